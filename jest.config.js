@@ -1,0 +1,20 @@
+module.exports = {
+  roots: ['apps', 'libs'],
+  testMatch: ['**/*.test.ts'],
+  testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
+  testTimeout: 60_000,
+  // Nest is published as ES modules only, which Jest cannot load on Node 20 without a transform.
+  transformIgnorePatterns: ['/node_modules/(?!@nestjs/)'],
+  transform: {
+    '\\.[jt]s$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2023',
+          parser: { syntax: 'typescript', decorators: true },
+          transform: { legacyDecorator: true, decoratorMetadata: true },
+        },
+      },
+    ],
+  },
+};

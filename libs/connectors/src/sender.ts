@@ -1,0 +1,68 @@
+/** What a receiver gets as one file or request: a batch, or one item of a destination without `batch`. */
+export interface Parcel {
+  /** The same on every attempt, and safe in a header or file name. It is the `Idempotency-Key`. */
+  id: string;
+  key: string;
+  count: number;
+  /** Counted from 1. No two workers ever send a parcel under the same number. */
+  attempt: number;
+  /** The values for a file's `name` template, as they came from users' data. */
+  names: Record<
+    'route' | 'destination' | 'key' | 'seq' | 'id' | 'time' | 'ext' | 'source' | 'path' | 'filename',
+    string
+  >;
+  /** The values for `{name}` in an HTTP `url`. */
+  params?: Record<string, string>;
+  contentType: string;
+  gzipped: boolean;
+  /** Unknown for a large, gzipped parcel. */
+  sizeBytes?: number;
+  /** A small parcel whole; a large one as a function that streams the same bytes on each call. */
+  body: Buffer | (() => AsyncIterable<Buffer>);
+}
+
+export type Outcome =
+  /** `answer` is a short text for the trace: a status, or where the file is. `response` is an HTTP body. */
+  | { kind: 'delivered'; answer: string; name?: string; response?: Buffer }
+  /** The receiver will never take these bytes: a 400, 413 or 422. */
+  | { kind: 'refused'; answer: string }
+  /** Anything else. It may have arrived. */
+  | { kind: 'failed'; answer: string; retryAfterMs?: number };
+
+/** A parcel whose whole content is on the receiver's disk under a hidden name. */
+export interface Staged {
+  hidden: string;
+  name: string;
+}
+
+/** The store's memory of staged files, which makes their delivery happen exactly once. */
+export interface Journal {
+  /** What earlier attempts recorded for these parcels. */
+  load(parcelIds: string[]): Promise<(Staged | undefined)[]>;
+  /**
+   * Records staged files, durably, and reserves their names until they are delivered. False for one whose name another
+   * parcel has reserved: it is recorded without the reservation. Recording a parcel again changes its name. Gives
+   * `undefined`, and records nothing, if another worker has taken over.
+   */
+  record(entries: { parcelId: string; staged: Staged }[]): Promise<boolean[] | undefined>;
+}
+
+export interface Sending {
+  journal: Journal;
+  /** Asked between parcels. A sender that pays a round trip for each stops when it is false. */
+  mayGoOn(): boolean;
+  /** Called when a request has left, so that a rate counts from then. */
+  onSent(): void;
+  /** Aborts the transfer in hand, which then counts as failed. */
+  signal: AbortSignal;
+}
+
+export interface Sender {
+  /**
+   * Sends parcels so that they arrive in order, and gives the outcomes of the first few, at least one. It stops after
+   * the first that is not delivered. What it reports as delivered is durable at the receiver. It does not throw, and
+   * no answer holds a secret. Many calls may run at once.
+   */
+  send(parcels: Parcel[], sending: Sending): Promise<Outcome[]>;
+  close(): Promise<void>;
+}

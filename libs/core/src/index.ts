@@ -1,0 +1,5 @@
+export * from './errors';
+export * from './eventually';
+export * from './item';
+export * from './units';
+export * from './value';

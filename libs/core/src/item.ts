@@ -1,0 +1,40 @@
+import type { Value } from './value';
+
+/** One record of a message. `value` and `meta` are all that a dead letter keeps of it, so both survive JSON. */
+export interface Item {
+  value: Value;
+  /** `value` as JSON on one line, where the reader had it so. Writers pass it on and save encoding it again. */
+  json?: string;
+  /** The content of a `raw` message. */
+  bytes?: Buffer;
+  /** What a writer of the same format needs and expressions do not see, such as inherited namespaces. */
+  meta?: Value;
+  /** Where it starts in its message, counted from 1, for errors. */
+  line?: number;
+}
+
+/** `$message` in expressions. */
+export interface MessageFacts {
+  readonly id: string;
+  /** The source's name. */
+  readonly source: string;
+  /** The file's name, or the id of an HTTP message. */
+  readonly name: string;
+  /** The file's path within its mailbox, or the id of an HTTP message. */
+  readonly path: string;
+  /** ISO 8601. */
+  readonly receivedAt: string;
+  /** By lower-case name. Empty for a file. */
+  readonly headers: Readonly<Record<string, string | string[]>>;
+}
+
+/** Where an item stands: `$message`, and `$item` (`id`, `index`). Members may be getters that cost something. */
+export interface ItemScope {
+  readonly message: MessageFacts;
+  readonly id: string;
+  /** Counted from 1 within the message, after `split`. */
+  readonly index: number;
+}
+
+/** The step at which a dead letter failed. */
+export type Stage = 'read' | 'types' | 'split' | 'schema' | 'route' | 'map' | 'write' | 'batch' | 'deliver';

@@ -1,0 +1,26 @@
+import type { Eventually, ItemScope, Value } from '#core';
+
+/** What an expression sees beside its input. */
+export interface Bindings {
+  /** `$message` and `$item`. */
+  readonly scope?: ItemScope;
+  /** `$root`: the item, where the input is a part of it. */
+  readonly root?: Value;
+  /** `$batch`, in headers and trailers. */
+  readonly batch?: Value;
+}
+
+export type Evaluate<T> = (input: Value, bindings: Bindings) => Eventually<T>;
+
+/** A compiled JSONata expression. Every way to evaluate it fails with an `ItemError` that quotes `source`. */
+export interface Expression {
+  readonly source: string;
+  /** `undefined` where it finds nothing. */
+  readonly find: Evaluate<Value | undefined>;
+  /** Fails, naming the path, where it finds nothing. */
+  readonly value: Evaluate<Value>;
+  /** Nothing is an empty list, and a single value a list of one. */
+  readonly list: Evaluate<Value[]>;
+  /** By JSONata's rules of truth. Nothing is false. */
+  readonly test: Evaluate<boolean>;
+}

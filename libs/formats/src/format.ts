@@ -1,0 +1,100 @@
+import type { z } from 'zod';
+import type { Eventually, Item, ItemScope } from '#core';
+
+/** Takes what a reader finds, in the order of the message. */
+export interface ItemSink {
+  item(item: Item): void;
+  /**
+   * One item is bad, and reading goes on. `error` names the line or segment, the field and the cause. `content` is a
+   * message in the same format that holds this item alone (a CSV row comes with its header), so that it can be
+   * corrected and read again.
+   */
+  fault(error: string, content: Buffer): void;
+}
+
+/**
+ * Reads one message, cut into chunks anywhere, in memory bounded by the largest item. The same bytes always give the
+ * same calls to the sink, so a reader can resume by skipping a number of them. Both methods throw a `MessageError`
+ * when the message as a whole cannot be read. A reader may keep a chunk, and never changes it.
+ */
+export interface Reader {
+  push(chunk: Buffer): void;
+  end(): void;
+}
+
+/** Starts a reader. It is called for every message, so whatever depends on the settings alone is done beforehand. */
+export type OpenReader = (sink: ItemSink) => Reader;
+
+/** An item's final bytes. */
+export interface Rendered {
+  /** A string stands for its UTF-8 bytes. */
+  data: string | Buffer;
+  /** Default 1. */
+  records?: number;
+  /** Items share a batch only if this is the same. It comes back in `BatchFacts`, so it holds all that `frame` needs. */
+  envelope?: string;
+}
+
+/** What a batch holds so far. Totals are exact decimals. */
+export interface Tally {
+  count: number;
+  records: number;
+  totals: Record<string, string>;
+}
+
+/** A sealed batch, or one item of a destination without `batch`. None of it ever changes. */
+export interface BatchFacts extends Tally {
+  id: string;
+  key: string;
+  seq: number;
+  /** When it was sealed. */
+  timeMs: number;
+  envelope?: string;
+  /** Counts from 1, without limit, within the writer's `series`. */
+  control?: number;
+}
+
+/** A batch's bytes are its header, its items with `separator` between them, and its trailer. */
+export interface Writer {
+  /** Fails with an `ItemError` that names the field. Never alters a value to make it fit. */
+  render(item: Item, scope: ItemScope): Eventually<Rendered>;
+  /** The same facts give the same bytes. Does not fail for a batch that `fits` and whose key passed `checkKey`. */
+  frame(batch: BatchFacts): Eventually<{ header: Buffer; trailer: Buffer }>;
+  /** At least the size of header, separators and trailer; exact where it can be. Never falls as `count` grows. */
+  overheadBytes(count: number, envelope: string | undefined): number;
+  readonly separator?: Buffer;
+  /** Writes an item's place in its batch, counted from 1, into its bytes without changing their length. */
+  stamp?(data: Buffer, position: number): void;
+  /** False if a count or total would overflow its field in the header or trailer. */
+  fits?(tally: Tally): boolean;
+  /** Fails with an `ItemError` if the header or trailer cannot hold this key. */
+  checkKey?(key: string): Eventually<void>;
+  /** Names the run of control numbers that this envelope draws from. */
+  series?(envelope: string): string;
+  /** True if `render` gives the item's value as UTF-8 JSON, so that no second copy is needed for a dead letter. */
+  readonly rendersJson?: boolean;
+}
+
+export interface WriterContext {
+  /** False for a destination without `batch`: JSON is then an object, not an array of one. */
+  batched: boolean;
+  /** The names under `batch.totals`. */
+  totals: string[];
+}
+
+/**
+ * A format's settings are strict zod objects with a literal `format`, a description on every setting, and output that
+ * survives JSON, since a batch keeps the settings that it was opened with.
+ */
+export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.ZodObject = z.ZodObject> {
+  readonly name: string;
+  /** Without the dot. */
+  readonly extension: string;
+  readonly contentType: string;
+  /** True if a message counts only once it has been read to its end. False for line formats. */
+  readonly enveloped: boolean;
+  readonly readSettings: Read;
+  readonly writeSettings: Write;
+  reader(settings: z.output<Read>): OpenReader;
+  writer(settings: z.output<Write>, context: WriterContext): Writer;
+}

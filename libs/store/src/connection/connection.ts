@@ -1,0 +1,44 @@
+import type { Cluster, Redis } from 'ioredis';
+
+export interface Script {
+  readonly name: string;
+  readonly source: string;
+  readonly sha: string;
+}
+
+export type Argument = string | number | Buffer;
+
+export interface CallOptions {
+  /** Resolve only once the call's writes are on disk, and on the replicas where there are any. */
+  durable?: boolean;
+  /** Give strings in the reply as Buffers. */
+  binary?: boolean;
+  /** Stops waiting for a store that is away. The call may have run, but is not sent again. */
+  signal?: AbortSignal;
+}
+
+/** The store could not be reached before the call's signal aborted or the connection was closed. */
+export class StoreAwayError extends Error {}
+
+/**
+ * One server, a Sentinel group or a Cluster. A call waits out restarts, failovers, lost replies and flushed scripts by
+ * being sent again, so it may run more than once. An error in the command or script itself rejects.
+ */
+export interface Connection {
+  /** Runs a script on the shard of `key`, which it gets as `KEYS[1]`. */
+  run(script: Script, key: string, args: Argument[], options?: CallOptions): Promise<unknown>;
+  /** Runs a command whose first argument is `key`. Calls made in one turn of the event loop share a write. */
+  command(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<unknown>;
+  /** Tells every subscriber, on any shard, as far as the store is there. Never fails. */
+  publish(channel: string, text: string): void;
+  /** Resolves once it listens, and listens again after a reconnection. What is published meanwhile is missed. */
+  subscribe(channel: string, listener: (text: string) => void): Promise<void>;
+  /** False while the store is known to be away or fails its checks. Costs nothing. */
+  readonly ready: boolean;
+  /** `store.memory`, or its default for this server. Applies to each shard. */
+  readonly memoryLimitBytes: number;
+  /** A client for BullMQ's queues and workers to share. Its commands wait while the store is away. */
+  readonly queueClient: Redis | Cluster;
+  /** Rejects the calls that still wait. Does not hang on a store that is away. */
+  close(): Promise<void>;
+}
