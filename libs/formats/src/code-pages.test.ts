@@ -1,0 +1,25 @@
+import { execFileSync } from 'node:child_process';
+import { ItemError } from '#core';
+import { CODE_PAGE_NAMES, codePage, isCodePage } from './code-pages';
+
+const allBytes = Buffer.from([...Array(256).keys()]);
+
+test.each(CODE_PAGE_NAMES)('%s agrees with iconv on every byte', (name) => {
+  const text = execFileSync('iconv', ['-f', name, '-t', 'utf-8'], { input: allBytes }).toString();
+  expect(codePage(name).decode(allBytes)).toBe(text);
+  expect(codePage(name).encode(text)).toEqual(allBytes);
+});
+
+test.each(['ibm037', 'cp037', 'IBM-037', 'IBM37', 'ccsid 37', 'IBM00037'])('%s names page 37', (name) => {
+  expect(codePage(name)).toBe(codePage('ibm037'));
+});
+
+test.each(['utf-8', 'cp1252', 'ibm', '37', 'ibm850'])('%s is no EBCDIC page', (name) => {
+  expect(isCodePage(name)).toBe(false);
+});
+
+test('a missing character is named', () => {
+  expect(() => codePage('cp037').encode('5 €')).toThrow(ItemError);
+  expect(() => codePage('cp037').encode('5 €')).toThrow('"€" (U+20AC) does not exist in ibm037');
+  expect(() => codePage('cp1140').encode('😀')).toThrow('U+1F600');
+});

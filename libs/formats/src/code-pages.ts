@@ -1,0 +1,99 @@
+import { readFileSync } from 'node:fs';
+import { runInNewContext } from 'node:vm';
+import { ItemError } from '#core';
+
+/** A single-byte EBCDIC code page. Every byte is a character, so decoding cannot fail and needs no state. */
+export interface CodePage {
+  decode(bytes: Uint8Array): string;
+  /** Fails with an `ItemError` that names the first character that the page lacks. */
+  encode(text: string): Buffer;
+  /** As `encode`, into `text.length` bytes of `target`. */
+  encodeInto(text: string, target: Uint8Array, offset: number): void;
+}
+
+/** IBM's number for each page, and the `codepage` package's. */
+const TABLES = new Map([
+  [37, 37],
+  [273, 20273],
+  [500, 500],
+  [1047, 1047],
+  [1140, 1140],
+  [1141, 1141],
+  [1148, 1148],
+]);
+
+/** The same in all of IBM's tables. The package has the first two wrong in 273, and swaps the others in 1047. */
+const CONTROLS = { 0x00: '\x00', 0x01: '\x01', 0x15: '\x85', 0x25: '\n' };
+
+export const CODE_PAGE_NAMES = [...TABLES.keys()].map(canonicalName);
+
+const loaded = new Map<number, CodePage>();
+
+/** True for names such as `ibm037`, `IBM-037`, `cp37`, `ccsid 1141` and `ibm01140`. */
+export function isCodePage(name: string): boolean {
+  return TABLES.has(pageNumber(name));
+}
+
+export function codePage(name: string): CodePage {
+  const number = pageNumber(name);
+  let page = loaded.get(number);
+  if (!page) {
+    const table = TABLES.get(number);
+    if (table === undefined) throw new RangeError(`${name} is not one of ${CODE_PAGE_NAMES.join(', ')}`);
+    page = fromCharacters(canonicalName(number), loadCharacters(table));
+    loaded.set(number, page);
+  }
+  return page;
+}
+
+function pageNumber(name: string): number {
+  return Number(/^(?:ibm|cp|ccsid|ebcdic)[-_ ]?(\d{2,5})$/i.exec(name)?.[1]);
+}
+
+function canonicalName(number: number): string {
+  return `ibm${String(number).padStart(3, '0')}`;
+}
+
+/** The package's entry point loads 2 MB of tables, and its file for one table is a script that sets a global. */
+function loadCharacters(table: number): string[] {
+  const script = readFileSync(require.resolve(`codepage/bits/${table}.js`), 'utf8');
+  const characters = runInNewContext(`${script};cptable[${table}].dec`) as string[];
+  return Object.assign([...characters], CONTROLS);
+}
+
+function fromCharacters(name: string, characters: string[]): CodePage {
+  const codes = Uint16Array.from(characters, (character) => character.charCodeAt(0));
+  const bytesByCode = new Int16Array(Math.max(...codes) + 1).fill(-1);
+  codes.forEach((code, byte) => (bytesByCode[code] = byte));
+
+  function encodeInto(text: string, target: Uint8Array, offset: number): void {
+    for (let index = 0; index < text.length; index++) {
+      const byte = bytesByCode[text.charCodeAt(index)] ?? -1;
+      if (byte < 0) throw missingCharacter(name, text.codePointAt(index) as number);
+      target[offset + index] = byte;
+    }
+  }
+
+  return {
+    encodeInto,
+    encode(text) {
+      const bytes = Buffer.allocUnsafe(text.length);
+      encodeInto(text, bytes, 0);
+      return bytes;
+    },
+    decode(bytes) {
+      const utf16 = Buffer.allocUnsafe(bytes.length * 2);
+      for (let index = 0; index < bytes.length; index++) {
+        const code = codes[bytes[index] as number] as number;
+        utf16[index * 2] = code;
+        utf16[index * 2 + 1] = code >> 8;
+      }
+      return utf16.toString('utf16le');
+    },
+  };
+}
+
+function missingCharacter(name: string, codePoint: number): ItemError {
+  const unicode = `U+${codePoint.toString(16).toUpperCase().padStart(4, '0')}`;
+  return new ItemError(`the character "${String.fromCodePoint(codePoint)}" (${unicode}) does not exist in ${name}`);
+}
