@@ -1,0 +1,57 @@
+import type { z } from 'zod';
+import type { destination } from './schema/destination';
+import type { configFile } from './schema/file';
+import type { route } from './schema/route';
+import type { source } from './schema/source';
+import type { spill } from './schema/store';
+
+// The resolved configuration is plain data. Defaults are filled in, durations are milliseconds, sizes are bytes, local
+// paths are absolute, and expressions are their source text.
+
+export type WrittenConfig = z.output<typeof configFile>;
+export type WrittenRoute = z.output<typeof route>;
+export type WrittenSource = z.output<typeof source>;
+export type WrittenDestination = z.output<typeof destination>;
+type WrittenSpill = z.output<typeof spill>;
+
+type Kind<Written, K extends keyof Written> = { kind: K } & NonNullable<Written[K]>;
+
+export type SpillConfig = Kind<WrittenSpill, 'folder'> | Kind<WrittenSpill, 's3'>;
+export type StoreConfig = Omit<WrittenConfig['store'], 'spill'> & { spill?: SpillConfig };
+
+export type HttpSource = Kind<WrittenSource, 'http'> & { name: string };
+export type FolderSource = Kind<WrittenSource, 'folder'> & { name: string };
+export type SftpSource = Kind<WrittenSource, 'sftp'> & { name: string };
+export type S3Source = Kind<WrittenSource, 's3'> & { name: string };
+/** `archive` and `unreadable` are as written: a relative one is within the mailbox. */
+export type MailboxSource = FolderSource | SftpSource | S3Source;
+export type Source = HttpSource | MailboxSource;
+
+export type FolderTarget = Kind<WrittenDestination, 'folder'>;
+export type SftpTarget = Kind<WrittenDestination, 'sftp'>;
+export type S3Target = Kind<WrittenDestination, 's3'>;
+export type HttpTarget = Kind<WrittenDestination, 'http'>;
+export type Target = FolderTarget | SftpTarget | S3Target | HttpTarget;
+
+/** `timezone` is set wherever `schedule` is. */
+export type BatchConfig = NonNullable<WrittenDestination['batch']>;
+export type Reply = NonNullable<WrittenRoute['reply']>;
+
+export interface Destination extends Omit<WrittenDestination, Target['kind']> {
+  name: string;
+  order: 'key' | 'none';
+  target: Target;
+}
+
+export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
+  name: string;
+  from: Source[];
+  to: Destination[];
+}
+
+export interface Config extends Pick<WrittenConfig, 'server' | 'retention'> {
+  /** Absolute. */
+  file: string;
+  store: StoreConfig;
+  routes: Route[];
+}

@@ -1,0 +1,23 @@
+export type {
+  BatchConfig,
+  Config,
+  Destination,
+  FolderSource,
+  FolderTarget,
+  HttpSource,
+  HttpTarget,
+  MailboxSource,
+  Reply,
+  Route,
+  S3Source,
+  S3Target,
+  SftpSource,
+  SftpTarget,
+  Source,
+  SpillConfig,
+  StoreConfig,
+  Target,
+} from './config';
+export { exposureProblems, isLoopback } from './exposure';
+export { loadConfig, parseConfig } from './load';
+export type { FieldType, ReadConfig, WriteConfig } from './schema/format';

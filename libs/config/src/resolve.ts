@@ -1,0 +1,73 @@
+import { dirname, resolve } from 'node:path';
+import type {
+  BatchConfig,
+  Config,
+  Destination,
+  Route,
+  Source,
+  SpillConfig,
+  Target,
+  WrittenConfig,
+  WrittenDestination,
+  WrittenRoute,
+} from './config';
+
+const DEFAULT_WINDOW_MS = 60_000;
+const REPLY_WINDOW_MS = 20;
+
+/** A copy in which the paths under `keys` are absolute. */
+function withPaths<T extends object>(settings: T, folder: string, ...keys: string[]): T {
+  const copy = { ...settings } as Record<string, unknown>;
+  for (const key of keys) if (typeof copy[key] === 'string') copy[key] = resolve(folder, copy[key]);
+  return copy as T;
+}
+
+function withTlsPaths<T extends { tls?: object }>(settings: T, folder: string): T {
+  return settings.tls ? { ...settings, tls: withPaths(settings.tls, folder, 'ca', 'cert', 'key') } : settings;
+}
+
+/** Turns `{ sftp: settings }` into `{ kind: 'sftp', ...settings }`. The schema lets exactly one kind through. */
+function resolveKind(kinds: Record<string, object | undefined>, folder: string): object {
+  const [kind, settings = {}] = Object.entries(kinds).find(([, value]) => value) ?? [];
+  return { kind, ...withPaths(withTlsPaths(settings, folder), folder, kind === 'folder' ? 'path' : 'privateKey') };
+}
+
+function resolveBatch(batch: BatchConfig, replies: boolean): BatchConfig {
+  const closesByItself = Boolean(batch.idle ?? batch.schedule ?? batch.message);
+  const window = batch.window ?? (replies ? REPLY_WINDOW_MS : closesByItself ? undefined : DEFAULT_WINDOW_MS);
+  return { ...(batch.schedule && { timezone: 'UTC' }), ...batch, ...(window && { window }) };
+}
+
+function resolveDestination(name: string, written: WrittenDestination, replies: boolean, base: string): Destination {
+  const { folder, sftp, s3, http, ...settings } = written;
+  return {
+    name,
+    ...withPaths(settings, base, 'map'),
+    ...(settings.batch && { batch: resolveBatch(settings.batch, replies) }),
+    order: settings.order ?? (replies ? 'none' : 'key'),
+    target: resolveKind({ folder, sftp, s3, http }, base) as Target,
+  };
+}
+
+export function resolveRoute(name: string, written: WrittenRoute, folder: string): Route {
+  return {
+    name,
+    ...withPaths(written, folder, 'schema'),
+    from: written.from.map((entry, index) => {
+      const source = resolveKind(entry, folder) as Pick<Source, 'kind'> & { name?: string };
+      return { ...source, name: source.name ?? `${source.kind}-${index + 1}` } as Source;
+    }),
+    to: Object.entries(written.to).map(([key, to]) => resolveDestination(key, to, Boolean(written.reply), folder)),
+  };
+}
+
+export function resolveConfig(written: WrittenConfig, file: string): Config {
+  const folder = dirname(file);
+  const { spill, ...store } = written.store;
+  return {
+    ...written,
+    file,
+    store: { ...withTlsPaths(store, folder), ...(spill && { spill: resolveKind(spill, folder) as SpillConfig }) },
+    routes: Object.entries(written.routes).map(([name, route]) => resolveRoute(name, route, folder)),
+  };
+}

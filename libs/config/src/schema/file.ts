@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { route } from './route';
+import { duration, name, size, token } from './scalars';
+import { store } from './store';
+
+/** Every setting of a configuration file. Types, validation, the JSON Schema and the reference page come from this. */
+export const configFile = z.strictObject({
+  store: store.prefault({}).describe('Where all state is kept.'),
+  server: z
+    .strictObject({
+      token: token.optional().describe('Guards the API, console and dashboards. Required on any host but loopback.'),
+    })
+    .prefault({})
+    .describe('The HTTP server.'),
+  retention: z
+    .strictObject({
+      trace: duration.prefault('7d').describe('How long delivered work can be traced.'),
+      payload: duration.prefault('1d').describe('How long delivered work can be replayed.'),
+      disk: size.prefault('2GiB').describe('The most replay history that each route keeps in the spill.'),
+    })
+    .prefault({})
+    .describe('History. Undelivered work, dead letters and unexpired duplicate checks are never purged.'),
+  routes: z
+    .record(name, route)
+    .refine((routes) => Object.keys(routes).length > 0, 'needs at least one route')
+    .describe('The routes, by name.'),
+});

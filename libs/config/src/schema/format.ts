@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { formats } from '#formats';
+import { size, text } from './scalars';
+
+const group = z.string().length(1).optional().describe('The character between groups of digits.');
+
+const fieldType = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('decimal').describe('An exact decimal number.'),
+    decimal: z.enum(['.', ',']).optional().describe('The decimal mark.'),
+    group,
+  }),
+  z.strictObject({ type: z.literal('integer').describe('A whole number.'), group }),
+  z.strictObject({
+    type: z.literal('date').describe('An ISO 8601 date.'),
+    format: text.optional().describe('How the date is written, such as `dd/MM/yyyy`.'),
+  }),
+  z.strictObject({ type: z.literal('boolean').describe('True or false.') }),
+]);
+
+export const sharedRead = z.object({
+  types: z
+    .record(text, fieldType)
+    .optional()
+    .describe('Turns text fields, by name, into typed values. Empty is null, and invalid is a dead letter.'),
+  compress: z
+    .enum(['gzip', 'none'])
+    .optional()
+    .describe('Unset: a file whose name ends in `.gz` is decompressed, unless the format is `raw`.'),
+  maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed file may expand to.'),
+});
+
+export const sharedWrite = z.object({
+  compress: z.enum(['gzip']).optional().describe('Compresses each file or request.'),
+});
+
+export type FieldType = z.output<typeof fieldType>;
+
+/** The rest are the format's own settings. */
+type WithFormat<Shared extends z.ZodObject> = { format: string; [setting: string]: unknown } & z.output<Shared>;
+export type ReadConfig = WithFormat<typeof sharedRead>;
+export type WriteConfig = WithFormat<typeof sharedWrite>;
+
+function byFormat<Shared extends z.ZodObject>(side: 'readSettings' | 'writeSettings', shared: Shared) {
+  const options = Object.values(formats).map((format) => (format[side] as z.ZodObject).safeExtend(shared.shape));
+  return z.discriminatedUnion('format', options as unknown as [z.ZodObject]) as unknown as z.ZodType<
+    WithFormat<Shared>
+  >;
+}
+
+export const read = byFormat('readSettings', sharedRead);
+export const write = byFormat('writeSettings', sharedWrite);

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { isFields } from '#core';
+import { expressionSetting } from '#expressions';
+import { destination } from './destination';
+import { read } from './format';
+import { count, localPath, name, period, rate, size, text, timeout } from './scalars';
+import { source } from './source';
+
+export const routeSettings = z.strictObject({
+  from: z.array(source).min(1).describe('The sources.'),
+  read: read.describe('The input format. Unset: `json`.'),
+  split: expressionSetting.optional().describe('Gives an array, each element of which becomes an item.'),
+  schema: localPath.optional().describe('A JSON Schema file that each item must meet.'),
+  drop: expressionSetting.optional().describe('Items that match are counted and left out.'),
+  dedupe: z
+    .strictObject({
+      key: expressionSetting.describe('What makes two items the same.'),
+      for: period.prefault('24h').describe('How long a key is remembered.'),
+    })
+    .optional()
+    .describe('A repeated item is counted and left out.'),
+  index: z.record(name, expressionSetting).optional().describe('Business keys to search by, such as an order number.'),
+  ceiling: count.default(500).describe('Most files taken from the mailboxes and not yet stored.'),
+  perJob: count.default(200).describe('Most files in one split job.'),
+  rate: rate.optional().describe('Most messages taken in any such period, from all sources.'),
+  concurrency: count.default(4).describe('Split jobs at once, across all replicas.'),
+  backlog: z
+    .strictObject({
+      items: count.default(1_000_000).describe('In items. A message that is not yet split counts as one.'),
+      bytes: size.prefault('256MiB').describe('In bytes.'),
+    })
+    .prefault({})
+    .describe('Intake stops when this much waits for a worker or a receiver. Open batches do not count.'),
+  reply: z
+    .strictObject({
+      destination: text.describe('The destination whose answer the caller gets.'),
+      timeout: timeout.prefault('90s').describe('A caller that has waited this long gets a 504.'),
+      maxWaiting: count.default(100).describe('While this many requests wait, the next gets a 429.'),
+      map: z
+        .record(text, expressionSetting)
+        .optional()
+        .describe('An expression over the answer for each field of the reply.'),
+    })
+    .optional()
+    .describe('Makes `POST /in/<route>` wait for an answer.'),
+  to: z
+    .record(name, destination)
+    .refine((to) => Object.keys(to).length > 0, 'needs at least one destination')
+    .describe('The destinations, by name. An item goes to every one that it matches.'),
+});
+
+function withFormat(settings: unknown, format: string): unknown {
+  return settings === undefined || isFields(settings) ? { format, ...settings } : settings;
+}
+
+/** The format decides which other settings exist, so its default is filled in before they are checked. */
+function withDefaultFormats(written: unknown): unknown {
+  if (!isFields(written)) return written;
+  const output = isFields(written.read) && written.read.format === 'raw' ? 'raw' : 'ndjson';
+  const withWrite = ([key, to]: [string, unknown]) => [
+    key,
+    isFields(to) ? { ...to, write: withFormat(to.write, output) } : to,
+  ];
+  return {
+    ...written,
+    read: withFormat(written.read, 'json'),
+    to: isFields(written.to) ? (Object.fromEntries(Object.entries(written.to).map(withWrite)) as unknown) : written.to,
+  };
+}
+
+export const route = z.preprocess(withDefaultFormats, routeSettings);
