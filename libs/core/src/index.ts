@@ -2,5 +2,6 @@ export * from './decimal';
 export * from './errors';
 export * from './eventually';
 export * from './item';
+export * from './json';
 export * from './units';
 export * from './value';

@@ -1,0 +1,86 @@
+import type * as LosslessJson from 'lossless-json';
+import { ExactNumber, isFields, type Value } from './value';
+
+/** How deep arrays, objects and XML elements may lie inside one another. */
+export const MAX_NESTING = 256;
+
+/** A double holds every number of up to 15 digits with an exponent of up to two. This finds the others, and some text. */
+const LONG_NUMBER = /[:,[][ \t\r\n]*(-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})[\d.eE+-]*)/g;
+
+/** Parses JSON without rounding a number. Throws a `SyntaxError`, also for nesting past `MAX_NESTING`. */
+export function parseJson(text: string): Value {
+  if (text.length > 2 * MAX_NESTING && nestsTooDeeply(text)) {
+    throw new SyntaxError(`JSON is nested more than ${MAX_NESTING} levels deep`);
+  }
+  const value = JSON.parse(text) as Value;
+  if (typeof value === 'number') return parseNumber(text.trim());
+  if (!mayLoseDigits(text)) return value;
+  const { parse } = require('lossless-json') as typeof LosslessJson;
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Value;
+}
+
+/** JSON on one line, with every `ExactNumber` written as it was read. */
+export function stringifyJson(value: Value): string {
+  return holdsExactNumber(value) ? stringifyExactly(value) : JSON.stringify(value);
+}
+
+/** A number in JSON's syntax, as a double unless that would change its value. */
+export function parseNumber(text: string): number | ExactNumber {
+  const double = Number(text);
+  const written = String(double);
+  const same = written === text || (Number.isFinite(double) && normalForm(written) === normalForm(text));
+  return same ? double : new ExactNumber(text);
+}
+
+function normalForm(text: string): string {
+  const [, whole = '', fraction = '', exponent = '0'] = /^-?(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?/.exec(text) ?? [];
+  const digits = whole + fraction;
+  const first = digits.search(/[1-9]/);
+  if (first < 0) return '0';
+  let end = digits.length;
+  while (digits[end - 1] === '0') end--;
+  return `${digits.slice(first, end)}e${Number(exponent) + whole.length - first}`;
+}
+
+function mayLoseDigits(text: string): boolean {
+  LONG_NUMBER.lastIndex = 0;
+  for (let match; (match = LONG_NUMBER.exec(text));) {
+    if (parseNumber(match[1] as string) instanceof ExactNumber) return true;
+  }
+  return false;
+}
+
+function nestsTooDeeply(text: string): boolean {
+  let opened = 0;
+  for (const bracket of '[{') {
+    for (let at = -1; opened <= MAX_NESTING && (at = text.indexOf(bracket, at + 1)) >= 0;) opened++;
+  }
+  if (opened <= MAX_NESTING) return false;
+
+  let depth = 0;
+  let quoted = false;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) at += character === '\\' ? 1 : 0;
+    else if (character === ']' || character === '}') depth--;
+    else if ((character === '[' || character === '{') && ++depth > MAX_NESTING) return true;
+  }
+  return false;
+}
+
+function holdsExactNumber(value: Value | undefined): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (value instanceof ExactNumber) return true;
+  if (Array.isArray(value)) return value.some(holdsExactNumber);
+  for (const name in value) if (holdsExactNumber(value[name])) return true;
+  return false;
+}
+
+function stringifyExactly(value: Value): string {
+  if (value instanceof ExactNumber) return value.text;
+  if (Array.isArray(value)) return `[${value.map((element) => stringifyExactly(element ?? null)).join(',')}]`;
+  if (!isFields(value)) return JSON.stringify(value);
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${stringifyExactly(member)}`).join(',')}}`;
+}

@@ -1,0 +1,25 @@
+import { UsageError } from '#core';
+import type { Format, OpenReader, Writer, WriterContext } from './format';
+import { ndjson } from './ndjson';
+import { raw } from './raw';
+
+/** The output of a format's `readSettings`. Other keys are ignored. */
+export type ReadSettings = { format: string } & Record<string, unknown>;
+/** The output of a format's `writeSettings`. Other keys are ignored. */
+export type WriteSettings = { format: string } & Record<string, unknown>;
+
+export const formats: readonly Format[] = [ndjson, raw];
+
+export function formatNamed(name: string): Format {
+  const format = formats.find((candidate) => candidate.name === name);
+  if (format) return format;
+  throw new UsageError(`"${name}" is not a format; use one of ${formats.map((known) => known.name).join(', ')}`);
+}
+
+export function openReader(settings: ReadSettings): OpenReader {
+  return formatNamed(settings.format).reader(settings);
+}
+
+export function createWriter(settings: WriteSettings, context: WriterContext): Writer {
+  return formatNamed(settings.format).writer(settings, context);
+}
