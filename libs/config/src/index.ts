@@ -21,3 +21,4 @@ export type {
 export { exposureProblems, isLoopback } from './exposure';
 export { loadConfig, parseConfig } from './load';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
+export { didYouMean } from './suggest';

@@ -1,0 +1,26 @@
+export interface Command {
+  /** Gives the exit status. */
+  main(args: string[]): Promise<number>;
+}
+
+/** Each command's line in the help. Its code is `commands/<name>.ts`, which is loaded only when it runs. */
+export const commands: Record<string, string> = {
+  init: 'Write a starter configuration with sample input',
+  check: 'Validate the configuration',
+  read: "Print a file's items as JSON lines",
+  test: 'Run the route tests beside the configuration',
+  run: 'Run the gateway, or some of its roles',
+  status: 'Show what each route has taken, holds and has delivered',
+  trace: 'Follow a message, item, bulk or batch',
+  send: 'Post files to a route',
+  flush: "Seal a route's open batches",
+  pause: "Stop a route's deliveries",
+  resume: "Restart a route's deliveries",
+  dead: 'List, retry or discard dead letters',
+  replay: 'Send a delivered batch again',
+};
+
+export function loadCommand(name: string): Command {
+  // Unlike import(), require() does not start the ES module loader, which would add to every start.
+  return require(`./commands/${name}`) as Command;
+}
