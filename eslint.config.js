@@ -22,6 +22,7 @@ const LAYERS = {
   cli: { uses: ['lib', 'service'], bans: QUEUES },
 };
 
+// Nx lets nothing import an application, so the services are library projects and the cli is the one application.
 const depConstraints = Object.entries(LAYERS).map(([layer, { uses, bans }]) => ({
   sourceTag: `layer:${layer}`,
   onlyDependOnLibsWithTags: uses.map((used) => `layer:${used}`),
