@@ -1,0 +1,147 @@
+import { posix } from 'node:path';
+import { errorText } from '#core';
+import type { MailFile } from '../mailbox';
+import { candidateName } from '../names';
+import { mapOverlapped } from '../overlap';
+import type { Selection } from '../selection';
+import { DENIED, type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
+import type { Obstacles } from './obstacles';
+import { foldersOf, syncFolders, walk } from './walk';
+
+/** Ends the name of a claim's folder while files are still moving in. */
+const FILLING = '.filling';
+
+export function isAsListed(facts: Facts | undefined, file: MailFile): boolean {
+  return facts?.kind === 'file' && versionOf(facts) === file.version;
+}
+
+/** The folders `.millrace/<claim id>/`, which hold claimed files and their markers under their own paths. */
+export class Claims {
+  private readonly home: string;
+
+  constructor(
+    private readonly fs: FileSystem,
+    private readonly root: string,
+    private readonly marker: string | undefined,
+    private readonly selection: Selection,
+    private readonly obstacles: Obstacles,
+  ) {
+    this.home = `${root}/.millrace`;
+  }
+
+  folderOf(claimId: string): string {
+    return `${this.home}/${claimId}`;
+  }
+
+  async ids(): Promise<string[]> {
+    const entries = (await this.fs.list(this.home, () => true).catch(tolerate(...MISSING))) ?? [];
+    const names = entries.filter(({ facts }) => facts.kind === 'folder').map(({ name }) => name);
+    return [...new Set(names.map((name) => (name.endsWith(FILLING) ? name.slice(0, -FILLING.length) : name)))];
+  }
+
+  /**
+   * A local rename replaces its target, so a process that wakes from a pause could put a newer file over a claimed
+   * one. The folder is therefore filled under another name, and renaming it fences such a process off.
+   */
+  async take(claimId: string, files: MailFile[]): Promise<boolean[]> {
+    const { fs } = this;
+    const folder = this.folderOf(claimId);
+    let moved: boolean[] = [];
+    if (!fs.local) moved = await this.fill(folder, files);
+    else if (!(await fs.facts(folder))) {
+      moved = await this.fill(folder + FILLING, files);
+      try {
+        await fs.rename(folder + FILLING, folder);
+      } catch (error) {
+        if (!hasCode(error, ['ENOENT', 'ENOTEMPTY', 'EEXIST'])) throw error;
+        moved = [];
+        await this.empty(claimId, folder + FILLING);
+      }
+    }
+    const held = await mapOverlapped(
+      files,
+      fs.overlap,
+      async ({ path }, index) => moved[index] || (await fs.facts(`${folder}/${path}`))?.kind === 'file',
+    );
+    if (!held.includes(true)) await this.empty(claimId, folder);
+    else await syncFolders(fs, [this.home, ...foldersOf(files.map(({ path }) => `${folder}/${path}`))]);
+    return held;
+  }
+
+  private async fill(folder: string, files: MailFile[]): Promise<boolean[]> {
+    const { fs, root, marker } = this;
+    const isNew = await fs.makeFolder(folder).catch((error: unknown) => {
+      if (!hasCode(error, [...DENIED, 'EROFS'])) throw error;
+      throw new Error(`${errorText(error)}. Give Millrace write access, or set "after: keep" for a read-only mailbox.`);
+    });
+    const below = foldersOf(files.map(({ path }) => path)).filter((path) => path !== '.');
+    await mapOverlapped(below, fs.overlap, (path) => fs.makeFolder(`${folder}/${path}`));
+    const move = (path: string) => fs[fs.local ? 'rename' : 'moveNew'](`${root}/${path}`, `${folder}/${path}`);
+
+    return mapOverlapped(files, fs.overlap, async (file) => {
+      try {
+        if (!isNew && (await fs.facts(`${folder}/${file.path}`))) return true;
+        const facts = await fs.facts(`${root}/${file.path}`);
+        if (!facts && file.path.includes('\uFFFD')) this.obstacles.add(file.path, 'its name is not UTF-8');
+        if (!isAsListed(facts, file)) return false;
+        // The marker goes first: left behind by a crash, it would vouch for the next upload under this name.
+        if (marker) await move(file.path + marker).catch(tolerate(...MISSING, 'EEXIST'));
+        await move(file.path);
+        return true;
+      } catch (error) {
+        if (hasCode(error, [...DENIED, 'EXDEV', 'EBUSY', 'ENAMETOOLONG']))
+          this.obstacles.add(file.path, errorText(error));
+        else if (!hasCode(error, [...MISSING, 'EEXIST'])) throw error;
+        return false;
+      }
+    });
+  }
+
+  /** Removes a claim's folder, after putting back what it still holds. */
+  async end(claimId: string): Promise<void> {
+    await this.empty(claimId, this.folderOf(claimId));
+    await this.fs.syncFolder(this.home);
+  }
+
+  async restore(claimId: string): Promise<void> {
+    await this.empty(claimId, this.folderOf(claimId) + FILLING);
+    await this.end(claimId);
+  }
+
+  private async empty(claimId: string, folder: string): Promise<void> {
+    const { fs, root, marker } = this;
+    if (await fs.removeFolder(folder)) return;
+    const paths = new Set<string>();
+    const folders = [folder];
+    await walk(fs, folder, {
+      onFile: (path) => paths.add(path),
+      onFolder: (path) => folders.push(`${folder}/${path}`) > 0,
+    }).catch(tolerate(...MISSING));
+
+    const putBack = (path: string, name: string) =>
+      fs.moveNew(`${folder}/${path}`, `${root}/${name}`).catch(tolerate(...MISSING));
+    await mapOverlapped([...paths], fs.overlap, async (path) => {
+      if (marker && this.selection.isMarker(path) && paths.has(path.slice(0, -marker.length))) return;
+      await fs.makeFolder(posix.dirname(`${root}/${path}`));
+      if (this.selection.isMarker(path)) return this.putMarkerBack(`${folder}/${path}`, `${root}/${path}`);
+      for (let turn = 0; ; turn++) {
+        const name = candidateName(path, claimId, turn);
+        // Under a name that `match` leaves out it would never be taken, so it waits here until its own is free.
+        if (turn > 0 && !this.selection.takes(name)) return;
+        const taken = await putBack(path, name).then(
+          () => false,
+          (error: unknown) => tolerate('EEXIST')(error) ?? true,
+        );
+        if (taken) continue;
+        if (marker) await this.putMarkerBack(`${folder}/${path}${marker}`, `${root}/${name}${marker}`);
+        return;
+      }
+    });
+    for (const path of folders.reverse()) await fs.removeFolder(path);
+  }
+
+  private async putMarkerBack(from: string, to: string): Promise<void> {
+    await this.fs.moveNew(from, to).catch(tolerate(...MISSING, 'EEXIST'));
+    await this.fs.remove(from);
+  }
+}

@@ -1,0 +1,81 @@
+import { constants } from 'node:fs';
+import { errorCode } from '#core';
+
+export interface Facts {
+  kind: 'file' | 'folder' | 'other';
+  sizeBytes: number;
+  modifiedMs: number;
+  /** When it was last written or moved, where the transport tells. */
+  changedMs?: number;
+}
+
+export interface OpenFile {
+  /** The best size for one read or write, and how many to keep under way. */
+  readonly blockBytes: number;
+  readonly depth: number;
+  /** May give less than was asked for, and nothing only at the end. */
+  read(offset: number, sizeBytes: number): Promise<Buffer>;
+  /** Reads from the start, and takes the facts afterwards, in one round trip. */
+  readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]>;
+  write(offset: number, block: Buffer): Promise<void>;
+  facts(): Promise<Facts>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/**
+ * What mailboxes and senders need of a folder or an SFTP server. Errors carry the usual codes (`ENOENT`, `EACCES`,
+ * `EEXIST`, `EXDEV`). A symbolic link at the end of a path is of kind `other`.
+ */
+export interface FileSystem {
+  /** On a local disk: missing folders are created, and a whole folder can be renamed in one step. */
+  readonly local: boolean;
+  /** How many calls are worth having under way at once. */
+  readonly overlap: number;
+  list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]>;
+  facts(path: string): Promise<Facts | undefined>;
+  /** Opens a file for one short task. Writing creates or empties it. */
+  withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T>;
+  /** Opens a file for a stream, which may take as long as it likes. */
+  open(path: string, mode: 'read' | 'write'): Promise<OpenFile>;
+  /** One step, after which `from` is gone. The caller sees to it that `to` is free. */
+  rename(from: string, to: string): Promise<void>;
+  /** Fails with `EEXIST` if `to` is another file. Nobody else may put a new file at `from` meanwhile. */
+  moveNew(from: string, to: string): Promise<void>;
+  /** An absent file is no error. */
+  remove(path: string): Promise<void>;
+  /** Makes those above it too. True if it was not there. */
+  makeFolder(path: string): Promise<boolean>;
+  /** True if it was empty or absent. */
+  removeFolder(path: string): Promise<boolean>;
+  /** Makes the names in a folder durable, where the transport can. */
+  syncFolder(path: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function kindOf(mode: number): Facts['kind'] {
+  const type = mode & constants.S_IFMT;
+  return type === constants.S_IFREG ? 'file' : type === constants.S_IFDIR ? 'folder' : 'other';
+}
+
+export function versionOf({ sizeBytes, modifiedMs }: Facts): string {
+  return `${sizeBytes}@${modifiedMs}`;
+}
+
+export function codedError(code: string, message: string): Error {
+  return Object.assign(new Error(message), { code });
+}
+
+export const MISSING = ['ENOENT', 'ENOTDIR'];
+export const DENIED = ['EACCES', 'EPERM'];
+
+export function hasCode(error: unknown, codes: readonly string[]): boolean {
+  return codes.includes(errorCode(error) as string);
+}
+
+/** For `catch`: errors with these codes give `undefined`. */
+export function tolerate(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, codes)) throw error;
+  };
+}

@@ -1,0 +1,82 @@
+import { inBlocks } from '../blocks';
+import { Pipeline } from '../overlap';
+import type { FileSystem, OpenFile } from './file-system';
+
+/** Gives less than was asked for only at the end of the file. */
+export async function readBlock(file: OpenFile, offset: number, sizeBytes: number): Promise<Buffer> {
+  const block = await file.read(offset, sizeBytes);
+  if (block.length === sizeBytes || block.length === 0) return block;
+  return Buffer.concat([block, await readBlock(file, offset + block.length, sizeBytes - block.length)]);
+}
+
+/** Streams a range with several reads under way, and returns how many bytes there were. */
+export async function* readRange(file: OpenFile, offset: number, sizeBytes: number): AsyncGenerator<Buffer, number> {
+  const reads = new Pipeline<Buffer>();
+  let askedBytes = 0;
+  let readBytes = 0;
+  try {
+    while (readBytes < sizeBytes) {
+      for (; reads.length < file.depth && askedBytes < sizeBytes; askedBytes += file.blockBytes) {
+        reads.add(readBlock(file, offset + askedBytes, Math.min(file.blockBytes, sizeBytes - askedBytes)));
+      }
+      const block = await reads.next();
+      readBytes += block.length;
+      if (block.length > 0) yield block;
+      if (block.length < file.blockBytes) break;
+    }
+    return readBytes;
+  } finally {
+    await reads.settle();
+  }
+}
+
+/** Streams exactly this range of a file, or fails. */
+export async function* readExactly(fs: FileSystem, path: string, offset: number, sizeBytes: number) {
+  const file = await fs.open(path, 'read');
+  try {
+    const readBytes = yield* readRange(file, offset, sizeBytes);
+    if (readBytes < sizeBytes) throw new Error(`${path} is shorter than the ${offset + sizeBytes} bytes expected.`);
+  } finally {
+    await file.close();
+  }
+}
+
+export async function closingAfter<T>(file: OpenFile, task: (file: OpenFile) => Promise<T>): Promise<T> {
+  let result: T;
+  try {
+    result = await task(file);
+  } catch (error) {
+    await file.close().catch(() => undefined);
+    throw error;
+  }
+  await file.close();
+  return result;
+}
+
+/** Writes a whole file and syncs it, with several writes under way. After a failure, part of it may be there. */
+export async function writeFile(
+  fs: FileSystem,
+  path: string,
+  content: Buffer | AsyncIterable<Buffer>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const fill = async (file: OpenFile) => {
+    const writes = new Pipeline<void>();
+    let offset = 0;
+    try {
+      for await (const block of inBlocks(content, file.blockBytes)) {
+        signal?.throwIfAborted();
+        if (writes.length >= file.depth) await writes.next();
+        writes.add(file.write(offset, block));
+        offset += block.length;
+      }
+      while (writes.length > 0) await writes.next();
+    } finally {
+      await writes.settle();
+    }
+    await file.sync();
+  };
+  await (Buffer.isBuffer(content)
+    ? fs.withFile(path, 'write', fill)
+    : closingAfter(await fs.open(path, 'write'), fill));
+}

@@ -1,0 +1,183 @@
+import { constants, type Stats } from 'node:fs';
+import { posix } from 'node:path';
+import { KiB, MiB } from '#core';
+import {
+  DENIED,
+  type Facts,
+  type FileSystem,
+  hasCode,
+  kindOf,
+  MISSING,
+  type OpenFile,
+  tolerate,
+} from '../files/file-system';
+import { closingAfter } from '../files/transfer';
+import { mapOverlapped } from '../overlap';
+import { readMounts, remoteMountOf } from './mounts';
+import { isLossy, nameFromBytes, systemPath } from './raw-names';
+import { callsFor, type SystemCalls } from './system-calls';
+
+const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
+/** A link or a FIFO put in a file's place must neither lead elsewhere nor block. */
+const FLAGS = {
+  read: O_RDONLY | O_NOFOLLOW | O_NONBLOCK,
+  write: O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK,
+};
+const QUICK_BYTES = 64 * KiB;
+const MOUNTS_VALID_MS = 30_000;
+const NO_THROW = { throwIfNoEntry: false };
+
+function factsOf({ mode, size, mtimeMs, ctimeMs }: Stats): Facts {
+  return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs };
+}
+
+class LocalFile implements OpenFile {
+  readonly blockBytes = MiB;
+  readonly depth = 2;
+
+  constructor(
+    private readonly calls: SystemCalls,
+    private readonly fd: number,
+  ) {}
+
+  private transfer(name: 'read' | 'write', block: Buffer, offset: number): Promise<number> {
+    return this.calls[block.length > QUICK_BYTES ? 'slow' : 'quick'](name, this.fd, block, 0, block.length, offset);
+  }
+
+  async read(offset: number, sizeBytes: number): Promise<Buffer> {
+    const block = Buffer.allocUnsafe(sizeBytes);
+    return block.subarray(0, await this.transfer('read', block, offset));
+  }
+
+  async readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]> {
+    return [await this.read(0, sizeBytes), await this.facts()];
+  }
+
+  async write(offset: number, block: Buffer): Promise<void> {
+    const writtenBytes = await this.transfer('write', block, offset);
+    if (writtenBytes < block.length) await this.write(offset + writtenBytes, block.subarray(writtenBytes));
+  }
+
+  async facts(): Promise<Facts> {
+    return factsOf(await this.calls.quick<Stats>('fstat', this.fd));
+  }
+
+  sync(): Promise<void> {
+    return this.calls.slow('fsync', this.fd);
+  }
+
+  close(): Promise<void> {
+    return this.calls.quick('close', this.fd);
+  }
+}
+
+/** Folders on this machine, or mounted on it. */
+export class LocalFileSystem implements FileSystem {
+  readonly local = true;
+  readonly overlap = 4;
+  private readonly places: string[];
+  private chosen?: { calls: SystemCalls; untilMs: number };
+
+  /** `others` are the further folders that it will be used for, absolute or within `root`. */
+  constructor(root: string, ...others: string[]) {
+    this.places = [root, ...others.map((path) => posix.resolve(root, path))];
+  }
+
+  protected get calls(): SystemCalls {
+    if (!this.chosen || this.chosen.untilMs < Date.now()) {
+      const mounts = readMounts();
+      const remote = this.places.map((path) => remoteMountOf(path, mounts)).find(Boolean);
+      this.chosen = { calls: callsFor(remote), untilMs: Date.now() + MOUNTS_VALID_MS };
+    }
+    return this.chosen.calls;
+  }
+
+  async list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]> {
+    let names = await this.calls.slow<string[]>('readdir', systemPath(folder));
+    if (names.some(isLossy)) {
+      const raw = await this.calls.slow<string[]>('readdir', systemPath(folder), 'latin1');
+      names = raw.map((name) => (/[\x80-\xff]/.test(name) ? nameFromBytes(Buffer.from(name, 'latin1')) : name));
+    }
+    const entries: { name: string; facts: Facts }[] = [];
+    await mapOverlapped(names.filter(wanted), this.overlap, async (name) => {
+      const facts = await this.facts(`${folder}/${name}`);
+      if (facts) entries.push({ name, facts });
+    });
+    return entries;
+  }
+
+  private stats(path: string): Promise<Stats | undefined> {
+    return this.calls.quick('lstat', systemPath(path), NO_THROW);
+  }
+
+  async facts(path: string): Promise<Facts | undefined> {
+    try {
+      const stats = await this.stats(path);
+      return stats && factsOf(stats);
+    } catch (error) {
+      return tolerate(...MISSING)(error);
+    }
+  }
+
+  async open(path: string, mode: 'read' | 'write'): Promise<OpenFile> {
+    const { calls } = this;
+    return new LocalFile(calls, await calls.quick<number>('open', systemPath(path), FLAGS[mode]));
+  }
+
+  async withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {
+    return closingAfter(await this.open(path, mode), task);
+  }
+
+  rename(from: string, to: string): Promise<void> {
+    return this.calls.quick('rename', systemPath(from), systemPath(to));
+  }
+
+  /** Node has no rename that refuses to replace, but a link does. */
+  async moveNew(from: string, to: string): Promise<void> {
+    try {
+      await this.calls.quick('link', systemPath(from), systemPath(to));
+    } catch (error) {
+      if (hasCode(error, [...DENIED, 'ENOTSUP', 'ENOSYS', 'EMLINK'])) return this.moveOverPlaceholder(from, to);
+      if (!hasCode(error, ['EEXIST'])) throw error;
+      const [source, target] = [await this.stats(from), await this.stats(to)];
+      const isLinked = source && source.nlink > 1 && source.ino === target?.ino && source.dev === target.dev;
+      if (!isLinked) throw error;
+    }
+    await this.remove(from);
+  }
+
+  /** For file systems without links, and other users' files, which Linux does not let us link. */
+  private async moveOverPlaceholder(from: string, to: string): Promise<void> {
+    await this.calls.quick('close', await this.calls.quick('open', systemPath(to), 'wx'));
+    try {
+      await this.rename(from, to);
+    } catch (error) {
+      if (!hasCode(error, ['ETIMEDOUT']) && (await this.stats(to))?.size === 0) await this.remove(to);
+      throw error;
+    }
+  }
+
+  remove(path: string): Promise<void> {
+    return this.calls.quick<void>('unlink', systemPath(path)).catch(tolerate(...MISSING));
+  }
+
+  async makeFolder(path: string): Promise<boolean> {
+    return (await this.calls.quick('mkdir', systemPath(path), { recursive: true })) !== undefined;
+  }
+
+  removeFolder(path: string): Promise<boolean> {
+    return this.calls.quick('rmdir', systemPath(path)).then(
+      () => true,
+      (error: unknown) => hasCode(error, MISSING) || (tolerate('ENOTEMPTY', 'EEXIST')(error) ?? false),
+    );
+  }
+
+  async syncFolder(path: string): Promise<void> {
+    // A folder may be gone or write-only, and some file systems cannot sync one.
+    await this.withFile(`${path}/.`, 'read', (folder) => folder.sync()).catch(
+      tolerate(...MISSING, ...DENIED, 'EINVAL', 'ENOTSUP', 'EISDIR'),
+    );
+  }
+
+  async close(): Promise<void> {}
+}

@@ -1,0 +1,150 @@
+import fs from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
+import { codedError } from '../files/file-system';
+
+// A call through Node's thread pool costs several times the call itself, and four that hang on a dead mount stop all
+// file work and name look-ups in the process. So short calls to a local disk are synchronous, and any other mount has
+// threads of its own.
+
+export type CallName =
+  | 'close'
+  | 'fstat'
+  | 'fsync'
+  | 'link'
+  | 'lstat'
+  | 'mkdir'
+  | 'open'
+  | 'read'
+  | 'readdir'
+  | 'rename'
+  | 'rmdir'
+  | 'unlink'
+  | 'write';
+
+/** Runs functions of `node:fs`, with the arguments and results of their synchronous forms. */
+export interface SystemCalls {
+  /** A call that takes microseconds on a healthy disk. */
+  quick<T>(name: CallName, ...args: unknown[]): Promise<T>;
+  slow<T>(name: CallName, ...args: unknown[]): Promise<T>;
+}
+
+const functions = fs as unknown as Record<`${CallName}${'' | 'Sync'}`, (...args: unknown[]) => unknown>;
+const SLICE_MS = 5;
+let sliceEndMs = 0;
+let pause: Promise<void> | undefined;
+
+export const directCalls: SystemCalls = {
+  async quick<T>(name: CallName, ...args: unknown[]) {
+    if (performance.now() > sliceEndMs) {
+      await (pause ??= nextTurn().then(() => {
+        pause = undefined;
+        sliceEndMs = performance.now() + SLICE_MS;
+      }));
+    }
+    return functions[`${name}Sync`](...args) as T;
+  },
+  slow: <T>(name: CallName, ...args: unknown[]) =>
+    new Promise<T>((resolve, reject) => {
+      functions[name](...args, (error: Error | null, result: T) => (error ? reject(error) : resolve(result)));
+    }),
+};
+
+const THREAD_SOURCE = `
+const fs = require('node:fs');
+const { parentPort } = require('node:worker_threads');
+parentPort.on('message', ({ name, args }) => {
+  try {
+    const result = fs[name + 'Sync'](...args);
+    parentPort.postMessage({ result, filled: name === 'read' ? args[1] : undefined });
+  } catch ({ code, message }) {
+    parentPort.postMessage({ error: { code, message } });
+  }
+});`;
+const MAX_THREADS = 3;
+
+interface Call {
+  name: CallName;
+  args: unknown[];
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+interface Answer {
+  result?: unknown;
+  filled?: Uint8Array;
+  error?: { code: string; message: string };
+}
+
+/** The threads of one mount. While it hangs, calls fail after `timeoutMs`, and those not yet begun never run. */
+export class ThreadedCalls implements SystemCalls {
+  private readonly idle: Worker[] = [];
+  private readonly running = new Map<Worker, Call>();
+  private readonly waiting: Call[] = [];
+  private watchdog?: NodeJS.Timeout;
+
+  constructor(
+    private readonly mount: string,
+    private readonly timeoutMs = 60_000,
+  ) {}
+
+  quick<T>(name: CallName, ...args: unknown[]): Promise<T> {
+    return new Promise<unknown>((resolve, reject) => {
+      this.waiting.push({ name, args, resolve, reject });
+      this.dispatch();
+    }) as Promise<T>;
+  }
+
+  slow<T>(name: CallName, ...args: unknown[]): Promise<T> {
+    return this.quick(name, ...args);
+  }
+
+  private dispatch(): void {
+    while (this.waiting.length > 0 && this.running.size < MAX_THREADS) {
+      const thread = this.idle.pop() ?? this.startThread();
+      const call = this.waiting.shift() as Call;
+      this.running.set(thread, call);
+      // A view would be copied with all the memory that it is part of.
+      const args = call.args.map((arg) => (Buffer.isBuffer(arg) ? new Uint8Array(arg) : arg));
+      thread.postMessage({ name: call.name, args });
+    }
+    if (this.running.size > 0) this.watchdog ??= setTimeout(() => this.giveUp(), this.timeoutMs);
+  }
+
+  private startThread(): Worker {
+    const thread = new Worker(THREAD_SOURCE, { eval: true, execArgv: [], trackUnmanagedFds: false });
+    const end = (settle: (call: Call) => void) => {
+      settle(this.running.get(thread) as Call);
+      this.running.delete(thread);
+      clearTimeout(this.watchdog);
+      this.watchdog = undefined;
+      this.dispatch();
+    };
+    thread.on('error', (error) => end((call) => call.reject(error)));
+    thread.on('message', ({ result, filled, error }: Answer) =>
+      end((call) => {
+        this.idle.push(thread);
+        if (filled) (call.args[1] as Buffer).set(filled);
+        if (error) call.reject(codedError(error.code, error.message));
+        else call.resolve(result);
+      }),
+    );
+    thread.unref();
+    return thread;
+  }
+
+  private giveUp(): void {
+    this.watchdog = undefined;
+    const error = codedError('ETIMEDOUT', `The mount ${this.mount} has not answered for ${this.timeoutMs / 1000} s.`);
+    for (const call of [...this.running.values(), ...this.waiting.splice(0)]) call.reject(error);
+  }
+}
+
+const threadsByMount = new Map<string, ThreadedCalls>();
+
+export function callsFor(remoteMount: string | undefined): SystemCalls {
+  if (remoteMount === undefined) return directCalls;
+  const calls = threadsByMount.get(remoteMount) ?? new ThreadedCalls(remoteMount);
+  threadsByMount.set(remoteMount, calls);
+  return calls;
+}

@@ -1,0 +1,43 @@
+import type { Destination, MailboxSource, SpillConfig } from '#config';
+import { FileMailbox } from './files/mailbox';
+import { FileSender } from './files/sender';
+import { LocalFileSystem } from './folder/file-system';
+import { FolderSpill } from './folder/spill';
+import type { Mailbox } from './mailbox';
+import type { Sender } from './sender';
+import type { Spill } from './spill';
+
+export { locationOf } from './location';
+export * from './mailbox';
+export type * from './sender';
+export type * from './spill';
+
+// Opening reaches nothing: a place that is down shows in the first call that needs it.
+
+export async function openMailbox(source: MailboxSource): Promise<Mailbox> {
+  switch (source.kind) {
+    case 'folder':
+      return new FileMailbox(new LocalFileSystem(source.path, source.archive, source.unreadable), source);
+    case 'sftp':
+      return new FileMailbox(new (await import('./sftp/file-system.js')).SftpFileSystem(source), source);
+    case 's3':
+      return new (await import('./s3/mailbox.js')).S3Mailbox(source);
+  }
+}
+
+export async function openSender({ target, concurrency }: Destination): Promise<Sender> {
+  switch (target.kind) {
+    case 'folder':
+      return new FileSender(new LocalFileSystem(target.path), target);
+    case 'sftp':
+      return new FileSender(new (await import('./sftp/file-system.js')).SftpFileSystem(target), target);
+    case 's3':
+      return new (await import('./s3/sender.js')).S3Sender(target);
+    case 'http':
+      return (await import('./http/sender.js')).createHttpSender(target, { concurrency });
+  }
+}
+
+export async function openSpill(config: SpillConfig): Promise<Spill> {
+  return config.kind === 'folder' ? new FolderSpill(config.path) : new (await import('./s3/spill.js')).S3Spill(config);
+}

@@ -1,0 +1,38 @@
+import picomatch from 'picomatch';
+import type { MailboxSource } from '#config';
+import type { MailFile } from './mailbox';
+
+const UNFINISHED = /\.(tmp|part|filepart)$/i;
+
+/** Which of a mailbox's files may be taken. Paths are within the mailbox. */
+export class Selection {
+  private readonly matches: (path: string) => boolean;
+
+  constructor(private readonly source: Pick<MailboxSource, 'match' | 'marker'>) {
+    const { match } = source;
+    const glob = match === undefined ? undefined : picomatch.makeRe(match, { flags: 's' });
+    const from = (path: string) => (match?.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1));
+    this.matches = (path) => glob?.test(from(path)) ?? true;
+  }
+
+  isMarker(path: string): boolean {
+    return this.source.marker !== undefined && path.endsWith(this.source.marker);
+  }
+
+  takes(path: string): boolean {
+    return !UNFINISHED.test(path) && !this.isMarker(path) && this.matches(path);
+  }
+
+  /** A listing needs the files that may be taken, and the markers. */
+  needs(path: string): boolean {
+    return this.isMarker(path) || this.takes(path);
+  }
+
+  /** Of the files that a listing needed, those that are ready. */
+  ready(files: MailFile[]): MailFile[] {
+    const { marker } = this.source;
+    if (marker === undefined) return files;
+    const markers = new Set(files.map((file) => file.path).filter((path) => this.isMarker(path)));
+    return files.filter(({ path }) => !markers.has(path) && markers.has(path + marker));
+  }
+}

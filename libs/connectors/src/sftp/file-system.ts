@@ -1,0 +1,139 @@
+import { posix } from 'node:path';
+import type { Attributes, FileEntry } from 'ssh2';
+import { errorText } from '#core';
+import {
+  codedError,
+  DENIED,
+  type Facts,
+  type FileSystem,
+  hasCode,
+  type OpenFile,
+  tolerate,
+} from '../files/file-system';
+import { closingAfter } from '../files/transfer';
+import { explainWriteFailure, factsOf, SftpFile } from './file';
+import { Pool } from './pool';
+import type { Account, Request } from './session';
+
+/** The answers of a server that was reached. They say little: most causes are `EFAILURE`. */
+const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
+
+export class SftpFileSystem implements FileSystem {
+  readonly local = false;
+  readonly overlap = 64;
+  private readonly pool: Pool;
+  private closed = false;
+
+  constructor(account: Account, timeoutMs?: number) {
+    this.pool = Pool.join(account, timeoutMs);
+  }
+
+  private async request<T = void>(what: string, send: Request<T>): Promise<T> {
+    return (await this.pool.session()).request(what, send);
+  }
+
+  list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]> {
+    return this.pool.gate.pass(async () => {
+      const session = await this.pool.session();
+      const what = `list ${folder}`;
+      const handle = await session.request<Buffer>(what, (sftp, done) => sftp.opendir(folder, done));
+      return closingAfter(new SftpFile(session, handle, folder, 'read'), async () => {
+        const nextPage = () =>
+          session.request<FileEntry[]>(what, (sftp, done) => sftp.readdir(handle, done)).catch(tolerate('EOF'));
+        const entries = new Map<string, Facts>();
+        // A page holds about 100 names, so a long listing asks for more and more of them in one round trip.
+        for (let count = 2; ; count = Math.min(32, count * 2)) {
+          const pages = await Promise.all(Array.from({ length: count }, nextPage));
+          for (const { filename, attrs } of pages.flatMap((page) => page ?? [])) {
+            if (!filename.includes('/') && wanted(filename)) entries.set(filename, factsOf(attrs));
+          }
+          if (pages.includes(undefined)) return Array.from(entries, ([name, facts]) => ({ name, facts }));
+        }
+      });
+    });
+  }
+
+  facts(path: string): Promise<Facts | undefined> {
+    // Some servers know no "." in a path. `stat` follows a link to the folder just as well.
+    const [call, plain] = path.endsWith('/.') ? (['stat', posix.dirname(path)] as const) : (['lstat', path] as const);
+    return this.request<Attributes>(`examine ${plain}`, (sftp, done) => sftp[call](plain, done)).then(
+      factsOf,
+      tolerate('ENOENT'),
+    );
+  }
+
+  async open(path: string, mode: 'read' | 'write'): Promise<OpenFile> {
+    const session = await this.pool.session();
+    const opening = session.request<Buffer>(`open ${path}`, (sftp, done) =>
+      sftp.open(path, mode === 'read' ? 'r' : 'w', done),
+    );
+    return new SftpFile(session, await (mode === 'read' ? opening : opening.catch(explainWriteFailure)), path, mode);
+  }
+
+  withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {
+    return this.pool.gate.pass(async () => closingAfter(await this.open(path, mode), task));
+  }
+
+  /** OpenSSH carries out the protocol's own rename as a link and an unlink, so its one-step extension comes first. */
+  async rename(from: string, to: string): Promise<void> {
+    const session = await this.pool.session();
+    if (!session.offers('posix-rename@openssh.com')) return this.moveNew(from, to);
+    await session.request(`rename ${from} to ${to}`, (sftp, done) => sftp.ext_openssh_rename(from, to, done));
+  }
+
+  /** The protocol's own rename never replaces. Servers made by others than OpenSSH do not all keep to that. */
+  async moveNew(from: string, to: string): Promise<void> {
+    const session = await this.pool.session();
+    const exists = () => codedError('EEXIST', `${to} exists.`);
+    if (!session.offers('limits@openssh.com') && (await this.facts(to))) throw exists();
+    try {
+      await session.request(`rename ${from} to ${to}`, (sftp, done) => sftp.rename(from, to, done));
+    } catch (error) {
+      if (!hasCode(error, ['EFAILURE', 'ENOTSUP'])) throw error;
+      const [source, target] = await Promise.all([this.facts(from), this.facts(to)]);
+      // Another file system is one cause of a bare failure. Where it is not the cause, a copy fails too, and says why.
+      throw source && target ? exists() : codedError(source ? 'EXDEV' : 'ENOENT', errorText(error));
+    }
+  }
+
+  remove(path: string): Promise<void> {
+    return this.request(`remove ${path}`, (sftp, done) => sftp.unlink(path, done)).catch(tolerate('ENOENT'));
+  }
+
+  async makeFolder(path: string): Promise<boolean> {
+    const isThere = async () => (await this.facts(`${path}/.`))?.kind === 'folder';
+    if (await isThere()) return false;
+    const create = () => this.request(`create ${path}`, (sftp, done) => sftp.mkdir(path, done));
+    try {
+      await create().catch(async (error: unknown) => {
+        if (!hasCode(error, ['ENOENT']) || posix.dirname(path) === path) throw error;
+        await this.makeFolder(posix.dirname(path));
+        await create();
+      });
+      return true;
+    } catch (error) {
+      if (hasCode(error, REFUSALS) && (await isThere())) return false;
+      return explainWriteFailure(error);
+    }
+  }
+
+  removeFolder(path: string): Promise<boolean> {
+    return this.request(`remove ${path}`, (sftp, done) => sftp.rmdir(path, done)).then(
+      () => true,
+      (error: unknown) => tolerate(...REFUSALS)(error) ?? hasCode(error, ['ENOENT']),
+    );
+  }
+
+  /** OpenSSH lets a folder be opened and synced like a file. Where that is refused, nothing more can be done. */
+  async syncFolder(path: string): Promise<void> {
+    if (!(await this.pool.session()).offers('fsync@openssh.com')) return;
+    const folder = await this.open(path, 'read').catch(tolerate(...REFUSALS));
+    if (folder) await closingAfter(folder, () => folder.sync()).catch(tolerate(...REFUSALS));
+  }
+
+  close(): Promise<void> {
+    if (!this.closed) this.pool.leave();
+    this.closed = true;
+    return Promise.resolve();
+  }
+}

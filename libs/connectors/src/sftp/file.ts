@@ -1,0 +1,72 @@
+import type { Attributes } from 'ssh2';
+import { errorText, MiB } from '#core';
+import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
+import type { Session } from './session';
+
+/** Twice the SSH window, so that the line never runs dry. */
+const UNDER_WAY_BYTES = 4 * MiB;
+
+export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
+  return { kind: mode === undefined ? 'file' : kindOf(mode), sizeBytes: size ?? 0, modifiedMs: (mtime ?? 0) * 1000 };
+}
+
+/** OpenSSH answers a full disk with the one word "Failure". */
+export function explainWriteFailure(error: unknown): never {
+  if (!hasCode(error, ['EFAILURE'])) throw error;
+  throw codedError('EFAILURE', `${errorText(error)}. The server's disk may be full or read-only, or a quota used up.`);
+}
+
+export class SftpFile implements OpenFile {
+  readonly blockBytes: number;
+  readonly depth: number;
+
+  constructor(
+    private readonly session: Session,
+    private readonly handle: Buffer,
+    private readonly path: string,
+    private readonly mode: 'read' | 'write',
+  ) {
+    session.openFiles++;
+    this.blockBytes = session.blockBytes;
+    this.depth = Math.min(64, Math.ceil(UNDER_WAY_BYTES / session.blockBytes));
+  }
+
+  async read(offset: number, sizeBytes: number): Promise<Buffer> {
+    const block = Buffer.allocUnsafe(sizeBytes);
+    const readBytes = await this.session.request<number>(`read ${this.path}`, (sftp, done) =>
+      sftp.read(this.handle, block, 0, sizeBytes, offset, done),
+    );
+    return block.subarray(0, readBytes);
+  }
+
+  /** A server handles the requests for one file in the order sent. */
+  readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]> {
+    return Promise.all([this.read(0, sizeBytes), this.facts()]);
+  }
+
+  write(offset: number, block: Buffer): Promise<void> {
+    return this.session
+      .request(`write ${this.path}`, (sftp, done) => sftp.write(this.handle, block, 0, block.length, offset, done))
+      .catch(explainWriteFailure);
+  }
+
+  async facts(): Promise<Facts> {
+    const what = `examine ${this.path}`;
+    return factsOf(await this.session.request<Attributes>(what, (sftp, done) => sftp.fstat(this.handle, done)));
+  }
+
+  async sync(): Promise<void> {
+    if (!this.session.offers('fsync@openssh.com')) return;
+    await this.session
+      .request(`sync ${this.path}`, (sftp, done) => sftp.ext_openssh_fsync(this.handle, done))
+      .catch(tolerate('ENOTSUP'))
+      .catch(explainWriteFailure);
+  }
+
+  async close(): Promise<void> {
+    this.session.openFiles--;
+    const closed = this.session.request(`close ${this.path}`, (sftp, done) => sftp.close(this.handle, done));
+    if (this.mode === 'write') await closed.catch(explainWriteFailure);
+    else closed.catch(() => undefined);
+  }
+}

@@ -1,0 +1,183 @@
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
+import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
+import type { SftpTarget } from '#config';
+import { errorCode, errorText } from '#core';
+import { codedError } from '../files/file-system';
+
+export type Account = Omit<SftpTarget, 'kind' | 'path' | 'name' | 'exists'>;
+export type Request<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
+
+/** A server that still answers keep-alives may take this many timeouts over a request, such as a large sync. */
+const PATIENCE = 10;
+/** A server has a host key of each type and shows one at a time. The fingerprint may be that of any. */
+const HOST_KEY_TYPES: (ServerHostKeyAlgorithm[] | undefined)[] = [
+  undefined,
+  ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'],
+  ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
+];
+const CODES: Record<number, string> = {
+  2: 'ENOENT',
+  3: 'EACCES',
+  4: 'EFAILURE',
+  8: 'ENOTSUP',
+  10: 'ENOENT',
+  11: 'EEXIST',
+};
+
+/** What ssh2 learns in the handshake, and does not declare. */
+interface Negotiated {
+  _extensions: Record<string, string>;
+  _maxReadLen: number;
+  _maxWriteLen: number;
+}
+
+/** One connection with its SFTP channel. Once it has ended, each request fails at once. */
+export class Session {
+  /** Files that are open on it. */
+  openFiles = 0;
+  ended?: Error;
+  readonly blockBytes: number;
+  private readonly pending = new Set<(error: Error) => void>();
+  private readonly watchdog: NodeJS.Timeout;
+  private answeredMs = Date.now();
+  private heardMs = Date.now();
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly client: Client,
+    private readonly sftp: SFTPWrapper,
+    private readonly server: string,
+    private readonly timeoutMs: number,
+  ) {
+    const { _maxReadLen, _maxWriteLen } = sftp as unknown as Negotiated;
+    this.blockBytes = Math.min(_maxReadLen, _maxWriteLen);
+    const lost = (error?: unknown) =>
+      this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
+    client.on('error', lost).on('close', lost);
+    sftp.on('error', lost).on('end', lost).on('close', lost);
+    socket.on('data', () => (this.heardMs = Date.now()));
+    // Input that waited while this process was paused is read before the verdict.
+    this.watchdog = setInterval(() => setImmediate(() => this.watch()), timeoutMs / 10);
+  }
+
+  get load(): number {
+    return this.pending.size + this.openFiles;
+  }
+
+  offers(extension: string): boolean {
+    return extension in (this.sftp as unknown as Negotiated)._extensions;
+  }
+
+  /** `what` completes "Cannot ...". A refusal by the server gets a system error's code, or `EFAILURE`. */
+  request<T = void>(what: string, send: Request<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.ended) return reject(this.ended);
+      if (this.pending.size === 0) this.answeredMs = this.heardMs = Date.now();
+      if (!this.socket.writableCorked) {
+        this.socket.cork();
+        setImmediate(() => this.socket.uncork());
+      }
+      send(this.sftp, (error, result) => {
+        this.pending.delete(reject);
+        this.answeredMs = Date.now();
+        if (!error) return resolve(result as T);
+        const status = errorCode(error);
+        const cause = typeof status === 'number' ? error.message : `the connection was lost (${error.message})`;
+        const code = status === 1 ? 'EOF' : (CODES[status as number] ?? 'EIO');
+        reject(codedError(code, `Cannot ${what} on ${this.server}: ${cause}`));
+      });
+      this.pending.add(reject);
+    });
+  }
+
+  private watch(): void {
+    const nowMs = Date.now();
+    if (this.pending.size === 0) {
+      if (this.openFiles === 0 && nowMs - this.answeredMs > 2 * this.timeoutMs) this.close();
+    } else if (nowMs - this.heardMs > this.timeoutMs || nowMs - this.answeredMs > PATIENCE * this.timeoutMs) {
+      this.fail(`No answer for ${Math.round((nowMs - this.answeredMs) / 1000)} s`);
+    }
+  }
+
+  private fail(cause: string): void {
+    this.ended ??= new Error(`${this.server}: ${cause}.`);
+    clearInterval(this.watchdog);
+    for (const reject of this.pending) reject(this.ended);
+    this.pending.clear();
+    this.socket.destroy();
+  }
+
+  close(): void {
+    if (!this.ended) this.client.end();
+    this.fail('The connection was closed');
+  }
+}
+
+export async function openSession(account: Account, timeoutMs: number, signal: AbortSignal): Promise<Session> {
+  const server = `sftp://${account.user}@${account.host}:${account.port}`;
+  const strangers: string[] = [];
+  const attempt = async (serverHostKey: ServerHostKeyAlgorithm[] | undefined): Promise<Session> => {
+    const privateKey = account.privateKey && (await readFile(account.privateKey));
+    signal.throwIfAborted();
+    const socket = connect({ host: account.host, port: account.port, noDelay: true });
+    const client = new Client();
+    let timer: NodeJS.Timeout | undefined;
+    const abort = () => socket.destroy();
+    signal.addEventListener('abort', abort);
+    try {
+      const sftp = await new Promise<SFTPWrapper>((resolve, reject) => {
+        timer = setTimeout(() => reject(new Error(`no answer for ${timeoutMs / 1000} s`)), timeoutMs);
+        socket.on('error', reject).on('close', () => reject(new Error('the server closed the connection')));
+        client.on('error', reject);
+        client.on('ready', () => client.sftp((error, channel) => (error ? reject(error) : resolve(channel))));
+        client.on('keyboard-interactive', (_name, _help, _language, prompts, answer) =>
+          answer(prompts.map(({ echo }) => (echo ? '' : (account.password ?? '')))),
+        );
+        client.connect({
+          sock: socket,
+          username: account.user,
+          password: account.password,
+          tryKeyboard: account.password !== undefined,
+          privateKey,
+          passphrase: account.passphrase,
+          algorithms: { serverHostKey },
+          readyTimeout: 0,
+          keepaliveInterval: timeoutMs / 3,
+          keepaliveCountMax: 3 * PATIENCE,
+          hostVerifier(key: Buffer) {
+            const shown = `SHA256:${createHash('sha256').update(key).digest('base64').replace('=', '')}`;
+            if (shown === account.hostKey.replace('=', '')) strangers.length = 0;
+            else strangers.push(shown);
+            return strangers.length === 0;
+          },
+        });
+      });
+      return new Session(socket, client, sftp, server, timeoutMs);
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', abort);
+    }
+  };
+
+  for (const types of HOST_KEY_TYPES) {
+    try {
+      return await attempt(types);
+    } catch (error) {
+      if (strangers.length > 0) continue;
+      if ((error as { level?: string }).level !== 'client-authentication') {
+        throw new Error(`Cannot connect to ${server}: ${errorText(error)}`, { cause: error });
+      }
+      throw codedError('EAUTH', `${server} refused the sign-in. Check user, and password or privateKey.`);
+    }
+  }
+  throw codedError(
+    'EAUTH',
+    `The host key of ${server} is ${strangers.join(' or ')}, not ${account.hostKey}. ` +
+      'Ask its owner whether it was changed before you correct hostKey.',
+  );
+}
