@@ -1,0 +1,162 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster, Redis } from 'ioredis';
+import type { StoreConfig } from '#config';
+import { type Argument, type CallOptions, type Connection, type Script, StoreAwayError } from './connection';
+import { Endpoint } from './endpoint';
+import { isReply } from './link';
+import type { Log } from './log';
+import { createQueueClient } from './queue-client';
+import { DEFAULT_MEMORY_BYTES, type Shard } from './shard';
+import { backoffMs, Supervisor } from './supervisor';
+
+export interface ConnectOptions {
+  log: Log;
+  /** Gives up on a store that has not yet been reached, and closes the connection. Has no effect after `opened`. */
+  signal?: AbortSignal;
+}
+
+/** The server takes no call at all, so the link is given up and a new one has to pass the checks. */
+const SERVER_UNAVAILABLE = /^(LOADING|READONLY|BUSY|MISCONF|CLUSTERDOWN|MASTERDOWN|UNBLOCKED|NOAUTH) /;
+const SLOT_MOVING = /^(MOVED|ASK|TRYAGAIN) /;
+/** Other calls still work, and may be the ones that free memory. */
+const WRITE_REFUSED = /^(OOM|NOREPLICAS) /;
+/** Refused writes that are further apart than this are logged as separate outages. */
+const QUIET_MS = 10_000;
+
+type Send = (shard: Shard) => Promise<unknown>;
+
+class StoreConnection implements Connection {
+  private readonly endpoint: Endpoint;
+  private readonly supervisor: Supervisor;
+  private queues?: Redis | Cluster;
+  private writeRefusedAtMs = -Infinity;
+  readonly opened: Promise<void>;
+
+  constructor(
+    private readonly config: StoreConfig,
+    private readonly options: ConnectOptions,
+  ) {
+    this.endpoint = new Endpoint(config);
+    this.supervisor = new Supervisor(this.endpoint, config, options.log);
+    this.opened = untilAborted(this.supervisor.opened, options.signal);
+    this.opened.catch(() => this.close());
+    if (options.signal?.aborted) void this.close();
+  }
+
+  get ready(): boolean {
+    return this.supervisor.ready;
+  }
+
+  get memoryLimitBytes(): number {
+    return this.config.memory ?? this.supervisor.topology.memoryLimitBytes ?? DEFAULT_MEMORY_BYTES;
+  }
+
+  get queueClient(): Redis | Cluster {
+    if (!this.queues) {
+      this.queues = createQueueClient(this.endpoint);
+      if (this.supervisor.closed) this.queues.disconnect();
+    }
+    return this.queues;
+  }
+
+  run(script: Script, key: string, args: Argument[], options: CallOptions = {}): Promise<unknown> {
+    const send: Send = (shard) => shard.run(script, key, args, options.binary);
+    return untilAborted(this.call(send, key, options, script), options.signal);
+  }
+
+  command(name: string, key: string, args: Argument[] = [], options: CallOptions = {}): Promise<unknown> {
+    const send: Send = (shard) => shard.link.send(name, [key, ...args], options.binary);
+    return untilAborted(this.call(send, key, options), options.signal);
+  }
+
+  publish(channel: string, text: string): void {
+    const [shard] = this.supervisor.topology.live();
+    shard?.link.send('publish', [channel, text]).catch(() => undefined);
+  }
+
+  async subscribe(channel: string, listener: (text: string) => void): Promise<void> {
+    const { supervisor } = this;
+    supervisor.subscriptions.add(channel, listener);
+    supervisor.hurry();
+    while (!supervisor.subscriptions.isActive(channel)) {
+      if (supervisor.closed) throw this.away();
+      await supervisor.nextPass();
+    }
+  }
+
+  close(): Promise<void> {
+    this.supervisor.close();
+    if (this.queues && this.queues.status !== 'end') this.queues.disconnect();
+    return Promise.resolve();
+  }
+
+  private async call(send: Send, key: string, { durable, signal }: CallOptions, script?: Script): Promise<unknown> {
+    for (let failures = 0; !this.supervisor.closed; failures++) {
+      const shard = this.supervisor.topology.shardOf(key);
+      if (!shard) {
+        if (!signal?.aborted) await this.supervisor.nextPass();
+      } else {
+        try {
+          const reply = await send(shard);
+          if (durable && shard.needsConfirmation) await shard.confirm(key);
+          return reply;
+        } catch (error) {
+          if (isReply(error) && error.message.startsWith('NOSCRIPT ')) {
+            shard.forgetScripts();
+            // No outage, and the script has not run: even a call that may not wait goes on.
+            continue;
+          }
+          await this.recover(error, shard, failures, script);
+        }
+      }
+      if (signal?.aborted) break;
+    }
+    throw this.away();
+  }
+
+  /** Returns when the call may be sent again, and throws if the fault is the call's own. */
+  private async recover(error: unknown, shard: Shard, failures: number, script?: Script): Promise<void> {
+    if (!isReply(error) || SERVER_UNAVAILABLE.test(error.message) || shard.link.cause) {
+      shard.link.end(error as Error);
+      return;
+    }
+    if (SLOT_MOVING.test(error.message)) {
+      this.supervisor.hurry();
+    } else if (WRITE_REFUSED.test(error.message)) {
+      if (performance.now() - this.writeRefusedAtMs > QUIET_MS) {
+        const fields = { store: this.endpoint.name, cause: error.message };
+        this.options.log.warn(fields, 'The store refuses writes. They wait until it takes them');
+      }
+      this.writeRefusedAtMs = performance.now();
+    } else {
+      // The client's own error holds the call's arguments, which are users' data and must stay out of logs.
+      throw new Error(script ? error.message.replace(script.sha, script.name) : error.message);
+    }
+    await sleep(backoffMs(failures));
+  }
+
+  private away(): StoreAwayError {
+    return new StoreAwayError(`The store at ${this.endpoint.name} is away.`);
+  }
+}
+
+function untilAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  if (!signal || signal.aborted) return work;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(new StoreAwayError('The store did not answer in time.'));
+    // Any number of calls may share one signal.
+    setMaxListeners(0, signal);
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/**
+ * Returns at once, and connects in the background. `opened` resolves when the store has first passed its checks, and
+ * waits for as long as it is away. It rejects with a FatalError for a store that must not be used, and with a
+ * StoreAwayError on closing; either way the connection is then closed. A malformed URL throws a UsageError.
+ */
+export function connect(config: StoreConfig, options: ConnectOptions): Connection & { opened: Promise<void> } {
+  return new StoreConnection(config, options);
+}

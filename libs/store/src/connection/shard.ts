@@ -1,0 +1,157 @@
+import type { StoreConfig } from '#config';
+import { checkKind, checkSettings, type Info, notDurable, readInfo } from './checks';
+import type { Argument, Script } from './connection';
+import { isReply, type Link } from './link';
+
+export const DEFAULT_MEMORY_BYTES = 1024 ** 3;
+const WAIT_MS = 1500;
+const MAX_REPLICA_LAG_S = 10;
+/** A replica also leaves when it is promoted. Writes wait this long for it, so that news of the failover comes first. */
+const REPLICA_GRACE_MS = 5000;
+
+/** WAIT and WAITAOF cover a connection's own writes and all before them. This one write leaves nothing behind. */
+const MARK = `#!lua flags=allow-oom
+redis.call('SET', KEYS[1], '')
+return redis.call('DEL', KEYS[1])`;
+
+/** The reply, or nothing where the server does not offer the command. */
+async function ifOffered(reply: Promise<unknown>): Promise<unknown> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (isReply(error) && /^(ERR|NOPERM)/.test(error.message)) return undefined;
+    throw error;
+  }
+}
+
+/** A primary server, for the life of one link to it. */
+export class Shard {
+  memoryLimitBytes = DEFAULT_MEMORY_BYTES;
+  private readonly loadedScripts = new Set<string>();
+  private runId?: string;
+  private showsConfig = true;
+  private hasWaitAof = false;
+  private waitsForDisk = false;
+  private replicas = 0;
+  private replicasSeenAtMs = 0;
+  /** A wait blocks its connection, for up to a second with `appendfsync everysec`, so waits have their own. */
+  private waitLink?: Link;
+  private lastWait: Promise<unknown> = Promise.resolve();
+  private nextWait?: Promise<void>;
+
+  constructor(
+    readonly link: Link,
+    private readonly config: StoreConfig,
+    private readonly openAnother: () => Promise<Link>,
+  ) {}
+
+  /** Whether a reply alone does not show that a write is safe. */
+  get needsConfirmation(): boolean {
+    return this.waitsForDisk || this.replicas > 0;
+  }
+
+  /** Throws a FatalError for a server that must not be used, and another error for one that is not available. */
+  async check(): Promise<void> {
+    if (this.runId === undefined) {
+      const server = await readInfo(this.link, 'server');
+      checkKind(server, this.config);
+      this.hasWaitAof = (await ifOffered(this.link.send('waitaof', [0, 0, 1]))) !== undefined;
+      this.runId = server.run_id ?? '';
+    }
+    // PING is refused by a server that cannot write to its disk.
+    const [info] = await Promise.all([
+      readInfo(this.link, 'memory', 'persistence', 'replication'),
+      this.link.send('ping', []),
+    ]);
+    checkSettings(info);
+    if (this.config.durability === 'disk') await this.checkDisk(info);
+    this.countReplicas(info);
+    this.memoryLimitBytes = Math.floor(Number(info.maxmemory) * 0.7) || DEFAULT_MEMORY_BYTES;
+  }
+
+  /** A server that hides its `appendfsync` may have it set to `no`, and would then keep every write waiting. */
+  async checkHiddenFsync(key: string): Promise<void> {
+    if (!this.waitsForDisk || this.showsConfig) return;
+    for (let attempt = 0; attempt < 4; attempt++) if (await this.wait(key, 0)) return;
+    throw notDurable('it does not sync its append-only file');
+  }
+
+  run(script: Script, key: string, args: Argument[], binary?: boolean): Promise<unknown> {
+    if (this.loadedScripts.has(script.sha)) return this.link.send('evalsha', [script.sha, 1, key, ...args], binary);
+    this.loadedScripts.add(script.sha);
+    return this.link.send('eval', [script.source, 1, key, ...args], binary);
+  }
+
+  forgetScripts(): void {
+    this.loadedScripts.clear();
+  }
+
+  /**
+   * Resolves once all that the server had written before this call is safe, whoever wrote it: a script that is sent
+   * again may write nothing, and rely on its first run. Callers share a wait. `key` is any key of this shard.
+   */
+  confirm(key: string): Promise<void> {
+    if (!this.nextWait) {
+      this.nextWait = this.lastWait.then(async () => {
+        this.nextWait = undefined;
+        while (!(await this.wait(key, this.replicas)));
+      });
+      this.lastWait = this.nextWait.catch(() => undefined);
+    }
+    return this.nextWait;
+  }
+
+  private async wait(key: string, replicas: number): Promise<boolean> {
+    const link = (this.waitLink ??= await this.openWaitLink());
+    const slotTag = /\{([^}]+)\}/.exec(key)?.[1] ?? key;
+    const [, disk, copies] = await Promise.all([
+      link.send('eval', [MARK, 1, `${this.config.prefix}:{${slotTag}}:confirm`]),
+      this.waitsForDisk ? (link.send('waitaof', [1, 0, WAIT_MS]) as Promise<number[]>) : [1],
+      replicas > 0 ? (link.send('wait', [replicas, WAIT_MS]) as Promise<number>) : 0,
+    ]);
+    return disk[0] === 1 && copies >= replicas;
+  }
+
+  private async openWaitLink(): Promise<Link> {
+    const link = await this.openAnother().catch((error: unknown) => {
+      this.link.end(error as Error);
+      throw error;
+    });
+    this.link.onEnd(() => link.end(new Error('the connection was closed')));
+    link.onEnd(() => this.link.end(link.cause as Error));
+    try {
+      if (((await readInfo(link, 'server')).run_id ?? '') !== this.runId) throw new Error('it has been replaced');
+    } catch (error) {
+      link.end(error as Error);
+      throw error;
+    }
+    return link;
+  }
+
+  private async checkDisk(info: Info): Promise<void> {
+    if (info.aof_enabled !== '1') throw notDurable('its append-only file is off');
+    const reply = this.showsConfig
+      ? await ifOffered(this.link.send('config', ['GET', 'appendfsync', 'no-appendfsync-on-rewrite']))
+      : undefined;
+    const list = (reply ?? []) as string[];
+    const setting = (name: string) => (list.includes(name) ? list[list.indexOf(name) + 1] : undefined);
+    const fsync = setting('appendfsync');
+    this.showsConfig = fsync !== undefined;
+    this.waitsForDisk = fsync !== 'always' || setting('no-appendfsync-on-rewrite') === 'yes';
+    if (fsync === 'no') throw notDurable('its appendfsync is no');
+    if (!this.waitsForDisk || this.hasWaitAof) return;
+    const reason = fsync === 'always' ? 'no-appendfsync-on-rewrite is yes' : `appendfsync is ${fsync ?? 'not shown'}`;
+    throw notDurable(`its ${reason} and it does not offer WAITAOF (Valkey and Redis 7.2 do)`);
+  }
+
+  private countReplicas(info: Info): void {
+    let online = 0;
+    for (let index = 0; index < Number(info.connected_slaves); index++) {
+      const lag = /state=online.*lag=(\d+)/.exec(info[`slave${index}`] ?? '')?.[1];
+      if (Number(lag) < MAX_REPLICA_LAG_S) online++;
+    }
+    if (online < this.replicas && performance.now() - this.replicasSeenAtMs < REPLICA_GRACE_MS) return;
+    this.replicas = online;
+    this.replicasSeenAtMs = performance.now();
+  }
+}
