@@ -1,5 +1,6 @@
 import { stringifyJson, type Item } from '#core';
 import { encodingNamed } from './encoding';
+import { encodeItem } from './field-text';
 import type { Rendered } from './format';
 
 /** Renders an item as one line of JSON followed by `ending`. */
@@ -13,7 +14,7 @@ export function jsonRendering(
     rendersJson,
     render({ value, json }) {
       const text = (json ?? stringifyJson(value)) + ending;
-      return { data: rendersJson ? text : encode(text) };
+      return { data: rendersJson ? text : encodeItem(text, value, encode) };
     },
   };
 }

@@ -1,14 +1,19 @@
 import { UsageError } from '#core';
+import { csv } from './csv';
 import type { Format, OpenReader, Writer, WriterContext } from './format';
+import { idocXml } from './idoc-xml';
+import { json } from './json';
+import { lines } from './lines';
 import { ndjson } from './ndjson';
 import { raw } from './raw';
+import { xml } from './xml';
 
 /** The output of a format's `readSettings`. Other keys are ignored. */
 export type ReadSettings = { format: string } & Record<string, unknown>;
 /** The output of a format's `writeSettings`. Other keys are ignored. */
 export type WriteSettings = { format: string } & Record<string, unknown>;
 
-export const formats: readonly Format[] = [ndjson, raw];
+export const formats: readonly Format[] = [json, ndjson, csv, xml, idocXml, lines, raw];
 
 export function formatNamed(name: string): Format {
   const format = formats.find((candidate) => candidate.name === name);

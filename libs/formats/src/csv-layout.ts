@@ -1,0 +1,194 @@
+import { MessageError } from '#core';
+import { extendRow, isBlank, type Dialect, type Row } from './csv-row';
+
+export interface Line {
+  text: string;
+  number: number;
+  ending: string;
+}
+
+export interface LayoutSettings {
+  delimiter?: string | undefined;
+  quote: string;
+  header: boolean;
+  columns?: string[] | undefined;
+}
+
+/** What the first lines of a file say about the rest. */
+export interface Layout extends Dialect {
+  /** By position. Empty for a column with no heading. */
+  names: string[];
+  /** The header as it was written, with its line end. */
+  headerText: string;
+  /** The last line that is no data. */
+  headerEnd: number;
+}
+
+interface SampleRow {
+  /** Empty if its quotes make no sense. */
+  cells: string[];
+  filled: number;
+  text: string;
+  first: number;
+  last: number;
+}
+
+interface Candidate {
+  delimiter: string;
+  rows: SampleRow[];
+  /** Where the table starts in `rows`. */
+  start: number;
+  width: number;
+  /** How many rows have that width. */
+  fitting: number;
+}
+
+const DELIMITERS = [',', ';', '\t', '|'];
+
+/** Finds the delimiter and the header. `undefined` if the sample holds no row. Fails where it would have to guess. */
+export function findLayout(sample: Line[], settings: LayoutSettings): Layout | undefined {
+  const { quote, header, columns } = settings;
+  const delimiters = settings.delimiter === undefined ? DELIMITERS : [settings.delimiter];
+  const candidates = delimiters.map((delimiter) => candidate(sample, delimiter, settings));
+  if (candidates.every(({ rows }) => rows.length === 0)) return undefined;
+  const { delimiter, rows, start, width } = best(candidates, settings);
+  const row = rows[start];
+  if (!row) return undefined;
+  if (!header) {
+    const names = columns ?? Array.from({ length: width }, (_, index) => numberedColumn(index));
+    return { delimiter, quote, names, headerText: '', headerEnd: 0 };
+  }
+  return { delimiter, quote, names: headerNames(row, columns), headerText: row.text, headerEnd: row.last };
+}
+
+export function numberedColumn(index: number): string {
+  return `column${index + 1}`;
+}
+
+function candidate(sample: Line[], delimiter: string, { quote, header, columns }: LayoutSettings): Candidate {
+  const rows = sampleRows(sample, { delimiter, quote });
+  const start = !header ? 0 : columns ? namedHeader(rows, columns) : headerBelowTitles(rows);
+  const width = header ? (rows[start]?.cells.length ?? 0) : (columns?.length ?? commonWidth(rows));
+  return { delimiter, rows, start, width, fitting: countFitting(rows.slice(start), width) };
+}
+
+function sampleRows(sample: Line[], dialect: Dialect): SampleRow[] {
+  const rows: SampleRow[] = [];
+  for (let index = 0; index < sample.length;) {
+    const from = index;
+    const row: Row = { cells: [] };
+    let sound: boolean;
+    do {
+      if (row.open !== undefined) row.open += '\n';
+      sound = extendRow(row, (sample[index++] as Line).text, dialect);
+    } while (row.open !== undefined && index < sample.length);
+    sound &&= row.open === undefined;
+    if (!sound) index = from + 1;
+    const lines = sample.slice(from, index);
+    const cells = sound ? row.cells : [];
+    const filled = cells.filter((cell) => !isBlank(cell)).length;
+    const text = lines.map((line) => line.text + line.ending).join('');
+    const [first, last] = [(lines[0] as Line).number, (lines.at(-1) as Line).number];
+    if (filled > 0 || !sound) rows.push({ cells, filled, text, first, last });
+  }
+  return rows;
+}
+
+function countFitting(rows: SampleRow[], width: number): number {
+  return rows.filter(({ cells }) => cells.length >= width && cells.slice(width).every(isBlank)).length;
+}
+
+function commonWidth(rows: SampleRow[]): number {
+  const count = (width: number) => rows.filter(({ cells }) => cells.length === width).length;
+  const widths = new Set(rows.map(({ cells }) => cells.length).filter(Boolean));
+  return [...widths].sort((a, b) => count(b) - count(a))[0] ?? 1;
+}
+
+function comparable(name: string): string {
+  return name.trim().replace(/\s+/g, ' ').normalize().toLowerCase();
+}
+
+function missingColumns({ cells }: SampleRow, columns: string[]): string[] {
+  const present = new Set(cells.map(comparable));
+  return columns.filter((column) => !present.has(comparable(column)));
+}
+
+/** The first of the rows that hold most of the names. */
+function namedHeader(rows: SampleRow[], columns: string[]): number {
+  const missing = rows.map((row) => missingColumns(row, columns).length);
+  return missing.indexOf(Math.min(...missing));
+}
+
+/** Rows are passed over only if they look like titles, and a table with a plausible header follows. */
+function headerBelowTitles(rows: SampleRow[]): number {
+  const start = rows.findLastIndex((row, index) => {
+    if (index === 0 || row.filled < 2 || !rows.slice(0, index).every((above) => isTitle(above, row))) return false;
+    const below = rows.slice(index + 1);
+    // One column of text such as "Smith, John" is no table under a title.
+    if (row.cells.length === 2 && (below.length === 0 || row.cells[1]?.startsWith(' '))) return false;
+    return looksLikeHeader(row) && countFitting(below, row.cells.length) * 2 >= below.length;
+  });
+  return Math.max(start, 0);
+}
+
+function isTitle({ cells, filled, text }: SampleRow, header: SampleRow): boolean {
+  if (filled * 2 <= header.filled) return true;
+  const prose = /^#|[,;:] \S|:[,;\t]|\d{4}/.test(text);
+  return prose && (filled < header.filled || cells.length !== header.cells.length);
+}
+
+function looksLikeHeader({ cells, filled }: SampleRow): boolean {
+  const isNumber = (cell: string) => /^[-+\s]*\d[\d\s.,:/-]*$/.test(cell) && !/^(19|20)\d\d$/.test(cell);
+  return !cells.some(isNumber) && new Set(cells.filter((cell) => !isBlank(cell))).size === filled;
+}
+
+function best(candidates: Candidate[], { header, columns }: LayoutSettings): Candidate {
+  const missing = ({ rows, start }: Candidate) => {
+    const row = rows[start];
+    return header && columns ? (row ? missingColumns(row, columns) : columns).length : 0;
+  };
+  const splits = ({ width, fitting }: Candidate) => Number(width > 1 && fitting > 0);
+  const compare = (a: Candidate, b: Candidate) =>
+    missing(a) - missing(b) ||
+    splits(b) - splits(a) ||
+    Number(a.width === 0) - Number(b.width === 0) ||
+    (splits(a) && b.fitting - a.fitting) ||
+    a.start - b.start ||
+    Number(splits(b) && b.delimiter === '\t') - Number(splits(a) && a.delimiter === '\t') ||
+    (header ? b.width - a.width : 0);
+  const [first, second] = candidates.toSorted(compare) as [Candidate, Candidate?];
+  if (second && splits(first) && missing(first) === 0 && compare(first, second) === 0) {
+    throw new MessageError(
+      `its cells could be separated by "${first.delimiter}" or by "${second.delimiter}"; set "delimiter"`,
+    );
+  }
+  return first;
+}
+
+function headerNames(row: SampleRow, columns: string[] = []): string[] {
+  const where = `the header on line ${row.first}`;
+  if (row.cells.length === 0) throw new MessageError(`${where} has a quote that is not closed at the end of its cell`);
+  const missing = missingColumns(row, columns);
+  if (missing.length > 0) {
+    const present = row.cells.join(', ').slice(0, 300);
+    throw new MessageError(
+      `${where} lacks ${missing.join(', ')} (it has ${present}); correct "columns", or set "header" to false if there is none`,
+    );
+  }
+  const named = new Map(columns.map((column) => [comparable(column), column]));
+  const names = row.cells.map((cell) => {
+    const name = cell.trim();
+    return columns.includes(name) ? name : (named.get(comparable(name)) ?? name);
+  });
+  const seen = new Set<string>();
+  for (const [index, name] of names.entries()) {
+    const key = name || numberedColumn(index);
+    if (seen.has(key)) {
+      throw new MessageError(
+        `${where} has "${key}" twice; name the columns yourself with "columns", "header: false" and "skip"`,
+      );
+    }
+    seen.add(key);
+  }
+  return names;
+}

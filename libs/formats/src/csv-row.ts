@@ -1,0 +1,55 @@
+export interface Dialect {
+  delimiter: string;
+  /** Empty if nothing is quoted. */
+  quote: string;
+}
+
+/** A row that is being read. `open` is the text so far of a quoted cell that goes on in the next line. */
+export interface Row {
+  cells: string[];
+  open?: string;
+}
+
+/** Adds a line to a row. False if text follows a closing quote, which leaves the row's cells in doubt. */
+export function extendRow(row: Row, line: string, { delimiter, quote }: Dialect): boolean {
+  let { open } = row;
+  row.open = undefined;
+  let nextQuote = quote === '' ? -1 : line.indexOf(quote);
+  for (let at = 0; ; at += delimiter.length) {
+    if (nextQuote >= 0 && nextQuote < at) nextQuote = line.indexOf(quote, at);
+    if (open === undefined && nextQuote >= 0 && afterSpaces(line, at, delimiter) === nextQuote) {
+      open = '';
+      at = nextQuote + 1;
+    }
+    if (open === undefined) {
+      const end = line.indexOf(delimiter, at);
+      row.cells.push(end < 0 ? line.slice(at) : line.slice(at, end));
+      if (end < 0) return true;
+      at = end;
+      continue;
+    }
+    let end = line.indexOf(quote, at);
+    for (; end >= 0 && line[end + 1] === quote; end = line.indexOf(quote, at)) {
+      open += line.slice(at, end + 1);
+      at = end + 2;
+    }
+    if (end < 0) {
+      row.open = open + line.slice(at);
+      return true;
+    }
+    row.cells.push(open + line.slice(at, end));
+    open = undefined;
+    at = afterSpaces(line, end + 1, delimiter);
+    if (at === line.length) return true;
+    if (!line.startsWith(delimiter, at)) return false;
+  }
+}
+
+function afterSpaces(line: string, at: number, delimiter: string): number {
+  while (line.charCodeAt(at) === 0x20 && delimiter !== ' ') at++;
+  return at;
+}
+
+export function isBlank(cell: string): boolean {
+  return cell.trim() === '';
+}

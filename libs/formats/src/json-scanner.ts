@@ -1,0 +1,197 @@
+import { errorText, MAX_NESTING, MessageError, parseJson, type Item, type Value } from '#core';
+import type { ItemSink } from './format';
+import { overLimit } from './line-splitter';
+import { detached, linesIn, NO_BYTES } from './text-stream';
+
+const [LF, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const OFF_PATH = -1;
+const MAX_KEYS_NAMED = 10;
+
+/** An array or object around the items. */
+interface Container {
+  closer: ']' | '}';
+  /** How many steps of the path lead here. */
+  steps: number;
+}
+
+/** A key or a value whose end is being looked for. */
+interface Token {
+  role: 'key' | 'item' | 'other';
+  line: number;
+  /** What earlier chunks held of it. Dropped once `length` is past the limit. */
+  text: string;
+  length: number;
+  depth: number;
+  tooDeep: boolean;
+  quoted: boolean;
+  escaped: boolean;
+}
+
+/** Parses one item of a message, which is broken if that fails. */
+export function jsonItem(text: string, line: number): Item {
+  const value = parseAt(text, line);
+  return { value, json: text.includes('\n') || text.includes('\r') ? undefined : text, line };
+}
+
+function parseAt(text: string, line: number): Value {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    const [, cause = '', position] = /^(.*?)(?:(?: in JSON)? at position (\d+).*)?$/s.exec(errorText(error)) ?? [];
+    const where = position ? `line ${line + linesIn(text.slice(0, Number(position)))}` : `the value from line ${line}`;
+    throw new MessageError(`${where} is not valid JSON: ${cause}${cause.endsWith('after JSON') ? SEVERAL : ''}`);
+  }
+}
+
+const SEVERAL = '; a message with one value on each line has the format ndjson';
+
+/**
+ * Finds the items of a JSON document and checks the syntax around them. It only finds where each item ends, and leaves
+ * the rest to `JSON.parse`, which is many times faster than a streaming parser.
+ */
+export class JsonScanner {
+  private readonly open: Container[] = [];
+  private expected: 'value' | 'key' | 'colon' | 'comma' | 'nothing' = 'value';
+  private justOpened = false;
+  /** How many steps of the path lead to the next value. */
+  private steps = 0;
+  private token: Token | undefined;
+  private found = false;
+  private furthest = { steps: 0, keys: new Set<string>() };
+
+  constructor(
+    private readonly path: string[],
+    private readonly maxItemBytes: number,
+    private readonly sink: ItemSink,
+    private line: number,
+  ) {}
+
+  push(text: string): void {
+    for (let at = 0; at < text.length;) {
+      if (this.token) {
+        at = this.scan(this.token, text, at);
+        continue;
+      }
+      const character = text[at] as string;
+      if (character === '\n') this.line++;
+      else if (character !== ' ' && character !== '\r' && character !== '\t') this.step(character);
+      if (!this.token) at++;
+    }
+  }
+
+  end(): void {
+    if (this.expected !== 'nothing') {
+      const closer = this.open.at(-1)?.closer;
+      throw new MessageError(
+        `the JSON is cut short: it ends on line ${this.line}${closer ? ` with no "${closer}"` : ''}`,
+      );
+    }
+    if (this.found) return;
+    const { steps, keys } = this.furthest;
+    const there = keys.size > 0 ? `; /${this.path.slice(0, steps).join('/')} has ${[...keys].join(', ')}` : '';
+    throw new MessageError(`the JSON has nothing at the path /${this.path.join('/')}${there}`);
+  }
+
+  private step(character: string): void {
+    const { expected, justOpened } = this;
+    const container = this.open.at(-1);
+    this.justOpened = false;
+    if (container && character === container.closer && (justOpened || expected === 'comma')) {
+      // An empty list on the way holds no items, which is no sign of a wrong path.
+      if (justOpened && character === ']' && container.steps !== OFF_PATH) this.found = true;
+      this.open.pop();
+      this.endValue();
+    } else if (container && expected === 'comma' && character === ',') {
+      this.expected = container.closer === ']' ? 'value' : 'key';
+      this.steps = container.steps;
+    } else if (expected === 'colon' && character === ':') this.expected = 'value';
+    else if (expected === 'key' && character === '"') this.startToken('key');
+    else if (expected === 'value' && !',:]}'.includes(character)) this.startValue(character, container);
+    else {
+      const wanted = {
+        value: 'a value',
+        key: 'a quoted key',
+        colon: '":"',
+        comma: `"," or "${container?.closer}"`,
+        nothing: `the end${SEVERAL}`,
+      }[expected];
+      throw new MessageError(`line ${this.line} is not valid JSON: ${JSON.stringify(character)} in place of ${wanted}`);
+    }
+  }
+
+  private startValue(character: string, container: Container | undefined): void {
+    if (this.steps === this.path.length) {
+      this.found = true;
+      if (container?.closer === ']') return this.startToken('item');
+      if (character !== '[') return this.startToken(character === 'n' ? 'other' : 'item');
+    }
+    if (character !== '[' && character !== '{') return this.startToken('other');
+    if (this.open.push({ closer: character === '[' ? ']' : '}', steps: this.steps }) > MAX_NESTING) {
+      throw new MessageError(`line ${this.line} is nested more than ${MAX_NESTING} levels deep`);
+    }
+    this.expected = character === '[' ? 'value' : 'key';
+    this.justOpened = true;
+  }
+
+  private endValue(): void {
+    this.expected = this.open.length > 0 ? 'comma' : 'nothing';
+  }
+
+  private startToken(role: Token['role']): void {
+    const { line } = this;
+    this.token = { role, line, text: '', length: 0, depth: 0, tooDeep: false, quoted: false, escaped: false };
+  }
+
+  /** Gives the offset after the token, or the length of `text` if it goes on. */
+  private scan(token: Token, text: string, start: number): number {
+    let { depth, quoted } = token;
+    let at = token.escaped ? start + 1 : start;
+    let ended = false;
+    while (at < text.length && !ended) {
+      const code = text.charCodeAt(at++);
+      if (quoted) {
+        if (code === BACKSLASH) at++;
+        else if (code === QUOTE) {
+          quoted = false;
+          ended = depth === 0;
+        }
+      } else if (code === QUOTE) quoted = true;
+      else if (code === OPEN_OBJECT || code === OPEN_ARRAY) token.tooDeep = ++depth > MAX_NESTING || token.tooDeep;
+      else if (depth === 0) {
+        ended = code <= SPACE || code === COMMA || code === CLOSE_OBJECT || code === CLOSE_ARRAY;
+        if (ended) at--;
+      } else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) ended = --depth === 0;
+      else if (code === LF) this.line++;
+    }
+    token.depth = depth;
+    token.quoted = quoted;
+    token.escaped = at > text.length;
+    token.length += Math.min(at, text.length) - start;
+    token.text = token.length > this.maxItemBytes ? '' : token.text + text.slice(start, at);
+    if (ended) this.finish(token);
+    return at;
+  }
+
+  private finish({ role, line, text, length, tooDeep }: Token): void {
+    this.token = undefined;
+    this.endValue();
+    const limit = this.maxItemBytes;
+    if (tooDeep || length > limit || (length * 3 > limit && Buffer.byteLength(text) > limit)) {
+      const cause = tooDeep ? `is nested more than ${MAX_NESTING} levels deep` : overLimit(limit);
+      if (role !== 'item') throw new MessageError(`a value on line ${line} ${cause}`);
+      this.sink.fault(`the item on line ${line} ${cause}`, NO_BYTES);
+    } else if (role === 'item') this.sink.item(jsonItem(detached(text), line));
+    else if (role === 'key') this.enter(parseAt(text, line) as string);
+    else parseAt(text, line);
+  }
+
+  private enter(key: string): void {
+    const { steps } = this.open.at(-1) as Container;
+    this.expected = 'colon';
+    this.steps = steps !== OFF_PATH && key === this.path[steps] ? steps + 1 : OFF_PATH;
+    if (steps > this.furthest.steps) this.furthest = { steps, keys: new Set() };
+    const { keys } = this.furthest;
+    if (steps === this.furthest.steps && keys.size < MAX_KEYS_NAMED) keys.add(key.slice(0, 80));
+  }
+}

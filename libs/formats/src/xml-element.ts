@@ -1,0 +1,126 @@
+import { setField, type Fields, type Value } from '#core';
+import { detached } from './text-stream';
+
+/** Namespace declarations, by attribute name: `xmlns`, `xmlns:cbc`. */
+export type Declarations = Record<string, string>;
+
+/** What an element's value leaves out, and writing it back needs. Most elements have none of it. */
+export type Markup = {
+  /** Its name, if that has a prefix. */
+  name?: string;
+  xmlns?: Declarations;
+  /** The names of attributes that have a prefix, by key. */
+  attributes?: Record<string, string>;
+  /** By `childId`. */
+  children?: Record<string, Markup>;
+  /** Where names or text alternate: a child's key, or the length of a run of text. */
+  order?: (string | number)[];
+};
+
+export type Ancestor = { name: string; xmlns?: Declarations };
+
+/** `Item.meta` of an XML item. `parents` starts at the root. */
+export type XmlMeta = { parents: Ancestor[]; name: string; markup?: Markup };
+
+export interface Attribute {
+  name: string;
+  value: string;
+}
+
+export const TEXT_KEY = '#text';
+
+export function childId(key: string, index: number): string {
+  return `${key} ${index}`;
+}
+
+export function localName(name: string): string {
+  const colon = name.indexOf(':');
+  return colon < 0 ? name : name.slice(colon + 1);
+}
+
+export function isDeclaration(name: string): boolean {
+  return name === 'xmlns' || name.startsWith('xmlns:');
+}
+
+const NOT_SPACE = /[^ \t\r\n]/;
+
+/** Builds the value of an element. One is kept for each depth and used again, since IDocs have millions of elements. */
+export class ElementBuilder {
+  key = '';
+  fields: Fields | undefined;
+  markup: Markup | undefined;
+  /** The text since its start or its last child. */
+  run = '';
+  private text = '';
+  private lastChild: string | undefined;
+
+  get hasChildren(): boolean {
+    return this.lastChild !== undefined;
+  }
+
+  start(name: string): void {
+    this.key = localName(name);
+    this.markup = this.key.length < name.length ? { name: detached(name) } : undefined;
+    this.fields = this.lastChild = undefined;
+    this.run = this.text = '';
+  }
+
+  addAttributes(attributes: Attribute[]): void {
+    const names = attributes.length > 1 ? new Set(attributes.map(({ name }) => name)) : undefined;
+    for (const { name, value } of attributes) {
+      if (isDeclaration(name)) {
+        ((this.markup ??= {}).xmlns ??= {})[name] = detached(value);
+        continue;
+      }
+      const fields = (this.fields ??= {});
+      const local = localName(name);
+      // A prefix stays only where the local name is taken.
+      const shortened = local !== name && !names?.has(local) && fields[`@${local}`] === undefined;
+      const key = `@${shortened ? local : name}`;
+      fields[key] = detached(value);
+      if (shortened) ((this.markup ??= {}).attributes ??= {})[key] = detached(name);
+    }
+  }
+
+  addChild({ key, markup }: ElementBuilder, value: Value, alwaysArray: boolean): void {
+    const fields = (this.fields ??= {});
+    if (this.run !== '') this.endRun();
+    const earlier = fields[key] !== undefined && Object.hasOwn(fields, key) ? fields[key] : undefined;
+    if (earlier !== undefined && key !== this.lastChild) this.order();
+    this.markup?.order?.push(key);
+    this.lastChild = key;
+    let index = 0;
+    if (earlier === undefined) setField(fields, key, alwaysArray ? [value] : value);
+    else if (Array.isArray(earlier)) index = earlier.push(value) - 1;
+    else {
+      setField(fields, key, [earlier, value]);
+      index = 1;
+    }
+    if (markup) ((this.markup ??= {}).children ??= {})[childId(key, index)] = markup;
+  }
+
+  /** `container` says that it holds elements even if it has none, so that its spaces are only indentation. */
+  finish(container: boolean): Value {
+    if (!this.hasChildren && !container) this.text = this.run;
+    else if (this.run !== '') this.endRun();
+    if (!this.fields && !container) return detached(this.text);
+    const fields = this.fields ?? {};
+    if (this.text !== '') fields[TEXT_KEY] = detached(this.text);
+    return fields;
+  }
+
+  private endRun(): void {
+    const { run } = this;
+    this.run = '';
+    if (this.text === '' && !NOT_SPACE.test(run)) return;
+    this.order().push(run.length);
+    this.text += run;
+  }
+
+  /** Until it is first needed, the order is that of the fields. */
+  private order(): (string | number)[] {
+    return ((this.markup ??= {}).order ??= Object.entries(this.fields ?? {}).flatMap(([key, value]) =>
+      key.startsWith('@') ? [] : Array.isArray(value) ? value.map(() => key) : [key],
+    ));
+  }
+}

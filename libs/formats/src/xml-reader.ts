@@ -1,0 +1,187 @@
+import type * as Saxes from 'saxes';
+import { formatSize, MessageError, MiB } from '#core';
+import type { ItemSink, Reader } from './format';
+import { overLimit } from './line-splitter';
+import { detached, linesIn, NO_BYTES } from './text-stream';
+import { ElementBuilder, isDeclaration, localName, type Ancestor, type Attribute, type XmlMeta } from './xml-element';
+import { XmlText } from './xml-text';
+
+/** Each level can be two in JSON, as which a dead letter keeps its item. */
+export const MAX_XML_NESTING = 120;
+const MAX_PATHS_NAMED = 5;
+
+export interface XmlRules {
+  /** The local names that lead to an item, where `*` is any. */
+  steps: string[];
+  /** Whether `steps` start at the root, or at any depth. */
+  anchored: boolean;
+  /** Whether a message with elements but no item is sound. */
+  allowEmpty: boolean;
+  /** Whether an element, `depth` levels inside its item, is an object even if it is empty. */
+  isContainer(element: ElementBuilder, depth: number): boolean;
+  isArray(element: ElementBuilder, container: boolean): boolean;
+  encoding?: string | undefined;
+  maxItemBytes: number;
+}
+
+let saxes: typeof Saxes | undefined;
+
+export class XmlReader implements Reader {
+  private readonly parser = new (saxes ??= require('saxes') as typeof Saxes).SaxesParser();
+  private readonly text: XmlText;
+  private attributes: Attribute[] = [];
+  /** The open elements around the items. Replaced, never changed, since items share it. */
+  private parents: Ancestor[] = [];
+  private readonly builders: ElementBuilder[] = [];
+  /** How far inside an item the parser is: 0 in the item's own element, -1 outside. */
+  private depth = -1;
+  private item = { name: '', line: 0, start: 0, tooLarge: false };
+  private tagLine = 0;
+  private tagEnd = 0;
+  /** The parser holds all that lies between two tags. */
+  private readonly maxStretch: number;
+  private characters = 0;
+  private found = false;
+  private readonly otherPaths = new Set<string>();
+
+  constructor(
+    private readonly rules: XmlRules,
+    private readonly sink: ItemSink,
+  ) {
+    this.text = new XmlText(rules.encoding);
+    this.maxStretch = rules.maxItemBytes + 20 * MiB;
+    const addText = (text: string) => {
+      if (this.depth >= 0 && !this.item.tooLarge) (this.builders[this.depth] as ElementBuilder).run += text;
+    };
+    this.parser.on('attribute', (attribute) => void this.attributes.push(attribute));
+    this.parser.on('opentag', ({ name }) => this.open(name));
+    this.parser.on('closetag', () => this.close());
+    this.parser.on('text', addText);
+    this.parser.on('cdata', addText);
+    this.parser.on('error', (error) => {
+      throw this.malformed(error);
+    });
+  }
+
+  push(chunk: Buffer): void {
+    this.write(this.text.push(chunk));
+  }
+
+  end(): void {
+    this.write(this.text.end());
+    if (this.characters === 0) throw new MessageError('it is empty, and XML needs a root element');
+    this.parser.close();
+    if (this.found || this.otherPaths.size === 0 || this.rules.allowEmpty) return;
+    const path = `${this.rules.anchored ? '/' : '//'}${this.rules.steps.join('/')}`;
+    throw new MessageError(`the XML has no element at ${path}; it has ${[...this.otherPaths].join(', ')}`);
+  }
+
+  private write(text: string): void {
+    // Blank lines before the declaration are not XML, but editors and templates leave them.
+    if (this.characters === 0) {
+      const rest = text.trimStart();
+      this.parser.line += linesIn(text.slice(0, text.length - rest.length));
+      text = rest;
+    }
+    this.characters += text.length;
+    this.parser.write(text);
+    this.checkStretch(this.characters);
+  }
+
+  private checkStretch(position: number): void {
+    if (position - this.tagEnd <= this.maxStretch) return;
+    const size = formatSize(this.maxStretch);
+    throw new MessageError(`more than ${size} follow line ${this.tagLine} with no tag; raise "maxItemBytes"`);
+  }
+
+  private passTag(): void {
+    const { position, line } = this.parser;
+    this.checkStretch(position);
+    this.tagEnd = position;
+    this.tagLine = line;
+    if (this.depth >= 0 && position - this.item.start > this.rules.maxItemBytes) this.item.tooLarge = true;
+  }
+
+  private open(name: string): void {
+    this.passTag();
+    if (this.parents.length + this.depth + 2 > MAX_XML_NESTING) {
+      throw new MessageError(`line ${this.tagLine} is nested more than ${MAX_XML_NESTING} elements deep`);
+    }
+    const { attributes } = this;
+    if (attributes.length > 0) this.attributes = [];
+    if (this.depth < 0) {
+      if (!this.isItem(name)) return this.openParent(name, attributes);
+      this.found = true;
+      this.item = { name: detached(name), line: this.tagLine, start: this.tagEnd, tooLarge: false };
+    }
+    const builder = (this.builders[++this.depth] ??= new ElementBuilder());
+    builder.start(name);
+    if (attributes.length > 0) builder.addAttributes(attributes);
+  }
+
+  private close(): void {
+    this.passTag();
+    if (this.depth < 0) {
+      this.parents = this.parents.slice(0, -1);
+      return;
+    }
+    const depth = this.depth--;
+    const { rules, item } = this;
+    if (item.tooLarge) {
+      if (depth === 0) this.refuseItem();
+      return;
+    }
+    const builder = this.builders[depth] as ElementBuilder;
+    const container = rules.isContainer(builder, depth);
+    const value = builder.finish(container);
+    if (depth > 0) {
+      (this.builders[depth - 1] as ElementBuilder).addChild(builder, value, rules.isArray(builder, container));
+      return;
+    }
+    const meta: XmlMeta = { parents: this.parents, name: item.name };
+    if (builder.markup) meta.markup = builder.markup;
+    this.sink.item({ value, meta, line: item.line });
+  }
+
+  private refuseItem(): void {
+    const error = `the ${this.item.name} on line ${this.item.line} ${overLimit(this.rules.maxItemBytes)}`;
+    if (this.parents.length === 0) throw new MessageError(`${error}, or set "path" to an element that repeats in it`);
+    this.sink.fault(error, NO_BYTES);
+  }
+
+  private isItem(name: string): boolean {
+    const { steps, anchored } = this.rules;
+    const offset = this.parents.length + 1 - steps.length;
+    return (anchored ? offset === 0 : offset >= 0) && this.follows(name, offset);
+  }
+
+  /** Whether the open elements from `offset` on, and then `name`, are the first steps of the path. */
+  private follows(name: string, offset: number): boolean {
+    for (let index = this.parents.length; index >= offset; index--) {
+      const step = this.rules.steps[index - offset];
+      if (step !== '*' && step !== localName(this.parents[index]?.name ?? name)) return false;
+    }
+    return true;
+  }
+
+  private openParent(name: string, attributes: Attribute[]): void {
+    const parent: Ancestor = { name: detached(name) };
+    for (const attribute of attributes) {
+      if (isDeclaration(attribute.name)) (parent.xmlns ??= {})[attribute.name] = detached(attribute.value);
+    }
+    const onPath = this.rules.anchored ? this.follows(name, 0) : this.parents.length === 0;
+    this.parents = [...this.parents, parent];
+    if (this.found || onPath || this.otherPaths.size >= MAX_PATHS_NAMED) return;
+    this.otherPaths.add(this.parents.map((each) => `/${localName(each.name).slice(0, 80)}`).join(''));
+  }
+
+  private malformed({ message }: Error): MessageError {
+    const cause = message.replace(/^\d+:\d+: |\.$/g, '').slice(0, 200);
+    const { line, column } = this.parser;
+    if (cause.startsWith('unclosed tag')) return new MessageError(`the XML is cut short on line ${line}: ${cause}`);
+    const hint = cause.includes('entity')
+      ? '; write "&" as &amp;, and note that declared entities are never expanded'
+      : '';
+    return new MessageError(`line ${line}, column ${column} is not well-formed XML: ${cause}${hint}`);
+  }
+}
