@@ -47,5 +47,9 @@ export function fillName(template: string, values: Parcel['names']): string {
     return field === 'path' ? value : value.replaceAll('/', '_');
   });
   const path = filled.replace(/^\/+/, '').split(/\/+/).map(safeName).join('/');
-  return Buffer.byteLength(path) > MAX_PATH_BYTES ? safeName(path.replaceAll('/', '_')) : path;
+  return Buffer.byteLength(path) > MAX_PATH_BYTES ? flatName(path) : path;
+}
+
+export function flatName(path: string): string {
+  return safeName(path.replaceAll('/', '_'));
 }

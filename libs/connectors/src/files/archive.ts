@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { candidateName, digest } from '../names';
+import { candidateName, digest, flatName } from '../names';
 import { mapOverlapped } from '../overlap';
 import { type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
 import { readExactly, writeFile } from './transfer';
@@ -19,17 +19,27 @@ export class Archive {
   /** Moves files here from a claim's folder. One that is no longer there was moved before. */
   async store(claimId: string, from: string, paths: string[]): Promise<void> {
     const { fs, root } = this;
-    const folders = foldersOf(paths.map((path) => `${root}/${path}`));
-    await mapOverlapped(folders, fs.overlap, (folder) => makeDurableFolder(fs, root, folder));
+    if (paths.length === 0) return;
+    await makeDurableFolder(fs, root, root);
+    const below = foldersOf(paths).filter((folder) => folder !== '.');
+    // An archived file may have the name that a folder now needs.
+    const blocked = new Set<string>();
+    await mapOverlapped(below, fs.overlap, (folder) =>
+      makeDurableFolder(fs, root, `${root}/${folder}`).catch((error: unknown) => {
+        if (!hasCode(error, ['EEXIST', 'EFAILURE', ...MISSING])) throw error;
+        blocked.add(folder);
+      }),
+    );
     await mapOverlapped(paths, fs.overlap, async (path) => {
+      const name = blocked.size > 0 && blocked.has(posix.dirname(path)) ? flatName(path) : path;
       try {
-        await this.place(claimId, `${from}/${path}`, path);
+        await this.place(claimId, `${from}/${path}`, name);
       } catch (error) {
         if (!hasCode(error, [...MISSING, 'EXDEV'])) throw error;
-        await this.copyAcross(claimId, `${from}/${path}`, path);
+        await this.copyAcross(claimId, `${from}/${path}`, name);
       }
     });
-    await syncFolders(fs, folders);
+    await syncFolders(fs, [root, ...below.map((folder) => `${root}/${folder}`)]);
   }
 
   private async place(claimId: string, from: string, path: string): Promise<void> {
@@ -45,7 +55,7 @@ export class Archive {
   /** The copy stays hidden until the original is gone, so that a repeat finds exactly one of them to go on with. */
   private async copyAcross(claimId: string, from: string, path: string): Promise<void> {
     const { fs, root } = this;
-    const copy = `${root}/.millrace-${digest(claimId, path)}`;
+    const copy = `${root}/.millrace-${digest(from)}`;
     const facts = await fs.facts(from);
     if (facts) {
       if (!(await fs.facts(copy))) await this.write(copy, readExactly(fs, from, 0, facts.sizeBytes));

@@ -5,7 +5,7 @@ import { candidateName } from '../names';
 import { mapOverlapped } from '../overlap';
 import type { Selection } from '../selection';
 import { DENIED, type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
-import type { Obstacles } from './obstacles';
+import type { Obstacles } from '../obstacles';
 import { foldersOf, syncFolders, walk } from './walk';
 
 /** Ends the name of a claim's folder while files are still moving in. */
@@ -89,7 +89,7 @@ export class Claims {
         await move(file.path);
         return true;
       } catch (error) {
-        if (hasCode(error, [...DENIED, 'EXDEV', 'EBUSY', 'ENAMETOOLONG']))
+        if (hasCode(error, [...DENIED, 'EXDEV', 'EBUSY', 'ENAMETOOLONG', 'EINVAL']))
           this.obstacles.add(file.path, errorText(error));
         else if (!hasCode(error, [...MISSING, 'EEXIST'])) throw error;
         return false;

@@ -8,7 +8,7 @@ import { Selection } from '../selection';
 import { Archive } from './archive';
 import { Claims, isAsListed } from './claims';
 import { DENIED, type FileSystem, hasCode, MISSING, type OpenFile, versionOf } from './file-system';
-import { Obstacles } from './obstacles';
+import { Obstacles } from '../obstacles';
 import { readRange } from './transfer';
 import { isVisible, walk } from './walk';
 

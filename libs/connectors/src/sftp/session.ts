@@ -21,6 +21,7 @@ const CODES: Record<number, string> = {
   2: 'ENOENT',
   3: 'EACCES',
   4: 'EFAILURE',
+  5: 'EINVAL',
   8: 'ENOTSUP',
   10: 'ENOENT',
   11: 'EEXIST',

@@ -8,8 +8,8 @@ export class Obstacles {
   private readonly untilMs = new Map<string, number>();
   private unreported: string[] = [];
 
-  add(path: string, cause: string): void {
-    this.untilMs.set(path, Date.now() + RETRY_MS);
+  add(path: string, cause: string, retryMs = RETRY_MS): void {
+    this.untilMs.set(path, Date.now() + retryMs);
     this.unreported.push(`${JSON.stringify(path)} cannot be taken, and stays in the mailbox: ${cause}`);
   }
 

@@ -1,0 +1,107 @@
+import {
+  AbortMultipartUploadCommand,
+  CompleteMultipartUploadCommand,
+  type CompletedPart,
+  CreateMultipartUploadCommand,
+  PutObjectCommand,
+  UploadPartCommand,
+} from '@aws-sdk/client-s3';
+import { MiB } from '#core';
+import { inBlocks } from '../blocks';
+import { Pipeline } from '../overlap';
+import { type Bucket, tolerateStatus } from './bucket';
+
+const PART_BYTES = 8 * MiB;
+const MAX_PARTS = 10_000;
+const PARTS_AT_ONCE = 3;
+
+export interface Upload {
+  content: Buffer | AsyncIterable<Buffer>;
+  sizeBytes?: number;
+  headers?: { ContentType?: string; Metadata?: Record<string, string> };
+  /** Fails with status 412 if the key is in use. */
+  onlyNew?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Writes an object, in parts if it is a long stream. It appears whole or not at all. */
+export async function upload(bucket: Bucket, key: string, what: Upload): Promise<void> {
+  const { content, headers, signal } = what;
+  const put = async (Body: Buffer) => {
+    const input = { ...headers, Body, IfNoneMatch: what.onlyNew ? '*' : undefined };
+    await bucket.request('write', key, (client, object) =>
+      client.send(new PutObjectCommand({ ...object, ...input }), signal && { abortSignal: signal }),
+    );
+  };
+  if (Buffer.isBuffer(content)) return put(content);
+
+  const partBytes = Math.max(PART_BYTES, Math.ceil((what.sizeBytes ?? 0) / MAX_PARTS));
+  const parts = inBlocks(content, partBytes);
+  let multipart: Multipart | undefined;
+  try {
+    for await (const part of parts) {
+      if (!multipart && part.length < partBytes) return await put(part);
+      multipart ??= await Multipart.begin(bucket, key, what);
+      await multipart.add(part);
+    }
+    await (multipart ? multipart.complete() : put(Buffer.alloc(0)));
+  } catch (error) {
+    await multipart?.abort().catch(() => undefined);
+    throw error;
+  }
+}
+
+export async function abortUpload(bucket: Bucket, key: string, UploadId: string | undefined): Promise<void> {
+  await bucket
+    .request('abort the upload of', key, (client, object) =>
+      client.send(new AbortMultipartUploadCommand({ ...object, UploadId })),
+    )
+    .catch(tolerateStatus(404));
+}
+
+class Multipart {
+  private readonly sending = new Pipeline<CompletedPart>();
+  private readonly sent: CompletedPart[] = [];
+
+  private constructor(
+    private readonly bucket: Bucket,
+    private readonly key: string,
+    private readonly what: Upload,
+    private readonly id: string | undefined,
+  ) {}
+
+  static async begin(bucket: Bucket, key: string, what: Upload): Promise<Multipart> {
+    const { UploadId } = await bucket.request('write', key, (client, object) =>
+      client.send(new CreateMultipartUploadCommand({ ...object, ...what.headers }), { abortSignal: what.signal }),
+    );
+    return new Multipart(bucket, key, what, UploadId);
+  }
+
+  async add(Body: Buffer): Promise<void> {
+    const PartNumber = this.sent.length + this.sending.length + 1;
+    const input = { UploadId: this.id, PartNumber, Body };
+    const sending = this.bucket.request('write', this.key, (client, object) =>
+      client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
+    );
+    this.sending.add(sending.then(({ ETag }) => ({ ETag, PartNumber })));
+    if (this.sending.length >= PARTS_AT_ONCE) this.sent.push(await this.sending.next());
+  }
+
+  async complete(): Promise<void> {
+    while (this.sending.length > 0) this.sent.push(await this.sending.next());
+    const input = {
+      UploadId: this.id,
+      MultipartUpload: { Parts: this.sent },
+      IfNoneMatch: this.what.onlyNew ? '*' : undefined,
+    };
+    await this.bucket.request('write', this.key, (client, object) =>
+      client.send(new CompleteMultipartUploadCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
+    );
+  }
+
+  /** A part that is still on its way could outlive the abort. */
+  async abort(): Promise<void> {
+    await this.sending.settle();
+    await abortUpload(this.bucket, this.key, this.id);
+  }
+}
