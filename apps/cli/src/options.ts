@@ -19,10 +19,10 @@ export interface Usage<Options extends Record<string, Option> = Record<string, O
   name: string;
   description: string;
   /** As help shows them: `FILE` is required, `[DIR]` is optional, and `ID...` or `[ID...]` repeats. */
-  operands?: string[];
+  operands?: readonly string[];
   options: Options;
   /** Whole command lines. */
-  examples?: string[];
+  examples?: readonly string[];
 }
 
 type ValueOf<O extends Option> = O extends { multiple: true }

@@ -54,4 +54,6 @@ export interface Config extends Pick<WrittenConfig, 'server' | 'retention'> {
   file: string;
   store: StoreConfig;
   routes: Route[];
+  /** Settings that work, though probably not as meant: one line each, with file and line, for `run` to log. */
+  warnings: string[];
 }

@@ -19,6 +19,7 @@ export type {
   Target,
 } from './config';
 export { exposureProblems, isLoopback } from './exposure';
-export { loadConfig, parseConfig } from './load';
+export { inspectConfig, loadConfig, parseConfig } from './load';
+export type { Problem, SettingPath } from './problem';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
 export { didYouMean } from './suggest';

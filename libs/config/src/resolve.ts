@@ -1,11 +1,11 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type {
   BatchConfig,
-  Config,
   Destination,
   Route,
   Source,
   SpillConfig,
+  StoreConfig,
   Target,
   WrittenConfig,
   WrittenDestination,
@@ -61,13 +61,6 @@ export function resolveRoute(name: string, written: WrittenRoute, folder: string
   };
 }
 
-export function resolveConfig(written: WrittenConfig, file: string): Config {
-  const folder = dirname(file);
-  const { spill, ...store } = written.store;
-  return {
-    ...written,
-    file,
-    store: { ...withTlsPaths(store, folder), ...(spill && { spill: resolveKind(spill, folder) as SpillConfig }) },
-    routes: Object.entries(written.routes).map(([name, route]) => resolveRoute(name, route, folder)),
-  };
+export function resolveStore({ spill, ...store }: WrittenConfig['store'], folder: string): StoreConfig {
+  return { ...withTlsPaths(store, folder), ...(spill && { spill: resolveKind(spill, folder) as SpillConfig }) };
 }

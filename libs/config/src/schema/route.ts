@@ -54,7 +54,7 @@ function withFormat(settings: unknown, format: string): unknown {
 }
 
 /** The format decides which other settings exist, so its default is filled in before they are checked. */
-function withDefaultFormats(written: unknown): unknown {
+export function withDefaultFormats(written: unknown): unknown {
   if (!isFields(written)) return written;
   const output = isFields(written.read) && written.read.format === 'raw' ? 'raw' : 'ndjson';
   const withWrite = ([key, to]: [string, unknown]) => [

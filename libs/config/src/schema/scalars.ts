@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDuration, parseRate, parseSize } from '#core';
+import { parseDuration, parseRate } from '#core';
 
 function quantity<T>(id: string, expected: string, parse: (text: string) => T | undefined) {
   const error = `must be ${expected}`;
@@ -29,12 +29,7 @@ export const period = quantity(
 /** A period that one timer measures. Node fires a longer timer at once. */
 export const timeout = period.refine((ms) => ms <= 24 * 86_400_000, 'must be at most 24d');
 
-/** In bytes. */
-export const size = quantity(
-  'size',
-  'a size above zero, such as 4096, 20MB or 256MiB',
-  (text) => parseSize(text) || undefined,
-);
+export { sizeSetting as size } from '#formats';
 
 export const rate = quantity('rate', 'a count and a period, such as 600/m or 1/2s', parseRate);
 
@@ -43,7 +38,10 @@ export const count = z.int().min(1);
 export const text = z.string().min(1);
 
 /** Relative to the configuration file. */
-export const localPath = text.meta({ title: 'path' });
+export const localPath = text
+  .refine((path) => !path.includes('-----BEGIN'), { error: 'must be the path of a file, not its content', abort: true })
+  .refine((path) => !/\p{Cc}/u.test(path), 'has a control character. A path with a backslash needs single quotes')
+  .meta({ title: 'path' });
 
 export const name = z
   .string()

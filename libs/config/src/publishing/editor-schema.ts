@@ -1,0 +1,64 @@
+import { expressionSetting } from '#expressions';
+import { sizeSetting } from '#formats';
+import { writtenShape, type Shape } from '../json-schema';
+
+/** The formats that apply when none is named. */
+const DEFAULT_FORMATS = { read: 'json', write: 'ndjson' };
+
+function makeFormatsOptional(shape: Shape): void {
+  for (const [side, name] of Object.entries(DEFAULT_FORMATS)) {
+    const options = shape.properties?.[side]?.oneOf;
+    if (!options) continue;
+    shape.required = shape.required?.filter((key) => key !== side);
+    for (const option of options.filter(({ properties }) => properties?.format?.const === name)) {
+      option.required = option.required?.filter((key) => key !== 'format');
+    }
+  }
+}
+
+/** The shape of a file as users write it: expressions are marked, and `read` and `write` have their defaults. */
+export function documentedShape(): Shape {
+  const shape = writtenShape(({ zodSchema, jsonSchema }) => {
+    // A described copy shares its definition with the original.
+    if (zodSchema._zod.def === expressionSetting.def) jsonSchema.title = 'expression';
+    if (zodSchema._zod.def === sizeSetting.def) jsonSchema.title = 'size';
+  });
+  return mapShapes(JSON.parse(JSON.stringify(shape)) as Shape, (inner) => (makeFormatsOptional(inner), inner));
+}
+
+/** Replaces each shape, innermost first. */
+function mapShapes(shape: Shape, change: (shape: Shape) => Shape): Shape {
+  const each = (shapes: Record<string, Shape>) =>
+    Object.fromEntries(Object.entries(shapes).map(([key, inner]) => [key, mapShapes(inner, change)]));
+  const { properties, definitions, additionalProperties, items, anyOf, oneOf } = shape;
+  return change({
+    ...shape,
+    ...(properties && { properties: each(properties) }),
+    ...(definitions && { definitions: each(definitions) }),
+    ...(typeof additionalProperties === 'object' && { additionalProperties: mapShapes(additionalProperties, change) }),
+    ...(items && { items: mapShapes(items, change) }),
+    ...(anyOf && { anyOf: anyOf.map((inner) => mapShapes(inner, change)) }),
+    ...(oneOf && { oneOf: oneOf.map((inner) => mapShapes(inner, change)) }),
+  });
+}
+
+/** An editor sees a value before its variables are filled in, and before `1234` is taken as text. */
+function allowOtherReadings(shape: Shape): Shape {
+  const { title, description, default: preset, ...rule } = shape;
+  if ('const' in rule || typeof rule.type !== 'string' || ['object', 'array', 'null'].includes(rule.type)) return shape;
+  if (rule.type === 'string' && Object.keys(rule).every((key) => ['type', 'minLength', 'maxLength'].includes(key))) {
+    return { ...shape, type: ['string', 'number', 'boolean'] };
+  }
+  return { title, description, default: preset, anyOf: [rule, { $ref: '#/definitions/variable' }] };
+}
+
+/** The text of `millrace.schema.json`. */
+export function editorSchema(): string {
+  const shape = mapShapes(documentedShape(), allowOtherReadings);
+  const variable = { type: 'string', pattern: '\\$\\{' };
+  return JSON.stringify(
+    { title: 'Millrace configuration', ...shape, definitions: { ...shape.definitions, variable } },
+    null,
+    2,
+  );
+}

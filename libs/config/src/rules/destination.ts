@@ -1,0 +1,63 @@
+import type { Destination, Route } from '../config';
+import { fault, warning, type Problem, type SettingPath } from '../problem';
+import { didYouMean } from '../suggest';
+import { batchProblems } from './batch';
+import { targetProblems } from './target';
+
+/** Whether the file sets this, as opposed to leaving it to its default. */
+export type IsWritten = (path: SettingPath) => boolean;
+
+/** An item of these formats may be plain text. */
+const TEXT_ITEMS = ['json', 'ndjson', 'xml', 'lines'];
+
+function* rawProblems({ read, split }: Route, { map, write }: Destination, at: SettingPath): Iterable<Problem> {
+  const format = [...at, 'write', 'format'];
+  if (read.format === 'raw' && write.format !== 'raw' && !map) {
+    yield fault(
+      format,
+      "would lose the content, because a raw message has no fields. Write raw, or set the route's read.format.",
+    );
+  }
+  if (write.format !== 'raw') return;
+  if (typeof map === 'object') {
+    yield fault([...at, 'map'], 'gives fields, which cannot be written as raw. Remove it, or set write.format.');
+  } else if (read.format !== 'raw' && !map && !split) {
+    const message = `is raw, which takes only raw messages and text, but the route reads ${read.format}. To pass files on unchanged, set read.format to raw.`;
+    yield { path: format, message, warning: TEXT_ITEMS.includes(read.format) };
+  }
+}
+
+function* texts(value: unknown, path: SettingPath): Iterable<[string, SettingPath]> {
+  if (typeof value === 'string') yield [value, path];
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value))
+    yield* texts(inner, [...path, Array.isArray(value) ? Number(key) : key]);
+}
+
+function* totalProblems({ batch, write }: Destination, at: SettingPath): Iterable<Problem> {
+  const declared = Object.keys(batch?.totals ?? {});
+  for (const [source, path] of texts(write, [...at, 'write'])) {
+    for (const [, name = ''] of source.matchAll(/\$batch\.totals\.(\w+)/g)) {
+      if (declared.includes(name)) continue;
+      yield fault(path, `reads the total ${name}, which batch.totals does not define.${didYouMean(name, declared)}`);
+    }
+  }
+}
+
+export function* destinationProblems(route: Route, destination: Destination, isWritten: IsWritten): Iterable<Problem> {
+  const { name, key, batch, order, concurrency, retry, target } = destination;
+  const at = ['routes', route.name, 'to', name];
+  if (batch) yield* batchProblems(batch, [...at, 'batch']);
+  yield* targetProblems(target, [...at, target.kind]);
+  yield* rawProblems(route, destination, at);
+  yield* totalProblems(destination, at);
+  if (order === 'key' && !key && concurrency > 1 && isWritten([...at, 'concurrency'])) {
+    yield warning(
+      [...at, 'concurrency'],
+      'has no effect: order allows one delivery at a time for each key, and there is no key. Set a key, or order: none.',
+    );
+  }
+  if (retry.delay > retry.maxDelay && isWritten([...at, 'retry', 'delay'])) {
+    yield warning([...at, 'retry', 'delay'], 'is cut short by maxDelay. Raise maxDelay.');
+  }
+}
