@@ -1,33 +1,88 @@
-import jsonata from 'jsonata';
-import { andThen, errorText, ItemError, UsageError, type Value } from '#core';
-import type { Expression } from './expression';
+import { andThen, ItemError, UsageError, type Value } from '#core';
+import { compileTree } from './compile-tree';
+import { explain, explainSyntax } from './explain';
+import type { Evaluate, Expression } from './expression';
+import { functionNamed } from './functions';
+import { parse, type Parsed } from './interpret';
+import { MAX_CHARACTERS, tooLarge, toValue } from './limits';
+import { isTrue, type Found } from './operators';
+import { UNSUPPORTED, type Run } from './run';
+import { localNames, nodesOf, type Node } from './tree';
+import { VARIABLES } from './variables';
 
+const run: Run = { input: null, bindings: {}, steps: 0, deadlineMs: 0 };
+
+/** Fails with a `UsageError` for bad syntax, and for a variable or function that does not exist. */
 export function compileExpression(source: string): Expression {
-  let parsed: jsonata.Expression;
-  try {
-    parsed = jsonata(source);
-  } catch (error) {
-    throw new UsageError(`${source} is not a valid expression: ${errorText(error)}`);
-  }
-  const find: Expression['find'] = (input, { scope, root, batch }) =>
-    parsed
-      .evaluate(input, { message: scope?.message, item: scope && { id: scope.id, index: scope.index }, root, batch })
-      .then(
-        (found) => found as Value | undefined,
-        (error: unknown) => {
-          throw new ItemError(`${source}: ${errorText(error)}`);
-        },
-      );
+  const find = finder(source, parseChecked(source));
+  const required = (found: Found): Value => {
+    if (found === undefined) throw new ItemError(`${source} finds nothing`);
+    return found;
+  };
   return {
     source,
     find,
-    value: (input, bindings) =>
-      andThen(find(input, bindings), (found) => {
-        if (found === undefined) throw new ItemError(`${source} finds nothing`);
-        return found;
-      }),
-    list: (input, bindings) =>
-      andThen(find(input, bindings), (found) => (found === undefined ? [] : Array.isArray(found) ? found : [found])),
-    test: (input, bindings) => andThen(find(input, bindings), Boolean),
+    value(input, bindings) {
+      const found = find(input, bindings);
+      return found instanceof Promise ? found.then(required) : required(found);
+    },
+    list: (input, bindings) => andThen(find(input, bindings), asList),
+    test: (input, bindings) => andThen(find(input, bindings), isTrue),
+  };
+}
+
+function asList(found: Found): Value[] {
+  if (found === undefined) return [];
+  return Array.isArray(found) ? found : [found];
+}
+
+function parseChecked(source: string): Parsed {
+  if (source.trim() === '') throw new UsageError('an expression cannot be empty. Write "" for empty text');
+  let parsed: Parsed;
+  try {
+    parsed = parse(source);
+  } catch (error) {
+    throw new UsageError(explainSyntax(source, error));
+  }
+  const nodes = nodesOf(parsed.tree);
+  const known = new Set(['', '$', ...VARIABLES.keys(), ...localNames(nodes)]);
+  for (const { type, value } of nodes) {
+    if (type === 'variable' && !known.has(value) && !functionNamed(value as string)) {
+      throw new UsageError(
+        `${source} uses $${value as string}, which is not a JSONata function, nor $message, $item, $root or $batch`,
+      );
+    }
+  }
+  return parsed;
+}
+
+/** True if a loop makes new values, so that the result can be many times the size of the input. */
+function multiplies(tree: Node): boolean {
+  return nodesOf(tree).some((node) => node.steps?.slice(1).some((step) => step.type !== 'name'));
+}
+
+function finder(source: string, { tree, interpret }: Parsed): Evaluate<Found> {
+  const interpreted: Evaluate<Found> = (input, bindings) =>
+    interpret(input, bindings).catch((error: unknown) => {
+      throw explain(source, error);
+    });
+  const compiled = compileTree(tree);
+  if (!compiled) return interpreted;
+
+  const measured = multiplies(tree);
+  return (input, bindings) => {
+    run.input = input;
+    run.bindings = bindings;
+    run.steps = 0;
+    try {
+      const found = compiled(input, run);
+      if (typeof found === 'string' && found.length > MAX_CHARACTERS) throw tooLarge();
+      const doubtful = typeof found === 'number' ? !Number.isFinite(found) : measured && typeof found === 'object';
+      return doubtful ? toValue(found) : found;
+    } catch (error) {
+      // JSONata words the errors of its own functions only at the end of its own evaluation.
+      if (error === UNSUPPORTED || !(error instanceof Error)) return interpreted(input, bindings);
+      throw explain(source, error);
+    }
   };
 }

@@ -1,0 +1,213 @@
+import fc from 'fast-check';
+import jsonata from 'jsonata';
+import { ExactNumber, ItemError, parseJson, stringifyJson } from '#core';
+import { compileExpression, expressionSetting } from './index';
+
+/** A block of two expressions is never compiled. */
+const interpreted = (source) => `(0; ${source})`;
+const find = async (source, input = {}, bindings = {}) => compileExpression(source).find(input, bindings);
+
+const name = fc.constantFrom('a', 'b', 'text');
+const scalar = fc.constantFrom(0, 1, 2, -1, 1.5, '', 'a', 'b c', '7', true, false, null);
+const { data } = fc.letrec((tie) => ({
+  value: fc.oneof({ maxDepth: 4 }, scalar, tie('data'), fc.array(tie('value'), { maxLength: 3 }), tie('rows')),
+  rows: fc.array(tie('data'), { maxLength: 3 }),
+  data: fc.dictionary(name, tie('value'), { minKeys: 1, noNullPrototype: true }),
+}));
+const written = (parts, ...holes) =>
+  fc.tuple(...holes).map((values) => parts.map((part, at) => part + (values[at] ?? '')).join(''));
+const words = (text) => fc.constantFrom(...text.split(' '));
+const { expression } = fc.letrec((tie) => {
+  const any = tie('expression');
+  const step = fc.oneof(
+    { weight: 5, arbitrary: name },
+    written`${name}[${words('0 1 -1 ')}]`,
+    written`${name}[${any}]`,
+    written`${name}[${any}][${words('0 -1 a')}]`,
+    words('* ** $ $$ $root'),
+    fc.oneof(written`(${any})`, written`{"a": ${any}}`),
+  );
+  return {
+    expression: fc.oneof(
+      { maxDepth: 3, depthSize: 'medium' },
+      fc.oneof(name, scalar.map(JSON.stringify), words('$ a.b b.a.a')),
+      { weight: 5, arbitrary: fc.array(step, { minLength: 1, maxLength: 3 }).map((steps) => steps.join('.')) },
+      { weight: 3, arbitrary: written`(${any}) ${words('+ - * / % = != < <= > >= & and or in ?? ?:')} (${any})` },
+      written`(${any}) ? (${any}) : (${any})`,
+      fc.oneof(written`-(${any})`, written`(${any})[${any}]`, written`«x{${any}}»`),
+      written`[${any}, ${any}]`,
+      written`{"a": ${any}, ${words('"b" "a" a')}: ${any}}`,
+      written`$${words('string number boolean not exists type count sum max round length trim uppercase join keys reverse')}(${any})`,
+      written`(${any}) ~> $${words('substring contains split append pad lookup')}(${words('1 "a" -3 b')})`,
+      written`$replace(${any}, "b", "$1")`,
+    ),
+  };
+});
+
+async function outcome(evaluate) {
+  try {
+    return JSON.stringify(await evaluate());
+  } catch (error) {
+    return error;
+  }
+}
+
+test('gives what JSONata gives, compiled and interpreted', async () => {
+  let synchronous = 0;
+  const numRuns = 1000;
+  await fc.assert(
+    fc.asyncProperty(expression, fc.oneof({ weight: 5, arbitrary: data }, fc.array(data)), async (source, input) => {
+      const json = JSON.stringify(input);
+      const own = JSON.parse(json);
+      const expected = await outcome(() => jsonata(source).evaluate(own, { root: own }));
+      // JSONata's results are not to be trusted once it has changed its input.
+      fc.pre(JSON.stringify(own) === json);
+      for (const form of [source, interpreted(source)]) {
+        const actual = await outcome(() => {
+          const found = compileExpression(form).find(input, { root: input });
+          if (!(found instanceof Promise)) synchronous++;
+          return found;
+        });
+        fc.pre(!/not a finite number/.test(actual?.message));
+        if (typeof expected === 'object') expect(actual).toBeInstanceOf(Error);
+        else expect(actual).toBe(expected);
+        expect(JSON.stringify(input)).toBe(json);
+      }
+    }),
+    { seed: 1, numRuns },
+  );
+  expect(synchronous).toBeGreaterThan(numRuns / 3);
+});
+
+test.each([
+  'a.b[0].c',
+  'lines[qty > 1].{"sku": sku, "all": tags[]}',
+  '$message.name & "-" & $item.index',
+  'a ?? null',
+  'kind in ["a", "b"] and $not($exists(b))',
+  '$round($sum(lines.(qty * price)), 2)',
+  '$substring($trim(" abc "), 0, 2) ~> $uppercase()',
+  '$fromMillis($toMillis("2026-01-02"), "[Y][M01]")',
+])('%s needs no promise', (source) => {
+  expect(compileExpression(source).find({ lines: [{ qty: 2, price: 3 }] }, {})).not.toBeInstanceOf(Promise);
+});
+
+describe.each([
+  ['compiled', (source) => source],
+  ['interpreted', interpreted],
+])('%s', (_, form) => {
+  const LONG = '12345678901234567891';
+  const item = parseJson(`{"n":${LONG},"s":"00${LONG}","f":1234567890123.456,"list":[1,${LONG}],"none":[]}`);
+
+  test.each([
+    ['n', LONG],
+    ['{"x": [n]}', `{"x":[${LONG}]}`],
+    ['list[-1]', LONG],
+    ['$count({"x": n}.**)', '2'],
+    ['{"x": n}.*', LONG],
+    ['n.text', undefined],
+    ['$keys(n)', undefined],
+    ['$lookup(n, "text")', undefined],
+    ['$type(n)', '"number"'],
+    ['n & ""', `"${LONG}"`],
+    ['$string([n])', `"[${LONG}]"`],
+    ['f & ""', '"1234567890123.456"'],
+    ['$string(0.1 + 0.2)', '"0.3"'],
+    ['$number(s)', LONG],
+    [`-${LONG}`, `-${LONG}`],
+    [`missing ?? ${LONG}`, LONG],
+    [`[n = ${LONG}, n = 12345678901234567892, n != 1, n in list, n > 5, n ? 1 : 0]`, '[true,false,true,true,true,1]'],
+    ['({"n": n, "f": f} ~> |$|{"x": 1}|)', `{"n":${LONG},"f":1234567890123.456,"x":1}`],
+    ['$eval("[" & n & "]")', `[${LONG}]`],
+    ['constructor', undefined],
+    ['__proto__', undefined],
+    ['list.length', undefined],
+    ['{"__proto__": 1}', '{"__proto__":1}'],
+    ['$map(["1"], $number)', '1'],
+    ['$pad(?, 3, "x")("a")', '"axx"'],
+  ])('%s is %s', async (source, json) => {
+    const found = await find(form(source), item);
+    expect(found === undefined ? found : stringifyJson(found)).toBe(json);
+  });
+
+  test.each([
+    'n + 1',
+    '-n',
+    '$sum(list)',
+    '$round(n)',
+    '$number(s) * 1',
+    `${LONG} % 2`,
+    'n < 12345678901234567892',
+    'list[$$.n]',
+    '$merge(n)',
+    'list^($)',
+  ])('refuses %s', (source) => expect(find(form(source), item)).rejects.toThrow(/too many digits/));
+
+  test.each([
+    ['1 / 0', /not a finite number/],
+    ['9007199254740991 + 2', /too large to compute exactly/],
+    ['{"f": $sum}', /f is a function/],
+    ['function() { 1 }', /is a function/],
+    ['"1" > 0', /\$number\(\), or read.types/],
+    ['$uppercase(1)', /Argument 1 of function "uppercase"/],
+    ['[1..10000000]', /more than 1000000 values/],
+    ['$pad("", 1e9)', /more than 64 MiB/],
+    ['$count([1..999].$pad("", 9e6))', /more than 64 MiB/],
+    ['$reduce([1..40], function($a, $b) { $a & $a }, "x")', /more than 64 MiB/],
+    ['($f := function($n) { 1 + $f($n) }; $f(1))', /too deeply/],
+  ])('%s fails', async (source, message) => {
+    const error = await find(form(source)).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(ItemError);
+    expect(error.message).toMatch(message);
+    expect(error.message).toContain(source);
+  });
+
+  test('reads $message and $item through getters', async () => {
+    const scope = Object.create({
+      id: 'm.2',
+      index: 2,
+      message: Object.create({ name: 'a.csv', headers: { x: 'y' } }),
+    });
+    const found = await find(form('[$item, $message.name, $message.headers.x]'), {}, { scope });
+    expect(found).toEqual([{ id: 'm.2', index: 2 }, 'a.csv', 'y']);
+  });
+
+  test('leaves an empty list alone when it groups', async () => {
+    expect(await find(form('none{"k": 1}'), item)).toEqual({ k: 1 });
+    expect(item.none).toEqual([]);
+  });
+});
+
+test.each([
+  '($f := function() { $f() }; $f())',
+  '$contains($pad("", 60, "a") & "!", /^(a+)+$/)',
+  'list[$count($$.list[$ > 0]) = 0]',
+])('stops %s at the time limit', async (source) => {
+  const list = Array.from({ length: 200_000 }, (_, at) => at);
+  await expect(find(source, { list })).rejects.toThrow(/more than 2 seconds/);
+});
+
+test('finds every match of a pattern in a long text', async () => {
+  expect(await find('$replace($, /(\\s)+/, "_")', 'a  b '.repeat(2000))).toBe('a_b_'.repeat(2000));
+});
+
+test('value, list and test', () => {
+  const path = compileExpression('a.b');
+  expect(() => path.value({}, {})).toThrow('a.b finds nothing');
+  expect([{}, { a: { b: 1 } }].map((input) => path.list(input, {}))).toEqual([[], [1]]);
+  expect([[0], {}, new ExactNumber('1e999')].map((b) => path.test({ a: { b } }, {}))).toEqual([false, false, true]);
+});
+
+test.each([
+  ['a == 1', /Compare with =/],
+  ['Order No', /backticks/],
+  ['$mesage.id', /\$mesage, which is not/],
+  ['', /cannot be empty/],
+  [Number('12345678901234567891'), /quotes/],
+])('the setting refuses %p', (source, message) => {
+  expect(expressionSetting.safeParse(source).error.issues[0].message).toMatch(message);
+});
+
+test('the setting takes a number or a boolean as its text', () => {
+  expect([1.5, true].map((value) => expressionSetting.parse(value))).toEqual(['1.5', 'true']);
+});

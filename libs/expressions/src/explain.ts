@@ -1,0 +1,33 @@
+import { errorCode, errorText, ExactNumber, ItemError } from '#core';
+import { tooDeep, tooLarge, tooLong, tooSlow } from './limits';
+import { inexactOperand } from './operators';
+
+const MAX_CAUSE_CHARACTERS = 300;
+
+const KNOWN: Record<string, () => ItemError> = { D1011: tooDeep, D1012: tooSlow, D2015: tooLong, D2016: tooLarge };
+
+/** An error of JSONata's or of ours, as one about this expression. */
+export function explain(source: string, error: unknown): ItemError {
+  const number = [(error as { value?: unknown } | undefined)?.value]
+    .flat()
+    .find((value) => value instanceof ExactNumber);
+  const cause = errorText(number ? inexactOperand(number) : (KNOWN[String(errorCode(error))]?.() ?? error));
+  return new ItemError(
+    `${source}: ${cause.length > MAX_CAUSE_CHARACTERS ? `${cause.slice(0, MAX_CAUSE_CHARACTERS)}...` : cause}`,
+  );
+}
+
+export function explainSyntax(source: string, error: unknown): string {
+  const { position } = error as { position?: number };
+  const place = position === undefined ? '' : ` at character ${position}`;
+  return `${source} is not a valid expression: ${errorText(error)}${place}${adviceOn(source)}`;
+}
+
+function adviceOn(source: string): string {
+  if (source.includes('==')) return '. Compare with =';
+  if (/&&|\|\|/.test(source)) return '. Join conditions with "and" and "or"';
+  if (/!(?!=)/.test(source)) return '. Negate with $not()';
+  return /^[\p{L}\d_ .@#-]+$/u.test(source)
+    ? '. Put a name with spaces or signs in backticks, as in `Order No` or `@id`'
+    : '';
+}

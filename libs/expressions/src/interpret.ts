@@ -1,0 +1,59 @@
+import jsonata from 'jsonata';
+import type { Value } from '#core';
+import type { Bindings } from './expression';
+import { FUNCTIONS } from './functions';
+import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS, toValue } from './limits';
+import { lower } from './lower';
+import type { Found } from './operators';
+import { BoundedRegExp } from './regex';
+import { calleeOf, localNames, nodesOf, type Node } from './tree';
+import { VARIABLES } from './variables';
+
+export interface Parsed {
+  /** Lowered. */
+  tree: Node;
+  /** Evaluates it with JSONata itself, within the limits. */
+  interpret(input: Value, bindings: Bindings): Promise<Found>;
+}
+
+/** Shared by the expressions that see one `$root` for each of its parts. */
+const rootCopies = new WeakMap<object, Value>();
+
+function copyOfRoot(root: Found): Found {
+  if (typeof root !== 'object' || root === null) return root;
+  if (!rootCopies.has(root)) rootCopies.set(root, toValue(root));
+  return rootCopies.get(root);
+}
+
+/** Throws JSONata's own error for bad syntax. */
+export function parse(source: string): Parsed {
+  const options: jsonata.JsonataOptions = {
+    timeout: MAX_RUNNING_MS,
+    sequence: MAX_LIST_LENGTH,
+    RegexEngine: BoundedRegExp as unknown as RegExpConstructor,
+  };
+  const expression = jsonata(source, options);
+  const tree = expression.ast() as Node;
+  lower(tree, source);
+
+  const nodes = nodesOf(tree);
+  const locals = localNames(nodes);
+  // JSONata counts the members of an object as depth, so the limit is only for what can recurse.
+  if (nodes.some((node) => locals.has(calleeOf(node)))) options.stack = MAX_DEPTH;
+  // Grouping an empty list adds an element to it, which must not happen to the item.
+  const changesInput = nodes.some((node) => node.group || (node.type === 'unary' && node.value === '{'));
+  const variables = [...VARIABLES].filter(([name]) =>
+    nodes.some((node) => node.type === 'variable' && node.value === name),
+  );
+  for (const [name, definition] of FUNCTIONS) expression.assign(name, definition);
+
+  return {
+    tree,
+    async interpret(input, bindings) {
+      const seen = changesInput ? { ...bindings, root: copyOfRoot(bindings.root) } : bindings;
+      const bound = Object.fromEntries(variables.map(([name, read]) => [name, read(seen)])) as Record<string, Found>;
+      const found: unknown = await expression.evaluate(changesInput ? toValue(input) : input, bound);
+      return found === undefined ? undefined : toValue(found);
+    },
+  };
+}

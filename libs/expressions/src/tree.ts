@@ -1,0 +1,58 @@
+/** A node of JSONata's syntax tree. Its published type leaves out most of these members. */
+export interface Node {
+  type: string;
+  value?: unknown;
+  /** Where its token ends in the source. */
+  position?: number;
+  steps?: Node[];
+  /** Filters on a step of a path. Any other node has them as `predicate`. */
+  stages?: Filter[];
+  predicate?: Filter[];
+  /** The pairs of an object constructor, or a left operand. */
+  lhs?: Node | [Node, Node][];
+  rhs?: Node;
+  expression?: Node;
+  expressions?: Node[];
+  procedure?: Node;
+  arguments?: Node[];
+  condition?: Node;
+  then?: Node;
+  else?: Node;
+  parts?: (string | { expression: Node })[];
+  /** Written with `[]`. */
+  keepArray?: boolean;
+  keepSingletonArray?: boolean;
+  /** The variables of `@$name` and `#$name`. */
+  focus?: string;
+  index?: string;
+  group?: unknown;
+  tuple?: boolean;
+  consarray?: boolean;
+}
+
+export interface Filter {
+  expr: Node;
+}
+
+/** Every node at or under `tree`, each after those that it contains. */
+export function nodesOf(tree: unknown, found: Node[] = []): Node[] {
+  if (typeof tree !== 'object' || tree === null) return found;
+  for (const member of Object.values(tree)) nodesOf(member, found);
+  if ('type' in tree) found.push(tree as Node);
+  return found;
+}
+
+/** The name of the variable that a call goes to. */
+export function calleeOf(node: Node): string | undefined {
+  return node.procedure?.type === 'variable' ? (node.procedure.value as string) : undefined;
+}
+
+/** The variables that the expression itself binds. */
+export function localNames(nodes: readonly Node[]): Set<unknown> {
+  const names = nodes.flatMap((node) => {
+    if (node.type === 'bind') return [(node.lhs as Node).value];
+    if (node.type === 'lambda') return (node.arguments ?? []).map((parameter) => parameter.value);
+    return node.type === 'index' ? [node.value] : [node.focus, node.index];
+  });
+  return new Set(names.filter((name) => name !== undefined));
+}
