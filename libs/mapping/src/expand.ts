@@ -1,0 +1,52 @@
+import type { Route } from '#config';
+import type { Item, Value } from '#core';
+import { compileExpression } from '#expressions';
+import type { Fault, Mapper } from './mapper';
+import { runSteps, type Draft, type Step } from './steps';
+import { compileTypes } from './types/convert';
+
+interface Expansion extends Draft {
+  readonly bindings: { scope: Draft['bindings']['scope']; root: Value };
+  parts: Value[];
+}
+
+/** Applies `read.types`, then `split`. The record itself is left as it was, for its dead letter. */
+export function createExpand({ read, split }: Route): Mapper['expand'] {
+  const steps: Step<Expansion, Value>[] = [];
+  if (read.types) {
+    const convert = compileTypes(read.types);
+    steps.push({
+      stage: 'types',
+      setting: 'read.types',
+      find: ({ item }) => convert(item.value),
+      take(state, value) {
+        state.bindings.root = value;
+        state.parts = [value];
+      },
+    });
+  }
+  if (split !== undefined) {
+    const { value } = compileExpression(split);
+    steps.push({
+      stage: 'split',
+      setting: 'split',
+      find: ({ bindings }) => value(bindings.root, bindings),
+      take(state, found) {
+        state.parts = Array.isArray(found) ? found : [found];
+      },
+    });
+  }
+  if (steps.length === 0) return undefined;
+
+  function finish({ item, parts }: Expansion, outcome: boolean | Fault): Item[] | Fault {
+    if (typeof outcome === 'object') return outcome;
+    const { meta, line, bytes } = item;
+    return parts.map((value) => ({ value, meta, line, bytes: split === undefined ? bytes : undefined }));
+  }
+
+  return (item, scope) => {
+    const state: Expansion = { item, bindings: { scope, root: item.value }, parts: [] };
+    const outcome = runSteps(steps, state);
+    return outcome instanceof Promise ? outcome.then((settled) => finish(state, settled)) : finish(state, outcome);
+  };
+}

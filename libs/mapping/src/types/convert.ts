@@ -1,0 +1,80 @@
+import type { FieldType } from '#config';
+import { errorText, isFields, ItemError, UsageError, type Fields, type Value } from '#core';
+import { scalarText, shown } from '../key-text';
+import { dateParser } from './date';
+import { numberParser } from './number';
+
+type Convert = (value: Value) => Value;
+
+const BOOLEANS = new Map([
+  ...['true', 't', 'yes', 'y', '1', 'x'].map((word) => [word, true] as const),
+  ...['false', 'f', 'no', 'n', '0'].map((word) => [word, false] as const),
+]);
+
+function parseBoolean(text: string): boolean {
+  const value = BOOLEANS.get(text.toLowerCase());
+  if (value === undefined) throw new ItemError(`is not one of ${[...BOOLEANS.keys()].join(', ')}`);
+  return value;
+}
+
+/** A parser's error continues the sentence "The field is this value, which...". */
+function parserFor(type: FieldType): (text: string, value: Value) => Value {
+  if (type.type === 'boolean') return parseBoolean;
+  return type.type === 'date' ? dateParser(type.format) : numberParser(type);
+}
+
+function converter(path: string, type: FieldType): Convert {
+  const parse = parserFor(type);
+  return (value) => {
+    try {
+      const text = scalarText(value)?.trim();
+      if (text === undefined) throw new ItemError('is not text. Name a field within it, such as #text');
+      return text === '' ? null : parse(text, value);
+    } catch (error) {
+      throw new ItemError(`${path} is ${shown(value)}, which ${errorText(error)}`);
+    }
+  };
+}
+
+/** Converts a field of an object that belongs to the caller, and copies what lies between. Names may hold dots. */
+function fieldConverter(path: string, convert: Convert): (fields: Fields) => void {
+  const convertAll: Convert = (value) => (Array.isArray(value) ? value.map(convertAll) : convert(value));
+  const inner = [...path.matchAll(/\./g)].map(({ index }) => {
+    let within: Convert | undefined;
+    const rest = path.slice(index + 1);
+    return {
+      name: path.slice(0, index),
+      convert: (value: Value) => (within ??= copying([fieldConverter(rest, convert)]))(value),
+    };
+  });
+  const candidates = [{ name: path, convert: convertAll }, ...inner];
+  return (fields) => {
+    for (const candidate of candidates) {
+      if (Object.hasOwn(fields, candidate.name))
+        fields[candidate.name] = candidate.convert(fields[candidate.name] as Value);
+    }
+  };
+}
+
+function copying(converters: ((fields: Fields) => void)[]): Convert {
+  return function convert(value): Value {
+    if (Array.isArray(value)) return value.map(convert);
+    if (!isFields(value)) return value;
+    const copy = { ...value };
+    for (const convertField of converters) convertField(copy);
+    return copy;
+  };
+}
+
+/** Gives a copy of an item's value with its fields converted. A field that is absent stays absent. */
+export function compileTypes(types: Record<string, FieldType>): Convert {
+  return copying(
+    Object.entries(types).map(([path, type]) => {
+      try {
+        return fieldConverter(path, converter(path, type));
+      } catch (error) {
+        throw new UsageError(`read.types.${path}: ${errorText(error)}`);
+      }
+    }),
+  );
+}
