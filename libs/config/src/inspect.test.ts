@@ -101,13 +101,6 @@ const ERRORS = [
   [route('read: { format: raw }\nsplit: a'), 4, 'a raw message has none'],
   [route('read: { format: raw }', undefined, `write: { format: ndjson }, ${OUT}`), 5, 'would lose the content'],
   [route('read: { format: raw }', undefined, `map: { a: b }, ${OUT}`), 5, 'cannot be written as raw'],
-  [
-    file(
-      'batch: { totals: { weight: w } }\nwrite:\n  format: fixed\n  fields: [{ width: 1 }]\n  trailer:\n    - { value: $batch.totals.wieght, width: 9 }',
-    ),
-    11,
-    'Did you mean weight?',
-  ],
   [sources('{ http: {} }, { http: {} }'), 4, 'second http source'],
   [sources('{ http: { name: a } }, { folder: { name: a, path: in } }'), 4, 'must be unique'],
   [sources(`{ sftp: { host: h, user: u, path: a, hostKey: '${HOST_KEY}' } }`), 4, 'needs password or privateKey'],
@@ -128,6 +121,7 @@ test.each(ERRORS)('error %#: %j', (text, line, hint) => {
 test.each([
   [file('concurrency: 4'), 'Set a key, or order: none'],
   [file('batch: { idle: 1m, window: 10s }'), 'window closes the batch first'],
+  [file('batch: { totals: { weight: w } }'), 'is never written'],
   [file('retry: { delay: 10m }'), 'Raise maxDelay'],
   [http("url: 'https://a/', tls: { ca: none.pem }"), 'names no file'],
   [sources("{ folder: { path: in, match: 'a/*.xml' } }"), 'recursive: true'],

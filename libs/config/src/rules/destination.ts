@@ -1,6 +1,5 @@
 import type { Destination, Route } from '../config';
 import { fault, warning, type Problem, type SettingPath } from '../problem';
-import { didYouMean } from '../suggest';
 import { batchProblems } from './batch';
 import { targetProblems } from './target';
 
@@ -27,20 +26,14 @@ function* rawProblems({ read, split }: Route, { map, write }: Destination, at: S
   }
 }
 
-function* texts(value: unknown, path: SettingPath): Iterable<[string, SettingPath]> {
-  if (typeof value === 'string') yield [value, path];
-  if (typeof value !== 'object' || value === null) return;
-  for (const [key, inner] of Object.entries(value))
-    yield* texts(inner, [...path, Array.isArray(value) ? Number(key) : key]);
-}
-
+/** The writer itself refuses a total that is read and not defined. */
 function* totalProblems({ batch, write }: Destination, at: SettingPath): Iterable<Problem> {
-  const declared = Object.keys(batch?.totals ?? {});
-  for (const [source, path] of texts(write, [...at, 'write'])) {
-    for (const [, name = ''] of source.matchAll(/\$batch\.totals\.(\w+)/g)) {
-      if (declared.includes(name)) continue;
-      yield fault(path, `reads the total ${name}, which batch.totals does not define.${didYouMean(name, declared)}`);
-    }
+  for (const name of Object.keys(batch?.totals ?? {})) {
+    if (new RegExp(`totals\\.\`?${name}\\b`).test(JSON.stringify(write))) continue;
+    yield warning(
+      [...at, 'batch', 'totals', name],
+      `is never written. Use $batch.totals.${name} in the header or trailer of a fixed layout.`,
+    );
   }
 }
 

@@ -1,0 +1,79 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<DELVRY03>
+  <IDOC BEGIN="1">
+    <EDI_DC40 SEGMENT="1">
+      <TABNAM>EDI_DC40</TABNAM>
+      <DOCNUM>0000000000731004</DOCNUM>
+      <IDOCTYP>DELVRY03</IDOCTYP>
+      <MESTYP>DESADV</MESTYP>
+      <SNDPRN>ERPCLNT100</SNDPRN>
+      <RCVPRN>AS400WH</RCVPRN>
+    </EDI_DC40>
+    <E1EDL20 SEGMENT="1">
+      <VBELN>0080004104</VBELN>
+      <BTGEW>64.000</BTGEW>
+      <GEWEI>KGM</GEWEI>
+      <E1ADRM1 SEGMENT="1">
+        <PARTNER_Q>WE</PARTNER_Q>
+        <NAME1>Example Pumps Ltd</NAME1>
+      </E1ADRM1>
+      <E1EDL24 SEGMENT="1">
+        <POSNR>000010</POSNR>
+        <MATNR>IMPELLER-200</MATNR>
+        <LFIMG>4.000</LFIMG>
+        <VRKME>PCE</VRKME>
+      </E1EDL24>
+    </E1EDL20>
+  </IDOC>
+  <!-- This IDoc fails alone: its quantity has too many digits for the packed field. -->
+  <IDOC BEGIN="1">
+    <EDI_DC40 SEGMENT="1">
+      <TABNAM>EDI_DC40</TABNAM>
+      <DOCNUM>0000000000731005</DOCNUM>
+      <IDOCTYP>DELVRY03</IDOCTYP>
+      <MESTYP>DESADV</MESTYP>
+      <SNDPRN>ERPCLNT100</SNDPRN>
+      <RCVPRN>AS400WH</RCVPRN>
+    </EDI_DC40>
+    <E1EDL20 SEGMENT="1">
+      <VBELN>0080004105</VBELN>
+      <BTGEW>3.500</BTGEW>
+      <GEWEI>KGM</GEWEI>
+      <E1ADRM1 SEGMENT="1">
+        <PARTNER_Q>WE</PARTNER_Q>
+        <NAME1>Sample Tools &amp; Parts</NAME1>
+      </E1ADRM1>
+      <E1EDL24 SEGMENT="1">
+        <POSNR>000010</POSNR>
+        <MATNR>WASHER-M8</MATNR>
+        <LFIMG>12000000.000</LFIMG>
+        <VRKME>PCE</VRKME>
+      </E1EDL24>
+    </E1EDL20>
+  </IDOC>
+  <IDOC BEGIN="1">
+    <EDI_DC40 SEGMENT="1">
+      <TABNAM>EDI_DC40</TABNAM>
+      <DOCNUM>0000000000731006</DOCNUM>
+      <IDOCTYP>DELVRY03</IDOCTYP>
+      <MESTYP>DESADV</MESTYP>
+      <SNDPRN>ERPCLNT100</SNDPRN>
+      <RCVPRN>AS400WH</RCVPRN>
+    </EDI_DC40>
+    <E1EDL20 SEGMENT="1">
+      <VBELN>0080004106</VBELN>
+      <BTGEW>9.750</BTGEW>
+      <GEWEI>KGM</GEWEI>
+      <E1ADRM1 SEGMENT="1">
+        <PARTNER_Q>WE</PARTNER_Q>
+        <NAME1>Beispiel Mühlenbau GmbH</NAME1>
+      </E1ADRM1>
+      <E1EDL24 SEGMENT="1">
+        <POSNR>000010</POSNR>
+        <MATNR>SEAL-KIT-7</MATNR>
+        <LFIMG>15.000</LFIMG>
+        <VRKME>PCE</VRKME>
+      </E1EDL24>
+    </E1EDL20>
+  </IDOC>
+</DELVRY03>
