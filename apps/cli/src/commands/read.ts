@@ -1,0 +1,96 @@
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { errorCode, errorText, MessageError, stringifyJson, UsageError } from '#core';
+import { formatNamed, gunzipped, openReader } from '#formats';
+import { configOption, parseCommandLine } from '../options';
+import { readPlan, type ReadPlan } from '../read/settings';
+import { Spool } from '../read/spool';
+
+const usage = {
+  name: 'read',
+  description:
+    'Prints the items of a file as JSON lines, as expressions see them. FILE may be compressed (.gz), or "-" for\n' +
+    'standard input. Bad items are reported on standard error, and make the exit status 3.',
+  operands: ['FILE'] as string[],
+  options: {
+    format: { description: 'The format, such as json, ndjson, csv, xml, idoc-xml or x12', value: 'FORMAT', short: 'f' },
+    path: { description: 'The array or element that repeats', value: 'PATH' },
+    encoding: { description: 'The character encoding, such as windows-1252 or ibm037', value: 'ENCODING' },
+    set: { description: 'Any other read setting; may be repeated', value: 'NAME=VALUE', multiple: true },
+    route: { description: "Use this route's read settings", value: 'ROUTE' },
+    config: configOption,
+  },
+  examples: [
+    'millrace read orders.xml --format xml --path /Orders/Order',
+    "millrace read prices.csv.gz --format csv --set 'delimiter=;' --set skip=2",
+    'millrace read packet.xml --route idocs',
+  ] as string[],
+} as const;
+
+export async function main(args: string[]): Promise<number> {
+  const { options, operands } = parseCommandLine(usage, args);
+  const file = operands[0] as string;
+  const plan = readPlan(options);
+  const complain = (problems: string[]) => {
+    const name = file === '-' ? 'standard input' : file;
+    return write(process.stderr, problems.map((problem) => `${printable(`${name}: ${problem}`)}\n`).join(''));
+  };
+  const spool = formatNamed(plan.settings.format).enveloped ? new Spool() : undefined;
+  let status = 0;
+  try {
+    for await (const { output, problems } of readChunks(content(file, plan), plan)) {
+      if (problems.length > 0) status = 3;
+      await complain(problems);
+      await (spool ? spool.add(output) : write(process.stdout, output));
+    }
+    for await (const chunk of spool?.chunks() ?? []) await write(process.stdout, chunk);
+    return status;
+  } catch (error) {
+    if (!(error instanceof MessageError)) throw error;
+    await complain([error.message]);
+    return 3;
+  } finally {
+    await spool?.close();
+  }
+}
+
+/** What each chunk of the file adds to the output. */
+async function* readChunks(chunks: AsyncIterable<Buffer>, { settings }: ReadPlan) {
+  let found = { output: '', problems: [] as string[] };
+  const reader = openReader(settings)({
+    item({ value }) {
+      found.output += `${stringifyJson(value)}\n`;
+    },
+    fault: (error) => void found.problems.push(error),
+  });
+  for await (const chunk of chunks) {
+    reader.push(chunk);
+    yield found;
+    found = { output: '', problems: [] };
+  }
+  reader.end();
+  yield found;
+}
+
+function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): AsyncIterable<Buffer> {
+  const compressed = compress === undefined ? /\.gz$/i.test(file) && settings.format !== 'raw' : compress === 'gzip';
+  return compressed ? gunzipped(fileChunks(file), maxExpandedBytes) : fileChunks(file);
+}
+
+async function* fileChunks(file: string): AsyncIterable<Buffer> {
+  try {
+    yield* file === '-' ? process.stdin : createReadStream(file);
+  } catch (error) {
+    const known: Record<string, string> = { ENOENT: 'there is no such file', EISDIR: 'it is a folder' };
+    throw new UsageError(`Cannot read ${file}: ${known[String(errorCode(error))] ?? errorText(error)}.`);
+  }
+}
+
+async function write(stream: NodeJS.WriteStream, data: string | Buffer): Promise<void> {
+  if (data.length > 0 && !stream.write(data)) await once(stream, 'drain');
+}
+
+/** An error may quote the file, whose control characters must not reach a terminal. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}

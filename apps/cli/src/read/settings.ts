@@ -1,0 +1,74 @@
+import type * as Yaml from 'yaml';
+import type * as config from '#config';
+import { errorText, UsageError } from '#core';
+import { formatNamed, formats, sizeSetting, type ReadSettings } from '#formats';
+import { suggestion } from '../suggestion';
+
+export interface ReadOptions {
+  format: string | undefined;
+  path: string | undefined;
+  encoding: string | undefined;
+  set: string[];
+  config: string;
+  route: string | undefined;
+}
+
+export interface ReadPlan {
+  settings: ReadSettings;
+  types: config.ReadConfig['types'];
+  compress: config.ReadConfig['compress'];
+  maxExpandedBytes: number;
+}
+
+/** The route's settings, if one is named, with those of the command line over them. */
+export function readPlan(options: ReadOptions): ReadPlan {
+  const { format, path, encoding } = options;
+  const fromRoute = options.route === undefined ? undefined : routeSettings(options.config, options.route);
+  const given = Object.entries({ format, path, encoding }).filter(([, value]) => value !== undefined);
+  const merged: Record<string, unknown> = {
+    ...(format === undefined || format === fromRoute?.format ? fromRoute : {}),
+    ...Object.fromEntries([...options.set.map(assignment), ...given]),
+  };
+  const { types, compress, maxExpandedBytes, ...own } = merged;
+  if (typeof own.format !== 'string') {
+    throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
+  }
+  if (types !== fromRoute?.types) throw new UsageError('"types" can only come from a route; use --route.');
+  if (compress !== undefined && compress !== 'gzip' && compress !== 'none')
+    throw new UsageError('compress: use gzip or none.');
+  const limit = maxExpandedBytes === undefined ? Infinity : sizeSetting.safeParse(maxExpandedBytes).data;
+  if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
+  return { settings: checked(own as ReadSettings), types: fromRoute?.types, compress, maxExpandedBytes: limit };
+}
+
+function routeSettings(file: string, name: string): config.ReadConfig {
+  const { routes } = (require('#config') as typeof config).loadConfig(file);
+  const route = routes.find((candidate) => candidate.name === name);
+  if (route) return route.read;
+  throw new UsageError(`${file} has no route "${name}". It has ${routes.map((each) => each.name).join(', ')}.`);
+}
+
+/** A value that looks like a number, a boolean, a list, an object or quoted text is YAML. Any other is text. */
+function assignment(text: string): [string, unknown] {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new UsageError(`--set ${text}: write it as name=value.`);
+  if (!/^(\d+|true|false|[[{].+|(["']).*\2)$/s.test(value)) return [name, value];
+  try {
+    return [name, (require('yaml') as typeof Yaml).parse(value)];
+  } catch (error) {
+    throw new UsageError(`--set ${name}: ${errorText(error)}`);
+  }
+}
+
+function checked(settings: ReadSettings): ReadSettings {
+  const schema = formatNamed(settings.format).readSettings;
+  const result = schema.safeParse(settings);
+  if (result.success) return result.data as ReadSettings;
+  const known = Object.keys(schema.shape);
+  const problems = result.error.issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys' && issue.path.length === 0
+      ? issue.keys.map((key) => `The format ${settings.format} has no setting "${key}".${suggestion(key, known)}`)
+      : `${issue.path.join('.') || settings.format}: ${issue.message}`,
+  );
+  throw new UsageError(problems.join('\n'));
+}
