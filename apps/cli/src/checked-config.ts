@@ -1,0 +1,62 @@
+import { inspectConfig, type Config, type Problem, type Route, type SettingPath } from '#config';
+import { errorText, UsageError } from '#core';
+import { openReader } from '#formats';
+import { createMapper } from '#mapping';
+
+async function attempt(path: SettingPath, build: () => unknown): Promise<Problem[]> {
+  try {
+    await build();
+    return [];
+  } catch (error) {
+    // A mapper's own error adds only the route and destination to its cause.
+    return [{ path, message: errorText((error instanceof UsageError && error.cause) || error) }];
+  }
+}
+
+/** Builds a mapper from each part of the route alone, to learn which settings are at fault. */
+async function locateFaults(route: Route): Promise<Problem[]> {
+  const bare: Route = {
+    ...route,
+    read: { ...route.read, types: undefined },
+    schema: undefined,
+    reply: undefined,
+    to: [],
+  };
+  const part = (path: SettingPath, settings: Partial<Route>) =>
+    attempt(['routes', route.name, ...path], () => createMapper({ ...bare, ...settings }));
+  const problems = await part([], {});
+  if (problems.length > 0) return problems;
+  problems.push(
+    ...(await part(['read', 'types'], { read: route.read })),
+    ...(await part(['schema'], { schema: route.schema })),
+  );
+  for (const destination of route.to) {
+    const at = ['to', destination.name];
+    const unmapped = await part([...at, 'write'], { to: [{ ...destination, map: undefined }] });
+    problems.push(...(unmapped.length > 0 ? unmapped : await part([...at, 'map'], { to: [destination] })));
+  }
+  return problems;
+}
+
+/** What shows only once a route's reader, schema, modules and writers are built. */
+async function buildProblems(route: Route): Promise<Problem[]> {
+  const at = ['routes', route.name];
+  const reading = await attempt([...at, 'read'], () => openReader(route.read));
+  const mapping = await attempt(at, () => createMapper(route));
+  const located = mapping.length > 0 ? await locateFaults(route) : [];
+  return [...reading, ...(located.length > 0 ? located : mapping)];
+}
+
+/**
+ * As `loadConfig`, and also builds every route, which loads its `map` modules. The `UsageError` lists the warnings
+ * among the errors.
+ */
+export async function loadCheckedConfig(file: string, env: NodeJS.ProcessEnv = process.env): Promise<Config> {
+  const { config, routes, problems, describe } = inspectConfig(file, env);
+  const refused = new Set(
+    problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
+  );
+  const unbuilt = (await Promise.all(routes.filter(({ name }) => !refused.has(name)).map(buildProblems))).flat();
+  if (config && unbuilt.length === 0) return config;
+  throw new UsageError(describe([...problems, ...unbuilt]).join('\n'));
+}

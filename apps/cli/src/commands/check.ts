@@ -1,0 +1,36 @@
+import { exposureProblems, type Route } from '#config';
+import { UsageError } from '#core';
+import { loadCheckedConfig } from '../checked-config';
+import { columns, configOption, parseCommandLine } from '../options';
+
+const usage = {
+  name: 'check',
+  description:
+    'Validates the configuration, with the schemas and modules that it names, and connects to nothing.\nEach error gives its file and line. Warnings do not change the exit status.',
+  options: {
+    config: configOption,
+    host: {
+      description: 'Also check that it is safe to listen on this address',
+      value: 'HOST',
+      variable: 'MILLRACE_HOST',
+      default: '127.0.0.1',
+    },
+  },
+  examples: ['millrace check', 'millrace check --config production.yaml --host 0.0.0.0'],
+} as const;
+
+function flow({ name, from, read, to }: Route): [string, string] {
+  const sources = [...new Set(from.map(({ kind }) => kind))].join(', ');
+  const destinations = to.map(({ name, write, target }) => `${name} (${write.format}, ${target.kind})`).join(', ');
+  return [name, `${read.format} from ${sources} to ${destinations}`];
+}
+
+export async function main(args: string[]): Promise<number> {
+  const { options } = parseCommandLine(usage, args);
+  const config = await loadCheckedConfig(options.config);
+  for (const warning of config.warnings) console.error(warning);
+  const exposed = exposureProblems(config, options.host);
+  if (exposed.length > 0) throw new UsageError(exposed.map((problem) => `${options.config}: ${problem}`).join('\n'));
+  console.log(`${options.config} is valid.\n${columns(config.routes.map(flow))}`);
+  return 0;
+}
