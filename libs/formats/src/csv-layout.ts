@@ -43,7 +43,7 @@ interface Candidate {
   fitting: number;
 }
 
-const DELIMITERS = [',', ';', '\t', '|'];
+export const DELIMITERS = [',', ';', '\t', '|'];
 
 /** Finds the delimiter and the header. `undefined` if the sample holds no row. Fails where it would have to guess. */
 export function findLayout(sample: Line[], settings: LayoutSettings): Layout | undefined {

@@ -1,5 +1,5 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
-import { findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './csv-layout';
+import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './csv-layout';
 import { extendRow, isBlank, type Row } from './csv-row';
 import { encodingNamed } from './encoding';
 import type { ItemSink } from './format';
@@ -99,10 +99,9 @@ class Table {
 
   take(line: HeldLine): void {
     const { row, held } = this;
-    if (held.length === 0 && line.bad) return this.fail(line.bad.error, [line]);
     // A line that could not be decoded still shows where its quotes are.
     const sound = extendRow(row, line.bad ? line.bad.content.toString('latin1') : line.text, this.layout);
-    if (sound && row.open === undefined && held.length === 0) {
+    if (sound && row.open === undefined && held.length === 0 && !line.bad) {
       this.row = { cells: [] };
       return this.emit(row.cells, [line]);
     }
@@ -136,7 +135,7 @@ class Table {
   /** The line with the stray quote fails alone, and those that it swallowed are read again. */
   private abandon(cause: string): void {
     const [first, ...rest] = this.release() as [HeldLine, ...HeldLine[]];
-    this.fail(`line ${first.number} ${cause}`, [first]);
+    this.fail(first.bad?.error ?? `line ${first.number} ${cause}`, [first]);
     for (const line of rest) {
       // Only the last may start another long row, so that no line is read more than twice.
       if (this.held.length > 0) this.abandon(STRAY_QUOTE);
@@ -168,9 +167,9 @@ class Table {
   private fail(error: string, lines: HeldLine[]): void {
     if (lines.some(({ bad }) => bad?.content.length === 0)) return this.sink.fault(error, NO_BYTES);
     const { encode } = encodingNamed(this.settings.encoding);
-    const declaration =
-      this.settings.delimiter === undefined && !this.layout.headerText ? `sep=${this.layout.delimiter}\n` : '';
-    const head = encode('\n'.repeat(this.settings.skip) + declaration + this.layout.headerText);
+    const { delimiter, headerText } = this.layout;
+    const evident = this.settings.delimiter !== undefined || (headerText !== '' && DELIMITERS.includes(delimiter));
+    const head = encode('\n'.repeat(this.settings.skip) + (evident ? '' : `sep=${delimiter}\n`) + headerText);
     const body = lines.flatMap(({ text, ending, bad }) => [bad?.content ?? encode(text), encode(ending)]);
     this.sink.fault(error, Buffer.concat([head, ...body]));
   }
