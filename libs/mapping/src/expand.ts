@@ -41,7 +41,8 @@ export function createExpand({ read, split }: Route): Mapper['expand'] {
   function finish({ item, parts }: Expansion, outcome: boolean | Fault): Item[] | Fault {
     if (typeof outcome === 'object') return outcome;
     const { meta, line, bytes } = item;
-    return parts.map((value) => ({ value, meta, line, bytes: split === undefined ? bytes : undefined }));
+    // `meta` and `bytes` describe the whole record, and would mislead a writer about a part of it.
+    return parts.map((value) => (split === undefined ? { value, meta, line, bytes } : { value, line }));
   }
 
   return (item, scope) => {

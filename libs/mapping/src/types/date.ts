@@ -31,7 +31,7 @@ function patternOf(token: string, packed: boolean): string {
 }
 
 function compileFormat(format: string): RegExp {
-  const tokens = format.match(/'[^']*'|([a-zA-Z])\1*|./gs) ?? [];
+  const tokens: string[] = format.match(/'[^']*'|([a-zA-Z])\1*|./gs) ?? [];
   const isNumber = (token = '') => /^(?:[yYdDHhmsS]+|MM?)$/.test(token);
   const pattern = tokens
     .map((token, at) => patternOf(token, isNumber(tokens[at - 1]) || isNumber(tokens[at + 1])))
