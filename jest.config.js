@@ -3,6 +3,8 @@ module.exports = {
   testMatch: ['**/*.test.ts'],
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
   testTimeout: 60_000,
+  // A lazy import names the compiled file, which the tests have only as TypeScript.
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   // Nest is published as ES modules only, which Jest cannot load on Node 20 without a transform.
   transformIgnorePatterns: ['/node_modules/(?!@nestjs/)'],
   transform: {

@@ -14,6 +14,7 @@ const { freePort } = require('./valkey');
  * a process its credentials. `put`, `get`, `remove` and `keys` act on the bucket as a partner would.
  */
 async function startS3Server({ port, bucket = 'millrace' } = {}) {
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   port ??= await freePort();
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-s3-'));
   const credentials = { accessKeyId: 'millrace', secretAccessKey: randomBytes(16).toString('hex') };
@@ -41,7 +42,7 @@ async function startS3Server({ port, bucket = 'millrace' } = {}) {
       AWS_REGION: place.region,
       AWS_EC2_METADATA_DISABLED: 'true',
     },
-    put: (Key, Body) => send('PutObject', { Key, Body }),
+    put: (Key, content) => send('PutObject', { Key, Body: Buffer.from(content) }),
     get: async (Key) => Buffer.from(await (await send('GetObject', { Key })).Body.transformToByteArray()),
     remove: (Key) => send('DeleteObject', { Key }),
     async keys(Prefix = '') {

@@ -16,8 +16,8 @@ const MAX_GUESSED_ATTEMPT = 8;
 const HIDDEN = /^\.millrace-(\w+)-(\d+)\.tmp$/;
 const hiddenName = (tag: string, attempt: number) => `.millrace-${tag}-${attempt}.tmp`;
 
-/** Names between their check and their rename. The journal keeps them apart only within one destination. */
-const publishing = new Set<string>();
+/** Which hidden file each name is about to get. The journal keeps names apart only within one destination. */
+const publishing = new Map<string, string>();
 
 interface File extends Staged {
   parcel: Parcel;
@@ -189,8 +189,8 @@ export class FileDelivery {
 
   private async renameIfFree({ hidden, name }: File): Promise<boolean> {
     const id = `${this.location}/${name}`;
-    if (publishing.has(id)) return false;
-    publishing.add(id);
+    if ((publishing.get(id) ?? hidden) !== hidden) return false;
+    publishing.set(id, hidden);
     try {
       if (await this.fs.facts(this.at(name))) return false;
       this.sending.signal.throwIfAborted();

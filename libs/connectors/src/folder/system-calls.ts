@@ -62,6 +62,8 @@ parentPort.on('message', ({ name, args }) => {
   }
 });`;
 const MAX_THREADS = 3;
+/** A sync may have gigabytes to send. */
+const SYNC_PATIENCE = 10;
 
 interface Call {
   name: CallName;
@@ -108,7 +110,10 @@ export class ThreadedCalls implements SystemCalls {
       const args = call.args.map((arg) => (Buffer.isBuffer(arg) ? new Uint8Array(arg) : arg));
       thread.postMessage({ name: call.name, args });
     }
-    if (this.running.size > 0) this.watchdog ??= setTimeout(() => this.giveUp(), this.timeoutMs);
+    if (this.running.size === 0 || this.watchdog) return;
+    const onlySyncs = [...this.running.values()].every(({ name }) => name === 'fsync');
+    const waitMs = this.timeoutMs * (onlySyncs ? SYNC_PATIENCE : 1);
+    this.watchdog = setTimeout(() => this.giveUp(waitMs), waitMs);
   }
 
   private startThread(): Worker {
@@ -133,9 +138,9 @@ export class ThreadedCalls implements SystemCalls {
     return thread;
   }
 
-  private giveUp(): void {
+  private giveUp(waitedMs: number): void {
     this.watchdog = undefined;
-    const error = codedError('ETIMEDOUT', `The mount ${this.mount} has not answered for ${this.timeoutMs / 1000} s.`);
+    const error = codedError('ETIMEDOUT', `The mount ${this.mount} has not answered for ${waitedMs / 1000} s.`);
     for (const call of [...this.running.values(), ...this.waiting.splice(0)]) call.reject(error);
   }
 }

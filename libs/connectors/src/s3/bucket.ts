@@ -50,6 +50,9 @@ export function tolerateStatus(...statuses: number[]): (error: unknown) => undef
   };
 }
 
+// The notice is about later versions of the SDK, and would break up the JSON lines on standard error.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 const clients = new Map<string, { client: S3Client; users: number }>();
 
 function createClient({ region, endpoint }: BucketSettings, timeoutMs: number): S3Client {

@@ -1,0 +1,139 @@
+import { text } from 'node:stream/consumers';
+import { MemoryJournal, parcel } from '../../test/journal';
+import { mailboxDefaults, usePlace } from '../../test/places';
+import { LocalFileSystem } from '../folder/file-system';
+import { directCalls } from '../folder/system-calls';
+import { codedError } from './file-system';
+import { FileMailbox } from './mailbox';
+import { FileSender } from './sender';
+
+/** A real disk, with `before` run ahead of each system call. Nothing here loses power, so syncs are left out. */
+function diskWith(root, before) {
+  const call = async (name, ...args) => {
+    if (name !== 'close') await before(name, args);
+    return name === 'fsync' ? undefined : directCalls.quick(name, ...args);
+  };
+  return Object.defineProperty(new LocalFileSystem(root), 'calls', { value: { quick: call, slow: call } });
+}
+
+const here = usePlace('folder');
+
+/** Runs `scene` once for each system call of its first process, which stops there for good or until `wake`. */
+async function atEveryCall(scene, rule = () => {}) {
+  for (let point = 0, reached = true; reached; point++) {
+    here.renew();
+    let calls = 0;
+    let stop, wake;
+    const stopped = new Promise((resolve) => (stop = resolve));
+    const woken = new Promise((resolve) => (wake = resolve));
+    const frail = diskWith(here.root, (name, args) =>
+      calls++ < point ? rule(name, args) : (stop(), woken.then(() => rule(name, args))),
+    );
+    await scene(frail, diskWith(here.root, rule), async (work) => {
+      const ended = work.catch(() => {});
+      reached = await Promise.race([ended.then(() => false), stopped.then(() => true)]);
+      await new Promise(setImmediate);
+      return () => (wake(), ended);
+    });
+  }
+}
+
+const mailboxOn = (disk) =>
+  new FileMailbox(disk, { ...here.settings, ...mailboxDefaults, recursive: true, marker: '.ok' });
+
+async function listed(mailbox) {
+  for (const name of ['a', 'a.ok', 'sub/b', 'sub/b.ok']) here.put(name, `old ${name}`);
+  return (await mailbox.list()).sort((x, y) => x.path.localeCompare(y.path));
+}
+
+test('a claim is completed after a crash at any point', () =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const mailbox = mailboxOn(sound);
+    const files = await listed(mailbox);
+    await untilStopped(mailboxOn(frail).claim('c', files));
+    expect(await mailbox.claim('c', files)).toEqual([true, true]);
+    expect(await here.names()).toEqual(['a', 'a.ok', 'sub/b', 'sub/b.ok'].map((name) => `.millrace/c/${name}`));
+  }));
+
+test('a claim is undone after a crash at any point', () =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const mailbox = mailboxOn(sound);
+    await untilStopped(mailboxOn(frail).claim('c', await listed(mailbox)));
+    for (const id of await mailbox.claims()) await mailbox.restore(id);
+    expect([await here.names(), await mailbox.claims()]).toEqual([['a', 'a.ok', 'sub/b', 'sub/b.ok'], []]);
+  }));
+
+test('a claimer that wakes from a pause puts no newer file over a claimed one', () =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const mailbox = mailboxOn(sound);
+    const files = await listed(mailbox);
+    const wake = await untilStopped(mailboxOn(frail).claim('c', files));
+    await mailbox.claim('c', files);
+    here.put('a', 'a newer file');
+    here.put('a.ok', '');
+    await wake();
+    expect(await text(mailbox.read('c', files[0]))).toBe('old a');
+    expect((await mailbox.list()).map(({ path }) => path)).toEqual(['a']);
+  }));
+
+const otherDevice = (name, [from, to]) => {
+  if (['link', 'rename'].includes(name) && from.includes('.archive') !== to.includes('.archive'))
+    throw codedError('EXDEV', 'other device');
+};
+const noLinks = (name) => {
+  if (name === 'link') throw codedError('EPERM', 'no links');
+};
+
+test.each([
+  ['on one file system', undefined],
+  ['on another file system', otherDevice],
+  ['without links', noLinks],
+])('each file is archived once %s, after a crash at any point', (_, rule) =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const mailbox = mailboxOn(sound);
+    const files = await listed(mailbox);
+    here.put('.archive/a', 'earlier');
+    await mailbox.claim('c', files);
+    const outcomes = files.map((file) => ({ file, readable: true }));
+    await untilStopped(mailboxOn(frail).finish('c', outcomes));
+    await mailbox.finish('c', outcomes);
+    const kept = Object.entries(await here.contents()).filter(
+      ([name, content]) => content && !name.includes('/.millrace-'),
+    );
+    expect(kept.map(([, content]) => content).sort()).toEqual(['earlier', 'old a', 'old sub/b']);
+    expect(kept.filter(([name]) => !name.startsWith('.archive/'))).toEqual([]);
+  }, rule),
+);
+
+test.each([
+  ['crashes', 2],
+  ['crashes and is followed much later', 50],
+  ['pauses', 2],
+])('a receiver that removes files at once gets each once, in order, when a worker %s at any point', (fate, attempt) =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const target = { ...here.settings, name: '{id}', exists: 'wait' };
+    const journal = new MemoryJournal();
+    const received = [];
+    const collect = () => {
+      for (const name of here.names().filter((one) => !one.startsWith('.'))) {
+        received.push(String(here.get(name)));
+        here.remove(name);
+      }
+    };
+    let fenced = false;
+    const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
+    const wake = await untilStopped(
+      new FileSender(frail, target).send([parcel('a', 'a'), parcel('b', 'b')], journal.sending({ journal: first })),
+    );
+    fenced = true;
+    collect();
+    const outcomes = await journal.send(
+      new FileSender(sound, target),
+      ['a', 'b'].map((id) => parcel(id, id, { attempt })),
+    );
+    expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
+    collect();
+    if (fate === 'pauses') await wake();
+    expect([received, here.names()]).toEqual([['a', 'b'], []]);
+  }),
+);

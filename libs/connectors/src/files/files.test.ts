@@ -1,0 +1,138 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { buffer, text } from 'node:stream/consumers';
+import { MemoryJournal, parcel } from '../../test/journal';
+import { usePlace } from '../../test/places';
+import { FileChangedError, FileGoneError } from '..';
+
+describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
+  const here = usePlace(kind);
+
+  async function claimed(settings = {}, claimId = 'c1') {
+    const mailbox = await here.mailbox(settings);
+    const files = await mailbox.list();
+    await mailbox.claim(claimId, files);
+    return {
+      mailbox,
+      file: files[0],
+      finish: () =>
+        mailbox.finish(
+          claimId,
+          files.map((file) => ({ file, readable: true })),
+        ),
+    };
+  }
+
+  test('links and FIFOs are not taken', async () => {
+    here.put('.target/secret', 'x');
+    fs.symlinkSync('.target/secret', `${here.root}/link`);
+    fs.symlinkSync('.target', `${here.root}/linked`);
+    execFileSync('mkfifo', [`${here.root}/fifo`]);
+    expect(await (await here.mailbox({ recursive: true })).list()).toEqual([]);
+  });
+
+  test('a file that is written to after its claim is read only once it is quiet', async () => {
+    here.put('a', Buffer.alloc(100_000));
+    const { mailbox, file } = await claimed({ settle: 60_000 });
+    const path = `${here.root}/.millrace/c1/a`;
+    const growWhileReading = async () => {
+      for await (const block of mailbox.read('c1', file)) fs.appendFileSync(path, block.subarray(0, 1));
+    };
+    await expect(growWhileReading()).rejects.toThrow(FileChangedError);
+    await expect(buffer(mailbox.read('c1', file))).rejects.toThrow(FileChangedError);
+    fs.utimesSync(path, 1000, 1000);
+    expect((await buffer(mailbox.read('c1', file))).length).toBe(100_001);
+  });
+
+  test('an unknown claim is put back beside a newcomer, with its marker', async () => {
+    here.put('a.csv', 'old');
+    here.put('a.csv.done', '');
+    const { mailbox } = await claimed({ marker: '.done' });
+    here.put('a.csv', 'half a new one');
+    expect(await mailbox.claims()).toEqual(['c1']);
+    await mailbox.restore('c1');
+    await mailbox.restore('c1');
+    expect((await mailbox.list()).map(({ path }) => String(here.get(path)))).toEqual(['old']);
+    expect([String(here.get('a.csv')), await mailbox.claims()]).toEqual(['half a new one', []]);
+  });
+
+  test('archiving that fails keeps the file claimed until it works', async () => {
+    here.put('a', 'a');
+    here.put('.archive', 'a file in the way');
+    const { finish } = await claimed();
+    await expect(finish()).rejects.toThrow('.archive');
+    here.remove('.archive');
+    await finish();
+    expect(here.names()).toEqual(['.archive/a']);
+  });
+
+  test('a folder is archived though a file there has its name', async () => {
+    here.put('.archive/a', 'earlier');
+    here.put('a/b', 'b');
+    await (await claimed({ recursive: true })).finish();
+    expect(await here.contents()).toEqual({ '.archive/a': 'earlier', '.archive/a_b': 'b' });
+  });
+
+  (fs.existsSync('/dev/shm') ? test : test.skip)('the archive may be on another file system', async () => {
+    const archive = fs.mkdtempSync('/dev/shm/millrace-');
+    here.closeLater({ close: () => fs.rmSync(archive, { recursive: true }) });
+    here.put('a', 'content');
+    await (await claimed({ archive })).finish();
+    expect([here.names(), fs.readdirSync(archive), fs.readFileSync(`${archive}/a`, 'utf8')]).toEqual([
+      [],
+      ['a'],
+      'content',
+    ]);
+  });
+
+  test('a mailbox that is away does not make its files gone', async () => {
+    here.put('a', 'a');
+    const { mailbox, file } = await claimed();
+    fs.renameSync(here.root, `${here.root}-away`);
+    const error = await text(mailbox.read('c1', file)).catch((thrown) => thrown);
+    expect(error.message).toContain('is missing');
+    expect(error).not.toBeInstanceOf(FileGoneError);
+  });
+
+  test('a name that is not UTF-8 is taken from a folder, and reported for SFTP', async () => {
+    fs.writeFileSync(Buffer.from(`${here.root}/gr\xf6\xdfe`, 'latin1'), 'x');
+    const { mailbox, file, finish } = await claimed();
+    if (kind === 'folder') {
+      expect(await text(mailbox.read('c1', file))).toBe('x');
+      await finish();
+      expect(fs.readdirSync(`${here.root}/.archive`, 'latin1')).toEqual(['größe']);
+    } else await expect(mailbox.list()).rejects.toThrow('not UTF-8');
+    expect(await mailbox.list()).toEqual([]);
+  });
+
+  test('a worker that is fenced off removes its file, unless its record took effect', async () => {
+    const sender = await here.sender();
+    const journal = new MemoryJournal();
+    const fenced = (record) => sender.send([parcel('a')], journal.sending({ journal: { load: journal.load, record } }));
+    expect(await fenced(async () => undefined)).toEqual([
+      { kind: 'failed', answer: expect.stringContaining('taken over') },
+    ]);
+    expect(here.names()).toEqual([]);
+    await fenced(async (entries) => void (await journal.record(entries)));
+    await journal.send(sender, [parcel('a', 'not written again', { attempt: 2 })]);
+    expect(await here.contents()).toEqual({ 'a.txt': 'body of a' });
+  });
+
+  test('parcels behind a reserved name keep no name from others', async () => {
+    const sender = await here.sender({ name: '{filename}' });
+    const journal = new MemoryJournal();
+    const named = (id, filename) => parcel(id, id, { filename });
+    await journal.record([{ parcelId: 'other', staged: { hidden: '.x', name: 'one' } }]);
+    expect((await journal.send(sender, [named('a', 'one'), named('b', 'two')]))[0].kind).toBe('failed');
+    expect((await journal.send(sender, [named('c', 'two')]))[0].kind).toBe('delivered');
+  });
+
+  test('a destination that is away does not count as having the file', async () => {
+    const sender = await here.sender({ path: `${here.root}/unmounted` });
+    const journal = new MemoryJournal();
+    await journal.record([{ parcelId: 'a', staged: { hidden: '.x', name: 'a.txt' } }]);
+    expect(await journal.send(sender, [parcel('a')])).toEqual([
+      { kind: 'failed', answer: expect.stringContaining('is missing') },
+    ]);
+  });
+});

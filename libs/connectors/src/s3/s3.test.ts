@@ -1,0 +1,61 @@
+import { buffer } from 'node:stream/consumers';
+import { ListMultipartUploadsCommand, S3Client } from '@aws-sdk/client-s3';
+import { MemoryJournal, parcel } from '../../test/journal';
+import { usePlace } from '../../test/places';
+import { mapOverlapped } from '../overlap';
+import { Bucket } from './bucket';
+import { upload } from './upload';
+
+const here = usePlace('s3');
+afterEach(() => jest.restoreAllMocks());
+
+test('a missing bucket and wrong credentials are named, without the secret', async () => {
+  await expect((await here.mailbox({ bucket: 'absent' })).list()).rejects.toThrow(/absent.*NoSuchBucket/);
+  jest.replaceProperty(process, 'env', { ...process.env, AWS_SECRET_ACCESS_KEY: 'wrong-secret' });
+  const sender = await here.sender({ endpoint: here.server.settings.endpoint });
+  const [{ answer }] = await new MemoryJournal().send(sender, [parcel('a')]);
+  expect(answer).toContain('SignatureDoesNotMatch');
+  expect(answer).not.toContain('wrong-secret');
+});
+
+test('a listing is paged, and jumps over the archive', async () => {
+  const names = Array.from({ length: 2100 }, (_, index) => `old/f${index}`);
+  await mapOverlapped(['a', ...names, 'z'], 16, (name) => here.put(name, ''));
+  expect(await (await here.mailbox({ recursive: true })).list()).toHaveLength(2102);
+  const send = jest.spyOn(S3Client.prototype, 'send');
+  const files = await (await here.mailbox({ recursive: true, archive: 'old' })).list();
+  expect(files.map(({ path }) => path)).toEqual(['a', 'z']);
+  expect(send).toHaveBeenCalledTimes(2);
+});
+
+test('a prefix stands for a folder', async () => {
+  await Promise.all([here.put('in/a', ''), here.put('invoices/b', '')]);
+  const files = await (await here.mailbox({ prefix: `${here.settings.prefix}in`, recursive: true })).list();
+  expect(files.map(({ path }) => path)).toEqual(['a']);
+});
+
+test('an upload in parts replaces no object that came meanwhile, and is aborted', async () => {
+  const bucket = here.closeLater(new Bucket(here.settings));
+  async function* content() {
+    yield Buffer.alloc(9_000_000);
+    await here.put('a', 'theirs');
+  }
+  await expect(upload(bucket, `${bucket.prefix}a`, { content: content(), onlyNew: true })).rejects.toMatchObject({
+    status: 412,
+  });
+  expect(await here.contents()).toEqual({ a: 'theirs' });
+  const open = await here.server.client.send(
+    new ListMultipartUploadsCommand({ Bucket: bucket.name, Prefix: `${bucket.prefix}a` }),
+  );
+  expect(open.Uploads).toBeUndefined();
+});
+
+test('a server that goes dark times out, before and within an answer', async () => {
+  await here.put('a', Buffer.alloc(40_000_000));
+  const bucket = here.closeLater(new Bucket(here.settings, 600));
+  const body = bucket.read(`${bucket.prefix}a`, 40_000_000, {});
+  await body.next();
+  here.proxy.goDark();
+  await expect(buffer(body)).rejects.toThrow('Cannot read');
+  await expect(bucket.head('a')).rejects.toThrow(/timed out/);
+});
