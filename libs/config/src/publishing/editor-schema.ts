@@ -52,12 +52,27 @@ function allowOtherReadings(shape: Shape): Shape {
   return { title, description, default: preset, anyOf: [rule, { $ref: '#/definitions/variable' }] };
 }
 
+/** States the entries of each list once, however many places take that list. */
+function withSharedEntries(shape: Shape): Shape {
+  const names = new Map<string, string>();
+  const definitions: Record<string, Shape> = {};
+  const shared = mapShapes(shape, (inner) => {
+    if (!inner.items?.properties) return inner;
+    const text = JSON.stringify(inner.items);
+    const name = names.get(text) ?? `entry${names.size + 1}`;
+    names.set(text, name);
+    definitions[name] = inner.items;
+    return { ...inner, items: { $ref: `#/definitions/${name}` } };
+  });
+  return { ...shared, definitions: { ...shared.definitions, ...definitions } };
+}
+
 /** The text of `millrace.schema.json`. */
 export function editorSchema(): string {
-  const shape = mapShapes(documentedShape(), allowOtherReadings);
+  const { definitions, ...shape } = withSharedEntries(mapShapes(documentedShape(), allowOtherReadings));
   const variable = { type: 'string', pattern: '\\$\\{' };
   return JSON.stringify(
-    { title: 'Millrace configuration', ...shape, definitions: { ...shape.definitions, variable } },
+    { title: 'Millrace configuration', ...shape, definitions: { ...definitions, variable } },
     null,
     2,
   );

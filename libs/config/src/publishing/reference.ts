@@ -66,6 +66,12 @@ class Reference {
     return items ?? (typeof additionalProperties === 'object' ? additionalProperties : undefined);
   }
 
+  /** The shape within any lists and maps by name, and the path that leads to its settings. */
+  private innermost(shape: Shape, step = ''): [Shape, string] {
+    const entries = this.entries(shape);
+    return entries ? this.innermost(entries, step + (shape.items ? '[]' : '.<name>')) : [shape, `${step}.`];
+  }
+
   inner(shape: Shape, name: string): Shape {
     const found = shape.properties?.[name];
     if (!found) throw new Error(`the schema has no setting ${name}`);
@@ -95,14 +101,17 @@ class Reference {
         const row = (meaning = '') => `| ${[code(path), this.kind(setting), preset, meaning].map(cell).join(' | ')} |`;
         if (apart.includes(path)) return row(setting.description);
 
-        const entries = this.entries(setting);
-        const below = entries ?? setting;
-        const identity = JSON.stringify(alternatives(below, this.root).map((option) => option.properties));
+        const [below, step] = this.innermost(setting);
+        // A group of `fields` has `fields` of its own, and is still the same shape.
+        const identity = JSON.stringify(
+          alternatives(below, this.root).map(
+            ({ properties }) => properties && pick(properties, (key) => key !== 'fields'),
+          ),
+        );
         if (!identity.includes('{')) return row(setting.description);
         const twin = seen.get(identity);
         if (twin) return row(`${setting.description ?? ''} Settings as for ${code(twin)}.`);
         seen.set(identity, path);
-        const step = setting.items ? '[].' : entries ? '.<name>.' : '.';
         return [row(setting.description), ...this.rows(below, path + step, apart, seen)];
       }),
     );

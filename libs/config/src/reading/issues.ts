@@ -14,7 +14,7 @@ const KINDS: Record<string, string> = {
   boolean: 'true or false',
   array: 'a list, with "- " before each entry',
   object: 'settings, each written as name: value',
-  record: 'entries, each written as name: value',
+  record: 'entries by name, each written as name: value with no "- "',
 };
 
 /** Words that other products use for a setting. */
@@ -78,7 +78,7 @@ function wrongValue(issue: Issue, value: unknown): string {
   if (issue.code === 'too_small' || issue.code === 'too_big') {
     const [inclusive, exclusive] = issue.code === 'too_small' ? ['at least', 'above'] : ['at most', 'below'];
     const limit = `${issue.inclusive === false ? exclusive : inclusive} ${issue.code === 'too_small' ? issue.minimum : issue.maximum}`;
-    const unit = { string: 'characters', array: 'entries' }[issue.origin as string];
+    const unit = { string: 'characters', array: 'entries' }[issue.origin];
     return unit ? `must have ${limit} ${unit}` : `must be ${limit}`;
   }
   if (issue.code === 'invalid_format') return `must match ${issue.pattern ?? issue.format}`;
@@ -151,6 +151,11 @@ export class IssueExplainer {
       const { description = '' } = settingsAt(this.shape, this.data, path.slice(0, -1))[String(path.at(-1))] ?? {};
       const allowed = choices(issue);
       return [fault(path, `is required. ${allowed ? `It is one of ${allowed.join(', ')}.` : description}`.trim())];
+    }
+    if (issue.code === 'invalid_type' && issue.expected === 'object' && value !== null) {
+      const names = this.names(path);
+      const example = names.find((name) => ['type', 'format', 'path', 'url', 'folder'].includes(name)) ?? names[0];
+      return [fault(path, `must be ${KINDS.object}, such as { ${example}: ... }`)];
     }
     const message = wrongValue(issue, value);
     if (!template) return [fault(path, message)];

@@ -42,7 +42,7 @@ export type ReadConfig = WithFormat<typeof sharedRead>;
 export type WriteConfig = WithFormat<typeof sharedWrite>;
 
 function byFormat<Shared extends z.ZodObject>(side: 'readSettings' | 'writeSettings', shared: Shared) {
-  const options = Object.values(formats).map((format) => (format[side] as z.ZodObject).safeExtend(shared.shape));
+  const options = Object.values(formats).map((format) => format[side].safeExtend(shared.shape));
   return z.discriminatedUnion('format', options as unknown as [z.ZodObject]) as unknown as z.ZodType<
     WithFormat<Shared>
   >;
