@@ -1,5 +1,6 @@
 module.exports = {
-  roots: ['apps', 'libs'],
+  modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/.nx/'],
+  maxWorkers: 2,
   testMatch: ['**/*.test.ts'],
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
   testTimeout: 60_000,

@@ -40,7 +40,11 @@ function unpackDebian({ debian, file }, folder) {
   const archives = fs.readdirSync(downloads).filter((name) => name.endsWith('.deb'));
   for (const archive of archives) run('dpkg-deb', ['-x', `${downloads}/${archive}`, `${folder}/root`]);
   fs.rmSync(downloads, { recursive: true });
-  const executable = findIn([`${folder}/root/usr/bin`, `${folder}/root/usr/sbin`], file);
+  // Where a package has both, usr/bin holds only a launcher with absolute paths.
+  const executable = findIn(
+    [`lib/${file}`, 'bin', 'sbin'].map((place) => `${folder}/root/usr/${place}`),
+    file,
+  );
   if (!executable) throw new Error(`${debian.join(', ')} does not hold ${file}.`);
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const libraries = ['usr/lib', 'lib'].map((lib) => `${folder}/root/${lib}/${os.machine()}-linux-gnu`).join(':');

@@ -41,4 +41,15 @@ function program(name) {
   }
 }
 
-module.exports = { program };
+/** Fetches them all ahead of a run, so that no download counts toward a test's time limit. */
+function installPrograms() {
+  for (const name of Object.keys(sources)) {
+    try {
+      program(name);
+    } catch (error) {
+      process.stderr.write(`${error.message}\n`);
+    }
+  }
+}
+
+module.exports = { installPrograms, program };

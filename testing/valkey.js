@@ -45,7 +45,7 @@ function secure({ tls, acl }) {
   return { args, login, tls: certificates && { ca: certificates.ca, ...certificates.client } };
 }
 
-async function startServer(security, { args = [], config = '', sentinel = false, port }) {
+async function startServer(security, { args = [], config = '', sentinel = false, port, server: name }) {
   port ??= await freePort();
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-valkey-'));
   const file = path.join(dir, 'server.conf');
@@ -90,7 +90,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     /** Kills it if it runs, and starts it on the same port and data. */
     async restart(moreArgs = []) {
       await server.kill();
-      const executable = program(process.env.MILLRACE_TEST_SERVER || 'valkey-server');
+      const executable = program(name ?? (process.env.MILLRACE_TEST_SERVER || 'valkey-server'));
       const started = spawn(executable, [...allArgs, ...moreArgs.map(String)], { stdio: ['ignore', 'ignore', 'pipe'] });
       let errors = '';
       started.stderr.on('data', (text) => (errors += text));
@@ -113,7 +113,8 @@ async function startServer(security, { args = [], config = '', sentinel = false,
 
 /**
  * One durable server on loopback. Options: `args` (such as `['--maxmemory', '64mb']`), `port`, `tls` (with client
- * certificates) and `acl` (a named user; the default one is off). MILLRACE_TEST_SERVER=redis-7.0 picks Debian's Redis.
+ * certificates) and `acl` (a named user; the default one is off). `server`, or else the variable
+ * MILLRACE_TEST_SERVER, names the program: `redis-7.0` is Debian's Redis.
  */
 function startValkey(options = {}) {
   return startServer(secure(options), options);

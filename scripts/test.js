@@ -1,0 +1,13 @@
+// `npm test`: every check, from a bare checkout. Arguments go to Jest.
+const { existsSync } = require('node:fs');
+const { installPrograms } = require('../testing/programs');
+const { inRoot, run, runTool, setUp } = require('./setup');
+
+const args = process.argv.slice(2);
+
+setUp();
+runTool('prettier', ['--check', '--log-level', 'warn', '.']);
+run('npm', ['run', '--silent', 'lint'], { NX_DAEMON: 'false', NX_NO_CLOUD: 'true', NX_TUI: 'false' });
+if (existsSync(inRoot('apps/console/tsconfig.json'))) runTool('tsc', ['-p', 'apps/console', '--noEmit']);
+if (args.length === 0) installPrograms();
+runTool('jest', args);
