@@ -4,11 +4,9 @@ import { ItemError } from '#core';
 
 /** A single-byte EBCDIC code page. Every byte is a character, so decoding cannot fail and needs no state. */
 export interface CodePage {
-  decode(bytes: Uint8Array): string;
+  decode(bytes: Uint8Array, start?: number, end?: number): string;
   /** Fails with an `ItemError` that names the first character that the page lacks. */
   encode(text: string): Buffer;
-  /** As `encode`, into `text.length` bytes of `target`. */
-  encodeInto(text: string, target: Uint8Array, offset: number): void;
 }
 
 /** IBM's number for each page, and the `codepage` package's. */
@@ -27,7 +25,8 @@ const CONTROLS = { 0x00: '\x00', 0x01: '\x01', 0x15: '\x85', 0x25: '\n' };
 
 export const CODE_PAGE_NAMES = [...TABLES.keys()].map(canonicalName);
 
-const loaded = new Map<number, CodePage>();
+const scratch = Buffer.allocUnsafeSlow(4096);
+const loaded = new Map<string, CodePage>();
 
 /** True for names such as `ibm037`, `IBM-037`, `cp37`, `ccsid 1141` and `ibm01140`. */
 export function isCodePage(name: string): boolean {
@@ -35,14 +34,14 @@ export function isCodePage(name: string): boolean {
 }
 
 export function codePage(name: string): CodePage {
+  let page = loaded.get(name);
+  if (page) return page;
   const number = pageNumber(name);
-  let page = loaded.get(number);
-  if (!page) {
-    const table = TABLES.get(number);
-    if (table === undefined) throw new RangeError(`${name} is not one of ${CODE_PAGE_NAMES.join(', ')}`);
-    page = fromCharacters(canonicalName(number), loadCharacters(table));
-    loaded.set(number, page);
-  }
+  const table = TABLES.get(number);
+  if (table === undefined) throw new RangeError(`${name} is not one of ${CODE_PAGE_NAMES.join(', ')}`);
+  const usual = canonicalName(number);
+  page = name === usual ? fromCharacters(usual, loadCharacters(table)) : codePage(usual);
+  loaded.set(name, page);
   return page;
 }
 
@@ -66,29 +65,27 @@ function fromCharacters(name: string, characters: string[]): CodePage {
   const bytesByCode = new Int16Array(Math.max(...codes) + 1).fill(-1);
   codes.forEach((code, byte) => (bytesByCode[code] = byte));
 
-  function encodeInto(text: string, target: Uint8Array, offset: number): void {
-    for (let index = 0; index < text.length; index++) {
-      const byte = bytesByCode[text.charCodeAt(index)] ?? -1;
-      if (byte < 0) throw missingCharacter(name, text.codePointAt(index) as number);
-      target[offset + index] = byte;
-    }
-  }
-
   return {
-    encodeInto,
     encode(text) {
       const bytes = Buffer.allocUnsafe(text.length);
-      encodeInto(text, bytes, 0);
+      for (let index = 0; index < text.length; index++) {
+        const byte = bytesByCode[text.charCodeAt(index)] ?? -1;
+        if (byte < 0) throw missingCharacter(name, text.codePointAt(index) as number);
+        bytes[index] = byte;
+      }
       return bytes;
     },
-    decode(bytes) {
-      const utf16 = Buffer.allocUnsafe(bytes.length * 2);
-      for (let index = 0; index < bytes.length; index++) {
+    decode(bytes, start = 0, end = bytes.length) {
+      // Text that fits in one byte a character is quicker to make, and to work on afterwards.
+      const narrow = end - start <= scratch.length ? scratch : Buffer.allocUnsafe(end - start);
+      let widest = 0;
+      for (let index = start; index < end; index++) {
         const code = codes[bytes[index] as number] as number;
-        utf16[index * 2] = code;
-        utf16[index * 2 + 1] = code >> 8;
+        narrow[index - start] = code;
+        widest |= code;
       }
-      return utf16.toString('utf16le');
+      if (widest <= 0xff) return narrow.toString('latin1', 0, end - start);
+      return Array.from(bytes.subarray(start, end), (byte) => characters[byte]).join('');
     },
   };
 }

@@ -1,11 +1,15 @@
 import { UsageError } from '#core';
 import { csv } from './csv';
+import { edifact } from './edifact';
+import { fixed } from './fixed';
 import type { Format, OpenReader, Writer, WriterContext } from './format';
+import { idocFlat } from './idoc-flat';
 import { idocXml } from './idoc-xml';
 import { json } from './json';
 import { lines } from './lines';
 import { ndjson } from './ndjson';
 import { raw } from './raw';
+import { x12 } from './x12';
 import { xml } from './xml';
 
 /** The output of a format's `readSettings`. Other keys are ignored. */
@@ -13,7 +17,7 @@ export type ReadSettings = { format: string } & Record<string, unknown>;
 /** The output of a format's `writeSettings`. Other keys are ignored. */
 export type WriteSettings = { format: string } & Record<string, unknown>;
 
-export const formats: readonly Format[] = [json, ndjson, csv, xml, idocXml, lines, raw];
+export const formats: readonly Format[] = [json, ndjson, csv, xml, idocXml, idocFlat, x12, edifact, fixed, lines, raw];
 
 export function formatNamed(name: string): Format {
   const format = formats.find((candidate) => candidate.name === name);

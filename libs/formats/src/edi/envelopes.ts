@@ -1,0 +1,179 @@
+import { ItemError, MessageError, type Fields, type Value } from '#core';
+import { quoted } from '../record-text';
+import type { ItemSink } from '../format';
+import { overLimit } from '../line-splitter';
+import { NO_BYTES } from '../text-stream';
+import type { ByteText } from './byte-text';
+import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dialect';
+import { elementOf } from './segment';
+import type { EdiReadSettings } from './settings';
+
+/** What a writer needs to know of an item's origin, even after a `map` has left it out. */
+export interface Origin {
+  test?: boolean;
+  /** The encoding that it was read in, if that was not UTF-8. */
+  encoding?: string;
+}
+
+/** An envelope whose trailer has not come yet. */
+interface Open {
+  header: Fields;
+  /** The header's raw text with its terminator. */
+  raw: string;
+  /** What its trailer has to count. */
+  count: number;
+}
+
+interface OpenItem {
+  header: Fields;
+  /** The number of its first segment. */
+  first: number;
+  segments: Value[];
+  raws: string[];
+  sizeBytes: number;
+  error?: string;
+}
+
+/** Follows the envelopes of one message, checks their trailers, and hands over the items within them. */
+export class Envelopes {
+  /** Segments so far. */
+  count = 0;
+  /** True from the start of an interchange to its trailer. */
+  isOpen = false;
+  private opening!: Opening;
+  private openingRaw = '';
+  private interchange: Open | undefined;
+  private group: Open | undefined;
+  private item: OpenItem | undefined;
+
+  constructor(
+    private readonly dialect: ReadDialect,
+    private readonly codec: ByteText,
+    private readonly settings: EdiReadSettings,
+    private readonly sink: ItemSink,
+  ) {}
+
+  begin(opening: Opening, raw: string): void {
+    this.isOpen = true;
+    this.opening = opening;
+    this.openingRaw = raw;
+    if (!opening.header) return;
+    this.count++;
+    this.interchange = { header: opening.header, raw: '', count: 0 };
+  }
+
+  /** `raw` is without the terminator. */
+  segment(segment: Fields | ItemError, raw: string): void {
+    this.count++;
+    if (this.item) this.withinItem(this.item, segment, raw);
+    else if (segment instanceof ItemError) throw this.broken(segment.message);
+    else this.betweenItems(segment, raw);
+  }
+
+  end(): void {
+    if (this.isOpen)
+      throw new MessageError(`it is cut short after segment ${this.count}: ${this.due().trailer} is missing`);
+  }
+
+  private due(): Level {
+    return this.item ? this.dialect.item : this.group ? this.dialect.group : this.dialect.interchange;
+  }
+
+  private broken(reason: string): MessageError {
+    return new MessageError(`segment ${this.count}: ${reason}`);
+  }
+
+  private betweenItems(header: Fields, raw: string): void {
+    const { dialect, interchange, group } = this;
+    const tag = header.tag as string;
+    const opened = { header, raw: raw + this.opening.delimiters.terminator, count: 0 };
+    if (!interchange) {
+      if (tag !== dialect.interchange.header)
+        throw this.broken(`${dialect.interchange.header} must come first, not ${tag}`);
+      this.interchange = opened;
+    } else if (tag === dialect.item.header && (group || !dialect.needsGroup)) {
+      (group ?? interchange).count++;
+      this.item = { header, first: this.count, segments: [], raws: [raw], sizeBytes: raw.length };
+    } else if (tag === dialect.group.header && !group) {
+      interchange.count++;
+      this.group = opened;
+    } else if (tag === this.due().trailer) {
+      const { header: start, count } = group ?? interchange;
+      const mismatch = this.mismatch(this.due(), start, header, count);
+      if (mismatch) throw this.broken(mismatch);
+      if (!group) [this.interchange, this.isOpen] = [undefined, false];
+      this.group = undefined;
+    } else if (group || !dialect.ignored.includes(tag)) {
+      const next = group || !dialect.needsGroup ? dialect.item : dialect.group;
+      throw this.broken(`${tag} stands where ${next.header} or ${this.due().trailer} must come`);
+    }
+  }
+
+  private withinItem(item: OpenItem, segment: Fields | ItemError, raw: string): void {
+    const { dialect, settings } = this;
+    item.sizeBytes += raw.length + 1;
+    if (item.sizeBytes <= settings.maxItemBytes) item.raws.push(raw);
+    else {
+      item.error ??= `it ${overLimit(settings.maxItemBytes)}`;
+      item.raws = item.segments = [];
+    }
+    if (segment instanceof ItemError) item.error ??= `segment ${this.count}: ${segment.message}`;
+    else if (segment.tag === dialect.item.trailer) this.closeItem(item, segment);
+    else if (isEnvelopeTag(dialect, segment.tag as string)) {
+      throw this.broken(
+        `${segment.tag as string} comes before the ${dialect.item.trailer} of the ${this.nameOf(item)}`,
+      );
+    } else if (item.error === undefined) item.segments.push(segment);
+  }
+
+  private closeItem(item: OpenItem, trailer: Fields): void {
+    const { dialect, opening } = this;
+    this.item = undefined;
+    const error = item.error ?? this.mismatch(dialect.item, item.header, trailer, this.count - item.first + 1);
+    if (error) return this.sink.fault(`${this.nameOf(item)}: ${error}`, this.alone(item));
+    const interchange = (this.interchange as Open).header;
+    const value = dialect.describe({ opening, interchange, group: this.group?.header, item: item.header });
+    value.segments = item.segments;
+    const { name } = this.codec.encoding;
+    if (value.test !== true && name === 'utf-8') return this.sink.item({ value });
+    const meta = { test: value.test === true, ...(name !== 'utf-8' && { encoding: name }) } satisfies Origin;
+    this.sink.item({ value, meta });
+  }
+
+  private nameOf({ header, first }: OpenItem): string {
+    return `${this.dialect.noun} ${quoted(elementOf(header, this.dialect.item.control))} at segment ${first}`;
+  }
+
+  private mismatch(level: Level, header: Fields, trailer: Fields, count: number): string | undefined {
+    if (this.settings.acceptMiscounts) return undefined;
+    const hint = 'set "acceptMiscounts" if this sender is always wrong';
+    const said = elementOf(trailer, `${level.trailer}01`);
+    if (!isSame(said, String(count)))
+      return `${level.trailer}01 says ${quoted(said)}, but the count is ${count}; ${hint}`;
+    const opened = elementOf(header, level.control);
+    const closed = elementOf(trailer, `${level.trailer}02`);
+    if (isSame(opened, closed)) return undefined;
+    return `${level.trailer}02 is ${quoted(closed)}, but ${level.control} is ${quoted(opened)}; ${hint}`;
+  }
+
+  /** The item as it came, within its own headers. */
+  private alone({ raws }: OpenItem): Buffer {
+    if (raws.length === 0) return NO_BYTES;
+    const { dialect, codec, interchange, group } = this;
+    const { element, terminator, release, component } = this.opening.delimiters;
+    const trailer = (level: Level, open: Open | undefined) => {
+      if (!open) return '';
+      const marks = [element, terminator, release, component];
+      const control = [...codec.raw(codec.encoding.encode(elementOf(open.header, level.control)))];
+      const escaped = control.map((character) => (marks.includes(character) ? release + character : character));
+      return [level.trailer, 1, escaped.join('')].join(element) + terminator;
+    };
+    const headers = this.openingRaw + (interchange?.raw ?? '') + (group?.raw ?? '');
+    const trailers = trailer(dialect.group, group) + trailer(dialect.interchange, interchange);
+    return codec.bytes(headers + raws.join(terminator) + terminator + trailers);
+  }
+}
+
+function isSame(a: string, b: string): boolean {
+  return a === b || a.replace(/^0+(?=\d+$)/, '') === b.replace(/^0+(?=\d+$)/, '');
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { encodingNamed, isEncoding } from '../encoding';
+import { encodingSetting, maxItemBytesSetting } from '../settings';
+
+const encoding = encodingSetting.refine(
+  (name) => !isEncoding(name) || !encodingNamed(name).multiByte || encodingNamed(name).name === 'utf-8',
+  'EDI takes utf-8, a single-byte encoding such as iso-8859-1, or an EBCDIC code page',
+);
+
+export const ediReadSettings = {
+  encoding,
+  maxItemBytes: maxItemBytesSetting,
+  acceptMiscounts: z.boolean().default(false).describe('Accepts trailers with a wrong count or reference.'),
+};
+
+export type EdiReadSettings = z.output<z.ZodObject<typeof ediReadSettings>>;
+
+export const ediWriteSettings = {
+  encoding,
+  newline: z.enum(['none', 'lf', 'crlf']).default('none').describe('What follows the terminator of each segment.'),
+};
+
+export type EdiWriteSettings = z.output<z.ZodObject<typeof ediWriteSettings>>;
+
+/** A value of the envelope. YAML would read `01` as the number 1, so only text is taken. */
+export function envelopeText(maxLength: number, description: string): z.ZodOptional<z.ZodString> {
+  return z.string('must be text; put it in quotes').min(1).max(maxLength).optional().describe(description);
+}
+
+export function delimiterSetting(usual: string, description: string): z.ZodDefault<z.ZodString> {
+  const isDelimiter = (mark: string) => mark.length === 1 && mark < '\x7f' && !/[A-Za-z\d \r.-]/.test(mark);
+  return z
+    .string()
+    .refine(isDelimiter, 'must be one ASCII character that is not a letter, digit, space, point or minus')
+    .default(usual)
+    .describe(description);
+}

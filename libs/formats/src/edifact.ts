@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { ediReader } from './edi/reader';
+import { ediReadSettings } from './edi/settings';
+import { ediWriter } from './edi/writer';
+import { edifactReading } from './edi/edifact-reading';
+import { edifactWriteShape, edifactWriting } from './edi/edifact-writing';
+import type { Format } from './format';
+
+const format = z.literal('edifact').describe('UN/EDIFACT. Each message, from UNH to UNT, is an item.');
+const readSettings = z.strictObject({ format, ...ediReadSettings });
+const writeSettings = z.strictObject({ format, ...edifactWriteShape });
+
+export const edifact: Format<typeof readSettings, typeof writeSettings> = {
+  name: 'edifact',
+  extension: 'edi',
+  contentType: 'application/edifact',
+  enveloped: true,
+  readSettings,
+  writeSettings,
+  reader: (settings) => ediReader(edifactReading, settings),
+  writer: (settings) => ediWriter(edifactWriting(settings), settings),
+};

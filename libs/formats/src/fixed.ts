@@ -1,0 +1,15 @@
+import type { Format } from './format';
+import { fixedReader } from './fixed/reader';
+import { readSettings, writeSettings } from './fixed/settings';
+import { fixedWriter } from './fixed/writer';
+
+export const fixed: Format<typeof readSettings, typeof writeSettings> = {
+  name: 'fixed',
+  extension: 'dat',
+  contentType: 'application/octet-stream',
+  enveloped: false,
+  readSettings,
+  writeSettings,
+  reader: fixedReader,
+  writer: fixedWriter,
+};

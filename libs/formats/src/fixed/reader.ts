@@ -1,0 +1,163 @@
+import { ItemError, MessageError, setField, UsageError, type Fields, type Value } from '#core';
+import { byteStream } from '../byte-stream';
+import type { ItemSink, OpenReader } from '../format';
+import { overLimit } from '../line-splitter';
+import { NEWLINES } from '../settings';
+import { NO_BYTES } from '../text-stream';
+import { lengthCutter, lineCutter, type RecordSink } from './cutter';
+import { charsetOf, recordsOf } from './layout';
+import { recordKind, type RecordKind } from './record-reader';
+import type { FixedReadSettings } from './settings';
+
+interface Kind extends RecordKind {
+  each?: string;
+}
+
+interface Layout {
+  /** In the order in which they are tried. */
+  kinds: Kind[];
+  header: Kind | undefined;
+  trailer: Kind | undefined;
+  /** The names under `each`. */
+  lists: string[];
+  newline: Buffer;
+  maxItemBytes: number;
+}
+
+/** An item whose records are being gathered. */
+interface OpenItem {
+  value: Fields;
+  line: number;
+  records: Buffer[];
+  sizeBytes: number;
+  error?: string;
+}
+
+export function fixedReader(settings: FixedReadSettings): OpenReader {
+  const { length, maxItemBytes } = settings;
+  const charset = charsetOf(settings.encoding);
+  const header = settings.header && recordKind('header', settings.header, length, charset);
+  const trailer = settings.trailer && recordKind('trailer', settings.trailer, length, charset);
+  const given = recordsOf(settings);
+  const records = given.map(({ each, fields }) => ({ ...recordKind('record', fields, length, charset), each }));
+  const lists = records.flatMap(({ each }) => each ?? []);
+  if (trailer?.marked === false || records.slice(0, -1).some(({ marked }) => !marked)) {
+    throw new UsageError(
+      'a trailer, and every entry of "records" but the last, needs a field with "equals" to be known by',
+    );
+  }
+  if (lists.length === records.length)
+    throw new UsageError('one entry of "records" must have no "each", to start an item');
+  const taken = given.flatMap(({ each, fields }) => (each ? [] : fields)).find(({ name = '' }) => lists.includes(name));
+  if (taken) throw new UsageError(`"${taken.name}" names both a field and the list of an "each"`);
+
+  const kinds = [...(header?.marked ? [header] : []), ...(trailer ? [trailer] : []), ...records];
+  const newline = charset.encoding.encode(settings.newline === 'none' ? '' : NEWLINES[settings.newline]);
+  const layout = { kinds, header, trailer, lists, newline, maxItemBytes };
+  const cutter = settings.newline === 'none' ? lengthCutter : lineCutter;
+  const cut = cutter({ kinds: header ? [header, ...kinds] : kinds, charset, maxItemBytes });
+  return (sink) => {
+    const assembler = new Assembler(layout, sink);
+    const consume = cut(assembler);
+    return byteStream(charset.encoding, (bytes, last) => {
+      const taken = consume(bytes, last);
+      if (last) assembler.end();
+      return taken;
+    });
+  };
+}
+
+/** Makes items of the records of one message. */
+class Assembler implements RecordSink {
+  private started = false;
+  private trailerDue = false;
+  private headerBytes: Buffer | undefined;
+  private open: OpenItem | undefined;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly sink: ItemSink,
+  ) {}
+
+  kindOf(bytes: Buffer, start: number, end: number): Kind | undefined {
+    const { header, kinds } = this.layout;
+    if (header && !this.started) return header;
+    for (const kind of kinds) if (!kind.marked || kind.matches(bytes, start, end)) return kind;
+    return undefined;
+  }
+
+  record(bytes: Buffer, start: number, end: number, number: number): void {
+    const { header, trailer, lists } = this.layout;
+    const kind = this.kindOf(bytes, start, end);
+    this.started = true;
+    this.trailerDue = trailer !== undefined && kind !== trailer;
+    if (!kind) return this.badRecord(`record ${number} matches no "equals" of the layout`, bytes.subarray(start, end));
+    if (kind.each === undefined) this.close();
+    if (kind === header || kind === trailer) return this.frame(kind, bytes.subarray(start, end), number);
+    let value: Fields;
+    try {
+      value = kind.read(bytes, start, end);
+    } catch (error) {
+      if (!(error instanceof ItemError)) throw error;
+      return this.badRecord(`record ${number}: ${error.message}`, bytes.subarray(start, end));
+    }
+    if (lists.length === 0) this.sink.item({ value, line: number });
+    else this.gather(kind, value, bytes.subarray(start, end), number);
+  }
+
+  badRecord(error: string, content: Buffer): void {
+    this.open ??= { value: {}, line: 0, records: [], sizeBytes: 0 };
+    this.open.error ??= error;
+    this.keep(this.open, content);
+    if (this.layout.lists.length === 0) this.close();
+  }
+
+  end(): void {
+    if (this.trailerDue) throw new MessageError('the last record is not the trailer, so the file may be cut short');
+    this.close();
+  }
+
+  private frame(kind: Kind, record: Buffer, number: number): void {
+    const name = kind === this.layout.header ? 'header' : 'trailer';
+    try {
+      if (!kind.matches(record, 0, record.length)) throw new ItemError('it does not match "equals"');
+      kind.read(record, 0, record.length);
+    } catch (error) {
+      throw error instanceof ItemError
+        ? new MessageError(`record ${number} is not the ${name}: ${error.message}`)
+        : error;
+    }
+    if (name === 'header') this.headerBytes = Buffer.from(record);
+  }
+
+  private gather({ each }: Kind, value: Fields, record: Buffer, number: number): void {
+    if (each === undefined) {
+      for (const name of this.layout.lists) setField(value, name, []);
+      this.open = { value, line: number, records: [], sizeBytes: 0 };
+    } else if (!this.open) {
+      return this.badRecord(`record ${number} is one of "${each}", and no item starts before it`, record);
+    } else if (this.open.error === undefined) {
+      (this.open.value[each] as Value[]).push(value);
+    }
+    this.keep(this.open, record);
+  }
+
+  private keep(open: OpenItem, record: Buffer): void {
+    const { maxItemBytes } = this.layout;
+    open.sizeBytes += record.length;
+    if (open.sizeBytes > maxItemBytes) {
+      open.error ??= `the item at record ${open.line} ${overLimit(maxItemBytes)}`;
+      open.records = [];
+    } else if (record.length > 0) open.records.push(record);
+  }
+
+  private close(): void {
+    if (!this.open) return;
+    const { value, line, records, error } = this.open;
+    this.open = undefined;
+    if (error === undefined) return this.sink.item({ value, line });
+    const { trailer, newline } = this.layout;
+    const alone = [this.headerBytes, ...records, trailer?.blank].flatMap((record) => (record ? [record, newline] : []));
+    this.sink.fault(error, records.length > 0 ? Buffer.concat(alone) : NO_BYTES);
+  }
+}
