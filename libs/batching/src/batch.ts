@@ -1,0 +1,97 @@
+import { addDecimals } from '#core';
+import type { Tally } from '#formats';
+import type { Range } from './ranges';
+
+/**
+ * Why a batch closed: the name of a rule, or `flush`; `overflow` before a count or total would outgrow its field;
+ * `envelope` before an item that needs another envelope or URL; `settings` before one rendered under other settings.
+ * Items that are delivered one by one have `none`, and a batch that was made from another has how it was.
+ */
+export type Reason =
+  | 'count'
+  | 'bytes'
+  | 'window'
+  | 'idle'
+  | 'schedule'
+  | 'message'
+  | 'until'
+  | 'expect'
+  | 'flush'
+  | 'overflow'
+  | 'envelope'
+  | 'settings'
+  | 'none'
+  | 'isolate'
+  | 'replay';
+
+/** An item whose caller waits. It has all that is needed to take it out of an open batch again. */
+export type Member = [request: string, n: number, bytes: number, records: number, totals: Tally['totals'] | null];
+
+interface Contents extends Tally {
+  id: string;
+  destination: string;
+  layout: string;
+  key: string;
+  envelope?: string;
+  params?: string;
+  bytes: number;
+  openedMs: number;
+  /** Its ranges are those of its `pages`, which are stored apart so that an append costs the same at any size, then these. */
+  ranges: Range[];
+  pages: number;
+  /** One for each item, on a reply destination. Such a batch has no pages. */
+  members?: Member[];
+}
+
+/** What the store needs to know to put a batch in line. */
+export interface Lineup {
+  ordered: boolean;
+  /** The run of control numbers that it draws from. */
+  series?: string;
+}
+
+export interface OpenBatch extends Contents, Lineup {
+  slot: string;
+  message?: string;
+  /** Only `until` or `expect` completes it. */
+  whole: boolean;
+  expect?: number;
+  /** Its `count` rule, for showing how full it is. */
+  limit?: number;
+  deadline?: { atMs: number; reason: Reason };
+}
+
+/** What never changes about a sealed batch. */
+export interface BatchHead extends Contents {
+  sealedMs: number;
+  reason: Reason;
+  /** It is a run of items that are delivered one by one. */
+  each?: true;
+  /** The batch that it was made from, and the place there of its first item. */
+  parent?: { id: string; first: number };
+  /** For part of a run: the run as it was sealed, and the place there of this part's first item. */
+  run?: { id: string; first: number };
+}
+
+export interface SealedBatch extends Lineup {
+  head: BatchHead;
+  /** Why it is held from the start. */
+  incomplete?: string;
+}
+
+/** The id under which an item of a run is delivered. It stays the same when the run is cut in parts. */
+export function parcelId({ id, count, run }: BatchHead, place: number): string {
+  if (run) return `${run.id}i${run.first + place}`;
+  return count === 1 ? id : `${id}i${place}`;
+}
+
+export function addTotals(sums: Tally['totals'], more: Tally['totals'] | null | undefined): Tally['totals'] {
+  if (!more) return sums;
+  const added = { ...sums };
+  for (const name in more) added[name] = addDecimals(sums[name] ?? '0', more[name] as string);
+  return added;
+}
+
+export function zeroTotals(names: readonly string[]): Tally['totals'] {
+  return Object.fromEntries(names.map((name) => [name, '0']));
+}

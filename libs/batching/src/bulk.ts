@@ -1,0 +1,203 @@
+import { MiB } from '#core';
+import type { Output } from '#mapping';
+import type { Entry, Position } from './entry';
+import type { Layout } from './layout';
+import type { Manifest, Slice } from './manifest';
+
+export const BULK_BYTES = MiB;
+export const BULK_ITEMS = 8192;
+/** Bounds the batches and dead letters that one bulk gives rise to, and so the time for which it holds the store. */
+const BULK_RECORDS = 400;
+
+/**
+ * A bulk's blob is a table, then notes, then the rows' bytes. For each row the table has four 32-bit numbers: its size,
+ * its count of records, and the offset and size of its note.
+ */
+export const TABLE_ROW_BYTES = 16;
+
+export function entryBytes({ prepared, notes, content }: Entry): number {
+  let bytes = content?.length ?? 0;
+  if (prepared) for (const output of prepared.outputs) bytes += output.data.length;
+  if (notes) for (const note of notes) bytes += note.length;
+  return bytes;
+}
+
+interface Draft {
+  slice: Slice;
+  outputs: Output[];
+  ordinals: number[];
+  notes: string[];
+}
+
+export interface BulkNames {
+  id: string;
+  route: string;
+  intake: string;
+  /** Keeps apart the blobs of two attempts at one bulk. */
+  attempt: string;
+}
+
+export interface Bulk {
+  manifest: Manifest;
+  payload: Buffer;
+  /** The content of its dead letters, which outlives the payload. */
+  deadContent?: { blob: string; bytes: Buffer; letters: number };
+}
+
+/** Groups entries by destination and key, until it is full. */
+export class BulkBuilder {
+  private readonly drafts: Draft[] = [];
+  private readonly latest: Map<string, Draft>[];
+  private readonly spans: number[] = [];
+  private readonly dropped: number[] = [];
+  private readonly dead: (Manifest['dead'][number] & { content?: Buffer })[] = [];
+  private readonly dedupe = { ordinals: [] as number[], keys: [] as string[] };
+  private readonly index: Manifest['index'] = [];
+  private items = 0;
+  private rows = 0;
+  private bytes = 0;
+  private records = 0;
+
+  constructor(private readonly layouts: Layout[]) {
+    this.latest = layouts.map(() => new Map<string, Draft>());
+  }
+
+  get full(): boolean {
+    return this.bytes >= BULK_BYTES || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS;
+  }
+
+  add(entry: Entry): void {
+    const { prepared, dead, message } = entry;
+    const ordinal = this.items;
+    this.bytes += entryBytes(entry);
+    if (dead) {
+      this.dead.push({ ordinal: prepared && ordinal, message, letter: dead, content: entry.content });
+      this.records++;
+    }
+    if (!prepared) return;
+
+    this.items++;
+    const { spans } = this;
+    if (spans[spans.length - 3] === message) (spans[spans.length - 1] as number)++;
+    else spans.push(message, entry.n + 1, 1);
+    if (prepared.dropped) this.dropped.push(ordinal);
+    if (prepared.index) for (const [name, value] of prepared.index) this.index.push([ordinal, name, value]);
+    if (entry.dedupe && prepared.outputs.length > 0) {
+      this.dedupe.ordinals.push(ordinal);
+      this.dedupe.keys.push(entry.dedupe);
+    }
+    this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.05 : 0);
+    for (let at = 0; at < prepared.outputs.length; at++) {
+      const output = prepared.outputs[at] as Output;
+      const draft = this.draftFor(output, message);
+      draft.outputs.push(output);
+      draft.ordinals.push(ordinal);
+      if (entry.notes) draft.notes.push(entry.notes[at] as string);
+      draft.slice.last = output.last;
+      this.rows++;
+    }
+  }
+
+  private draftFor(output: Output, place: number): Draft {
+    const { destination, key, envelope, params, expect } = output;
+    const { batch, reply } = this.layouts[destination] as Layout;
+    if (!batch) this.records += reply ? 1 : 0;
+    else
+      this.records += Math.max(
+        1 / (expect ?? Infinity),
+        1 / (batch.count ?? Infinity),
+        output.data.length / (batch.bytes ?? Infinity),
+      );
+
+    const message = batch?.message ? place : undefined;
+    const latest = this.latest[destination] as Map<string, Draft>;
+    let draft = latest.get(key);
+    const slice = draft?.slice;
+    const joins = slice && !slice.last && slice.envelope === envelope && slice.params === params;
+    if (draft && joins && slice.message === message && slice.expect === expect) return draft;
+
+    draft = {
+      slice: { layout: destination, key, envelope, params, message, expect, row: 0, count: 0, offset: 0 },
+      outputs: [],
+      ordinals: [],
+      notes: [],
+    };
+    latest.set(key, draft);
+    this.drafts.push(draft);
+    this.records++;
+    return draft;
+  }
+
+  build(names: BulkNames, span: { from: Position; to: Position }, dedupeMs = 0): Bulk {
+    const { id, route, intake, attempt } = names;
+    const deadContent = this.packDeadContent(`${id}!${attempt}`);
+    const manifest: Manifest = {
+      id,
+      route,
+      intake,
+      ...span,
+      blob: this.rows > 0 ? `${id}~${attempt}` : undefined,
+      requests: false,
+      spans: this.spans,
+      newItems: this.items,
+      layouts: this.layouts,
+      slices: this.drafts.map((draft) => draft.slice),
+      sizes: [],
+      ordinals: [],
+      dropped: this.dropped,
+      dead: this.dead.map(({ ordinal, message, letter }) => ({ ordinal, message, letter })),
+      dedupe: this.dedupe.keys.length > 0 ? { forMs: dedupeMs, ...this.dedupe } : undefined,
+      index: this.index,
+    };
+    return { manifest, payload: this.packRows(manifest), deadContent };
+  }
+
+  private packRows(manifest: Manifest): Buffer {
+    const tableBytes = this.rows * TABLE_ROW_BYTES;
+    // A UTF-16 unit takes at most three bytes. Pages that are never written cost nothing.
+    const payload = Buffer.allocUnsafe(tableBytes + 3 * this.bytes);
+    const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
+    let end = tableBytes;
+    let row = 0;
+    for (const { outputs, notes } of this.drafts) {
+      for (let at = 0; at < outputs.length; at++, row++) {
+        const note = notes[at];
+        const size = note ? payload.write(note, end) : 0;
+        table.setUint32(row * TABLE_ROW_BYTES + 8, end, true);
+        table.setUint32(row * TABLE_ROW_BYTES + 12, size, true);
+        end += size;
+      }
+    }
+
+    row = 0;
+    for (const { slice, outputs, ordinals } of this.drafts) {
+      slice.row = row;
+      slice.count = outputs.length;
+      slice.offset = end;
+      for (let at = 0; at < outputs.length; at++, row++) {
+        const { data, records = 1, totals } = outputs[at] as Output;
+        const size = typeof data === 'string' ? payload.write(data, end) : data.copy(payload, end);
+        table.setUint32(row * TABLE_ROW_BYTES, size, true);
+        table.setUint32(row * TABLE_ROW_BYTES + 4, records, true);
+        end += size;
+        manifest.sizes.push(size);
+        manifest.ordinals.push(ordinals[at] as number);
+        if (records !== 1) (manifest.records ??= new Array<number>(this.rows).fill(1))[row] = records;
+        if (totals) (manifest.totals ??= new Array<null>(this.rows).fill(null))[row] = totals;
+      }
+    }
+    return payload.subarray(0, end);
+  }
+
+  private packDeadContent(blob: string): Bulk['deadContent'] {
+    const contents: Buffer[] = [];
+    let offset = 0;
+    for (const { letter, content } of this.dead) {
+      if (!content) continue;
+      letter.details.content = [blob, offset, content.length];
+      contents.push(content);
+      offset += content.length;
+    }
+    return contents.length > 0 ? { blob, bytes: Buffer.concat(contents), letters: contents.length } : undefined;
+  }
+}

@@ -1,0 +1,169 @@
+import { MiB } from '#core';
+import type { BatchFacts, Writer } from '#formats';
+import type { BatchHead } from './batch';
+import { TABLE_ROW_BYTES } from './bulk';
+import type { Note } from './entry';
+import { rangesOfRows, type Range, type Row } from './ranges';
+
+/** How much of a batch is fetched at a time. */
+const GULP_BYTES = MiB;
+const GULP_RANGES = 256;
+
+/** Where batches' contents are kept. Every read gives all the bytes that were asked for, or fails. */
+export interface Shelf {
+  read(blob: string, offset: number, bytes: number): Promise<Buffer>;
+  stream(blob: string, offset: number, bytes: number): AsyncIterable<Buffer>;
+  /** The ranges in `count` of a batch's pages, from page `first`. */
+  pages(batchId: string, first: number, count: number): Promise<Range[]>;
+}
+
+export interface TableRow extends Row {
+  records: number;
+  noteOffset: number;
+  noteBytes: number;
+}
+
+/** A batch's ranges, a few at a time. */
+export async function* gulpsOf(shelf: Shelf, head: BatchHead): AsyncIterable<Range[]> {
+  const pagesAtOnce = 8;
+  let gulp: Range[] = [];
+  let bytes = 0;
+  for (let page = 0; page < head.pages + pagesAtOnce; page += pagesAtOnce) {
+    for (const range of page < head.pages ? await shelf.pages(head.id, page, pagesAtOnce) : head.ranges) {
+      if (gulp.length > 0 && (bytes + range[4] > GULP_BYTES || gulp.length === GULP_RANGES)) {
+        yield gulp;
+        [gulp, bytes] = [[], 0];
+      }
+      gulp.push(range);
+      bytes += range[4];
+    }
+  }
+  if (gulp.length > 0) yield gulp;
+}
+
+export async function allRanges(shelf: Shelf, head: BatchHead): Promise<Range[]> {
+  return head.pages > 0 ? [...(await shelf.pages(head.id, 0, head.pages)), ...head.ranges] : head.ranges;
+}
+
+/** The rows of the ranges from item `first` on, `most` at most. */
+export async function readTable(shelf: Shelf, ranges: Range[], first = 0, most = Infinity): Promise<TableRow[]> {
+  const reads: Promise<TableRow[]>[] = [];
+  let place = 0;
+  for (const range of ranges) {
+    const [from, to] = [Math.max(0, first - place), Math.min(range[2], first + most - place)];
+    if (from < to) reads.push(readRows(shelf, range, from, to));
+    place += range[2];
+  }
+  return (await Promise.all(reads)).flat();
+}
+
+async function readRows(shelf: Shelf, range: Range, from: number, to: number): Promise<TableRow[]> {
+  const [blob, firstRow, count, start, allBytes] = range;
+  const table = await shelf.read(blob, firstRow * TABLE_ROW_BYTES, to * TABLE_ROW_BYTES);
+  const rows: TableRow[] = [];
+  for (let at = 0, offset = start; at < to; at++) {
+    const field = (place: number) => table.readUInt32LE(at * TABLE_ROW_BYTES + 4 * place);
+    // A streamed file is written before its size is known, and may be too large for the table.
+    const bytes = count === 1 ? allBytes : field(0);
+    if (at >= from) {
+      rows.push({
+        blob,
+        row: firstRow + at,
+        offset,
+        bytes,
+        records: field(1),
+        noteOffset: field(2),
+        noteBytes: field(3),
+      });
+    }
+    offset += bytes;
+  }
+  return rows;
+}
+
+/** The bytes of each row, in as few reads as there are gaps between them. */
+export async function readEach(shelf: Shelf, rows: readonly Row[]): Promise<Buffer[]> {
+  const ranges = rangesOfRows(rows);
+  const pieces = await Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes)));
+  const each: Buffer[] = [];
+  ranges.forEach(([, , count, start], at) => {
+    for (let left = count; left > 0; left--) {
+      const { offset, bytes } = rows[each.length] as Row;
+      each.push((pieces[at] as Buffer).subarray(offset - start, offset - start + bytes));
+    }
+  });
+  return each;
+}
+
+export async function readNotes(shelf: Shelf, rows: readonly TableRow[]): Promise<Note[]> {
+  const texts = await readEach(
+    shelf,
+    rows.map((row) => ({ ...row, offset: row.noteOffset, bytes: row.noteBytes })),
+  );
+  return texts.map((text) => (text.length > 0 ? (JSON.parse(text.toString()) as Note) : {}));
+}
+
+/** The bytes between header and trailer of ranges that fit in memory. `before` items of the batch precede them. */
+export async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
+  const { separator } = writer;
+  const [pieces, rows] = await Promise.all([
+    Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes))),
+    separator || writer.stamp ? readTable(shelf, ranges) : undefined,
+  ]);
+  if (!rows) return pieces;
+
+  const joined = Buffer.allocUnsafe(rows.reduce((sum, row) => sum + row.bytes + (separator?.length ?? 0), 0));
+  let end = 0;
+  let place = 0;
+  ranges.forEach(([, , count, start], at) => {
+    for (const last = place + count; place < last; place++) {
+      const { offset, bytes } = rows[place] as Row;
+      if (separator && before + place > 0) end += separator.copy(joined, end);
+      (pieces[at] as Buffer).copy(joined, end, offset - start, offset - start + bytes);
+      writer.stamp?.(joined.subarray(end, end + bytes), before + place + 1);
+      end += bytes;
+    }
+  });
+  return [joined.subarray(0, end)];
+}
+
+export interface Output {
+  sizeBytes: number;
+  body: Buffer | (() => AsyncIterable<Buffer>);
+}
+
+/** A batch as its receiver gets it, before any compression: whole if it is small, and otherwise as a stream. */
+export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, facts: BatchFacts): Promise<Output> {
+  const { header, trailer } = await writer.frame(facts);
+  const sizeBytes = header.length + head.bytes + (writer.separator?.length ?? 0) * (head.count - 1) + trailer.length;
+  if (head.pages === 0 && head.bytes <= GULP_BYTES) {
+    const pieces = [header, ...(await readItems(shelf, writer, head.ranges, 0)), trailer].filter(
+      ({ length }) => length,
+    );
+    return { sizeBytes, body: pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces) };
+  }
+
+  async function* body(): AsyncIterable<Buffer> {
+    if (header.length > 0) yield header;
+    let before = 0;
+    for await (const gulp of gulpsOf(shelf, head)) {
+      const [blob, , count, offset, bytes] = gulp[0] as Range;
+      if (count === 1 && bytes > GULP_BYTES && !writer.stamp) {
+        if (writer.separator && before > 0) yield writer.separator;
+        yield* shelf.stream(blob, offset, bytes);
+      } else {
+        const pieces = await readItems(shelf, writer, gulp, before);
+        yield pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+      }
+      for (const range of gulp) before += range[2];
+    }
+    if (trailer.length > 0) yield trailer;
+  }
+  return { sizeBytes, body };
+}
+
+/** `seq` and `control` are given by the store as it seals the batch. */
+export function factsOf(head: BatchHead, seq: number, control: number | undefined): BatchFacts {
+  const { id, key, count, records, totals, envelope, sealedMs } = head;
+  return { id, key, count, records, totals, envelope, timeMs: sealedMs, seq, control };
+}

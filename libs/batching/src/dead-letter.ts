@@ -1,0 +1,60 @@
+import { stringifyJson, type Item, type MessageFacts, type Stage } from '#core';
+
+/** Where content lies. */
+export type Pointer = [blob: string, offset: number, bytes: number];
+
+/** What is kept about a dead letter, beside its content. */
+export interface DeadDetails {
+  stage: Stage;
+  error: string;
+  /**
+   * What the content is, and so where a retry starts:
+   * `message` is read again; `record` is JSON from before `read.types` and `split`; `item` is JSON from after them;
+   * `output` is all that was kept of an item, as it was rendered, and can only be retried with a correction.
+   */
+  form: 'message' | 'record' | 'item' | 'output';
+  message: MessageFacts;
+  /** Absent for a file that has gone, or is too large for a store without a spill. */
+  content?: Pointer;
+  /** The item's `meta`, as JSON. */
+  meta?: string;
+  /** How many items of the message had gone on before it failed. A retry skips them. */
+  skip?: number;
+  /** The batch that it left. */
+  batch?: string;
+}
+
+export interface DeadLetter {
+  id: string;
+  /** The error without what differs from one item to the next, so that like failures can be shown together. */
+  cause: string;
+  details: DeadDetails;
+  /** Absent if the item reached no destination. Otherwise a retry goes to these alone. */
+  destinations?: string[];
+  /** A duplicate check that it must not leave behind. */
+  dedupe?: string;
+}
+
+const MAX_ERROR_LENGTH = 2000;
+
+export function boundedError(error: string): string {
+  return (error.length > MAX_ERROR_LENGTH ? `${error.slice(0, MAX_ERROR_LENGTH)}…` : error).toWellFormed();
+}
+
+export function causeOf(stage: Stage, error: string): string {
+  const general = error
+    .replace(/^(?:line|row|record|segment|item) \d+[^:]{0,60}: /i, '')
+    .replace(/"(?:[^"\\]|\\.)*"/g, '"…"')
+    .replace(/(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)/g, (number, at: number) => (at === 0 ? number : '#'));
+  return `${stage}: ${general.slice(0, 160)}`.toWellFormed();
+}
+
+export function jsonOf(item: Item): string {
+  return item.json ?? stringifyJson(item.value);
+}
+
+/** A copy that survives JSON. Headers may be large or private, so they are kept only for a route that reads them. */
+export function keptFacts(message: MessageFacts, withHeaders: boolean): MessageFacts {
+  const { id, source, name, path, receivedAt } = message;
+  return { id, source, name, path, receivedAt, headers: withHeaders ? message.headers : {} };
+}

@@ -1,0 +1,34 @@
+import type { MessageFacts } from '#core';
+import type { Prepared } from '#mapping';
+import type { DeadLetter } from './dead-letter';
+
+/** A place in an intake: `n` items of its `message`th message, counted from 0, lie before it. */
+export interface Position {
+  message: number;
+  n: number;
+}
+
+/** An item that is ready for a bulk, or a message that is dead as a whole. */
+export interface Entry {
+  /** Where it stands. The entry is item `n + 1`. */
+  message: number;
+  n: number;
+  /** Absent for a dead message. */
+  prepared?: Prepared;
+  /** For each output, its `Note` as JSON, where the layout keeps one. */
+  notes?: string[];
+  dedupe?: string;
+  dead?: DeadLetter;
+  /** The dead letter's content, unless its details point to it already. */
+  content?: Buffer;
+}
+
+/** What a row keeps beside its bytes, in case it dies or its batch is halved. An empty note is stored as no text. */
+export interface Note {
+  /** Absent where the row's bytes are this JSON, or the raw message. */
+  item?: string;
+  meta?: string;
+  headers?: MessageFacts['headers'];
+  dedupe?: string;
+  totals?: Record<string, string>;
+}

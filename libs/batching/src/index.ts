@@ -1,0 +1,11 @@
+export * from './batch';
+export * from './batcher';
+export * from './bulk';
+export * from './bulk-trace';
+export * from './contents';
+export * from './dead-letter';
+export type * from './entry';
+export * from './item-maker';
+export * from './layout';
+export * from './manifest';
+export * from './ranges';

@@ -1,0 +1,86 @@
+import { hash } from 'node:crypto';
+import type * as Croner from 'croner';
+import type { Destination, Route } from '#config';
+import { createWriter, type WriteSettings, type Writer } from '#formats';
+
+export interface BatchRules {
+  count?: number;
+  bytes?: number;
+  windowMs?: number;
+  idleMs?: number;
+  schedule?: string;
+  timezone?: string;
+  message?: boolean;
+  /** It has `until` or `expect`, so a batch that any other rule closes is incomplete. */
+  whole: boolean;
+  totals: string[];
+}
+
+/**
+ * The settings under which a destination's items were rendered. They travel with the bulk and stay with the batch, so a
+ * change of configuration never mixes two kinds of item in one batch, or changes a batch that is sealed.
+ */
+export interface Layout {
+  id: string;
+  destination: string;
+  write: WriteSettings;
+  /** Absent where each item is delivered by itself. */
+  batch?: BatchRules;
+  ordered: boolean;
+  /** Callers wait for this destination's answers. */
+  reply: boolean;
+  /** Into how many runs a bulk of unbatched, unordered items is cut, so that they can be sent side by side. */
+  lanes: number;
+  /** Set where an item can still die after batching: rows then keep what a dead letter needs, in this form. */
+  source?: 'record' | 'item' | 'message';
+}
+
+export function layoutOf(route: Route, destination: Destination): Layout {
+  const { batch, target, retry, order } = destination;
+  const whole = batch?.until !== undefined || batch?.expect !== undefined;
+  const canDie = target.kind === 'http' || retry.attempts !== undefined || whole;
+  const passedOn = route.read.format === 'raw' && destination.map === undefined;
+  const form = passedOn ? 'message' : route.split || route.read.types ? 'item' : 'record';
+  const settings: Omit<Layout, 'id'> = {
+    destination: destination.name,
+    write: destination.write,
+    batch: batch && {
+      count: batch.count,
+      bytes: batch.bytes,
+      windowMs: batch.window,
+      idleMs: batch.idle,
+      schedule: batch.schedule,
+      timezone: batch.timezone,
+      message: batch.message,
+      whole,
+      totals: Object.keys(batch.totals ?? {}),
+    },
+    ordered: order === 'key',
+    reply: route.reply?.destination === destination.name,
+    lanes: batch || order === 'key' ? 1 : destination.concurrency,
+    source: canDie ? form : undefined,
+  };
+  return { id: hash('sha256', JSON.stringify(settings), 'base64url').slice(0, 12), ...settings };
+}
+
+const writers = new Map<string, Writer>();
+
+export function writerOf({ id, write, batch }: Layout): Writer {
+  let writer = writers.get(id);
+  if (!writer) writers.set(id, (writer = createWriter(write, { batched: !!batch, totals: batch?.totals ?? [] })));
+  return writer;
+}
+
+const ticks = new Map<string, { afterMs: number; nextMs: number }>();
+
+/** The first time after `afterMs` at which the layout's `schedule` fires. */
+export function nextTickMs({ id, batch }: Layout, afterMs: number): number {
+  if (batch?.schedule === undefined) return Infinity;
+  const known = ticks.get(id);
+  if (known && known.afterMs <= afterMs && afterMs < known.nextMs) return known.nextMs;
+  const { Cron } = require('croner') as typeof Croner;
+  const cron = new Cron(batch.schedule, { timezone: batch.timezone });
+  const nextMs = cron.nextRun(new Date(afterMs))?.getTime() ?? Infinity;
+  ticks.set(id, { afterMs, nextMs });
+  return nextMs;
+}

@@ -1,0 +1,61 @@
+-- A blob is a payload, in the store or in the spill. It counts the rows and dead letters that still need it. With none
+-- left, a bulk's blob becomes history, kept for replay while there is room; any other blob goes at once.
+
+local function bulkOfBlob(id)
+  return string.match(id, '^(.*)~')
+end
+
+local function setNeeded(id, blob, needed)
+  local sign, bulk = needed and 1 or -1, bulkOfBlob(id)
+  local function list(key) if needed then call('ZADD', key, now, id) else call('ZREM', key, id) end end
+  if bulk then list('undelivered') end
+  if not blob.spilled then
+    list('resident')
+    add('residentBytes', sign * blob.bytes)
+  end
+end
+
+local function setHistory(id, blob, isHistory)
+  local key = blob.spilled and 'past:spilled' or 'past:payloads'
+  if isHistory then call('ZADD', key, now, id) else call('ZREM', key, id) end
+  if blob.spilled then add('pastSpilledBytes', isHistory and blob.bytes or -blob.bytes) end
+end
+
+-- `upload` is { id, bytes, refs, spilled?, attachment? }. With neither, its content is under its key already.
+local function addBlob(upload)
+  if upload.attachment then
+    call('SET', 'payload:' .. upload.id, ARGV[upload.attachment + 1])
+  elseif not upload.spilled then
+    call('PERSIST', 'payload:' .. upload.id)
+  end
+  local blob = write('blob:' .. upload.id, { bytes = upload.bytes, refs = upload.refs, spilled = upload.spilled })
+  setNeeded(upload.id, blob, true)
+end
+
+local function dropBlob(id)
+  local blob = read('blob:' .. id)
+  if not blob then return end
+  if blob.refs > 0 then setNeeded(id, blob, false) elseif bulkOfBlob(id) then setHistory(id, blob, false) end
+  if blob.spilled then call('SADD', 'trash', id) else call('UNLINK', 'payload:' .. id) end
+  erase('blob:' .. id)
+end
+
+local function retainBlob(id, count)
+  local blob = edit('blob:' .. id)
+  if blob.refs == 0 then
+    setHistory(id, blob, false)
+    setNeeded(id, blob, true)
+    call('ZREM', 'past:bulks', bulkOfBlob(id))
+  end
+  blob.refs = blob.refs + count
+end
+
+local function releaseBlob(id, count)
+  local blob, bulk = edit('blob:' .. id), bulkOfBlob(id)
+  if blob.refs <= count and not bulk then return dropBlob(id) end
+  blob.refs = blob.refs - count
+  if blob.refs > 0 then return end
+  setNeeded(id, blob, false)
+  setHistory(id, blob, true)
+  call('ZADD', 'past:bulks', now, bulk)
+end

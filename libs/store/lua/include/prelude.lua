@@ -1,0 +1,107 @@
+-- What every script starts with.
+--
+-- KEYS[1] is the prefix of the route's keys, which holds its hash tag. ARGV[1] is the input as JSON, and any further
+-- arguments are attachments. A script's body returns a table, which the caller gets as JSON, and may return a list of
+-- attachments after it.
+--
+-- Records are JSON strings. They are decoded once a call and written back at its end. cjson keeps 14 digits, which is
+-- enough for times in milliseconds; text from users is only ever held here as JSON within a string.
+
+local prefix = KEYS[1]
+local input = cjson.decode(ARGV[1])
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local none = {}
+
+local function call(command, key, ...)
+  return redis.call(command, prefix .. key, ...)
+end
+
+-- Runs a command on any number of values, since `unpack` fails near 8,000. Gives the replies that are lists, joined.
+local function callOnAll(command, key, values)
+  local replies = {}
+  for first = 1, #values, 1000 do
+    local reply = call(command, key, unpack(values, first, math.min(first + 999, #values)))
+    if type(reply) == 'table' then
+      for _, value in ipairs(reply) do replies[#replies + 1] = value end
+    end
+  end
+  return replies
+end
+
+-- The first member of a sorted set, and its score.
+local function earliest(key)
+  local entry = call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  return entry[1], tonumber(entry[2])
+end
+
+local function dueIn(key, untilMs, most)
+  return call('ZRANGE', key, '-inf', untilMs, 'BYSCORE', 'LIMIT', 0, most)
+end
+
+local records, changed = {}, {}
+
+local function read(key)
+  if records[key] == nil then
+    local text = call('GET', key)
+    records[key] = text and cjson.decode(text)
+  end
+  return records[key]
+end
+
+local function write(key, record, lifeMs)
+  records[key], changed[key] = record, lifeMs or true
+  return record
+end
+
+local function edit(key)
+  return read(key) and write(key, records[key])
+end
+
+local function erase(key)
+  write(key, false)
+end
+
+local function conclude(reply, attachments)
+  for key, lifeMs in pairs(changed) do
+    if not records[key] then
+      call('DEL', key)
+    elseif lifeMs == true then
+      call('SET', key, cjson.encode(records[key]))
+    else
+      call('SET', key, cjson.encode(records[key]), 'PX', lifeMs)
+    end
+  end
+  if not attachments then return cjson.encode(reply or none) end
+  table.insert(attachments, 1, cjson.encode(reply))
+  return attachments
+end
+
+local routeName = string.match(prefix, '{([^{}]*)}:$')
+local route = read('route') or {}
+
+local function counter(name)
+  return route[name] or 0
+end
+
+local function setOnRoute(name, value)
+  route[name] = value
+  write('route', route)
+end
+
+local function add(name, amount)
+  setOnRoute(name, counter(name) + amount)
+end
+
+-- The time in microseconds as ten digits of base 36, and later than `previous`. Ids are made of these, so they sort by
+-- age and do not come again after the store is emptied or restored.
+local function stampAfter(previous)
+  local value = math.max(time[1] * 1e6 + time[2], previous and tonumber(previous, 36) + 1 or 0)
+  local stamp = ''
+  for _ = 1, 10 do
+    local digit = value % 36
+    stamp = string.sub('0123456789abcdefghijklmnopqrstuvwxyz', digit + 1, digit + 1) .. stamp
+    value = (value - digit) / 36
+  end
+  return stamp
+end

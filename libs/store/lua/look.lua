@@ -1,0 +1,54 @@
+-- Reads all that the repository needs for one plan: the next bulk in order, the open batches that it or the clock may
+-- change, and which of its items were seen before. `assign` applies the plan if the route's `version` is still the same.
+--
+-- Input: reply? (the pace of the reply destination)
+-- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: [key], cancelled: [id], room?,
+--           nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
+
+-- @include intakes
+-- @include pacing
+
+local MOST_DUE = 500
+
+local reply = { version = route.version or '', stamp = stampAfter(route.version), flushMs = route.flushMs, now = now }
+local slots, manifest = dueIn('deadlines', now, MOST_DUE), ''
+local function addSlots(more) for _, slot in ipairs(more) do slots[#slots + 1] = slot end end
+if route.flushMs then addSlots(dueIn('opened', route.flushMs, MOST_DUE)) end
+reply.nextDeadlineMs = select(2, earliest('deadlines'))
+
+local function lines(text)
+  local list = {}
+  for line in string.gmatch(text, '[^\n]+') do list[#list + 1] = line end
+  return list
+end
+
+local line = earliest('assignable')
+if line then
+  local intakeId = call('LINDEX', 'line:' .. line, 0)
+  local id = bulkId(intakeId, read('intake:' .. intakeId).assigned)
+  local stored = call('HMGET', 'manifest:' .. id, 'manifest', 'slots', 'dedupe', 'continued')
+  reply.bulk = { id = id, intake = intakeId, line = line, splitMs = read('staged:' .. id).splitMs }
+  manifest = stored[1]
+  addSlots(lines(stored[2]))
+  if stored[4] ~= '' then addSlots(call('SMEMBERS', 'open-of:' .. stored[4])) end
+
+  local keys = lines(stored[3])
+  reply.seen = {}
+  for at, untilMs in ipairs(callOnAll('ZMSCORE', 'seen', keys)) do
+    if untilMs and tonumber(untilMs) > now then table.insert(reply.seen, keys[at]) end
+  end
+end
+
+reply.cancelled = call('SMEMBERS', 'cancelled')
+if input.reply then
+  local pace = input.reply
+  local destination = read('destination:' .. pace.destination) or { slots = 0, streak = 0 }
+  reply.room = math.min(callRoom(pace, destination), pace.concurrency - destination.slots)
+    - call('ZCOUNT', 'ready:' .. pace.destination, '-inf', now)
+end
+
+local attachments = { manifest }
+for _, batch in ipairs(callOnAll('HMGET', 'open', slots)) do
+  if batch then attachments[#attachments + 1] = batch end
+end
+return reply, attachments

@@ -1,0 +1,67 @@
+-- One bounded round of forgetting what is finished. Undelivered work, dead letters and unexpired keys are not listed here.
+--
+-- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
+-- Output: { more, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
+
+-- @include intakes
+-- @include limits
+
+local MOST, INDEX_KEY_LENGTH = 200, 12
+local more = false
+
+local function purge(key, untilMs, most, forget)
+  local ids = dueIn(key, untilMs, most)
+  for _, id in ipairs(ids) do forget(id) end
+  callOnAll('ZREM', key, ids)
+  more = more or #ids == most
+end
+
+local function notePurged(id)
+  local stamp = string.match(id, '%-[mkb](%w+)%-%d%w*$')
+  if stamp > (route.purgedStamp or '') then setOnRoute('purgedStamp', stamp) end
+end
+
+local function forgetBulk(id)
+  if call('UNLINK', 'trace:' .. id) == 0 then return end
+  local intakeId, ordinal = string.match(id, '%-k(%w+)%-(%d+)$')
+  local keys, members = call('GETDEL', 'index-of:' .. id) or '', {}
+  for at = 1, #keys, INDEX_KEY_LENGTH do
+    members[#members + 1] = string.sub(keys, at, at + INDEX_KEY_LENGTH - 1) .. intakeId .. '-' .. ordinal
+  end
+  callOnAll('ZREM', 'index', members)
+  local intake = edit('intake:' .. intakeId)
+  intake.traces = intake.traces - 1
+  forgetIfUnused(intakeId, intake)
+  notePurged(id)
+end
+
+local function forgetBatch(id)
+  call('UNLINK', 'batch:' .. id)
+  call('UNLINK', 'pages:' .. id)
+  notePurged(id)
+end
+
+purge('past:payloads', math.max(now - input.payloadMs, input.payloadsUntilMs or 0), 16, dropBlob)
+purge('past:spilled', now - input.payloadMs, MOST, dropBlob)
+for _ = 1, MOST do
+  if counter('pastSpilledBytes') <= input.diskBytes then break end
+  dropBlob((earliest('past:spilled')))
+  more = true
+end
+
+local tracesUntilMs = math.max(now - input.traceMs, input.tracesUntilMs or 0)
+purge('past:bulks', tracesUntilMs, call('EXISTS', 'index') == 1 and 2 or MOST, forgetBulk)
+purge('past:batches', tracesUntilMs, 5 * MOST, forgetBatch)
+purge('past:mended', tracesUntilMs, MOST, function(id) call('UNLINK', 'mended:' .. id) end)
+purge('seen', now, 25 * MOST, function() end)
+
+local oldestTraceMs
+for _, key in ipairs({ 'past:bulks', 'past:batches', 'past:mended' }) do
+  local _, atMs = earliest(key)
+  oldestTraceMs = atMs and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
+end
+return {
+  more = more, now = now, usedBytes = usedMemory(), residentBytes = counter('residentBytes'),
+  oldestPayloadMs = select(2, earliest('past:payloads')), oldestResidentMs = select(2, earliest('resident')),
+  oldestTraceMs = oldestTraceMs, trash = call('SRANDMEMBER', 'trash', MOST),
+}

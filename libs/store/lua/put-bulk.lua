@@ -1,0 +1,71 @@
+-- A splitter's progress. Each part is optional, and they apply in this order:
+--   discard  drops the bulks since the last commit
+--   bulk     { ordinal, items, bytes, start, blobs, slots, dedupe, continued?, unreadable }, with its manifest attached
+--            first: stores it, invisibly
+--   commit   a position: makes every stored bulk assignable. At the end of the intake it also ends the lease.
+--   trying   says that the message at the position is the only one that this process is reading
+--
+-- Input: token, call, limits, releases? (the blobs that the intake read from), and the above
+-- Output: { fenced }, or { jobs, crowded, next }
+
+-- @include leases
+-- @include pressure
+
+local lease = read('lease:' .. input.token)
+if not lease then return { fenced = true } end
+-- A gap in the calls means that a failover has lost one, and with it a bulk.
+if input.call > (lease.call or 0) + 1 then
+  endLease(input.token, none)
+  return { fenced = true }
+end
+local repeated = input.call == lease.call
+edit('lease:' .. input.token).call = input.call
+local id, bulk = lease.intake, not repeated and input.bulk
+local intake = edit('intake:' .. id)
+
+if input.discard and not repeated then discardStaged(id, intake) end
+
+if bulk then
+  local blobs = {}
+  for at, upload in ipairs(bulk.blobs) do
+    addBlob(upload)
+    blobs[at] = upload.id
+    if not upload.spilled then intake.stagedBytes = intake.stagedBytes + upload.bytes end
+  end
+  write('staged:' .. bulkId(id, bulk.ordinal), { items = bulk.items, bytes = bulk.bytes, blobs = blobs, splitMs = now })
+  call('HSET', 'manifest:' .. bulkId(id, bulk.ordinal),
+    'manifest', ARGV[2], 'slots', bulk.slots, 'dedupe', bulk.dedupe, 'continued', bulk.continued or '')
+  call('RPUSH', 'starts:' .. id, bulk.start)
+  for _, message in ipairs(bulk.unreadable) do
+    intake.unreadable = intake.unreadable or {}
+    table.insert(intake.unreadable, message)
+  end
+  intake.staged = intake.staged + 1
+end
+
+if input.commit and intake.committed < intake.staged then
+  for ordinal = intake.committed, intake.staged - 1 do
+    local staged = read('staged:' .. bulkId(id, ordinal))
+    intake.unassignedItems, intake.unassignedBytes = intake.unassignedItems + staged.items, intake.unassignedBytes + staged.bytes
+    add('unassignedItems', staged.items)
+    add('unassignedBytes', staged.bytes)
+    add('unassignedBulks', 1)
+  end
+  intake.committed, intake.position, intake.stagedBytes, intake.tries = intake.staged, input.commit, 0, 0
+
+  if intake.position.message == intake.count then
+    intake.state, intake.splitMs = 'split', now
+    add('unsplitItems', -intake.count)
+    add('unsplitBytes', -intake.bytes)
+    call('UNLINK', 'frames:' .. id)
+    for blob, count in pairs(input.releases or none) do releaseBlob(blob, count) end
+    if intake.chore then call('SADD', 'chores', id) end
+    closeLease(input.token, lease)
+  end
+  advance(intake.line)
+end
+if input.trying then intake.trying = true end
+
+local reply = pressureOn(id, intake, input.limits)
+reply.jobs = missingAssignJobs()
+return reply

@@ -1,0 +1,7 @@
+-- Ends a lease, and hands back what it holds.
+--
+-- Input: token, parked?, delayMs?
+
+-- @include leases
+
+endLease(input.token, input)

@@ -1,0 +1,19 @@
+-- Reads a route's figures at one instant.
+--
+-- Output: { route, dead, openBatches, oldestMs?, problems: [subject, text, ...], now,
+--           destinations: { name: { ..., due, nextMs? } } }
+
+local destinations = {}
+for _, name in ipairs(call('SMEMBERS', 'destinations')) do
+  destinations[name] = read('destination:' .. name)
+  destinations[name].due = call('ZCOUNT', 'ready:' .. name, '-inf', now) + call('LLEN', 'skips:' .. name)
+  destinations[name].nextMs = select(2, earliest('ready:' .. name))
+end
+
+local _, undeliveredMs = earliest('undelivered')
+local _, unassignedMs = earliest('unassigned')
+return {
+  route = route, destinations = destinations, now = now,
+  dead = call('ZCARD', 'dead'), openBatches = call('HLEN', 'open'), problems = call('HGETALL', 'problems'),
+  oldestMs = undeliveredMs and math.min(undeliveredMs, unassignedMs or now) or unassignedMs,
+}

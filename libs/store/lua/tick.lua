@@ -1,0 +1,53 @@
+-- Every process calls this for each of its routes, once a second while the route is busy. It renews the process's leases,
+-- takes back those of dead workers, and says which jobs a crash has left out. On an idle route it writes nothing.
+--
+-- Input: worker, tokens, present (the queues that this process works on), paces
+-- Output: { busy, jobs: { queue: count }, workers: { queue: count }, chores, flushing,
+--           nextDeadlineMs?, now }
+
+-- @include leases
+-- @include pacing
+-- @include requests
+
+local MOST_PAGES = 50
+
+for _, token in ipairs(input.tokens) do call('ZADD', 'leases', 'XX', now + LEASE_MS, token) end
+
+local reply = { now = now, jobs = {}, workers = {}, nextDeadlineMs = select(2, earliest('deadlines')) }
+reply.flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0
+reply.busy = counter('unsplitItems') + counter('unassignedBulks') + counter('sealedItems') + counter('inFlight') > 0
+  or redis.call('EXISTS', prefix .. 'leases', prefix .. 'waiting', prefix .. 'releasing', prefix .. 'chores') > 0
+if not reply.busy then return reply end
+
+for _, token in ipairs(dueIn('leases', now, 20)) do endLease(token, { expired = true }) end
+-- A gateway that is alive abandons its own requests on time.
+for _, id in ipairs(dueIn('waiting', now - 1000, 1000)) do abandonRequest(id) end
+
+local pagesLeft = MOST_PAGES
+while pagesLeft > 0 do
+  local id = call('LINDEX', 'releasing', 0)
+  if not id then break end
+  local batch = edit('batch:' .. id)
+  local first = batch.pagesReleased or 0
+  local pages = call('LRANGE', 'pages:' .. id, first, first + pagesLeft - 1)
+  for _, page in ipairs(pages) do
+    for _, range in ipairs(cjson.decode(page)) do releaseBlob(range[1], range[3]) end
+  end
+  batch.pagesReleased = first + #pages
+  if #pages < pagesLeft then call('ZADD', 'past:batches', now, call('LPOP', 'releasing')) end
+  pagesLeft = pagesLeft - math.max(#pages, 1)
+end
+
+reply.chores = call('EXISTS', 'chores') == 1
+reply.jobs.split, reply.jobs.assign = missingSplitJobs(), missingAssignJobs()
+for _, pace in ipairs(input.paces) do
+  reply.jobs['deliver.' .. pace.destination] = missingJobs('deliver.' .. pace.destination, startable(pace))
+end
+for _, queue in ipairs(input.present) do
+  local key = 'workers:' .. queue
+  call('ZADD', key, now + 3000, input.worker)
+  call('ZREMRANGEBYSCORE', key, '-inf', now)
+  call('PEXPIRE', key, 3000)
+  reply.workers[queue] = call('ZCARD', key)
+end
+return reply

@@ -1,0 +1,135 @@
+import { Batcher, type Manifest, type OpenBatch } from '#batching';
+import { stampTimeMs } from '#core';
+import { Assignment } from './assignment';
+import { batchDraft, eventText } from './drafts';
+import { paceOf, replyDestination } from './limits';
+import { RequestUpdates } from './requests';
+import type { RouteStore } from './route-store';
+import { listOf } from './scripts';
+
+/** How soon a batch that is kept open for a busy receiver is looked at again. */
+const RECHECK_MS = 10;
+
+interface Look {
+  version: string;
+  stamp: string;
+  now: number;
+  flushMs?: number;
+  bulk?: { line: string; splitMs: number };
+  seen?: string[];
+  cancelled: string[];
+  room?: number;
+  nextDeadlineMs?: number;
+}
+
+export interface Pass {
+  /** There is more to assign or seal at once. */
+  more: boolean;
+  /** How long until the next deadline of an open batch. */
+  waitMs?: number;
+}
+
+/** An open batch as it was read. */
+interface Before {
+  text: string;
+  batch: OpenBatch;
+  count: number;
+  checkMs?: number;
+}
+
+function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
+  return nextDeadlineMs === undefined ? undefined : nextDeadlineMs - now;
+}
+
+/** How the open batches differ from what was read, for `lua/assign.lua`. */
+function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number) {
+  const counts = Object.create(null) as Record<string, { open: number; cancelled: number }>;
+  const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0 });
+  const closed = [];
+  for (const [slot, { batch, count }] of before) {
+    countsOf(batch.destination).open -= count;
+    if (batcher.open.get(slot) !== batch) closed.push({ slot, message: batch.message });
+  }
+
+  const open = [];
+  for (const [slot, batch] of batcher.open) {
+    const { destination, count, deadline, openedMs, message } = batch;
+    const was = before.get(slot);
+    const isNew = was?.batch !== batch;
+    const text = JSON.stringify(batch);
+    const overdue = deadline && deadline.atMs <= nowMs;
+    countsOf(destination).open += count;
+    if (!isNew && !overdue && text === was.text) continue;
+    const checkMs = overdue ? nowMs + RECHECK_MS : isNew || deadline?.atMs !== was.checkMs ? deadline?.atMs : undefined;
+    open.push({ slot, batch: text, openedMs, checkMs, message, isNew });
+  }
+  for (const { destination } of batcher.cancelled) countsOf(destination).cancelled++;
+  return { open, closed, counts };
+}
+
+/**
+ * Assigns the route's next bulk, if there is one, and seals the batches that are due. The plan is made here and applied
+ * in one step, unless another was applied meanwhile; so any number of processes may call this at once.
+ */
+export async function assignNext(store: RouteStore): Promise<Pass> {
+  const { space, route } = store;
+  const reply = replyDestination(route);
+  const [look, [manifestText, ...openTexts]] = await space.runForAttachments<Look>('look', {
+    reply: reply && paceOf(reply),
+  });
+  if (!look.bulk && openTexts.length === 0) return { more: false, waitMs: untilDeadline(look) };
+
+  const before = new Map<string, Before>();
+  for (const text of openTexts) {
+    const batch = JSON.parse(text) as OpenBatch;
+    before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
+  }
+  const { version, stamp, flushMs, room } = look;
+  const nowMs = stampTimeMs(stamp);
+  const moment = { route: route.name, stamp, nowMs, flushMs, room, cancelled: new Set(listOf<string>(look.cancelled)) };
+  const batcher = new Batcher(
+    moment,
+    [...before.values()].map(({ batch }) => batch),
+  );
+  const assignment = manifestText ? new Assignment(JSON.parse(manifestText) as Manifest, listOf(look.seen)) : undefined;
+  if (assignment) batcher.assign(assignment.manifest, assignment.duplicates);
+
+  const releases = assignment?.releases() ?? {};
+  const requests = new RequestUpdates();
+  if (assignment?.manifest.requests) assignment.tellCallers(requests);
+  for (const { request, row } of batcher.cancelled) {
+    requests.of(request).left--;
+    releases[row.blob] = (releases[row.blob] ?? 0) + 1;
+  }
+  for (const { head } of batcher.sealed) {
+    if (!head.each) for (const [request] of head.members ?? []) requests.of(request).sealed = true;
+  }
+
+  const layouts = assignment?.manifest.layouts ?? [];
+  const input = {
+    version,
+    stamp,
+    paces: route.to.map(paceOf),
+    ...changesOf(batcher, before, nowMs),
+    pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
+    sealed: batcher.sealed.map(({ head, incomplete, ...lineup }) => ({
+      ...batchDraft(head, lineup),
+      ...(incomplete && { held: true, event: eventText({ event: 'held', cause: incomplete }) }),
+    })),
+    voided: batcher.voided.map((batch) => ({
+      id: batch.id,
+      destination: batch.destination,
+      head: JSON.stringify({ ...batch, sealedMs: nowMs, reason: 'none' }),
+    })),
+    layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
+    releases,
+    requests: requests.list(),
+    bulk: assignment && { ...assignment.describe(nowMs), line: look.bulk?.line },
+  };
+  const attach = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
+  type Applied = { stale: true } | { stale?: undefined; jobs: Record<string, number>; more: boolean; now: number };
+  const applied = await space.run<Applied>('assign', input, { attach });
+  if (applied.stale) return { more: true };
+  for (const [destination, count] of Object.entries(applied.jobs)) store.jobs.add(`deliver.${destination}`, count);
+  return { more: applied.more, waitMs: untilDeadline(applied) };
+}

@@ -1,0 +1,101 @@
+import { encodeTrace, expandSpans, type Batcher, type BulkTrace, type Layout, type Manifest } from '#batching';
+import { messageId } from '#core';
+import { deadDraft, indexKey } from './drafts';
+import type { RequestUpdates } from './requests';
+
+/** What becomes of a bulk's items, apart from which batches they join. */
+export class Assignment {
+  /** Ordinals. */
+  readonly duplicates = new Set<number>();
+  private readonly newKeys: string[] = [];
+  private readonly dead: Manifest['dead'];
+
+  /** `seen` are those of its duplicate checks that the store has. */
+  constructor(
+    readonly manifest: Manifest,
+    seen: string[],
+  ) {
+    const known = new Set(seen);
+    const deadOrdinals = new Set(manifest.dead.map(({ ordinal }) => ordinal));
+    manifest.dedupe?.keys.forEach((key, at) => {
+      const ordinal = manifest.dedupe?.ordinals[at] as number;
+      if (known.has(key)) this.duplicates.add(ordinal);
+      else if (!deadOrdinals.has(ordinal)) {
+        known.add(key);
+        this.newKeys.push(key);
+      }
+    });
+    this.dead = manifest.dead.filter(({ ordinal }) => !this.duplicates.has(ordinal ?? -1));
+  }
+
+  /** The rows and dead content that duplicates will never need, by blob. */
+  releases(): Record<string, number> {
+    const { manifest, duplicates } = this;
+    const counts: Record<string, number> = {};
+    if (duplicates.size === 0) return counts;
+    counts[manifest.blob as string] = manifest.ordinals.filter((ordinal) => duplicates.has(ordinal)).length;
+    for (const { ordinal = -1, letter } of manifest.dead) {
+      const blob = letter.details.content?.[0];
+      if (blob && duplicates.has(ordinal)) counts[blob] = (counts[blob] ?? 0) + 1;
+    }
+    return counts;
+  }
+
+  /** Counts the items that will reach the reply destination, and gives the others their outcome at once. */
+  tellCallers(updates: RequestUpdates): void {
+    const { route, intake, layouts, slices, ordinals, spans, from, to } = this.manifest;
+    const idOf = (place: number) => messageId(route, intake, place);
+    const onTheirWay = new Set(
+      slices.flatMap(({ layout, row, count }) => (layouts[layout]?.reply ? ordinals.slice(row, row + count) : [])),
+    );
+    const errors = new Map(this.dead.map(({ ordinal, letter }) => [ordinal, letter.details.error]));
+    const dropped = new Set(this.manifest.dropped);
+    const { messages, ns } = expandSpans(spans);
+    messages.forEach((place, ordinal) => {
+      const [id, n, error] = [idOf(place), ns[ordinal] as number, errors.get(ordinal)];
+      const state = this.duplicates.has(ordinal) ? 'duplicate' : dropped.has(ordinal) ? 'dropped' : 'accepted';
+      if (state === 'accepted' && onTheirWay.has(ordinal)) updates.of(id).left++;
+      else updates.tell(id, error === undefined ? [n, 200, JSON.stringify({ state })] : [n, 422, error]);
+    });
+    for (const { ordinal, message, letter } of this.dead) {
+      if (ordinal === undefined)
+        updates.tell(idOf(message), [(letter.details.skip ?? 0) + 1, 422, letter.details.error]);
+    }
+    for (let place = from.message; place < to.message; place++) updates.of(idOf(place)).ended = true;
+  }
+
+  /** The `bulk` of `lua/assign.lua`. */
+  describe(nowMs: number): object {
+    const { id, intake, blob, newItems, dropped, dedupe, index } = this.manifest;
+    return {
+      id,
+      intake,
+      blob,
+      items: newItems,
+      dropped: dropped.length,
+      duplicates: this.duplicates.size,
+      dead: this.dead.map(({ letter }) => deadDraft(letter)),
+      seen: this.newKeys,
+      seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
+      index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],
+      suffix: id.slice(id.lastIndexOf('-k') + 2),
+    };
+  }
+
+  trace({ placements }: Batcher, splitMs: number, assignedMs: number): Buffer {
+    const { from, to, spans, ordinals, dropped, index, slices, layouts } = this.manifest;
+    const rows: BulkTrace['rows'] = [];
+    for (const { layout, row, count } of slices) {
+      const { destination } = layouts[layout] as Layout;
+      const last = rows.at(-1);
+      if (last?.[0] === destination) last[2] += count;
+      else rows.push([destination, row, count]);
+    }
+    return encodeTrace({
+      ...{ from, to, spans, ordinals, dropped, index, splitMs, assignedMs, rows, placements },
+      duplicates: [...this.duplicates],
+      dead: this.dead.flatMap(({ ordinal }) => ordinal ?? []),
+      deadMessages: this.dead.flatMap(({ ordinal, message }) => (ordinal === undefined ? message : [])),
+    });
+  }
+}

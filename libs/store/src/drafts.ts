@@ -1,0 +1,64 @@
+import { hash } from 'node:crypto';
+import { slotOf, type BatchHead, type DeadLetter, type Lineup } from '#batching';
+
+// The shapes in which scripts take new batches and dead letters.
+
+/** See `addBatch` in `lua/include/batches.lua`. */
+export interface BatchDraft {
+  id: string;
+  destination: string;
+  head: string;
+  count: number;
+  bytes: number;
+  chain?: string;
+  each?: true;
+  series?: string;
+  held?: boolean;
+  event?: string;
+  /** The request of a run on a reply destination, which can be cancelled until it is claimed. */
+  request?: string;
+  /** Given for part of a run, whose numbers were taken when the run was sealed. */
+  seq?: number;
+  control?: number;
+  /** The refused batch that it is a part of. */
+  family?: string;
+  failures?: number;
+  delayMs?: number;
+  /** A batch that is made from another needs its rows anew. */
+  retains?: Record<string, number>;
+}
+
+/** Something that happened to a batch. */
+export type BatchEvent =
+  | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number }
+  | { event: 'held'; cause: string }
+  | { event: 'cancelled' | 'retried' | 'skipped' }
+  | { event: 'replayed'; batch: string };
+
+export function eventText(event: BatchEvent): string {
+  return JSON.stringify(event);
+}
+
+export function batchDraft(head: BatchHead, { ordered, series }: Lineup): BatchDraft {
+  const { id, destination, count, bytes, each } = head;
+  return {
+    id,
+    destination,
+    head: JSON.stringify(head),
+    count,
+    bytes,
+    each,
+    chain: ordered ? slotOf(destination, head.key) : undefined,
+    series: series === undefined ? undefined : JSON.stringify(series),
+    request: each && head.members?.[0]?.[0],
+  };
+}
+
+export function deadDraft({ details, ...letter }: DeadLetter): object {
+  return { ...letter, details: JSON.stringify(details), blob: details.content?.[0] };
+}
+
+/** The `index` set has a member for each bulk in which a value occurs: this, and then the bulk's intake and place. */
+export function indexKey(name: string, value: string): string {
+  return hash('sha256', `${name}\0${value}`, 'base64url').slice(0, 12);
+}

@@ -1,0 +1,57 @@
+import type { Config } from '#config';
+import type { RouteStore } from './route-store';
+import { listOf } from './scripts';
+
+/** A write to the spill that the store has not heard of after this long was cut short by a crash. */
+const ORPHAN_AGE_MS = 3_600_000;
+
+export interface Purged {
+  /** There is more that is past its time. */
+  more: boolean;
+  /** By the route's shard. */
+  usedBytes: number;
+  residentBytes: number;
+  /** Of what is kept for replay in the store, of what is undelivered there, and of finished traces. */
+  oldestPayloadMs?: number;
+  oldestResidentMs?: number;
+  oldestTraceMs?: number;
+  now: number;
+}
+
+/** What a route keeps after it is needed, and what it keeps outside the store. Each call does a bounded piece of work. */
+export class History {
+  constructor(private readonly store: RouteStore) {}
+
+  /** Forgets what is past `retention`, and whatever finished up to the times in `early`. */
+  async purge(
+    retention: Config['retention'],
+    early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
+  ): Promise<Purged> {
+    const { space, payloads } = this.store;
+    const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
+    const purged = await space.run<Purged & { trash: string[] }>('purge', input, { durable: true });
+    const trash = listOf<string>(purged.trash);
+    if (trash.length === 0 || !payloads.spill) return purged;
+    await payloads.spill.remove(trash.map((blob) => payloads.spillName(blob)));
+    await space.command('srem', 'trash', trash);
+    return { ...purged, more: true };
+  }
+
+  /** Moves a few of the oldest payloads to the spill, from those that are undelivered or those kept for replay. */
+  async spill(which: 'resident' | 'past:payloads', untilMs: number): Promise<number> {
+    const { space, payloads } = this.store;
+    const blobs = await space.command<string[]>('zrange', which, ['-inf', untilMs, 'BYSCORE', 'LIMIT', 0, 16]);
+    await Promise.all(blobs.map((blob) => payloads.moveToSpill(blob)));
+    return blobs.length;
+  }
+
+  async sweepOrphans(): Promise<void> {
+    const { space, payloads } = this.store;
+    if (!payloads.spill) return;
+    for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
+      if (Date.now() - modifiedMs < ORPHAN_AGE_MS) continue;
+      const known = await space.command<number>('exists', `blob:${name.slice(payloads.folder.length + 1)}`);
+      if (!known) await payloads.spill.remove([name]);
+    }
+  }
+}

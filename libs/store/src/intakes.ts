@@ -1,0 +1,69 @@
+import { posix } from 'node:path';
+import type { DeadDetails, Position } from '#batching';
+import type { MailFile } from '#connectors';
+import { messageId, type MessageFacts } from '#core';
+import type { Space } from './space';
+
+/** The messages of one source that are split together. `lua/include/intakes.lua` describes its life. */
+export interface Intake {
+  kind: 'http' | 'files' | 'retry';
+  state: 'claiming' | 'waiting' | 'splitting' | 'split';
+  /** Intakes of one line are assigned in order. A mailbox's line is named after its location, so it can be renamed. */
+  line: string;
+  source: string;
+  /** Its messages are requests. */
+  requests?: true;
+  count: number;
+  receivedMs: number;
+  splitMs?: number;
+  archivedMs?: number;
+  position: Position;
+  committed: number;
+  assigned: number;
+  /** How often a worker died while it held this intake, and how often while reading the message at `position` alone. */
+  crashes: number;
+  tries: number;
+  /** The places of the messages that are dead as a whole. */
+  unreadable?: number[];
+  /** Its files are not put away yet. */
+  chore?: true;
+}
+
+/** A dead letter that is tried again. The intake holds its reference to the content's blob until it is split. */
+export interface Retry {
+  id: string;
+  details: DeadDetails;
+  destinations?: string[];
+}
+
+/** An intake with its files or dead letters, in order. One of HTTP messages has none. */
+export interface IntakeView {
+  id: string;
+  intake: Intake;
+  entries?: MailFile[] | Retry[];
+}
+
+export async function readIntake(space: Space, id: string): Promise<IntakeView | undefined> {
+  const [intake, entries] = await Promise.all([
+    space.read<Intake>(`intake:${id}`),
+    space.read<MailFile[] | Retry[]>(`entries:${id}`),
+  ]);
+  return intake && { id, intake, entries };
+}
+
+/** A message as its intake remembers it, and the id that its items are numbered under. */
+export function describeMessage(
+  route: string,
+  view: IntakeView,
+  place: number,
+): { origin: string; facts: MessageFacts } {
+  const entry = view.entries?.[place];
+  if (entry && 'details' in entry) return { origin: entry.id, facts: entry.details.message };
+  const id = messageId(route, view.id, place);
+  const path = entry?.path ?? id;
+  const receivedAt = new Date(view.intake.receivedMs).toISOString();
+  return {
+    origin: id,
+    facts: { id, source: view.intake.source, name: posix.basename(path), path, receivedAt, headers: {} },
+  };
+}

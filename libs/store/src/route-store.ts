@@ -1,0 +1,72 @@
+import type { Queue } from 'bullmq';
+import type { Layout } from '#batching';
+import type { Route } from '#config';
+import type { Spill } from '#connectors';
+import { Cache } from './cache';
+import type { Connection } from './connection/connection';
+import type { Log } from './connection/log';
+import { Jobs } from './jobs';
+import type { Limits } from './limits';
+import { Origins } from './origins';
+import { Payloads } from './payloads';
+import { Problems } from './problems';
+import { Pulse } from './pulse';
+import { Space } from './space';
+import { readStatus, type RouteStatus } from './status';
+
+/** What the routes of a process share. */
+export interface StoreParts {
+  connection: Connection;
+  prefix: string;
+  spill?: Spill;
+  queueNamed: (name: string) => Queue;
+  log: Log;
+}
+
+export function topicsChannel(prefix: string): string {
+  return `${prefix}:topics`;
+}
+
+/** One route's part of the store. Each service reaches it through the calls that are made for that service. */
+export class RouteStore {
+  readonly space: Space;
+  readonly payloads: Payloads;
+  readonly origins: Origins;
+  readonly jobs: Jobs;
+  readonly pulse: Pulse;
+  readonly problems: Problems;
+  readonly layouts: Cache<Layout>;
+
+  constructor(
+    readonly route: Route,
+    { connection, prefix, spill, queueNamed, log }: StoreParts,
+  ) {
+    const space = (this.space = new Space(connection, prefix, route.name));
+    this.payloads = new Payloads(space, spill, `${encodeURIComponent(prefix)}/${route.name}`);
+    this.origins = new Origins(space);
+    this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
+    this.pulse = new Pulse(route, space, this.jobs, log);
+    this.problems = new Problems(space, log);
+    this.layouts = new Cache(
+      64,
+      async (id) => JSON.parse(await space.command<string>('hget', 'layouts', [id])) as Layout,
+    );
+  }
+
+  limits(): Limits {
+    const { backlog, rate } = this.route;
+    const memoryBytes = this.space.connection.memoryLimitBytes;
+    return { items: backlog.items, bytes: backlog.bytes, memoryBytes, spills: !!this.payloads.spill, rate };
+  }
+
+  status(signal?: AbortSignal): Promise<RouteStatus> {
+    return readStatus(this.space, this.route, signal);
+  }
+
+  /** `lua/control.lua` says what each does. */
+  async control(action: 'flush' | 'pause' | 'resume' | 'hurry', signal?: AbortSignal): Promise<void> {
+    await this.space.run('control', { action }, { durable: true, signal });
+    if (action === 'flush') this.jobs.announce('flush');
+    else if (action !== 'pause') for (const { name } of this.route.to) this.jobs.add(`deliver.${name}`, 1);
+  }
+}

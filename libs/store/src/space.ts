@@ -1,0 +1,42 @@
+import type { Argument, CallOptions, Connection } from './connection/connection';
+import { scriptNamed } from './scripts';
+
+/** The keys of one route. They share a hash tag, so they lie on one shard and one script may touch any of them. */
+export class Space {
+  readonly prefix: string;
+
+  constructor(
+    readonly connection: Connection,
+    storePrefix: string,
+    readonly route: string,
+  ) {
+    this.prefix = `${storePrefix}:{${route}}:`;
+  }
+
+  /** Runs `lua/<script>.lua`. The call may reach the store more than once. */
+  async run<Reply>(script: string, input: object, options: CallOptions & { attach?: Argument[] } = {}): Promise<Reply> {
+    const args = [JSON.stringify(input), ...(options.attach ?? [])];
+    return JSON.parse((await this.connection.run(scriptNamed(script), this.prefix, args, options)) as string) as Reply;
+  }
+
+  /** For a script that answers with attachments. They are Buffers with `binary`, and otherwise strings. */
+  async runForAttachments<Reply, Attachment extends string | Buffer = string>(
+    script: string,
+    input: object,
+    options: CallOptions & { attach?: Argument[] } = {},
+  ): Promise<[Reply, Attachment[]]> {
+    const args = [JSON.stringify(input), ...(options.attach ?? [])];
+    const parts = (await this.connection.run(scriptNamed(script), this.prefix, args, options)) as Attachment[];
+    return [JSON.parse(String(parts.shift())) as Reply, parts];
+  }
+
+  command<Reply>(name: string, key: string, args: Argument[] = [], options?: CallOptions): Promise<Reply> {
+    return this.connection.command(name, this.prefix + key, args, options) as Promise<Reply>;
+  }
+
+  /** A record that scripts keep as JSON. */
+  async read<Record>(key: string): Promise<Record | undefined> {
+    const text = await this.command<string | null>('get', key);
+    return text === null ? undefined : (JSON.parse(text) as Record);
+  }
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
+import { Frame } from './frame';
+import type { Intake, IntakeView } from './intakes';
+import type { Upload } from './payloads';
+import type { RouteStore } from './route-store';
+
+/** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
+const RESIDENT_STAGED_BULKS = 16;
+
+/** `lua/include/pressure.lua` says what these mean. */
+export interface Pressure {
+  next: 'go' | 'wait' | 'full' | 'park' | 'yield' | 'overflow';
+  crowded: boolean;
+}
+
+/** Another worker has the intake now. */
+export class FencedError extends Error {}
+
+export interface Progress {
+  /** Drops the bulks since the last commit. */
+  discard?: boolean;
+  bulk?: Bulk;
+  /** Blobs of the bulk that were streamed beforehand. One may stand in for its payload. */
+  uploads?: Upload[];
+  commit?: Position;
+  /** Blobs that the intake read from, released when it is split to the end. */
+  releases?: Record<string, number>;
+  trying?: boolean;
+}
+
+/** A splitter's lease on an intake. Its calls are made one at a time. */
+export class Claim {
+  /** The place of the next bulk in the intake. */
+  ordinal: number;
+  private committed: number;
+  private call = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly token: string,
+    readonly view: IntakeView,
+    readonly frames: Frame[],
+    public pressure: Pressure,
+  ) {
+    this.ordinal = this.committed = view.intake.committed;
+  }
+
+  /** Keeps the blobs of this attempt apart from those of any other. */
+  get attempt(): string {
+    return this.token.slice(0, 8);
+  }
+
+  get hasUncommitted(): boolean {
+    return this.ordinal > this.committed;
+  }
+
+  /** With no progress, it only learns the pressure. */
+  async put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
+    if (progress.discard) this.ordinal = this.committed;
+    const ordinal = bulk ? this.ordinal++ : this.ordinal;
+    const toSpill = this.pressure.crowded || ordinal - this.committed > RESIDENT_STAGED_BULKS;
+    if (progress.commit) this.committed = this.ordinal;
+
+    const attach: Buffer[] = [];
+    const stored = bulk && { ordinal, ...(await this.describe(bulk, uploads, attach, toSpill)) };
+    const input = { token: this.token, call: ++this.call, limits: this.store.limits(), bulk: stored, ...progress };
+    const reply = await this.store.space.run<{ fenced?: true; jobs: number } & Pressure>('put-bulk', input, { attach });
+    if (reply.fenced) throw new FencedError();
+    this.pressure = reply;
+    if (progress.commit) this.store.jobs.add('assign', reply.jobs);
+  }
+
+  /** Hands the intake back as of its last commit. */
+  async release(how: { parked?: true; delayMs?: number }, signal?: AbortSignal): Promise<void> {
+    await this.store.space.run('release', { token: this.token, ...how }, { signal });
+  }
+
+  /** Stops renewing the lease. */
+  end(): void {
+    this.store.pulse.letGo(this.token);
+  }
+
+  private async describe(
+    { manifest, payload, deadContent }: Bulk,
+    uploads: Upload[],
+    attach: Buffer[],
+    toSpill: boolean,
+  ) {
+    const { payloads } = this.store;
+    const { from, sizes } = manifest;
+    attach.push(Buffer.from(JSON.stringify(manifest)));
+    const blobs = [...uploads];
+    if (manifest.blob && !uploads.some(({ id }) => id === manifest.blob)) {
+      blobs.push(await payloads.place(manifest.blob, payload, sizes.length, attach, toSpill));
+    }
+    if (deadContent)
+      blobs.push(await payloads.place(deadContent.blob, deadContent.bytes, deadContent.letters, attach, toSpill));
+    return {
+      items: sizes.length,
+      bytes: sizes.reduce((sum, size) => sum + size, 0),
+      start: `${from.message}:${from.n}`,
+      blobs,
+      slots: [...new Set(manifest.slices.map((slice) => slotOfSlice(manifest, slice)))].join('\n'),
+      dedupe: manifest.dedupe?.keys.join('\n') ?? '',
+      continued:
+        from.n > 0 && manifest.to.message > from.message ? messageTag(manifest.intake, from.message) : undefined,
+      unreadable: manifest.dead.filter(({ ordinal }) => ordinal === undefined).map(({ message }) => message),
+    };
+  }
+}
+
+/** Takes the intake that has waited longest. Waits for one that is about to close, and otherwise gives nothing. */
+export async function claimIntake(store: RouteStore, signal: AbortSignal): Promise<Claim | undefined> {
+  type Reply = { id: string; intake: Intake; pressure: Pressure } | { id?: undefined; waitMs?: number };
+  const token = randomUUID();
+  while (!signal.aborted) {
+    const input = { token, concurrency: store.route.concurrency, limits: store.limits() };
+    const [reply, parts] = await store.space.runForAttachments<Reply, Buffer>('claim-intake', input, { binary: true });
+    if (reply.id !== undefined) {
+      const { id, intake, pressure } = reply;
+      const posted = intake.kind === 'http';
+      const entries = posted ? undefined : (JSON.parse(String(parts[0])) as IntakeView['entries']);
+      store.pulse.hold(token);
+      return new Claim(
+        store,
+        token,
+        { id, intake, entries },
+        posted ? parts.map((part) => new Frame(part)) : [],
+        pressure,
+      );
+    }
+    if (reply.waitMs === undefined) return undefined;
+    await sleep(reply.waitMs + 1);
+  }
+  return undefined;
+}

@@ -1,0 +1,120 @@
+import type { Route } from '#config';
+import type { Problem } from './problems';
+import { listOf } from './scripts';
+import type { Space } from './space';
+
+export interface DestinationStatus {
+  /** Items, those in open batches included. */
+  pending: number;
+  delivered: number;
+  held: number;
+  /** Batches sealed so far. An item that is delivered by itself counts as one. */
+  batches: number;
+  /** Items that became dead letters after batching, and requests that were cancelled before it ended. */
+  dead: number;
+  cancelled: number;
+  /** Deliveries under way, and batches that could start now but for a cap. */
+  sending: number;
+  due: number;
+  /** Failed attempts so far. */
+  failures: number;
+  /** The receiver's latest answer, until it takes something again. */
+  error?: string;
+  /** Several batches have failed in a row, so only probes are sent. */
+  outage: boolean;
+  /** When the next batch may be tried, if it has to wait. */
+  retryAt?: string;
+  /** It has work left, but is no longer in the configuration. */
+  removed?: true;
+}
+
+export interface RouteStatus {
+  name: string;
+  messages: number;
+  items: number;
+  dropped: number;
+  duplicates: number;
+  /** Dead now, and ever. */
+  dead: number;
+  deadEver: number;
+  inFlight: number;
+  backlog: { items: number; bytes: number };
+  /** The backlog's messages that are not split yet, and its bulks that are not assigned yet. */
+  unsplit: number;
+  unassigned: number;
+  openBatches: number;
+  /** The age of the oldest work that is not delivered. */
+  oldestAgeMs: number;
+  /** Payloads that are still needed, and lie in the store's memory. */
+  storedBytes: number;
+  paused: boolean;
+  problems: Problem[];
+  destinations: Record<string, DestinationStatus>;
+}
+
+type Counters = Record<string, number | undefined>;
+
+interface Figures {
+  route: Counters & { paused?: true };
+  destinations: Record<string, (Counters & { error?: string }) | undefined>;
+  dead: number;
+  openBatches: number;
+  problems: string[];
+  oldestMs?: number;
+  now: number;
+}
+
+/** As in `lua/include/pacing.lua`. */
+const FAILURES_OF_AN_OUTAGE = 5;
+
+function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
+  const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, slots = 0, due = 0 } = figures;
+  const { failures = 0, streak = 0, nextMs, blockedUntilMs = 0, probeAtMs = 0, error } = figures;
+  const outage = streak >= FAILURES_OF_AN_OUTAGE;
+  const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, outage ? probeAtMs : 0);
+  const retryAt = retryMs > nowMs ? new Date(retryMs).toISOString() : undefined;
+  return { pending, delivered, held, batches, dead, cancelled, sending: slots, due, failures, error, outage, retryAt };
+}
+
+/** Without `route`, for one that the configuration no longer has. */
+export async function readStatus(space: Space, route?: Route, signal?: AbortSignal): Promise<RouteStatus> {
+  const figures = await space.run<Figures>('status', {}, { signal });
+  const count = (name: string) => figures.route[name] ?? 0;
+  const stored = new Map(Object.entries(figures.destinations));
+  const destinations = new Map(route?.to.map(({ name }) => [name, destinationStatus(stored.get(name), figures.now)]));
+  for (const [name, counters] of stored) {
+    const status = destinationStatus(counters, figures.now);
+    if (!destinations.has(name) && status.pending + status.held > 0)
+      destinations.set(name, { ...status, removed: true });
+  }
+  return {
+    name: space.route,
+    messages: count('messages'),
+    items: count('items'),
+    dropped: count('dropped'),
+    duplicates: count('duplicates'),
+    dead: figures.dead,
+    deadEver: count('deadEver'),
+    inFlight: count('inFlight'),
+    backlog: {
+      items: count('unsplitItems') + count('unassignedItems') + count('sealedItems'),
+      bytes: count('unsplitBytes') + count('unassignedBytes') + count('sealedBytes'),
+    },
+    unsplit: count('unsplitItems'),
+    unassigned: count('unassignedBulks'),
+    openBatches: figures.openBatches,
+    oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
+    storedBytes: count('residentBytes') + count('unsplitBytes'),
+    paused: figures.route.paused ?? false,
+    problems: listOf<string>(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
+    destinations: Object.fromEntries(destinations),
+  };
+}
+
+/** Items and messages that have no outcome yet, or wait for an operator. */
+export function workLeft({ unsplit, unassigned, destinations, dead }: RouteStatus): number {
+  return Object.values(destinations).reduce(
+    (sum, { pending, held }) => sum + pending + held,
+    unsplit + unassigned + dead,
+  );
+}

@@ -1,0 +1,75 @@
+import { hash, randomUUID } from 'node:crypto';
+import type { MailFile } from '#connectors';
+import type { RouteStore } from './route-store';
+import { listOf } from './scripts';
+
+export interface Taken {
+  /** How many of the files, from the front, were taken now or before. */
+  passed: number;
+  intake?: string;
+  files: MailFile[];
+  /** What kept the rest out. `share` is the part of the ceiling that one of several mailboxes may use. */
+  limit?: 'backlog' | 'memory' | 'rate' | 'ceiling' | 'share';
+  waitMs?: number;
+}
+
+/** The line of the mailbox at a location. */
+export function lineOf(location: string): string {
+  return hash('sha256', location, 'base64url').slice(0, 12);
+}
+
+function versionsOf(files: MailFile[]): { path: string; version: string }[] {
+  return files.map(({ path, version }) => ({ path, version }));
+}
+
+/** A poller's side of the store. Every step is on disk when it resolves, and may be repeated. */
+export class Taker {
+  private readonly poller = randomUUID();
+
+  constructor(private readonly store: RouteStore) {}
+
+  /** Gives the intakes whose files are to be claimed or put away, or nothing while another poller serves the route. */
+  async lead(): Promise<string[] | undefined> {
+    const input = { poller: this.poller };
+    const reply = await this.store.space.run<{ leads: boolean; chores?: string[] }>('lead', input, { durable: true });
+    return reply.leads ? listOf<string>(reply.chores).sort() : undefined;
+  }
+
+  async resign(signal: AbortSignal): Promise<void> {
+    await this.store.space.run('lead', { poller: this.poller, resign: true }, { signal });
+  }
+
+  async take(line: string, source: string, files: MailFile[]): Promise<Taken> {
+    const { ceiling, from } = this.store.route;
+    const input = {
+      line,
+      source,
+      ceiling,
+      shared: from.filter(({ kind }) => kind !== 'http').length > 1,
+      limits: this.store.limits(),
+      files: files.map((file) => ({ path: file.path, version: file.version, entry: JSON.stringify(file) })),
+    };
+    const reply = await this.store.space.run<Taken & { taken: number[] }>('take-files', input, { durable: true });
+    return { ...reply, files: listOf<number>(reply.taken).map((at) => files[at] as MailFile) };
+  }
+
+  /** Hands the files that the mailbox has given up to the splitters. */
+  async offer(intake: string, files: MailFile[], claimed: boolean[]): Promise<void> {
+    const missed = versionsOf(files.filter((_, at) => !claimed[at]));
+    const entries = missed.length > 0 ? JSON.stringify(files.filter((_, at) => claimed[at])) : undefined;
+    const input = { intake, missed, entries };
+    const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, { durable: true });
+    this.store.jobs.add('split', jobs);
+    if (!claimed.includes(true)) this.store.jobs.announce('chores');
+  }
+
+  /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
+  async finish(intake: string, gone: MailFile[]): Promise<void> {
+    await this.store.space.run('finish-files', { intake, forget: versionsOf(gone) }, { durable: true });
+  }
+
+  /** Stops remembering kept files. */
+  async forget(line: string, paths: string[]): Promise<void> {
+    await this.store.space.command('hdel', `taken:${line}`, paths);
+  }
+}
