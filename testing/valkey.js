@@ -199,4 +199,4 @@ async function startCluster(options = {}) {
   };
 }
 
-module.exports = { freePort, startCluster, startSentinel, startValkey };
+module.exports = { freePort, startCluster, startSentinel, startValkey, until };
