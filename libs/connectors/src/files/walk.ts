@@ -12,6 +12,8 @@ export interface Walk {
   onDenied?(path: string, error: unknown): void;
 }
 
+const FOLDERS_AT_ONCE = 16;
+
 export const isVisible = (_path: string, name: string) => !name.startsWith('.');
 
 /** Visits the regular files below `root`. It follows no link. */
@@ -36,7 +38,7 @@ export async function walk(fs: FileSystem, root: string, visitor: Walk): Promise
   while (next.length > 0) {
     const level = next.flat();
     next = [];
-    await mapOverlapped(level, fs.overlap, visit);
+    await mapOverlapped(level, FOLDERS_AT_ONCE, visit);
   }
 }
 
@@ -46,7 +48,7 @@ export function foldersOf(paths: string[]): string[] {
 }
 
 export async function syncFolders(fs: FileSystem, folders: string[]): Promise<void> {
-  await mapOverlapped([...new Set(folders)], 8, (folder) => fs.syncFolder(folder));
+  await mapOverlapped([...new Set(folders)], FOLDERS_AT_ONCE, (folder) => fs.syncFolder(folder));
 }
 
 /** Makes a folder so that it survives a power cut. */
