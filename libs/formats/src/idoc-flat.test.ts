@@ -75,7 +75,7 @@ test.each(
 
 test.each([
   ['a stray line', 'hello there', /^line 3 is not a data record/],
-  ['a line that is too long', lines[1].padEnd(1063) + 'x', /^line 3 has 1064 characters/],
+  ['a line that is too long', lines[2].padEnd(1063) + 'x', /^line 3 has 1064 characters/],
   ['bytes of another encoding', lines[1], /^line 3 has bytes that are not valid utf-8/],
 ])('%s fails its IDoc alone', (_what, bad, error) => {
   const message = Buffer.from([control('1'), control('2'), bad, lines[2], control('3')].join('\n'), 'latin1');
