@@ -12,9 +12,19 @@ export function parseJson(text: string): Value {
   if (text.length > 2 * MAX_NESTING && nestsTooDeeply(text)) {
     throw new SyntaxError(`JSON is nested more than ${MAX_NESTING} levels deep`);
   }
-  const value = JSON.parse(text) as Value;
+  let value: Value;
+  try {
+    value = JSON.parse(text) as Value;
+  } catch (error) {
+    // JSON.parse does not always give a position, without which a fault in many lines is hard to find.
+    if (text.includes('\n')) parseExactly(text);
+    throw error;
+  }
   if (typeof value === 'number') return parseNumber(text.trim());
-  if (!mayLoseDigits(text)) return value;
+  return mayLoseDigits(text) ? parseExactly(text) : value;
+}
+
+function parseExactly(text: string): Value {
   const { parse } = require('lossless-json') as typeof LosslessJson;
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Value;
 }

@@ -58,7 +58,8 @@ export function findLayout(sample: Line[], settings: LayoutSettings): Layout | u
     const names = columns ?? Array.from({ length: width }, (_, index) => numberedColumn(index));
     return { delimiter, quote, names, headerText: '', headerEnd: 0 };
   }
-  return { delimiter, quote, names: headerNames(row, columns), headerText: row.text, headerEnd: row.last };
+  const spaced = row.text.split(delimiter).every((part, index) => part.startsWith(' ') === index > 0);
+  return { delimiter, quote, spaced, names: headerNames(row, columns), headerText: row.text, headerEnd: row.last };
 }
 
 export function numberedColumn(index: number): string {

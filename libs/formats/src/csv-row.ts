@@ -2,6 +2,8 @@ export interface Dialect {
   delimiter: string;
   /** Empty if nothing is quoted. */
   quote: string;
+  /** Whether the spaces after a delimiter belong to it. */
+  spaced?: boolean;
 }
 
 /** A row that is being read. `open` is the text so far of a quoted cell that goes on in the next line. */
@@ -11,7 +13,7 @@ export interface Row {
 }
 
 /** Adds a line to a row. False if text follows a closing quote, which leaves the row's cells in doubt. */
-export function extendRow(row: Row, line: string, { delimiter, quote }: Dialect): boolean {
+export function extendRow(row: Row, line: string, { delimiter, quote, spaced }: Dialect): boolean {
   let { open } = row;
   row.open = undefined;
   let nextQuote = quote === '' ? -1 : line.indexOf(quote);
@@ -22,6 +24,7 @@ export function extendRow(row: Row, line: string, { delimiter, quote }: Dialect)
       at = nextQuote + 1;
     }
     if (open === undefined) {
+      if (spaced && at > 0) at = afterSpaces(line, at, delimiter);
       const end = line.indexOf(delimiter, at);
       row.cells.push(end < 0 ? line.slice(at) : line.slice(at, end));
       if (end < 0) return true;

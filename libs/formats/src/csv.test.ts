@@ -43,6 +43,7 @@ test.each([
   ['trailing delimiters', clean.replaceAll('\n', ',,\n')],
   ['trailing delimiters on rows only', clean.replace(/(ln|ds)\n/g, '$1,\n')],
   ['spaces in the header', clean.replace('id,name,city', ' id , name,city ')],
+  ['a space after every delimiter', clean.replaceAll(',', ', ')],
   ['every cell quoted', clean.replace(/[^,\n]+/g, '"$&"')],
   ['a repeated header', clean.replace('008', '\ufeffid,name,city\n008')],
 ])('%s gives the same items', (_name, message) => {

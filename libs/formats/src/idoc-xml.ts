@@ -3,7 +3,7 @@ import { isFields, ItemError, setField, type Fields, type Value } from '#core';
 import type { Format } from './format';
 import { encodingSetting } from './settings';
 import { xmlReadSettings } from './xml';
-import { localName } from './xml-element';
+import { localName } from './xml-names';
 import { XmlReader, type XmlRules } from './xml-reader';
 import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml-writer';
 

@@ -40,7 +40,9 @@ function parseAt(text: string, line: number): Value {
   } catch (error) {
     const [, cause = '', position] = /^(.*?)(?:(?: in JSON)? at position (\d+).*)?$/s.exec(errorText(error)) ?? [];
     const where = position ? `line ${line + linesIn(text.slice(0, Number(position)))}` : `the value from line ${line}`;
-    throw new MessageError(`${where} is not valid JSON: ${cause}${cause.endsWith('after JSON') ? SEVERAL : ''}`);
+    throw new MessageError(
+      `${where} is not valid JSON: ${cause}${/after JSON$|^Expected end of input/.test(cause) ? SEVERAL : ''}`,
+    );
   }
 }
 

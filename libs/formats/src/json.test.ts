@@ -41,6 +41,7 @@ test.each([
   [{}, '[{"a":1},\n{"a":1\n"b":2}]', 'line 3 is not valid JSON'],
   [{}, '{"a":1}\n{"a":2}', /line 2 .* ndjson/],
   [{}, '[{"a":1},\n{"a"', 'cut short: it ends on line 2 with no "]"'],
+  [{}, '{\n"a":1,\n"b":NaN}', 'line 3 is not valid JSON'],
   [{}, ' \n', 'it is empty'],
   [{}, Buffer.from('["\xe9"]', 'latin1'), 'not valid utf-8'],
   [{}, '{"a":'.repeat(300), 'nested more than 256'],

@@ -1,5 +1,6 @@
-import { setField, type Fields, type Value } from '#core';
+import { ownField, setField, type Fields, type Value } from '#core';
 import { detached } from './text-stream';
+import { ElementName, localName } from './xml-names';
 
 /** Namespace declarations, by attribute name: `xmlns`, `xmlns:cbc`. */
 export type Declarations = Record<string, string>;
@@ -28,21 +29,21 @@ export interface Attribute {
 }
 
 export const TEXT_KEY = '#text';
+const NO_NAME = new ElementName('');
 
 export function childId(key: string, index: number): string {
   return `${key} ${index}`;
-}
-
-export function localName(name: string): string {
-  const colon = name.indexOf(':');
-  return colon < 0 ? name : name.slice(colon + 1);
 }
 
 export function isDeclaration(name: string): boolean {
   return name === 'xmlns' || name.startsWith('xmlns:');
 }
 
-const NOT_SPACE = /[^ \t\r\n]/;
+/** The parser has refused every other character below the space. */
+function isSpace(text: string): boolean {
+  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) > 0x20) return false;
+  return true;
+}
 
 /** Builds the value of an element. One is kept for each depth and used again, since IDocs have millions of elements. */
 export class ElementBuilder {
@@ -52,17 +53,35 @@ export class ElementBuilder {
   /** The text since its start or its last child. */
   run = '';
   private text = '';
-  private lastChild: string | undefined;
+  /** A child of a higher rank is the first with its key. Nothing is higher than `NaN`. */
+  private highestRank = -1;
+  private name = NO_NAME;
+  private lastChild: ElementName | undefined;
 
   get hasChildren(): boolean {
     return this.lastChild !== undefined;
   }
 
-  start(name: string): void {
-    this.key = localName(name);
-    this.markup = this.key.length < name.length ? { name: detached(name) } : undefined;
+  /** Whether text lies between its children, so that spaces there count too. */
+  get isMixed(): boolean {
+    return this.text !== '';
+  }
+
+  child(tag: string): ElementName {
+    return this.name.child(tag, this.lastChild);
+  }
+
+  knownChild(tag: string): ElementName | undefined {
+    return this.name.knownChild(tag, this.lastChild);
+  }
+
+  start(element: ElementName): void {
+    const { name, key } = (this.name = element);
+    this.key = key;
+    this.markup = key.length < name.length ? { name } : undefined;
     this.fields = this.lastChild = undefined;
     this.run = this.text = '';
+    this.highestRank = -1;
   }
 
   addAttributes(attributes: Attribute[]): void {
@@ -82,13 +101,15 @@ export class ElementBuilder {
     }
   }
 
-  addChild({ key, markup }: ElementBuilder, value: Value, alwaysArray: boolean): void {
+  addChild({ name, key, markup }: ElementBuilder, value: Value, alwaysArray: boolean): void {
     const fields = (this.fields ??= {});
     if (this.run !== '') this.endRun();
-    const earlier = fields[key] !== undefined && Object.hasOwn(fields, key) ? fields[key] : undefined;
-    if (earlier !== undefined && key !== this.lastChild) this.order();
+    const { rank } = name;
+    const earlier = rank > this.highestRank ? undefined : ownField(fields, key);
+    this.highestRank = Math.max(rank, this.highestRank);
+    if (earlier !== undefined && key !== this.lastChild?.key) this.order();
     this.markup?.order?.push(key);
-    this.lastChild = key;
+    this.lastChild = name;
     let index = 0;
     if (earlier === undefined) setField(fields, key, alwaysArray ? [value] : value);
     else if (Array.isArray(earlier)) index = earlier.push(value) - 1;
@@ -112,7 +133,7 @@ export class ElementBuilder {
   private endRun(): void {
     const { run } = this;
     this.run = '';
-    if (this.text === '' && !NOT_SPACE.test(run)) return;
+    if (this.text === '' && isSpace(run)) return;
     this.order().push(run.length);
     this.text += run;
   }

@@ -3,7 +3,9 @@ import { formatSize, MessageError, MiB } from '#core';
 import type { ItemSink, Reader } from './format';
 import { overLimit } from './line-splitter';
 import { detached, linesIn, NO_BYTES } from './text-stream';
-import { ElementBuilder, isDeclaration, localName, type Ancestor, type Attribute, type XmlMeta } from './xml-element';
+import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './xml-element';
+import { readPlainFields } from './xml-fields';
+import { itemName, localName } from './xml-names';
 import { XmlText } from './xml-text';
 
 /** Each level can be two in JSON, as which a dead letter keeps its item. */
@@ -51,7 +53,7 @@ export class XmlReader implements Reader {
     this.text = new XmlText(rules.encoding);
     this.maxStretch = rules.maxItemBytes + 20 * MiB;
     const addText = (text: string) => {
-      if (this.depth >= 0 && !this.item.tooLarge) (this.builders[this.depth] as ElementBuilder).run += text;
+      if (this.depth >= 0 && !this.item.tooLarge) this.builderAt(this.depth).run += text;
     };
     this.parser.on('attribute', (attribute) => void this.attributes.push(attribute));
     this.parser.on('opentag', ({ name }) => this.open(name));
@@ -83,9 +85,45 @@ export class XmlReader implements Reader {
       this.parser.line += linesIn(text.slice(0, text.length - rest.length));
       text = rest;
     }
-    this.characters += text.length;
-    this.parser.write(text);
+    for (let at = 0; at < text.length;) {
+      const end = text.indexOf('>', at) + 1 || text.length;
+      this.characters += end - at;
+      this.parser.write(text.slice(at, end));
+      at = this.tagEnd === this.characters ? this.afterPlainFields(text, end) : end;
+    }
     this.checkStretch(this.characters);
+  }
+
+  private afterPlainFields(text: string, start: number): number {
+    const { depth } = this;
+    if (depth < 0 || this.item.tooLarge || this.isDeepest || this.builderAt(depth).isMixed) return start;
+    const end = readPlainFields(
+      text,
+      start,
+      this.builderAt(depth),
+      this.builderAt(depth + 1),
+      this.parser,
+      this.addField,
+    );
+    this.tagEnd = this.characters += end - start;
+    this.tagLine = this.parser.line;
+    return end;
+  }
+
+  private readonly addField = () => this.addToParent(this.depth + 1);
+
+  private addToParent(depth: number): void {
+    const builder = this.builderAt(depth);
+    const container = this.rules.isContainer(builder, depth);
+    this.builderAt(depth - 1).addChild(builder, builder.finish(container), this.rules.isArray(builder, container));
+  }
+
+  private builderAt(depth: number): ElementBuilder {
+    return (this.builders[depth] ??= new ElementBuilder());
+  }
+
+  private get isDeepest(): boolean {
+    return this.parents.length + this.depth + 1 >= MAX_XML_NESTING;
   }
 
   private checkStretch(position: number): void {
@@ -95,16 +133,17 @@ export class XmlReader implements Reader {
   }
 
   private passTag(): void {
-    const { position, line } = this.parser;
+    // The parser is given text up to one ">" at a time, so a tag ends where that does.
+    const position = this.characters;
     this.checkStretch(position);
     this.tagEnd = position;
-    this.tagLine = line;
+    this.tagLine = this.parser.line;
     if (this.depth >= 0 && position - this.item.start > this.rules.maxItemBytes) this.item.tooLarge = true;
   }
 
   private open(name: string): void {
     this.passTag();
-    if (this.parents.length + this.depth + 2 > MAX_XML_NESTING) {
+    if (this.isDeepest) {
       throw new MessageError(`line ${this.tagLine} is nested more than ${MAX_XML_NESTING} elements deep`);
     }
     const { attributes } = this;
@@ -114,8 +153,9 @@ export class XmlReader implements Reader {
       this.found = true;
       this.item = { name: detached(name), line: this.tagLine, start: this.tagEnd, tooLarge: false };
     }
-    const builder = (this.builders[++this.depth] ??= new ElementBuilder());
-    builder.start(name);
+    const element = this.depth < 0 ? itemName(name) : this.builderAt(this.depth).child(name);
+    const builder = this.builderAt(++this.depth);
+    builder.start(element);
     if (attributes.length > 0) builder.addAttributes(attributes);
   }
 
@@ -131,13 +171,9 @@ export class XmlReader implements Reader {
       if (depth === 0) this.refuseItem();
       return;
     }
-    const builder = this.builders[depth] as ElementBuilder;
-    const container = rules.isContainer(builder, depth);
-    const value = builder.finish(container);
-    if (depth > 0) {
-      (this.builders[depth - 1] as ElementBuilder).addChild(builder, value, rules.isArray(builder, container));
-      return;
-    }
+    if (depth > 0) return this.addToParent(depth);
+    const builder = this.builderAt(0);
+    const value = builder.finish(rules.isContainer(builder, 0));
     const meta: XmlMeta = { parents: this.parents, name: item.name };
     if (builder.markup) meta.markup = builder.markup;
     this.sink.item({ value, meta, line: item.line });

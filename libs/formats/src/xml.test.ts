@@ -101,3 +101,31 @@ test('any text survives in an element and an attribute', async () => {
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test('plain fields, which bypass the parser unless a chunk cuts them, give what the parser gives', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'xxxx é😀\n\r\t\x85\u2028]>', '&amp;', '\r\n'), maxLength: 3 });
+  const name = fc.constantFrom('a', 'b', 'ab', 'p:a');
+  const { content } = fc.letrec((tie) => ({
+    content: fc
+      .array(fc.oneof(fc.constantFrom('\n ', '\r\n'), tie('element'), tie('element'), text), { maxLength: 5 })
+      .map((parts) => parts.join('')),
+    element: fc
+      .tuple(name, fc.oneof({ maxDepth: 3 }, text, tie('content')))
+      .map(([tag, inner]) => `<${tag}>${inner}</${tag}>`),
+  }));
+  const fault = fc.constantFrom(
+    '',
+    '',
+    '',
+    '<a>x</b>',
+    '<a>\x01</a>',
+    '<a>]]></a>',
+    '<1>x</1>',
+    '<!--<a>x</a>--><![CDATA[><a>x</a>]]>',
+  );
+  const property = fc.property(fc.constantFrom('1.0', '1.1'), content, fault, (version, inner, last) => {
+    const message = `<?xml version="${version}"?>${' '.repeat(256)}<r><i>${inner}</i><i>${inner}${last}</i></r>`;
+    expect(readMessage(read, message)).toEqual(readMessage(read, chunksOf(message, 1)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 400 });
+});

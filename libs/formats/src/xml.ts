@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Format } from './format';
 import { encodingName, encodingSetting, maxItemBytesSetting } from './settings';
-import { localName, type Declarations } from './xml-element';
+import type { Declarations } from './xml-element';
+import { localName } from './xml-names';
 import { XmlReader, type XmlRules } from './xml-reader';
 import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml-writer';
 
