@@ -2,3 +2,4 @@ export { createMapper } from './create-mapper';
 export { writerContext } from './destination-steps';
 export type * from './mapper';
 export { createResultsReader, type ItemResult, type Results, type ResultsReader } from './results';
+export { compileTypes } from './types/convert';

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
-import { errorCode, errorText, MessageError, stringifyJson, UsageError } from '#core';
+import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError } from '#core';
 import { formatNamed, gunzipped, openReader } from '#formats';
+import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
@@ -55,11 +56,17 @@ export async function main(args: string[]): Promise<number> {
 }
 
 /** What each chunk of the file adds to the output. */
-async function* readChunks(chunks: AsyncIterable<Buffer>, { settings }: ReadPlan) {
+async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: ReadPlan) {
+  const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
   let found = { output: '', problems: [] as string[] };
   const reader = openReader(settings)({
-    item({ value }) {
-      found.output += `${stringifyJson(value)}\n`;
+    item({ value, line }) {
+      try {
+        found.output += `${stringifyJson(typed ? typed(value) : value)}\n`;
+      } catch (error) {
+        if (!(error instanceof ItemError)) throw error;
+        found.problems.push(line === undefined ? error.message : `line ${line}: ${error.message}`);
+      }
     },
     fault: (error) => void found.problems.push(error),
   });
