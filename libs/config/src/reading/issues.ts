@@ -17,6 +17,8 @@ const KINDS: Record<string, string> = {
   record: 'entries by name, each written as name: value with no "- "',
 };
 
+const COUNTED_IN: Record<string, string> = { string: 'characters', array: 'entries' };
+
 /** Words that other products use for a setting. */
 const SYNONYMS: Record<string, string[]> = {
   from: ['source', 'sources', 'input', 'inputs'],
@@ -78,7 +80,7 @@ function wrongValue(issue: Issue, value: unknown): string {
   if (issue.code === 'too_small' || issue.code === 'too_big') {
     const [inclusive, exclusive] = issue.code === 'too_small' ? ['at least', 'above'] : ['at most', 'below'];
     const limit = `${issue.inclusive === false ? exclusive : inclusive} ${issue.code === 'too_small' ? issue.minimum : issue.maximum}`;
-    const unit = { string: 'characters', array: 'entries' }[issue.origin];
+    const unit = COUNTED_IN[issue.origin];
     return unit ? `must have ${limit} ${unit}` : `must be ${limit}`;
   }
   if (issue.code === 'invalid_format') return `must match ${issue.pattern ?? issue.format}`;
