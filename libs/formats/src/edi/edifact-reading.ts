@@ -63,7 +63,7 @@ export const edifactReading: ReadDialect = {
       sender: elementOf(interchange, 'UNB02'),
       receiver: elementOf(interchange, 'UNB03'),
       version: `${elementOf(item, 'UNH02_2')}:${elementOf(item, 'UNH02_3')}`,
-      test: elementOf(interchange, 'UNB11') === '1',
+      test: Number(elementOf(interchange, 'UNB11')) > 0,
       syntax: `${elementOf(interchange, 'UNB01')}:${elementOf(interchange, 'UNB01_2')}`,
     };
     withPresent(value, {

@@ -71,7 +71,7 @@ export const x12Reading: ReadDialect = {
       sender: elementOf(interchange, 'ISA06'),
       receiver: elementOf(interchange, 'ISA08'),
       version: elementOf(group, 'GS08'),
-      test: elementOf(interchange, 'ISA15') === 'T',
+      test: /^[TI]/i.test(elementOf(interchange, 'ISA15')),
     };
     withPresent(value, {
       senderQualifier: elementOf(interchange, 'ISA05'),

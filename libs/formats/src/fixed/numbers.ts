@@ -1,43 +1,77 @@
-import { fromDigits, ItemError } from '#core';
+import { fromDigits, ItemError, toDecimal } from '#core';
+import { quoted } from '../record-text';
 import { isFilledWith, widthOf, type Charset } from './layout';
 import type { Storage } from './settings';
 
-/** Between decimal text, as `toDecimal` gives it, and a numeric field. Both ways fail with an `ItemError`. */
+/** Between text and a numeric field. Both ways fail with an `ItemError`. */
 export interface NumberCodec {
-  write(decimal: string, bytes: Buffer, at: number): void;
+  /** Takes any text that `toDecimal` does. */
+  write(text: string, bytes: Buffer, at: number): void;
   /** Null for a field that was left blank. */
   read(bytes: Buffer, at: number): string | null;
 }
 
-/** Stores a whole number. `digits` may have leading zeros, and is empty for zero. */
+/** Stores a whole number. `places` holds its digits from the right, and zeros to the end of the field. */
 interface Units {
-  write(negative: boolean, digits: string, bytes: Buffer, at: number): void;
+  write(negative: boolean, places: Uint8Array, bytes: Buffer, at: number): void;
   /** Undefined if the bytes are not a number of this type. */
   read(bytes: Buffer, at: number): string | undefined;
 }
 
 const ZERO = 0x30;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+/** The digits of the largest number in 8 binary bytes. */
+const BINARY_DIGITS = 20;
+
+/** Where the whole part ends in text such as `-012.50`, or -1 if the text is not that plain. */
+function plainPoint(text: string, start: number): number {
+  let point = text.length;
+  for (let index = start; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code === POINT && point === text.length) point = index;
+    else if (code < ZERO || code > ZERO + 9) return -1;
+  }
+  return point > start ? point : -1;
+}
 
 export function numberCodec(field: Storage, charset: Charset): NumberCodec {
-  const { type, digits = Infinity, scale = 0, sign } = field;
+  const { type, digits = BINARY_DIGITS, scale = 0, sign } = field;
   const width = widthOf(field);
   const units = type === 'zoned' ? zoned(field, charset) : (type === 'packed' ? packed : binary)(field, width);
-  return {
-    write(decimal, bytes, at) {
-      const negative = decimal.startsWith('-');
-      const point = decimal.indexOf('.');
-      const decimals = point < 0 ? 0 : decimal.length - point - 1;
-      if (decimals > scale) throw new ItemError(`${decimal} has more decimals than "scale", which is ${scale}`);
-      if (negative && sign === 'none') throw new ItemError(`${decimal} is negative, and the field has no sign`);
-      const bare = point < 0 ? decimal : decimal.slice(0, point) + decimal.slice(point + 1);
-      let start = negative ? 1 : 0;
-      while (start < bare.length && bare.charCodeAt(start) === ZERO) start++;
-      const scaled = start === bare.length ? '' : bare.slice(start) + '0'.repeat(scale - decimals);
-      if (scaled.length > digits) {
-        throw new ItemError(`${decimal} does not fit in ${digits} digits${scale ? ` with ${scale} decimals` : ''}`);
+  // A packed field with an even number of digits has one more.
+  const places = new Uint8Array(digits + 1);
+
+  function write(text: string, bytes: Buffer, at: number): void {
+    const start = text.charCodeAt(0) === MINUS ? 1 : 0;
+    const point = plainPoint(text, start);
+    if (point < 0) {
+      const decimal = toDecimal(text);
+      if (decimal === undefined) throw new ItemError(`${quoted(text)} is not a number`);
+      return write(decimal, bytes, at);
+    }
+    for (let place = 0; place < digits; place++) places[place] = 0;
+    let negative = false;
+    for (let index = start; index < text.length; index++) {
+      const digit = text.charCodeAt(index) - ZERO;
+      if (digit <= 0) continue;
+      const place = scale + point - index - (index < point ? 1 : 0);
+      if (place < 0 || place >= digits) {
+        const reason =
+          place < 0
+            ? `has more decimals than "scale", which is ${scale}`
+            : `does not fit in ${digits} digits${scale ? ` with ${scale} decimals` : ''}`;
+        throw new ItemError(`${toDecimal(text) ?? quoted(text)} ${reason}`);
       }
-      units.write(negative, scaled, bytes, at);
-    },
+      places[place] = digit;
+      negative = start === 1;
+    }
+    if (negative && sign === 'none') throw new ItemError(`${toDecimal(text)} is negative, and the field has no sign`);
+    units.write(negative, places, bytes, at);
+  }
+
+  return {
+    write,
     read(bytes, at) {
       const decimal = units.read(bytes, at);
       if (decimal !== undefined) return decimal;
@@ -47,11 +81,6 @@ export function numberCodec(field: Storage, charset: Charset): NumberCodec {
       throw new ItemError(`the bytes ${hex} (hexadecimal) are not a ${type} number; check the layout and "encoding"`);
     },
   };
-}
-
-/** Counted from the right, from 0. */
-function digitAt(digits: string, place: number): number {
-  return place < digits.length ? digits.charCodeAt(digits.length - 1 - place) - ZERO : 0;
 }
 
 function isNegative(signNibble: number): boolean {
@@ -81,10 +110,10 @@ function zoned({ digits: count = 0, scale = 0, sign }: Storage, charset: Charset
   for (const form of forms.positive) form.forEach((byte, digit) => (lastDigits[byte] = digit));
   for (const form of forms.negative) form.forEach((byte, digit) => (lastDigits[byte] = digit + 10));
   return {
-    write(negative, digits, bytes, at) {
-      for (let place = 0; place < count; place++) bytes[at + last - place] = zero + digitAt(digits, place);
+    write(negative, places, bytes, at) {
+      for (let place = 0; place < count; place++) bytes[at + last - place] = zero + (places[place] as number);
       if (signOffset !== undefined) bytes[at + signOffset] = negative ? minus : plus;
-      else if (negative) bytes[at + last] = negativeLast[digitAt(digits, 0)] as number;
+      else if (negative) bytes[at + last] = negativeLast[places[0] as number] as number;
     },
     read(bytes, at) {
       let index = at + first;
@@ -109,10 +138,10 @@ function zoned({ digits: count = 0, scale = 0, sign }: Storage, charset: Charset
 
 function packed({ scale = 0 }: Storage, width: number): Units {
   return {
-    write(negative, digits, bytes, at) {
-      bytes[at + width - 1] = (digitAt(digits, 0) << 4) | (negative ? 0xd : 0xf);
+    write(negative, places, bytes, at) {
+      bytes[at + width - 1] = ((places[0] as number) << 4) | (negative ? 0xd : 0xf);
       for (let back = 1; back < width; back++) {
-        bytes[at + width - 1 - back] = (digitAt(digits, 2 * back) << 4) | digitAt(digits, 2 * back - 1);
+        bytes[at + width - 1 - back] = ((places[2 * back] as number) << 4) | (places[2 * back - 1] as number);
       }
     },
     read(bytes, at) {
@@ -128,7 +157,8 @@ function binary({ scale = 0, sign }: Storage, width: number): Units {
     sign === 'none' ? BigInt.asUintN(width * 8, units) : BigInt.asIntN(width * 8, units);
   const wide = Buffer.alloc(8);
   return {
-    write(negative, digits, bytes, at) {
+    write(negative, places, bytes, at) {
+      const digits = places.reduceRight((text, digit) => text + digit, '');
       const units = negative ? -BigInt(digits) : BigInt(digits);
       if (wrap(units) !== units) {
         throw new ItemError(`${fromDigits(negative, digits, scale)} does not fit in ${width} binary bytes`);

@@ -1,4 +1,4 @@
-import { andThen, ItemError, mapInTurn, toDecimal, type Eventually, type Value } from '#core';
+import { andThen, ItemError, mapInTurn, UsageError, type Eventually, type Value } from '#core';
 import { compileExpression, type Bindings, type Evaluate } from '#expressions';
 import { failedAt, fieldText, quoted, refuseControls } from '../record-text';
 import { isRightAligned, padByte, placed, totalWidth, type Charset } from './layout';
@@ -37,6 +37,17 @@ export function slotsOf(where: string, fields: WriteField[], rules: WriteRules):
     const put = isNumeric(field) ? numberPut(field, rules) : textPut(field, width, rules);
     return [{ label, offset, field, evaluate: value, put }];
   });
+}
+
+/** Moves text in quotes into the blank, where it is written once. Fails with a `UsageError` if it does not fit. */
+export function withConstants({ slots, blank }: RecordPlan): RecordPlan {
+  const constants = slots.filter(({ field }) => /^"[^"\\]*"$/.test(field.value ?? ''));
+  try {
+    void fill(constants, null, {}, blank, 0);
+  } catch (error) {
+    throw error instanceof ItemError ? new UsageError(error.message) : error;
+  }
+  return { slots: slots.filter((slot) => !constants.includes(slot)), blank };
 }
 
 /** The fields with nothing in them: padding and zeros. */
@@ -107,10 +118,7 @@ function isNumeric({ type = 'text' }: WriteField): boolean {
 function numberPut(field: WriteField, rules: WriteRules): Slot['put'] {
   const codec = numberCodec(field, rules);
   return (value, bytes, at) => {
-    if (value === null) return;
-    const decimal = toDecimal(value);
-    if (decimal === undefined) throw new ItemError(`${quoted(fieldText(value))} is not a number`);
-    codec.write(decimal, bytes, at);
+    if (value !== null) codec.write(fieldText(value), bytes, at);
   };
 }
 

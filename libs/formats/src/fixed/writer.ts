@@ -14,7 +14,7 @@ import type { Rendered, Writer, WriterContext } from '../format';
 import { NEWLINES } from '../settings';
 import { batchRecords } from './batch-records';
 import { charsetOf, recordLength, recordsOf } from './layout';
-import { blankOf, fill, slotsOf, type RecordPlan } from './record-writer';
+import { blankOf, fill, slotsOf, withConstants, type RecordPlan } from './record-writer';
 import type { FixedWriteSettings, WriteField } from './settings';
 
 const MAX_RENDERED_BYTES = 256 * MiB;
@@ -27,7 +27,7 @@ export function fixedWriter(settings: FixedWriteSettings, context: WriterContext
     const record = Buffer.alloc(recordLength(where, fields, settings.length), rules.space);
     record.set(blankOf(fields, rules));
     const slots = slotsOf(where === 'record' ? '' : `${where}, `, fields, rules);
-    return { slots, blank: Buffer.concat([record, newline]) };
+    return withConstants({ slots, blank: Buffer.concat([record, newline]) });
   }
 
   const records = recordsOf(settings).map(({ each, fields }, index) => ({
@@ -57,15 +57,29 @@ export function fixedWriter(settings: FixedWriteSettings, context: WriterContext
       throw new ItemError(`its ${count} records would take more than ${formatSize(MAX_RENDERED_BYTES)}`);
     }
     const data = Buffer.allocUnsafe(sizeBytes);
-    let end = 0;
-    const filled = mapInTurn(records, ({ slots, blank }, kind) =>
-      mapInTurn(inputs[kind] as Value[], (input) => {
-        data.set(blank, end);
-        end += blank.length;
-        return fill(slots, input, bindings, data, end - blank.length);
-      }),
-    );
-    return andThen(filled, () => ({ data, records: count }));
+    const filled = fillFrom(inputs, bindings, data, 0, 0, 0);
+    return filled ? filled.then(() => ({ data, records: count })) : { data, records: count };
+  }
+
+  /** Writes the records from one input on, at `offset`. */
+  function fillFrom(
+    inputs: Value[][],
+    bindings: Bindings,
+    data: Buffer,
+    kind: number,
+    index: number,
+    offset: number,
+  ): Eventually<void> {
+    for (; kind < inputs.length; kind++, index = 0) {
+      const list = inputs[kind] as Value[];
+      const { slots, blank } = records[kind] as RecordPlan;
+      while (index < list.length) {
+        data.set(blank, offset);
+        const step = fill(slots, list[index++] as Value, bindings, data, offset);
+        offset += blank.length;
+        if (step) return step.then(fillFrom.bind(undefined, inputs, bindings, data, kind, index, offset));
+      }
+    }
   }
 
   function render(item: Item, scope: ItemScope): Eventually<Rendered> {
