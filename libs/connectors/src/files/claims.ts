@@ -33,6 +33,11 @@ export class Claims {
     return `${this.home}/${claimId}`;
   }
 
+  /** On a share that is not mounted, files would seem finished, and come back later as new. */
+  async requireHome(): Promise<void> {
+    if (!(await this.fs.facts(this.home))) throw new Error(`${this.home} is missing. Mount or create it again.`);
+  }
+
   async ids(): Promise<string[]> {
     const entries = (await this.fs.list(this.home, () => true).catch(tolerate(...MISSING))) ?? [];
     const names = entries.filter(({ facts }) => facts.kind === 'folder').map(({ name }) => name);

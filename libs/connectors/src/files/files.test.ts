@@ -85,13 +85,15 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
     ]);
   });
 
-  test('a mailbox that is away does not make its files gone', async () => {
+  test('a mailbox that is away does not make its files gone or finished', async () => {
     here.put('a', 'a');
-    const { mailbox, file } = await claimed();
+    const { mailbox, file, finish } = await claimed();
     fs.renameSync(here.root, `${here.root}-away`);
     const error = await text(mailbox.read('c1', file)).catch((thrown) => thrown);
     expect(error.message).toContain('is missing');
     expect(error).not.toBeInstanceOf(FileGoneError);
+    fs.mkdirSync(here.root);
+    await expect(finish()).rejects.toThrow('is missing');
   });
 
   test('a name that is not UTF-8 is taken from a folder, and reported for SFTP', async () => {

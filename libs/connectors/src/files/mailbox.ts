@@ -73,7 +73,8 @@ export class FileMailbox implements Mailbox {
     let open: OpenFile;
     try {
       const content = file.sizeBytes <= SMALL_FILE_BYTES ? await this.readSmall(path, file) : undefined;
-      if (content) return content.length > 0 ? yield content : undefined;
+      if (content?.length) yield content;
+      if (content) return;
       open = await this.fs.open(path, 'read');
     } catch (error) {
       throw await this.whyUnopened(error, file);
@@ -112,6 +113,7 @@ export class FileMailbox implements Mailbox {
     const { fs } = this;
     const { after, marker } = this.source;
     if (after === 'keep') return;
+    if (files.some(({ readable }) => readable)) await this.held.requireHome();
     const folder = this.held.folderOf(claimId);
     const pathsOf = (wanted: boolean) =>
       files.filter(({ readable }) => readable === wanted).map(({ file }) => file.path);

@@ -158,7 +158,7 @@ export class LocalFileSystem implements FileSystem {
   }
 
   remove(path: string): Promise<void> {
-    return this.calls.quick<void>('unlink', systemPath(path)).catch(tolerate(...MISSING));
+    return this.calls.quick<undefined>('unlink', systemPath(path)).catch(tolerate(...MISSING));
   }
 
   async makeFolder(path: string): Promise<boolean> {
