@@ -38,8 +38,9 @@ export function checkSettings(info: Info): void {
 
 export function notDurable(cause: string): FatalError {
   return new FatalError(
-    `it cannot confirm that a write is on disk, because ${cause}. Set "appendonly yes" and "appendfsync always" on ` +
-      'the server, or set store.durability to memory to accept that a crash loses messages.',
+    `it cannot confirm that a write is on disk, because ${cause}. On the server, set "appendonly yes", ` +
+      '"appendfsync always" and "no-appendfsync-on-rewrite no", and allow CONFIG GET. Or set store.durability to ' +
+      'memory to accept that a crash loses messages.',
   );
 }
 
@@ -68,7 +69,10 @@ export function checkCertificates(endpoint: Endpoint): void {
 
 const fixes: [RegExp, string][] = [
   [/sentinel .*(WRONGPASS|NOAUTH|NOPERM)/, 'Check store.sentinel.username and store.sentinel.password.'],
-  [/sentinel .*invalid reply: null/, 'The sentinels know no such primary: check store.sentinel.name.'],
+  [
+    /sentinel .*(No such master|No such primary|invalid reply: null)/,
+    'The sentinels know no such primary: check store.sentinel.name.',
+  ],
   [
     /WRONGPASS|NOAUTH|invalid password/,
     'Check the user and password in the URL, or store.username and store.password.',

@@ -131,7 +131,7 @@ class StoreConnection implements Connection {
       this.writeRefusedAtMs = performance.now();
     } else {
       // The client's own error holds the call's arguments, which are users' data and must stay out of logs.
-      throw new Error(script ? error.message.replace(script.sha, script.name) : error.message);
+      throw new Error(script ? `${error.message} (in ${script.name})` : error.message);
     }
     await sleep(backoffMs(failures));
   }

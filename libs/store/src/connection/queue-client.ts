@@ -25,6 +25,8 @@ export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster
     const cluster = new Cluster(seeds, {
       redisOptions: patient,
       clusterRetryStrategy: retryDelayMs,
+      // After a failed ready check, connect() never settles, and a BullMQ worker that awaits it stops for good.
+      enableReadyCheck: false,
       maxRedirections: Infinity,
       retryDelayOnMoved: 20,
       // Certificates name hosts, so their names must reach TLS unresolved.

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreConfig } from '#config';
 import { checkKind, checkSettings, type Info, notDurable, readInfo } from './checks';
 import type { Argument, Script } from './connection';
@@ -5,6 +6,8 @@ import { isReply, type Link } from './link';
 
 export const DEFAULT_MEMORY_BYTES = 1024 ** 3;
 const WAIT_MS = 1500;
+/** That of `appendfsync everysec`, with a margin. */
+const SYNC_PERIOD_MS = 1020;
 const MAX_REPLICA_LAG_S = 10;
 /** A replica also leaves when it is promoted. Writes wait this long for it, so that news of the failover comes first. */
 const REPLICA_GRACE_MS = 5000;
@@ -27,14 +30,15 @@ async function ifOffered(reply: Promise<unknown>): Promise<unknown> {
 /** A primary server, for the life of one link to it. */
 export class Shard {
   memoryLimitBytes = DEFAULT_MEMORY_BYTES;
+  /** Whether it is not known to sync before each reply. */
+  waitsForDisk = false;
   private readonly loadedScripts = new Set<string>();
   private runId?: string;
   private showsConfig = true;
   private hasWaitAof = false;
-  private waitsForDisk = false;
   private replicas = 0;
   private replicasSeenAtMs = 0;
-  /** A wait blocks its connection, for up to a second with `appendfsync everysec`, so waits have their own. */
+  /** A wait blocks its connection, so waits have their own. It reaches the same server, and ends with `link`. */
   private waitLink?: Link;
   private lastWait: Promise<unknown> = Promise.resolve();
   private nextWait?: Promise<void>;
@@ -90,10 +94,12 @@ export class Shard {
    * Resolves once all that the server had written before this call is safe, whoever wrote it: a script that is sent
    * again may write nothing, and rely on its first run. Callers share a wait. `key` is any key of this shard.
    */
-  confirm(key: string): Promise<void> {
+  async confirm(key: string): Promise<void> {
+    if (this.waitsForDisk) await sleep(SYNC_PERIOD_MS);
     if (!this.nextWait) {
       this.nextWait = this.lastWait.then(async () => {
         this.nextWait = undefined;
+        if (this.waitsForDisk) await this.outlastSyncs(key);
         while (!(await this.wait(key, this.replicas)));
       });
       this.lastWait = this.nextWait.catch(() => undefined);
@@ -101,15 +107,32 @@ export class Shard {
     return this.nextWait;
   }
 
+  /**
+   * With `appendfsync everysec`, Valkey 9.1 answers WAITAOF before it has synced. What is certain is that a write starts
+   * a sync if none runs and none began in the last second. So this sees out one that may be older than the callers'
+   * writes, which are a second old by now, and then the one after it.
+   */
+  private async outlastSyncs(key: string): Promise<void> {
+    const link = (this.waitLink ??= await this.openWaitLink());
+    for (let round = 0; round < 2; round++) {
+      await this.mark(link, key);
+      while (Number((await readInfo(link, 'persistence')).aof_pending_bio_fsync) > 0) await sleep(2);
+    }
+  }
+
   private async wait(key: string, replicas: number): Promise<boolean> {
     const link = (this.waitLink ??= await this.openWaitLink());
-    const slotTag = /\{([^}]+)\}/.exec(key)?.[1] ?? key;
     const [, disk, copies] = await Promise.all([
-      link.send('eval', [MARK, 1, `${this.config.prefix}:{${slotTag}}:confirm`]),
+      this.mark(link, key),
       this.waitsForDisk ? (link.send('waitaof', [1, 0, WAIT_MS]) as Promise<number[]>) : [1],
       replicas > 0 ? (link.send('wait', [replicas, WAIT_MS]) as Promise<number>) : 0,
     ]);
     return disk[0] === 1 && copies >= replicas;
+  }
+
+  private mark(link: Link, key: string): Promise<unknown> {
+    const slotTag = /\{([^}]+)\}/.exec(key)?.[1] ?? key;
+    return link.send('eval', [MARK, 1, `${this.config.prefix}:{${slotTag}}:confirm`]);
   }
 
   private async openWaitLink(): Promise<Link> {
@@ -137,11 +160,12 @@ export class Shard {
     const setting = (name: string) => (list.includes(name) ? list[list.indexOf(name) + 1] : undefined);
     const fsync = setting('appendfsync');
     this.showsConfig = fsync !== undefined;
-    this.waitsForDisk = fsync !== 'always' || setting('no-appendfsync-on-rewrite') === 'yes';
+    this.waitsForDisk = fsync !== 'always';
     if (fsync === 'no') throw notDurable('its appendfsync is no');
-    if (!this.waitsForDisk || this.hasWaitAof) return;
-    const reason = fsync === 'always' ? 'no-appendfsync-on-rewrite is yes' : `appendfsync is ${fsync ?? 'not shown'}`;
-    throw notDurable(`its ${reason} and it does not offer WAITAOF (Valkey and Redis 7.2 do)`);
+    if (setting('no-appendfsync-on-rewrite') === 'yes') throw notDurable('its no-appendfsync-on-rewrite is yes');
+    if (this.waitsForDisk && !this.hasWaitAof) {
+      throw notDurable(`its appendfsync is ${fsync ?? 'not shown'} and it does not offer WAITAOF`);
+    }
   }
 
   private countReplicas(info: Info): void {

@@ -9,6 +9,9 @@ import { Subscriptions } from './subscriptions';
 import { Topology } from './topology';
 
 const CHECK_EVERY_MS = 1000;
+const SLOW_DISK =
+  'Each durable write will take a second or more. For full speed, set "appendfsync always" on the store, and let ' +
+  'Millrace run CONFIG GET to see it';
 
 /** Doubles from 10 ms to half a second. */
 export const backoffMs = (failures: number): number => Math.min(10 * 2 ** failures, 500);
@@ -93,6 +96,9 @@ export class Supervisor {
     }
     if (!this.topology.whole) return false;
     if (this.problem !== undefined) this.log.info({ store: this.endpoint.name }, 'The store is available');
+    if (!this.everReady && this.topology.live().some((shard) => shard.waitsForDisk)) {
+      this.log.warn({ store: this.endpoint.name }, SLOW_DISK);
+    }
     this.problem = undefined;
     this.everReady = true;
     return true;
