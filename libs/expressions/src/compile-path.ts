@@ -1,4 +1,4 @@
-import { ExactNumber, type Fields, type Value } from '#core';
+import { ExactNumber, type Value } from '#core';
 import { MAX_LIST_LENGTH, tooLong } from './limits';
 import { isTrue, type Found } from './operators';
 import { countStep, UNSUPPORTED, type Compile, type Compiled, type Run } from './run';
@@ -53,7 +53,7 @@ export function compileName(node: Node): Compiled {
   return (context) => {
     if (typeof context !== 'object' || context === null) return undefined;
     if (!Array.isArray(context)) {
-      return Object.hasOwn(context, name) && !(context instanceof ExactNumber) ? (context as Fields)[name] : undefined;
+      return Object.hasOwn(context, name) && !(context instanceof ExactNumber) ? context[name] : undefined;
     }
     if (node.keepArray) throw UNSUPPORTED;
     return collapse((lookUp(context, name) as Value[]).slice());
@@ -74,7 +74,7 @@ function follow(steps: Step[], from: number, start: Found[], keepsList: boolean,
       if (select) {
         const selected = select(found, run);
         list = Array.isArray(selected) ? undefined : selected.list;
-        found = list ?? (selected as Value[]);
+        found = list ?? selected;
       } else if (found === undefined) continue;
       else list = Array.isArray(found) ? found : undefined;
       results++;

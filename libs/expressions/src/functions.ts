@@ -1,8 +1,8 @@
 import jsonata from 'jsonata';
 import { decimalValue, ExactNumber, isFields, ItemError, parseJson, parseNumber, toDecimal, type Value } from '#core';
 import { MAX_CHARACTERS, MAX_LIST_LENGTH, tooLarge, tooLong, toValue } from './limits';
-import { inexactOperand, OPERATORS, toText, typeOf, type Found } from './operators';
-import { children, descendants, lookUp, sequenceOf } from './selection';
+import { canonical, inexactOperand, OPERATORS, toText, typeOf, type Found } from './operators';
+import { children, descendants, lookUp, sequenceOf, type Sequence } from './selection';
 
 /** What JSONata gives a function as `this`. */
 export interface Focus {
@@ -112,6 +112,14 @@ function stringify(value: Found, indent: Found): Found {
   return JSON.stringify(toValue(input), (_, member: Value) => (refuseExact(member), member), 2);
 }
 
+/** JSONata's own compares every pair, and cannot be stopped at the time limit. */
+function distinct(list: Found): Found {
+  if (!Array.isArray(list) || list.length <= 1) return list;
+  const seen = new Set<string>();
+  const firsts = (toValue(list) as Value[]).filter((value) => seen.size < seen.add(canonical(value)).size);
+  return (list as Sequence).sequence ? sequenceOf(firsts) : firsts;
+}
+
 function keysOf(value: Found): string[] {
   if (Array.isArray(value)) return [...new Set(value.flatMap(keysOf))];
   return isFields(value) ? Object.keys(value) : [];
@@ -126,6 +134,7 @@ export const FUNCTIONS = new Map<string, Definition>([
   own(' field', (input, name) => lookUp(input, name as string)),
   replacing('lookup', () => (input, name) => lookUp(input, name as string)),
   replacing('keys', () => (value) => sequenceOf(keysOf(value))),
+  replacing('distinct', () => distinct),
   replacing('string', () => stringify),
   replacing('number', toNumber),
   replacing('clone', () => (value) => (value === undefined ? value : toValue(value))),

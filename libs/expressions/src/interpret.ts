@@ -13,7 +13,7 @@ export interface Parsed {
   /** Lowered. */
   tree: Node;
   /** Evaluates it with JSONata itself, within the limits. */
-  interpret(input: Value, bindings: Bindings): Promise<Found>;
+  interpret: (input: Value, bindings: Bindings) => Promise<Found>;
 }
 
 /** Shared by the expressions that see one `$root` for each of its parts. */

@@ -32,7 +32,7 @@ export function lower(tree: Node, source: string): void {
       case 'binary':
         if (node.value === '&') replace(node, call('&', asText(lhs), asText(rhs)));
         else if (node.value === '..' || (node.value as string) in OPERATORS)
-          replace(node, call(`${node.value}`, lhs, rhs));
+          replace(node, call(node.value as string, lhs, rhs));
         break;
       case 'unary':
         if (node.value === '-') replace(node, call('negate', node.expression as Node));

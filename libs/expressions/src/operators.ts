@@ -26,12 +26,18 @@ export function toText(value: Found): string {
   return value === undefined ? '' : stringifyJson(typeof value === 'number' ? value : toValue(value));
 }
 
+/** The same text for equal values. */
+export function canonical(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isFields(value)) return value instanceof ExactNumber ? (toDecimal(value) ?? value.text) : JSON.stringify(value);
+  const members = Object.keys(value).sort();
+  return `{${members.map((name) => `${JSON.stringify(name)}:${canonical(value[name] as Value)}`).join()}}`;
+}
+
 function areEqual(a: Found, b: Found): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object') return false;
-  if (a instanceof ExactNumber && b instanceof ExactNumber) {
-    return (toDecimal(a) ?? a.text) === (toDecimal(b) ?? b.text);
-  }
+  if (a instanceof ExactNumber && b instanceof ExactNumber) return canonical(a) === canonical(b);
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((v, at) => areEqual(v, b[at]));
   if (!isFields(a) || !isFields(b)) return false;
   const names = Object.keys(a);

@@ -25,7 +25,8 @@ export function lookUp(input: Found, name: string): Found {
 }
 
 function membersOf(input: Found): Value[] {
-  return isFields(input) || Array.isArray(input) ? Object.values(input) : [];
+  if (Array.isArray(input)) return input.slice();
+  return isFields(input) ? Object.values(input) : [];
 }
 
 /** `*` */

@@ -90,6 +90,18 @@ describe('routing', () => {
     expect((await prepare({ batch: { bytes: 11 } }, { a: 'é' })).outputs).toHaveLength(1);
   });
 
+  test('refuses a key or a total that the trailer cannot hold', async () => {
+    const trailer = [
+      { value: '$batch.key', width: 2 },
+      { value: '$batch.totals.sum', type: 'zoned', digits: 2 },
+    ];
+    const write = { format: 'fixed', fields: [{ value: '"D"', width: 1 }], trailer };
+    const mapper = await mapperFor({ out: { key: 'k', batch: { totals: { sum: 'n' } }, write } });
+    const stage = async (k, n) => (await mapper.prepare({ value: { k, n } }, scope)).faults?.[0].stage;
+    expect([await stage('ab', 99), await stage('ab', 100)]).toEqual([undefined, 'batch']);
+    expect([await stage('abc', 1), await stage('abc', 1)]).toEqual(['write', 'write']);
+  });
+
   test('keeps the bytes of a raw message', async () => {
     const bytes = Buffer.from([255, 0]);
     const mapper = await mapperFor({ out: {} }, { read: { format: 'raw' } });
@@ -154,11 +166,11 @@ describe('schema', () => {
 
   test.each([
     ['{"required":["constructor"]}', '{}', 'constructor is required'],
-    ['{"$id":"https://example.com/order.json","items":{"$ref":"line.json"}}', '[{}]', '0.sku is required'],
+    ['{"$id":"https://example.com/order.json","items":{"$ref":"line.json"}}', '[{}]', '[0].sku is required'],
     ['{"properties":{"a":{"items":{"$ref":"line.json"}}}}', '{"a":[{}]}', 'a[0].sku is required'],
     ['{"additionalProperties":false}', '{"x":1}', 'x is not allowed'],
     [`{${draft('draft-07')},"properties":{"d":{"format":"date"}}}`, '{"d":"2026-02-30"}', 'd must match format "date"'],
-    [`{${draft('draft/2020-12')},"prefixItems":[{"type":"string"}]}`, '[1]', '0 must be string'],
+    [`{${draft('draft/2020-12')},"prefixItems":[{"type":"string"}]}`, '[1]', '[0] must be string'],
     ['{"pattern":"^a\\\\-b$"}', '"a-b"', undefined],
     ['{"multipleOf":0.01}', '19.99', undefined],
     ['{"multipleOf":2}', LONG, 'the item must be a multiple of 2'],

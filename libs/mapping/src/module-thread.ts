@@ -45,7 +45,10 @@ function serve(map: MapItem): void {
       throw new Error('it returned nothing. To leave items out, use drop or when');
     return stringifyJson(toValue(result));
   }
-  port.on('message', (call: Call) => void answer(call).then(send, fail));
+  let turn = Promise.resolve();
+  port.on('message', (call: Call) => {
+    turn = turn.then(() => answer(call)).then(send, fail);
+  });
   send('');
 }
 

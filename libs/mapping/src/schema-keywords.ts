@@ -1,7 +1,8 @@
 import type { FuncKeywordDefinition } from 'ajv';
 import type { DataValidateFunction, DataValidationCxt } from 'ajv/dist/types';
-import { addDecimals, ExactNumber, isFields, ItemError, setField, stringifyJson, toDecimal } from '#core';
+import { addDecimals, ExactNumber, ItemError, setField, stringifyJson, toDecimal } from '#core';
 import type { Fields, Value } from '#core';
+import { canonical } from '#expressions';
 
 /** From each list and object that `standIn` copied to its original. */
 const originals = new WeakMap<object, Value>();
@@ -49,14 +50,6 @@ function isMultiple(a: Value, b: Value): boolean {
   const [unitWhole, unitFraction = ''] = decimalOf(b).split('.');
   if (fraction.length > unitFraction.length) return false;
   return BigInt(`${whole}${fraction.padEnd(unitFraction.length, '0')}`) % BigInt(`${unitWhole}${unitFraction}`) === 0n;
-}
-
-/** The same text for equal values. */
-function canonical(value: Value): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  if (!isFields(value)) return value instanceof ExactNumber ? decimalOf(value) : JSON.stringify(value);
-  const members = Object.keys(value).sort();
-  return `{${members.map((name) => `${JSON.stringify(name)}:${canonical(value[name] as Value)}`).join()}}`;
 }
 
 function isAmong(options: Value[]): (value: Value) => boolean {

@@ -87,7 +87,9 @@ function describe(errors: ErrorObject[]): string {
       .map((name) => name.replaceAll('~1', '/').replaceAll('~0', '~'));
     const { missingProperty, additionalProperty, unevaluatedProperty } = params as Partial<Record<string, string>>;
     const named = missingProperty ?? additionalProperty ?? unevaluatedProperty;
-    const field = [...names, ...(named === undefined ? [] : [named])].join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
+    const field = [...names, ...(named === undefined ? [] : [named])]
+      .join('.')
+      .replace(/(?:^|\.)(\d+)(?=\.|$)/g, '[$1]');
     const problem = named === undefined ? message : missingProperty === undefined ? 'is not allowed' : 'is required';
     return `${field.slice(0, 200) || 'the item'} ${problem}`;
   });

@@ -15,7 +15,7 @@ export interface Step<State extends Draft, Result = unknown> {
   setting: string;
   find(state: State): Eventually<Result>;
   /** False ends the steps without a fault. */
-  take(state: State, result: Result): boolean | void;
+  take(state: State, result: Result): unknown;
 }
 
 /** A step that evaluates an expression over the item. */
