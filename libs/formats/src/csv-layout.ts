@@ -1,5 +1,5 @@
 import { MessageError } from '#core';
-import { extendRow, isBlank, type Dialect, type Row } from './csv-row';
+import { extendRow, isBlank, rowFault, type Dialect, type Row } from './csv-row';
 
 export interface Line {
   text: string;
@@ -25,8 +25,9 @@ export interface Layout extends Dialect {
 }
 
 interface SampleRow {
-  /** Empty if its quotes make no sense. */
+  /** Empty if it has a `fault`. */
   cells: string[];
+  fault: string | undefined;
   filled: number;
   text: string;
   first: number;
@@ -90,7 +91,7 @@ function sampleRows(sample: Line[], dialect: Dialect): SampleRow[] {
     const filled = cells.filter((cell) => !isBlank(cell)).length;
     const text = lines.map((line) => line.text + line.ending).join('');
     const [first, last] = [(lines[0] as Line).number, (lines.at(-1) as Line).number];
-    if (filled > 0 || !sound) rows.push({ cells, filled, text, first, last });
+    if (filled > 0 || !sound) rows.push({ cells, fault: sound ? undefined : rowFault(row), filled, text, first, last });
   }
   return rows;
 }
@@ -168,7 +169,7 @@ function best(candidates: Candidate[], { header, columns }: LayoutSettings): Can
 
 function headerNames(row: SampleRow, columns: string[] = []): string[] {
   const where = `the header on line ${row.first}`;
-  if (row.cells.length === 0) throw new MessageError(`${where} has a quote that is not closed at the end of its cell`);
+  if (row.fault) throw new MessageError(`${where} ${row.fault}`);
   const missing = missingColumns(row, columns);
   if (missing.length > 0) {
     const present = row.cells.join(', ').slice(0, 300);

@@ -1,6 +1,6 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
 import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './csv-layout';
-import { extendRow, isBlank, type Row } from './csv-row';
+import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './csv-row';
 import { encodingNamed } from './encoding';
 import type { ItemSink } from './format';
 import { overLimit, type LineSink } from './line-splitter';
@@ -21,7 +21,6 @@ const SAMPLE_LINES = 50;
 const SAMPLE_CHARACTERS = 256 * KiB;
 /** A quote that is still open after this many lines is taken for a stray one. */
 const MAX_ROW_LINES = 100_000;
-const STRAY_QUOTE = 'has a quote that is not closed at the end of its cell; a quote within a quoted cell is doubled';
 
 /** Turns the lines of one message into items. */
 export class CsvRows implements LineSink {
@@ -108,7 +107,7 @@ class Table {
     held.push(line);
     this.heldBytes += Buffer.byteLength(line.text) + (line.bad?.content.length ?? 0) + line.ending.length;
     const { maxItemBytes } = this.settings;
-    if (!sound) this.abandon(STRAY_QUOTE);
+    if (!sound) this.abandon(rowFault(row));
     else if (this.heldBytes > maxItemBytes)
       this.abandon(`has a stray quote, or starts a row that ${overLimit(maxItemBytes)}`);
     else if (held.length > MAX_ROW_LINES) this.abandon(STRAY_QUOTE);

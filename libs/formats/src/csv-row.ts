@@ -12,12 +12,24 @@ export interface Row {
   open?: string;
 }
 
-/** Adds a line to a row. False if text follows a closing quote, which leaves the row's cells in doubt. */
+/** More than a spreadsheet has. */
+const MAX_COLUMNS = 20_000;
+
+export const STRAY_QUOTE =
+  'has a quote that is not closed at the end of its cell; a quote within a quoted cell is doubled';
+
+/** Why `extendRow` gave up on a row, or left it open. */
+export function rowFault({ cells }: Row): string {
+  return cells.length < MAX_COLUMNS ? STRAY_QUOTE : `has more than ${MAX_COLUMNS} cells`;
+}
+
+/** Adds a line to a row. False if it has too many cells, or text after a closing quote leaves them in doubt. */
 export function extendRow(row: Row, line: string, { delimiter, quote, spaced }: Dialect): boolean {
   let { open } = row;
   row.open = undefined;
   let nextQuote = quote === '' ? -1 : line.indexOf(quote);
   for (let at = 0; ; at += delimiter.length) {
+    if (row.cells.length >= MAX_COLUMNS) return false;
     if (nextQuote >= 0 && nextQuote < at) nextQuote = line.indexOf(quote, at);
     if (open === undefined && nextQuote >= 0 && afterSpaces(line, at, delimiter) === nextQuote) {
       open = '';

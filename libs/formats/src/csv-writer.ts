@@ -29,7 +29,7 @@ export function csvWriter(settings: CsvWriteSettings): Writer {
   function cell(text: string): string {
     if (guardFormulas && FORMULA.test(text) && !NUMBER.test(text)) text = `'${text}`;
     // A spreadsheet may split at ";", "," or a tab whatever the delimiter is, and would find a new cell there.
-    const quoted = quoteAll || /["\r\n\u0085]|[,;\t]\s*[=+\-@]/.test(text) || text.includes(delimiter);
+    const quoted = quoteAll || /["\r\n\u0085]|[,;\t] *[=+\-@]/.test(text) || text.includes(delimiter);
     return quoted ? `"${text.replaceAll('"', '""')}"` : text;
   }
 

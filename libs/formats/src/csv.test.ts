@@ -99,6 +99,11 @@ test.each([
   expect(faults).toEqual([{ error: expect.stringContaining(error), content: Buffer.from(`a,b\n${row}\n`, 'latin1') }]);
 });
 
+test('a row with too many cells fails alone', () => {
+  const { values, faults } = readMessage(read, `a,b\n${'x,'.repeat(20_000)}\n1,2`);
+  expect([values, faults[0].error]).toEqual([[{ a: '1', b: '2' }], 'line 2 has more than 20000 cells']);
+});
+
 test('a row over the limit fails alone', () => {
   const { values, faults } = readMessage({ ...read, maxItemBytes: 20 }, `a,b\n${'x'.repeat(30)},y\n1,2`);
   expect([values, faults.length]).toEqual([[{ a: '1', b: '2' }], 1]);

@@ -6,9 +6,9 @@ export interface Encoding {
   /** The usual name, whichever was asked for. */
   readonly name: string;
   /** `undefined` if the bytes do not fit. The string shares no memory with another, and keeps a byte order mark. */
-  decode(bytes: Buffer, start?: number, end?: number): string | undefined;
+  readonly decode: (bytes: Buffer, start?: number, end?: number) => string | undefined;
   /** Fails with an `ItemError` that names a character which the encoding lacks. */
-  encode(text: string): Buffer;
+  readonly encode: (text: string) => Buffer;
   /** True if a character may take several bytes, and so may be cut by the end of a chunk. */
   readonly multiByte: boolean;
 }
