@@ -5,7 +5,7 @@ import { quoted } from '../record-text';
 import { BEYOND_ASCII } from './byte-text';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
-import { delimiterSetting, ediWriteSettings, envelopeText } from './settings';
+import { delimiterSettings, delimiterSetting, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 
 const ID_LENGTH = 35;
@@ -33,11 +33,8 @@ export const edifactWriteShape = {
     .describe("What the envelope says in place of the items' own values."),
   delimiters: z
     .strictObject({
-      element: delimiterSetting('+', 'Separates elements.'),
-      component: delimiterSetting(':', 'Separates the components of an element.'),
-      repetition: delimiterSetting('*', 'Separates the repeats of an element, in version 4 of the syntax.'),
+      ...delimiterSettings({ element: '+', component: ':', repetition: '*', terminator: "'" }),
       release: delimiterSetting('?', 'Stands before a delimiter that is data.'),
-      terminator: delimiterSetting("'", 'Ends a segment.'),
     })
     .prefault({})
     .describe('The delimiters of the output, which its UNA states.'),

@@ -8,6 +8,9 @@ import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dia
 import { elementOf } from './segment';
 import type { EdiReadSettings } from './settings';
 
+/** What a shorter segment counts as toward the limit, since it costs memory however short it is. */
+const LEAST_SEGMENT_BYTES = 24;
+
 /** What a writer needs to know of an item's origin, even after a `map` has left it out. */
 export interface Origin {
   test?: boolean;
@@ -111,7 +114,7 @@ export class Envelopes {
 
   private withinItem(item: OpenItem, segment: Fields | ItemError, raw: string): void {
     const { dialect, settings } = this;
-    item.sizeBytes += raw.length + 1;
+    item.sizeBytes += Math.max(raw.length + 1, LEAST_SEGMENT_BYTES);
     if (item.sizeBytes <= settings.maxItemBytes) item.raws.push(raw);
     else {
       item.error ??= `it ${overLimit(settings.maxItemBytes)}`;

@@ -27,6 +27,16 @@ export function envelopeText(maxLength: number, description: string): z.ZodOptio
   return z.string('must be text; put it in quotes').min(1).max(maxLength).optional().describe(description);
 }
 
+/** The separators that both standards have, with a standard's usual characters. */
+export function delimiterSettings(usual: Record<'element' | 'component' | 'repetition' | 'terminator', string>) {
+  return {
+    element: delimiterSetting(usual.element, 'Separates elements.'),
+    component: delimiterSetting(usual.component, 'Separates the components of an element.'),
+    repetition: delimiterSetting(usual.repetition, 'Separates the repeats of an element, in versions that have them.'),
+    terminator: delimiterSetting(usual.terminator, 'Ends a segment.'),
+  };
+}
+
 export function delimiterSetting(usual: string, description: string): z.ZodDefault<z.ZodString> {
   const isDelimiter = (mark: string) => mark.length === 1 && mark < '\x7f' && !/[A-Za-z\d \r.-]/.test(mark);
   return z

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
 import { quoted } from '../record-text';
 import type { Origin } from './envelopes';
-import { delimiterSetting, ediWriteSettings, envelopeText } from './settings';
+import { delimiterSettings, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 import { hasRepeats, X12 } from './x12-reading';
 
@@ -34,10 +34,7 @@ export const x12WriteShape = {
     .describe("What the envelope says in place of the items' own values."),
   delimiters: z
     .strictObject({
-      element: delimiterSetting('*', 'Separates elements.'),
-      component: delimiterSetting('>', 'Separates the components of an element.'),
-      repetition: delimiterSetting('^', 'Separates the repeats of an element, from version 00402 on.'),
-      terminator: delimiterSetting('~', 'Ends a segment.'),
+      ...delimiterSettings({ element: '*', component: '>', repetition: '^', terminator: '~' }),
     })
     .prefault({})
     .describe('The delimiters of the output. Data cannot hold them.'),

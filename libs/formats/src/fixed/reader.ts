@@ -9,6 +9,9 @@ import { charsetOf, recordsOf } from './layout';
 import { recordKind, type RecordKind } from './record-reader';
 import type { FixedReadSettings } from './settings';
 
+/** What a shorter record counts as toward the limit, since it costs memory however short it is. */
+const LEAST_RECORD_BYTES = 64;
+
 interface Kind extends RecordKind {
   each?: string;
 }
@@ -144,7 +147,7 @@ class Assembler implements RecordSink {
 
   private keep(open: OpenItem, record: Buffer): void {
     const { maxItemBytes } = this.layout;
-    open.sizeBytes += record.length;
+    open.sizeBytes += Math.max(record.length, LEAST_RECORD_BYTES);
     if (open.sizeBytes > maxItemBytes) {
       open.error ??= `the item at record ${open.line} ${overLimit(maxItemBytes)}`;
       open.records = [];

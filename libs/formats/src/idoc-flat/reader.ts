@@ -83,7 +83,8 @@ class Idocs implements LineSink {
     this.open = undefined;
     if (error === undefined) return this.sink.item({ value, line });
     const { encode } = this.rules.encoding;
-    const content = lines.flatMap((text) => [typeof text === 'string' ? encode(text) : text, encode('\n')]);
+    const newline = encode('\n');
+    const content = lines.flatMap((text) => [typeof text === 'string' ? encode(text) : text, newline]);
     this.sink.fault(error, Buffer.concat(content));
   }
 
@@ -91,7 +92,8 @@ class Idocs implements LineSink {
     const { maxItemBytes } = this.rules;
     if (isControl) this.close();
     const idoc: OpenIdoc = (this.open ??= { line: number, lines: [], value: {}, parents: new Map(), size: 0 });
-    idoc.size += line.length;
+    // A line costs memory however short it is.
+    idoc.size += Math.max(line.length, records.DATA_OFFSET);
     if (idoc.size > maxItemBytes) {
       idoc.error ??= `the IDoc at line ${idoc.line} ${overLimit(maxItemBytes)}`;
       idoc.lines = [];
