@@ -189,7 +189,7 @@ export class Batcher {
       count: 0,
       bytes: 0,
       records: 0,
-      totals: zeroTotals(layout.batch?.totals ?? []),
+      totals: zeroTotals(layout.context.totals),
       openedMs: this.moment.nowMs,
       ranges: [],
       pages: 0,

@@ -1,4 +1,4 @@
-import { MiB } from '#core';
+import { andThen, MiB, type Eventually } from '#core';
 import type { BatchFacts, Writer } from '#formats';
 import type { BatchHead } from './batch';
 import { TABLE_ROW_BYTES } from './bulk';
@@ -130,6 +130,15 @@ export async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], b
 export interface Output {
   sizeBytes: number;
   body: Buffer | (() => AsyncIterable<Buffer>);
+}
+
+/** An item that is delivered by itself, before any compression. */
+export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): Eventually<Output> {
+  writer.stamp?.(content, 1);
+  return andThen(writer.frame(facts), ({ header, trailer }) => {
+    const body = header.length + trailer.length > 0 ? Buffer.concat([header, content, trailer]) : content;
+    return { sizeBytes: body.length, body };
+  });
 }
 
 /** A batch as its receiver gets it, before any compression: whole if it is small, and otherwise as a stream. */

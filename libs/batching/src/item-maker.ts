@@ -25,6 +25,7 @@ export class RouteRules {
   readonly layouts: Layout[];
   readonly openReader: OpenReader;
   readonly enveloped: boolean;
+  readonly isRaw: boolean;
   readonly keepsNotes: boolean;
   turnEndsMs = 0;
 
@@ -35,13 +36,14 @@ export class RouteRules {
     this.layouts = route.to.map((destination) => layoutOf(route, destination));
     this.openReader = openReader(route.read);
     this.enveloped = formatNamed(route.read.format).enveloped;
+    this.isRaw = route.read.format === 'raw';
     this.keepsNotes = this.layouts.some((layout) => layout.source);
   }
 
   /** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
   isGzipped(fileName: string): boolean {
-    const { compress, format } = this.route.read;
-    return compress ? compress === 'gzip' : format !== 'raw' && /\.gz$/i.test(fileName);
+    const { compress } = this.route.read;
+    return compress ? compress === 'gzip' : !this.isRaw && fileName.toLowerCase().endsWith('.gz');
   }
 }
 
@@ -121,10 +123,14 @@ export class ItemMaker implements ItemSink {
   }
 
   /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
-  deadMessage(error: unknown, kept: number): Entry {
+  deadMessage(error: unknown, kept: number, retried?: DeadDetails): Entry {
     const text = errorText(error);
     const entry: Entry = { message: this.incoming.place, n: kept };
-    this.condemn(entry, this.incoming.origin, [{ stage: 'read', error: text }], { form: 'message', skip: kept });
+    this.condemn(entry, this.incoming.origin, [{ stage: 'read', error: text }], {
+      form: retried?.form ?? 'message',
+      skip: kept,
+    });
+    if (entry.dead) entry.dead.details.meta = retried?.meta;
     return entry;
   }
 
@@ -222,7 +228,6 @@ export class ItemMaker implements ItemSink {
     const error = faults
       .map((f) => (several && f.destination ? `to ${f.destination}: ${f.error}` : f.error))
       .join('; ');
-    const where = [facts.path !== facts.id && facts.path, source?.line && `line ${source.line}`].filter(Boolean);
     const partly = entry.prepared?.outputs.length;
     entry.dead = {
       id,
@@ -230,7 +235,7 @@ export class ItemMaker implements ItemSink {
       destinations: partly ? faults.flatMap((fault) => fault.destination ?? []) : only,
       details: {
         stage,
-        error: boundedError(where.length > 0 ? `${where.join(', ')}: ${error}` : error),
+        error: boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`),
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
         ...rest,

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type * as Croner from 'croner';
 import type { Destination, Route } from '#config';
-import { createWriter, type WriteSettings, type Writer } from '#formats';
+import { createWriter, type WriteSettings, type Writer, type WriterContext } from '#formats';
+import { writerContext } from '#mapping';
 
 export interface BatchRules {
   count?: number;
@@ -13,7 +14,6 @@ export interface BatchRules {
   message?: boolean;
   /** It has `until` or `expect`, so a batch that any other rule closes is incomplete. */
   whole: boolean;
-  totals: string[];
 }
 
 /**
@@ -24,6 +24,7 @@ export interface Layout {
   id: string;
   destination: string;
   write: WriteSettings;
+  context: WriterContext;
   /** Absent where each item is delivered by itself. */
   batch?: BatchRules;
   ordered: boolean;
@@ -44,6 +45,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
   const settings: Omit<Layout, 'id'> = {
     destination: destination.name,
     write: destination.write,
+    context: writerContext(route.name, destination),
     batch: batch && {
       count: batch.count,
       bytes: batch.bytes,
@@ -53,7 +55,6 @@ export function layoutOf(route: Route, destination: Destination): Layout {
       timezone: batch.timezone,
       message: batch.message,
       whole,
-      totals: Object.keys(batch.totals ?? {}),
     },
     ordered: order === 'key',
     reply: route.reply?.destination === destination.name,
@@ -65,9 +66,9 @@ export function layoutOf(route: Route, destination: Destination): Layout {
 
 const writers = new Map<string, Writer>();
 
-export function writerOf({ id, write, batch }: Layout): Writer {
+export function writerOf({ id, write, context }: Layout): Writer {
   let writer = writers.get(id);
-  if (!writer) writers.set(id, (writer = createWriter(write, { batched: !!batch, totals: batch?.totals ?? [] })));
+  if (!writer) writers.set(id, (writer = createWriter(write, context)));
   return writer;
 }
 

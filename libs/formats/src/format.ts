@@ -80,6 +80,8 @@ export interface WriterContext {
   batched: boolean;
   /** The names under `batch.totals`. */
   totals: string[];
+  /** Its name is part of every batch's id. Without it, the longest name is assumed. */
+  route?: string;
 }
 
 /**

@@ -17,14 +17,14 @@ export interface Passage extends Draft {
 
 const MAX_CHECKED_KEYS = 10_000;
 
-export function writerContext(destination: Destination): WriterContext {
-  return { batched: destination.batch !== undefined, totals: Object.keys(destination.batch?.totals ?? {}) };
+export function writerContext(route: string, destination: Destination): WriterContext {
+  return { route, batched: destination.batch !== undefined, totals: Object.keys(destination.batch?.totals ?? {}) };
 }
 
 /** The steps that fill in `output`. They end without a fault if the destination does not take the item. */
-export async function destinationSteps(destination: Destination): Promise<Step<Passage>[]> {
+export async function destinationSteps(route: string, destination: Destination): Promise<Step<Passage>[]> {
   const { when, key, map, batch, target } = destination;
-  const writer = createWriter(destination.write, writerContext(destination));
+  const writer = createWriter(destination.write, writerContext(route, destination));
   const steps = [
     when !== undefined &&
       expressionStep<Passage, boolean>('route', 'when', compileExpression(when).test, (_, matches) => matches),

@@ -1,7 +1,7 @@
 -- One bounded round of forgetting what is finished. Undelivered work, dead letters and unexpired keys are not listed here.
 --
 -- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
--- Output: { more, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
+-- Output: { more, version?, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
 
 -- @include intakes
 -- @include limits
@@ -61,7 +61,7 @@ for _, key in ipairs({ 'past:bulks', 'past:batches', 'past:mended' }) do
   oldestTraceMs = atMs and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
 end
 return {
-  more = more, now = now, usedBytes = usedMemory(), residentBytes = counter('residentBytes'),
+  more = more, now = now, version = route.version, usedBytes = usedMemory(), residentBytes = counter('residentBytes'),
   oldestPayloadMs = select(2, earliest('past:payloads')), oldestResidentMs = select(2, earliest('resident')),
   oldestTraceMs = oldestTraceMs, trash = call('SRANDMEMBER', 'trash', MOST),
 }

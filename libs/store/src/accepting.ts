@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { messageId } from '#core';
 import { encodeFrame, type Posted } from './frame';
 import type { Limits, Pace } from './limits';
 import type { RouteStore } from './route-store';
@@ -31,7 +32,7 @@ export interface Room {
 }
 
 export type Acceptance =
-  | { intake: string; first: number; jobs: number }
+  | { idOf(at: number): string }
   /** Nothing was stored, because these repeat an Idempotency-Key. */
   | { known: { at: number; id: string; digest: string }[] }
   /** Nothing was stored, because not all of them fit. */
@@ -48,7 +49,7 @@ export class Acceptor {
     private readonly reply?: RequestTerms,
   ) {}
 
-  /** The messages are on disk when this resolves with an intake. If `signal` ends the wait, they may or may not be. */
+  /** The messages are on disk when this resolves with their ids. If `signal` ends the wait, they may or may not be. */
   async accept(offers: readonly Offer[], bytes: number, signal: AbortSignal): Promise<Acceptance> {
     const limits: Limits = this.store.limits();
     const keys: { at: number; key: string; digest?: string }[] = [];
@@ -66,8 +67,10 @@ export class Acceptor {
       reply: this.reply,
     };
     const attach = [encodeFrame(offers, bytes)];
-    const reply = await this.store.space.run<Acceptance>('accept', input, { attach, durable: true, signal });
-    if ('jobs' in reply) this.store.jobs.add('split', reply.jobs);
-    return reply;
+    type Reply = Exclude<Acceptance, { idOf: unknown }> | { intake: string; first: number; jobs: number };
+    const reply = await this.store.space.run<Reply>('accept', input, { attach, durable: true, signal });
+    if (!('intake' in reply)) return reply;
+    this.store.jobs.add('split', reply.jobs);
+    return { idOf: (at) => messageId(this.store.route.name, reply.intake, reply.first + at) };
   }
 }

@@ -1,4 +1,4 @@
-import { Batcher, type Manifest, type OpenBatch } from '#batching';
+import { Batcher, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { batchDraft, eventText } from './drafts';
@@ -27,6 +27,7 @@ export interface Pass {
   more: boolean;
   /** How long until the next deadline of an open batch. */
   waitMs?: number;
+  dead?: DeadLetter[];
 }
 
 /** An open batch as it was read. */
@@ -131,5 +132,5 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
   const applied = await space.run<Applied>('assign', input, { attach });
   if (applied.stale) return { more: true };
   for (const [destination, count] of Object.entries(applied.jobs)) store.jobs.add(`deliver.${destination}`, count);
-  return { more: applied.more, waitMs: untilDeadline(applied) };
+  return { more: applied.more, waitMs: untilDeadline(applied), dead: assignment?.dead.map(({ letter }) => letter) };
 }

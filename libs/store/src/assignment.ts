@@ -8,7 +8,7 @@ export class Assignment {
   /** Ordinals. */
   readonly duplicates = new Set<number>();
   private readonly newKeys: string[] = [];
-  private readonly dead: Manifest['dead'];
+  readonly dead: Manifest['dead'];
 
   /** `seen` are those of its duplicate checks that the store has. */
   constructor(

@@ -58,7 +58,8 @@ export interface Settlement {
   retryAfterMs?: number;
   sentMs?: number;
   refusedAlone?: boolean;
-  event?: string;
+  /** From `eventText`. */
+  events?: string[];
   letters?: DeadLetter[];
   /** What the letters point to: a new blob, or rows of a bulk's. */
   deadContent?: { blob: string; bytes: Buffer; letters: number };
@@ -154,8 +155,8 @@ export class Shift {
   }
 
   /** Hands back whatever it still holds. */
-  async end(signal: AbortSignal): Promise<void> {
+  async end(): Promise<void> {
     this.store.pulse.letGo(this.token);
-    if (this.call > 0) await this.store.space.run('release', { token: this.token }, { signal });
+    if (this.call > 0) await this.store.space.run('release', { token: this.token });
   }
 }

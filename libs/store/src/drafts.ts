@@ -22,6 +22,7 @@ export interface BatchDraft {
   control?: number;
   /** The refused batch that it is a part of. */
   family?: string;
+  attempts?: number;
   failures?: number;
   delayMs?: number;
   /** A batch that is made from another needs its rows anew. */

@@ -11,6 +11,8 @@ export interface Purged {
   /** By the route's shard. */
   usedBytes: number;
   residentBytes: number;
+  /** Changes whenever the route assigns or seals. */
+  version?: string;
   /** Of what is kept for replay in the store, of what is undelivered there, and of finished traces. */
   oldestPayloadMs?: number;
   oldestResidentMs?: number;

@@ -9,6 +9,7 @@ export type { Frame } from './frame';
 export * from './history';
 export * from './intakes';
 export { queueNames } from './jobs';
+export type { Origin } from './origins';
 export { paceOf, replyDestination } from './limits';
 export { NoRoomError, type Upload } from './payloads';
 export type { Problem } from './problems';

@@ -23,6 +23,8 @@ export interface Intake {
   /** How often a worker died while it held this intake, and how often while reading the message at `position` alone. */
   crashes: number;
   tries: number;
+  /** A worker has handed it back before. */
+  released?: true;
   /** The places of the messages that are dead as a whole. */
   unreadable?: number[];
   /** Its files are not put away yet. */

@@ -22,6 +22,8 @@ interface Tick {
 }
 
 interface Events {
+  /** The route has work. */
+  busy: [];
   /** There are files to claim or put away. */
   chores: [];
   /** An open batch is to be sealed after this many milliseconds. */
@@ -88,6 +90,7 @@ export class Pulse extends EventEmitter<Events> {
 
   private wake(forMs = AWAKE_MS): void {
     if (this.state !== 'working') return;
+    this.emit('busy');
     this.awakeUntilMs = Math.max(this.awakeUntilMs, Date.now() + forMs);
     for (const station of this.stations) station.open();
   }

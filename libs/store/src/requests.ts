@@ -60,8 +60,8 @@ export class Requests {
     });
   }
 
-  read(id: string): Promise<RequestState | undefined> {
-    return this.space.read<RequestState>(`request:${id}`);
+  read(id: string, signal: AbortSignal): Promise<RequestState | undefined> {
+    return this.space.read<RequestState>(`request:${id}`, signal);
   }
 
   /** Cancels those that are not sealed yet. A request that this gives as cancelled will never be sent. */

@@ -18,6 +18,11 @@ export function lineOf(location: string): string {
   return hash('sha256', location, 'base64url').slice(0, 12);
 }
 
+/** What the mailbox knows an intake's files by. */
+export function claimIdOf(route: string, intake: string): string {
+  return `${route}-${intake}`;
+}
+
 function versionsOf(files: MailFile[]): { path: string; version: string }[] {
   return files.map(({ path, version }) => ({ path, version }));
 }
@@ -61,6 +66,11 @@ export class Taker {
     const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, { durable: true });
     this.store.jobs.add('split', jobs);
     if (!claimed.includes(true)) this.store.jobs.announce('chores');
+  }
+
+  /** Resolves once all that the store has for the route is on disk, which a splitter does not wait for. */
+  async confirm(): Promise<void> {
+    await this.store.space.command('exists', 'route', [], { durable: true });
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */

@@ -27,7 +27,7 @@ export const s3Place = {
   bucket: text
     .refine((bucket) => !bucket.includes('/'), "must be the bucket's name alone: what follows it goes in prefix")
     .describe("The bucket. Credentials come from the AWS SDK's own sources."),
-  prefix: z.string().default('').describe("The start of each object's key."),
+  prefix: z.string().default('').describe('The folder within the bucket.'),
   region: text.optional().describe("The bucket's region, where the AWS SDK's own setting is not right."),
   endpoint: url('http', 'https').optional().describe('The address of an S3 server other than AWS.'),
 };

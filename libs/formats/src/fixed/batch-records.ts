@@ -27,7 +27,7 @@ interface BatchWriter extends Pick<Writer, 'frame' | 'overheadBytes' | 'fits' | 
 export function batchRecords(
   header: RecordPlan | undefined,
   trailer: RecordPlan | undefined,
-  context: WriterContext & { route?: string },
+  context: WriterContext,
 ): BatchWriter {
   const plans = [header, trailer].map((plan) => plan && { ...plan, slots: plan.slots.map(wrappingSeq) });
   const slots = plans.flatMap((plan) => plan?.slots ?? []);

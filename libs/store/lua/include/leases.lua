@@ -33,7 +33,7 @@ local function endLease(token, how)
       intake.crashes = intake.crashes + 1
       if intake.trying then intake.tries = intake.tries + 1 end
     end
-    intake.trying, intake.parked = nil, how.parked
+    intake.trying, intake.parked, intake.released = nil, how.parked, true
     offerToSplitters(lease.intake, intake, how.delayMs and now + how.delayMs or intake.receivedMs)
   else
     local destination = editDestination(lease.destination)

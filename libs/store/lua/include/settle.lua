@@ -4,7 +4,7 @@
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   sentMs?       how long after its claim the call left, if one did
 --   refusedAlone? one item of a refused batch was refused by itself
---   event?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
+--   events?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
 
 -- @include dead-letters
 -- @include leases
@@ -82,7 +82,7 @@ local function settle(settlement, lease, destination)
   end
   if settlement.progress then noteProgress(batch, destination, settlement.progress) end
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
-  if settlement.event then addEvent(batch, settlement.event) end
+  for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end
   for _, upload in ipairs(settlement.blobs or none) do addBlob(upload) end
   for blob, count in pairs(settlement.retains or none) do retainBlob(blob, count) end
   for _, draft in ipairs(settlement.letters or none) do addDeadLetter(draft) end

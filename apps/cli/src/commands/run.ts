@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { dirname, join, resolve } from 'node:path';
+import type { Type } from '@nestjs/common';
+import { exposureProblems, type Config, type Route } from '#config';
+import { UsageError } from '#core';
+import type * as RuntimeLibrary from '#runtime';
+import { loadCheckedConfig } from '../checked-config';
+import { configOption, parseCommandLine } from '../options';
+import { suggestion } from '../suggestion';
+
+/** Each role's code is loaded only by a process that has it. */
+const ROLES: Record<string, () => Type> = {
+  gateway: () => (require('#gateway') as typeof import('#gateway')).GatewayModule,
+  poller: () => (require('#poller') as typeof import('#poller')).PollerModule,
+  splitter: () => (require('#splitter') as typeof import('#splitter')).SplitterModule,
+  repository: () => (require('#repository') as typeof import('#repository')).RepositoryModule,
+  delivery: () => (require('#delivery') as typeof import('#delivery')).DeliveryModule,
+};
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
+
+const usage = {
+  name: 'run',
+  description:
+    'Runs the five roles in one process, or some of them. SIGTERM or Ctrl-C finishes or hands back the work in hand.',
+  options: {
+    config: configOption,
+    role: {
+      description: `Only these roles, of ${Object.keys(ROLES).join(',')}`,
+      value: 'LIST',
+      variable: 'MILLRACE_ROLE',
+    },
+    route: { description: 'Only these routes', value: 'LIST', variable: 'MILLRACE_ROUTE' },
+    once: { description: 'Take what the mailboxes hold, deliver it, print a summary and exit' },
+    redis: { description: 'The store, in place of the embedded one', value: 'URL', variable: 'MILLRACE_REDIS_URL' },
+    data: {
+      description: "The embedded store's folder; .millrace beside the configuration unless given",
+      value: 'DIR',
+      variable: 'MILLRACE_DATA',
+    },
+    host: { description: 'The address to listen on', value: 'HOST', variable: 'MILLRACE_HOST', default: '127.0.0.1' },
+    port: { description: 'The port to listen on', value: 'PORT', variable: 'MILLRACE_PORT', default: '7400' },
+    'log-level': {
+      description: LOG_LEVELS.join(', '),
+      value: 'LEVEL',
+      variable: 'MILLRACE_LOG_LEVEL',
+      default: 'info',
+    },
+  },
+  examples: ['millrace run', 'millrace run --once', 'millrace run --role splitter,delivery --redis redis://store:6379'],
+} as const;
+
+/** The names in a comma-separated option, or all that are known. */
+function chosen(what: string, list: string | undefined, known: string[]): string[] {
+  const names = list?.split(',').map((name) => name.trim()) ?? known;
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return [...new Set(names)];
+  throw new UsageError(
+    `Unknown ${what} "${unknown}".${suggestion(unknown, known) || ` There are: ${known.join(', ')}.`}`,
+  );
+}
+
+function addressOf(config: Config, routes: Route[], roles: string[], host: string, port: string) {
+  if (!/^\d{1,5}$/.test(port) || Number(port) > 65535)
+    throw new UsageError(`The port must be a number up to 65535, not "${port}".`);
+  // The other roles serve only health and metrics.
+  const exposed = roles.includes('gateway') ? exposureProblems({ ...config, routes }, host) : [];
+  if (exposed.length > 0) throw new UsageError(exposed.join('\n'));
+  return { host, port: Number(port) };
+}
+
+export async function main(args: string[]): Promise<number> {
+  const { options } = parseCommandLine(usage, args);
+  const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  // npm and shells pass a signal on, so a second one may follow at once. It must not cut the shutdown short.
+  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => undefined);
+
+  if (options.once && options.role)
+    throw new UsageError('--once runs every role that it needs, so it takes no --role.');
+  const roles = chosen('role', options.role, Object.keys(ROLES)).filter((role) => !options.once || role !== 'gateway');
+  const [level = 'info'] = chosen('log level', options['log-level'], LOG_LEVELS);
+  const config = await loadCheckedConfig(options.config);
+  if (options.redis) config.store = { ...config.store, url: options.redis, sentinel: undefined, cluster: undefined };
+  const names = chosen(
+    'route',
+    options.route,
+    config.routes.map(({ name }) => name),
+  );
+  const routes = config.routes.filter(({ name }) => names.includes(name));
+  const address = options.once ? undefined : addressOf(config, routes, roles, options.host, options.port);
+
+  const { createLog, launch } = require('#runtime') as typeof RuntimeLibrary;
+  const log = createLog(level);
+  for (const warning of config.warnings) log.warn(warning);
+  const dataDir = resolve(options.data ?? join(dirname(config.file), '.millrace'));
+  const services = roles.map((role) => (ROLES[role] as () => Type)());
+  const launched = await launch({ config, routes, services, dataDir, address, log });
+  try {
+    if (options.once) {
+      const { runOnce } = require('../once') as typeof import('../once');
+      return await runOnce(launched, signalled);
+    }
+    log.info({ url: launched.url, roles, routes: names }, `Listening on ${launched.url}`);
+    await Promise.race([launched.start().then(() => log.info('Ready')), signalled]);
+    await signalled;
+    log.info('Stopping');
+    return 0;
+  } finally {
+    await launched.stop();
+  }
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { FatalError } from '#core';
+import type { Launched, Runtime } from '#runtime';
+import type { RouteStatus, RouteStore } from '#store';
+import { progressLine, summarize } from './once-report';
+
+const LOOK_EVERY_MS = 20;
+/** Longer than a dead worker's lease and lock, so that what an earlier run left in hand is taken up. */
+const STUCK_AFTER_MS = 10_000;
+const STORE_WAIT_MS = 15_000;
+
+function isTakingIn({ inFlight, unsplit, unassigned }: RouteStatus): boolean {
+  return inFlight + unsplit + unassigned > 0;
+}
+
+function isDelivering({ name, paused, destinations }: RouteStatus, { activity }: Runtime): boolean {
+  return Object.entries(destinations).some(([destination, { sending, due, retryAt, removed }]) => {
+    const served = !paused && !removed && !activity.givenUp.has(`${name}.${destination}`);
+    return sending > 0 || (served && (due > 0 || retryAt !== undefined));
+  });
+}
+
+/** Fails where a server would wait, since nobody may be watching this run. */
+async function withStore<T>(work: Promise<T>): Promise<T> {
+  const timeout = new AbortController();
+  const away = sleep(STORE_WAIT_MS, undefined, { signal: timeout.signal }).then(() => {
+    throw new FatalError(
+      `The store has been away for ${STORE_WAIT_MS / 1000} s. Nothing is lost: run again when it is back.`,
+    );
+  });
+  return Promise.race([work, away]).finally(() => timeout.abort());
+}
+
+/** Waits until nothing is left that this run could do. */
+async function drain(
+  runtime: Runtime,
+  statuses: () => Promise<RouteStatus[]>,
+  show: (now: RouteStatus[]) => void,
+): Promise<void> {
+  const { activity, store } = runtime;
+  let figures = '';
+  while (!runtime.closing) {
+    await sleep(LOOK_EVERY_MS * Math.ceil(store.routes.length / 10));
+    // Read first: a mailbox that finishes meanwhile has put work in the store.
+    const polling = activity.mailboxes.size > 0;
+    const now = await statuses();
+    show(now);
+    const latest = JSON.stringify(
+      now.map(({ items, backlog, inFlight, openBatches }) => [items, backlog, inFlight, openBatches]),
+    );
+    const delivering = now.some((status) => isDelivering(status, runtime));
+    if (latest !== figures || delivering) activity.note();
+    figures = latest;
+    if ((polling || now.some(isTakingIn)) && activity.quietMs < STUCK_AFTER_MS) continue;
+
+    const open = store.routes.filter((_, at) => now[at]?.openBatches);
+    await withStore(Promise.all(open.map((route) => route.control('flush'))));
+    if (open.length === 0 && !delivering) return;
+  }
+}
+
+/** `run --once`. Gives the exit status. */
+export async function runOnce(launched: Launched, signalled: Promise<unknown>): Promise<number> {
+  const { runtime } = launched;
+  const { routes } = runtime.store;
+  const onAll = <T>(call: (route: RouteStore) => Promise<T>) => withStore(Promise.all(routes.map(call)));
+  const statuses = () => onAll((route) => route.status());
+  await withStore(launched.reached);
+  const before = await statuses();
+  await onAll((route) => route.control('hurry'));
+  await launched.start();
+
+  const progress = progressLine(before);
+  const interrupted = await Promise.race([
+    drain(runtime, statuses, progress.show).then(() => false),
+    signalled.then(() => true),
+  ]);
+  progress.clear();
+  const { leftBehind, mailboxes } = runtime.activity;
+  if (mailboxes.size > 0) leftBehind.push('Files may be left in a mailbox, as intake had not ended.');
+  const { lines, clean } = summarize(before, await statuses(), leftBehind);
+  console.log(lines.join('\n'));
+  return clean || interrupted ? 0 : 3;
+}

@@ -1,0 +1,193 @@
+import { bytesOfRows, parcelId, type Row } from '#batching';
+import type { Destination } from '#config';
+import type { Outcome, Parcel, Sender } from '#connectors';
+import { errorText } from '#core';
+import { createResultsReader, type ResultsReader } from '#mapping';
+import type { Runtime } from '#runtime';
+import type { Claimed, RouteStore, Settlement, Shift } from '#store';
+import { Loader, type Load } from './load';
+import { Verdict } from './verdict';
+
+/** A run is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
+const RUN_MS = 40;
+const ONCE_ATTEMPTS = 3;
+const SKIPPED = 'an operator skipped its held batch';
+
+/** Makes one attempt at a claimed batch, and says what the store is to record. */
+export class Courier {
+  private readonly loader: Loader;
+  private readonly readResults?: ResultsReader;
+  /** For `run --once`: failed attempts in this run, by parcel. */
+  private readonly failures = new Map<string, number>();
+  private restUntilMs = 0;
+  private lastError?: string;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly destination: Destination,
+    private readonly sender: Sender,
+    private readonly runtime: Runtime,
+  ) {
+    const { target, name } = destination;
+    this.loader = new Loader(store, destination);
+    if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
+      this.readResults = createResultsReader(store.route, destination);
+    }
+  }
+
+  load(claimed: Claimed): Promise<Load> {
+    const load = this.loader.load(claimed);
+    load.catch(() => undefined);
+    return load;
+  }
+
+  close(): Promise<void> {
+    return this.sender.close();
+  }
+
+  /** Never throws. */
+  async deliver(claimed: Claimed, loading: Promise<Load>, shift: Shift, signal: AbortSignal): Promise<Settlement> {
+    const { head, stored } = claimed;
+    try {
+      const load = await loading;
+      const verdict = new Verdict(this.store, claimed, load.layout);
+      if (claimed.cancelled) return await verdict.cancel();
+      if (stored.skip) return await verdict.skip(SKIPPED);
+      return await this.send(claimed, load, verdict, shift, signal);
+    } catch (error) {
+      const answer = `the batch could not be read from the store: ${errorText(error)}`.toWellFormed();
+      this.logFailure(head.id, answer);
+      const delayMs = this.backoffMs(stored.failures ?? 0);
+      const step = this.givesUp(head.id) ? 'keep' : 'retry';
+      return {
+        id: head.id,
+        step,
+        delayMs,
+        contact: 'failed',
+        error: answer,
+        sentMs: performance.now() - claimed.askedMs,
+      };
+    }
+  }
+
+  private async send(
+    claimed: Claimed,
+    load: Load,
+    verdict: Verdict,
+    shift: Shift,
+    signal: AbortSignal,
+  ): Promise<Settlement> {
+    const { head, askedMs } = claimed;
+    const { parcels, rows } = load;
+    const startMs = performance.now();
+    let sentMs = 0;
+    const outcomes = await this.sender.send(parcels, {
+      journal: shift.journal(head.id),
+      mayGoOn: () => {
+        const nowMs = performance.now();
+        return nowMs - startMs < RUN_MS && nowMs > this.restUntilMs && !this.runtime.stopping.aborted;
+      },
+      onSent: () => (sentMs = performance.now()),
+      signal,
+    });
+    const endMs = performance.now();
+    const last = outcomes.at(-1) as Outcome;
+    verdict.note({
+      event: last.kind,
+      answer: last.answer,
+      tookMs: Math.round(endMs - startMs),
+      items: rows ? outcomes.length : head.count,
+    });
+    verdict.settlement.sentMs = Math.ceil((sentMs || endMs) - askedMs);
+    verdict.settlement.contact = 'answered';
+
+    for (const [at, outcome] of outcomes.entries()) {
+      const parcel = parcels[at] as Parcel;
+      const bytes = rows ? bytesOfRows([rows[at] as Row]) : head.bytes;
+      if (outcome.kind === 'failed') return this.failed(claimed, outcome, verdict, signal);
+      if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, verdict);
+      if (!this.readResults) {
+        verdict.delivered(parcel, bytes, outcome.name);
+        continue;
+      }
+      let read = outcome.response
+        ? this.readResults(outcome.response, parcel.count)
+        : { problem: 'the response was cut short or too large' };
+      if (read instanceof Promise) read = await read;
+      if ('results' in read) verdict.answered(read.results, bytes);
+      else if (load.layout.reply) verdict.died(parcel.count, bytes, read.problem, 502);
+      else return verdict.hold(read.problem);
+    }
+    if (this.lastError !== undefined) this.logRecovery();
+    return verdict.conclude();
+  }
+
+  private refused(
+    { head }: Claimed,
+    { layout }: Load,
+    answer: string,
+    bytes: number,
+    verdict: Verdict,
+  ): Promise<Settlement> {
+    const error = `the receiver refused it: ${answer}`;
+    const alone = head.each || head.count === 1;
+    // Half of a set is not a set, and totals can only be halved where each row kept its share.
+    const mustHold = this.destination.onRefusal === 'hold' || (!alone && (layout.batch?.whole || !layout.source));
+    if (mustHold && !layout.reply) return verdict.hold(error);
+    if (!alone && !mustHold) return verdict.halve();
+    verdict.died(alone ? 1 : head.count, bytes, error, 422);
+    verdict.settlement.refusedAlone = !layout.reply;
+    return verdict.conclude();
+  }
+
+  private failed(
+    claimed: Claimed,
+    outcome: Outcome & { kind: 'failed' },
+    verdict: Verdict,
+    signal: AbortSignal,
+  ): Promise<Settlement> {
+    const { head, stored } = claimed;
+    const { settlement } = verdict;
+    if (signal.aborted) {
+      settlement.contact = undefined;
+      return verdict.retry(0, 0);
+    }
+    const { answer, retryAfterMs } = outcome;
+    Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
+    if (retryAfterMs) this.restUntilMs = performance.now() + retryAfterMs;
+    this.logFailure(head.id, answer);
+
+    const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
+    const { attempts = Infinity } = this.destination.retry;
+    if (failures + 1 >= attempts) return verdict.hold(`${failures + 1} attempts have failed`);
+    if (this.givesUp(head.each ? parcelId(head, stored.done + verdict.settled) : head.id)) return verdict.keep();
+    return verdict.retry(retryAfterMs || this.backoffMs(failures), failures + 1);
+  }
+
+  private givesUp(parcel: string): boolean {
+    if (!this.runtime.once) return false;
+    const failures = (this.failures.get(parcel) ?? 0) + 1;
+    this.failures.set(parcel, failures);
+    return failures >= ONCE_ATTEMPTS;
+  }
+
+  private backoffMs(failures: number): number {
+    const { delay, maxDelay } = this.destination.retry;
+    return Math.ceil(Math.min(maxDelay, delay * 2 ** failures) * (1 - Math.random() / 4));
+  }
+
+  /** An outage is logged when it starts and when its cause changes. Every attempt is in its batch's trace. */
+  private logFailure(batch: string, error: string): void {
+    const fields = { route: this.store.route.name, destination: this.destination.name, batch };
+    const cause = error.replace(/\d+/g, '');
+    const level = cause === this.lastError ? 'debug' : 'warn';
+    this.lastError = cause;
+    this.runtime.log[level](fields, `Delivery to ${fields.destination} failed, and is retried: ${error}`);
+  }
+
+  private logRecovery(): void {
+    const fields = { route: this.store.route.name, destination: this.destination.name };
+    this.lastError = undefined;
+    this.runtime.log.info(fields, `Delivery to ${fields.destination} works again`);
+  }
+}

@@ -1,0 +1,30 @@
+import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { openSender } from '#connectors';
+import { Runtime } from '#runtime';
+import { Courier } from './courier';
+import { Pump } from './pump';
+
+/** Sends sealed batches to their receivers, at the pace that each destination allows. */
+@Injectable()
+class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
+  private readonly pumps: Pump[] = [];
+
+  constructor(private readonly runtime: Runtime) {}
+
+  async onModuleInit(): Promise<void> {
+    const { runtime } = this;
+    for (const store of runtime.store.routes) {
+      for (const destination of store.route.to) {
+        const courier = new Courier(store, destination, await openSender(destination), runtime);
+        this.pumps.push(new Pump(store, destination, courier, runtime));
+      }
+    }
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    await Promise.all(this.pumps.map((pump) => pump.stopped));
+  }
+}
+
+@Module({ providers: [DeliveryService] })
+export class DeliveryModule {}

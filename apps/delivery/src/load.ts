@@ -1,0 +1,159 @@
+import { buffer } from 'node:stream/consumers';
+import {
+  allRanges,
+  factsOf,
+  framedItem,
+  outputOf,
+  parcelId,
+  readEach,
+  readTable,
+  writerOf,
+  type Layout,
+  type Output,
+  type Range,
+  type Row,
+} from '#batching';
+import type { Destination } from '#config';
+import type { Parcel } from '#connectors';
+import { MiB, type MessageFacts } from '#core';
+import { formatNamed, gzipped, type BatchFacts } from '#formats';
+import type { Claimed, RouteStore } from '#store';
+
+/** How much of a run is sent before its progress is saved. */
+const RUN_ITEMS = 100;
+const RUN_BYTES = MiB;
+
+/** What one attempt sends. */
+export interface Load {
+  layout: Layout;
+  /** The batch, or the next items of a run. None for a batch that is not to be sent. */
+  parcels: Parcel[];
+  /** For a run, the row of each parcel. */
+  rows?: (Row & { records: number })[];
+}
+
+/** Turns a destination's sealed batches into parcels. */
+export class Loader {
+  private readonly namesOrigin: boolean;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly destination: Destination,
+  ) {
+    const { target } = destination;
+    this.namesOrigin = target.kind !== 'http' && /\{(source|path|filename)\}/.test(target.name);
+  }
+
+  async load(claimed: Claimed): Promise<Load> {
+    const { head, stored, cancelled } = claimed;
+    const { payloads, layouts } = this.store;
+    const layout = await layouts.get(head.layout);
+    if (cancelled || stored.skip) return { layout, parcels: [] };
+    if (head.each) return this.loadRun(claimed, layout);
+
+    const facts = factsOf(head, stored.seq, stored.control);
+    const [output, origin] = await Promise.all([
+      outputOf(payloads, writerOf(layout), head, facts),
+      this.namesOrigin ? this.firstOrigin(claimed) : undefined,
+    ]);
+    return { layout, parcels: [await this.parcel(claimed, layout, facts, output, origin)] };
+  }
+
+  private async firstOrigin({ head }: Claimed): Promise<MessageFacts | undefined> {
+    const { payloads, origins } = this.store;
+    const [blob, row] = (head.pages > 0 ? await payloads.pages(head.id, 0, 1) : head.ranges)[0] as Range;
+    return (await origins.of([{ blob, row }]))[0]?.message;
+  }
+
+  private async loadRun(claimed: Claimed, layout: Layout): Promise<Load> {
+    const { head, stored } = claimed;
+    const { payloads, origins } = this.store;
+    const writer = writerOf(layout);
+    const rows = await this.nextRows(claimed);
+    const large = (rows[0] as Row).bytes > RUN_BYTES;
+    const [contents, found] = await Promise.all([
+      large ? [] : readEach(payloads, rows),
+      this.namesOrigin ? origins.of(rows) : [],
+    ]);
+
+    const parcels: Parcel[] = [];
+    for (const [at, { blob, row, offset, bytes, records }] of rows.entries()) {
+      const place = stored.done + at;
+      const control = stored.control === undefined ? undefined : stored.control + place;
+      const facts = { ...factsOf(head, stored.seq + place, control), id: parcelId(head, place), count: 1, records };
+      const content = contents[at];
+      let output: Output | Promise<Output>;
+      if (content) output = framedItem(writer, facts, content);
+      else
+        output = outputOf(
+          payloads,
+          writer,
+          { ...head, count: 1, bytes, pages: 0, ranges: [[blob, row, 1, offset, bytes]] },
+          facts,
+        );
+      const parcel = this.parcel(
+        claimed,
+        layout,
+        facts,
+        output instanceof Promise ? await output : output,
+        found[at]?.message,
+      );
+      parcels.push(parcel instanceof Promise ? await parcel : parcel);
+    }
+    return { layout, parcels, rows };
+  }
+
+  private async nextRows({ head, stored }: Claimed): Promise<NonNullable<Load['rows']>> {
+    const [range] = head.ranges;
+    if (head.count === 1 && range) {
+      const [blob, row, , offset, bytes] = range;
+      return [{ blob, row, offset, bytes, records: head.records }];
+    }
+    // A claim pays for one call under a rate.
+    const most = this.destination.rate ? 1 : RUN_ITEMS;
+    const rows = await readTable(this.store.payloads, await allRanges(this.store.payloads, head), stored.done, most);
+    let bytes = 0;
+    return rows.filter((row, at) => (bytes += row.bytes) <= RUN_BYTES || at === 0);
+  }
+
+  private parcel(
+    { head, stored }: Claimed,
+    { write }: Layout,
+    facts: BatchFacts,
+    { body, sizeBytes }: Output,
+    origin: MessageFacts | undefined,
+  ): Parcel | Promise<Parcel> {
+    const { id, key, count, seq, timeMs } = facts;
+    const { contentType, extension } = formatNamed(write.format);
+    const compressed = write.compress === 'gzip';
+    const { route } = this.store;
+    const parcel: Parcel = {
+      id,
+      key,
+      count,
+      attempt: stored.attempts,
+      get names() {
+        return {
+          route: route.name,
+          destination: head.destination,
+          key,
+          seq: String(seq).padStart(10, '0'),
+          id,
+          time: new Date(timeMs).toISOString().replace(/[-:.]/g, ''),
+          ext: compressed ? `${extension}.gz` : extension,
+          source: origin?.source ?? '',
+          path: origin?.path ?? '',
+          filename: origin?.name ?? '',
+        };
+      },
+      params: head.params === undefined ? undefined : (JSON.parse(head.params) as Record<string, string>),
+      contentType,
+      gzipped: compressed,
+      sizeBytes,
+      body,
+    };
+    if (!compressed) return parcel;
+    if (typeof body === 'function') return { ...parcel, sizeBytes: undefined, body: () => gzipped(body()) };
+    return buffer(gzipped([body])).then((packed) => ({ ...parcel, sizeBytes: packed.length, body: packed }));
+  }
+}

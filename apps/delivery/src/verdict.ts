@@ -1,0 +1,159 @@
+import { allRanges, bytesOfRows, parcelId, readTable, rowsByBlob, type Layout } from '#batching';
+import type { Parcel } from '#connectors';
+import { itemId, MiB } from '#core';
+import type { ItemResult } from '#mapping';
+import { eventText, RequestUpdates, type BatchEvent, type Claimed, type RouteStore, type Settlement } from '#store';
+import { lettersOf, type Death } from './letters';
+import { halvesOf, restOfRun } from './parts';
+
+/** How much of a skipped batch becomes dead letters in one step. */
+const SKIP_ITEMS = 400;
+const SKIP_BYTES = 4 * MiB;
+
+/** Gathers the outcomes of a batch's items, from its front, into a settlement. */
+export class Verdict {
+  readonly settlement: Settlement;
+  /** The items that have had an outcome in this attempt. */
+  settled = 0;
+  private readonly progress = { delivered: 0, dead: 0, cancelled: 0, bytes: 0 };
+  private readonly deaths: Death[] = [];
+  private readonly requests = new RequestUpdates();
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly claimed: Claimed,
+    private readonly layout: Layout,
+  ) {
+    this.settlement = { id: claimed.head.id, step: 'continue', events: [] };
+  }
+
+  /** The place in the batch of the first item without an outcome. */
+  private get place(): number {
+    return this.claimed.stored.done + this.settled;
+  }
+
+  note(event: BatchEvent): void {
+    this.settlement.events?.push(eventText(event));
+  }
+
+  /** A parcel has arrived, and there is nothing to read in the answer. A caller gets a receipt. */
+  delivered(parcel: Parcel, bytes: number, name: string | undefined): void {
+    const { members } = this.claimed.head;
+    if (name !== undefined) (this.settlement.parcels ??= []).push(parcel.id);
+    for (const [request, n] of members?.slice(this.place, this.place + parcel.count) ?? []) {
+      const receipt = { id: itemId(request, n), state: 'delivered', batch: parcel.id, name };
+      this.requests.tell(request, [n, 200, JSON.stringify(receipt)]).left--;
+    }
+    this.advance('delivered', parcel.count, bytes);
+  }
+
+  answered(results: ItemResult[], bytes: number): void {
+    for (const result of results) {
+      if (!result.ok) this.died(1, 0, `the receiver did not accept it: ${result.error}`, 422);
+      else {
+        if (result.replyError === undefined) this.tell(200, result.reply ?? 'null');
+        else this.tell(502, `it was delivered, but ${result.replyError}`);
+        this.advance('delivered', 1, 0);
+      }
+    }
+    this.progress.bytes += bytes;
+  }
+
+  died(count: number, bytes: number, error: string, status: 422 | 502): void {
+    for (let left = count; left > 0; left--) {
+      this.deaths.push({ place: this.place, error });
+      this.tell(status, error);
+      this.advance('dead', 1, 0);
+    }
+    this.progress.bytes += bytes;
+  }
+
+  /** Ends the attempt. What is left of a run goes on at once. */
+  async conclude(): Promise<Settlement> {
+    const { head, stored } = this.claimed;
+    if (this.place < head.count) return this.close('continue');
+    const { dead, cancelled } = this.progress;
+    return this.finish(cancelled > 0 ? 'cancelled' : stored.skip || dead === head.count ? 'dead' : 'delivered');
+  }
+
+  cancel(): Promise<Settlement> {
+    const { members = [], count, bytes } = this.claimed.head;
+    for (const [request] of members) this.requests.of(request).left--;
+    this.note({ event: 'cancelled' });
+    this.advance('cancelled', count, bytes);
+    return this.conclude();
+  }
+
+  async skip(error: string): Promise<Settlement> {
+    const { head } = this.claimed;
+    const { payloads } = this.store;
+    let bytes = 0;
+    const next = await readTable(payloads, await allRanges(payloads, head), this.place, SKIP_ITEMS);
+    const rows = next.filter((row, at) => (bytes += row.bytes + row.noteBytes) <= SKIP_BYTES || at === 0);
+    this.settlement.parcels = head.each ? rows.map((_, at) => parcelId(head, this.place + at)) : [head.id];
+    this.died(rows.length, bytesOfRows(rows), error, 422);
+    return this.conclude();
+  }
+
+  async halve(): Promise<Settlement> {
+    this.settlement.children = await halvesOf(this.store.payloads, this.claimed, this.layout);
+    return this.finish('replaced');
+  }
+
+  hold(cause: string): Promise<Settlement> {
+    const event: BatchEvent = { event: 'held', cause };
+    if (this.isInRun) return this.setApart({ held: true, event: eventText(event) });
+    this.note(event);
+    return this.close('hold');
+  }
+
+  retry(delayMs: number, failures: number): Promise<Settlement> {
+    // In an ordered run the others have to wait for it anyway.
+    if (this.isInRun && !this.layout.ordered && failures > 0) return this.setApart({ delayMs, failures });
+    this.settlement.delayMs = delayMs;
+    return this.close('retry');
+  }
+
+  /** Leaves it with this worker, untried, until that stops. */
+  keep(): Promise<Settlement> {
+    return this.close('keep');
+  }
+
+  private get isInRun(): boolean {
+    const { each, count } = this.claimed.head;
+    return each === true && count > 1;
+  }
+
+  /** Gives the next item of a run a batch of its own, so that what befalls it does not befall the rest. */
+  private async setApart(fate: Parameters<typeof restOfRun>[4]): Promise<Settlement> {
+    this.settlement.children = await restOfRun(this.store.payloads, this.claimed, this.layout, this.place, fate);
+    return this.finish('replaced');
+  }
+
+  private tell(status: 200 | 422 | 502, text: string): void {
+    const member = this.claimed.head.members?.[this.place];
+    if (member) this.requests.tell(member[0], [member[1], status, text]).left--;
+  }
+
+  private advance(outcome: 'delivered' | 'dead' | 'cancelled', count: number, bytes: number): void {
+    this.progress[outcome] += count;
+    this.progress.bytes += bytes;
+    this.settled += count;
+  }
+
+  private finish(state: Settlement['state']): Promise<Settlement> {
+    const { ranges, pages } = this.claimed.head;
+    Object.assign(this.settlement, { state, releases: rowsByBlob(ranges), paged: pages > 0 });
+    return this.close('finish');
+  }
+
+  private async close(step: Settlement['step']): Promise<Settlement> {
+    const { settlement, claimed } = this;
+    settlement.step = step;
+    if (this.settled > 0) settlement.progress = this.progress;
+    if (claimed.head.members) settlement.requests = this.requests.list();
+    if (this.deaths.length > 0)
+      Object.assign(settlement, await lettersOf(this.store, claimed, this.layout, this.deaths));
+    return settlement;
+  }
+}

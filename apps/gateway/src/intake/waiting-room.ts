@@ -1,0 +1,145 @@
+import type { ServerResponse } from 'node:http';
+import { itemId } from '#core';
+import { HttpProblem, rest } from '#runtime';
+import { outcomesOf, type RequestState, type Requests } from '#store';
+import { refuse, respond } from './respond';
+
+const SWEEP_MS = 25;
+/** Answers are pushed. One that was missed, while reconnecting, is found by asking this often. */
+const ASK_EVERY_MS = 1000;
+const STORE_WAIT_MS = 3000;
+
+interface Waiter {
+  response: ServerResponse;
+  deadlineMs: number;
+  /** It stored the request, so it alone may cancel it. A repeat under the same Idempotency-Key only listens. */
+  owns: boolean;
+  /** The store keeps the answer for repeats. */
+  kept: boolean;
+}
+
+export function sendAnswer(response: ServerResponse, id: string, answer: string): void {
+  const outcomes = outcomesOf(answer);
+  const failures = outcomes.filter(([, status]) => status !== 200);
+  const [first] = failures;
+  if (!first) {
+    const replies = outcomes.map(([, , json]) => json).join(',');
+    return respond(response, 200, outcomes.length === 1 ? replies : `[${replies}]`, { 'millrace-id': id });
+  }
+  const status = failures.some(([, code]) => code === 502) ? 502 : 422;
+  // A caller whose other items went through has to learn which, and their replies.
+  const items = outcomes.map(([n, code, text]) => {
+    return `{"id":"${itemId(id, n)}","status":${code},${code === 200 ? `"reply":${text}` : `"error":${JSON.stringify(text)}`}}`;
+  });
+  const problem = new HttpProblem(status, first[2], { id }).body();
+  const body = outcomes.length > 1 ? `${problem.slice(0, -1)},"items":[${items.join(',')}]}` : problem;
+  respond(response, status, body, { 'content-type': 'application/problem+json', 'millrace-id': id });
+}
+
+export function timedOut(id: string, cancelled: boolean): HttpProblem {
+  const detail = cancelled
+    ? 'No answer came in time. The request was not sent, and never will be.'
+    : 'No answer came in time. The request may have been sent, or may yet be.';
+  return new HttpProblem(504, detail, { id, state: cancelled ? 'cancelled' : 'unknown' });
+}
+
+/** The callers of one reply route who wait on this gateway. */
+export class WaitingRoom {
+  private readonly waiters = new Map<string, Waiter[]>();
+  /** An answer can overtake the store's word that its request is accepted, so the latest are kept for a moment. */
+  private recent = [new Map<string, string>(), new Map<string, string>()] as const;
+  private fetched: string[] = [];
+  private sweeper?: NodeJS.Timeout;
+  private askedMs = 0;
+  private turnedMs = 0;
+
+  constructor(private readonly requests: Requests) {}
+
+  listen(): Promise<void> {
+    return this.requests.listen((id, answer) => {
+      if (this.waiters.has(id)) return this.answer(id, answer);
+      if (Date.now() - this.turnedMs > ASK_EVERY_MS / 4) {
+        this.turnedMs = Date.now();
+        this.recent = [new Map(), this.recent[0]];
+      }
+      this.recent[0].set(id, answer);
+    });
+  }
+
+  wait(id: string, waiter: Waiter): void {
+    this.waiters.set(id, [...(this.waiters.get(id) ?? []), waiter]);
+    if (!this.sweeper) {
+      this.askedMs = Date.now();
+      this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
+    }
+    const early = this.recent[0].get(id) ?? this.recent[1].get(id);
+    if (early !== undefined) this.answer(id, early);
+    else if (!waiter.owns) this.ask(id);
+  }
+
+  /** Gives those who wait that long, and then treats them as timed out. */
+  async close(graceMs: number): Promise<void> {
+    const grace = AbortSignal.timeout(graceMs);
+    while (this.waiters.size > 0 && !grace.aborted) await rest(SWEEP_MS, grace);
+    await this.giveUp(Infinity);
+    this.sweep();
+  }
+
+  private answer(id: string, answer: string): void {
+    for (const { response, kept } of this.waiters.get(id) ?? []) {
+      sendAnswer(response, id, answer);
+      if (!kept) this.fetched.push(id);
+    }
+    this.waiters.delete(id);
+  }
+
+  private ask(id: string): void {
+    const heard = (state: RequestState | undefined) => {
+      if (state?.answer !== undefined) return this.answer(id, state.answer);
+      if (!state?.cancelled) return;
+      for (const { response } of this.waiters.get(id) ?? []) refuse(response, timedOut(id, true));
+      this.waiters.delete(id);
+    };
+    this.requests.read(id, AbortSignal.timeout(ASK_EVERY_MS)).then(heard, () => undefined);
+  }
+
+  private sweep(): void {
+    void this.giveUp(Date.now());
+    if (this.fetched.length > 0) this.requests.forget(this.fetched).catch(() => undefined);
+    this.fetched = [];
+    if (Date.now() - this.askedMs >= ASK_EVERY_MS) {
+      this.askedMs = Date.now();
+      for (const id of this.waiters.keys()) this.ask(id);
+    }
+    if (this.waiters.size > 0) return;
+    clearInterval(this.sweeper);
+    this.sweeper = undefined;
+  }
+
+  /** A caller that has disconnected is treated as timed out. */
+  private async giveUp(nowMs: number): Promise<void> {
+    const owners: [string, Waiter][] = [];
+    for (const [id, waiters] of this.waiters) {
+      const over = waiters.filter(({ deadlineMs, response }) => deadlineMs <= nowMs || response.destroyed);
+      if (over.length === 0) continue;
+      if (over.length === waiters.length) this.waiters.delete(id);
+      else
+        this.waiters.set(
+          id,
+          waiters.filter((waiter) => !over.includes(waiter)),
+        );
+      for (const waiter of over) {
+        if (waiter.owns) owners.push([id, waiter]);
+        else refuse(waiter.response, timedOut(id, false));
+      }
+    }
+    if (owners.length === 0) return;
+    const ids = owners.map(([id]) => id);
+    const states = await this.requests.abandon(ids, AbortSignal.timeout(STORE_WAIT_MS)).catch(() => []);
+    owners.forEach(([id, { response }], at) => {
+      const { answer, cancelled = false } = states[at] ?? {};
+      if (answer === undefined) refuse(response, timedOut(id, cancelled));
+      else sendAnswer(response, id, answer);
+    });
+  }
+}

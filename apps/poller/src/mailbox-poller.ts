@@ -1,0 +1,150 @@
+import type { MailFile } from '#connectors';
+import { errorText, MiB } from '#core';
+import { rest, type Runtime } from '#runtime';
+import type { RouteStore, Taken } from '#store';
+import type { Box, Chores } from './chores';
+import { Settling } from './settling';
+
+/** A job takes no more files once it has this much, so that large files are split side by side. */
+const JOB_BYTES = 8 * MiB;
+const ASK_AGAIN_MS = 100;
+const FOLLOW_MS = 1000;
+const TIDY_EVERY_MS = 60_000;
+const LOOKS_BEFORE_GIVING_UP = 3;
+
+/** Serves a route's mailboxes in the order in which they asked. */
+export class Turns {
+  private last: Promise<unknown> = Promise.resolve();
+
+  take<T>(turn: () => Promise<T>): Promise<T> {
+    const result = this.last.then(turn);
+    this.last = result.catch(() => undefined);
+    return result;
+  }
+}
+
+/** Lists one mailbox, and takes its settled files. It waits for no other mailbox but for its turn at the store. */
+export class MailboxPoller {
+  private readonly settling: Settling;
+  private readonly subject: string;
+  private tidyAtMs = 0;
+  /** For `run --once`: what the mailbox held at the first look. */
+  private firstPaths?: Set<string>;
+
+  constructor(
+    private readonly box: Box,
+    private readonly store: RouteStore,
+    private readonly chores: Chores,
+    private readonly turns: Turns,
+    private readonly runtime: Runtime,
+  ) {
+    this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
+    this.subject = `source ${box.source.name}`;
+    runtime.activity.mailboxes.add(this);
+  }
+
+  async poll(): Promise<void> {
+    const { stopping, once, activity } = this.runtime;
+    const { every } = this.box.source;
+    for (let failures = 0; !stopping.aborted;) {
+      try {
+        const waitMs = await this.pass();
+        failures = 0;
+        if (once && waitMs === undefined) break;
+        await rest(Math.min(waitMs ?? every, every), stopping);
+      } catch (error) {
+        if (stopping.aborted) break;
+        this.store.problems.report(this.subject, 'listing', error);
+        if (once && ++failures === LOOKS_BEFORE_GIVING_UP) {
+          activity.leftBehind.push(`${this.store.route.name}: ${this.subject}: ${errorText(error)}`);
+          break;
+        }
+        await rest(once ? FOLLOW_MS : every, stopping);
+      }
+    }
+    activity.mailboxes.delete(this);
+  }
+
+  /** One look, and the taking of what it found. Gives how soon to look again, if there is reason to. */
+  private async pass(): Promise<number | undefined> {
+    const { activity, once } = this.runtime;
+    const { mailbox, line } = this.box;
+    if (Date.now() >= this.tidyAtMs) await this.tidy();
+    const startMs = performance.now();
+    let files = await activity.during(mailbox.list());
+    this.store.problems.clear(this.subject, 'listing');
+    if (once) {
+      const paths = (this.firstPaths ??= new Set(files.map(({ path }) => path)));
+      files = files.filter(({ path }) => paths.has(path));
+    }
+    const { settled, nextMs, forgotten } = this.settling.look(files, startMs, performance.now());
+    if (forgotten.length > 0) await this.chores.taker.forget(line, forgotten);
+    if (await this.takeAll(settled)) return 0;
+    return nextMs === undefined ? undefined : Math.ceil(nextMs - performance.now()) + 1;
+  }
+
+  private async tidy(): Promise<void> {
+    const { problems } = this.store;
+    this.tidyAtMs = Date.now() + TIDY_EVERY_MS;
+    try {
+      await this.chores.restoreOrphans(this.box);
+    } catch {
+      // The listing that follows reports a mailbox that cannot be reached.
+      return;
+    }
+    const pruned = this.box.mailbox.prune().then(
+      () => problems.clear(this.subject, 'pruning the archive'),
+      (error: unknown) => problems.report(this.subject, 'pruning the archive', error),
+    );
+    if (this.runtime.once) await pruned;
+  }
+
+  /** Works through one listing, so that a flooded mailbox is not listed again for each job. True if it is out of date. */
+  private async takeAll(files: MailFile[]): Promise<boolean> {
+    const { chores, box, runtime } = this;
+    let tookAny = false;
+    for (let first = 0; first < files.length && !runtime.stopping.aborted;) {
+      const offered = this.nextJob(files, first);
+      const taken = await this.turns.take(() => this.take(offered));
+      if (!taken) {
+        while (!runtime.stopping.aborted && !(await chores.leads())) await rest(FOLLOW_MS, runtime.stopping);
+        return true;
+      }
+      this.settling.taken(offered.slice(0, taken.passed), box.source.after === 'keep');
+      first += taken.passed;
+      tookAny ||= taken.intake !== undefined;
+      if (taken.intake && !(await chores.claim(box, taken.intake, taken.files))) return false;
+      if (taken.passed === 0) await this.room(FOLLOW_MS);
+    }
+    return tookAny;
+  }
+
+  private nextJob(files: MailFile[], first: number): MailFile[] {
+    const last = Math.min(files.length, first + this.store.route.perJob);
+    let end = first + 1;
+    let bytes = (files[first] as MailFile).sizeBytes;
+    while (end < last && (bytes += (files[end] as MailFile).sizeBytes) <= JOB_BYTES) end++;
+    return files.slice(first, end);
+  }
+
+  /** Keeps the turn while a limit of the whole route is met. Gives nothing if another poller serves the route. */
+  private async take(files: MailFile[]): Promise<Taken | undefined> {
+    const { chores, box, runtime } = this;
+    while (!runtime.stopping.aborted && (await chores.leads())) {
+      const taken = await chores.taker.take(box.line, box.source.name, files);
+      if (taken.passed > 0 || taken.limit === 'share') return taken;
+      if (taken.limit === 'rate') runtime.activity.note();
+      await this.room(Math.min(taken.waitMs ?? ASK_AGAIN_MS, FOLLOW_MS));
+    }
+    return undefined;
+  }
+
+  /** Waits until files leave the ceiling, or that long. */
+  private async room(waitMs: number): Promise<void> {
+    const freed = new AbortController();
+    const wake = () => freed.abort();
+    this.chores.once('room', wake);
+    await rest(waitMs, freed.signal);
+    this.chores.off('room', wake);
+  }
+}

@@ -1,0 +1,1 @@
+export { RepositoryModule } from './repository.module';

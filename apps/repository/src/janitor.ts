@@ -1,0 +1,122 @@
+import { rest, type Runtime } from '#runtime';
+import { History, type Purged, type RouteStore } from '#store';
+
+const BUSY_MS = 200;
+const IDLE_MS = 15_000;
+const ORPHANS_EVERY_MS = 3_600_000;
+/** An undelivered payload that has waited this long moves to the spill. */
+const WAITED_LONG_MS = 60_000;
+/**
+ * Shares of `store.memory`. Intake can stop from a half on, so history gives way before that: first payloads, which
+ * only serve replay, then traces.
+ */
+const PAYLOADS_GIVE_WAY = 0.35;
+const TRACES_GIVE_WAY = 0.42;
+
+interface Ward {
+  store: RouteStore;
+  history: History;
+  state?: Purged;
+  dueMs: number;
+}
+
+/** Applies retention by age and by memory, and moves payloads to the spill. Several may run at once. */
+export class Janitor {
+  private readonly wards: Ward[];
+
+  constructor(private readonly runtime: Runtime) {
+    this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0 }));
+    for (const ward of this.wards) {
+      ward.store.pulse.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, Date.now() + BUSY_MS)));
+    }
+  }
+
+  start(): void {
+    void this.repeat(BUSY_MS, () => this.pass());
+    if (!this.runtime.once) void this.repeat(ORPHANS_EVERY_MS, () => this.sweepOrphans());
+  }
+
+  /** One bounded round. True if there is more to do at once. */
+  async pass(): Promise<boolean> {
+    const due = this.wards.filter(({ dueMs }) => dueMs <= Date.now());
+    const more = await Promise.all(due.map((ward) => this.tend(ward, () => this.expire(ward))));
+    return (await this.makeRoom()) || more.includes(true);
+  }
+
+  private async repeat(everyMs: number, pass: () => Promise<boolean>): Promise<void> {
+    const { stopping } = this.runtime;
+    while (!stopping.aborted) if (!(await pass())) await rest(everyMs, stopping);
+  }
+
+  private async expire(ward: Ward): Promise<boolean> {
+    const { history, store, state: before } = ward;
+    const state = (ward.state = await history.purge(this.runtime.config.retention));
+    const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
+    ward.dueMs = state.more ? 0 : Date.now() + (changing ? BUSY_MS : IDLE_MS);
+    const longAgoMs = state.now - WAITED_LONG_MS;
+    if (!store.payloads.spill || (state.oldestResidentMs ?? Infinity) > longAgoMs) return state.more;
+    await history.spill('resident', longAgoMs);
+    ward.dueMs = 0;
+    return true;
+  }
+
+  /** Frees the oldest history on a crowded shard, whichever route it belongs to. */
+  private async makeRoom(): Promise<boolean> {
+    const { config, store } = this.runtime;
+    const oldest = (field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs', share: number) =>
+      this.wards
+        .filter(
+          ({ state }) => state?.[field] !== undefined && state.usedBytes > share * store.connection.memoryLimitBytes,
+        )
+        .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
+    const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
+    const waiting = this.wards[0]?.store.payloads.spill && oldest('oldestResidentMs', TRACES_GIVE_WAY);
+    const traced = oldest('oldestTraceMs', TRACES_GIVE_WAY);
+    const ward = replayable ?? waiting ?? traced;
+    if (!ward) {
+      // What one route sees may come from the history of another, which has not looked for a while.
+      const crowded = this.wards.some(
+        ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * store.connection.memoryLimitBytes,
+      );
+      if (crowded) for (const other of this.wards) other.dueMs = Math.min(other.dueMs, Date.now() + 5 * BUSY_MS);
+      return false;
+    }
+
+    return this.tend(ward, async () => {
+      const { history } = ward;
+      const nowMs = ward.state?.now ?? 0;
+      const keepsOnDisk = ward.store.payloads.spill && config.retention.disk > 0;
+      if (ward === replayable && keepsOnDisk) {
+        // History gives way to a spill that fails, too.
+        const moved = await history.spill('past:payloads', nowMs).catch(() => 0);
+        ward.state = await history.purge(config.retention, moved > 0 ? {} : { payloadsUntilMs: nowMs });
+      } else if (ward === replayable) {
+        ward.state = await history.purge(config.retention, { payloadsUntilMs: nowMs });
+      } else if (ward === waiting) {
+        await history.spill('resident', nowMs);
+        ward.state = await history.purge(config.retention);
+      } else {
+        ward.state = await history.purge(config.retention, { tracesUntilMs: nowMs });
+      }
+      return true;
+    });
+  }
+
+  private async sweepOrphans(): Promise<boolean> {
+    for (const ward of this.wards) await this.tend(ward, () => ward.history.sweepOrphans().then(() => false));
+    return false;
+  }
+
+  private async tend(ward: Ward, chore: () => Promise<boolean>): Promise<boolean> {
+    try {
+      const more = await chore();
+      ward.store.problems.clear('repository', 'freeing memory');
+      return more;
+    } catch (error) {
+      if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'freeing memory', error);
+      ward.state = undefined;
+      ward.dueMs = Date.now() + 5 * BUSY_MS;
+      return false;
+    }
+  }
+}

@@ -1,0 +1,200 @@
+import {
+  BULK_BYTES,
+  BULK_ITEMS,
+  BulkBuilder,
+  entryBytes,
+  type Bulk,
+  type Entry,
+  type Position,
+  type RouteRules,
+} from '#batching';
+import { bulkId, formatSize, MessageError } from '#core';
+import { rest, type Runtime } from '#runtime';
+import type { Claim, Progress, Retry, RouteStore, Upload } from '#store';
+
+const ASK_AGAIN_MS = 50;
+const STORE_FULL = 'the store is full of open batches or dead letters; set store.spill, raise store.memory, or flush';
+
+/** The intake goes back to the store as of its last commit, through no fault of its own. */
+export class HandBack extends Error {
+  constructor(readonly how: { parked?: true; delayMs?: number } = {}) {
+    super();
+  }
+}
+
+/** Streams a file into the blob that it is given, after `header`. */
+export type Streamer = (blob: string, header: Buffer, refs: number) => Promise<Upload>;
+
+/**
+ * Collects an intake's entries, and stores them in bulks. Each bulk is committed as it is stored, unless it holds items
+ * of an envelope that has not been read to its end. One call to the store is in flight while reading goes on.
+ */
+export class BulkWriter {
+  /** How far reading has got. */
+  reading: Position;
+  private entries: Entry[] = [];
+  private bytes = 0;
+  /** Where the entries of an envelope that is still being read begin. */
+  private envelopeAt?: number;
+  private stored: Position;
+  private committed: Position;
+  private inFlight?: Promise<void>;
+  private readonly uploads = new Map<Entry, Upload>();
+
+  constructor(
+    private readonly claim: Claim,
+    private readonly rules: RouteRules,
+    private readonly store: RouteStore,
+    private readonly runtime: Runtime,
+  ) {
+    this.reading = this.stored = this.committed = claim.view.intake.position;
+  }
+
+  get full(): boolean {
+    return this.bytes >= BULK_BYTES || this.entries.length >= BULK_ITEMS;
+  }
+
+  get envelopeIsStored(): boolean {
+    return this.claim.hasUncommitted;
+  }
+
+  get latest(): Entry | undefined {
+    return this.entries.at(-1);
+  }
+
+  readonly add = (entry: Entry): void => {
+    this.entries.push(entry);
+    this.bytes += entryBytes(entry);
+  };
+
+  /** For a dead message whose content was streamed to a blob of its own. */
+  addWithUpload(entry: Entry, upload: Upload): void {
+    this.uploads.set(entry, upload);
+    this.add(entry);
+  }
+
+  beginEnvelope(): void {
+    this.envelopeAt = this.entries.length;
+  }
+
+  /** If parts of the envelope are stored, `drain` has to follow, which commits them. */
+  endEnvelope(): void {
+    this.envelopeAt = undefined;
+  }
+
+  /** Takes back whatever came of the envelope that is being read. */
+  async dropEnvelope(): Promise<void> {
+    await this.inFlight;
+    this.keep(this.entries.slice(0, this.envelopeAt));
+    this.envelopeAt = undefined;
+    if (!this.claim.hasUncommitted) return;
+    this.stored = this.committed;
+    await this.claim.put({ discard: true });
+  }
+
+  async storeFullBulks(): Promise<void> {
+    while (this.full) await this.storeOne();
+  }
+
+  /** Stores and commits everything up to `reading`, which is not within an envelope. */
+  async drain(): Promise<void> {
+    const behind = () => this.committed.message !== this.reading.message || this.committed.n !== this.reading.n;
+    while (this.entries.length > 0 || behind()) await this.storeOne();
+    await this.inFlight;
+  }
+
+  /** Stores the one entry in hand, which is an envelope that ends at `to`, with a file as its bytes. */
+  async storeStreamed(to: Position, streamer: Streamer): Promise<void> {
+    this.reading = to;
+    await this.storeOne(streamer);
+    this.endEnvelope();
+  }
+
+  /** No call is in flight afterwards. */
+  async settle(): Promise<void> {
+    await this.inFlight?.catch(() => undefined);
+  }
+
+  private keep(entries: Entry[]): void {
+    this.entries = entries;
+    this.bytes = entries.reduce((sum, entry) => sum + entryBytes(entry), 0);
+  }
+
+  private async storeOne(streamer?: Streamer): Promise<void> {
+    await this.awaitRoom();
+    const { entries, envelopeAt, claim } = this;
+    const builder = new BulkBuilder(this.rules.layouts);
+    let count = 0;
+    while (count < (envelopeAt || entries.length) && !builder.full) builder.add(entries[count++] as Entry);
+
+    const taken = entries.slice(0, count);
+    const { message, n } = entries[count] ?? this.reading;
+    const to = { message, n };
+    const bulk = this.build(builder, taken, to);
+    const uploads = this.uploads.size > 0 ? taken.flatMap((entry) => this.uploads.get(entry) ?? []) : [];
+    if (streamer) uploads.push(await streamInto(bulk, streamer));
+    const progress: Progress = { bulk, uploads };
+    if (envelopeAt !== 0 || streamer) this.committed = progress.commit = to;
+    if (to.message === claim.view.intake.count) progress.releases = this.retriedBlobs();
+
+    this.stored = to;
+    this.keep(entries.slice(count));
+    if (envelopeAt) this.envelopeAt = envelopeAt - count;
+    this.inFlight = claim.put(progress);
+    this.inFlight.catch(() => undefined);
+    this.runtime.activity.note();
+  }
+
+  private build(builder: BulkBuilder, entries: Entry[], to: Position): Bulk {
+    const { view, ordinal, attempt } = this.claim;
+    const { name, dedupe } = this.store.route;
+    const names = { id: bulkId(name, view.id, ordinal), route: name, intake: view.id, attempt };
+    const bulk = builder.build(names, { from: this.stored, to }, dedupe?.for);
+    bulk.manifest.requests = view.intake.requests ?? false;
+    if (view.intake.kind === 'retry') {
+      const wasItem = ({ message }: Entry) => (view.entries?.[message] as Retry).id.includes('.');
+      bulk.manifest.newItems -= entries.filter((entry) => entry.prepared && entry.n === 0 && wasItem(entry)).length;
+    }
+    return bulk;
+  }
+
+  private retriedBlobs(): Record<string, number> {
+    const { intake, entries } = this.claim.view;
+    const counts: Record<string, number> = {};
+    for (const { details } of intake.kind === 'retry' ? (entries as Retry[]) : []) {
+      if (details.content) counts[details.content[0]] = (counts[details.content[0]] ?? 0) + 1;
+    }
+    return counts;
+  }
+
+  async awaitRoom(): Promise<void> {
+    const { claim, store, runtime } = this;
+    await this.inFlight;
+    let wasFull = false;
+    for (let { next } = claim.pressure; next !== 'go'; { next } = claim.pressure) {
+      if (next === 'overflow') {
+        const limit = formatSize(store.limits().memoryBytes);
+        throw new MessageError(`its items do not fit in the store, which is limited to ${limit}; set store.spill`);
+      }
+      if (next === 'park') throw new HandBack({ parked: true });
+      if (next === 'yield') throw new Error(STORE_FULL);
+      if (runtime.stopping.aborted) throw new HandBack();
+      if (next === 'full') store.problems.report('splitter', 'storing items', STORE_FULL);
+      wasFull ||= next === 'full';
+      await rest(ASK_AGAIN_MS, runtime.stopping);
+      await claim.put();
+    }
+    store.problems.clear('splitter', 'storing items', wasFull);
+  }
+}
+
+/** The bulk holds one item. The file follows the bulk's payload, and each row that was rendered as no bytes points to it. */
+async function streamInto({ manifest, payload }: Bulk, streamer: Streamer): Promise<Upload> {
+  const upload = await streamer(manifest.blob as string, payload, manifest.sizes.length);
+  for (const slice of manifest.slices) {
+    if (manifest.sizes[slice.row] !== 0) continue;
+    manifest.sizes[slice.row] = upload.bytes - payload.length;
+    slice.offset = payload.length;
+  }
+  return upload;
+}

@@ -1,0 +1,1 @@
+export { SplitterModule } from './splitter.module';

@@ -1,0 +1,31 @@
+/** What the services of this process are getting done, so that `run --once` can tell slow work from stuck work. */
+export class Activity {
+  /** Mailboxes that may still hold files for this run. */
+  readonly mailboxes = new Set<object>();
+  /** Why files were left in a mailbox. */
+  readonly leftBehind: string[] = [];
+  /** The destinations that this run has given up on, as `<route>.<destination>`. */
+  readonly givenUp = new Set<string>();
+  private calls = 0;
+  private latestMs = Date.now();
+
+  get quietMs(): number {
+    return this.calls > 0 ? 0 : Date.now() - this.latestMs;
+  }
+
+  note(): void {
+    this.latestMs = Date.now();
+  }
+
+  /** A call to the outside is activity while it lasts, and afterwards only if it worked. */
+  async during<T>(call: Promise<T>): Promise<T> {
+    this.calls++;
+    try {
+      const result = await call;
+      this.note();
+      return result;
+    } finally {
+      this.calls--;
+    }
+  }
+}

@@ -1,0 +1,6 @@
+export type { Activity } from './activity';
+export * from './launch';
+export * from './log';
+export { HttpProblem, PROBLEM_TYPE, problemOf, storeAway } from './problem';
+export * from './rest';
+export * from './runtime';

@@ -1,0 +1,129 @@
+import 'reflect-metadata';
+import { createServer, type RequestListener } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Module, type DynamicModule, type INestApplicationContext, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { Config, Route } from '#config';
+import { openSpill } from '#connectors';
+import { errorCode, errorText, FatalError } from '#core';
+import { connect, startEmbedded, workLeft } from '#store';
+import type { Log } from './log';
+import { ProblemFilter } from './problem';
+import { Runtime } from './runtime';
+import { RuntimeModule } from './runtime.module';
+
+/** Within the 30 s that Kubernetes allows by default. */
+const SHUTDOWN_MS = 25_000;
+const SHUTDOWN_WITHOUT_STORE_MS = 3000;
+/** Longer than the idle time of common load balancers, so that they never reuse a connection that we are closing. */
+const KEEP_ALIVE_MS = 75_000;
+
+export interface LaunchOptions {
+  config: Config;
+  routes: Route[];
+  /** The Nest modules of its roles. */
+  services: Type[];
+  /** For the embedded store. */
+  dataDir: string;
+  /** Absent for `run --once`. */
+  address?: { host: string; port: number };
+  log: Log;
+}
+
+export interface Launched {
+  runtime: Runtime;
+  url?: string;
+  /** Waits for as long as the store is away, and rejects for one that must not be used. */
+  reached: Promise<void>;
+  /** Sets the services to work, once the store is reached. */
+  start(): Promise<void>;
+  /** Finishes or hands back the work in hand. */
+  stop(): Promise<void>;
+}
+
+@Module({})
+class ProcessModule {}
+
+const NEST_OPTIONS = { logger: false, abortOnError: false } as const;
+
+async function serve(root: DynamicModule, { host, port }: { host: string; port: number }, log: Log) {
+  const { FastifyAdapter } = require('@nestjs/platform-fastify') as typeof import('@nestjs/platform-fastify');
+  const serverFactory = (fastify: RequestListener) =>
+    createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+      if (!runtime.front?.(request, response)) fastify(request, response);
+    }).on('checkContinue', (request, response) => {
+      if (runtime.front?.(request, response)) return;
+      response.writeContinue();
+      fastify(request, response);
+    });
+  const adapter = new FastifyAdapter({
+    serverFactory,
+    loggerInstance: log.child({}, { level: 'warn' }),
+    forceCloseConnections: true,
+    routerOptions: { maxParamLength: 300 },
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(root, adapter, NEST_OPTIONS);
+  const runtime = app.get(Runtime);
+  await app.useGlobalFilters(new ProblemFilter(log)).init();
+  try {
+    await app.listen({ host, port, backlog: 4096 });
+  } catch (error) {
+    const cause =
+      errorCode(error) === 'EADDRINUSE' ? 'the port is in use; choose another with --port' : errorText(error);
+    throw new FatalError(`Cannot listen on ${host}:${port}: ${cause}.`);
+  }
+  const bound = (app.getHttpServer().address() as { port: number }).port;
+  return { app, url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}` };
+}
+
+/** Serves /healthz at once, even while the store is away. */
+export async function launch({ config, routes, services, dataDir, address, log }: LaunchOptions): Promise<Launched> {
+  const { url, sentinel, cluster } = config.store;
+  const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, log });
+  const spillAt = config.store.spill ?? (embedded && { kind: 'folder', path: join(dataDir, 'spill') });
+  const spill = spillAt && (await openSpill(spillAt));
+  const connection = connect({ ...config.store, url: embedded?.url ?? url }, { log });
+  const letGo = async () => {
+    await Promise.all([connection.close(), spill?.close()]);
+    await embedded?.stop();
+  };
+
+  const parts = { config, routes, connection, spill, log, once: !address };
+  const root = { module: ProcessModule, imports: [RuntimeModule.register(parts), ...services] };
+  let served: { app: INestApplicationContext; url?: string };
+  try {
+    served = address
+      ? await serve(root, address, log)
+      : { app: await NestFactory.createApplicationContext(root, NEST_OPTIONS) };
+  } catch (error) {
+    await letGo();
+    throw error;
+  }
+  const runtime = served.app.get(Runtime);
+
+  async function drain(): Promise<void> {
+    await runtime.close();
+    await Promise.all(runtime.store.routes.map(({ pulse }) => pulse.drain()));
+    await served.app.close();
+  }
+
+  async function stop(): Promise<void> {
+    const waitMs = connection.ready ? SHUTDOWN_MS : SHUTDOWN_WITHOUT_STORE_MS;
+    await Promise.race([drain(), sleep(waitMs, undefined, { ref: false })]);
+    for (const { pulse } of runtime.store.routes) pulse.stop();
+    await letGo();
+  }
+
+  async function start(): Promise<void> {
+    await connection.opened;
+    await runtime.start();
+    for (const status of await runtime.store.removedRoutes(config.routes)) {
+      const text = 'This route is not in the configuration. Its work stays in the store until it is put back';
+      log.warn({ route: status.name, left: workLeft(status) }, text);
+    }
+  }
+
+  return { runtime, url: served.url, reached: connection.opened, start, stop };
+}
