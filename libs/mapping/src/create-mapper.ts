@@ -31,7 +31,7 @@ export async function createMapper(route: Route): Promise<Mapper> {
   const destinations = await Promise.all(
     route.to.map(async (to) => ({
       name: to.name,
-      steps: await setUp(`route ${route.name}, destination ${to.name}`, () => destinationSteps(to)),
+      steps: await setUp(`route ${route.name}, destination ${to.name}`, () => destinationSteps(route.name, to)),
     })),
   );
 
