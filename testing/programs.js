@@ -11,7 +11,6 @@ const sources = {
   sshd: { conda: 'openssh', debian: ['openssh-server'] },
   'ssh-keygen': { conda: 'openssh', debian: ['openssh-client'] },
   minio: { conda: 'minio-server' },
-  weed: { conda: 'seaweedfs' },
   etcd: { conda: 'etcd', debian: ['etcd-server'] },
   'kube-apiserver': { conda: 'kubernetes-server' },
   kubectl: { conda: 'kubernetes-client' },

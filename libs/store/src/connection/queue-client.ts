@@ -4,17 +4,17 @@ import { cutWhenSilent } from './silence';
 
 const retryDelayMs = (attempt: number): number => Math.min(attempt * 50, 500);
 
-/**
- * Drops the `error` events of a client and its duplicates. BullMQ would repeat each one on every queue and worker, at
- * every try, while the connection reports an outage once.
- */
-function quiet<Client extends Redis | Cluster>(client: Client): Client {
+/** Fits a client, and the duplicates that BullMQ makes of it, for outages. */
+function harden<Client extends Redis | Cluster>(client: Client): Client {
   const emit = client.emit.bind(client) as (event: string, ...args: unknown[]) => boolean;
   const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Client;
   client.on('error', () => undefined);
+  // A late MOVED can add a node to a cluster that is disconnecting. That would then never end, nor its worker go on.
+  client.on('+node', (node: Redis) => client.status === 'disconnecting' && node.disconnect());
   return Object.assign(client, {
+    // BullMQ would repeat each error on every queue and worker, at every try. The connection reports an outage once.
     emit: (event: string, ...args: unknown[]) => event === 'error' || emit(event, ...args),
-    duplicate: (...args: unknown[]) => quiet(duplicate(...args)),
+    duplicate: (...args: unknown[]) => harden(duplicate(...args)),
   });
 }
 
@@ -32,7 +32,7 @@ export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster
       // Certificates name hosts, so their names must reach TLS unresolved.
       dnsLookup: (host, done) => done(null, host),
     });
-    return quiet(cluster.on('+node', cutWhenSilent));
+    return harden(cluster.on('+node', cutWhenSilent));
   }
   const client = new Redis({
     ...patient,
@@ -41,5 +41,5 @@ export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster
     reconnectOnError: (error) => (/^(READONLY|LOADING|UNBLOCKED)/.test(error.message) ? 2 : false),
   });
   cutWhenSilent(client);
-  return quiet(client);
+  return harden(client);
 }

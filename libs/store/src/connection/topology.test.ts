@@ -112,6 +112,16 @@ describe('a cluster', () => {
     for (const server of cluster.servers) expect(await server.call('KEYS', '*:set')).not.toEqual([]);
   });
 
+  test('lets a queue client disconnect just as a redirection arrives', async () => {
+    const { servers, store: settings } = keep(await startCluster());
+    const client = (await opened(settings)).queueClient.duplicate();
+    await client.ping();
+    client.disconnect();
+    client.connectionPool.findOrCreate({ host: '127.0.0.1', port: servers[0].port });
+    await until(() => client.status === 'end');
+    expect(client.nodes()).toEqual([]);
+  });
+
   test('is checked on every shard, and followed when a slot moves', async () => {
     const { servers, store: settings } = keep(await startCluster());
     await servers[2].call('CONFIG', 'SET', 'maxmemory-policy', 'volatile-lru');
