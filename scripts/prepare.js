@@ -3,6 +3,6 @@
 const { realpathSync } = require('node:fs');
 const { root, setUp } = require('./setup');
 
-const { npm_command: command, npm_config_global: global, npm_config_local_prefix: project = root } = process.env;
+const { npm_command: command, npm_config_global: isGlobal, npm_config_local_prefix: project = root } = process.env;
 const isPacking = command === 'pack' || command === 'publish' || command === 'link';
-if (isPacking || global === 'true' || realpathSync(project) !== root) setUp();
+if (isPacking || isGlobal === 'true' || realpathSync(project) !== root) setUp();

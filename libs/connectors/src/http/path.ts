@@ -12,9 +12,8 @@ export function pathTemplate(url: URL, names: string[]): (values?: Record<string
     const fill = (template: string) =>
       template.replace(placeholder, (_, name: string) => {
         const value = values[name];
-        if (!value?.isWellFormed() && value !== '')
-          throw new ItemError(`params.${name} is not text that a URL can hold.`);
-        return encodeURIComponent(value as string);
+        if (!value?.isWellFormed()) throw new ItemError(`params.${name} is not text that a URL can hold.`);
+        return encodeURIComponent(value);
       });
     const filled = segments.map((segment) => {
       const text = fill(segment);

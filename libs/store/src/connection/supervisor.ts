@@ -42,7 +42,7 @@ export class Supervisor {
       () => this.topology.openAnyLink(),
       () => this.hurry(),
     );
-    this.opened = new Promise((resolve, reject) => this.supervise(resolve).catch(reject));
+    this.opened = new Promise((resolve, reject) => void this.supervise(resolve).catch(reject));
   }
 
   get ready(): boolean {

@@ -90,7 +90,7 @@ export class Topology {
 
   private ownerOf(key: string, ranges: Range[]): string {
     if (!this.endpoint.seeds) return '';
-    const slot = new Command('get', [key]).getSlot() as number;
+    const slot = new Command('get', [key]).getSlot();
     return nameOf(ranges.find(({ first, last }) => first <= slot && slot <= last)?.address);
   }
 
