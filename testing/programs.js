@@ -16,8 +16,9 @@ const sources = {
   kubectl: { conda: 'kubernetes-client' },
   kustomize: { conda: 'kustomize' },
   'docker-compose': { conda: 'docker-compose' },
-  promtool: { conda: 'prometheus' },
+  promtool: { debian: ['prometheus'] },
   chromium: { debian: ['chromium'] },
+  faketime: { debian: ['faketime'] },
   wrk: { debian: ['wrk'] },
 };
 

@@ -3,7 +3,7 @@ import type { Destination } from '#config';
 import type { Outcome, Parcel, Sender } from '#connectors';
 import { errorText } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
-import type { Runtime } from '#runtime';
+import { tally, type Runtime } from '#runtime';
 import type { Claimed, RouteStore, Settlement, Shift } from '#store';
 import { Loader, type Load } from './load';
 import { Verdict } from './verdict';
@@ -13,9 +13,18 @@ const RUN_MS = 40;
 const ONCE_ATTEMPTS = 3;
 const SKIPPED = 'an operator skipped its held batch';
 
+/** What an attempt has from the worker that makes it. */
+export interface Errand {
+  shift: Shift;
+  signal: AbortSignal;
+  /** The call has left, so long after its claim. */
+  onSent(sentMs: number): void;
+}
+
 /** Makes one attempt at a claimed batch, and says what the store is to record. */
 export class Courier {
   private readonly loader: Loader;
+  private readonly durations;
   private readonly readResults?: ResultsReader;
   /** For `run --once`: failed attempts in this run, by parcel. */
   private readonly failures = new Map<string, number>();
@@ -30,6 +39,7 @@ export class Courier {
   ) {
     const { target, name } = destination;
     this.loader = new Loader(store, destination);
+    this.durations = tally.deliveries(store.route.name, name);
     if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);
     }
@@ -46,14 +56,14 @@ export class Courier {
   }
 
   /** Never throws. */
-  async deliver(claimed: Claimed, loading: Promise<Load>, shift: Shift, signal: AbortSignal): Promise<Settlement> {
+  async deliver(claimed: Claimed, loading: Promise<Load>, errand: Errand): Promise<Settlement> {
     const { head, stored } = claimed;
     try {
       const load = await loading;
       const verdict = new Verdict(this.store, claimed, load.layout);
       if (claimed.cancelled) return await verdict.cancel();
       if (stored.skip) return await verdict.skip(SKIPPED);
-      return await this.send(claimed, load, verdict, shift, signal);
+      return await this.send(claimed, load, verdict, errand);
     } catch (error) {
       const answer = `the batch could not be read from the store: ${errorText(error)}`.toWellFormed();
       this.logFailure(head.id, answer);
@@ -70,13 +80,8 @@ export class Courier {
     }
   }
 
-  private async send(
-    claimed: Claimed,
-    load: Load,
-    verdict: Verdict,
-    shift: Shift,
-    signal: AbortSignal,
-  ): Promise<Settlement> {
+  private async send(claimed: Claimed, load: Load, verdict: Verdict, errand: Errand): Promise<Settlement> {
+    const { shift, signal } = errand;
     const { head, askedMs } = claimed;
     const { parcels, rows } = load;
     const startMs = performance.now();
@@ -87,10 +92,11 @@ export class Courier {
         const nowMs = performance.now();
         return nowMs - startMs < RUN_MS && nowMs > this.restUntilMs && !this.runtime.stopping.aborted;
       },
-      onSent: () => (sentMs = performance.now()),
+      onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
       signal,
     });
     const endMs = performance.now();
+    this.durations.add(endMs - startMs);
     const last = outcomes.at(-1) as Outcome;
     verdict.note({
       event: last.kind,
@@ -135,7 +141,9 @@ export class Courier {
     const mustHold = this.destination.onRefusal === 'hold' || (!alone && (layout.batch?.whole || !layout.source));
     if (mustHold && !layout.reply) return verdict.hold(error);
     if (!alone && !mustHold) return verdict.halve();
-    verdict.died(alone ? 1 : head.count, bytes, error, 422);
+    // What the receiver says about a shared call may quote any of its callers.
+    if (alone) verdict.died(1, bytes, error, 422);
+    else verdict.died(head.count, bytes, error, 422, 'the receiver refused the call that it shared with others');
     verdict.settlement.refusedAlone = !layout.reply;
     return verdict.conclude();
   }
@@ -152,7 +160,9 @@ export class Courier {
       settlement.contact = undefined;
       return verdict.retry(0, 0);
     }
-    const { answer, retryAfterMs } = outcome;
+    const { answer } = outcome;
+    // A rest of no length would let every waiting batch be tried in an outage.
+    const retryAfterMs = outcome.retryAfterMs || undefined;
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
     if (retryAfterMs) this.restUntilMs = performance.now() + retryAfterMs;
     this.logFailure(head.id, answer);

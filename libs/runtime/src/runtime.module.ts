@@ -6,6 +6,7 @@ import type { Spill } from '#connectors';
 import { queueSpecs, Store, type Connection } from '#store';
 import { HealthController } from './health.controller';
 import type { Log } from './log';
+import { MetricsController } from './metrics/metrics.controller';
 import { Runtime } from './runtime';
 
 export interface RuntimeParts {
@@ -18,7 +19,7 @@ export interface RuntimeParts {
   once: boolean;
 }
 
-@Module({ controllers: [HealthController] })
+@Module({ controllers: [HealthController, MetricsController] })
 export class RuntimeModule {
   static register({ config, routes, connection, spill, log, once }: RuntimeParts): DynamicModule {
     const { prefix } = config.store;

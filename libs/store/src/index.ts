@@ -3,6 +3,7 @@ export * from './assigning';
 export { connect } from './connection/connect';
 export { StoreAwayError, type Connection } from './connection/connection';
 export * from './delivering';
+export * from './depths';
 export { batchDraft, eventText, type BatchDraft, type BatchEvent } from './drafts';
 export { startEmbedded } from './embedded/embedded';
 export type { Frame } from './frame';

@@ -1,5 +1,8 @@
 import type { ServerResponse } from 'node:http';
-import { PROBLEM_TYPE, type HttpProblem } from '#runtime';
+import { PROBLEM_TYPE, tally, type HttpProblem } from '#runtime';
+
+/** A sender that is refused may go on sending for this long, so that it gets to read the refusal. */
+const LINGER_MS = 5000;
 
 export function respond(
   response: ServerResponse,
@@ -8,9 +11,14 @@ export function respond(
   headers?: Record<string, string | number>,
 ): void {
   const usual = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(json) };
+  tally.responded(status);
   response.writeHead(status, headers ? { ...usual, ...headers } : usual).end(json);
 }
 
 export function refuse(response: ServerResponse, { status, headers, body }: HttpProblem): void {
   respond(response, status, body(), { 'content-type': PROBLEM_TYPE, ...headers });
+  const request = response.req;
+  if (request.complete) return;
+  const cut = setTimeout(() => request.complete || request.socket.destroy(), LINGER_MS).unref();
+  request.once('end', () => clearTimeout(cut));
 }

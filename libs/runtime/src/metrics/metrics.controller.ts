@@ -1,0 +1,17 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import { Runtime } from '../runtime';
+
+@Controller()
+export class MetricsController {
+  private underWay?: Promise<string>;
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** Callers need no token, so those that come at once share one reading of the store. */
+  @Get('metrics')
+  @Header('content-type', 'text/plain; version=0.0.4; charset=utf-8')
+  metrics(): Promise<string> {
+    const { scrape } = require('./scrape') as typeof import('./scrape');
+    return (this.underWay ??= scrape(this.runtime).finally(() => (this.underWay = undefined)));
+  }
+}

@@ -1,0 +1,94 @@
+# Prometheus alert rules. Figures from the store are the same on every replica, so the rules take their max.
+groups:
+  - name: millrace
+    rules:
+      - alert: MillraceAbsent
+        expr: absent(millrace_store_up)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No Millrace process is being scraped.
+
+      - alert: MillraceStoreAway
+        expr: millrace_store_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach the store, so it accepts and delivers nothing.'
+
+      - alert: MillraceStoreNearlyFull
+        expr: max(millrace_store_memory_bytes / millrace_store_memory_limit_bytes) > 0.9
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The store uses {{ $value | humanizePercentage }} of store.memory. Intake stops at the limit.
+
+      - alert: MillraceBacklogNearlyFull
+        expr: >-
+          max by (route) (millrace_backlog_items / millrace_backlog_limit_items) > 0.8
+          or max by (route) (millrace_backlog_bytes / millrace_backlog_limit_bytes) > 0.8
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The backlog of {{ $labels.route }} is at {{ $value | humanizePercentage }} of its limit.
+
+      - alert: MillraceWorkIsOld
+        expr: max by (route) (millrace_oldest_age_seconds) > 3600 unless max by (route) (millrace_paused) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Work on {{ $labels.route }} has waited for {{ $value | humanizeDuration }}.
+
+      - alert: MillraceQueueUnattended
+        expr: >-
+          max by (route, queue) (millrace_queue_waiting_jobs) > 0
+          and max by (route, queue) (max_over_time(millrace_queue_active_jobs[5m])) == 0
+          and max by (route, queue) (min_over_time(millrace_queue_waiting_jobs[5m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No worker takes the {{ $labels.queue }} jobs of {{ $labels.route }}. Check that its role is running.
+
+      - alert: MillraceReceiverDown
+        expr: max by (route, destination) (millrace_destination_outage) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: Deliveries from {{ $labels.route }} to {{ $labels.destination }} keep failing.
+
+      - alert: MillraceBatchHeld
+        expr: max by (route, destination) (millrace_held_items) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: A batch from {{ $labels.route }} to {{ $labels.destination }} is held, and its key waits behind it.
+
+      - alert: MillraceDeadLetters
+        expr: max by (route) (millrace_dead_letters) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Dead letters on {{ $labels.route }}: {{ $value }}.'
+
+      - alert: MillraceStepFailing
+        expr: max by (route) (millrace_problems) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A step of {{ $labels.route }}, such as reading a mailbox, keeps failing. The console has the cause.
+
+      - alert: MillraceLeftPaused
+        expr: max by (route) (millrace_paused) == 1
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.route }} has been paused for over an hour.'
+
+      - alert: MillraceTurningSendersAway
+        expr: >-
+          sum(rate(millrace_intake_responses_total{status=~"429|503"}[5m]))
+          / sum(rate(millrace_intake_responses_total[5m])) > 0.05
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of HTTP messages are answered with 429 or 503.'
