@@ -17,7 +17,7 @@ const sources = {
   kustomize: { conda: 'kustomize' },
   'docker-compose': { conda: 'docker-compose' },
   promtool: { debian: ['prometheus'] },
-  chromium: { debian: ['chromium'] },
+  chromium: { debian: ['chromium', 'chromium-common'] },
   faketime: { debian: ['faketime'] },
   wrk: { debian: ['wrk'] },
 };

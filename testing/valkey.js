@@ -45,7 +45,7 @@ function secure({ tls, acl }) {
   return { args, login, tls: certificates && { ca: certificates.ca, ...certificates.client } };
 }
 
-async function startServer(security, { args = [], config = '', sentinel = false, port, server: name }) {
+async function startServer(security, { args = [], config = '', sentinel = false, port, server: name, env }) {
   port ??= await freePort();
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-valkey-'));
   const file = path.join(dir, 'server.conf');
@@ -91,7 +91,10 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     async restart(moreArgs = []) {
       await server.kill();
       const executable = program(name ?? (process.env.MILLRACE_TEST_SERVER || 'valkey-server'));
-      const started = spawn(executable, [...allArgs, ...moreArgs.map(String)], { stdio: ['ignore', 'ignore', 'pipe'] });
+      const started = spawn(executable, [...allArgs, ...moreArgs.map(String)], {
+        stdio: ['ignore', 'ignore', 'pipe'],
+        env: { ...process.env, ...env },
+      });
       let errors = '';
       started.stderr.on('data', (text) => (errors += text));
       running.add((child = started.once('exit', () => running.delete(started))));
@@ -112,7 +115,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
 }
 
 /**
- * One durable server on loopback. Options: `args` (such as `['--maxmemory', '64mb']`), `port`, `tls` (with client
+ * One durable server on loopback. Options: `args` (such as `['--maxmemory', '64mb']`), `port`, `env`, `tls` (with client
  * certificates) and `acl` (a named user; the default one is off). `server`, or else the variable
  * MILLRACE_TEST_SERVER, names the program: `redis-7.0` is Debian's Redis.
  */

@@ -103,6 +103,7 @@ export class Courier {
       answer: last.answer,
       tookMs: Math.round(endMs - startMs),
       items: rows ? outcomes.length : head.count,
+      first: rows && claimed.stored.done,
     });
     verdict.settlement.sentMs = Math.ceil((sentMs || endMs) - askedMs);
     verdict.settlement.contact = 'answered';

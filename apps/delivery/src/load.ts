@@ -1,10 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import {
   allRanges,
+  factsInRun,
   factsOf,
   framedItem,
+  namesOf,
   outputOf,
-  parcelId,
   readEach,
   readTable,
   writerOf,
@@ -78,9 +79,7 @@ export class Loader {
 
     const parcels: Parcel[] = [];
     for (const [at, { blob, row, offset, bytes, records }] of rows.entries()) {
-      const place = stored.done + at;
-      const control = stored.control === undefined ? undefined : stored.control + place;
-      const facts = { ...factsOf(head, stored.seq + place, control), id: parcelId(head, place), count: 1, records };
+      const facts = factsInRun(head, stored.seq, stored.control, stored.done + at, records);
       const content = contents[at];
       let output: Output | Promise<Output>;
       if (content) output = framedItem(writer, facts, content);
@@ -118,13 +117,14 @@ export class Loader {
 
   private parcel(
     { head, stored }: Claimed,
-    { write }: Layout,
+    layout: Layout,
     facts: BatchFacts,
     { body, sizeBytes }: Output,
     origin: MessageFacts | undefined,
   ): Parcel | Promise<Parcel> {
-    const { id, key, count, seq, timeMs } = facts;
-    const { contentType, extension } = formatNamed(write.format);
+    const { id, key, count } = facts;
+    const { write } = layout;
+    const { contentType } = formatNamed(write.format);
     const compressed = write.compress === 'gzip';
     const { route } = this.store;
     const parcel: Parcel = {
@@ -133,18 +133,7 @@ export class Loader {
       count,
       attempt: stored.attempts,
       get names() {
-        return {
-          route: route.name,
-          destination: head.destination,
-          key,
-          seq: String(seq).padStart(10, '0'),
-          id,
-          time: new Date(timeMs).toISOString().replace(/[-:.]/g, ''),
-          ext: compressed ? `${extension}.gz` : extension,
-          source: origin?.source ?? '',
-          path: origin?.path ?? '',
-          filename: origin?.name ?? '',
-        };
+        return namesOf(route.name, layout, facts, origin);
       },
       params: head.params === undefined ? undefined : (JSON.parse(head.params) as Record<string, string>),
       contentType,

@@ -11,6 +11,10 @@ const MOST_SLOTS = 64;
 const AHEAD_MS = 20;
 const MOST_AHEAD = 24;
 const SMALL_BATCH_BYTES = 64 * KiB;
+/** After a call this slow, what was claimed ahead goes back, for other workers and to hear of a pause. */
+const SLOW_MS = 10 * AHEAD_MS;
+/** Under a rate, a call that is not answered this soon has its departure reported by itself. */
+const DEPARTURE_REPORT_MS = 10;
 const ASK_AGAIN_MS = 100;
 const LONGEST_TIMER_MS = 5000;
 const STOP_WAIT_MS = 12_000;
@@ -28,6 +32,7 @@ class Term {
   readonly cut = new AbortController();
   readonly tasks: Task[] = [];
   settlements: Settlement[] = [];
+  departures: { id: string; sentMs: number }[] = [];
   sending = 0;
   slots = 0;
 
@@ -100,14 +105,15 @@ export class Pump {
 
   private async exchange(): Promise<void> {
     const { term, wantedSlots } = this;
-    const { settlements } = term;
+    const { settlements, departures } = term;
     const jobs = this.jobs.length;
     term.settlements = [];
+    term.departures = [];
     term.slots = Math.min(term.slots, wantedSlots);
     const holding = term.sending + term.tasks.length;
     const busy = Math.max(term.sending, Math.min(term.slots, holding));
     const ahead = Math.max(1, Math.min(MOST_AHEAD, Math.floor(AHEAD_MS / this.usualMs)));
-    const reply = await term.shift.exchange(settlements, { holding, busy, slots: wantedSlots, ahead });
+    const reply = await term.shift.exchange(settlements, { departures, holding, busy, slots: wantedSlots, ahead });
     if (!reply) {
       this.startOver();
       this.wanted = !this.runtime.stopping.aborted;
@@ -119,7 +125,9 @@ export class Pump {
       const small = claimed.head.bytes <= SMALL_BATCH_BYTES;
       term.tasks.push({ claimed, load: small ? this.courier.load(claimed) : undefined });
     }
-    if (this.runtime.stopping.aborted) this.handBack(term);
+    // The store has yet to hear of a failure that came while it was being asked.
+    const failed = term.settlements.some(({ contact }) => contact === 'failed');
+    if (failed || (reply.halted && reply.claimed.length === 0) || this.runtime.stopping.aborted) this.handBack(term);
     this.fillSlots(term);
 
     if (
@@ -148,12 +156,17 @@ export class Pump {
 
   private async send(term: Term, { claimed, load }: Task): Promise<void> {
     const startMs = performance.now();
-    const settlement = await this.courier.deliver(
-      claimed,
-      load ?? this.courier.load(claimed),
-      term.shift,
-      term.cut.signal,
-    );
+    let report: NodeJS.Timeout | undefined;
+    const onSent = (sentMs: number) => {
+      if (!this.destination.rate) return;
+      report ??= setTimeout(() => {
+        term.departures.push({ id: claimed.head.id, sentMs });
+        this.ask();
+      }, DEPARTURE_REPORT_MS);
+    };
+    const errand = { shift: term.shift, signal: term.cut.signal, onSent };
+    const settlement = await this.courier.deliver(claimed, load ?? this.courier.load(claimed), errand);
+    clearTimeout(report);
     const failed = settlement.contact === 'failed';
     const tookMs = failed ? AHEAD_MS : performance.now() - startMs;
     this.usualMs += (tookMs - this.usualMs) / (failed ? 1 : 8);
@@ -161,7 +174,7 @@ export class Pump {
     if (term !== this.term) return;
     term.settlements.push(settlement);
     // The store decides whether the others may still go.
-    if (failed) this.handBack(term);
+    if (failed || tookMs > SLOW_MS) this.handBack(term);
     this.fillSlots(term);
     // While the slots have plenty in hand, settlements gather for one call.
     if (term.settlements.length >= term.tasks.length / 2) this.ask();

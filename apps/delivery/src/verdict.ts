@@ -59,10 +59,10 @@ export class Verdict {
     this.progress.bytes += bytes;
   }
 
-  died(count: number, bytes: number, error: string, status: 422 | 502): void {
+  died(count: number, bytes: number, error: string, status: 422 | 502, toCaller = error): void {
     for (let left = count; left > 0; left--) {
       this.deaths.push({ place: this.place, error });
-      this.tell(status, error);
+      this.tell(status, toCaller);
       this.advance('dead', 1, 0);
     }
     this.progress.bytes += bytes;

@@ -26,7 +26,7 @@ export class Assigner {
 
   private drain(): Promise<void> {
     this.again = true;
-    return (this.running ??= this.passes().finally(() => (this.running = undefined)));
+    return (this.running ??= this.passes());
   }
 
   private async passes(): Promise<void> {
@@ -50,6 +50,8 @@ export class Assigner {
     } catch (error) {
       if (!stopping.aborted) this.store.problems.report('repository', 'assigning', error);
     }
+    // In the same step as the last look at `again`, so that no call falls between the two.
+    this.running = undefined;
   }
 
   private passAfter(waitMs: number): void {

@@ -1,6 +1,6 @@
 -- Stores a group of HTTP messages in the route's open intake: all of them, or none.
 --
--- Input: writer, call, source, count, bytes, lastBytes, limits, lingerMs,
+-- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
 --        keys?   [{ at, key, digest }] for the messages that have an Idempotency-Key
 --        reply?  { keep?, each, wait?: { timeoutMs, most, pace, perCall } }
 -- Attachment: the messages, as one frame.
@@ -30,11 +30,11 @@ if #known > 0 then return { known = known } end
 -- When the backlog may next shrink: no sooner than some destination is tried again.
 local function nextDeliveryMs()
   local soonest
-  for _, name in ipairs(call('SMEMBERS', 'destinations')) do
-    local destination, _, atMs = read('destination:' .. name), earliest('ready:' .. name)
-    if destination.slots > 0 then return now end
+  for _, pace in ipairs(input.paces) do
+    local destination, _, atMs = read('destination:' .. pace.destination), earliest('ready:' .. pace.destination)
+    if destination and destination.slots > 0 then return now end
     if atMs then
-      atMs = math.max(atMs, destination.blockedUntilMs or 0, inOutage(destination) and destination.probeAtMs or 0)
+      atMs = math.max(atMs, select(2, callRoom(pace, destination)) or 0)
       soonest = math.min(soonest or atMs, atMs)
     end
   end
@@ -53,7 +53,7 @@ local function waitingRoom(wait)
     local chances = calls * wait.perCall - math.max(0, waiting - underWay * wait.perCall)
     if chances < room then
       local _, oldestMs = earliest('calls:' .. wait.pace.destination)
-      return chances, 'pace', (oldestMs or now) + rate.periodMs - wait.timeoutMs
+      return chances, 'pace', math.min(oldestMs or now, now) + rate.periodMs - wait.timeoutMs
     end
   end
   return room, limit

@@ -93,7 +93,9 @@ publishAnswers()
 
 local jobs = {}
 for _, pace in ipairs(#input.sealed > 0 and input.paces or none) do
-  jobs[pace.destination] = missingJobs('deliver.' .. pace.destination, startable(pace))
+  -- A batch that has to wait needs a job too: the worker that looks sets a timer for it.
+  local atLeast = route.paused and 0 or call('EXISTS', 'ready:' .. pace.destination)
+  jobs[pace.destination] = missingJobs('deliver.' .. pace.destination, math.max(atLeast, startable(pace)))
 end
 local _, nextDeadlineMs = earliest('deadlines')
 local flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0

@@ -1,9 +1,11 @@
 -- A delivery worker's one call for a destination: it settles the batches that it is done with, and claims more.
 -- A lease has `slots`, which the destination's concurrency caps: the worker sends that many of its batches at a time.
 --
--- Input: token, call, holding, pace, retry, settlements, slots (wanted), ahead (batches wanted for each slot), busy
--- Output: { lost }, or { leased, claims: [{ id, cancelled? }], slots, more, jobs, waitMs?, probes? } with each
---         claimed batch attached. `more` says that there are batches which this worker could not take.
+-- Input: token, call, holding, pace, retry, settlements, slots (wanted), ahead (batches wanted for each slot), busy,
+--        departures [{ id, sentMs }]: calls that have left and are not answered yet
+-- Output: { lost }, or { leased, claims: [{ id, cancelled? }], slots, more, jobs, waitMs?, probes?, halted? } with
+--         each claimed batch attached. `more` says that there are batches which this worker could not take, and
+--         `halted` that it is to start none of those that it holds.
 
 -- @include settle
 
@@ -38,7 +40,7 @@ local function claim(id, probe)
   end
   if pace.rate then
     lease.held[id].call, lease.held[id].atMs = input.token .. input.call .. ':' .. #lease.claims, now
-    call('ZADD', 'calls:' .. name, now + arrivalAllowanceMs(pace.rate), lease.held[id].call)
+    call('ZADD', 'calls:' .. name, now + LONGEST_DEPARTURE_MS, lease.held[id].call)
     call('PEXPIRE', 'calls:' .. name, 2 * pace.rate.periodMs + 60000)
   end
   return true
@@ -75,6 +77,7 @@ end
 
 if lease.call ~= input.call then
   lease.call, lease.claims = input.call, {}
+  for _, departure in ipairs(input.departures) do noteDeparture(lease.held[departure.id], departure.sentMs, math.huge) end
   for _, settlement in ipairs(input.settlements) do settle(settlement, lease, destination) end
   publishAnswers()
   -- Only a store that was restored, or failed over without its latest writes, disagrees with the worker.
@@ -96,6 +99,7 @@ local waiting = startable(pace)
 local reply = {
   leased = next(lease.held) ~= nil, claims = lease.claims, slots = lease.slots, probes = destination.probes,
   more = waiting > 0, jobs = missingJobs('deliver.' .. name, waiting),
+  halted = route.paused or (destination.blockedUntilMs or 0) > now or nil,
 }
 local _, firstMs = earliest(ready)
 if firstMs and waiting == 0 then

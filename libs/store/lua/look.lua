@@ -3,7 +3,7 @@
 --
 -- Input: reply? (the pace of the reply destination)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: [key], cancelled: [id], room?,
---           nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
+--           noRoomForMs?, nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
 
 -- @include intakes
 -- @include pacing
@@ -43,8 +43,9 @@ reply.cancelled = call('SMEMBERS', 'cancelled')
 if input.reply then
   local pace = input.reply
   local destination = read('destination:' .. pace.destination) or { slots = 0, streak = 0 }
-  reply.room = math.min(callRoom(pace, destination), pace.concurrency - destination.slots)
-    - call('ZCOUNT', 'ready:' .. pace.destination, '-inf', now)
+  local calls, untilMs = callRoom(pace, destination)
+  if calls <= 0 then reply.noRoomForMs = untilMs and untilMs - now or 1000 end
+  reply.room = math.min(calls, pace.concurrency - destination.slots) - call('ZCOUNT', 'ready:' .. pace.destination, '-inf', now)
 end
 
 local attachments = { manifest }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageId } from '#core';
 import { encodeFrame, type Posted } from './frame';
-import type { Limits, Pace } from './limits';
+import { paceOf, type Limits, type Pace } from './limits';
 import type { RouteStore } from './route-store';
 
 /** Under steady traffic, how long an intake stays open for more messages. */
@@ -62,6 +62,7 @@ export class Acceptor {
       bytes,
       lastBytes: offers.at(-1)?.body.length,
       limits,
+      paces: this.store.route.to.map(paceOf),
       lingerMs: this.reply ? 0 : LINGER_MS,
       keys,
       reply: this.reply,

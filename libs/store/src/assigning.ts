@@ -7,8 +7,9 @@ import { RequestUpdates } from './requests';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
 
-/** How soon a batch that is kept open for a busy receiver is looked at again. */
+/** How soon a batch that is kept open for a busy receiver is looked at again, and how late if it has to wait anyway. */
 const RECHECK_MS = 10;
+const LATEST_RECHECK_MS = 250;
 
 interface Look {
   version: string;
@@ -19,6 +20,7 @@ interface Look {
   seen?: string[];
   cancelled: string[];
   room?: number;
+  noRoomForMs?: number;
   nextDeadlineMs?: number;
 }
 
@@ -43,7 +45,7 @@ function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: 
 }
 
 /** How the open batches differ from what was read, for `lua/assign.lua`. */
-function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number) {
+function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number, recheckMs: number) {
   const counts = Object.create(null) as Record<string, { open: number; cancelled: number }>;
   const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0 });
   const closed = [];
@@ -61,7 +63,7 @@ function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number)
     const overdue = deadline && deadline.atMs <= nowMs;
     countsOf(destination).open += count;
     if (!isNew && !overdue && text === was.text) continue;
-    const checkMs = overdue ? nowMs + RECHECK_MS : isNew || deadline?.atMs !== was.checkMs ? deadline?.atMs : undefined;
+    const checkMs = overdue ? nowMs + recheckMs : isNew || deadline?.atMs !== was.checkMs ? deadline?.atMs : undefined;
     open.push({ slot, batch: text, openedMs, checkMs, message, isNew });
   }
   for (const { destination } of batcher.cancelled) countsOf(destination).cancelled++;
@@ -85,14 +87,16 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     const batch = JSON.parse(text) as OpenBatch;
     before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
   }
-  const { version, stamp, flushMs, room } = look;
+  const { version, stamp, flushMs, room, noRoomForMs = RECHECK_MS } = look;
   const nowMs = stampTimeMs(stamp);
   const moment = { route: route.name, stamp, nowMs, flushMs, room, cancelled: new Set(listOf<string>(look.cancelled)) };
   const batcher = new Batcher(
     moment,
     [...before.values()].map(({ batch }) => batch),
   );
-  const assignment = manifestText ? new Assignment(JSON.parse(manifestText) as Manifest, listOf(look.seen)) : undefined;
+  const assignment = manifestText
+    ? new Assignment(JSON.parse(manifestText) as Manifest, listOf(look.seen), moment.cancelled)
+    : undefined;
   if (assignment) batcher.assign(assignment.manifest, assignment.duplicates);
 
   const releases = assignment?.releases() ?? {};
@@ -111,7 +115,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     version,
     stamp,
     paces: route.to.map(paceOf),
-    ...changesOf(batcher, before, nowMs),
+    ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS)),
     pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
     sealed: batcher.sealed.map(({ head, incomplete, ...lineup }) => ({
       ...batchDraft(head, lineup),

@@ -1,4 +1,12 @@
-import { encodeTrace, expandSpans, type Batcher, type BulkTrace, type Layout, type Manifest } from '#batching';
+import {
+  checkDuplicates,
+  encodeTrace,
+  expandSpans,
+  type Batcher,
+  type BulkTrace,
+  type Layout,
+  type Manifest,
+} from '#batching';
 import { messageId } from '#core';
 import { deadDraft, indexKey } from './drafts';
 import type { RequestUpdates } from './requests';
@@ -6,26 +14,22 @@ import type { RequestUpdates } from './requests';
 /** What becomes of a bulk's items, apart from which batches they join. */
 export class Assignment {
   /** Ordinals. */
-  readonly duplicates = new Set<number>();
-  private readonly newKeys: string[] = [];
+  readonly duplicates: Set<number>;
+  /** By ordinal. */
+  private readonly newKeys: Map<number, string>;
   readonly dead: Manifest['dead'];
 
-  /** `seen` are those of its duplicate checks that the store has. */
+  /** `seen` are those of its duplicate checks that the store has. The items of `cancelled` requests leave none. */
   constructor(
     readonly manifest: Manifest,
     seen: string[],
+    cancelled: ReadonlySet<string>,
   ) {
-    const known = new Set(seen);
-    const deadOrdinals = new Set(manifest.dead.map(({ ordinal }) => ordinal));
-    manifest.dedupe?.keys.forEach((key, at) => {
-      const ordinal = manifest.dedupe?.ordinals[at] as number;
-      if (known.has(key)) this.duplicates.add(ordinal);
-      else if (!deadOrdinals.has(ordinal)) {
-        known.add(key);
-        this.newKeys.push(key);
-      }
-    });
-    this.dead = manifest.dead.filter(({ ordinal }) => !this.duplicates.has(ordinal ?? -1));
+    ({
+      duplicates: this.duplicates,
+      newKeys: this.newKeys,
+      dead: this.dead,
+    } = checkDuplicates(manifest, seen, cancelled));
   }
 
   /** The rows and dead content that duplicates will never need, by blob. */
@@ -54,6 +58,8 @@ export class Assignment {
     messages.forEach((place, ordinal) => {
       const [id, n, error] = [idOf(place), ns[ordinal] as number, errors.get(ordinal)];
       const state = this.duplicates.has(ordinal) ? 'duplicate' : dropped.has(ordinal) ? 'dropped' : 'accepted';
+      const key = this.newKeys.get(ordinal);
+      if (key) (updates.of(id).seen ??= []).push(key);
       if (state === 'accepted' && onTheirWay.has(ordinal)) updates.of(id).left++;
       else updates.tell(id, error === undefined ? [n, 200, JSON.stringify({ state })] : [n, 422, error]);
     });
@@ -75,7 +81,7 @@ export class Assignment {
       dropped: dropped.length,
       duplicates: this.duplicates.size,
       dead: this.dead.map(({ letter }) => deadDraft(letter)),
-      seen: this.newKeys,
+      seen: [...this.newKeys.values()],
       seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
       index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],
       suffix: id.slice(id.lastIndexOf('-k') + 2),

@@ -31,6 +31,8 @@ export interface StoredBatch {
   children?: string[];
   /** Each `text` is a `BatchEvent`. */
   events?: { atMs: number; text: string }[];
+  /** What operators did. A replay has the new `batch`, and a `place` if it was of one item of a run. */
+  actions?: { atMs: number; event: 'retried' | 'skipped' | 'replayed'; batch?: string; place?: number }[];
   finishedMs?: number;
 }
 
@@ -69,6 +71,8 @@ export interface Settlement {
 }
 
 export interface Wants {
+  /** Calls under a rate that have left, each so long after its claim, and are not answered yet. */
+  departures: { id: string; sentMs: number }[];
   /** The batches that it still holds, and how many of those it may be sending until the reply comes. */
   holding: number;
   busy: number;
@@ -87,6 +91,8 @@ export interface Exchanged {
   waitMs?: number;
   /** Failed probes in the present outage. */
   probes?: number;
+  /** Delivery is paused, or the receiver has asked for a rest. */
+  halted?: true;
 }
 
 /** A delivery worker's lease on batches of one destination. Its exchanges are made one at a time. */

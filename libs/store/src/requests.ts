@@ -10,6 +10,8 @@ export interface RequestNews {
   ended?: true;
   sealed?: true;
   outcomes?: string;
+  /** The duplicate checks that its items have left, which its cancellation takes back. */
+  seen?: string[];
 }
 
 export interface RequestState {

@@ -1,6 +1,6 @@
-import type { IncomingMessage } from 'node:http';
-import { gunzip } from 'node:zlib';
-import { errorCode, formatSize, KiB, MiB } from '#core';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createGunzip } from 'node:zlib';
+import { formatSize, KiB, MiB } from '#core';
 import { HttpProblem } from '#runtime';
 
 /** What a process holds of large bodies that are not in the store yet. */
@@ -11,6 +11,24 @@ const EMPTY = Buffer.alloc(0);
 const CROWDED = new HttpProblem(429, 'Too many large messages are arriving at once.', {}, { 'retry-after': 1 });
 
 let heldBytes = 0;
+/** Each large body's part of that, by the response to it. */
+const shares = new WeakMap<ServerResponse, number>();
+
+function holdBody(response: ServerResponse, bytes: number): boolean {
+  const ownBytes = shares.get(response) ?? 0;
+  // One body by itself may be as large as the route allows.
+  if (heldBytes > ownBytes && heldBytes - ownBytes + bytes > MOST_HELD_BYTES) return false;
+  if (ownBytes === 0) response.once('close', () => releaseBody(response));
+  heldBytes += bytes - ownBytes;
+  shares.set(response, bytes);
+  return true;
+}
+
+/** For a body that is stored while its response stays open. */
+export function releaseBody(response: ServerResponse): void {
+  heldBytes -= shares.get(response) ?? 0;
+  shares.delete(response);
+}
 
 /** Reads the bodies of one source. */
 export class BodyReader {
@@ -29,38 +47,37 @@ export class BodyReader {
   }
 
   /** `done` is not called for a request that is cut short. */
-  read(request: IncomingMessage, response: NodeJS.EventEmitter, done: (body: Buffer | HttpProblem) => void): void {
+  read(request: IncomingMessage, response: ServerResponse, done: (body: Buffer | HttpProblem) => void): void {
+    const encoding = request.headers['content-encoding'];
+    const gunzip = encoding !== undefined && /gzip/i.test(encoding) ? createGunzip() : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
-    let ownBytes = 0;
-    const hold = (total: number): boolean => {
-      const more = total - ownBytes;
-      // One body by itself may be as large as the route allows.
-      if (heldBytes > ownBytes && heldBytes + more > MOST_HELD_BYTES) return false;
-      if (ownBytes === 0) response.once('close', () => (heldBytes -= ownBytes));
-      heldBytes += more;
-      ownBytes = total;
-      return true;
+    const fail = (problem: HttpProblem): void => {
+      if (!chunks) return;
+      chunks = undefined;
+      if (gunzip) request.unpipe(gunzip.destroy()).resume();
+      done(problem);
     };
 
-    request.on('data', (chunk: Buffer) => {
+    if (gunzip) {
+      let packedBytes = 0;
+      request.on('data', (chunk: Buffer) => (packedBytes += chunk.length) > this.maxBytes && fail(this.tooLarge));
+      request.pipe(gunzip).on('error', ({ message }) => {
+        fail(new HttpProblem(400, `The body is not the gzip that Content-Encoding says: ${message}.`));
+      });
+      response.once('close', () => {
+        chunks = undefined;
+        gunzip.destroy();
+      });
+    }
+    const plain = gunzip ?? request;
+    plain.on('data', (chunk: Buffer) => {
       if (!chunks) return;
       bytes += chunk.length;
-      if (bytes <= this.maxBytes && (bytes <= SMALL_BYTES || hold(bytes))) return void chunks.push(chunk);
-      chunks = undefined;
-      done(bytes > this.maxBytes ? this.tooLarge : CROWDED);
+      if (bytes > this.maxBytes) fail(this.tooLarge);
+      else if (bytes <= SMALL_BYTES || (!response.destroyed && holdBody(response, bytes))) chunks.push(chunk);
+      else fail(CROWDED);
     });
-    request.on('end', () => {
-      if (!chunks) return;
-      const body = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? EMPTY);
-      const encoding = request.headers['content-encoding'];
-      if (encoding === undefined || encoding.toLowerCase() === 'identity') return done(body);
-      gunzip(body, { maxOutputLength: this.maxBytes }, (error, plain) => {
-        if (request.socket.destroyed) return;
-        if (!error) done(plain.length <= Math.max(SMALL_BYTES, ownBytes) || hold(plain.length) ? plain : CROWDED);
-        else if (errorCode(error) === 'ERR_BUFFER_TOO_LARGE') done(this.tooLarge);
-        else done(new HttpProblem(400, `The body is not the gzip that Content-Encoding says: ${error.message}.`));
-      });
-    });
+    plain.on('end', () => chunks && done(chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? EMPTY)));
   }
 }

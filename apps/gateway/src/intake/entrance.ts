@@ -5,7 +5,7 @@ import { parseId } from '#core';
 import { HttpProblem, type Runtime } from '#runtime';
 import { Acceptor, paceOf, replyDestination, Requests, type RequestTerms, type RouteStore } from '#store';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
-import { BodyReader } from './body';
+import { BodyReader, releaseBody } from './body';
 import { Door, type Caller } from './door';
 import { refuse, respond } from './respond';
 import { sendAnswer, WaitingRoom } from './waiting-room';
@@ -132,6 +132,7 @@ export class Entrance {
   }
 
   private readonly keepWaiting = ({ response, key }: Post, id: string, repeat: boolean): void => {
+    releaseBody(response);
     this.reply?.room.wait(id, { response, deadlineMs: Date.now() + this.reply.timeoutMs, owns: !repeat, kept: !!key });
   };
 

@@ -5,8 +5,6 @@ import { Entrance } from './entrance';
 import { refuse } from './respond';
 
 const PREFIX = '/in/';
-/** A sender that is refused may go on sending for this long, so that it gets to read the refusal. */
-const LINGER_MS = 5000;
 
 const UNKNOWN = new HttpProblem(404, 'No route with an http source has this name here.');
 const ONLY_POST = new HttpProblem(405, 'Send messages with POST.', {}, { allow: 'POST' });
@@ -52,8 +50,6 @@ export class IntakeService implements OnModuleInit {
     const problem = entrance ? this.objection(entrance, request, replyAt ? 'GET' : 'POST') : UNKNOWN;
     if (problem) {
       refuse(response, problem);
-      const cut = setTimeout(() => request.complete || request.socket.destroy(), LINGER_MS).unref();
-      request.once('end', () => clearTimeout(cut));
     } else if (replyAt) {
       const ticket = new URLSearchParams(replyAt.query).get('ticket') ?? '';
       entrance

@@ -13,7 +13,7 @@ end
 local function rateRoom(rate)
   while true do
     local atMs, count = string.match(call('LINDEX', 'taken-at', 0) or '', '(%d+):(%d+)')
-    if not atMs then return rate.count, now end
+    if not atMs then return rate.count, now + rate.periodMs end
     if atMs + rate.periodMs >= now then return rate.count - counter('takenLately'), atMs + rate.periodMs + 1 end
     call('LPOP', 'taken-at')
     add('takenLately', -count)

@@ -1,9 +1,10 @@
 -- How many deliveries may start. `pace` is { destination, concurrency, rate? }.
 --
--- A rate is a sliding window over the times at which calls reached the receiver. That time is only known to lie between
--- a call's claim and its outcome, so a call counts from a little after its claim until the outcome says better.
+-- A rate is a sliding window over the times at which calls reached the receiver. A call that is claimed may wait for
+-- a token, a connection or the processor, so it counts as yet to come until its worker says when it left. It then counts
+-- from a little after that, or from its outcome if that is sooner.
 
-local FAILURES_OF_AN_OUTAGE = 5
+local FAILURES_OF_AN_OUTAGE, LONGEST_DEPARTURE_MS = 5, 5000
 
 local function inOutage(destination)
   return destination.streak >= FAILURES_OF_AN_OUTAGE
@@ -27,7 +28,7 @@ local function callRoom(pace, destination)
     local calls = 'calls:' .. pace.destination
     call('ZREMRANGEBYSCORE', calls, '-inf', now - pace.rate.periodMs - 1)
     room = math.min(room, pace.rate.count - call('ZCARD', calls))
-    if room <= 0 then return 0, select(2, earliest(calls)) + pace.rate.periodMs + 1 end
+    if room <= 0 then return 0, math.min(now, (select(2, earliest(calls)))) + pace.rate.periodMs + 1 end
   end
   return room
 end

@@ -19,12 +19,19 @@ local function completeRequest(id, request, outcomes)
   write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
 end
 
--- `news` is { id, left?, ended?, sealed?, outcomes? }, where `left` is a change.
+-- `news` is { id, left?, ended?, sealed?, outcomes?, seen? }, where `left` is a change and `seen` are duplicate checks.
 local function updateRequest(news)
   local request = read('request:' .. news.id)
   if not request or request.complete then return end
   request.left = request.left + (news.left or 0)
   request.ended, request.sealed = request.ended or news.ended, request.sealed or news.sealed
+  for _, key in ipairs(news.seen or none) do
+    request.seen = request.seen or {}
+    table.insert(request.seen, key)
+  end
+  if request.sealed then request.seen = nil end
+  -- From here on, an item that is sent by itself is cancelled as it is claimed.
+  if request.cancelled and request.each and news.ended then call('SREM', 'cancelled', news.id) end
   if request.ended and request.left == 0 then return completeRequest(news.id, request, news.outcomes or '') end
   if news.outcomes then
     call('APPEND', 'outcomes:' .. news.id, news.outcomes)
@@ -41,7 +48,9 @@ local function abandonRequest(id)
   request.abandoned = true
   if not request.sealed and not request.cancelled then
     request.cancelled = true
-    if not request.each then call('SADD', 'cancelled', id) end
+    if not (request.each and request.ended) then call('SADD', 'cancelled', id) end
+    -- The caller is told that it was not sent, so sending it again is no duplicate.
+    callOnAll('ZREM', 'seen', request.seen or none)
     -- A plan that was made before this must not seal it.
     setOnRoute('version', stampAfter(route.version))
   end

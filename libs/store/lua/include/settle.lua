@@ -67,19 +67,21 @@ local function clearJournal(destinationName, parcels)
   callOnAll('HDEL', 'journal', parcels)
 end
 
+-- Gives a claimed call its place in the rate's window, or without `sentMs` takes it out.
+local function noteDeparture(claim, sentMs, arrivedByMs)
+  if not claim or not claim.call then return end
+  local calls = 'calls:' .. input.pace.destination
+  if not sentMs then return call('ZREM', calls, claim.call) end
+  local leftMs = math.min(now, claim.atMs + sentMs)
+  call('ZADD', calls, math.min(arrivedByMs, leftMs + arrivalAllowanceMs(input.pace.rate)), claim.call)
+end
+
 local function settle(settlement, lease, destination)
   local id, step, claim = settlement.id, settlement.step, lease.held[settlement.id]
   if not claim then return end
   local batch = edit('batch:' .. id)
 
-  if claim.call then
-    local calls, arrivedMs = 'calls:' .. lease.destination, claim.atMs + (settlement.sentMs or 0)
-    if settlement.sentMs and input.pace.rate then
-      call('ZADD', calls, math.min(now + 1, arrivedMs + arrivalAllowanceMs(input.pace.rate)), claim.call)
-    else
-      call('ZREM', calls, claim.call)
-    end
-  end
+  noteDeparture(claim, settlement.sentMs, now + 1)
   if settlement.progress then noteProgress(batch, destination, settlement.progress) end
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end
