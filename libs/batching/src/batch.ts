@@ -85,6 +85,14 @@ export function parcelId({ id, count, run }: BatchHead, place: number): string {
   return count === 1 ? id : `${id}i${place}`;
 }
 
+/** Counts one more item. `totals` are the batch's, with that item. */
+export function grow(batch: OpenBatch, bytes: number, records: number, totals: OpenBatch['totals']): void {
+  batch.count++;
+  batch.bytes += bytes;
+  batch.records += records;
+  batch.totals = totals;
+}
+
 export function addTotals(sums: Tally['totals'], more: Tally['totals'] | null | undefined): Tally['totals'] {
   if (!more) return sums;
   const added = { ...sums };

@@ -1,8 +1,10 @@
 import { batchId, messageId } from '#core';
-import { addTotals, zeroTotals, type Member, type OpenBatch, type Reason, type SealedBatch } from './batch';
-import { nextTickMs, writerOf, type BatchRules, type Layout } from './layout';
+import { addTotals, grow, zeroTotals, type Member, type OpenBatch, type Reason, type SealedBatch } from './batch';
+import { withdraw, type Cancellation } from './cancellation';
+import { deadlineOf } from './deadline';
+import { writerOf, type Layout } from './layout';
 import { expandSpans, messageTag, slotOfSlice, type Manifest, type Slice } from './manifest';
-import { appendRange, rangesOfRows, rowsOfRanges, type Range, type Row } from './ranges';
+import { appendRange, type Range } from './ranges';
 
 const PAGE_RANGES = 32;
 const RUN_ITEMS = 100;
@@ -36,7 +38,7 @@ export class Batcher {
   readonly voided: OpenBatch[] = [];
   readonly pages: { id: string; ranges: Range[] }[] = [];
   readonly placements: Placement[] = [];
-  readonly cancelled: { destination: string; request: string; row: Row }[] = [];
+  readonly cancelled: Cancellation[] = [];
   private readonly ofMessage = new Map<string, Set<string>>();
   private made = 0;
   private room: number;
@@ -75,23 +77,7 @@ export class Batcher {
   }
 
   private dropCancelled(batch: OpenBatch): void {
-    const { members, destination } = batch;
-    const { cancelled } = this.moment;
-    if (!cancelled || !members?.some(([request]) => cancelled.has(request))) return;
-    const stays = members.map(([request]) => !cancelled.has(request));
-    const rows = rowsOfRanges(
-      batch.ranges,
-      members.map(([, , bytes]) => bytes),
-    );
-    members.forEach(
-      ([request], at) => stays[at] || this.cancelled.push({ destination, request, row: rows[at] as Row }),
-    );
-
-    batch.ranges = rangesOfRows(rows.filter((_, at) => stays[at]));
-    batch.members = members.filter((_, at) => stays[at]);
-    Object.assign(batch, { count: 0, bytes: 0, records: 0, totals: zeroTotals(Object.keys(batch.totals)) });
-    for (const [, , bytes, records, totals] of batch.members)
-      grow(batch, bytes, records, addTotals(batch.totals, totals));
+    if (this.moment.cancelled) this.cancelled.push(...withdraw(batch, this.moment.cancelled));
     if (batch.count > 0) return;
     this.open.delete(batch.slot);
     this.voided.push(batch);
@@ -126,9 +112,8 @@ export class Batcher {
     const end = slice.row + slice.count;
 
     let batch = this.open.get(slot);
-    if (batch && batch.layout !== layout.id) batch = this.seal(batch, 'settings');
-    if (batch && (batch.envelope !== slice.envelope || batch.params !== slice.params))
-      batch = this.seal(batch, 'envelope');
+    // A duplicate or a cancelled item neither closes a batch nor keeps it open.
+    let untouched = true;
 
     for (let row = slice.row, next = slice.offset; row < end; row++) {
       const bytes = manifest.sizes[row] as number;
@@ -147,6 +132,13 @@ export class Batcher {
           this.cancelled.push({ destination: layout.destination, request, row: { blob, row, offset, bytes } });
           continue;
         }
+      }
+
+      if (untouched) {
+        untouched = false;
+        if (batch && batch.layout !== layout.id) batch = this.seal(batch, 'settings');
+        if (batch && (batch.envelope !== slice.envelope || batch.params !== slice.params))
+          batch = this.seal(batch, 'envelope');
       }
 
       let totals = batch && addTotals(batch.totals, share);
@@ -172,8 +164,9 @@ export class Batcher {
       else if (batch.count >= limit) batch = this.seal(batch, rules ? 'count' : 'none');
     }
 
-    if (batch && rules) batch.deadline = deadlineOf(layout, rules, batch.openedMs, this.moment.nowMs);
-    else if (batch) this.seal(batch, 'none');
+    if (!batch || untouched) return;
+    if (rules) batch.deadline = deadlineOf(rules, batch.openedMs, this.moment.nowMs);
+    else this.seal(batch, 'none');
   }
 
   private begin(manifest: Manifest, slice: Slice, slot: string): OpenBatch {
@@ -244,21 +237,6 @@ export class Batcher {
           : undefined,
     });
   }
-}
-
-function grow(batch: OpenBatch, bytes: number, records: number, totals: OpenBatch['totals']): void {
-  batch.count++;
-  batch.bytes += bytes;
-  batch.records += records;
-  batch.totals = totals;
-}
-
-function deadlineOf(layout: Layout, rules: BatchRules, openedMs: number, nowMs: number): OpenBatch['deadline'] {
-  const windowMs = openedMs + (rules.windowMs ?? Infinity);
-  const scheduleMs = nextTickMs(layout, openedMs);
-  const atMs = Math.min(windowMs, scheduleMs, nowMs + (rules.idleMs ?? Infinity));
-  if (atMs === Infinity) return undefined;
-  return { atMs, reason: atMs === windowMs ? 'window' : atMs === scheduleMs ? 'schedule' : 'idle' };
 }
 
 /** A run is sent one item after the other. Each request is a run of its own, so that it can be cancelled. */

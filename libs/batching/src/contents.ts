@@ -170,9 +170,3 @@ export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, fa
   }
   return { sizeBytes, body };
 }
-
-/** `seq` and `control` are given by the store as it seals the batch. */
-export function factsOf(head: BatchHead, seq: number, control: number | undefined): BatchFacts {
-  const { id, key, count, records, totals, envelope, sealedMs } = head;
-  return { id, key, count, records, totals, envelope, timeMs: sealedMs, seq, control };
-}

@@ -8,6 +8,17 @@ export interface Position {
   n: number;
 }
 
+/** A message that is being read. */
+export interface Incoming {
+  /** Its place in the intake. */
+  readonly place: number;
+  /** The id that its items are numbered under: its own, or that of a dead item which is read again. */
+  readonly origin: string;
+  readonly facts: MessageFacts;
+  /** Limits a retry to the destinations that lack the item. */
+  readonly only?: string[];
+}
+
 /** An item that is ready for a bulk, or a message that is dead as a whole. */
 export interface Entry {
   /** Where it stands. The entry is item `n + 1`. */

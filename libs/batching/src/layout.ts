@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import type * as Croner from 'croner';
 import type { Destination, Route } from '#config';
 import { createWriter, type WriteSettings, type Writer, type WriterContext } from '#formats';
 import { writerContext } from '#mapping';
@@ -70,18 +69,4 @@ export function writerOf({ id, write, context }: Layout): Writer {
   let writer = writers.get(id);
   if (!writer) writers.set(id, (writer = createWriter(write, context)));
   return writer;
-}
-
-const ticks = new Map<string, { afterMs: number; nextMs: number }>();
-
-/** The first time after `afterMs` at which the layout's `schedule` fires. */
-export function nextTickMs({ id, batch }: Layout, afterMs: number): number {
-  if (batch?.schedule === undefined) return Infinity;
-  const known = ticks.get(id);
-  if (known && known.afterMs <= afterMs && afterMs < known.nextMs) return known.nextMs;
-  const { Cron } = require('croner') as typeof Croner;
-  const cron = new Cron(batch.schedule, { timezone: batch.timezone });
-  const nextMs = cron.nextRun(new Date(afterMs))?.getTime() ?? Infinity;
-  ticks.set(id, { afterMs, nextMs });
-  return nextMs;
 }

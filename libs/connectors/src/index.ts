@@ -9,6 +9,7 @@ import type { Spill } from './spill';
 
 export { locationOf } from './location';
 export * from './mailbox';
+export { fillName } from './names';
 export type * from './sender';
 export type * from './spill';
 

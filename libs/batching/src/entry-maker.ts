@@ -1,0 +1,88 @@
+import { hash } from 'node:crypto';
+import { itemId, stringifyJson, type Item } from '#core';
+import type { Fault, Output, Prepared } from '#mapping';
+import { boundedError, causeOf, jsonOf, keptFacts, type DeadDetails } from './dead-letter';
+import type { Entry, Incoming, Note } from './entry';
+import type { Layout } from './layout';
+import type { RouteRules } from './route-rules';
+
+/** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
+export class EntryMaker {
+  constructor(
+    private readonly rules: RouteRules,
+    private readonly incoming: Incoming,
+  ) {}
+
+  /** `source` is what a dead letter keeps of the item. */
+  ofItem(n: number, prepared: Prepared, item: Item, source: Item, form: 'record' | 'item'): Entry {
+    const entry: Entry = { message: this.incoming.place, n: n - 1, prepared };
+    if (prepared.dedupe !== undefined && !this.incoming.only) {
+      entry.dedupe = hash('sha256', prepared.dedupe, 'base64url').slice(0, 22);
+    }
+    if (this.rules.keepsNotes) entry.notes = prepared.outputs.map((output) => this.note(item, output, entry.dedupe));
+    if (prepared.faults?.length) {
+      entry.content = source.bytes ?? Buffer.from(jsonOf(source));
+      const id = itemId(this.incoming.origin, n);
+      this.condemn(entry, id, prepared.faults, { form: source.bytes ? 'message' : form }, source);
+    }
+    return entry;
+  }
+
+  /** For an item that failed before it could be prepared. */
+  ofFault(n: number, fault: Fault, form: DeadDetails['form'], content: Buffer, record?: Item): Entry {
+    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
+    this.condemn(entry, itemId(this.incoming.origin, n), [fault], { form }, record);
+    return entry;
+  }
+
+  ofDeadMessage(error: string, kept: number, retried?: DeadDetails): Entry {
+    const entry: Entry = { message: this.incoming.place, n: kept };
+    this.condemn(entry, this.incoming.origin, [{ stage: 'read', error }], {
+      form: retried?.form ?? 'message',
+      skip: kept,
+    });
+    if (entry.dead) entry.dead.details.meta = retried?.meta;
+    return entry;
+  }
+
+  private note(item: Item, output: Output, dedupe: string | undefined): string {
+    const { source } = this.rules.layouts[output.destination] as Layout;
+    if (!source) return '';
+    const note: Note = {};
+    if (!output.verbatim && source !== 'message') note.item = jsonOf(item);
+    if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
+    if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
+    if (dedupe) note.dedupe = dedupe;
+    if (output.totals) note.totals = output.totals;
+    const text = JSON.stringify(note);
+    return text === '{}' ? '' : text;
+  }
+
+  private condemn(
+    entry: Entry,
+    id: string,
+    faults: Fault[],
+    rest: Pick<DeadDetails, 'form' | 'skip'>,
+    source?: Item,
+  ): void {
+    const { facts, only } = this.incoming;
+    const { stage } = faults[0] as Fault;
+    const several = this.rules.layouts.length > 1;
+    const error = faults
+      .map((f) => (several && f.destination ? `to ${f.destination}: ${f.error}` : f.error))
+      .join('; ');
+    const partly = entry.prepared?.outputs.length;
+    entry.dead = {
+      id,
+      cause: causeOf(stage, error),
+      destinations: partly ? faults.flatMap((fault) => fault.destination ?? []) : only,
+      details: {
+        stage,
+        error: boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`),
+        message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
+        meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
+        ...rest,
+      },
+    };
+  }
+}

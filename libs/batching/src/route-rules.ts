@@ -1,0 +1,34 @@
+import type { Route } from '#config';
+import { formatNamed, openReader, type OpenReader } from '#formats';
+import type { Mapper } from '#mapping';
+import { layoutOf, type Layout } from './layout';
+
+/** What reading a route's messages needs, made once. */
+export class RouteRules {
+  readonly layouts: Layout[];
+  readonly openReader: OpenReader;
+  readonly enveloped: boolean;
+  readonly isRaw: boolean;
+  readonly keepsNotes: boolean;
+  /** A `map` module runs in another thread, and is quick only with many items on their way. */
+  readonly preparesAhead: boolean;
+  turnEndsMs = 0;
+
+  constructor(
+    readonly route: Route,
+    readonly mapper: Mapper,
+  ) {
+    this.layouts = route.to.map((destination) => layoutOf(route, destination));
+    this.openReader = openReader(route.read);
+    this.enveloped = formatNamed(route.read.format).enveloped;
+    this.isRaw = route.read.format === 'raw';
+    this.keepsNotes = this.layouts.some((layout) => layout.source);
+    this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
+  }
+
+  /** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
+  isGzipped(fileName: string): boolean {
+    const { compress } = this.route.read;
+    return compress ? compress === 'gzip' : !this.isRaw && fileName.toLowerCase().endsWith('.gz');
+  }
+}
