@@ -1,5 +1,5 @@
 import type { Value } from '#core';
-import { functionNamed, type Definition, type Focus } from './functions';
+import { functionNamed, splitText, type Definition, type Focus } from './functions';
 import { isTrue, OPERATORS, type Found } from './operators';
 import { UNSUPPORTED, type Compile, type Compiled } from './run';
 import { sequenceOf } from './selection';
@@ -16,7 +16,7 @@ const SYNCHRONOUS = new Set(
 /** JSONata awaits in these for the sake of regular expressions. Given only strings, there is no need. */
 const ON_STRINGS = new Map<string, (...texts: string[]) => Found>([
   ['contains', (text, part) => text.includes(part)],
-  ['split', (text, separator) => text.split(separator || unsupported())],
+  ['split', (text, separator) => splitText(text, separator || unsupported())],
   ['replace', (text, part, by) => (by.length > 64 ? unsupported() : text.split(part || unsupported()).join(by))],
 ]);
 

@@ -120,6 +120,24 @@ function distinct(list: Found): Found {
   return (list as Sequence).sequence ? sequenceOf(firsts) : firsts;
 }
 
+export function splitText(text: string, separator: string, limit = Infinity): string[] {
+  const parts = text.split(separator, Math.min(limit, MAX_LIST_LENGTH + 1));
+  if (parts.length > MAX_LIST_LENGTH) throw tooLong();
+  return parts;
+}
+
+/** A regular expression is left to JSONata, which is told to stop just past the limit. */
+const boundedSplit = (original: Implementation): Implementation =>
+  function (text, separator, limit) {
+    const most = Math.min((limit as number | undefined) ?? Infinity, MAX_LIST_LENGTH + 1);
+    if (typeof text === 'string' && typeof separator === 'string' && most >= 0) return splitText(text, separator, most);
+    const parts = original.call(this, text, separator, most) as unknown as Promise<string[] | undefined>;
+    return parts.then((found) => {
+      if (found && found.length > MAX_LIST_LENGTH) throw tooLong();
+      return found;
+    }) as unknown as Found;
+  };
+
 function keysOf(value: Found): string[] {
   if (Array.isArray(value)) return [...new Set(value.flatMap(keysOf))];
   return isFields(value) ? Object.keys(value) : [];
@@ -137,6 +155,7 @@ export const FUNCTIONS = new Map<string, Definition>([
   replacing('distinct', () => distinct),
   replacing('string', () => stringify),
   replacing('number', toNumber),
+  replacing('split', boundedSplit),
   replacing('clone', () => (value) => (value === undefined ? value : toValue(value))),
   // Evaluating text as an expression would let a sender run code, outside every limit.
   replacing('eval', () => (text) => (text === undefined ? text : parseJson(text as string))),

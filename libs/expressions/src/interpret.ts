@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import jsonata from 'jsonata';
 import type { Value } from '#core';
 import type { Bindings } from './expression';
@@ -23,6 +24,24 @@ function copyOfRoot(root: Found): Found {
   if (typeof root !== 'object' || root === null) return root;
   if (!rootCopies.has(root)) rootCopies.set(root, toValue(root));
   return rootCopies.get(root);
+}
+
+const TURN_MS = 15;
+let latest: Promise<unknown> = Promise.resolve();
+let turnEndsMs = 0;
+
+/**
+ * JSONata's time limit is by the clock, so evaluations that were interleaved would use up each other's time. They run
+ * one after the other, and a long line of them lets go of the event loop.
+ */
+function inTurn(evaluate: () => Promise<unknown>): Promise<unknown> {
+  const afterPause = () => ((turnEndsMs = Date.now() + TURN_MS), evaluate());
+  const result = latest.then(() => (Date.now() > turnEndsMs ? nextTurn().then(afterPause) : evaluate()));
+  latest = result.then(
+    () => undefined,
+    () => undefined,
+  );
+  return result;
 }
 
 /** Throws JSONata's own error for bad syntax. */
@@ -52,7 +71,7 @@ export function parse(source: string): Parsed {
     async interpret(input, bindings) {
       const seen = changesInput ? { ...bindings, root: copyOfRoot(bindings.root) } : bindings;
       const bound = Object.fromEntries(variables.map(([name, read]) => [name, read(seen)])) as Record<string, Found>;
-      const found: unknown = await expression.evaluate(changesInput ? toValue(input) : input, bound);
+      const found: unknown = await inTurn(() => expression.evaluate(changesInput ? toValue(input) : input, bound));
       return found === undefined ? undefined : toValue(found);
     },
   };

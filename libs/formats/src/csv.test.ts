@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { ExactNumber } from '#core';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 import { createWriter, formatNamed } from './registry';
 
 const read = { format: 'csv' };

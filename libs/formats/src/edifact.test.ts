@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 
 const format = 'edifact';
 const UNB = "UNB+UNOC:3+SHOP:14+PLANT:ZZ:DOCK+260101:1200+R?+7++ORDERS++++1'";

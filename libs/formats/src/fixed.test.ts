@@ -1,6 +1,6 @@
 import { ExactNumber, UsageError } from '#core';
 import { codePage } from './code-pages';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 import { createWriter, formatNamed } from './registry';
 
 const ebcdic = (text) => codePage('ibm037').encode(text);

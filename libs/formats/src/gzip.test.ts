@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { MessageError } from '#core';
-import { chunksOf } from './conformance';
+import { chunksOf } from './testing/conformance';
 import { gunzipped, gzipped } from './gzip';
 
 const content = Buffer.from(Array.from({ length: 40_000 }, (_, index) => index * 7919).join());

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { conformance, readMessage, writeBatch } from './conformance';
+import { conformance, readMessage, writeBatch } from './testing/conformance';
 
 const format = 'idoc-flat';
 const control = (number) =>

@@ -1,5 +1,7 @@
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
+export { fixedFieldAt } from './fixed/field-at';
 export type * from './format';
 export * from './gzip';
 export * from './registry';
 export { sizeSetting } from './settings';
+export { metaOfParts } from './xml-parts';

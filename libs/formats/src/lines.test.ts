@@ -1,4 +1,4 @@
-import { conformance, readMessage, writeBatch } from './conformance';
+import { conformance, readMessage, writeBatch } from './testing/conformance';
 
 const read = { format: 'lines' };
 const wide = { ...read, encoding: 'utf-16le' };

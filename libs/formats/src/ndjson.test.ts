@@ -1,5 +1,5 @@
 import { ExactNumber } from '#core';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 import { encodingNamed } from './encoding';
 
 const read = { format: 'ndjson' };

@@ -1,4 +1,4 @@
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 
 const read = { format: 'raw' };
 const message = Buffer.from([0xff, 0xfe, 0, 10, 200]);

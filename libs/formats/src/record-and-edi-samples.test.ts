@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { X12Parser } from 'node-x12';
-import { chunksOf, readMessage, writeBatch } from './conformance';
+import { chunksOf, readMessage, writeBatch } from './testing/conformance';
 
 const folder = join(require.resolve('#package'), '../../shared/samples');
 const present = existsSync(join(folder, 'MANIFEST.tsv'));

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chunksOf, readMessage, writeBatch } from './conformance';
+import { chunksOf, readMessage, writeBatch } from './testing/conformance';
 
 const folder = join(require.resolve('#package'), '../../shared/samples');
 const manifest = join(folder, 'MANIFEST.tsv');

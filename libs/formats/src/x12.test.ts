@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { X12Parser } from 'node-x12';
 import { codePage } from './code-pages';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 import { createWriter, formatNamed } from './registry';
 
 const format = 'x12';

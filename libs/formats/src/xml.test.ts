@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { chunksOf, conformance, readMessage, writeBatch } from './conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 import { encodingNamed } from './encoding';
 
 const write = { format: 'xml' };

@@ -1,6 +1,7 @@
 import type { Route } from '#config';
 import type { Item, Value } from '#core';
 import { compileExpression } from '#expressions';
+import { metaOfParts } from '#formats';
 import type { Fault, Mapper } from './mapper';
 import { runSteps, type Draft, type Step } from './steps';
 import { compileTypes } from './types/convert';
@@ -38,11 +39,14 @@ export function createExpand({ read, split }: Route): Mapper['expand'] {
   }
   if (steps.length === 0) return undefined;
 
-  function finish({ item, parts }: Expansion, outcome: boolean | Fault): Item[] | Fault {
+  function finish({ item, parts, bindings }: Expansion, outcome: boolean | Fault): Item[] | Fault {
     if (typeof outcome === 'object') return outcome;
     const { meta, line, bytes } = item;
+    if (split === undefined) return parts.map((value) => ({ value, meta, line, bytes }));
     // `meta` and `bytes` describe the whole record, and would mislead a writer about a part of it.
-    return parts.map((value) => (split === undefined ? { value, meta, line, bytes } : { value, line }));
+    if (read.format !== 'xml') return parts.map((value) => ({ value, line }));
+    const metas = metaOfParts({ value: bindings.root, meta }, parts);
+    return parts.map((value) => ({ value, meta: metas.get(value), line }));
   }
 
   return (item, scope) => {

@@ -2,11 +2,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join, relative, resolve } from 'node:path';
 import { errorText, FatalError, UsageError } from '#core';
 import { columns, parseCommandLine } from '../options';
+import { readFiles } from '../route-test/files';
 
 const usage = {
   name: 'init',
   description:
-    'Writes a starter into DIR, or the current folder: a route from SAP IDocs to an EBCDIC file for an AS/400, with\nsample input in its inbox. It replaces no file.',
+    'Writes a starter into DIR, or the current folder: a route from SAP IDocs to an EBCDIC file for an AS/400, with\nsample input in its inbox, and a route test. It replaces no file.',
   operands: ['[DIR]'],
   options: {},
   examples: ['millrace init my-gateway'],
@@ -25,6 +26,7 @@ function starterFiles(): Map<string, Buffer | string> {
     const sample = readFileSync(join(example, 'samples', name));
     files.set(join('samples', name), sample).set(join('inbox', name), sample);
   }
+  for (const [path, content] of readFiles(join(example, 'tests'))) files.set(join('tests', path), content);
   return files;
 }
 
@@ -51,6 +53,7 @@ ${columns([
   ['millrace run --once', 'Turn the IDocs in inbox into AS/400 files in outbox, and exit'],
   ['millrace run', 'Keep running, with the console at http://127.0.0.1:7400'],
   ['millrace check', 'Validate millrace.yaml after a change'],
+  ['millrace test', 'Compare what the route makes of the samples with tests/*/expected'],
 ])}`);
   return 0;
 }

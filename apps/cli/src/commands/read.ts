@@ -4,6 +4,7 @@ import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageErro
 import { formatNamed, gunzipped, openReader } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
+import { printable } from '../printable';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
 
@@ -95,9 +96,4 @@ async function* fileChunks(file: string): AsyncIterable<Buffer> {
 
 async function write(stream: NodeJS.WriteStream, data: string | Buffer): Promise<void> {
   if (data.length > 0 && !stream.write(data)) await once(stream, 'drain');
-}
-
-/** An error may quote the file, whose control characters must not reach a terminal. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { MessageError, type Item, type ItemScope, type Value } from '#core';
-import { createWriter, formatNamed, openReader, type ReadSettings, type WriteSettings } from './registry';
+import { createWriter, formatNamed, openReader, type ReadSettings, type WriteSettings } from '../registry';
 
 /** Settings are given as a user writes them. */
 export interface ConformanceCase {

@@ -1,0 +1,102 @@
+import { buffer } from 'node:stream/consumers';
+import {
+  allRanges,
+  factsInRun,
+  factsOf,
+  framedItem,
+  namesOf,
+  outputOf,
+  readEach,
+  readTable,
+  writerOf,
+} from '#batching';
+import type { BatchHead, Layout, Output, Range, Shelf } from '#batching';
+import type { Destination } from '#config';
+import { fillName } from '#connectors';
+import type { BatchFacts } from '#formats';
+import type { Files } from './files';
+import type { Rehearsal } from './rehearsal';
+
+export const SUMMARY_FILE = 'summary.txt';
+
+async function bytesOf({ body }: Output): Promise<Buffer> {
+  return typeof body === 'function' ? buffer(body()) : body;
+}
+
+/** The batch, or each item of a run. `blob` holds a parcel's first item. */
+async function* parcelsOf(
+  shelf: Shelf,
+  layout: Layout,
+  head: BatchHead,
+  seq: number,
+  control: number | undefined,
+): AsyncIterable<{ facts: BatchFacts; blob: string; output: Output }> {
+  const writer = writerOf(layout);
+  const ranges = await allRanges(shelf, head);
+  if (!head.each) {
+    const facts = factsOf(head, seq, control);
+    return yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(shelf, writer, head, facts) };
+  }
+  const rows = await readTable(shelf, ranges);
+  const contents = await readEach(shelf, rows);
+  for (const [place, { blob, records }] of rows.entries()) {
+    const facts = factsInRun(head, seq, control, place, records);
+    yield { facts, blob, output: await framedItem(writer, facts, contents[place] as Buffer) };
+  }
+}
+
+/** Takes the next `count` numbers of a series, and gives the first. */
+function draw(used: Map<string, number>, series: string, count: number): number {
+  const first = (used.get(series) ?? 0) + 1;
+  used.set(series, first + count - 1);
+  return first;
+}
+
+const oneLine = (text: string) => text.replace(/\p{Cc}+/gu, ' ');
+
+/** What the receivers would get, before any compression, and a summary of the rest. */
+export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }: Rehearsal): Promise<Files> {
+  const { route, layouts } = rules;
+  const files: Files = new Map();
+  const lines = [
+    Object.entries({ ...counts, dead: dead.length })
+      .map(([name, count]) => `${name} ${count}`)
+      .join(', '),
+  ];
+  const [seqs, controls, uses] = [new Map<string, number>(), new Map<string, number>(), new Map<string, number>()];
+  const blocked = new Set<string>();
+
+  for (const { head, series, ordered, incomplete } of sealed) {
+    const place = layouts.findIndex(({ id }) => id === head.layout);
+    const [layout, { target }] = [layouts[place] as Layout, route.to[place] as Destination];
+    const numbers = head.each ? head.count : 1;
+    const seq = draw(seqs, head.destination, numbers);
+    const control = series === undefined ? undefined : draw(controls, series, numbers);
+    const chain = JSON.stringify([head.destination, head.key]);
+    const hold = incomplete ?? (blocked.has(chain) ? 'it waits behind a held batch' : undefined);
+    if (hold && ordered) blocked.add(chain);
+
+    for await (const { facts, blob, output } of parcelsOf(shelf, layout, head, seq, control)) {
+      const names = namesOf(route.name, layout, facts, origins.get(blob));
+      const name = fillName(target.kind === 'http' ? '{seq}.{ext}' : target.name, names);
+      const path = `${head.destination}${hold ? '.held' : ''}/${layout.write.compress ? name.replace(/\.gz$/, '') : name}`;
+      const use = draw(uses, path, 1);
+      files.set(use > 1 ? `${path}~${use}` : path, await bytesOf(output));
+      const details = [
+        head.key !== '' && `key ${JSON.stringify(head.key)}`,
+        head.params && `params ${head.params}`,
+        facts.count === 1 ? '1 item' : `${facts.count} items`,
+        !head.each && `closed by ${head.reason}`,
+        hold && `held: ${hold}`,
+      ];
+      lines.push(
+        `${new Date(head.sealedMs).toISOString()} ${head.destination}/${name}: ${details.filter(Boolean).join(', ')}`,
+      );
+    }
+  }
+  for (const { id, details } of dead) {
+    const what = id.includes('.') ? `item ${id.slice(id.indexOf('.') + 1)}` : 'message';
+    lines.push(`${details.message.receivedAt} dead ${what} at ${details.stage}: ${details.error}`);
+  }
+  return files.set(SUMMARY_FILE, Buffer.from(lines.map((line) => `${oneLine(line)}\n`).join('')));
+}

@@ -1,0 +1,103 @@
+import { posix } from 'node:path';
+import { Batcher, BulkBuilder, checkDuplicates, ItemMaker, MemoryShelf } from '#batching';
+import type { DeadLetter, Entry, OpenBatch, RouteRules, SealedBatch } from '#batching';
+import { bulkId, messageId, type MessageFacts } from '#core';
+import { gunzipped } from '#formats';
+import type { TestCase, TestMessage } from './case';
+
+/** Plays a case through a route's rules. It stands in for the store and the clock, and for nothing else. */
+export class Rehearsal {
+  readonly shelf = new MemoryShelf();
+  readonly sealed: SealedBatch[] = [];
+  readonly dead: DeadLetter[] = [];
+  /** The message that each blob came from. */
+  readonly origins = new Map<string, MessageFacts>();
+  readonly counts = { messages: 0, items: 0, dropped: 0, duplicates: 0 };
+  private open: OpenBatch[] = [];
+  private readonly seenUntilMs = new Map<string, number>();
+  private nowMs = 0;
+  private stampMicroseconds = 0;
+
+  constructor(readonly rules: RouteRules) {}
+
+  /** After the last step the clock runs on until every batch is sealed. */
+  async play({ steps }: TestCase): Promise<void> {
+    for (const { atMs, message } of steps) {
+      this.runClock(atMs);
+      this.nowMs = atMs;
+      if (message) await this.receive(message);
+      else this.apply(this.plan(atMs));
+    }
+    this.runClock(Infinity);
+  }
+
+  private runClock(untilMs: number): void {
+    for (;;) {
+      const dueMs = this.open.reduce((first, { deadline }) => Math.min(first, deadline?.atMs ?? Infinity), Infinity);
+      if (dueMs > untilMs || dueMs === Infinity) return;
+      this.nowMs = dueMs;
+      this.apply(this.plan());
+    }
+  }
+
+  private stamp(): string {
+    this.stampMicroseconds = Math.max(this.stampMicroseconds + 1, 1000 * this.nowMs);
+    return this.stampMicroseconds.toString(36).padStart(10, '0');
+  }
+
+  private plan(flushMs?: number): Batcher {
+    return new Batcher({ route: this.rules.route.name, stamp: this.stamp(), nowMs: this.nowMs, flushMs }, this.open);
+  }
+
+  private apply({ open, sealed }: Batcher): void {
+    this.open = [...open.values()];
+    for (const batch of sealed) this.sealed.push(batch);
+  }
+
+  private async receive(message: TestMessage): Promise<void> {
+    const { route, layouts } = this.rules;
+    const intake = this.stamp();
+    const id = messageId(route.name, intake, 0);
+    const { source, path = id, headers } = message;
+    const receivedAt = new Date(this.nowMs).toISOString();
+    const facts = { id, source, name: posix.basename(path), path, receivedAt, headers };
+
+    const builder = new BulkBuilder(layouts);
+    for (const entry of await this.split(facts, message.content)) builder.add(entry);
+    const names = { id: bulkId(route.name, intake, 0), route: route.name, intake, attempt: '1' };
+    const bulk = builder.build(names, { from: { message: 0, n: 0 }, to: { message: 1, n: 0 } });
+    const { manifest } = bulk;
+
+    const seen = manifest.dedupe?.keys.filter((key) => (this.seenUntilMs.get(key) ?? 0) > this.nowMs) ?? [];
+    const { duplicates, newKeys, dead } = checkDuplicates(manifest, seen);
+    for (const key of newKeys.values()) this.seenUntilMs.set(key, this.nowMs + (route.dedupe?.for ?? 0));
+    const batcher = this.plan();
+    batcher.assign(manifest, duplicates);
+    this.apply(batcher);
+
+    this.shelf.keep(bulk, batcher);
+    if (manifest.blob) this.origins.set(manifest.blob, facts);
+    for (const { letter } of dead) this.dead.push(letter);
+    this.counts.messages++;
+    this.counts.items += manifest.newItems;
+    this.counts.dropped += manifest.dropped.length;
+    this.counts.duplicates += duplicates.size;
+  }
+
+  private async split(facts: MessageFacts, content: Buffer): Promise<Entry[]> {
+    const { rules } = this;
+    const entries: Entry[] = [];
+    const maker = new ItemMaker(rules, { place: 0, origin: facts.id, facts }, 0, (entry) => entries.push(entry));
+    const gzipped = rules.isGzipped(facts.name);
+    try {
+      for await (const chunk of gzipped ? gunzipped([content], rules.route.read.maxExpandedBytes) : [content]) {
+        await maker.read(chunk, false);
+      }
+      await maker.read(Buffer.alloc(0), true);
+      return entries;
+    } catch (error) {
+      const kept = rules.enveloped || gzipped ? [] : entries;
+      return [...kept, maker.deadMessage(error, kept.length)];
+    }
+  }
+}
