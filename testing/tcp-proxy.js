@@ -8,6 +8,8 @@ const net = require('node:net');
  * - `cutAfter(bytes, direction)` passes that many more bytes `'up'` (to the server) or `'down'`, then cuts. It resolves
  *   at the cut.
  * - `dropReplies()` lets requests through and discards what the server answers.
+ * - `loseReplyTo(text)` passes on the next request that holds the text, discards the answer, and resets that connection.
+ *   It resolves at the reset.
  * - `goDark()` accepts connections and passes nothing either way.
  * - `refuse()` cuts, and resets each new connection at once.
  * - `heal()` ends all of these, and resets the connections that lost bytes.
@@ -18,6 +20,7 @@ async function startTcpProxy(targetPort) {
   const links = new Set();
   let mode = 'pass';
   let fuse;
+  let bait;
   let accepted = 0;
 
   function sever(link) {
@@ -35,7 +38,12 @@ async function startTcpProxy(targetPort) {
     from.on('end', () => mode === 'dark' || to.end());
     to.on('drain', () => from.resume());
     from.on('data', (chunk) => {
-      if (mode === 'dark' || (mode === 'deaf' && direction === 'down')) {
+      if (direction === 'up' && bait && chunk.includes(bait.text)) {
+        const { taken } = bait;
+        [bait, link.deaf] = [undefined, true];
+        setTimeout(() => taken(sever(link)), 30);
+      }
+      if (mode === 'dark' || ((mode === 'deaf' || link.deaf) && direction === 'down')) {
         link.damaged = true;
       } else if (fuse?.direction === direction && (fuse.bytes -= chunk.length) <= 0) {
         const { bytes, blown } = fuse;
@@ -71,6 +79,7 @@ async function startTcpProxy(targetPort) {
     },
     cut,
     cutAfter: (bytes, direction = 'up') => new Promise((blown) => (fuse = { bytes, direction, blown })),
+    loseReplyTo: (text) => new Promise((taken) => (bait = { text, taken })),
     dropReplies() {
       mode = 'deaf';
     },
