@@ -1,0 +1,6 @@
+# Has the Prometheus Operator scrape every pod.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources:
+  - service-monitor.yaml

@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: millrace
+
+resources:
+  - ../../base
+
+components:
+  - ../../components/service-monitor
+  - ../../components/keda
