@@ -18,7 +18,7 @@ export interface Box {
  * Does in a route's mailboxes what the store has recorded: claims the files of a new intake, and puts away those of a
  * split one. A chore stays listed in the store until it is done, so one that fails or is cut short is done again.
  */
-export class Chores extends EventEmitter<{ room: [] }> {
+export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: MailFile[]] }> {
   readonly taker: Taker;
   private readonly running = new Map<string, Promise<boolean>>();
   /** Intakes whose next chore came up while the last was still in hand. */
@@ -41,9 +41,13 @@ export class Chores extends EventEmitter<{ room: [] }> {
     return this.leading && Date.now() < this.leading.untilMs ? this.leading.leads : this.lead();
   }
 
-  /** False if it failed, and is left to be done again. */
-  claim(box: Box, intake: string, files: MailFile[]): Promise<boolean> {
-    return this.running.get(intake) ?? this.run(intake, () => this.claimFiles(box, intake, files));
+  /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
+  async claim(box: Box, intake: string, files: MailFile[]): Promise<void> {
+    const { stopping } = this.runtime;
+    if (await (this.running.get(intake) ?? this.run(intake, () => this.claimFiles(box, intake, files)))) return;
+    while (!stopping.aborted && (await readIntake(this.store.space, intake))?.intake.state === 'claiming') {
+      await rest(RETRY_MS, stopping);
+    }
   }
 
   /** Puts back files that were claimed for an intake which the store has lost, or has finished without them. */
@@ -103,10 +107,16 @@ export class Chores extends EventEmitter<{ room: [] }> {
     return done;
   }
 
-  private claimFiles({ source, mailbox }: Box, intake: string, files: MailFile[]): Promise<boolean> {
-    return this.attempt(source.name, 'taking files', async () => {
-      const claimed = await mailbox.claim(claimIdOf(this.store.route.name, intake), files);
+  private claimFiles(box: Box, intake: string, files: MailFile[]): Promise<boolean> {
+    return this.attempt(box.source.name, 'taking files', async () => {
+      const claimed = await box.mailbox.claim(claimIdOf(this.store.route.name, intake), files);
       await this.taker.offer(intake, files, claimed);
+      if (claimed.includes(false))
+        this.emit(
+          'missed',
+          box,
+          files.filter((_, at) => !claimed[at]),
+        );
     });
   }
 

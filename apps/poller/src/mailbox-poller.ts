@@ -10,6 +10,7 @@ const JOB_BYTES = 8 * MiB;
 const ASK_AGAIN_MS = 100;
 const FOLLOW_MS = 1000;
 const TIDY_EVERY_MS = 60_000;
+const UPLOAD_WAIT_MS = 60_000;
 const LOOKS_BEFORE_GIVING_UP = 3;
 
 /** Serves a route's mailboxes in the order in which they asked. */
@@ -28,8 +29,10 @@ export class MailboxPoller {
   private readonly settling: Settling;
   private readonly subject: string;
   private tidyAtMs = 0;
+  private parked = 0;
+  private toldParked?: number;
   /** For `run --once`: what the mailbox held at the first look. */
-  private firstPaths?: Set<string>;
+  private firstLook?: { versions: Map<string, string>; atMs: number };
 
   constructor(
     private readonly box: Box,
@@ -41,6 +44,7 @@ export class MailboxPoller {
     this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
     this.subject = `source ${box.source.name}`;
     runtime.activity.mailboxes.add(this);
+    chores.on('missed', (from, files) => from === box && this.settling.taken(files, false));
   }
 
   async poll(): Promise<void> {
@@ -51,18 +55,38 @@ export class MailboxPoller {
         const waitMs = await this.pass();
         failures = 0;
         if (once && waitMs === undefined) break;
-        await rest(Math.min(waitMs ?? every, every), stopping);
+        const pause = rest(Math.min(waitMs ?? every, every), stopping);
+        await (once ? activity.during(pause) : pause);
       } catch (error) {
         if (stopping.aborted) break;
         this.store.problems.report(this.subject, 'listing', error);
         if (once && ++failures === LOOKS_BEFORE_GIVING_UP) {
-          activity.leftBehind.push(`${this.store.route.name}: ${this.subject}: ${errorText(error)}`);
+          this.leave(errorText(error));
           break;
         }
         await rest(once ? FOLLOW_MS : every, stopping);
       }
     }
+    if (once) this.leave(this.box.mailbox.obstacle());
     activity.mailboxes.delete(this);
+  }
+
+  private leave(why: string | undefined): void {
+    if (why) this.runtime.activity.leftBehind.push(`${this.store.route.name}: ${this.subject}: ${why}`);
+  }
+
+  /** What a single run still has to take. A file that never stops changing must not keep it from ending. */
+  private ofThisRun(files: MailFile[]): MailFile[] {
+    const { versions, atMs } = (this.firstLook ??= {
+      versions: new Map(files.map(({ path, version }) => [path, version])),
+      atMs: Date.now(),
+    });
+    const patient = Date.now() - atMs < this.box.source.settle + UPLOAD_WAIT_MS;
+    return files.filter(({ path, version }) => {
+      if (patient || versions.get(path) === version) return versions.has(path);
+      if (versions.delete(path)) this.leave(`${JSON.stringify(path)} kept changing, and is left for the next run`);
+      return false;
+    });
   }
 
   /** One look, and the taking of what it found. Gives how soon to look again, if there is reason to. */
@@ -73,14 +97,25 @@ export class MailboxPoller {
     const startMs = performance.now();
     let files = await activity.during(mailbox.list());
     this.store.problems.clear(this.subject, 'listing');
-    if (once) {
-      const paths = (this.firstPaths ??= new Set(files.map(({ path }) => path)));
-      files = files.filter(({ path }) => paths.has(path));
-    }
-    const { settled, nextMs, forgotten } = this.settling.look(files, startMs, performance.now());
+    const obstacle = mailbox.obstacle();
+    if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);
+    else this.store.problems.clear(this.subject, 'taking a file');
+    if (once) files = this.ofThisRun(files);
+    const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, performance.now());
     if (forgotten.length > 0) await this.chores.taker.forget(line, forgotten);
+    await this.noteParked(waiting);
     if (await this.takeAll(settled)) return 0;
     return nextMs === undefined ? undefined : Math.ceil(nextMs - performance.now()) + 1;
+  }
+
+  /** For the route's status. Only the poller that serves the route tells the store, and only of a change. */
+  private async noteParked(files: number): Promise<void> {
+    this.parked = files;
+    if (files === this.toldParked || !(await this.chores.leads())) return;
+    this.toldParked = files;
+    this.store.space
+      .command('hset', 'parked', [this.box.source.name, files])
+      .catch(() => (this.toldParked = undefined));
   }
 
   private async tidy(): Promise<void> {
@@ -107,13 +142,17 @@ export class MailboxPoller {
       const offered = this.nextJob(files, first);
       const taken = await this.turns.take(() => this.take(offered));
       if (!taken) {
-        while (!runtime.stopping.aborted && !(await chores.leads())) await rest(FOLLOW_MS, runtime.stopping);
+        this.toldParked = undefined;
+        // A single run looks again, since the other poller may empty the mailbox and never give way.
+        do await rest(FOLLOW_MS, runtime.stopping);
+        while (!runtime.once && !runtime.stopping.aborted && !(await chores.leads()));
         return true;
       }
       this.settling.taken(offered.slice(0, taken.passed), box.source.after === 'keep');
       first += taken.passed;
       tookAny ||= taken.intake !== undefined;
-      if (taken.intake && !(await chores.claim(box, taken.intake, taken.files))) return false;
+      if (taken.intake) await chores.claim(box, taken.intake, taken.files);
+      await this.noteParked(this.parked - taken.passed);
       if (taken.passed === 0) await this.room(FOLLOW_MS);
     }
     return tookAny;

@@ -3,6 +3,7 @@ import { History, type Purged, type RouteStore } from '#store';
 
 const BUSY_MS = 200;
 const IDLE_MS = 15_000;
+const SPILL_RETRY_MS = 5000;
 const ORPHANS_EVERY_MS = 3_600_000;
 /** An undelivered payload that has waited this long moves to the spill. */
 const WAITED_LONG_MS = 60_000;
@@ -18,6 +19,12 @@ interface Ward {
   history: History;
   state?: Purged;
   dueMs: number;
+  /** After a failure, the spill is left alone until then. */
+  spillDueMs: number;
+}
+
+function canSpill({ store, spillDueMs }: Ward): boolean {
+  return store.payloads.spill !== undefined && spillDueMs <= Date.now();
 }
 
 /** Applies retention by age and by memory, and moves payloads to the spill. Several may run at once. */
@@ -25,7 +32,7 @@ export class Janitor {
   private readonly wards: Ward[];
 
   constructor(private readonly runtime: Runtime) {
-    this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0 }));
+    this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0, spillDueMs: 0 }));
     for (const ward of this.wards) {
       ward.store.pulse.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, Date.now() + BUSY_MS)));
     }
@@ -49,28 +56,50 @@ export class Janitor {
   }
 
   private async expire(ward: Ward): Promise<boolean> {
-    const { history, store, state: before } = ward;
+    const { history, state: before } = ward;
     const state = (ward.state = await history.purge(this.runtime.config.retention));
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
     ward.dueMs = state.more ? 0 : Date.now() + (changing ? BUSY_MS : IDLE_MS);
     const longAgoMs = state.now - WAITED_LONG_MS;
-    if (!store.payloads.spill || (state.oldestResidentMs ?? Infinity) > longAgoMs) return state.more;
-    await history.spill('resident', longAgoMs);
-    ward.dueMs = 0;
-    return true;
+    const overdue = (state.oldestResidentMs ?? Infinity) <= longAgoMs;
+    if (!overdue && state.trash.length === 0) return state.more;
+    const worked = await this.useSpill(ward, async () => {
+      await history.emptyTrash(state.trash);
+      if (overdue) await history.spill('resident', longAgoMs);
+    });
+    if (worked) ward.dueMs = 0;
+    return worked || state.more;
+  }
+
+  /** False if there is no spill or it fails, which must not keep history from giving way. */
+  private async useSpill(ward: Ward, work: () => Promise<unknown>): Promise<boolean> {
+    if (!canSpill(ward)) return false;
+    try {
+      await work();
+      ward.store.problems.clear('repository', 'using the spill');
+      return true;
+    } catch (error) {
+      if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'using the spill', error);
+      ward.spillDueMs = Date.now() + SPILL_RETRY_MS;
+      return false;
+    }
   }
 
   /** Frees the oldest history on a crowded shard, whichever route it belongs to. */
   private async makeRoom(): Promise<boolean> {
     const { config, store } = this.runtime;
-    const oldest = (field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs', share: number) =>
-      this.wards
+    const oldest = (
+      field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs',
+      share: number,
+      wards = this.wards,
+    ) =>
+      wards
         .filter(
           ({ state }) => state?.[field] !== undefined && state.usedBytes > share * store.connection.memoryLimitBytes,
         )
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
     const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
-    const waiting = this.wards[0]?.store.payloads.spill && oldest('oldestResidentMs', TRACES_GIVE_WAY);
+    const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.wards.filter(canSpill));
     const traced = oldest('oldestTraceMs', TRACES_GIVE_WAY);
     const ward = replayable ?? waiting ?? traced;
     if (!ward) {
@@ -85,15 +114,12 @@ export class Janitor {
     return this.tend(ward, async () => {
       const { history } = ward;
       const nowMs = ward.state?.now ?? 0;
-      const keepsOnDisk = ward.store.payloads.spill && config.retention.disk > 0;
-      if (ward === replayable && keepsOnDisk) {
-        // History gives way to a spill that fails, too.
-        const moved = await history.spill('past:payloads', nowMs).catch(() => 0);
-        ward.state = await history.purge(config.retention, moved > 0 ? {} : { payloadsUntilMs: nowMs });
-      } else if (ward === replayable) {
-        ward.state = await history.purge(config.retention, { payloadsUntilMs: nowMs });
+      const move = (which: 'resident' | 'past:payloads') => this.useSpill(ward, () => history.spill(which, nowMs));
+      if (ward === replayable) {
+        const moved = config.retention.disk > 0 && (await move('past:payloads'));
+        ward.state = await history.purge(config.retention, moved ? {} : { payloadsUntilMs: nowMs });
       } else if (ward === waiting) {
-        await history.spill('resident', nowMs);
+        await move('resident');
         ward.state = await history.purge(config.retention);
       } else {
         ward.state = await history.purge(config.retention, { tracesUntilMs: nowMs });

@@ -10,14 +10,14 @@ import {
 } from '#batching';
 import { bulkId, formatSize, MessageError } from '#core';
 import { rest, type Runtime } from '#runtime';
-import type { Claim, Progress, Retry, RouteStore, Upload } from '#store';
+import type { Claim, Progress, Release, Retry, RouteStore, Upload } from '#store';
 
 const ASK_AGAIN_MS = 50;
 const STORE_FULL = 'the store is full of open batches or dead letters; set store.spill, raise store.memory, or flush';
 
 /** The intake goes back to the store as of its last commit, through no fault of its own. */
 export class HandBack extends Error {
-  constructor(readonly how: { parked?: true; delayMs?: number } = {}) {
+  constructor(readonly how: Release = {}) {
     super();
   }
 }
@@ -179,6 +179,8 @@ export class BulkWriter {
       if (next === 'park') throw new HandBack({ parked: true });
       if (next === 'yield') throw new Error(STORE_FULL);
       if (runtime.stopping.aborted) throw new HandBack();
+      // A suspect that waited here would keep other routes' suspects waiting, and be blamed for any restart meanwhile.
+      if (claim.isSuspect) throw new HandBack({ acquitted: true });
       if (next === 'full') store.problems.report('splitter', 'storing items', STORE_FULL);
       wasFull ||= next === 'full';
       await rest(ASK_AGAIN_MS, runtime.stopping);

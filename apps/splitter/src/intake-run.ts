@@ -3,7 +3,7 @@ import { FileGoneError } from '#connectors';
 import { bulkId, errorText, formatSize, KiB, MessageError, MiB, parseJson, type Eventually, type Item } from '#core';
 import { gunzipped } from '#formats';
 import type { Runtime } from '#runtime';
-import type { Claim, Intake, RouteStore } from '#store';
+import type { Claim, RouteStore } from '#store';
 import { whole, type Arrival, type Arrivals } from './arrivals';
 import { BulkWriter, HandBack } from './bulk-writer';
 
@@ -13,12 +13,7 @@ const CHUNK_BYTES = 128 * KiB;
 const INLINE_BYTES = MiB;
 /** Without a spill, a dead message that is larger stays only in its mailbox. */
 const LARGEST_KEPT_BYTES = 32 * MiB;
-const CRASHES_OF_A_SUSPECT = 2;
 const TRIES_OF_A_KILLER = 5;
-
-export function isSuspect({ crashes }: Intake): boolean {
-  return crashes >= CRASHES_OF_A_SUSPECT;
-}
 
 /** Whatever goes wrong in reading comes of the message's bytes, and would go wrong again. */
 function asMessageError(error: unknown): never {
@@ -45,16 +40,15 @@ export class IntakeRun {
 
   async split(): Promise<void> {
     const { writer, claim } = this;
-    const { intake } = claim.view;
-    const { position, count, tries } = intake;
-    const suspect = isSuspect(intake);
+    const { position, count, tries } = claim.view.intake;
     try {
+      await writer.awaitRoom();
       for (let place = position.message; place < count; place++) {
         let arrival = this.arrivals(place);
         if (arrival instanceof Promise) arrival = await this.runtime.activity.during(arrival);
         const resumed = place === position.message;
         const skip = Math.max(resumed ? position.n : 0, arrival.retried?.skip ?? 0);
-        if (suspect) {
+        if (claim.isSuspect) {
           await writer.drain();
           await claim.put({ trying: true });
         }
@@ -193,7 +187,7 @@ export class IntakeRun {
     if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
 
     const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${arrival.place}`;
-    const upload = await store.payloads.upload(blob, content, 1, limits);
+    const upload = await this.runtime.activity.during(store.payloads.upload(blob, content, 1, limits));
     if (entry.dead) entry.dead.details.content = [blob, 0, upload.bytes];
     writer.addWithUpload(entry, upload);
   }

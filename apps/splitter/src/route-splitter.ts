@@ -4,7 +4,7 @@ import type { Runtime } from '#runtime';
 import { claimIntake, FencedError, lineOf, type Claim, type RouteStore } from '#store';
 import { arrivalsOf } from './arrivals';
 import { HandBack } from './bulk-writer';
-import { IntakeRun, isSuspect } from './intake-run';
+import { IntakeRun } from './intake-run';
 
 const RETRY_MS = 2000;
 
@@ -42,7 +42,7 @@ export class RouteSplitter {
     try {
       const mailbox = intake.kind === 'files' ? await this.mailbox(intake.line) : undefined;
       const run = new IntakeRun(claim, arrivalsOf(claim, store, mailbox), rules, store, runtime);
-      if (isSuspect(intake)) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
+      if (claim.isSuspect) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
       else await run.split();
       if (mailbox) store.jobs.announce('chores');
       store.problems.clear(subject, 'reading', intake.released);
@@ -50,7 +50,7 @@ export class RouteSplitter {
       if (error instanceof FencedError) return;
       if (error instanceof HandBack) return await claim.release(error.how);
       if (!(error instanceof FileChangedError)) store.problems.report(subject, 'reading', error);
-      await claim.release({ delayMs: RETRY_MS });
+      await claim.release({ parked: true, delayMs: RETRY_MS });
     } finally {
       claim.end();
     }

@@ -22,6 +22,8 @@ export class FileGoneError extends Error {}
 export interface Mailbox {
   /** The files that may be taken, in any order. With `marker`, only those whose marker is there. */
   list(): Promise<MailFile[]>;
+  /** Says what listings leave out for now because it cannot be taken, and why. */
+  obstacle(): string | undefined;
   /**
    * Puts files out of the partner's reach, where the transport can and `after` is not `keep`. True for each file that
    * the claim now holds; false for one that has gone or changed since it was listed, which is left alone.

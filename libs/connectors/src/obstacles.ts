@@ -2,25 +2,28 @@ const RETRY_MS = 60_000;
 
 /**
  * Files and folders that cannot be taken, though the rest of their mailbox can. Each is left out of listings for a
- * minute, so that it holds up nothing, and fails one listing, so that an operator hears of it.
+ * minute, so that it holds up nothing.
  */
 export class Obstacles {
-  private readonly untilMs = new Map<string, number>();
-  private unreported: string[] = [];
+  private readonly known = new Map<string, { cause: string; untilMs: number }>();
 
   add(path: string, cause: string, retryMs = RETRY_MS): void {
-    this.untilMs.set(path, Date.now() + retryMs);
-    this.unreported.push(`${JSON.stringify(path)} cannot be taken, and stays in the mailbox: ${cause}`);
+    this.known.set(path, { cause, untilMs: Date.now() + retryMs });
   }
 
   has(path: string): boolean {
-    return this.untilMs.size > 0 && this.untilMs.has(path);
+    return this.known.size > 0 && this.known.has(path);
   }
 
-  report(): void {
-    for (const [path, untilMs] of this.untilMs) if (untilMs < Date.now()) this.untilMs.delete(path);
-    const { 0: first, length } = this.unreported;
-    this.unreported = [];
-    if (first) throw new Error(length > 1 ? `${first} (and ${length - 1} more)` : first);
+  /** Lets the listing that follows try again those whose time is up. */
+  expire(): void {
+    for (const [path, { untilMs }] of this.known) if (untilMs < Date.now()) this.known.delete(path);
+  }
+
+  describe(): string | undefined {
+    const [first] = this.known;
+    if (!first) return undefined;
+    const more = this.known.size > 1 ? ` (and ${this.known.size - 1} more)` : '';
+    return `${JSON.stringify(first[0])} cannot be taken, and stays in the mailbox: ${first[1].cause}${more}`;
   }
 }

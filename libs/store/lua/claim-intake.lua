@@ -1,6 +1,6 @@
 -- Gives a splitter the intake that has waited longest, heads of lines first.
 --
--- Input: token, concurrency, limits
+-- Input: token, concurrency, shared (the route has several mailboxes), limits
 -- Output: { id, intake, pressure } with its frames or entries attached; or { waitMs? } if there is none to give yet.
 
 -- @include leases
@@ -14,6 +14,9 @@ if not id then
   for _, key in ipairs({ 'unsplit:heads', 'unsplit:rest' }) do
     local first, atMs = earliest(key)
     if first and atMs <= now then
+      -- The last worker is kept for heads of lines, so that a mailbox that hangs cannot hold them all.
+      local isLast = counter('splitting') > 0 and counter('splitting') + 1 == input.concurrency
+      if input.shared and isLast and key == 'unsplit:rest' then return { waitMs = LONGEST_LINGER_MS }, {} end
       call('ZREM', key, first)
       id = first
       break

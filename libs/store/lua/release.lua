@@ -1,6 +1,6 @@
 -- Ends a lease, and hands back what it holds.
 --
--- Input: token, parked?, delayMs?
+-- Input: token, parked?, acquitted?, delayMs?
 
 -- @include leases
 

@@ -17,6 +17,8 @@ export interface Purged {
   oldestPayloadMs?: number;
   oldestResidentMs?: number;
   oldestTraceMs?: number;
+  /** Some of the blobs that are forgotten, and still lie in the spill. */
+  trash: string[];
   now: number;
 }
 
@@ -29,22 +31,23 @@ export class History {
     retention: Config['retention'],
     early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
   ): Promise<Purged> {
-    const { space, payloads } = this.store;
     const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
-    const purged = await space.run<Purged & { trash: string[] }>('purge', input, { durable: true });
-    const trash = listOf<string>(purged.trash);
-    if (trash.length === 0 || !payloads.spill) return purged;
+    const purged = await this.store.space.run<Purged>('purge', input, { durable: true });
+    return { ...purged, trash: listOf<string>(purged.trash) };
+  }
+
+  async emptyTrash(trash: string[]): Promise<void> {
+    const { space, payloads } = this.store;
+    if (trash.length === 0 || !payloads.spill) return;
     await payloads.spill.remove(trash.map((blob) => payloads.spillName(blob)));
     await space.command('srem', 'trash', trash);
-    return { ...purged, more: true };
   }
 
   /** Moves a few of the oldest payloads to the spill, from those that are undelivered or those kept for replay. */
-  async spill(which: 'resident' | 'past:payloads', untilMs: number): Promise<number> {
+  async spill(which: 'resident' | 'past:payloads', untilMs: number): Promise<void> {
     const { space, payloads } = this.store;
     const blobs = await space.command<string[]>('zrange', which, ['-inf', untilMs, 'BYSCORE', 'LIMIT', 0, 16]);
     await Promise.all(blobs.map((blob) => payloads.moveToSpill(blob)));
-    return blobs.length;
   }
 
   async sweepOrphans(): Promise<void> {

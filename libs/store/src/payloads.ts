@@ -86,8 +86,9 @@ export class Payloads implements Shelf {
 
   async moveToSpill(blob: string): Promise<void> {
     const bytes = await this.space.command<number>('strlen', `payload:${blob}`);
-    if (!this.spill || bytes === 0) return;
-    await this.spill.put(this.spillName(blob), this.stream(blob, 0, bytes));
+    if (!this.spill) return;
+    // An empty one needs no object, but it has to leave the list of those that are to be moved.
+    if (bytes > 0) await this.spill.put(this.spillName(blob), this.stream(blob, 0, bytes));
     await this.space.run('spilled', { blob });
   }
 

@@ -5,9 +5,11 @@ import { Frame } from './frame';
 import type { Intake, IntakeView } from './intakes';
 import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
+import { hasSeveralMailboxes } from './taking';
 
 /** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
 const RESIDENT_STAGED_BULKS = 16;
+const CRASHES_OF_A_SUSPECT = 2;
 
 /** `lua/include/pressure.lua` says what these mean. */
 export interface Pressure {
@@ -17,6 +19,14 @@ export interface Pressure {
 
 /** Another worker has the intake now. */
 export class FencedError extends Error {}
+
+export interface Release {
+  /** It waits until it is the head of its line. */
+  parked?: true;
+  /** The crashes that it has been through no longer count against it. */
+  acquitted?: true;
+  delayMs?: number;
+}
 
 export interface Progress {
   /** Drops the bulks since the last commit. */
@@ -52,6 +62,11 @@ export class Claim {
     return this.token.slice(0, 8);
   }
 
+  /** It may hold a message that kills its worker. */
+  get isSuspect(): boolean {
+    return this.view.intake.crashes >= CRASHES_OF_A_SUSPECT;
+  }
+
   get hasUncommitted(): boolean {
     return this.ordinal > this.committed;
   }
@@ -73,7 +88,7 @@ export class Claim {
   }
 
   /** Hands the intake back as of its last commit. */
-  async release(how: { parked?: true; delayMs?: number }, signal?: AbortSignal): Promise<void> {
+  async release(how: Release, signal?: AbortSignal): Promise<void> {
     await this.store.space.run('release', { token: this.token, ...how }, { signal });
   }
 
@@ -116,7 +131,12 @@ export async function claimIntake(store: RouteStore, signal: AbortSignal): Promi
   type Reply = { id: string; intake: Intake; pressure: Pressure } | { id?: undefined; waitMs?: number };
   const token = randomUUID();
   while (!signal.aborted) {
-    const input = { token, concurrency: store.route.concurrency, limits: store.limits() };
+    const input = {
+      token,
+      concurrency: store.route.concurrency,
+      shared: hasSeveralMailboxes(store.route),
+      limits: store.limits(),
+    };
     const [reply, parts] = await store.space.runForAttachments<Reply, Buffer>('claim-intake', input, { binary: true });
     if (reply.id !== undefined) {
       const { id, intake, pressure } = reply;

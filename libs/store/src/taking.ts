@@ -1,4 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
+import type { Route } from '#config';
 import type { MailFile } from '#connectors';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
@@ -23,6 +24,10 @@ export function claimIdOf(route: string, intake: string): string {
   return `${route}-${intake}`;
 }
 
+export function hasSeveralMailboxes({ from }: Route): boolean {
+  return from.filter(({ kind }) => kind !== 'http').length > 1;
+}
+
 function versionsOf(files: MailFile[]): { path: string; version: string }[] {
   return files.map(({ path, version }) => ({ path, version }));
 }
@@ -45,12 +50,12 @@ export class Taker {
   }
 
   async take(line: string, source: string, files: MailFile[]): Promise<Taken> {
-    const { ceiling, from } = this.store.route;
+    const { route } = this.store;
     const input = {
       line,
       source,
-      ceiling,
-      shared: from.filter(({ kind }) => kind !== 'http').length > 1,
+      ceiling: route.ceiling,
+      shared: hasSeveralMailboxes(route),
       limits: this.store.limits(),
       files: files.map((file) => ({ path: file.path, version: file.version, entry: JSON.stringify(file) })),
     };

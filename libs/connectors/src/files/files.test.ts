@@ -103,7 +103,7 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
       expect(await text(mailbox.read('c1', file))).toBe('x');
       await finish();
       expect(fs.readdirSync(`${here.root}/.archive`, 'latin1')).toEqual(['größe']);
-    } else await expect(mailbox.list()).rejects.toThrow('not UTF-8');
+    } else expect(mailbox.obstacle()).toContain('not UTF-8');
     expect(await mailbox.list()).toEqual([]);
   });
 

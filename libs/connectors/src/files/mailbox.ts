@@ -43,6 +43,7 @@ export class FileMailbox implements Mailbox {
     const { recursive } = this.source;
     const excluded = [this.archive.root, this.unreadable.root];
     if (excluded.includes(root)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
+    obstacles.expire();
     const files: MailFile[] = [];
     try {
       await walk(fs, root, {
@@ -58,8 +59,11 @@ export class FileMailbox implements Mailbox {
       if (!fs.local || !hasCode(error, ['ENOENT'])) throw error;
       await fs.makeFolder(root);
     }
-    obstacles.report();
     return selection.ready(files);
+  }
+
+  obstacle(): string | undefined {
+    return this.obstacles.describe();
   }
 
   claim(claimId: string, files: MailFile[]): Promise<boolean[]> {

@@ -49,7 +49,7 @@ test('a file that cannot be moved is reported, and holds up no other', async () 
   const mailbox = await here.mailbox({ recursive: true });
   await withoutPrivilege(async () => {
     expect(await mailbox.claim('c1', await mailbox.list())).toEqual([true, false]);
-    await expect(mailbox.list()).rejects.toThrow(/locked\/a.*permission denied/);
+    expect(mailbox.obstacle()).toMatch(/locked\/a.*permission denied/);
     expect(await mailbox.list()).toEqual([]);
   });
 });

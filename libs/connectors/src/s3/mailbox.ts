@@ -51,7 +51,7 @@ export class S3Mailbox implements Mailbox {
     const { prefix } = this.bucket;
     const excluded = [this.archive, this.unreadable];
     if (excluded.includes(prefix)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
-    this.obstacles.report();
+    this.obstacles.expire();
     const files: MailFile[] = [];
     for await (const page of this.listVisible(prefix, this.source.recursive, excluded)) {
       for (const { key, sizeBytes, modifiedMs, etag } of page) {
@@ -61,6 +61,10 @@ export class S3Mailbox implements Mailbox {
       }
     }
     return this.selection.ready(files);
+  }
+
+  obstacle(): string | undefined {
+    return this.obstacles.describe();
   }
 
   private async isAsListed(file: MailFile): Promise<boolean> {

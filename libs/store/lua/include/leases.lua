@@ -22,13 +22,14 @@ local function handBackBatch(id, batch)
   if batch.skip then call('RPUSH', 'skips:' .. batch.destination, id) else listIfFirst(id, batch, now) end
 end
 
--- Hands back all that a lease holds. `how` is { expired?, parked?, delayMs? }.
+-- Hands back all that a lease holds. `how` is { expired?, parked?, acquitted?, delayMs? }.
 local function endLease(token, how)
   local lease = read('lease:' .. token)
   if not lease then return end
   if lease.intake then
     local intake = edit('intake:' .. lease.intake)
     discardStaged(lease.intake, intake)
+    if how.acquitted then intake.crashes = 0 end
     if how.expired then
       intake.crashes = intake.crashes + 1
       if intake.trying then intake.tries = intake.tries + 1 end

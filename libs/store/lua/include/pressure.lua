@@ -4,7 +4,7 @@
 --   full      ask again, but only a closing window or an operator will make room
 --   park      give up its worker until it is the head of its line
 --   yield     drop the envelope that it is in, and try later
---   overflow  refuse that envelope, whose output can never fit
+--   overflow  refuse that envelope, whose output can never fit without a spill
 -- `crowded` says that the bulk should go straight to the spill, if there is one.
 
 -- @include intakes
@@ -15,7 +15,7 @@ local function pressureOn(id, intake, limits)
 
   local function nextStep()
     if intake.state == 'split' then return 'go' end
-    if intake.stagedBytes > limits.memoryBytes * 0.4 then return 'overflow' end
+    if not limits.spills and intake.stagedBytes > limits.memoryBytes * 0.4 then return 'overflow' end
     local head = isHead(id, intake)
     local items = counter('sealedItems') + (head and intake.unassignedItems or counter('unassignedItems'))
     local bytes = counter('sealedBytes') + (head and intake.unassignedBytes or counter('unassignedBytes'))
