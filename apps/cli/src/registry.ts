@@ -16,7 +16,8 @@ export const commands: Record<string, string> = {
   flush: "Seal a route's open batches",
   pause: "Stop a route's deliveries",
   resume: "Restart a route's deliveries",
-  dead: 'List, retry or discard dead letters',
+  dead: 'List, show, retry, correct or discard dead letters',
+  held: 'List, retry or skip held batches',
   replay: 'Send a delivered batch again',
 };
 

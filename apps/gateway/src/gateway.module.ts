@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
-import { RoutesController } from './api/routes.controller';
+import { ApiModule } from './api/api.module';
 import { IntakeService } from './intake/intake.service';
 
-@Module({ controllers: [RoutesController], providers: [IntakeService] })
+@Module({ imports: [ApiModule], providers: [IntakeService] })
 export class GatewayModule {}

@@ -1,1 +1,2 @@
 export { GatewayModule } from './gateway.module';
+export type * as Api from './api/schemas';

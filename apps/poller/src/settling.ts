@@ -14,6 +14,8 @@ interface Sighting {
 export interface Look {
   /** Oldest first, then by name. */
   settled: MailFile[];
+  /** The files that are not taken yet, settled or not. */
+  waiting: number;
   /** When the first of the other files will have settled, if it stays as it is. */
   nextMs?: number;
   /** Kept files that have left the mailbox for good. */
@@ -28,7 +30,7 @@ export class Settling {
 
   /** `startMs` and `endMs` enclose the listing: a file was seen at some time between them. */
   look(files: MailFile[], startMs: number, endMs: number): Look {
-    const look: Look = { settled: [], forgotten: [] };
+    const look: Look = { settled: [], waiting: 0, forgotten: [] };
     for (const file of files) {
       let sighting = this.sightings.get(file.path);
       if (sighting?.version !== file.version) {
@@ -36,6 +38,7 @@ export class Settling {
       }
       sighting.lastMs = endMs;
       if (sighting.kept) continue;
+      look.waiting++;
       const settlesMs = sighting.sinceMs + this.settleMs;
       if (this.settleMs === 0 || settlesMs <= startMs) look.settled.push(file);
       else look.nextMs = Math.min(look.nextMs ?? Infinity, settlesMs);

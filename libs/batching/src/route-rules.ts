@@ -26,9 +26,12 @@ export class RouteRules {
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
   }
 
-  /** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
   isGzipped(fileName: string): boolean {
-    const { compress } = this.route.read;
-    return compress ? compress === 'gzip' : !this.isRaw && fileName.toLowerCase().endsWith('.gz');
+    return readsAsGzip(this.route.read, fileName);
   }
+}
+
+/** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
+export function readsAsGzip({ compress, format }: Route['read'], fileName: string): boolean {
+  return compress ? compress === 'gzip' : format !== 'raw' && fileName.toLowerCase().endsWith('.gz');
 }

@@ -1,5 +1,6 @@
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
 export { fixedFieldAt } from './fixed/field-at';
+export { cutRecords } from './fixed/record-cuts';
 export type * from './format';
 export * from './gzip';
 export * from './registry';

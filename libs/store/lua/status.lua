@@ -1,6 +1,6 @@
 -- Reads a route's figures at one instant.
 --
--- Output: { route, dead, openBatches, oldestMs?, problems: [subject, text, ...], now,
+-- Output: { route, dead, openBatches, heldBatches, oldestMs?, problems: [subject, text, ...], parked: [source, count, ...], now,
 --           destinations: { name: { ..., due, nextMs? } } }
 
 local destinations = {}
@@ -15,5 +15,6 @@ local _, unassignedMs = earliest('unassigned')
 return {
   route = route, destinations = destinations, now = now,
   dead = call('ZCARD', 'dead'), openBatches = call('HLEN', 'open'), problems = call('HGETALL', 'problems'),
+  heldBatches = call('ZCARD', 'held'), parked = call('HGETALL', 'parked'),
   oldestMs = undeliveredMs and math.min(undeliveredMs, unassignedMs or now) or unassignedMs,
 }

@@ -34,7 +34,7 @@ while pagesLeft > 0 do
     for _, range in ipairs(cjson.decode(page)) do releaseBlob(range[1], range[3]) end
   end
   batch.pagesReleased = first + #pages
-  if #pages < pagesLeft then call('ZADD', 'past:batches', now, call('LPOP', 'releasing')) end
+  if #pages < pagesLeft then retireBatch(call('LPOP', 'releasing')) end
   pagesLeft = pagesLeft - math.max(#pages, 1)
 end
 

@@ -29,12 +29,11 @@ export interface BatchDraft {
   retains?: Record<string, number>;
 }
 
-/** Something that happened to a batch. */
+/** Something that happened to a batch. An attempt at a run starts at item `first`, and tells of the last that it sent. */
 export type BatchEvent =
-  | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number }
+  | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number; first?: number }
   | { event: 'held'; cause: string }
-  | { event: 'cancelled' | 'retried' | 'skipped' }
-  | { event: 'replayed'; batch: string };
+  | { event: 'cancelled' };
 
 export function eventText(event: BatchEvent): string {
   return JSON.stringify(event);

@@ -10,6 +10,7 @@ export type { Frame } from './frame';
 export * from './history';
 export * from './intakes';
 export { queueNames } from './jobs';
+export * from './operating';
 export type { Origin } from './origins';
 export { paceOf, replyDestination } from './limits';
 export { NoRoomError, type Upload } from './payloads';

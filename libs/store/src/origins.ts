@@ -25,7 +25,7 @@ export async function readTracedBulk(space: Space, bulk: string): Promise<Traced
   return { trace, view, ...expandSpans(trace.spans) };
 }
 
-export function originOf(route: string, { view, messages, ns }: TracedBulk, ordinal: number): Origin {
+export function originOf(route: string, { view, messages, ns }: Omit<TracedBulk, 'trace'>, ordinal: number): Origin {
   const { origin, facts } = describeMessage(route, view, messages[ordinal] as number);
   return { id: itemId(origin, ns[ordinal] as number), message: facts };
 }

@@ -37,12 +37,16 @@ export interface RouteStatus {
   /** Dead now, and ever. */
   dead: number;
   deadEver: number;
+  /** Files that wait in its mailboxes, as of the pollers' last look. */
+  parked: number;
+  parkedBySource: Record<string, number>;
   inFlight: number;
   backlog: { items: number; bytes: number };
   /** The backlog's messages that are not split yet, and its bulks that are not assigned yet. */
   unsplit: number;
   unassigned: number;
   openBatches: number;
+  heldBatches: number;
   /** The age of the oldest work that is not delivered. */
   oldestAgeMs: number;
   /** Payloads that are still needed, and lie in the store's memory. */
@@ -59,7 +63,9 @@ interface Figures {
   destinations: Record<string, (Counters & { error?: string }) | undefined>;
   dead: number;
   openBatches: number;
+  heldBatches: number;
   problems: string[];
+  parked: string[];
   oldestMs?: number;
   now: number;
 }
@@ -87,6 +93,9 @@ export async function readStatus(space: Space, route?: Route, signal?: AbortSign
     if (!destinations.has(name) && status.pending + status.held > 0)
       destinations.set(name, { ...status, removed: true });
   }
+  const parked = listOf<string>(figures.parked).flatMap((source, at, list): [string, number][] =>
+    at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
+  );
   return {
     name: space.route,
     messages: count('messages'),
@@ -95,6 +104,8 @@ export async function readStatus(space: Space, route?: Route, signal?: AbortSign
     duplicates: count('duplicates'),
     dead: figures.dead,
     deadEver: count('deadEver'),
+    parked: parked.reduce((sum, [, files]) => sum + files, 0),
+    parkedBySource: Object.fromEntries(parked),
     inFlight: count('inFlight'),
     backlog: {
       items: count('unsplitItems') + count('unassignedItems') + count('sealedItems'),
@@ -103,6 +114,7 @@ export async function readStatus(space: Space, route?: Route, signal?: AbortSign
     unsplit: count('unsplitItems'),
     unassigned: count('unassignedBulks'),
     openBatches: figures.openBatches,
+    heldBatches: figures.heldBatches,
     oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
     storedBytes: count('residentBytes') + count('unsplitBytes'),
     paused: figures.route.paused ?? false,

@@ -1,20 +1,88 @@
-import { Controller, Get, Param } from '@nestjs/common';
-import { HttpProblem, Runtime } from '#runtime';
-import type { RouteStatus } from '#store';
+import { Controller, Param } from '@nestjs/common';
+import { z } from 'zod';
+import { Runtime } from '#runtime';
+import { flush } from '#store';
+import { Call } from './calls';
+import { describeRoute } from './description';
+import { Desks } from './desks';
+import * as api from './schemas';
+import { iso } from './views';
 
-@Controller('api/routes')
+@Controller()
 export class RoutesController {
-  constructor(private readonly runtime: Runtime) {}
+  constructor(
+    private readonly desks: Desks,
+    private readonly runtime: Runtime,
+  ) {}
 
-  @Get()
-  all(): Promise<RouteStatus[]> {
-    return Promise.all(this.runtime.store.routes.map((route) => route.status(AbortSignal.timeout(5000))));
+  @Call({
+    method: 'get',
+    path: '/api/overview',
+    summary: "Every route, and the store's memory",
+    response: api.Overview,
+  })
+  async overview(): Promise<api.Overview> {
+    const { store, config } = this.runtime;
+    const desks = this.desks.all();
+    const [routes, removedRoutes, gauges] = await Promise.all([
+      this.all(),
+      store.removedRoutes(config.routes, desks[0]?.patience()),
+      // A cluster's limit applies to each shard, so the fullest counts.
+      Promise.all((config.store.cluster ? desks : desks.slice(0, 1)).map((desk) => desk.gauge())),
+    ]);
+    return {
+      now: iso(gauges[0]?.now ?? Date.now()),
+      routes,
+      descriptions: desks.map(({ route }) => describeRoute(route)),
+      removedRoutes,
+      store: {
+        usedBytes: Math.max(0, ...gauges.map(({ usedBytes }) => usedBytes)),
+        limitBytes: store.connection.memoryLimitBytes,
+        spills: desks.some(({ payloads }) => payloads.spill),
+      },
+    };
   }
 
-  @Get(':route')
-  one(@Param('route') name: string): Promise<RouteStatus> {
-    const route = this.runtime.store.route(name);
-    if (!route) throw new HttpProblem(404, 'No route has this name.');
-    return route.status(AbortSignal.timeout(5000));
+  @Call({ method: 'get', path: '/api/routes', summary: "Every route's figures", response: z.array(api.RouteStatus) })
+  all(): Promise<api.RouteStatus[]> {
+    return Promise.all(this.desks.all().map((desk) => desk.store.status(desk.patience())));
+  }
+
+  @Call({ method: 'get', path: '/api/routes/:route', summary: "A route's figures", response: api.RouteStatus })
+  one(@Param('route') route: string): Promise<api.RouteStatus> {
+    const desk = this.desks.named(route);
+    return desk.store.status(desk.patience());
+  }
+
+  @Call({
+    method: 'get',
+    path: '/api/routes/:route/description',
+    summary: "A route's sources, destinations and limits",
+    response: api.RouteDescription,
+  })
+  description(@Param('route') route: string): api.RouteDescription {
+    return describeRoute(this.desks.named(route).route);
+  }
+
+  @Call({ method: 'post', path: '/api/routes/:route/flush', summary: 'Seal the open batches', response: api.Flushed })
+  async flush(@Param('route') route: string): Promise<api.Flushed> {
+    return { complete: await flush(this.desks.named(route)) };
+  }
+
+  @Call({ method: 'post', path: '/api/routes/:route/pause', summary: 'Stop deliveries', response: api.Paused })
+  pause(@Param('route') route: string): Promise<api.Paused> {
+    return this.switch(route, 'pause');
+  }
+
+  @Call({ method: 'post', path: '/api/routes/:route/resume', summary: 'Restart deliveries', response: api.Paused })
+  resume(@Param('route') route: string): Promise<api.Paused> {
+    return this.switch(route, 'resume');
+  }
+
+  private async switch(route: string, action: 'pause' | 'resume'): Promise<api.Paused> {
+    const desk = this.desks.named(route);
+    await desk.store.control(action, desk.patience());
+    this.runtime.log.info({ route }, `An operator has ${action}d the route`);
+    return { paused: action === 'pause' };
   }
 }

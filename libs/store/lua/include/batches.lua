@@ -41,7 +41,8 @@ local function setHeld(id, batch, held)
   countBatch(batch, -1)
   batch.state = held and 'held' or 'pending'
   countBatch(batch, 1)
-  if held then call('ZADD', 'held', now, id) else call('ZREM', 'held', id) end
+  call('ZREM', held and 'pending' or 'held', id)
+  call('ZADD', batch.state, now, id)
 end
 
 -- `draft` is { id, destination, head, count, bytes, chain?, each?, series?, held?, seq?, control?, request?, family?,
@@ -51,7 +52,7 @@ local function addBatch(draft, previousId)
   local batch = write('batch:' .. id, {
     destination = draft.destination, head = draft.head, count = draft.count, bytesLeft = draft.bytes,
     chain = draft.chain, seq = draft.seq, control = draft.control, request = draft.request, family = draft.family,
-    failures = draft.failures, state = 'pending', done = 0, attempts = draft.attempts or 0,
+    failures = draft.failures, replaces = previousId, state = 'pending', done = 0, attempts = draft.attempts or 0,
   })
   if not batch.seq then
     local numbers = draft.each and draft.count or 1
@@ -70,7 +71,7 @@ local function addBatch(draft, previousId)
     if batch.next then edit('batch:' .. batch.next).previous = id else call('HSET', 'tails', batch.chain, id) end
   end
   countBatch(batch, 1)
-  if draft.held then setHeld(id, batch, true) end
+  if draft.held then setHeld(id, batch, true) else call('ZADD', 'pending', now, id) end
   batch.notBeforeMs = draft.delayMs and now + draft.delayMs
   listIfFirst(id, batch, batch.notBeforeMs or now)
 end
@@ -89,13 +90,27 @@ local function unchain(batch)
   batch.chain, batch.previous, batch.next = nil, nil, nil
 end
 
+-- Makes a finished batch history. One that was replaced leads to its items, so it waits until its parts are history too.
+local function retireBatch(id)
+  while id do
+    local batch = edit('batch:' .. id)
+    if batch.children then
+      batch.retired = (batch.retired or 0) + 1
+      if batch.retired <= #batch.children then return end
+    end
+    call('ZADD', 'past:batches', now, id)
+    id = batch.replaces
+  end
+end
+
 -- `releases` counts the rows, by blob, of the ranges in its head. Those of its pages are released a few at a time.
 local function finishBatch(id, batch, state, releases, paged)
   countBatch(batch, -1)
+  call('ZREM', batch.state, id)
   batch.state, batch.finishedMs = state, now
   if batch.chain then unchain(batch) end
   for blob, count in pairs(releases) do releaseBlob(blob, count) end
-  if paged then call('RPUSH', 'releasing', id) else call('ZADD', 'past:batches', now, id) end
+  if paged then call('RPUSH', 'releasing', id) else retireBatch(id) end
   if batch.family then
     call('HDEL', 'family:' .. batch.family, id)
     local key = 'family:' .. batch.family

@@ -1,0 +1,149 @@
+import { UsageError } from '#core';
+import type { Api } from '#gateway';
+import { parseCommandLine } from '../options';
+import { limitOption, positiveNumber, requireOneOf, runAction, type Action } from '../remote/actions';
+import { at, Client, remoteOptions } from '../remote/client';
+import { contentLines, printContent } from '../remote/content';
+import { readInput } from '../remote/input';
+import { counted, print, printMended, table } from '../remote/output';
+
+const causeOption = { description: 'Only those with this cause, as "dead causes" prints it', value: 'TEXT' } as const;
+
+const list: Action = {
+  description: "List a route's dead letters, oldest first",
+  async main(args) {
+    const options = { ...remoteOptions, cause: causeOption, limit: limitOption };
+    const line = parseCommandLine(
+      { name: 'dead list', description: this.description, operands: ['ROUTE'], options },
+      args,
+    );
+    const { json, cause, limit } = line.options;
+    const [route = ''] = line.operands;
+    const page = await new Client(line.options).list<Api.DeadPage>(
+      at`/api/routes/${route}/dead`,
+      { cause },
+      positiveNumber('limit', limit),
+    );
+    const rows = page.entries.map(({ id, at: time, stage, error }) => [id, time, stage, error]);
+    print(json, page, () => [
+      ...(rows.length > 0 ? table([['ID', 'SINCE', 'STAGE', 'ERROR'], ...rows]) : []),
+      `${page.next ? `${rows.length} of ` : ''}${counted(page.total, 'dead letter')}.`,
+    ]);
+    return 0;
+  },
+};
+
+const causes: Action = {
+  description: "Count a route's dead letters by cause",
+  async main(args) {
+    const usage = {
+      name: 'dead causes',
+      description: this.description,
+      operands: ['ROUTE'],
+      options: { ...remoteOptions, limit: limitOption },
+    };
+    const {
+      options,
+      operands: [route = ''],
+    } = parseCommandLine(usage, args);
+    const page = await new Client(options).list<Api.CausePage>(
+      at`/api/routes/${route}/dead/causes`,
+      {},
+      positiveNumber('limit', options.limit),
+    );
+    const rows = page.entries.map(({ cause, count }) => [count, cause]);
+    print(options.json, page, () =>
+      rows.length > 0 ? [...table(rows), ...(page.next ? ['and more: raise --limit'] : [])] : ['0 dead letters.'],
+    );
+    return 0;
+  },
+};
+
+const show: Action = {
+  description: 'Show a dead letter with its content',
+  async main(args) {
+    const content = { description: 'Print only the content: the exact bytes to a file or pipe' };
+    const usage = {
+      name: 'dead show',
+      description: this.description,
+      operands: ['ROUTE', 'ID'],
+      options: { ...remoteOptions, content },
+    };
+    const {
+      options,
+      operands: [route = '', id = ''],
+    } = parseCommandLine(usage, args);
+    const client = new Client(options);
+    const letter = await client.get<Api.DeadLetterDetail>(at`/api/routes/${route}/dead/${id}`);
+    const { at: since, stage, error, message, destinations, batch, unretryable } = letter;
+    const facts = {
+      id,
+      since,
+      stage,
+      error,
+      source: message.source,
+      file: message.path === message.id ? undefined : message.path,
+    };
+    const rows = Object.entries({ ...facts, to: destinations?.join(', '), batch, note: unretryable }).filter(
+      ([, value]) => value,
+    );
+    if (options.content) await printContent(client, id, options.json);
+    else
+      print(options.json, letter, () => [
+        ...table(rows),
+        ...(letter.content ? ['', ...contentLines(letter.content)] : []),
+      ]);
+    return 0;
+  },
+};
+
+function mending(name: 'retry' | 'discard', done: string, description: string): Action {
+  const options = {
+    ...remoteOptions,
+    all: { description: 'All of them' },
+    cause: { ...causeOption, description: 'With --all, only those with this cause' },
+  };
+  return {
+    description,
+    async main(args) {
+      const line = parseCommandLine(
+        { name: `dead ${name}`, description, operands: ['ROUTE', '[ID...]'], options },
+        args,
+      );
+      const [route = '', ...ids] = line.operands;
+      const { all, cause, json } = line.options;
+      requireOneOf(ids, all);
+      if (cause !== undefined && !all) throw new UsageError('--cause goes with --all.');
+      const mended = await new Client(line.options).post<Api.Mended>(
+        at`/api/routes/${route}/dead/${name}`,
+        all ? { all, cause } : { ids },
+      );
+      return printMended(json, mended, `${done} ${counted(mended.count, 'dead letter')}.`);
+    },
+  };
+}
+
+const correct: Action = {
+  description: 'Retry a dead letter with the content of a file, or with - of standard input',
+  async main(args) {
+    const usage = {
+      name: 'dead correct',
+      description: this.description,
+      operands: ['ROUTE', 'ID', 'FILE'],
+      options: remoteOptions,
+    };
+    const {
+      options,
+      operands: [route = '', id = '', file = ''],
+    } = parseCommandLine(usage, args);
+    const base64 = (await readInput(file)).toString('base64');
+    const mended = await new Client(options).post<Api.Mended>(at`/api/routes/${route}/dead/${id}/correct`, { base64 });
+    return printMended(options.json, mended, `Retried ${id} with the correction.`);
+  },
+};
+
+export function main(args: string[]): Promise<number> {
+  const retry = mending('retry', 'Retried', "Retry dead letters under today's configuration");
+  const discard = mending('discard', 'Discarded', 'Discard dead letters and their content, for good');
+  return runAction('dead', { list, causes, show, retry, correct, discard }, args);
+}

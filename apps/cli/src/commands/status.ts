@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatSize } from '#core';
+import type { Api } from '#gateway';
+import { parseCommandLine } from '../options';
+import { at, Client, remoteOptions, UnreachableError } from '../remote/client';
+import { asText, counted, print, table } from '../remote/output';
+
+const WATCH_EVERY_MS = 1000;
+const CLEAR_SCREEN = '\x1b[H\x1b[J';
+
+const usage = {
+  name: 'status',
+  description: 'Shows what each route has taken, holds and has delivered, and what stands in its way.',
+  operands: ['[ROUTE]'],
+  options: { ...remoteOptions, watch: { description: 'Show it again every second, until Ctrl-C', short: 'w' } },
+  examples: ['millrace status', 'millrace status orders --watch'],
+} as const;
+
+function age(ms: number): string {
+  const [unit, unitMs] = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 }).find(
+    ([, size]) => ms >= 2 * size,
+  ) ?? ['s', 1000];
+  return `${Math.floor(ms / unitMs)}${unit}`;
+}
+
+function obstacles({ name, paused, heldBatches, problems, destinations }: Api.RouteStatus): string[] {
+  return [
+    paused && `${name} is paused. "millrace resume ${name}" restarts it.`,
+    heldBatches > 0 &&
+      `${name} has ${counted(heldBatches, 'held batch', 'held batches')}. See "millrace held list ${name}".`,
+    ...problems.map(
+      ({ subject, step, error, since }) => `${name}: ${subject}: ${step} has failed since ${since}: ${error}`,
+    ),
+    ...Object.entries(destinations).flatMap(([to, { error, retryAt, removed, pending }]) => [
+      pending > 0 && error && `${name} to ${to}: ${error}${retryAt ? ` (next try at ${retryAt})` : ''}`,
+      removed && `${name} to ${to} has work left, but is no longer in the configuration.`,
+    ]),
+  ].flatMap((line) => (line ? asText(line) : []));
+}
+
+function routeLines(routes: Api.RouteStatus[]): string[] {
+  const notes = routes.flatMap(obstacles);
+  return [
+    ...table([
+      ['ROUTE', 'PARKED', 'IN FLIGHT', 'MESSAGES', 'ITEMS', 'DROPPED', 'DUPLICATES', 'DEAD', 'BACKLOG', 'OLDEST'],
+      ...routes.map((route) => [
+        ...[route.name, route.parked, route.inFlight, route.messages, route.items, route.dropped, route.duplicates],
+        ...[route.dead, route.backlog.items, route.oldestAgeMs > 0 ? age(route.oldestAgeMs) : ''],
+      ]),
+    ]),
+    '',
+    ...table([
+      ['DESTINATION', 'PENDING', 'HELD', 'DELIVERED', 'BATCHES'],
+      ...routes.flatMap(({ name, destinations }) =>
+        Object.entries(destinations).map(([to, { pending, held, delivered, batches }]) => [
+          `${name} > ${to}`,
+          pending,
+          held,
+          delivered,
+          batches,
+        ]),
+      ),
+    ]),
+    ...(notes.length > 0 ? ['', ...notes] : []),
+  ];
+}
+
+/** Gives what scripts get, and the lines for a person. */
+async function look(client: Client, route: string | undefined): Promise<[unknown, string[]]> {
+  if (route !== undefined) {
+    const status = await client.get<Api.RouteStatus>(at`/api/routes/${route}`);
+    return [status, routeLines([status])];
+  }
+  const { routes, removedRoutes, store } = await client.get<Api.Overview>('/api/overview');
+  const removed = removedRoutes.map(({ name }) => `${name} has work left, but is no longer in the configuration.`);
+  const memory = `The store uses ${formatSize(store.usedBytes)} of ${formatSize(store.limitBytes)}.`;
+  return [routes, [...routeLines(routes), '', ...removed, memory]];
+}
+
+export async function main(args: string[]): Promise<number> {
+  const {
+    options,
+    operands: [route],
+  } = parseCommandLine(usage, args);
+  const client = new Client(options);
+  const redraws = options.watch && !options.json && process.stdout.isTTY;
+  for (let first = true; first || options.watch; first = false) {
+    if (!first) await sleep(WATCH_EVERY_MS);
+    try {
+      const [answer, lines] = await look(client, route);
+      if (redraws) process.stdout.write(CLEAR_SCREEN);
+      print(options.json, answer, () => (options.watch ? [new Date().toISOString(), ...lines, ''] : lines));
+    } catch (error) {
+      // A watch outlasts a restart of the gateway or the store.
+      if (first || !(error instanceof UnreachableError)) throw error;
+      console.error(redraws ? CLEAR_SCREEN + error.message : error.message);
+    }
+  }
+  return 0;
+}

@@ -1,0 +1,20 @@
+import { pipeline } from 'node:stream/promises';
+import { formatSize } from '#core';
+import type { Api } from '#gateway';
+import { at, type Client } from './client';
+import { asLines, print } from './output';
+
+export function contentLines({ text, truncated, bytes }: Api.Content): string[] {
+  const cut = truncated ? [`[This is the start of ${formatSize(bytes)}. Send --content to a file for all of it.]`] : [];
+  return [asLines(text).replace(/\n$/, ''), ...cut];
+}
+
+/** The exact bytes for a file or pipe. A terminal, or `--json`, gets the decoded preview. */
+export async function printContent(client: Client, id: string, json: boolean, destination?: string): Promise<void> {
+  if (json || process.stdout.isTTY) {
+    const content = await client.get<Api.Content>(at`/api/content/${id}`, { destination });
+    return print(json, content, () => contentLines(content));
+  }
+  const { body } = await client.download(at`/api/content/${id}/download`, { destination });
+  if (body) await pipeline(body, process.stdout, { end: false });
+}

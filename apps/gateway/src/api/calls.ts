@@ -1,0 +1,47 @@
+import { applyDecorators, createParamDecorator, Delete, Get, HttpCode, Post, SetMetadata } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { HttpProblem } from '#runtime';
+
+/** One call of the API. Its handler is routed, its input validated and its OpenAPI entry made from this. */
+export interface CallSpec {
+  method: 'get' | 'post' | 'delete';
+  /** With `:name` for a parameter. */
+  path: string;
+  summary: string;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  /** Absent where the answer is bytes. */
+  response?: z.ZodType;
+}
+
+export const calls: CallSpec[] = [];
+
+const SPEC = Symbol('call');
+const ROUTERS = { get: Get, post: Post, delete: Delete };
+
+export function Call(spec: CallSpec): MethodDecorator {
+  calls.push(spec);
+  return applyDecorators(ROUTERS[spec.method](spec.path), HttpCode(200), SetMetadata(SPEC, spec));
+}
+
+/** Names the forms that a union takes, where zod would only say that none fits. */
+function explain(schema: z.ZodType, { issues }: z.ZodError): string {
+  const [issue] = issues;
+  if (issue?.code !== 'invalid_union' || !(schema instanceof z.ZodUnion))
+    return `${issue?.path.length ? `"${issue.path.join('.')}": ` : ''}${issue?.message}`;
+  const forms = (schema.options as z.ZodObject[]).map(({ shape }) => `{ ${Object.keys(shape).join(', ')} }`);
+  return `send JSON of the form ${forms.join(' or ')}`;
+}
+
+export function validated<Schema extends z.ZodType>(schema: Schema, value: unknown, part: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new HttpProblem(400, `The ${part} is not valid: ${explain(schema, result.error)}.`);
+}
+
+/** The request's query or body, as its call's schema gives it. */
+export const Valid = createParamDecorator<'query' | 'body'>((part, context) => {
+  const spec = Reflect.getMetadata(SPEC, context.getHandler()) as CallSpec;
+  return validated(spec[part] as z.ZodType, context.switchToHttp().getRequest<FastifyRequest>()[part], part);
+});

@@ -1,0 +1,120 @@
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import type { Route } from '#config';
+import { errorText, KiB, MessageError, parseJson, type ParsedId } from '#core';
+import { cutRecords, encodingNamed, gunzipped } from '#formats';
+import {
+  contentOfLetter,
+  contentOfSpot,
+  contentPurged,
+  findBatch,
+  isPacked,
+  readLetters,
+  Refusal,
+  type Kept,
+  type Ledger,
+  type Letter,
+  type Spot,
+} from '#store';
+import { journeyOf } from './item-trace';
+import type { Content, Correction } from './schemas';
+import { trace } from './traces';
+
+const PREVIEW_BYTES = 256 * KiB;
+const LONGEST_CHARACTER_BYTES = 4;
+
+/** A dead letter's own content; otherwise, or for a `destination`, what is sent. */
+export async function findContent(ledger: Ledger, id: string, parsed: ParsedId, destination?: string): Promise<Kept> {
+  const { desk } = ledger;
+  if (parsed.kind === 'batch') return contentOfSpot(desk, (await findBatch(ledger, id)).at(-1) as Spot);
+  const [letter] = destination === undefined ? await readLetters(desk, [id]) : [];
+  if (letter) return contentOfLetter(desk, letter);
+  if (parsed.kind !== 'item') {
+    await trace(ledger, id, parsed, { limit: 1 });
+    throw new Refusal('purged', `A ${parsed.kind} is kept as its items. Ask for the content of one of those.`);
+  }
+  const legs = (await journeyOf(ledger, id)).passages.toReversed().flatMap((passage) => passage.legs);
+  const leg = legs.find((way) => way.destination === (destination ?? way.destination));
+  if (leg?.end === 'purged') throw contentPurged(id);
+  const spot = leg?.spots.at(-1);
+  if (spot) return contentOfSpot(desk, spot);
+  throw new Refusal(
+    'purged',
+    `No content is kept of ${id}, as it is in no batch${destination ? ` for ${destination}` : ''}.`,
+  );
+}
+
+/** One byte more than a preview, if there is more. `cut` says that reading failed first. */
+async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buffer; cut?: true }> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of chunks) {
+      pieces.push(chunk);
+      if ((size += chunk.length) > PREVIEW_BYTES) break;
+    }
+  } catch (error) {
+    if (!(error instanceof MessageError)) throw error;
+    return { bytes: Buffer.concat(pieces), cut: true };
+  }
+  return { bytes: Buffer.concat(pieces, Math.min(size, PREVIEW_BYTES + 1)) };
+}
+
+function encodingOf(settings: Kept['settings']) {
+  return encodingNamed(('encoding' in settings && settings.encoding) || 'utf-8');
+}
+
+export async function preview(id: string, kept: Kept): Promise<Content> {
+  const { settings, destination, sizeBytes } = kept;
+  const unpacked = kept.gzipped ? await startOf(gunzipped(kept.chunks(), Infinity)) : undefined;
+  const { bytes: start, cut } = unpacked?.bytes.length ? unpacked : await startOf(kept.chunks());
+  const truncated = cut ?? start.length > PREVIEW_BYTES;
+  const bytes = start.subarray(0, PREVIEW_BYTES);
+  const encoding = encodingOf(settings);
+  const decode = (piece: Buffer) => {
+    let text: string | undefined;
+    for (let less = 0; less < (truncated ? LONGEST_CHARACTER_BYTES : 1); less++)
+      text ??= encoding.decode(piece, 0, piece.length - less);
+    return text;
+  };
+
+  const pieces =
+    settings.format === 'fixed' && settings.newline === 'none' ? cutRecords(settings, bytes, kept) : [bytes];
+  const texts = pieces.map(decode);
+  const decoded = texts.map((text, at) => text ?? String(pieces[at])).join('\n');
+  // EBCDIC ends its lines with a character of its own.
+  const text = decoded.replaceAll('\u0085', '\n');
+  const binary = pieces.length > 1 || texts.includes(undefined) || /[^\P{Cc}\t\n\r]/u.test(decoded);
+  return {
+    id,
+    destination,
+    format: settings.format,
+    encoding: encoding.name,
+    bytes: sizeBytes,
+    text,
+    truncated,
+    binary,
+  };
+}
+
+/** A correction as the splitter will read it. */
+export async function correctedBytes(route: Route, letter: Letter, correction: Correction): Promise<Buffer> {
+  const isMessage = letter.details.form === 'message';
+  let bytes: Buffer;
+  try {
+    const { encode } = encodingOf(isMessage ? route.read : { format: 'json' });
+    bytes = 'content' in correction ? encode(correction.content) : Buffer.from(correction.base64, 'base64');
+    if (bytes.length === 0) throw new Error('it is empty. To be rid of a dead letter, discard it');
+    if (!isMessage) {
+      // Decoding drops the byte order mark that an editor may have added.
+      const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+      parseJson(text);
+      return Buffer.from(text);
+    }
+  } catch (error) {
+    const expected = isMessage ? '' : ', which must be the item as JSON,';
+    throw new Refusal('invalid', `The correction${expected} cannot be used: ${errorText(error)}.`);
+  }
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  return isPacked(route, letter) && !isGzip ? promisify(gzip)(bytes) : bytes;
+}

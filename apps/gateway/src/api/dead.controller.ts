@@ -1,0 +1,114 @@
+import { Controller, Param, UseFilters } from '@nestjs/common';
+import type { z } from 'zod';
+import {
+  contentOfLetter,
+  correctLetter,
+  listCauses,
+  listLetters,
+  mendLetters,
+  readDeaths,
+  Refusal,
+  type Desk,
+  type Letter,
+} from '#store';
+import { Call, Valid } from './calls';
+import { correctedBytes, preview } from './content';
+import { Desks, RefusalFilter } from './desks';
+import * as api from './schemas';
+import { letterView } from './views';
+
+const DEAD = '/api/routes/:route/dead';
+
+async function requireLetter(desk: Desk, id: string): Promise<Letter> {
+  const { letter, mends } = await readDeaths(desk, id);
+  if (letter) return letter;
+  const action = mends.at(-1)?.action;
+  const text = action ? `is no longer a dead letter: it was ${action}` : `is not a dead letter of ${desk.route.name}`;
+  throw new Refusal('unknown', `${id} ${text}.`);
+}
+
+@Controller()
+@UseFilters(RefusalFilter)
+export class DeadController {
+  constructor(private readonly desks: Desks) {}
+
+  @Call({
+    method: 'get',
+    path: DEAD,
+    summary: 'The dead letters, oldest first',
+    query: api.DeadQuery,
+    response: api.DeadPage,
+  })
+  async list(
+    @Param('route') route: string,
+    @Valid('query') query: z.infer<typeof api.DeadQuery>,
+  ): Promise<api.DeadPage> {
+    const page = await listLetters(this.desks.named(route), query.cause, query);
+    return { ...page, entries: page.entries.map(letterView) };
+  }
+
+  @Call({
+    method: 'get',
+    path: `${DEAD}/causes`,
+    summary: 'The dead letters counted by cause',
+    query: api.PageQuery,
+    response: api.CausePage,
+  })
+  causes(@Param('route') route: string, @Valid('query') query: z.infer<typeof api.PageQuery>): Promise<api.CausePage> {
+    return listCauses(this.desks.named(route), query);
+  }
+
+  @Call({
+    method: 'get',
+    path: `${DEAD}/:id`,
+    summary: 'A dead letter with its content',
+    response: api.DeadLetterDetail,
+  })
+  async one(@Param('route') route: string, @Param('id') id: string): Promise<api.DeadLetterDetail> {
+    const desk = this.desks.named(route);
+    const letter = await requireLetter(desk, id);
+    return {
+      ...letterView(letter),
+      content: letter.details.content && (await preview(id, await contentOfLetter(desk, letter))),
+    };
+  }
+
+  @Call({
+    method: 'post',
+    path: `${DEAD}/retry`,
+    summary: "Retry dead letters under today's configuration",
+    body: api.DeadSelection,
+    response: api.Mended,
+  })
+  retry(@Param('route') route: string, @Valid('body') selection: api.DeadSelection): Promise<api.Mended> {
+    return mendLetters(this.desks.named(route), 'retried', selection);
+  }
+
+  @Call({
+    method: 'post',
+    path: `${DEAD}/discard`,
+    summary: 'Discard dead letters and their content',
+    body: api.DeadSelection,
+    response: api.Mended,
+  })
+  discard(@Param('route') route: string, @Valid('body') selection: api.DeadSelection): Promise<api.Mended> {
+    return mendLetters(this.desks.named(route), 'discarded', selection);
+  }
+
+  @Call({
+    method: 'post',
+    path: `${DEAD}/:id/correct`,
+    summary: 'Retry a dead letter with other content',
+    body: api.Correction,
+    response: api.Mended,
+  })
+  async correct(
+    @Param('route') route: string,
+    @Param('id') id: string,
+    @Valid('body') correction: api.Correction,
+  ): Promise<api.Mended> {
+    const desk = this.desks.named(route);
+    const letter = await requireLetter(desk, id);
+    return correctLetter(desk, letter, await correctedBytes(desk.route, letter, correction));
+  }
+}

@@ -1,0 +1,56 @@
+import { Catch, Injectable, type ArgumentsHost } from '@nestjs/common';
+import { parseId, type ParsedId } from '#core';
+import { HttpProblem, ProblemFilter, Runtime, storeAway } from '#runtime';
+import { Desk, Ledger, Refusal, unknown } from '#store';
+
+const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor: 400 };
+
+/** The routes that this gateway serves. Each call refuses at once while the store is known to be away. */
+@Injectable()
+export class Desks {
+  private readonly byName: Map<string, Desk>;
+
+  constructor(private readonly runtime: Runtime) {
+    const { store, config } = runtime;
+    this.byName = new Map(store.routes.map((route) => [route.route.name, new Desk(route, config.store.prefix)]));
+  }
+
+  all(): Desk[] {
+    this.requireStore();
+    return [...this.byName.values()];
+  }
+
+  named(route: string): Desk {
+    const desk = this.byName.get(route);
+    if (!desk)
+      throw new HttpProblem(
+        404,
+        `No route is named ${route} here. The routes are: ${[...this.byName.keys()].join(', ')}.`,
+      );
+    this.requireStore();
+    return desk;
+  }
+
+  /** A fresh ledger of the route that an id belongs to. */
+  ledgerOf(id: string): { ledger: Ledger; parsed: ParsedId } {
+    const parsed = parseId(id);
+    if (!parsed) throw unknown(id, 'it does not have the form of the id of a message, item, bulk or batch');
+    if (!this.byName.has(parsed.route)) throw unknown(id, `no route is named ${parsed.route} here`);
+    return { ledger: new Ledger(this.named(parsed.route)), parsed };
+  }
+
+  private requireStore(): void {
+    if (!this.runtime.store.connection.ready) throw storeAway();
+  }
+}
+
+@Catch(Refusal)
+@Injectable()
+export class RefusalFilter {
+  constructor(private readonly runtime: Runtime) {}
+
+  catch({ reason, message }: Refusal, host: ArgumentsHost): void {
+    const members = reason === 'unknown' || reason === 'purged' ? { reason } : {};
+    new ProblemFilter(this.runtime.log).catch(new HttpProblem(STATUS[reason], message, members), host);
+  }
+}

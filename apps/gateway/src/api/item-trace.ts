@@ -1,0 +1,142 @@
+import {
+  allLetters,
+  idOfSpot,
+  Ledger,
+  legsOf,
+  passagesOf,
+  purged,
+  readDeaths,
+  unknown,
+  type Deaths,
+  type Leg,
+  type Passage,
+} from '#store';
+import type { ItemState, Trace, TraceEvent } from './schemas';
+import { batchEvents, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
+
+/** An item with several destinations has the first of these that any of them has. */
+const PRECEDENCE: ItemState[] = ['dead', 'held', 'pending', 'cancelled', 'delivered'];
+
+export interface Journey {
+  deaths: Deaths;
+  /** Oldest first. */
+  passages: (Passage & { legs: Leg[] })[];
+  /** A retry of it waits to be split or assigned. */
+  awaited: boolean;
+  /** Its latest reading is purged. */
+  forgotten: boolean;
+}
+
+export async function journeyOf(ledger: Ledger, id: string): Promise<Journey> {
+  const deaths = await readDeaths(ledger.desk, id);
+  const { first, again } = await passagesOf(ledger, id, deaths);
+  const found = [...first, ...again].filter((passage) => typeof passage === 'object');
+  const passages = await Promise.all(
+    found.map(async (passage) => ({ ...passage, legs: await legsOf(ledger, passage) })),
+  );
+
+  // An item that died or was retried between these reads would look delivered, or dropped.
+  const now = await readDeaths(ledger.desk, id);
+  if (JSON.stringify(now) !== JSON.stringify(deaths)) return journeyOf(new Ledger(ledger.desk), id);
+  if (passages.length === 0 && allLetters(deaths).length === 0) {
+    if (first.includes('unread')) throw unknown(id, 'its message has not been split so far yet');
+    if (first[0] === 'purged' || first.length === 0) throw await ledger.desk.missing(id);
+    throw first.includes('purged') ? purged(id) : unknown(id, 'its message has no such item');
+  }
+  const awaited = again.includes('unread') || passages.some(({ bulk }) => !bulk.trace);
+  return { deaths, passages, awaited, forgotten: again.at(-1) === 'purged' };
+}
+
+/** Nothing where that can no longer be told. */
+function stateOfLeg({ destination, spots, end }: Leg, { bulk }: Passage, deaths: Deaths): ItemState | undefined {
+  const died = allLetters(deaths).some(
+    ({ atMs, destinations }) => atMs >= (bulk.trace?.assignedMs ?? 0) && (destinations?.includes(destination) ?? true),
+  );
+  const { record, place = 0 } = spots.at(-1) ?? {};
+  if (end === 'left') return 'cancelled';
+  if (!record || end) return died ? 'dead' : undefined;
+  if (!record.stored) return 'pending';
+  const { state, done } = record.stored;
+  if (place >= done && (state === 'pending' || state === 'held')) return state;
+  return state === 'cancelled' ? state : died || state === 'dead' ? 'dead' : 'delivered';
+}
+
+function fateOf(
+  id: string,
+  { deaths, passages, awaited, forgotten }: Journey,
+): Pick<Trace, 'state' | 'deliveries' | 'duplicate'> {
+  const latest = new Map<string, { destination: string; state?: ItemState; batch?: string }>();
+  for (const passage of passages) {
+    if (passage.bulk.trace?.duplicates.includes(passage.ordinal)) continue;
+    for (const leg of passage.legs) {
+      const spot = leg.spots.at(-1);
+      latest.set(leg.destination, {
+        destination: leg.destination,
+        state: stateOfLeg(leg, passage, deaths),
+        batch: spot && idOfSpot(spot),
+      });
+    }
+  }
+  for (const destination of deaths.letter?.destinations ?? [])
+    latest.set(destination, { ...latest.get(destination), destination, state: 'dead' });
+
+  const isDead = !!deaths.letter || deaths.mends.some(({ action }) => action === 'discarded');
+  // A death that was retried no longer counts.
+  const known = [...latest.values()].flatMap(({ state, ...rest }) => (state ? { ...rest, state } : []));
+  const deliveries = known.flatMap((way) =>
+    way.state !== 'dead' || isDead ? way : awaited ? { destination: way.destination, state: 'pending' as const } : [],
+  );
+  const states = [isDead && 'dead', awaited && 'pending', ...deliveries.map(({ state }) => state)];
+  const state = PRECEDENCE.find((candidate) => states.includes(candidate));
+
+  const { bulk, ordinal = 0 } = passages.at(-1) ?? {};
+  const mendPurged =
+    allLetters(deaths).length === 0 &&
+    (bulk?.trace?.dead.includes(ordinal) || known.some((way) => way.state === 'dead'));
+  const isUnderWay = state === 'dead' || state === 'held' || state === 'pending';
+  if (!isUnderWay && (forgotten || mendPurged || known.length < latest.size)) throw purged(id);
+  return { state: state ?? 'dropped', deliveries, duplicate: bulk?.trace?.duplicates.includes(ordinal) || undefined };
+}
+
+function passageEvents({ bulk: { id, trace }, ordinal, legs }: Journey['passages'][number]): TraceEvent[] {
+  if (!trace) return [];
+  const at = iso(trace.assignedMs);
+  const left = trace.dropped.includes(ordinal)
+    ? 'dropped'
+    : trace.duplicates.includes(ordinal)
+      ? 'duplicate'
+      : undefined;
+  const ways = legs.flatMap(({ destination, spots, end }): TraceEvent[] => [
+    { at, event: end === 'left' ? 'cancelled' : 'assigned', destination, batch: spots[0] && idOfSpot(spots[0]) },
+    ...spots.flatMap(batchEvents),
+  ]);
+  return [{ at: iso(trace.splitMs), event: 'split', detail: `into ${id}` }, ...(left ? [{ at, event: left }] : ways)];
+}
+
+export async function traceItem(ledger: Ledger, id: string): Promise<Trace> {
+  const journey = await journeyOf(ledger, id);
+  const { deaths, passages } = journey;
+  const last = passages.at(-1);
+  const facts = last ? ledger.origin(last.bulk, last.ordinal).message : allLetters(deaths)[0]?.details.message;
+  const index = new Map<string, string[]>();
+  for (const [ordinal, name, value] of last?.bulk.contents.index ?? [])
+    if (ordinal === last?.ordinal) index.set(name, [...(index.get(name) ?? []), value]);
+  const spots = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.spots));
+  const received = facts ? [{ at: facts.receivedAt, event: 'received', detail: facts.source }] : [];
+  return {
+    kind: 'item',
+    id,
+    route: ledger.desk.route.name,
+    ...fateOf(id, journey),
+    events: inOrder([...received, ...passages.flatMap(passageEvents), ...deathEvents(deaths)]),
+    messages: [id.slice(0, id.indexOf('.'))],
+    items: [],
+    bulks: passages.map(({ bulk }) => bulk.id),
+    // Where it is now comes first.
+    batches: [...new Set([...spots.map(idOfSpot).reverse(), ...spots.flatMap(replaysOf)])],
+    message: facts && messageView(facts),
+    dead: deaths.letter && letterView(deaths.letter),
+    discarded: deaths.mends.some(({ action }) => action === 'discarded') || undefined,
+    index: index.size > 0 ? Object.fromEntries(index) : undefined,
+  };
+}

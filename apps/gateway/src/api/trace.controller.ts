@@ -1,0 +1,82 @@
+import { Readable } from 'node:stream';
+import { Controller, Header, Param, Query, StreamableFile, UseFilters } from '@nestjs/common';
+import type { z } from 'zod';
+import { formatNamed } from '#formats';
+import { Call, Valid } from './calls';
+import { findContent, preview } from './content';
+import { Desks, RefusalFilter } from './desks';
+import * as api from './schemas';
+import { searchAll, searchRoute } from './search';
+import { trace } from './traces';
+
+type ContentQuery = z.infer<typeof api.ContentQuery>;
+
+@Controller()
+@UseFilters(RefusalFilter)
+export class TraceController {
+  constructor(private readonly desks: Desks) {}
+
+  @Call({
+    method: 'get',
+    path: '/api/trace/:id',
+    summary: 'Trace a message, item, bulk or batch',
+    query: api.TraceQuery,
+    response: api.Trace,
+  })
+  trace(@Param('id') id: string, @Valid('query') query: z.infer<typeof api.TraceQuery>): Promise<api.Trace> {
+    const { ledger, parsed } = this.desks.ledgerOf(id);
+    return trace(ledger, id, parsed, query);
+  }
+
+  @Call({
+    method: 'get',
+    path: '/api/search',
+    summary: 'Find any id or index value',
+    query: api.SearchQuery,
+    response: api.SearchPage,
+  })
+  search(@Valid('query') query: z.infer<typeof api.SearchQuery>): Promise<api.SearchPage> {
+    return searchAll(this.desks, query.q, query);
+  }
+
+  @Call({
+    method: 'get',
+    path: '/api/routes/:route/search',
+    summary: 'Find items by ?<index name>=<value>',
+    query: api.PageQuery,
+    response: api.IndexPage,
+  })
+  searchRoute(@Param('route') route: string, @Query() query: Record<string, unknown>): Promise<api.IndexPage> {
+    return searchRoute(this.desks.named(route), query);
+  }
+
+  @Call({
+    method: 'get',
+    path: '/api/content/:id',
+    summary: 'The start of a dead letter, item or batch, decoded',
+    query: api.ContentQuery,
+    response: api.Content,
+  })
+  async content(@Param('id') id: string, @Valid('query') { destination }: ContentQuery): Promise<api.Content> {
+    const { ledger, parsed } = this.desks.ledgerOf(id);
+    return preview(id, await findContent(ledger, id, parsed, destination));
+  }
+
+  @Call({
+    method: 'get',
+    path: '/api/content/:id/download',
+    summary: 'The bytes of a dead letter, item or batch',
+    query: api.ContentQuery,
+  })
+  @Header('content-security-policy', "sandbox; default-src 'none'")
+  async download(@Param('id') id: string, @Valid('query') { destination }: ContentQuery): Promise<StreamableFile> {
+    const { ledger, parsed } = this.desks.ledgerOf(id);
+    const kept = await findContent(ledger, id, parsed, destination);
+    const name = `${id}.${formatNamed(kept.settings.format).extension}${kept.gzipped ? '.gz' : ''}`;
+    return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
+      type: 'application/octet-stream',
+      disposition: `attachment; filename="${name}"`,
+      length: kept.sizeBytes,
+    });
+  }
+}

@@ -1,0 +1,184 @@
+// The traces of messages, bulks and batches. A page of one is a stretch of its items, with the ids that those link to.
+
+import type { ParsedId } from '#core';
+import {
+  allLetters,
+  cursorParts,
+  describeMessage,
+  findBatch,
+  idOfSpot,
+  legsOf,
+  membersOf,
+  purged,
+  readDeaths,
+  readingsOf,
+  unknown,
+  type Ledger,
+  type Paging,
+  type Passage,
+  type Reading,
+} from '#store';
+import { traceItem } from './item-trace';
+import type { Trace, TraceEvent } from './schemas';
+import { batchEvents, batchView, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
+
+/** A page ends early once its items come from this many bulks. */
+const MOST_BULKS = 200;
+
+function unique(ids: string[]): string[] {
+  return [...new Set(ids)];
+}
+
+function offsetOf({ next }: Paging): number {
+  return Number(cursorParts(next, /^(\d{1,15})$/)[0] ?? 0);
+}
+
+async function linksOf(
+  ledger: Ledger,
+  passages: Passage[],
+): Promise<Pick<Trace, 'messages' | 'items' | 'bulks' | 'batches'>> {
+  const origins = passages.map(({ bulk, ordinal }) => ledger.origin(bulk, ordinal));
+  const legs = await Promise.all(passages.map((passage) => legsOf(ledger, passage)));
+  return {
+    messages: unique(origins.map(({ message }) => message.id)),
+    items: origins.map(({ id }) => id),
+    bulks: unique(passages.map(({ bulk }) => bulk.id)),
+    batches: unique(legs.flat().flatMap(({ spots }) => spots.map(idOfSpot))),
+  };
+}
+
+/** Adds a reading's items after number `after` to `found`, until that has `most`. Purged bulks are passed over. */
+async function collect(
+  ledger: Ledger,
+  { view, place }: Reading,
+  after: number,
+  most: number,
+  found: Passage[],
+): Promise<void> {
+  if (!view) return;
+  for (const id of await ledger.bulksFrom(view, { message: place, n: after })) {
+    if (found.length >= most) return;
+    const bulk = await ledger.bulks.get(id);
+    bulk?.messages.forEach((message, ordinal) => {
+      if (message === place && (bulk.ns[ordinal] as number) > after && found.length < most)
+        found.push({ bulk, ordinal });
+    });
+  }
+}
+
+function readingEvents({ view }: Reading): TraceEvent[] {
+  const { splitMs, archivedMs } = view?.intake ?? {};
+  return Object.entries({ split: splitMs, archived: archivedMs }).flatMap(([event, atMs]) =>
+    atMs ? { at: iso(atMs), event } : [],
+  );
+}
+
+async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise<Omit<Trace, 'kind' | 'id' | 'route'>> {
+  const { desk } = ledger;
+  const deaths = await readDeaths(desk, id);
+  const readings = await readingsOf(ledger, id, deaths);
+  const [{ view, place }, last] = [readings[0] as Reading, readings.at(-1) as Reading];
+  if (view && place >= view.intake.count) throw unknown(id);
+  const facts = view ? describeMessage(desk.route.name, view, place).facts : allLetters(deaths)[0]?.details.message;
+  if (!facts) throw await desk.missing(id);
+
+  const found: Passage[] = [];
+  for (const reading of readings) await collect(ledger, reading, offsetOf(paging), paging.limit + 1, found);
+  const [following] = found.splice(paging.limit);
+  const discarded = deaths.mends.at(-1)?.action === 'discarded' || undefined;
+  const isUnreadable = last.view?.intake.unreadable?.includes(last.place);
+  const isSplit = !last.view || last.view.intake.position.message > last.place;
+  // The dead letter of an unreadable message is made as its bulk is assigned.
+  const isAssigned = !last.view || last.view.intake.assigned === last.view.intake.committed;
+  const isDead = deaths.letter || discarded || (isUnreadable && isAssigned);
+  return {
+    state: isDead ? 'dead' : isSplit && !isUnreadable ? 'split' : 'pending',
+    events: inOrder([
+      { at: facts.receivedAt, event: 'received', detail: facts.source },
+      ...readings.flatMap(readingEvents),
+      ...deathEvents(deaths),
+    ]),
+    ...(await linksOf(ledger, found)),
+    messages: [],
+    next: following && String((following.bulk.ns[following.ordinal] as number) - 1),
+    message: messageView(facts),
+    dead: deaths.letter && letterView(deaths.letter),
+    discarded,
+  };
+}
+
+async function traceBulk(
+  ledger: Ledger,
+  id: string,
+  { stamp, place }: ParsedId,
+  paging: Paging,
+): ReturnType<typeof traceMessage> {
+  const bulk = await ledger.bulks.get(id);
+  if (!bulk) {
+    const view = await ledger.intakes.get(stamp);
+    throw view ? (place < view.intake.assigned ? purged(id) : unknown(id)) : await ledger.desk.missing(id);
+  }
+  const { trace, view, ns } = bulk;
+  const first = offsetOf(paging);
+  const links = await linksOf(
+    ledger,
+    ns.slice(first, first + paging.limit).map((_, at) => ({ bulk, ordinal: first + at })),
+  );
+  const unreadable = (first === 0 && trace?.deadMessages) || [];
+  const times = { received: view.intake.receivedMs, split: trace?.splitMs, assigned: trace?.assignedMs };
+  return {
+    state: trace ? 'assigned' : 'pending',
+    events: Object.entries(times).flatMap(([event, atMs]) => (atMs ? { at: iso(atMs), event } : [])),
+    ...links,
+    messages: unique([
+      ...links.messages,
+      ...unreadable.map((at) => describeMessage(ledger.desk.route.name, view, at).facts.id),
+    ]),
+    bulks: [],
+    next: first + paging.limit < ns.length ? String(first + paging.limit) : undefined,
+    count: ns.length,
+  };
+}
+
+/** Where a batch or one delivery of a run is now, and how it got there. */
+export async function locateBatch(ledger: Ledger, id: string) {
+  const spots = await findBatch(ledger, id);
+  const spot = spots.at(-1) as (typeof spots)[number];
+  const [item] = spot.place === undefined ? [] : (await membersOf(ledger, spot.record, spot.place, 1, 1)).members;
+  const letters = item ? allLetters(await readDeaths(ledger.desk, item.id)) : [];
+  const { id: runId, destination, openedMs } = spot.record.head;
+  const died = letters.some(
+    ({ details, destinations, atMs }) =>
+      details.batch === runId || (atMs >= openedMs && destinations?.includes(destination)),
+  );
+  return { spots, spot, batch: batchView(spot, died) };
+}
+
+async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnType<typeof traceMessage> {
+  const { spots, spot, batch } = await locateBatch(ledger, id);
+  const { record, place } = spot;
+  const [first, most] = place === undefined ? [offsetOf(paging), paging.limit] : [place, 1];
+  const { members, end } = await membersOf(ledger, record, first, most, MOST_BULKS);
+  const parent = place === undefined ? record.stored && record.head.parent?.id : record.head.id;
+  const children = (place === undefined && record.stored?.children) || [];
+  return {
+    state: batch.state,
+    events: inOrder(spots.flatMap(batchEvents)),
+    messages: unique(members.map(({ message }) => message.id)),
+    items: members.map((member) => member.id),
+    bulks: unique(members.map(({ bulk }) => bulk)),
+    batches: [...(parent ? [parent] : []), ...children, ...replaysOf(spot)],
+    next: place === undefined && end < batch.count ? String(end) : undefined,
+    ...{ key: batch.key, count: batch.count, reason: batch.reason, batch, parent },
+  };
+}
+
+export async function trace(ledger: Ledger, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
+  const { kind, route } = parsed;
+  if (kind === 'item') return traceItem(ledger, id);
+  const rest =
+    kind === 'bulk'
+      ? traceBulk(ledger, id, parsed, paging)
+      : (kind === 'batch' ? traceBatch : traceMessage)(ledger, id, paging);
+  return { kind, id, route, ...(await rest) };
+}

@@ -1,0 +1,70 @@
+import { factsOf, outputOf, readsAsGzip, writerOf } from '#batching';
+import type { Route } from '#config';
+import type { WriteSettings, Writer } from '#formats';
+import { headOfSpot, requireBlobs, type Spot } from './batches';
+import type { Letter } from './dead-letters';
+import { Refusal, type Desk } from './desk';
+
+/** Content that is still kept, with the settings that say how to read it. */
+export interface Kept {
+  settings: Route['read'] | WriteSettings | { format: 'json' | 'raw' };
+  destination?: string;
+  sizeBytes: number;
+  /** It starts with the format's header. */
+  framed: boolean;
+  gzipped: boolean;
+  chunks(): AsyncIterable<Buffer> | Buffer[];
+}
+
+/** A dead item was unpacked with its message. */
+export function isPacked({ read }: Route, { id, details }: Letter): boolean {
+  return !id.includes('.') && readsAsGzip(read, details.message.name);
+}
+
+export async function contentOfLetter(desk: Desk, letter: Letter): Promise<Kept> {
+  const { content, form } = letter.details;
+  if (!content)
+    throw new Refusal('purged', `The content of ${letter.id} was not kept: the file had gone, or was too large.`);
+  await requireBlobs(desk, letter.id, [content[0]]);
+  const to = desk.route.to.find(({ name }) => name === (letter.destinations?.[0] ?? name));
+  const forms = { message: desk.route.read, output: to?.write ?? { format: 'raw' as const } };
+  return {
+    settings: form === 'message' || form === 'output' ? forms[form] : { format: 'json' },
+    sizeBytes: content[2],
+    framed: form === 'message',
+    gzipped: isPacked(desk.route, letter),
+    chunks: () => desk.payloads.stream(...content),
+  };
+}
+
+function withoutFrame(writer: Writer): Writer {
+  const frame: Writer['frame'] = () => ({ header: Buffer.alloc(0), trailer: Buffer.alloc(0) });
+  return Object.assign(Object.create(writer) as Writer, { frame });
+}
+
+/**
+ * What a receiver gets, before any compression. Header and trailer are left out where they are not one delivery's own:
+ * for an open batch, a whole run, or one item of a batch.
+ */
+export async function contentOfSpot(desk: Desk, spot: Spot): Promise<Kept> {
+  const { record, place } = spot;
+  const { stored } = record;
+  const [head, layout] = await Promise.all([headOfSpot(desk, spot), desk.store.layouts.get(record.head.layout)]);
+  const framed = !!stored && head.count > 0 && (head.each ? head.count === 1 : place === undefined);
+  const offset = place ?? 0;
+  const facts = factsOf(
+    head,
+    (stored?.seq ?? 0) + offset,
+    stored?.control === undefined ? undefined : stored.control + offset,
+  );
+  const writer = framed ? writerOf(layout) : withoutFrame(writerOf(layout));
+  const { sizeBytes, body } = await outputOf(desk.payloads, writer, head, facts);
+  return {
+    settings: layout.write,
+    destination: head.destination,
+    sizeBytes: Math.max(0, sizeBytes),
+    framed,
+    gzipped: false,
+    chunks: typeof body === 'function' ? body : () => [body],
+  };
+}

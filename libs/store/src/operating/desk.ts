@@ -1,0 +1,141 @@
+import type { Route } from '#config';
+import { parseId } from '#core';
+import type { Argument, CallOptions } from '../connection/connection';
+import { Payloads } from '../payloads';
+import type { RouteStore } from '../route-store';
+import { Space } from '../space';
+
+const PATIENCE_MS = 5000;
+
+type RunOptions = CallOptions & { attach?: Argument[] };
+
+/** An operator's call cannot be met, for a reason that the text explains. */
+export class Refusal extends Error {
+  constructor(
+    readonly reason: 'unknown' | 'purged' | 'conflict' | 'invalid' | 'cursor',
+    text: string,
+  ) {
+    super(text);
+  }
+}
+
+/** Services wait for a store that is away. An operator is told instead. */
+class ImpatientSpace extends Space {
+  override run<Reply>(script: string, input: object, options?: RunOptions): Promise<Reply> {
+    return super.run(script, input, impatient(options));
+  }
+
+  override runForAttachments<Reply, Attachment extends string | Buffer = string>(
+    script: string,
+    input: object,
+    options?: RunOptions,
+  ): Promise<[Reply, Attachment[]]> {
+    return super.runForAttachments(script, input, impatient(options));
+  }
+
+  override command<Reply>(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<Reply> {
+    return super.command(name, key, args, impatient(options));
+  }
+}
+
+function impatient(options?: RunOptions): RunOptions {
+  return { ...options, signal: AbortSignal.timeout(PATIENCE_MS) };
+}
+
+export interface Gauge {
+  now: number;
+  usedBytes: number;
+  deadEver: number;
+  purgedStamp?: string;
+  flushMs?: number;
+  oldestUnassignedMs?: number;
+  oldestOpenMs?: number;
+}
+
+export interface Paging {
+  next?: string;
+  limit: number;
+}
+
+export interface Page<Entry> {
+  entries: Entry[];
+  next?: string;
+}
+
+/** The parts of a cursor, which are all undefined on the first page. */
+export function cursorParts(next: string | undefined, shape: RegExp): (string | undefined)[] {
+  if (next === undefined) return [];
+  const parts = shape.exec(next);
+  if (!parts) throw new Refusal('cursor', '"next" must be the value that the page before gave.');
+  return parts.slice(1);
+}
+
+/** A route's part of the store, as operators reach it. */
+export class Desk {
+  readonly route: Route;
+  readonly space: Space;
+  readonly payloads: Payloads;
+
+  constructor(
+    readonly store: RouteStore,
+    storePrefix: string,
+  ) {
+    this.route = store.route;
+    this.space = new ImpatientSpace(store.space.connection, storePrefix, store.route.name);
+    this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder);
+  }
+
+  gauge(): Promise<Gauge> {
+    return this.space.run('gauge', {});
+  }
+
+  /** For the calls that the route's store makes itself. */
+  patience(): AbortSignal {
+    return AbortSignal.timeout(PATIENCE_MS);
+  }
+
+  /** Runs `mget` or `exists`. */
+  onKeys<Reply>(command: string, [first = '', ...rest]: string[]): Promise<Reply> {
+    return this.space.command(
+      command,
+      first,
+      rest.map((key) => this.space.prefix + key),
+    );
+  }
+
+  /** A page of a sorted set. Its cursor is a score, so entries that leave meanwhile do not shift the later pages. */
+  async page(
+    key: string,
+    { next, limit }: Paging,
+    order: 'rising' | 'falling' = 'rising',
+  ): Promise<Page<[string, number]>> {
+    const [from, passed = '0'] = cursorParts(next, /^(\d{1,15})-(\d{1,9})$/);
+    const range = order === 'rising' ? [from ?? '-inf', '+inf', 'BYSCORE'] : [from ?? '+inf', '-inf', 'BYSCORE', 'REV'];
+    const flat = await this.space.command<string[]>('zrange', key, [
+      ...range,
+      'LIMIT',
+      passed,
+      limit + 1,
+      'WITHSCORES',
+    ]);
+    const entries = flat.flatMap((member, at): [string, number][] => (at % 2 ? [] : [[member, Number(flat[at + 1])]]));
+    const score = entries.splice(limit)[0]?.[1];
+    if (score === undefined) return { entries };
+    const ties = entries.filter((entry) => entry[1] === score).length + (String(score) === from ? Number(passed) : 0);
+    return { entries, next: `${score}-${ties}` };
+  }
+
+  /** Says why the store has nothing under an id. */
+  async missing(id: string): Promise<Refusal> {
+    const { purgedStamp = '' } = await this.gauge();
+    return (parseId(id)?.stamp ?? '~') <= purgedStamp ? purged(id) : unknown(id);
+  }
+}
+
+export function unknown(id: string, why = 'this installation has not given it out'): Refusal {
+  return new Refusal('unknown', `The id ${id} is unknown: ${why}.`);
+}
+
+export function purged(id: string): Refusal {
+  return new Refusal('purged', `The history of ${id} has been purged, by retention.trace or to make room.`);
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import type { DeadDetails } from '#batching';
+import type { Upload } from '../payloads';
+import { listOf } from '../scripts';
+import { deadListKey, readLetters, whyUnretryable, type Letter, type Mend } from './dead-letters';
+import { Refusal, type Desk } from './desk';
+
+/** Bounds the time for which one step holds the store. */
+const STEP = 200;
+const MOST_REFUSALS_TOLD = 100;
+const NOT_DEAD = 'It is not a dead letter of this route, or has been retried or discarded already.';
+
+export class Mended {
+  count = 0;
+  refusedCount = 0;
+  readonly refused: { id: string; reason: string }[] = [];
+
+  refuse(id: string, reason: string): void {
+    if (this.refusedCount++ < MOST_REFUSALS_TOLD) this.refused.push({ id, reason });
+  }
+
+  /** Counts a step in which all were mended but the `missed`. */
+  step(tried: number, missed: string[], reason: string): void {
+    this.count += tried - missed.length;
+    for (const id of missed) this.refuse(id, reason);
+  }
+}
+
+type Given = Pick<Letter, 'id' | 'order'> & { details?: string; upload?: Upload };
+
+/** Gives the ids that were no longer dead. */
+async function applyToLetters(
+  desk: Desk,
+  action: Mend['action'],
+  letters: Given[],
+  attach?: Buffer[],
+): Promise<string[]> {
+  if (letters.length === 0) return [];
+  const input = { token: randomUUID(), action, letters };
+  const { missed, jobs } = await desk.space.run<{ missed: string[]; jobs: number }>('mend-dead', input, {
+    attach,
+    durable: true,
+  });
+  desk.store.jobs.add('split', jobs);
+  return listOf(missed);
+}
+
+async function mendStep(desk: Desk, action: Mend['action'], letters: Letter[], mended: Mended): Promise<void> {
+  const given = letters.flatMap((letter) => {
+    const reason = action === 'retried' && whyUnretryable(letter);
+    if (reason) mended.refuse(letter.id, reason);
+    return reason ? [] : { id: letter.id, order: letter.order };
+  });
+  mended.step(given.length, await applyToLetters(desk, action, given), NOT_DEAD);
+}
+
+/** Letters go in the order in which they died. `all` stops at the last that existed when it began. */
+export async function mendLetters(
+  desk: Desk,
+  action: 'retried' | 'discarded',
+  selection: { ids: string[] } | { all: true; cause?: string },
+): Promise<Mended> {
+  const mended = new Mended();
+  if ('ids' in selection) {
+    const ids = [...new Set(selection.ids)];
+    const found = await readLetters(desk, ids);
+    ids.forEach((id, at) => found[at] ?? mended.refuse(id, NOT_DEAD));
+    const letters = found.filter((letter) => letter !== undefined).sort((a, b) => a.order - b.order);
+    for (let at = 0; at < letters.length; at += STEP)
+      await mendStep(desk, action, letters.slice(at, at + STEP), mended);
+    return mended;
+  }
+
+  const { deadEver } = await desk.gauge();
+  let next: string | undefined;
+  do {
+    const page = await desk.page(deadListKey(selection.cause), { next, limit: STEP });
+    const found = await readLetters(
+      desk,
+      page.entries.map(([id]) => id),
+    );
+    await mendStep(
+      desk,
+      action,
+      found.flatMap((letter) => (letter && letter.order <= deadEver ? letter : [])),
+      mended,
+    );
+    next = page.entries.some(([, order]) => order >= deadEver) ? undefined : page.next;
+  } while (next);
+  return mended;
+}
+
+/** Retries a dead letter with other content, which must be of the letter's form; or JSON, where that is `output`. */
+export async function correctLetter(desk: Desk, { id, order, details }: Letter, content: Buffer): Promise<Mended> {
+  const attach: Buffer[] = [];
+  const { usedBytes } = await desk.gauge();
+  const crowded = usedBytes + content.length > desk.space.connection.memoryLimitBytes;
+  const upload = await desk.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
+  const form = details.form === 'output' ? 'item' : details.form;
+  const corrected: DeadDetails = { ...details, form, content: [upload.id, 0, content.length] };
+  const missed = await applyToLetters(
+    desk,
+    'corrected',
+    [{ id, order, details: JSON.stringify(corrected), upload }],
+    attach,
+  );
+  if (missed.length > 0) throw new Refusal('conflict', NOT_DEAD);
+  return Object.assign(new Mended(), { count: 1 });
+}
+
+/** Without `id`, every batch that is held when it begins. */
+export async function mendHeld(desk: Desk, action: 'retried' | 'skipped', id?: string): Promise<Mended> {
+  const { space, store, route } = desk;
+  const mended = new Mended();
+  const { now } = await desk.gauge();
+  for (let more = true; more;) {
+    const ids = id ? [id] : await space.command<string[]>('zrange', 'held', ['-inf', now, 'BYSCORE', 'LIMIT', 0, STEP]);
+    const input = { token: randomUUID(), action, ids };
+    const { missed } = await space.run<{ missed: string[] }>('mend-held', input, { durable: true });
+    mended.step(ids.length, listOf(missed), 'It is not held.');
+    more = ids.length === STEP;
+  }
+  for (const { name } of route.to) store.jobs.add(`deliver.${name}`, 1);
+  return mended;
+}

@@ -1,0 +1,163 @@
+// An item has no record of its own. Where it is follows from its id, its bulk's trace and the batches named there.
+
+import { allRanges, bulkOfBlob, type BulkTrace, type Range } from '#batching';
+import { parseId } from '#core';
+import type { IntakeView } from '../intakes';
+import type { Origin } from '../origins';
+import type { BatchRecord, Spot } from './batches';
+import { readDeaths, type Deaths } from './dead-letters';
+import type { BulkRecord, Ledger } from './ledger';
+
+/** One reading of a message or dead item: the first, or a retry. Without `view`, its history is purged. */
+export interface Reading {
+  view?: IntakeView;
+  place: number;
+}
+
+/** An item in a bulk. */
+export interface Passage {
+  bulk: BulkRecord;
+  ordinal: number;
+}
+
+/** An item's way to one destination. */
+export interface Leg {
+  destination: string;
+  /** The batch that it joined, and then each that took the place of the one before. */
+  spots: Required<Spot>[];
+  /** It never joined a batch or was taken out again; or the batch that would tell more is purged. */
+  end?: 'left' | 'purged';
+}
+
+/** Oldest first. A message has its first reading and its retries, and an item only its retries. */
+export function readingsOf(ledger: Ledger, id: string, { mends }: Deaths): Promise<Reading[]> {
+  const parsed = parseId(id);
+  const first = parsed?.kind === 'message' ? [{ intake: parsed.stamp, message: parsed.place }] : [];
+  const all = [...first, ...mends].flatMap(({ intake, message = 0 }) => (intake ? { intake, message } : []));
+  return Promise.all(
+    all.map(async ({ intake, message }) => ({ view: await ledger.intakes.get(intake), place: message })),
+  );
+}
+
+/** Item `n` of a reading. `unread` if that has not got so far, and nothing if it had no such item. */
+export async function passageOf(
+  ledger: Ledger,
+  { view, place }: Reading,
+  n: number,
+): Promise<Passage | 'unread' | 'purged' | undefined> {
+  if (!view) return 'purged';
+  if (place >= view.intake.count) return undefined;
+  const [id] = await ledger.bulksFrom(view, { message: place, n: n - 1 });
+  const bulk = id && (await ledger.bulks.get(id));
+  if (id && !bulk) return 'purged';
+  const first = bulk ? bulk.messages.indexOf(place) : -1;
+  if (bulk && first >= 0) {
+    const ordinal = first + n - (bulk.ns[first] as number);
+    if (bulk.messages[ordinal] === place) return { bulk, ordinal };
+  }
+  return view.intake.position.message > place ? undefined : 'unread';
+}
+
+/** Every passage of an item, oldest first: from the readings of what it was split from, then from its own retries. */
+export async function passagesOf(ledger: Ledger, id: string, own: Deaths) {
+  const [, source = '', n] = /^(.*)[.-](\d+)$/.exec(id) ?? [];
+  const [readings, retries] = await Promise.all([
+    readDeaths(ledger.desk, source).then((deaths) => readingsOf(ledger, source, deaths)),
+    readingsOf(ledger, id, own),
+  ]);
+  // The first item of a dead item's retry keeps that item's id, so no id ends in -1.
+  const born = source.includes('.') && n === '1' ? [] : readings;
+  const [first, again] = await Promise.all([
+    Promise.all(born.map((reading) => passageOf(ledger, reading, Number(n)))),
+    Promise.all(retries.map((reading) => passageOf(ledger, reading, 1))),
+  ]);
+  return { first, again };
+}
+
+/** By ordinal, an item's rows: each with its destination, and the batch and place that it was given. */
+type Seats = Map<number, { destination: string; row: number; batch?: string; place: number }[]>;
+const seatsByTrace = new WeakMap<BulkTrace, Seats>();
+
+function seatsOf(trace: BulkTrace): Seats {
+  let seats = seatsByTrace.get(trace);
+  if (seats) return seats;
+  seatsByTrace.set(trace, (seats = new Map() as Seats));
+  const placed: (BulkTrace['placements'][number] | undefined)[] = new Array<undefined>(trace.ordinals.length);
+  for (const placement of trace.placements) placed.fill(placement, placement[0], placement[0] + placement[1]);
+  for (const [destination, first, count] of trace.rows) {
+    for (let row = first; row < first + count; row++) {
+      const [start = row, , batch, place = 0] = placed[row] ?? [];
+      const ordinal = trace.ordinals[row] as number;
+      seats.set(ordinal, [...(seats.get(ordinal) ?? []), { destination, row, batch, place: place + row - start }]);
+    }
+  }
+  return seats;
+}
+
+function placeAmong(ranges: Range[], bulk: string, row: number): number | undefined {
+  let before = 0;
+  for (const [blob, first, count] of ranges) {
+    if (row >= first && row < first + count && bulkOfBlob(blob) === bulk) return before + row - first;
+    before += count;
+  }
+  return undefined;
+}
+
+/** Follows an item through the halves or parts that replaced its batch. */
+async function follow(ledger: Ledger, record: BatchRecord, place: number): Promise<Omit<Leg, 'destination'>> {
+  const spots = [{ record, place }];
+  while (record.stored?.children && place >= record.stored.done) {
+    const children = await Promise.all(record.stored.children.map((id) => ledger.batches.get(id)));
+    const firstOf = (child?: BatchRecord) => (child?.stored && child.head.parent?.first) ?? Infinity;
+    const child = children.find((part) => part && firstOf(part) <= place && place < firstOf(part) + part.head.count);
+    if (!child) return { spots, end: 'purged' };
+    [record, place] = [child, place - firstOf(child)];
+    spots.push({ record, place });
+  }
+  return { spots };
+}
+
+export function legsOf(ledger: Ledger, { bulk, ordinal }: Passage): Promise<Leg[]> {
+  const seats = (bulk.trace && seatsOf(bulk.trace).get(ordinal)) ?? [];
+  return Promise.all(
+    seats.map(async ({ destination, row, batch, place: given }): Promise<Leg> => {
+      const record = batch && (await ledger.batches.get(batch));
+      if (!record) return { destination, spots: [], end: batch ? 'purged' : 'left' };
+      // Requests that are cancelled out of an open batch move the others up.
+      const place = record.head.members ? placeAmong(record.head.ranges, bulk.id, row) : given;
+      if (place === undefined) return { destination, spots: [], end: 'left' };
+      return { destination, ...(await follow(ledger, record, place)) };
+    }),
+  );
+}
+
+/** A batch by its id, or an item of a run by the id that it is delivered under. The last spot is where it is now. */
+export async function findBatch(ledger: Ledger, id: string): Promise<Spot[]> {
+  const record = await ledger.batches.get(id);
+  if (record) return [{ record }];
+  const [, runId, place] = /^(.*-\d+)i(0|[1-9]\d*)$/.exec(id) ?? [];
+  const run = runId && parseId(runId)?.kind === 'batch' ? await ledger.batches.get(runId) : undefined;
+  if (!run?.stored || !run.head.each || Number(place) >= run.head.count) throw await ledger.desk.missing(id);
+  const { spots, end } = await follow(ledger, run, Number(place));
+  if (end) throw await ledger.desk.missing(id);
+  return spots;
+}
+
+/** Up to `most` of a batch's items from `first` on, without those whose bulk is purged. `end` is where it stopped. */
+export async function membersOf(ledger: Ledger, { head }: BatchRecord, first: number, most: number, mostBulks: number) {
+  const rows: [bulk: string, row: number][] = [];
+  const bulks = new Set<string>();
+  let before = 0;
+  for (const [blob, row, count] of await allRanges(ledger.desk.payloads, { sealedMs: 0, reason: 'none', ...head })) {
+    const [from, to] = [Math.max(0, first - before), Math.min(count, first + most - before)];
+    if (from < to && bulks.add(bulkOfBlob(blob)).size > mostBulks) break;
+    for (let at = from; at < to; at++) rows.push([bulkOfBlob(blob), row + at]);
+    before += count;
+  }
+  const found = await Promise.all(rows.map(([bulk]) => ledger.bulks.get(bulk)));
+  const members = found.flatMap((bulk, at): (Origin & { bulk: string })[] => {
+    const ordinal = bulk?.contents.ordinals[rows[at]?.[1] as number];
+    return bulk && ordinal !== undefined ? [{ ...ledger.origin(bulk, ordinal), bulk: bulk.id }] : [];
+  });
+  return { members, end: first + rows.length };
+}
