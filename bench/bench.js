@@ -35,6 +35,12 @@ class Bench {
     }
   }
 
+  /** A baseline for many comparisons. With one round there is nothing to alternate, so it is measured once. */
+  shared(side) {
+    let figures;
+    return this.options.rounds > 1 ? side : (trial) => (figures ??= side(trial));
+  }
+
   /**
    * Runs the sides in turn, round after round, and prints the rows that `rowsOf` makes of their median figures. A row is
    * described in table.js. A failure is printed too, and the run goes on.

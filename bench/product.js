@@ -30,10 +30,10 @@ class Product {
     return (await this.status()).destinations.out.delivered;
   }
 
-  /** `flush`, `pause` or `resume`. */
+  /** Such as `flush` or `pause`. */
   async order(action) {
     const { status, body } = await this.gateway.call(`/api/routes/orders/${action}`, { method: 'POST' });
-    if (status === 404) return this.orderThroughStore(action);
+    if (status === 404 && !action.includes('/')) return this.orderThroughStore(action);
     assert.ok(status < 300, `${action} was answered with ${status}: ${JSON.stringify(body)}`);
   }
 
@@ -75,8 +75,11 @@ class Product {
         throw new Error(`${status.dead} dead letters: ${JSON.stringify(body).slice(0, 600)}`);
       }
       if (status.items < items || status.unsplit + status.unassigned > 0) return false;
+      const { pending, held } = status.destinations.out;
       if (status.openBatches > 0) await this.order('flush');
-      return status.destinations.out.pending + status.inFlight === 0;
+      // A flush holds the sets that `until` or `expect` has not completed.
+      if (held > 0) await this.order('held/retry');
+      return pending + held + status.inFlight === 0;
     });
   }
 

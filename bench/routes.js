@@ -9,6 +9,20 @@ const fromHttp = { from: [{ http: {} }] };
 /** 20 keys, and batches of 1,000 or 1 s to NDJSON files. */
 const toFiles = { key: 'region', batch: { count: 1000, window: '1s' }, folder: { path: 'outbox' } };
 
+/** A mapping of plain paths, and the same in JavaScript. */
+const MAP = {
+  order: 'id',
+  at: 'placedAt',
+  account: 'customer.id',
+  name: 'customer.name',
+  currency: 'currency',
+  sku: 'lines[0].sku',
+};
+
+function mapOrder({ id, placedAt, customer, currency, lines }) {
+  return { order: id, at: placedAt, account: customer.id, name: customer.name, currency, sku: lines[0].sku };
+}
+
 const configOf = (route, out) => ({ routes: { orders: { ...route, to: { out } } } });
 
-module.exports = { configOf, fromFolder, fromHttp, PROMPT, toFiles };
+module.exports = { configOf, fromFolder, fromHttp, MAP, mapOrder, PROMPT, toFiles };

@@ -10,6 +10,8 @@ const { Product } = require('./product');
 /** It keeps its log as the embedded store does. */
 const startStore = () => startValkey({ args: ['--auto-aof-rewrite-min-size', '1gb', '--aof-use-rdb-preamble', 'no'] });
 
+const AS_EMBEDDED = { spill: { folder: { path: 'spill' } } };
+
 /** One measurement of one side. Whatever it starts is fresh, and ends with it. */
 class Trial {
   #cleanUps = [];
@@ -67,7 +69,7 @@ class Trial {
 
   /** Starts Millrace on a store of its own: one process, or one for each of `roles`. `files` go beside the configuration. */
   async product(config, { roles = [undefined], files = {}, env } = {}) {
-    const installation = await install(config, { server: await startStore() });
+    const installation = await install({ store: AS_EMBEDDED, ...config }, { server: await startStore() });
     this.afterwards(async () => {
       // A profile is written only at a clean exit.
       if (this.profileDir) await Promise.all(installation.processes.map((one) => one.kill('SIGTERM')));

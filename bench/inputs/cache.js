@@ -20,12 +20,12 @@ function cached(name, make) {
 }
 
 /** A file of `count` pieces of text, each from `pieceAt(index)`. */
-function cachedFile(name, count, pieceAt, { head = '', tail = '' } = {}) {
+function cachedFile(name, count, pieceAt, { head = '', tail = '', encoding } = {}) {
   return cached(name, (file) => {
     fs.writeFileSync(file, head);
     for (let first = 0; first < count; first += 1000) {
       const pieces = Array.from({ length: Math.min(1000, count - first) }, (_, at) => pieceAt(first + at));
-      fs.appendFileSync(file, pieces.join(''));
+      fs.appendFileSync(file, pieces.join(''), encoding);
     }
     fs.appendFileSync(file, tail);
   });

@@ -58,4 +58,4 @@ function idocPacket(items, seed = 1) {
   return { items, files: [cachedFile(`idocs-${seed}-${items}.xml`, items, idocAt, envelope)] };
 }
 
-module.exports = { idocPacket };
+module.exports = { idoc, idocPacket };

@@ -10,11 +10,11 @@ const { orders } = require('../inputs/orders');
 const UNIQUE = '#'.repeat(10);
 let runs = 0;
 
-/** 2,000 orders as whole HTTP requests. `body` turns an order into what is sent. */
-function requestsTo(url, { headers, body = JSON.stringify } = {}) {
+/** Orders as whole HTTP requests. `body` turns an order into what is sent. */
+function requestsTo(url, { headers, body = JSON.stringify, count = 20_000 } = {}) {
   const { host, pathname } = new URL(url);
   const orderAt = orders(1);
-  return Array.from({ length: 2000 }, (_, index) => {
+  return Array.from({ length: count }, (_, index) => {
     const bytes = Buffer.from(body(orderAt(index)));
     const all = { Host: host, 'Content-Type': 'application/json', 'Content-Length': bytes.length, ...headers };
     const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
