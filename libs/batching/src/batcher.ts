@@ -1,6 +1,6 @@
 import { batchId, messageId } from '#core';
 import { addTotals, grow, zeroTotals, type Member, type OpenBatch, type Reason, type SealedBatch } from './batch';
-import { withdraw, type Cancellation } from './cancellation';
+import { fitsAfterCancellations, withdraw, type Cancellation } from './cancellation';
 import { deadlineOf } from './deadline';
 import { writerOf, type Layout } from './layout';
 import { expandSpans, messageTag, slotOfSlice, type Manifest, type Slice } from './manifest';
@@ -147,6 +147,8 @@ export class Batcher {
         if (rules.bytes && batch.bytes + bytes + writer.overheadBytes(count, slice.envelope) > rules.bytes) {
           batch = this.seal(batch, 'bytes');
         } else if (writer.fits?.({ count, records: batch.records + records, totals }) === false) {
+          batch = this.seal(batch, 'overflow');
+        } else if (member && share && !fitsAfterCancellations(writer, batch, member)) {
           batch = this.seal(batch, 'overflow');
         }
       }

@@ -1,4 +1,5 @@
-import { addTotals, grow, zeroTotals, type OpenBatch } from './batch';
+import type { Writer } from '#formats';
+import { addTotals, grow, zeroTotals, type Member, type OpenBatch } from './batch';
 import { rangesOfRows, rowsOfRanges, type Row } from './ranges';
 
 /** An item of a request that will never be sent. */
@@ -24,4 +25,20 @@ export function withdraw(batch: OpenBatch, requests: ReadonlySet<string>): Cance
   for (const [, , bytes, records, totals] of batch.members)
     grow(batch, bytes, records, addTotals(batch.totals, totals));
   return members.flatMap(([request], at) => (stays[at] ? [] : { destination, request, row: rows[at] as Row }));
+}
+
+/** Shares of opposite signs offset each other, so a total can grow when a request leaves. */
+export function fitsAfterCancellations(
+  writer: Writer,
+  { members = [], count, records }: OpenBatch,
+  joining: Member,
+): boolean {
+  if (!writer.fits) return true;
+  const shares = [...members, joining].flatMap(([, , , , totals]) => Object.entries(totals ?? {}));
+  if (!shares.some(([, share]) => share.startsWith('-'))) return true;
+  return [true, false].every((negative) => {
+    const alike = shares.filter(([, share]) => share.startsWith('-') === negative);
+    const totals = alike.reduce((sums, [name, share]) => addTotals(sums, { [name]: share }), {});
+    return writer.fits?.({ count, records, totals });
+  });
 }

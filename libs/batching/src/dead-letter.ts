@@ -41,12 +41,29 @@ export function boundedError(error: string): string {
   return (error.length > MAX_ERROR_LENGTH ? `${error.slice(0, MAX_ERROR_LENGTH)}…` : error).toWellFormed();
 }
 
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+/** What comes first in an error, or after a destination's name, and only says where the item stands. */
+const PLACE = new RegExp(
+  String.raw`(?<=^|\bto [\w-]+: )(?:(?:line|row|record|segment|item) \d+(?:, column \d+)?: |[a-z ]+ ${QUOTED} at segment \d+: )+`,
+  'g',
+);
+/** The rest of such an error is the parser's, and quotes the input. */
+const BAD_JSON = /(?<=is not valid JSON)[^]*/;
+/** A field, a setting, an HTTP status, or the end of a name such as `Address 2`. */
+const NAME = String.raw`\b(?:field|column) ${QUOTED}|\b(?:set|use|and) "[a-z][A-Za-z.]*"|(?<=^|: )[1-5]\d\d (?=[A-Z])|(?<=: [A-Z][\w ]*) \d+(?= is )`;
+const VALUE = String.raw`${QUOTED}|U\+[\dA-F]+|[\dA-F]+(?= \(hexadecimal)|(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)`;
+const NAME_OR_VALUE = new RegExp(`(${NAME})|${VALUE}`, 'g');
+const MAX_CAUSE_LENGTH = 160;
+
+/** Keeps the names of fields and settings, and HTTP statuses. Drops values and places. */
 export function causeOf(stage: Stage, error: string): string {
   const general = error
-    .replace(/^(?:line|row|record|segment|item) \d+[^:]{0,60}: /i, '')
-    .replace(/"(?:[^"\\]|\\.)*"/g, '"…"')
-    .replace(/(?<![\w.])-?\d+(?:[.,]\d+)*(?!\w)/g, (number, at: number) => (at === 0 ? number : '#'));
-  return `${stage}: ${general.slice(0, 160)}`.toWellFormed();
+    .slice(0, MAX_ERROR_LENGTH)
+    .replace(PLACE, '')
+    .replace(BAD_JSON, '')
+    .replace(NAME_OR_VALUE, (found, name?: string) => name ?? (found.startsWith('"') ? '"…"' : '#'));
+  const staged = general.startsWith(`${stage}: `) ? general : `${stage}: ${general}`;
+  return staged.slice(0, MAX_CAUSE_LENGTH).toWellFormed();
 }
 
 export function jsonOf(item: Item): string {
