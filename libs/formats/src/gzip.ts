@@ -34,7 +34,10 @@ export async function* gunzipped(chunks: Chunks, maxBytes: number): AsyncIterabl
   } catch (error) {
     throw sourceFailed ? error : new MessageError(`it is not valid gzip: ${errorText(error)}`);
   }
-  if (bytes > maxBytes) throw new MessageError(`it expands to more than the limit of ${formatSize(maxBytes)}`);
+  if (bytes > maxBytes)
+    throw new MessageError(
+      `it expands to more than the limit of ${formatSize(maxBytes)}; raise "maxExpandedBytes" and send it again`,
+    );
 }
 
 /** The same content gives the same bytes, however it is cut into chunks. */

@@ -161,6 +161,14 @@ describe('writing', () => {
     expect(new X12Parser(true).parse(text).functionalGroups[0].transactions).toHaveLength(2);
   });
 
+  test('a long transaction set is written whole, and kept whole when it is miscounted', async () => {
+    const segments = Array.from({ length: 3000 }, (_, at) => ({ tag: 'REF', REF01: String(at) }));
+    const text = await write([{ ...values[0], segments }]);
+    expect(read(text).values[0].segments).toEqual(segments);
+    const miscounted = text.replace('SE*3002', 'SE*1');
+    expect(String(read(miscounted).faults[0].content)).toBe(miscounted.trimEnd());
+  });
+
   test('the settings replace the sender in ISA and GS', async () => {
     const [value] = read(await write(values, { envelope: { sender: 'HUB', test: false } })).values;
     expect(value).toMatchObject({

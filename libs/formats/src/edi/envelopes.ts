@@ -8,8 +8,11 @@ import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dia
 import { elementOf } from './segment';
 import type { EdiReadSettings } from './settings';
 
-/** What a shorter segment counts as toward the limit, since it costs memory however short it is. */
+/** What a shorter segment or element counts as toward the limit, since it costs memory however short it is. */
 const LEAST_SEGMENT_BYTES = 24;
+const LEAST_ELEMENT_BYTES = 6;
+/** The raw text of this many segments is joined, which takes less room than a string for each. */
+const JOINED_SEGMENTS = 1024;
 
 /** What a writer needs to know of an item's origin, even after a `map` has left it out. */
 export interface Origin {
@@ -114,10 +117,14 @@ export class Envelopes {
 
   private withinItem(item: OpenItem, segment: Fields | ItemError, raw: string): void {
     const { dialect, settings } = this;
-    item.sizeBytes += Math.max(raw.length + 1, LEAST_SEGMENT_BYTES);
+    const elements = Object.keys(segment).length;
+    item.sizeBytes += Math.max(raw.length + 1, LEAST_SEGMENT_BYTES, elements * LEAST_ELEMENT_BYTES);
+    if ((this.count - item.first) % JOINED_SEGMENTS === 0 && item.raws.length > 0) {
+      item.raws.push(item.raws.splice(1 - JOINED_SEGMENTS).join(this.opening.delimiters.terminator));
+    }
     if (item.sizeBytes <= settings.maxItemBytes) item.raws.push(raw);
     else {
-      item.error ??= `it ${overLimit(settings.maxItemBytes)}`;
+      item.error ??= `it ${overLimit(settings.maxItemBytes)} (very short segments and elements count as longer)`;
       item.raws = item.segments = [];
     }
     if (segment instanceof ItemError) item.error ??= `segment ${this.count}: ${segment.message}`;

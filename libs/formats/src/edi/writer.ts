@@ -15,6 +15,7 @@ const REFERENCE_DIGITS = 6;
 const MAX_COUNT = 10 ** REFERENCE_DIGITS - 1;
 const FIRST_REFERENCE = '1'.padStart(REFERENCE_DIGITS, '0');
 const MAX_PLANS = 10_000;
+const JOINED_PIECES = 2048;
 
 /** What every envelope has. An envelope is all that a batch's header and trailer say of its items. */
 export interface Parties {
@@ -126,13 +127,17 @@ export function ediWriter<Envelope extends Parties>(
       /** The text and bytes up to the last binary element. */
       const parts: Buffer[] = [];
       let text = format(header) + ending;
+      // Text that is only ever appended to keeps every small piece that it was made of.
+      const latest: string[] = [];
+      const join = () => (text += latest.splice(0).join(''));
       segments.forEach((segment, index) => {
         try {
           const tag = tagOf(segment);
           if (isEnvelopeTag(dialect, tag))
             throw new ItemError(`${tag} belongs to the envelope, which is written afresh`);
           const place = dialect.binary.get(tag);
-          if (!place) return void (text += format(segment as Fields) + ending);
+          if (!place) return void (latest.push(format(segment as Fields), ending) >= JOINED_PIECES && join());
+          join();
           const { before, bytes } = binaryOf(segment as Fields, tag, place);
           parts.push(encoding.encode(text + format(before) + delimiters.element), bytes);
           text = ending;
@@ -140,6 +145,7 @@ export function ediWriter<Envelope extends Parties>(
           throw failedAt(`entry ${index + 1} of "segments"`, error);
         }
       });
+      join();
       text +=
         level.trailer + delimiters.element + (segments.length + 2) + delimiters.element + FIRST_REFERENCE + ending;
       return {
