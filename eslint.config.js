@@ -20,6 +20,7 @@ const LAYERS = {
   store: { uses: ['core', 'config', 'batching', 'connectors'], bans: NEST },
   runtime: { uses: ['lib'] },
   service: { uses: ['lib'], bans: QUEUES },
+  console: { uses: ['service'], bans: [...QUEUES, ...NEST] },
   cli: { uses: ['lib', 'service'], bans: QUEUES },
 };
 

@@ -1,0 +1,79 @@
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Overview, Session } from '#api';
+import { linkTo, useAddress, type Address } from './address';
+import { apiEvents, apiPath } from './api';
+import { remember } from './history';
+import { OverviewPage } from './pages/overview';
+import { RoutePage } from './pages/route';
+import { SearchPage } from './pages/search';
+import { SignInPage } from './pages/sign-in';
+import { TracePage } from './pages/trace';
+import { Notices } from './parts/notices';
+import { Empty, failureTitle, Loaded } from './parts/states';
+import { Time } from './parts/text';
+import { TopBar } from './parts/top-bar';
+import { useReading, type Reading } from './reading';
+
+function Page({ address: { parts, query }, overview }: { address: Address; overview: Reading<Overview> }) {
+  const [page, name, tab] = parts;
+  if (page === 'trace' && name) return <TracePage key={name} id={name} />;
+  if (page === 'search') return <SearchPage q={query.get('q') ?? ''} overview={overview.data} />;
+  if (page === 'routes' && name) {
+    return (
+      <Loaded reading={overview}>
+        {(data) => <RoutePage key={name} name={name} tab={tab} query={query} overview={data} />}
+      </Loaded>
+    );
+  }
+  if (!page) return <Loaded reading={overview}>{(data) => <OverviewPage overview={data} query={query} />}</Loaded>;
+  return (
+    <Empty title="There is no such page">
+      <a href={linkTo.overview()}>Go to the overview</a>
+    </Empty>
+  );
+}
+
+function Console() {
+  const address = useAddress();
+  const session = useReading<Session>(apiPath(['session']), false);
+  const overview = useReading<Overview>(apiPath(['overview']));
+  const { data, error } = overview;
+  useMemo(() => data && remember(data), [data]);
+
+  // As after a page load, the keyboard and a screen reader start from the top of the new page.
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [address.parts.slice(0, 2).join('/')]);
+
+  return (
+    <>
+      <TopBar q={address.query.get('q') ?? ''} overview={overview} canSignOut={!!session.data?.tokenRequired} />
+      {error && data && (
+        <p class="outage" role="alert">
+          <strong>{failureTitle(error)}.</strong> These figures are from <Time at={data.now} />. Trying again…
+        </p>
+      )}
+      <main ref={main} tabIndex={-1} class={error && data ? 'stale' : undefined}>
+        <Page address={address} overview={overview} />
+      </main>
+      <Notices />
+    </>
+  );
+}
+
+export function App() {
+  const [lock, setLock] = useState<'signed-out' | 'token-needed'>();
+  useLayoutEffect(() => {
+    apiEvents.addEventListener('signed-out', () => setLock('signed-out'));
+    apiEvents.addEventListener('token-needed', () => setLock((last) => last ?? 'token-needed'));
+  }, []);
+  // A tab that may still read keeps its page, with any correction that was typed into it.
+  return (
+    <>
+      {lock && <SignInPage onSignedIn={() => setLock(undefined)} />}
+      <div hidden={!!lock}>{lock !== 'signed-out' && <Console />}</div>
+    </>
+  );
+}

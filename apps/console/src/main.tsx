@@ -1,0 +1,8 @@
+import { render } from 'preact';
+import { App } from './app';
+import './styles/base.css';
+import './styles/layout.css';
+import './styles/parts.css';
+import './styles/flow.css';
+
+render(<App />, document.getElementById('console') as HTMLElement);

@@ -1,0 +1,142 @@
+import type { RouteDescription, RouteStatus } from '#api';
+import { historyOf, rates } from '../history';
+import { BatchList } from '../parts/batch-list';
+import { Chart } from '../parts/chart';
+import { Flow } from '../parts/flow';
+import { Facts, Panel, Table } from '../parts/panel';
+import { TroubleList } from '../parts/trouble-list';
+import { troublesOfRoute } from '../troubles';
+import { count, counted, duration, roughly, size } from '../wording';
+
+interface Props {
+  route: RouteStatus;
+  description: RouteDescription;
+}
+
+function closingRules(batch: RouteDescription['destinations'][number]['batch']): string {
+  if (!batch) return 'not batched';
+  const rules = [
+    batch.count && counted(batch.count, 'item'),
+    batch.bytes && size(batch.bytes),
+    batch.windowMs && duration(batch.windowMs),
+    batch.idleMs && `${duration(batch.idleMs)} idle`,
+    batch.schedule && `schedule ${batch.schedule}`,
+    batch.message && 'end of message',
+    batch.until && `until ${batch.until}`,
+    batch.expect && `expect ${batch.expect}`,
+  ];
+  return rules.filter(Boolean).join(' or ');
+}
+
+function Charts({ route }: { route: string }) {
+  const history = historyOf(route);
+  return (
+    <div class="charts">
+      <Chart
+        title="Throughput"
+        format={(value) => `${roughly(value)}/s`}
+        lines={[
+          { name: 'In', tone: 'busy', points: rates(history, 'items') },
+          { name: 'Out', tone: 'good', points: rates(history, 'delivered') },
+        ]}
+      />
+      <Chart
+        title="Backlog"
+        format={roughly}
+        lines={[{ name: 'Items', tone: 'busy', points: history.map(({ atMs, backlog }) => [atMs, backlog]) }]}
+      />
+      <Chart
+        title="Oldest age"
+        format={(seconds) => duration(seconds * 1000)}
+        lines={[{ name: '', tone: 'warn', points: history.map(({ atMs, oldestAgeMs }) => [atMs, oldestAgeMs / 1000]) }]}
+      />
+    </div>
+  );
+}
+
+function Ends({ route, description }: Props) {
+  return (
+    <>
+      <Panel title="Destinations">
+        <Table
+          columns={['Name', 'Goes to', 'Format', 'Closes at', '#Pending', '#Held', '#Delivered', '#Failed attempts']}
+        >
+          {description.destinations.map(({ name, kind, location, format, batch }) => {
+            const { pending = 0, held = 0, delivered = 0, failures = 0 } = route.destinations[name] ?? {};
+            return (
+              <tr key={name}>
+                <td>{name}</td>
+                <td>
+                  <div class="prose">
+                    <span class="muted">{kind}</span> <code>{location}</code>
+                  </div>
+                </td>
+                <td>{format}</td>
+                <td>{closingRules(batch)}</td>
+                {[pending, held, delivered, failures].map((value, at) => (
+                  <td key={at} class="number">
+                    {count(value)}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </Table>
+      </Panel>
+      <Panel title="Sources">
+        <Table columns={['Name', 'Comes from', 'Format', '#Parked']}>
+          {description.sources.map(({ name, kind, location }) => (
+            <tr key={name}>
+              <td>{name}</td>
+              <td>
+                <div class="prose">
+                  <span class="muted">{kind}</span> <code>{location}</code>
+                </div>
+              </td>
+              <td>{description.format}</td>
+              <td class="number">{kind === 'http' ? '–' : count(route.parkedBySource[name] ?? 0)}</td>
+            </tr>
+          ))}
+        </Table>
+      </Panel>
+    </>
+  );
+}
+
+export function Activity({ route, description }: Props) {
+  const troubles = troublesOfRoute(route, description);
+  const { backlog } = description;
+  return (
+    <>
+      {troubles.length > 0 && <TroubleList troubles={troubles} />}
+      <section class="panel stream" aria-label="Flow">
+        <Flow route={route} description={description} />
+        <Facts
+          facts={[
+            ['Messages', count(route.messages)],
+            ['Items', count(route.items)],
+            ['Dropped', count(route.dropped)],
+            ['Duplicates', count(route.duplicates)],
+            ['Backlog limit', `${counted(backlog.items, 'item')} or ${size(backlog.bytes)}`],
+            ['Search by', description.indexes.join(', ') || 'id only'],
+          ]}
+        />
+      </section>
+      {route.messages === 0 && (
+        <p class="callout busy">
+          <strong>No message has come yet.</strong> Send one to{' '}
+          {description.sources.map(({ name, location }, at) => (
+            <span key={name}>
+              {at > 0 && ' or '}
+              <code>{location}</code>
+            </span>
+          ))}
+        </p>
+      )}
+      <Charts route={route.name} />
+      <BatchList route={route.name} state="open" limit={8} />
+      <BatchList route={route.name} state="delivered" limit={8} />
+      <Ends route={route} description={description} />
+    </>
+  );
+}

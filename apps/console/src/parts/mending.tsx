@@ -1,0 +1,84 @@
+import type { Batch, DeadLetter, DeadSelection, Mended, Replayed } from '#api';
+import { linkTo } from '../address';
+import { post } from '../api';
+import { count, counted } from '../wording';
+import { Action } from './action';
+import type { Notice } from './notices';
+
+/** Posts an action, and words its answer. `done` is a verb, such as `Retried`. */
+export async function mend(parts: string[], body: object, done: string, of: 'dead' | 'held'): Promise<Notice> {
+  const mended = await post<Mended>(parts, body);
+  const many = of === 'dead' ? counted(mended.count, 'dead letter') : counted(mended.count, 'batch', 'batches');
+  const [first] = mended.refused;
+  if (!first) return { text: `${done} ${many}.` };
+  return {
+    text: `${done} ${many}, and left ${count(mended.refusedCount)}. ${first.id}: ${first.reason}`,
+    failed: true,
+  };
+}
+
+const DISCARDING = 'The content is deleted for good, and is never delivered.';
+const SKIPPING = 'The items become dead letters, and the later batches of the same key go on.';
+
+function deadActions(route: string, selection: DeadSelection) {
+  return {
+    retry: () => mend(['routes', route, 'dead', 'retry'], selection, 'Retried', 'dead'),
+    discard: () => mend(['routes', route, 'dead', 'discard'], selection, 'Discarded', 'dead'),
+  };
+}
+
+export function LetterActions({ route, letter }: { route: string; letter: DeadLetter }) {
+  const { retry, discard } = deadActions(route, { ids: [letter.id] });
+  const confirm = { title: 'Discard this dead letter?', text: `${letter.id}\n${DISCARDING}` };
+  return (
+    <>
+      <Action label="Retry" run={retry} disabled={!!letter.unretryable} />
+      <Action label="Discard" tone="danger" run={discard} confirm={confirm} />
+    </>
+  );
+}
+
+/** For every dead letter of a route, or all with one cause. */
+export function AllLettersActions({ route, cause, total }: { route: string; cause?: string; total: number }) {
+  const { retry, discard } = deadActions(route, { all: true, cause });
+  const which = cause === undefined ? `All those of ${route}.` : `All those with the cause: ${cause}`;
+  const confirm = { title: `Discard ${counted(total, 'dead letter')}?`, text: `${which}\n${DISCARDING}` };
+  return (
+    <div class="actions">
+      <Action label="Retry all" run={retry} />
+      <Action label="Discard all" tone="danger" run={discard} confirm={confirm} />
+    </div>
+  );
+}
+
+export function AllHeldActions({ route, total }: { route: string; total: number }) {
+  const confirm = { title: `Skip ${counted(total, 'held batch', 'held batches')}?`, text: SKIPPING };
+  const run = (action: string, done: string) => () => mend(['routes', route, 'held', action], {}, done, 'held');
+  return (
+    <div class="actions">
+      <Action label="Retry all" run={run('retry', 'Retried')} />
+      <Action label="Skip all" tone="danger" run={run('skip', 'Skipped')} confirm={confirm} />
+    </div>
+  );
+}
+
+/** What can be done with a batch in its present state. */
+export function BatchActions({ batch: { id, state, destination, count: items } }: { batch: Batch }) {
+  if (state === 'held') {
+    const run = (action: string, done: string) => () => mend(['batches', id, action], {}, done, 'held');
+    const confirm = { title: 'Skip this batch?', text: SKIPPING };
+    return (
+      <div class="actions">
+        <Action label="Retry" run={run('retry', 'Retried')} />
+        <Action label="Skip" tone="danger" run={run('skip', 'Skipped')} confirm={confirm} />
+      </div>
+    );
+  }
+  if (state !== 'delivered') return null;
+  const replay = async () => {
+    location.hash = linkTo.trace((await post<Replayed>(['batches', id, 'replay'])).id);
+    return { text: 'Replayed. This is the new batch.' };
+  };
+  const text = `${destination} gets ${counted(items, 'item')} a second time, as a new batch.`;
+  return <Action label="Replay" run={replay} confirm={{ title: 'Send this batch again?', text }} />;
+}

@@ -1,0 +1,66 @@
+import { useEffect, useRef } from 'preact/hooks';
+import type { Overview } from '#api';
+import { linkTo } from '../address';
+import { signOut } from '../api';
+import logo from '../logo.svg';
+import type { Reading } from '../reading';
+import { Action } from './action';
+
+function SearchBox({ q }: { q: string }) {
+  const box = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (q && box.current) box.current.value = q;
+  }, [q]);
+  useEffect(() => {
+    const jump = (event: KeyboardEvent) => {
+      if (event.key !== '/' || event.ctrlKey || event.metaKey) return;
+      if ((event.target as Element).closest('input, textarea, dialog')) return;
+      event.preventDefault();
+      box.current?.focus();
+      box.current?.select();
+    };
+    addEventListener('keydown', jump);
+    return () => removeEventListener('keydown', jump);
+  }, []);
+  const search = (event: Event) => {
+    event.preventDefault();
+    location.hash = linkTo.search(box.current?.value.trim() ?? '');
+  };
+  return (
+    <form role="search" onSubmit={search}>
+      <input
+        ref={box}
+        type="search"
+        aria-label="Search"
+        placeholder="Find an order number, or any id"
+        maxLength={1000}
+        spellcheck={false}
+      />
+      <kbd aria-hidden="true">/</kbd>
+    </form>
+  );
+}
+
+async function leave() {
+  await signOut();
+  location.reload();
+}
+
+export function TopBar({ q, overview, canSignOut }: { q: string; overview: Reading<Overview>; canSignOut: boolean }) {
+  const [tone, state] = overview.error ? ['bad', 'Offline'] : overview.data ? ['good', 'Live'] : ['', 'Connecting'];
+  return (
+    <header class="top">
+      <a class="brand" href={linkTo.overview()}>
+        <img src={logo} alt="" width={24} height={24} />
+        Millrace
+      </a>
+      <SearchBox q={q} />
+      <nav aria-label="Main">
+        <a href={linkTo.overview()}>Overview</a>
+        <a href="queues/">Queues</a>
+        <span class={`pulse ${tone}`}>{state}</span>
+        {canSignOut && <Action label="Sign out" run={leave} />}
+      </nav>
+    </header>
+  );
+}

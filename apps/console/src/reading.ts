@@ -1,0 +1,80 @@
+import { useEffect, useState } from 'preact/hooks';
+import { apiEvents, apiPath, get, type ApiError } from './api';
+
+export const LIVE_MS = 2000;
+export const PAGE_SIZE = 25;
+
+/** Through an outage, `data` is the last that was read. */
+export interface Reading<Data> {
+  data?: Data;
+  error?: ApiError;
+}
+
+/** Reads a path of the API: again after any action or outage, and with `live`, for as long as the page is in view. */
+export function useReading<Data>(path: string, live = true): Reading<Data> {
+  const [reading, setReading] = useState<Reading<Data> & { path?: string }>({});
+  useEffect(() => {
+    let timer: number | undefined;
+    let latest = 0;
+    async function read() {
+      clearTimeout(timer);
+      const turn = ++latest;
+      const { data, error } = await get<Data>(path).then(
+        (data): Reading<Data> => ({ data }),
+        (error: ApiError): Reading<Data> => ({ error }),
+      );
+      if (turn !== latest) return;
+      setReading((last) => ({ path, error, data: error?.passing && last.path === path ? last.data : data }));
+      if (live || error?.passing) timer = setTimeout(readInView, LIVE_MS);
+    }
+    function readInView() {
+      if (!document.hidden) void read();
+    }
+    const ended = new AbortController();
+    apiEvents.addEventListener('changed', readInView, ended);
+    document.addEventListener('visibilitychange', readInView, ended);
+    void read();
+    return () => {
+      latest = -1;
+      clearTimeout(timer);
+      ended.abort();
+    };
+  }, [path, live]);
+  return reading.path === path ? reading : {};
+}
+
+/** The ways out of a page of a list. Each is absent at its end of the list. */
+export interface Turning {
+  back?: () => void;
+  onward?: () => void;
+}
+
+/** Reads a list that the API pages, one page at a time. */
+export function usePages<Page extends { next?: string }>(
+  parts: string[],
+  query: Record<string, string | number | undefined> = {},
+  live = true,
+): Reading<Page> & Turning {
+  const list = apiPath(parts, query);
+  const [place, setPlace] = useState({ list, cursors: [] as string[] });
+  const cursors = place.list === list ? place.cursors : [];
+  const reading = useReading<Page>(apiPath(parts, { limit: PAGE_SIZE, ...query, next: cursors.at(-1) }), live);
+  const next = reading.data?.next;
+  return {
+    ...reading,
+    back: cursors.length > 0 ? () => setPlace({ list, cursors: cursors.slice(0, -1) }) : undefined,
+    onward: next ? () => setPlace({ list, cursors: [...cursors, next] }) : undefined,
+  };
+}
+
+/** Pages a list that is already at hand. */
+export function useSlice<Entry>(all: Entry[], size: number): Turning & { entries: Entry[] } {
+  const [wanted, setPage] = useState(0);
+  const last = Math.max(0, Math.ceil(all.length / size) - 1);
+  const page = Math.min(wanted, last);
+  return {
+    entries: all.slice(page * size, (page + 1) * size),
+    back: page > 0 ? () => setPage(page - 1) : undefined,
+    onward: page < last ? () => setPage(page + 1) : undefined,
+  };
+}
