@@ -1,0 +1,98 @@
+const { setTimeout: sleep } = require('node:timers/promises');
+const { until } = require('../testing/until');
+const { randomOf } = require('./random');
+
+const PAST_A_LEASE_MS = [6200, 8000];
+/** Text in a write of payload, in the record of a hidden file, and in any script call. */
+const BAITS = ['amount', '.millrace-', 'evalsha'];
+
+const anyAwake = (fleet, random) => until('a process that runs', () => random.pick(fleet.awake()));
+const liveServers = (store) => (store.servers ?? [store]).filter(({ alive }) => alive);
+
+/** A command for every server that is up. It waits out a store that is being restarted. */
+function tellServers(store, ...command) {
+  return until(`the store to take ${command}`, async () => {
+    return (await Promise.all(liveServers(store).map((server) => server.call(...command)))).length > 0;
+  });
+}
+
+async function misbehave(receiver, how, durationMs) {
+  receiver[how]++;
+  await sleep(durationMs);
+  receiver[how]--;
+}
+
+async function dropReplies(proxy, durationMs) {
+  proxy.dropReplies();
+  await sleep(durationMs);
+  proxy.heal();
+}
+
+/** Each does its harm, and resolves once that is healed: with `false` if it found nothing to strike. */
+const FAULTS = {
+  async kill({ fleet }, random, note) {
+    const member = await anyAwake(fleet, random);
+    note.pid = member.millrace.pid;
+    await fleet.replace(member);
+  },
+  async freeze({ fleet }, random, note) {
+    const member = await anyAwake(fleet, random);
+    const { child } = member.millrace;
+    note.pid = child.pid;
+    member.frozen = child.kill('SIGSTOP');
+    await sleep(random.between(...PAST_A_LEASE_MS));
+    child.kill('SIGCONT');
+    member.frozen = false;
+  },
+  async 'store killed'(trial, random) {
+    const { store, storeRestart: earlier } = trial;
+    await (trial.storeRestart = (async () => {
+      await earlier;
+      await store.kill();
+      await sleep(random.chance(0.2) ? random.between(...PAST_A_LEASE_MS) : random.between(0, 1000));
+      await until('the store to start', () => store.restart().then(() => true));
+    })());
+  },
+  async failover({ store }, random, note) {
+    note.primaryKilled = random.chance(0.6);
+    if (!note.primaryKilled) return store.failover();
+    const old = await store.killPrimary();
+    await until('the old primary to start', () => old.restart().then(() => true));
+  },
+  async 'connections dropped'({ fleet, store, receiver }, random) {
+    receiver.proxy.cut();
+    if (store.sentinels) return tellServers(store, 'CLIENT', 'KILL', 'TYPE', 'normal');
+    // In the middle of a command or a reply where there is traffic, and otherwise between two.
+    const cut = async ({ proxy }) => {
+      const fuse = proxy.cutAfter(random.between(1, 20_000), random.pick(['up', 'down']));
+      if (await Promise.race([fuse, sleep(700, 'idle')])) proxy.cut();
+    };
+    await Promise.all(fleet.members.map(cut));
+  },
+  async 'store replies dropped'({ fleet }, random, note) {
+    const { proxy, millrace } = await anyAwake(fleet, random);
+    note.pid = millrace.pid;
+    await dropReplies(proxy, random.chance(0.4) ? random.between(...PAST_A_LEASE_MS) : random.between(300, 2000));
+  },
+  async 'store reply lost'({ fleet }, random) {
+    const losses = fleet.members.map(({ proxy }) => proxy.loseReplyTo(random.pick(BAITS)));
+    return Promise.race([...losses, sleep(3000, false)]);
+  },
+  'script flush': ({ store }) => tellServers(store, 'SCRIPT', 'FLUSH'),
+  'receiver hangs': ({ receiver }, random) => misbehave(receiver, 'hanging', random.between(500, 2000)),
+  'receiver fails': ({ receiver }, random) => misbehave(receiver, 'failing', random.between(500, 2500)),
+  'receiver replies dropped': ({ receiver }, random) => dropReplies(receiver.proxy, random.between(500, 1500)),
+};
+
+/** Starts each fault of the plan at its time, whether or not earlier ones have healed, and adds it to `struck`. */
+function injectFaults(trial, struck) {
+  const inject = async ({ kind, atMs }, at) => {
+    await trial.reach(atMs);
+    const note = { kind, time: new Date().toISOString(), atMs: performance.now() };
+    const hit = await FAULTS[kind](trial, randomOf(trial.plan.seed, `fault ${at}`), note);
+    if (hit !== false) struck.push({ ...note, healedMs: performance.now() });
+  };
+  return Promise.all(trial.plan.faults.map(inject));
+}
+
+module.exports = { injectFaults };

@@ -1,0 +1,43 @@
+const { randomOf } = require('./random');
+
+const ROLES = ['gateway', 'poller', 'splitter', 'repository', 'delivery'];
+const PROCESSES = 5;
+/** A wave is some files, and a fault while they are worked on. */
+const WAVES = 12;
+const WAVE_MS = 1300;
+
+/** Each role runs in two or three processes, and each process has at least two roles. */
+function placeRoles(random) {
+  const processes = Array.from({ length: PROCESSES }, () => []);
+  random.shuffled(ROLES).forEach((role, first) => {
+    for (let replica = random.between(2, 3); replica-- > 0;) processes[(first + replica) % PROCESSES].push(role);
+  });
+  return processes;
+}
+
+function chooseFaults(random, sentinel) {
+  const ofStore = sentinel
+    ? ['failover', 'connections dropped']
+    : ['store killed', 'connections dropped', 'store replies dropped', 'store reply lost'];
+  const always = ['kill', 'kill', 'freeze', 'script flush', 'receiver hangs', 'receiver fails', ...ofStore];
+  // A second failover could promote a replica that is still catching up, which the promises do not cover.
+  const more = [...always.filter((kind) => kind !== 'failover'), 'freeze', 'receiver replies dropped'];
+  const kinds = [...always, ...random.shuffled(more)].slice(0, WAVES);
+  return random.shuffled(kinds).map((kind, wave) => ({ kind, atMs: wave * WAVE_MS + random.between(200, 700) }));
+}
+
+/** The installation and the faults of a seed. */
+function planOf(seed) {
+  const random = randomOf(seed, 'plan');
+  const sentinel = seed % 5 === 0;
+  return {
+    seed,
+    sentinel,
+    squeeze: [undefined, undefined, 'small backlog', 'small store'][seed % 4],
+    formats: { lines: random.pick(['ndjson', 'csv']), envelopes: random.pick(['json', 'xml']), prices: 'json' },
+    processes: placeRoles(random),
+    faults: chooseFaults(random, sentinel),
+  };
+}
+
+module.exports = { planOf, WAVE_MS, WAVES };
