@@ -27,7 +27,7 @@ class Bench {
 
   /** Runs `side(trial)` once, and gives its figures: an object of numbers. */
   async once(name, side) {
-    const trial = new Trial(name, this.options.profile);
+    const trial = (this.trial = new Trial(name, this.options.profile));
     try {
       return await side(trial);
     } finally {

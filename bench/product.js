@@ -33,23 +33,7 @@ class Product {
   /** Such as `flush` or `pause`. */
   async order(action) {
     const { status, body } = await this.gateway.call(`/api/routes/orders/${action}`, { method: 'POST' });
-    if (status === 404 && !action.includes('/')) return this.orderThroughStore(action);
     assert.ok(status < 300, `${action} was answered with ${status}: ${JSON.stringify(body)}`);
-  }
-
-  /** For a gateway that lacks the call. */
-  async orderThroughStore(action) {
-    const { Queue } = require('bullmq');
-    const { connect, queueSpecs, RouteStore } = require('#store');
-    const { store, routes } = await require('#config').loadConfig(this.installation.path('millrace.yaml'));
-    const log = require('pino')({ level: 'silent' });
-    const connection = connect(store, { log });
-    const specs = action === 'resume' ? queueSpecs(connection, store.prefix, [routes[0]]) : [];
-    const queues = specs.map(({ name, ...options }) => new Queue(name, options).on('error', () => {}));
-    const queueNamed = (name) => queues.find((queue) => queue.name === name);
-    await new RouteStore(routes[0], { connection, prefix: store.prefix, queueNamed, log }).control(action);
-    await sleep(20);
-    await connection.close();
   }
 
   /** Waits for a status that meets `condition`, for as long as work moves. */

@@ -39,6 +39,8 @@ async function main(options) {
   }
   printHead(options);
   const bench = new Bench(options);
+  const interrupt = () => Promise.resolve(bench.trial?.close()).finally(() => process.exit(1));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, interrupt);
   for (const name of options.names) {
     try {
       await cases.get(name).run(bench);
@@ -47,9 +49,6 @@ async function main(options) {
     }
   }
 }
-
-// Exiting, unlike dying of the signal, stops the processes that were started.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
 try {
   main(readCommandLine());

@@ -15,6 +15,7 @@ const AS_EMBEDDED = { spill: { folder: { path: 'spill' } } };
 /** One measurement of one side. Whatever it starts is fresh, and ends with it. */
 class Trial {
   #cleanUps = [];
+  #closed;
 
   constructor(name, profileDir) {
     this.name = name;
@@ -55,7 +56,7 @@ class Trial {
       serialization: 'advanced',
     });
     const exited = once(child, 'exit');
-    this.afterwards(() => (child.connected && child.disconnect(), exited));
+    this.afterwards(() => (execArgv.length > 0 && child.connected ? child.disconnect() : child.kill(), exited));
     return {
       pid: child.pid,
       async call(name, ...args) {
@@ -82,8 +83,10 @@ class Trial {
     return product;
   }
 
-  async close() {
-    for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
+  close() {
+    return (this.#closed ??= (async () => {
+      for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
+    })());
   }
 }
 

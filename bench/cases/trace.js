@@ -45,7 +45,9 @@ async function browse(product, searches) {
   await get('dead letters', `${ROUTE}/dead/${encodeURIComponent(dead.entries[0].id)}`);
   await trace('a message', (await trace('an item', dead.entries[0].id)).messages[0]);
 
-  const [message] = (await trace('a batch', delivered.entries[0].id)).messages;
+  await trace('a batch', delivered.entries[0].id);
+  // The oldest message. Were it purged, the cost of tracing would look smaller than it is.
+  const [message] = (await trace('a batch', searches.early.id)).messages;
   await trace('a message', message);
   for (const position of searches.positions) {
     const { bulks, batches } = await trace('an item', `${message}.${position}`);
@@ -69,7 +71,9 @@ exports.run = async (bench) => {
     const product = await trial.product(configOf({ ...fromFolder, index }, toFiles));
     const tracingBytes = () => product.store.call('EVAL', BYTES_APART_FROM_PAYLOADS, 0);
     const before = await tracingBytes();
-    const usage = await feed(product, inputs);
+    await feed(product, inputs.slice(0, 1));
+    const [early] = (await product.gateway.call(`${ROUTE}/batches?state=delivered`)).body.entries;
+    const usage = await feed(product, inputs.slice(1));
     const bytesPerItem = ((await tracingBytes()) - before) / total;
     checkOutput(product.installation.path('outbox'), total);
     place(unroutableLines(dead), product.installation.path('inbox'));
@@ -77,7 +81,7 @@ exports.run = async (bench) => {
 
     const positions = [1, Math.ceil(perFile / 2), perFile];
     const orders = index ? ['SO010000000000', 'SO050000000000'] : [];
-    return { bytesPerItem, peakBytes: usage.peakBytes, ...(await browse(product, { positions, orders })) };
+    return { bytesPerItem, peakBytes: usage.peakBytes, ...(await browse(product, { early, positions, orders })) };
   };
   for (const [name, index] of [['without index'], ['with an index', { order: 'id' }]]) {
     await bench.compare(
