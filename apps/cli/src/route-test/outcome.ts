@@ -35,7 +35,8 @@ async function* parcelsOf(
   const ranges = await allRanges(shelf, head);
   if (!head.each) {
     const facts = factsOf(head, seq, control);
-    return yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(shelf, writer, head, facts) };
+    yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(shelf, writer, head, facts) };
+    return;
   }
   const rows = await readTable(shelf, ranges);
   const contents = await readEach(shelf, rows);

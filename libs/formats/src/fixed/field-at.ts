@@ -66,7 +66,8 @@ export function fixedFieldAt(write: WriteSettings, file: Buffer, at: number): Fi
       continue;
     }
     const rest = start + totalWidth(fields);
-    const found = fieldWithin(fields, start, at) ?? { field: {} as WriteField, start: rest, width: end - rest };
+    const filler: WriteField = {};
+    const found = fieldWithin(fields, start, at) ?? { field: filler, start: rest, width: end - rest };
     const role = fields === header ? ' (the header)' : fields === trailer ? ' (the trailer)' : '';
     return {
       place: `record ${number}${role}, ${found.field.value === undefined ? 'filler' : `field ${found.field.value}`}`,
