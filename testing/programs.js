@@ -6,6 +6,7 @@ const { cache, findInstalled, findOnPath, install } = require('../scripts/instal
  */
 const sources = {
   'valkey-server': { conda: 'valkey-server', debian: ['valkey-server'] },
+  'valkey-cli': { conda: 'valkey-server' },
   'redis-7.0': { file: 'redis-server', debian: ['redis-server'] },
   openssl: { conda: 'openssl', debian: ['openssl'] },
   sshd: { conda: 'openssh', debian: ['openssh-server'] },

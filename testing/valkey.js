@@ -39,7 +39,8 @@ function secure({ tls, acl }) {
     args.push('--tls-cert-file', certificates.server.cert, '--tls-key-file', certificates.server.key);
   }
   if (acl) {
-    args.push('--user', 'default', 'off', '--user', login.username, 'on', `>${login.password}`, '~*', '&*', '+@all');
+    args.push('--user', 'default', 'off', '~*', '+@all');
+    args.push('--user', login.username, 'on', `>${login.password}`, '~*', '&*', '+@all');
     args.push('--masteruser', login.username, '--masterauth', login.password);
   }
   return { args, login, tls: certificates && { ca: certificates.ca, ...certificates.client } };
@@ -68,6 +69,9 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     address: `${host}:${port}`,
     /** The `store` settings that reach it. */
     store: { url, ...login, ...(tls && { tls }) },
+    get alive() {
+      return running.has(child);
+    },
     get pid() {
       return child.pid;
     },

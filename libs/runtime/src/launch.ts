@@ -78,6 +78,16 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
   return { app, url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}` };
 }
 
+async function reportRemoved({ config, store, log }: Runtime): Promise<void> {
+  const text = 'is not in the configuration. Its work stays in the store until it is put back';
+  for (const status of await store.removedRoutes(config.routes))
+    log.warn({ route: status.name, left: workLeft(status) }, `This route ${text}`);
+  for (const { name: route, destinations } of await Promise.all(store.routes.map((one) => one.status()))) {
+    for (const [destination, { removed, pending, held }] of Object.entries(destinations))
+      if (removed) log.warn({ route, destination, left: pending + held }, `This destination ${text}`);
+  }
+}
+
 /** Serves /healthz at once, even while the store is away. */
 export async function launch({ config, routes, services, dataDir, address, log }: LaunchOptions): Promise<Launched> {
   const { url, sentinel, cluster } = config.store;
@@ -119,10 +129,7 @@ export async function launch({ config, routes, services, dataDir, address, log }
   async function start(): Promise<void> {
     await connection.opened;
     await runtime.start();
-    for (const status of await runtime.store.removedRoutes(config.routes)) {
-      const text = 'This route is not in the configuration. Its work stays in the store until it is put back';
-      log.warn({ route: status.name, left: workLeft(status) }, text);
-    }
+    await reportRemoved(runtime);
   }
 
   return { runtime, url: served.url, reached: connection.opened, start, stop };

@@ -44,6 +44,16 @@ export function notDurable(cause: string): FatalError {
   );
 }
 
+export function notReplayed(certain: boolean): FatalError {
+  return new FatalError(
+    certain
+      ? 'its default user may not write, so the server would drop accepted messages when it reads its append-only ' +
+          'file. Keep that user off, but with its rights: "user default off ~* +@all". Do so before the server restarts.'
+      : "Millrace may not check that the server's default user can write, without which a restart drops accepted " +
+          "messages. Add +acl|dryrun to the rights of Millrace's user.",
+  );
+}
+
 /** Marks a new store with the format's version, and refuses one that a later version has written. */
 export async function checkFormat(link: Link, key: string): Promise<void> {
   // Reading comes first because a server that is out of memory refuses any SET.

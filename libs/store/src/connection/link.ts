@@ -58,6 +58,11 @@ export class Link {
     cutWhenSilent(this.client);
   }
 
+  /** Unset where it has not logged in. */
+  get username(): string | undefined {
+    return this.client.options.username || undefined;
+  }
+
   async open(): Promise<this> {
     await new Promise<void>((resolve) => {
       this.onEnd(resolve);

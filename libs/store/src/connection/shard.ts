@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreConfig } from '#config';
-import { checkKind, checkSettings, type Info, notDurable, readInfo } from './checks';
+import { checkKind, checkSettings, type Info, notDurable, notReplayed, readInfo } from './checks';
 import type { Argument, Script } from './connection';
 import { isReply, type Link } from './link';
 
@@ -35,6 +35,7 @@ export class Shard {
   private readonly loadedScripts = new Set<string>();
   private runId?: string;
   private showsConfig = true;
+  private hidesRights = false;
   private hasWaitAof = false;
   private replicas = 0;
   private replicasSeenAtMs = 0;
@@ -59,6 +60,9 @@ export class Shard {
     if (this.runId === undefined) {
       const server = await readInfo(this.link, 'server');
       checkKind(server, this.config);
+      // A user without these rights would pass every other check, and then get nothing done.
+      await this.link.send('eval', ['return 1', 0]);
+      await this.link.send('publish', [`${this.config.prefix}:check`, '']);
       this.hasWaitAof = (await ifOffered(this.link.send('waitaof', [0, 0, 1]))) !== undefined;
       this.runId = server.run_id ?? '';
     }
@@ -68,7 +72,10 @@ export class Shard {
       this.link.send('ping', []),
     ]);
     checkSettings(info);
-    if (this.config.durability === 'disk') await this.checkDisk(info);
+    if (this.config.durability === 'disk') {
+      await this.checkDisk(info);
+      await this.checkReplay();
+    }
     this.countReplicas(info);
     this.memoryLimitBytes = Math.floor(Number(info.maxmemory) * 0.7) || DEFAULT_MEMORY_BYTES;
   }
@@ -166,6 +173,18 @@ export class Shard {
     if (this.waitsForDisk && !this.hasWaitAof) {
       throw notDurable(`its appendfsync is ${fsync ?? 'not shown'} and it does not offer WAITAOF`);
     }
+  }
+
+  /**
+   * Valkey 9.1 and Redis 7 replay their append-only file as the default user, and skip each script's writes if that user
+   * may not make them. So the common `user default off` loses everything at a restart, with only a line in their log.
+   */
+  private async checkReplay(): Promise<void> {
+    if ((this.link.username ?? 'default') === 'default' || this.hidesRights) return;
+    const verdict = await ifOffered(this.link.send('acl', ['DRYRUN', 'default', 'SET', `${this.config.prefix}:`, '']));
+    // A managed server shows neither its settings nor its users.
+    this.hidesRights = verdict === undefined && !this.showsConfig;
+    if (verdict !== 'OK' && !this.hidesRights) throw notReplayed(verdict !== undefined);
   }
 
   private countReplicas(info: Info): void {

@@ -51,7 +51,17 @@ async function startUsers(store) {
 }
 
 test('one server with TLS and an ACL user that is kept to its prefix serves on after a restart', async () => {
-  const rights = ['on', '>narrow', '~millrace:*', '&millrace:*', '+@all', '-@dangerous', '+info', '+config|get'];
+  const rights = [
+    'on',
+    '>narrow',
+    '~millrace:*',
+    '&millrace:*',
+    '+@all',
+    '-@dangerous',
+    '+info',
+    '+config|get',
+    '+acl|dryrun',
+  ];
   const server = keep(
     await startValkey({ tls: true, acl: true, server: 'valkey-server', args: ['--user', 'narrow', ...rights] }),
   );
