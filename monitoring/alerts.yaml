@@ -49,8 +49,13 @@ groups:
         annotations:
           summary: No worker takes the {{ $labels.queue }} jobs of {{ $labels.route }}. Check that its role is running.
 
+      # An outage takes several failing batches, which a destination with few keys never has.
       - alert: MillraceReceiverDown
-        expr: max by (route, destination) (millrace_destination_outage) == 1
+        expr: >-
+          max by (route, destination) (millrace_destination_outage) == 1
+          or max by (route, destination) (increase(millrace_delivery_failures_total[10m])) > 0
+          and max by (route, destination) (increase(millrace_delivered_items_total[10m])) == 0
+          and max by (route, destination) (millrace_pending_items) > 0
         for: 5m
         labels: { severity: critical }
         annotations:

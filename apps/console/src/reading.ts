@@ -10,12 +10,16 @@ export interface Reading<Data> {
   error?: ApiError;
 }
 
-/** Reads a path of the API: again after any action or outage, and with `live`, for as long as the page is in view. */
-export function useReading<Data>(path: string, live = true): Reading<Data> {
+/**
+ * Reads a path of the API: again after any action or outage, and with `live`, for as long as the page is in view. What
+ * is shown stays in place while `still` says so, and while a question is being asked about it.
+ */
+export function useReading<Data>(path: string, live = true, still?: () => boolean): Reading<Data> {
   const [reading, setReading] = useState<Reading<Data> & { path?: string }>({});
   useEffect(() => {
     let timer: number | undefined;
     let latest = 0;
+    let shown = false;
     async function read() {
       clearTimeout(timer);
       const turn = ++latest;
@@ -24,6 +28,9 @@ export function useReading<Data>(path: string, live = true): Reading<Data> {
         (error: ApiError): Reading<Data> => ({ error }),
       );
       if (turn !== latest) return;
+      if (shown && (still?.() || document.querySelector('dialog[open]')))
+        return void (timer = setTimeout(readInView, LIVE_MS));
+      shown = true;
       setReading((last) => ({ path, error, data: error?.passing && last.path === path ? last.data : data }));
       if (live || error?.passing) timer = setTimeout(readInView, LIVE_MS);
     }
@@ -54,11 +61,12 @@ export function usePages<Page extends { next?: string }>(
   parts: string[],
   query: Record<string, string | number | undefined> = {},
   live = true,
+  still?: () => boolean,
 ): Reading<Page> & Turning {
   const list = apiPath(parts, query);
   const [place, setPlace] = useState({ list, cursors: [] as string[] });
   const cursors = place.list === list ? place.cursors : [];
-  const reading = useReading<Page>(apiPath(parts, { limit: PAGE_SIZE, ...query, next: cursors.at(-1) }), live);
+  const reading = useReading<Page>(apiPath(parts, { limit: PAGE_SIZE, ...query, next: cursors.at(-1) }), live, still);
   const next = reading.data?.next;
   return {
     ...reading,

@@ -36,7 +36,7 @@ export function troublesOfRoute(route: RouteStatus, description?: RouteDescripti
     if (removed) {
       const cause = 'It is no longer in the configuration. Put it back to deliver them.';
       add('warn', 'Removed', `${counted(pending + held, 'item')} for ${destination}`, { cause, link });
-    } else if (error && pending > 0 && backlog.items > held) {
+    } else if (error && pending > 0 && backlog.items > 0) {
       const next = retryAt ? `, next try in ${duration(Math.max(1000, Date.parse(retryAt) - nowMs()))}` : '';
       const what = `${counted(pending, 'item')} waiting for ${destination}${next}`;
       add(outage ? 'bad' : 'warn', outage ? 'Receiver down' : 'Retrying', what, { cause: error, link });
@@ -82,5 +82,7 @@ export function troublesOf(overview: Overview): Trouble[] {
     const cause = 'It is no longer in the configuration. Put it back to finish that work.';
     found.push({ route: name, tone: 'warn', label: 'Removed', what: 'This route has work left in the store', cause });
   }
-  return found.sort((one, other) => Number(other.tone === 'bad') - Number(one.tone === 'bad'));
+  // Dead letters hold up no other work.
+  const urgency = ({ tone, causeIn }: Trouble) => (tone === 'bad' ? 2 : causeIn === 'dead' ? 0 : 1);
+  return found.sort((one, other) => urgency(other) - urgency(one));
 }

@@ -38,12 +38,37 @@ export function duration(ms: number): string {
     .join(' ');
 }
 
+function escaped(character: string): string {
+  const hex = character.charCodeAt(0).toString(16);
+  return hex.length > 2 ? `\\u${hex.padStart(4, '0')}` : `\\x${hex.padStart(2, '0')}`;
+}
+
 /** Gives a visible form to characters that would hide, or would turn the text around them. Tabs and line ends stay. */
 export function visible(text: string): string {
-  return text.replace(/\r\n|[\p{Cc}\p{Bidi_Control}]/gu, (found) => {
-    if (found === '\r\n' || found === '\n' || found === '\t') return found;
-    const code = found.charCodeAt(0);
-    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
+  return text.replace(/(?!\r\n|[\n\t])[\p{Cc}\p{Bidi_Control}]/gu, escaped);
+}
+
+/** For fixed-width records, in which every character must keep to one column. */
+export function visibleInColumns(text: string): string {
+  return text.replace(/(?!\r?\n)[\p{Cc}\p{Cf}]/gu, '·');
+}
+
+/** Lays JSON out on lines. It changes only white space, as parsing would round long numbers. Other text stays as it is. */
+export function indented(json: string): string {
+  try {
+    JSON.parse(json);
+  } catch {
+    return json;
+  }
+  let depth = 0;
+  const line = () => `\n${'  '.repeat(Math.min(depth, 20))}`;
+  return json.replace(/"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:\s]/g, (token) => {
+    if (token.length > 1) return token;
+    if ('{['.includes(token)) depth++;
+    if ('}]'.includes(token)) depth--;
+    if ('{[,'.includes(token)) return token + line();
+    if ('}]'.includes(token)) return line() + token;
+    return token === ':' ? ': ' : '';
   });
 }
 

@@ -1,15 +1,20 @@
-import type { CausePage, DeadPage, RouteStatus } from '#api';
+import type { CausePage, DeadLetter, DeadPage, RouteStatus } from '#api';
 import { linkTo } from '../address';
 import { AllLettersActions, LetterActions } from '../parts/mending';
 import { Panel, Table } from '../parts/panel';
 import { Empty, Loaded, Pager } from '../parts/states';
-import { IdLink, Time } from '../parts/text';
+import { Badge, IdLink, Time } from '../parts/text';
 import { usePages } from '../reading';
 import { count, counted, visible } from '../wording';
 
 interface Props {
   route: RouteStatus;
   cause?: string;
+}
+
+/** A message that was not a file has its id for a path. */
+function originOf({ message: { id, path, source } }: DeadLetter): string {
+  return path === id ? source : visible(path);
 }
 
 function Causes({ route: { name, dead }, cause: chosen }: Props) {
@@ -56,11 +61,11 @@ function Letters({ route: { name }, cause }: Props) {
                 <tr key={letter.id}>
                   <td>
                     <IdLink id={letter.id} />
-                    <div class="muted prose">{visible(letter.message.path || letter.message.source)}</div>
+                    <div class="muted prose">{originOf(letter)}</div>
                   </td>
                   <td>
                     <div class="prose">
-                      <span class="muted">{letter.stage}</span> {visible(letter.error)}
+                      <Badge>{letter.stage}</Badge> {visible(letter.error)}
                     </div>
                   </td>
                   <td>

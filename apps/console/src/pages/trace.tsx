@@ -36,7 +36,7 @@ function factsOf({ message, index = {}, batch, parent, count: items }: Trace): F
   return [
     ...Object.entries(index).map(([name, values]): Fact => [name, <code>{visible(values.join(', '))}</code>]),
     ['Source', message?.source],
-    ['File', message?.path && <code>{visible(message.path)}</code>],
+    ['File', message && message.path !== message.id && <code>{visible(message.path)}</code>],
     ['Received', message && <Time at={message.receivedAt} />],
     ...(batch ? factsOfBatch(batch) : [['Items', items && count(items)] as Fact]),
     ['Made from', parent && <IdLink id={parent} />],

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { Batch, BatchPage } from '#api';
 import { nowMs } from '../history';
 import { usePages } from '../reading';
@@ -89,7 +90,10 @@ export function BatchList(props: { route: string; state: ListedState; limit?: nu
   const { route, state, limit = 25, aside } = props;
   const { title, columns: own, none } = LISTS[state];
   const columns = ['Batch', 'Destination', 'Key', ...own] as const;
-  const pages = usePages<BatchPage>(['routes', route, 'batches'], { state, limit });
+  // New deliveries would push a row away just as it is clicked.
+  const list = useRef<HTMLDivElement>(null);
+  const inUse = () => state === 'delivered' && !!list.current?.querySelector('tbody:hover, :focus-visible');
+  const pages = usePages<BatchPage>(['routes', route, 'batches'], { state, limit }, true, inUse);
   const row = (batch: Batch) => (
     <tr key={batch.id}>
       {columns.map((name) => (
@@ -104,7 +108,9 @@ export function BatchList(props: { route: string; state: ListedState; limit?: nu
       <Loaded reading={pages}>
         {({ entries }) =>
           entries.length > 0 ? (
-            <Table columns={[...columns]}>{entries.map(row)}</Table>
+            <div ref={list}>
+              <Table columns={[...columns]}>{entries.map(row)}</Table>
+            </div>
           ) : (
             <Empty title={`No ${pages.back ? 'more ' : ''}${title.toLowerCase()}`}>{none}</Empty>
           )

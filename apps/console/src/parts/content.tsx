@@ -1,7 +1,7 @@
 import type { Content } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
-import { size, visible } from '../wording';
+import { size, visible, visibleInColumns } from '../wording';
 import { Panel } from './panel';
 import { Loaded } from './states';
 
@@ -10,7 +10,7 @@ export function ContentText({ content }: { content: Content }) {
   return (
     <>
       <pre class={format === 'fixed' ? 'columns' : undefined} tabIndex={0} aria-label="Content">
-        {visible(text)}
+        {format === 'fixed' ? visibleInColumns(text) : visible(text)}
       </pre>
       <footer>
         <span class="muted">

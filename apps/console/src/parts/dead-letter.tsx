@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Content, Correction, DeadLetter, DeadLetterDetail } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
-import { visible } from '../wording';
+import { indented, visible } from '../wording';
 import { Action } from './action';
 import { ContentText } from './content';
 import { LetterActions, mend } from './mending';
@@ -13,6 +13,11 @@ import { Empty, Loaded } from './states';
 function lineEndOf({ text, truncated, binary }: Content): string | undefined {
   const kinds = new Set(text.match(/\r\n|\r|\n/g));
   return truncated || binary || kinds.size > 1 ? undefined : ([...kinds][0] ?? '\n');
+}
+
+function readable(letter: DeadLetterDetail): DeadLetterDetail {
+  const { content, form } = letter;
+  return content && form !== 'message' ? { ...letter, content: { ...content, text: indented(content.text) } } : letter;
 }
 
 function base64Of(file: File): Promise<string> {
@@ -46,7 +51,7 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
           aria-label="Corrected content"
           defaultValue={content.text}
           disabled={!!file}
-          rows={10}
+          rows={Math.min(24, content.text.split('\n').length + 3)}
           spellcheck={false}
         />
       ) : (
@@ -87,7 +92,8 @@ export function DeadLetterPanel({ route, letter }: { route: string; letter: Dead
       </p>
       {letter.unretryable && <p class="callout warn">It needs a correction: {visible(letter.unretryable)}</p>}
       <Loaded reading={detail}>
-        {(data) => {
+        {(stored) => {
+          const data = readable(stored);
           if (editing) return <Editor route={route} letter={data} onEnd={() => setEditing(false)} />;
           return data.content ? <ContentText content={data.content} /> : <Empty title="It has no content to show" />;
         }}

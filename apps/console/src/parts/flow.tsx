@@ -15,7 +15,10 @@ interface Stage {
 function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
   const [taking, delivering] = [rateNow(route.name, 'items'), rateNow(route.name, 'delivered')];
   const polls = description?.sources.some(({ kind }) => kind !== 'http');
-  const blocked = route.heldBatches > 0 || Object.values(route.destinations).some(({ outage }) => outage);
+  const [held, destinations] = [total(route, 'held'), Object.values(route.destinations)];
+  const blocked = held > 0 || destinations.some(({ outage }) => outage);
+  const slowed = route.paused || (route.backlog.items > 0 && destinations.some(({ error }) => error));
+  const age = route.backlog.items > 0 && route.oldestAgeMs >= 1000 ? `oldest ${duration(route.oldestAgeMs)}` : 'items';
   return [
     {
       name: 'Parked',
@@ -35,9 +38,9 @@ function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
       name: 'Waiting',
       meaning: 'Items that wait for a worker or a receiver',
       value: route.backlog.items,
-      note: route.backlog.items > 0 && route.oldestAgeMs >= 1000 ? `oldest ${duration(route.oldestAgeMs)}` : 'items',
+      note: held > 0 ? `and ${count(held)} held` : age,
       fed: taking > 0,
-      tone: blocked ? 'bad' : route.paused ? 'warn' : undefined,
+      tone: blocked ? 'bad' : slowed ? 'warn' : undefined,
     },
     {
       name: 'Open batches',

@@ -80,5 +80,5 @@ export function BatchActions({ batch: { id, state, destination, count: items } }
     return { text: 'Replayed. This is the new batch.' };
   };
   const text = `${destination} gets ${counted(items, 'item')} a second time, as a new batch.`;
-  return <Action label="Replay" run={replay} confirm={{ title: 'Send this batch again?', text }} />;
+  return <Action label="Replay batch" run={replay} confirm={{ title: 'Send this batch again?', text }} />;
 }

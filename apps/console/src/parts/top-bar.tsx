@@ -9,7 +9,7 @@ import { Action } from './action';
 function SearchBox({ q }: { q: string }) {
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    if (q && box.current) box.current.value = q;
+    if (box.current) box.current.value = q;
   }, [q]);
   useEffect(() => {
     const jump = (event: KeyboardEvent) => {
@@ -56,7 +56,9 @@ export function TopBar({ q, overview, canSignOut }: { q: string; overview: Readi
       </a>
       <SearchBox q={q} />
       <nav aria-label="Main">
-        <a href={linkTo.overview()}>Overview</a>
+        <a class="wide" href={linkTo.overview()}>
+          Overview
+        </a>
         <a href="queues/">Queues</a>
         <span class={`pulse ${tone}`}>{state}</span>
         {canSignOut && <Action label="Sign out" run={leave} />}

@@ -1,4 +1,4 @@
-import type { BatchPage, CausePage } from '#api';
+import type { BatchPage, CausePage, DeadPage } from '#api';
 import { apiPath } from '../api';
 import { useReading, useSlice } from '../reading';
 import type { Trouble } from '../troubles';
@@ -9,9 +9,21 @@ import { Badge } from './text';
 
 const SHOWN = 6;
 
+function Example({ route, cause }: { route: string; cause: string }) {
+  const { data } = useReading<DeadPage>(apiPath(['routes', route, 'dead'], { cause, limit: 1 }), false);
+  return <>{visible(data?.entries[0]?.error ?? cause)}</>;
+}
+
+/** A cause has its numbers blanked out, so an error with the most frequent cause says more. */
 function DeadCause({ route }: { route: string }) {
   const { data } = useReading<CausePage>(apiPath(['routes', route, 'dead', 'causes'], { limit: 1 }));
-  return <>{data?.entries.map(({ cause }) => visible(cause) + (data.next ? ' (and other causes)' : ''))}</>;
+  const cause = data?.entries[0]?.cause;
+  return (
+    <>
+      {cause !== undefined && <Example route={route} cause={cause} />}
+      {data?.next && ' (and other causes)'}
+    </>
+  );
 }
 
 function HeldCause({ route }: { route: string }) {
