@@ -97,6 +97,8 @@ export class Verdict {
 
   async halve(): Promise<Settlement> {
     this.settlement.children = await halvesOf(this.store.payloads, this.claimed, this.layout);
+    // Refusals in a row can only be counted one call at a time. Callers who wait are spared that.
+    this.settlement.inTurn = !this.layout.reply;
     return this.finish('replaced');
   }
 

@@ -53,6 +53,7 @@ export interface Settlement {
   releases?: Record<string, number>;
   paged?: boolean;
   children?: BatchDraft[];
+  inTurn?: boolean;
   delayMs?: number;
   progress?: { delivered: number; dead: number; cancelled: number; bytes: number };
   contact?: 'answered' | 'failed';

@@ -3,6 +3,7 @@
 --   progress?     { delivered, dead, cancelled, bytes }: the items at its front that now have an outcome
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   sentMs?       how long after its claim the call left, if one did
+--   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
 --   events?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
 
@@ -95,6 +96,7 @@ local function settle(settlement, lease, destination)
   lease.held[id] = step == 'keep' and { kept = true } or nil
   if step == 'finish' then
     local previousId = id
+    if settlement.inTurn then batch.chain = batch.chain or id end
     for _, child in ipairs(settlement.children or none) do
       child.chain = batch.chain
       addBatch(child, previousId)
