@@ -59,7 +59,12 @@ export class Janitor {
     const { history, state: before } = ward;
     const state = (ward.state = await history.purge(this.runtime.config.retention));
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
-    ward.dueMs = state.more ? 0 : Date.now() + (changing ? BUSY_MS : IDLE_MS);
+    const { payload, trace } = this.runtime.config.retention;
+    const expiresMs = Math.min(
+      (state.oldestPayloadMs ?? Infinity) + payload,
+      (state.oldestTraceMs ?? Infinity) + trace,
+    );
+    ward.dueMs = state.more ? 0 : Date.now() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;
     const overdue = (state.oldestResidentMs ?? Infinity) <= longAgoMs;
     if (!overdue && state.trash.length === 0) return state.more;

@@ -61,7 +61,7 @@ async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buf
 }
 
 function encodingOf(settings: Kept['settings']) {
-  return encodingNamed(('encoding' in settings && settings.encoding) || 'utf-8');
+  return encodingNamed((settings as { encoding?: string }).encoding ?? 'utf-8');
 }
 
 export async function preview(id: string, kept: Kept): Promise<Content> {
@@ -79,7 +79,7 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
   };
 
   const pieces =
-    settings.format === 'fixed' && settings.newline === 'none' ? cutRecords(settings, bytes, kept) : [bytes];
+    settings.format === 'fixed' ? cutRecords(settings as Parameters<typeof cutRecords>[0], bytes, kept) : [bytes];
   const texts = pieces.map(decode);
   const decoded = texts.map((text, at) => text ?? String(pieces[at])).join('\n');
   // EBCDIC ends its lines with a character of its own.

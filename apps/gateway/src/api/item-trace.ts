@@ -1,11 +1,13 @@
 import {
   allLetters,
   idOfSpot,
+  itemsOf,
   Ledger,
   legsOf,
   passagesOf,
   purged,
   readDeaths,
+  readingsOf,
   unknown,
   type Deaths,
   type Leg,
@@ -113,10 +115,12 @@ function passageEvents({ bulk: { id, trace }, ordinal, legs }: Journey['passages
   return [{ at: iso(trace.splitMs), event: 'split', detail: `into ${id}` }, ...(left ? [{ at, event: left }] : ways)];
 }
 
-export async function traceItem(ledger: Ledger, id: string): Promise<Trace> {
+/** Its own `items` are the further ones that a retry split it into: `most` of them, after number `after`. */
+export async function traceItem(ledger: Ledger, id: string, after: number, most: number): Promise<Trace> {
   const journey = await journeyOf(ledger, id);
   const { deaths, passages } = journey;
   const last = passages.at(-1);
+  const parts = await itemsOf(ledger, await readingsOf(ledger, id, deaths), Math.max(after, 1), most);
   const facts = last ? ledger.origin(last.bulk, last.ordinal).message : allLetters(deaths)[0]?.details.message;
   const index = new Map<string, string[]>();
   for (const [ordinal, name, value] of last?.bulk.contents.index ?? [])
@@ -130,7 +134,8 @@ export async function traceItem(ledger: Ledger, id: string): Promise<Trace> {
     ...fateOf(id, journey),
     events: inOrder([...received, ...passages.flatMap(passageEvents), ...deathEvents(deaths)]),
     messages: [id.slice(0, id.indexOf('.'))],
-    items: [],
+    items: parts.entries.map(({ bulk, ordinal }) => ledger.origin(bulk, ordinal).id),
+    next: parts.next,
     bulks: passages.map(({ bulk }) => bulk.id),
     // Where it is now comes first.
     batches: [...new Set([...spots.map(idOfSpot).reverse(), ...spots.flatMap(replaysOf)])],

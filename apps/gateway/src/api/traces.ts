@@ -7,6 +7,7 @@ import {
   describeMessage,
   findBatch,
   idOfSpot,
+  itemsOf,
   legsOf,
   membersOf,
   purged,
@@ -21,9 +22,6 @@ import {
 import { traceItem } from './item-trace';
 import type { Trace, TraceEvent } from './schemas';
 import { batchEvents, batchView, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
-
-/** A page ends early once its items come from this many bulks. */
-const MOST_BULKS = 200;
 
 function unique(ids: string[]): string[] {
   return [...new Set(ids)];
@@ -47,25 +45,6 @@ async function linksOf(
   };
 }
 
-/** Adds a reading's items after number `after` to `found`, until that has `most`. Purged bulks are passed over. */
-async function collect(
-  ledger: Ledger,
-  { view, place }: Reading,
-  after: number,
-  most: number,
-  found: Passage[],
-): Promise<void> {
-  if (!view) return;
-  for (const id of await ledger.bulksFrom(view, { message: place, n: after })) {
-    if (found.length >= most) return;
-    const bulk = await ledger.bulks.get(id);
-    bulk?.messages.forEach((message, ordinal) => {
-      if (message === place && (bulk.ns[ordinal] as number) > after && found.length < most)
-        found.push({ bulk, ordinal });
-    });
-  }
-}
-
 function readingEvents({ view }: Reading): TraceEvent[] {
   const { splitMs, archivedMs } = view?.intake ?? {};
   return Object.entries({ split: splitMs, archived: archivedMs }).flatMap(([event, atMs]) =>
@@ -82,9 +61,7 @@ async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise
   const facts = view ? describeMessage(desk.route.name, view, place).facts : allLetters(deaths)[0]?.details.message;
   if (!facts) throw await desk.missing(id);
 
-  const found: Passage[] = [];
-  for (const reading of readings) await collect(ledger, reading, offsetOf(paging), paging.limit + 1, found);
-  const [following] = found.splice(paging.limit);
+  const { entries: found, next } = await itemsOf(ledger, readings, offsetOf(paging), paging.limit);
   const discarded = deaths.mends.at(-1)?.action === 'discarded' || undefined;
   const isUnreadable = last.view?.intake.unreadable?.includes(last.place);
   const isSplit = !last.view || last.view.intake.position.message > last.place;
@@ -100,7 +77,7 @@ async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise
     ]),
     ...(await linksOf(ledger, found)),
     messages: [],
-    next: following && String((following.bulk.ns[following.ordinal] as number) - 1),
+    next,
     message: messageView(facts),
     dead: deaths.letter && letterView(deaths.letter),
     discarded,
@@ -144,7 +121,7 @@ async function traceBulk(
 export async function locateBatch(ledger: Ledger, id: string) {
   const spots = await findBatch(ledger, id);
   const spot = spots.at(-1) as (typeof spots)[number];
-  const [item] = spot.place === undefined ? [] : (await membersOf(ledger, spot.record, spot.place, 1, 1)).members;
+  const [item] = spot.place === undefined ? [] : (await membersOf(ledger, spot.record, spot.place, 1)).members;
   const letters = item ? allLetters(await readDeaths(ledger.desk, item.id)) : [];
   const { id: runId, destination, openedMs } = spot.record.head;
   const died = letters.some(
@@ -158,7 +135,7 @@ async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnTyp
   const { spots, spot, batch } = await locateBatch(ledger, id);
   const { record, place } = spot;
   const [first, most] = place === undefined ? [offsetOf(paging), paging.limit] : [place, 1];
-  const { members, end } = await membersOf(ledger, record, first, most, MOST_BULKS);
+  const { members, end } = await membersOf(ledger, record, first, most);
   const parent = place === undefined ? record.stored && record.head.parent?.id : record.head.id;
   const children = (place === undefined && record.stored?.children) || [];
   return {
@@ -175,7 +152,7 @@ async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnTyp
 
 export async function trace(ledger: Ledger, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
   const { kind, route } = parsed;
-  if (kind === 'item') return traceItem(ledger, id);
+  if (kind === 'item') return traceItem(ledger, id, offsetOf(paging), paging.limit);
   const rest =
     kind === 'bulk'
       ? traceBulk(ledger, id, parsed, paging)

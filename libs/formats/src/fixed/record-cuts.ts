@@ -18,6 +18,7 @@ export function cutRecords(
   bytes: Buffer,
   { framed, sizeBytes }: { framed: boolean; sizeBytes: number },
 ): Buffer[] {
+  if (settings.newline !== 'none') return [bytes];
   const { decode } = encodingNamed(settings.encoding);
   const lengthOf = (fields: Field[]) => settings.length ?? totalWidth(fields);
   const kinds = recordsOf<Field>(settings).map(({ fields }) => ({

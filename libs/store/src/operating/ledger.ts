@@ -6,6 +6,9 @@ import { originOf, type Origin } from '../origins';
 import { readBatches, type BatchRecord } from './batches';
 import type { Desk } from './desk';
 
+const BULKS_AT_ONCE = 4;
+const MOST_UNPACKED = 100_000;
+
 /** A stored bulk. It has a `trace` once it is assigned. */
 export interface BulkRecord extends ReturnType<typeof expandSpans> {
   id: string;
@@ -41,6 +44,19 @@ export class Ledger {
     );
     const end = starts.findLastIndex((start) => start.message <= message) + 1;
     return starts.slice(first, end).map((_, at) => bulkId(this.desk.route.name, id, first + at));
+  }
+
+  /** Gives bulks with their places in `ids`, and stops early once it has done as much work as one page may take. */
+  async *unpack(ids: string[]): AsyncIterable<[number, BulkRecord | undefined]> {
+    const seen = new Set<BulkRecord>();
+    for (let at = 0, work = 0; at < ids.length && work < MOST_UNPACKED; at += BULKS_AT_ONCE) {
+      const bulks = await Promise.all(ids.slice(at, at + BULKS_AT_ONCE).map((id) => this.bulks.get(id)));
+      for (const [step, bulk] of bulks.entries()) {
+        // In items: an index entry takes several times as long to unpack, and each bulk costs trips to the store.
+        if (bulk && seen.size < seen.add(bulk).size) work += bulk.ns.length + 4 * bulk.contents.index.length + 500;
+        yield [at + step, bulk];
+      }
+    }
   }
 
   origin(bulk: BulkRecord, ordinal: number): Origin {

@@ -2,10 +2,6 @@ import { indexKey } from '../drafts';
 import { cursorParts, type Page, type Paging } from './desk';
 import type { Ledger } from './ledger';
 
-const BULKS_AT_ONCE = 4;
-/** A page ends early once it has unpacked the traces of this many items. */
-const MOST_UNPACKED_ITEMS = 20_000;
-
 /** The items that have a value under an index, newest first. */
 export async function searchIndex(
   ledger: Ledger,
@@ -18,18 +14,15 @@ export async function searchIndex(
   const [from = '~', passed = '0'] = cursorParts(next, /^([0-9a-z]{10}-\d{1,9})-(\d{1,9})$/);
   const range = [`[${key}${from}`, `[${key}`, 'BYLEX', 'REV', 'LIMIT', 0, limit + 1];
   const suffixes = (await space.command<string[]>('zrange', 'index', range)).map((member) => member.slice(key.length));
-  const bulkOf = (suffix: string) => ledger.bulks.get(`${route.name}-k${suffix}`);
 
   // An item that was retried is in several bulks.
   const found = new Map<string, { id: string; receivedAt: string }>();
   const page = (next?: string) => ({ entries: [...found.values()], next });
-  let unpacked = 0;
-  for (const [at, suffix] of suffixes.entries()) {
-    if (at === limit || unpacked > MOST_UNPACKED_ITEMS) return page(`${suffix}-0`);
-    if (at % BULKS_AT_ONCE === 0) await Promise.all(suffixes.slice(at, at + BULKS_AT_ONCE).map(bulkOf));
-    const bulk = await bulkOf(suffix);
+  let read = 0;
+  for await (const [at, bulk] of ledger.unpack(suffixes.slice(0, limit).map((suffix) => `${route.name}-k${suffix}`))) {
+    const suffix = suffixes[at] as string;
+    read++;
     if (!bulk) continue;
-    unpacked += bulk.ns.length;
     const hits = bulk.contents.index.filter((entry) => entry[2] === value && entry[1] === name).reverse();
     for (let hit = suffix === from ? Number(passed) : 0; hit < hits.length; hit++) {
       if (found.size === limit) return page(`${suffix}-${hit}`);
@@ -37,5 +30,5 @@ export async function searchIndex(
       found.set(id, { id, receivedAt: message.receivedAt });
     }
   }
-  return page();
+  return page(suffixes[read] && `${suffixes[read]}-0`);
 }

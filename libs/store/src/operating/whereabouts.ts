@@ -6,6 +6,7 @@ import type { IntakeView } from '../intakes';
 import type { Origin } from '../origins';
 import type { BatchRecord, Spot } from './batches';
 import { readDeaths, type Deaths } from './dead-letters';
+import type { Page } from './desk';
 import type { BulkRecord, Ledger } from './ledger';
 
 /** One reading of a message or dead item: the first, or a retry. Without `view`, its history is purged. */
@@ -143,21 +144,49 @@ export async function findBatch(ledger: Ledger, id: string): Promise<Spot[]> {
   return spots;
 }
 
-/** Up to `most` of a batch's items from `first` on, without those whose bulk is purged. `end` is where it stopped. */
-export async function membersOf(ledger: Ledger, { head }: BatchRecord, first: number, most: number, mostBulks: number) {
-  const rows: [bulk: string, row: number][] = [];
-  const bulks = new Set<string>();
+/** Up to `most` items of some readings, after number `after`. Purged bulks are passed over. */
+export async function itemsOf(
+  ledger: Ledger,
+  readings: Reading[],
+  after: number,
+  most: number,
+): Promise<Page<Passage>> {
+  const entries: Passage[] = [];
+  for (const { view, place } of readings) {
+    for (const id of view ? await ledger.bulksFrom(view, { message: place, n: after }) : []) {
+      const bulk = await ledger.bulks.get(id);
+      for (let ordinal = bulk?.messages.indexOf(place) ?? -1; bulk?.messages[ordinal] === place; ordinal++) {
+        const n = bulk.ns[ordinal] as number;
+        if (n <= after) continue;
+        if (entries.length === most) return { entries, next: String(n - 1) };
+        entries.push({ bulk, ordinal });
+      }
+    }
+  }
+  return { entries };
+}
+
+/**
+ * Up to `most` of a batch's items from `first` on, without those whose bulk is purged. `end` is where it stopped, which
+ * is sooner if they lie scattered over many large bulks.
+ */
+export async function membersOf(ledger: Ledger, { head }: BatchRecord, first: number, most: number) {
+  const stretches: { id: string; row: number; count: number }[] = [];
   let before = 0;
   for (const [blob, row, count] of await allRanges(ledger.desk.payloads, { sealedMs: 0, reason: 'none', ...head })) {
     const [from, to] = [Math.max(0, first - before), Math.min(count, first + most - before)];
-    if (from < to && bulks.add(bulkOfBlob(blob)).size > mostBulks) break;
-    for (let at = from; at < to; at++) rows.push([bulkOfBlob(blob), row + at]);
+    if (from < to) stretches.push({ id: bulkOfBlob(blob), row: row + from, count: to - from });
     before += count;
   }
-  const found = await Promise.all(rows.map(([bulk]) => ledger.bulks.get(bulk)));
-  const members = found.flatMap((bulk, at): (Origin & { bulk: string })[] => {
-    const ordinal = bulk?.contents.ordinals[rows[at]?.[1] as number];
-    return bulk && ordinal !== undefined ? [{ ...ledger.origin(bulk, ordinal), bulk: bulk.id }] : [];
-  });
-  return { members, end: first + rows.length };
+  const members: (Origin & { bulk: string })[] = [];
+  const ids = stretches.map(({ id }) => id);
+  let end = first;
+  for await (const [at, bulk] of ledger.unpack(ids)) {
+    const { row, count } = stretches[at] as (typeof stretches)[number];
+    if (bulk)
+      for (const ordinal of bulk.contents.ordinals.slice(row, row + count))
+        members.push({ ...ledger.origin(bulk, ordinal), bulk: bulk.id });
+    end += count;
+  }
+  return { members, end };
 }
