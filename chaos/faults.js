@@ -3,11 +3,36 @@ const { until } = require('../testing/until');
 const { randomOf } = require('./random');
 
 const PAST_A_LEASE_MS = [6200, 8000];
-/** Text in a write of payload, in the record of a hidden file, and in any script call. */
-const BAITS = ['amount', '.millrace-', 'evalsha'];
+/** Text by which a proxy knows the command of each service's main steps. */
+const STEPS = [
+  { role: 'gateway', text: 'amount' },
+  { role: 'poller', text: '"ceiling"' },
+  { role: 'splitter', text: '"ordinal"' },
+  { role: 'repository', text: '"sealed":[{' },
+  { role: 'delivery', text: '.millrace-' },
+  { role: 'delivery', text: '"settlements":[{' },
+];
+const STEP_WAIT_MS = 2000;
 
+const clocks = () => ({ time: new Date().toISOString(), atMs: performance.now() });
 const anyAwake = (fleet, random) => until('a process that runs', () => random.pick(fleet.awake()));
 const liveServers = (store) => (store.servers ?? [store]).filter(({ alive }) => alive);
+
+/** Loses the reply to some step's next command, and gives the member that sent it, if one does soon. */
+function catchMidStep(fleet, random) {
+  const { role, text } = random.pick(STEPS);
+  const members = fleet.awake().filter(({ roles, proxy }) => proxy && roles.includes(role));
+  const losses = members.map((member) => member.proxy.loseReplyTo(text).then(() => member));
+  return members.length > 0 && Promise.race([...losses, sleep(STEP_WAIT_MS, false)]);
+}
+
+/** Chance alone would mostly strike an idle process, so often it is one that has yet to hear how its step went. */
+async function victim(fleet, random, note) {
+  const caught = random.chance(0.6) && (await catchMidStep(fleet, random));
+  const member = fleet.awake().includes(caught) ? caught : await anyAwake(fleet, random);
+  Object.assign(note, { pid: member.millrace.pid, midStep: member === caught, ...clocks() });
+  return member;
+}
 
 /** A command for every server that is up. It waits out a store that is being restarted. */
 function tellServers(store, ...command) {
@@ -31,14 +56,11 @@ async function dropReplies(proxy, durationMs) {
 /** Each does its harm, and resolves once that is healed: with `false` if it found nothing to strike. */
 const FAULTS = {
   async kill({ fleet }, random, note) {
-    const member = await anyAwake(fleet, random);
-    note.pid = member.millrace.pid;
-    await fleet.replace(member);
+    await fleet.replace(await victim(fleet, random, note));
   },
   async freeze({ fleet }, random, note) {
-    const member = await anyAwake(fleet, random);
+    const member = await victim(fleet, random, note);
     const { child } = member.millrace;
-    note.pid = child.pid;
     member.frozen = child.kill('SIGSTOP');
     await sleep(random.between(...PAST_A_LEASE_MS));
     child.kill('SIGCONT');
@@ -74,10 +96,7 @@ const FAULTS = {
     note.pid = millrace.pid;
     await dropReplies(proxy, random.chance(0.4) ? random.between(...PAST_A_LEASE_MS) : random.between(300, 2000));
   },
-  async 'store reply lost'({ fleet }, random) {
-    const losses = fleet.members.map(({ proxy }) => proxy.loseReplyTo(random.pick(BAITS)));
-    return Promise.race([...losses, sleep(3000, false)]);
-  },
+  'store reply lost': ({ fleet }, random) => catchMidStep(fleet, random),
   'script flush': ({ store }) => tellServers(store, 'SCRIPT', 'FLUSH'),
   'receiver hangs': ({ receiver }, random) => misbehave(receiver, 'hanging', random.between(500, 2000)),
   'receiver fails': ({ receiver }, random) => misbehave(receiver, 'failing', random.between(500, 2500)),
@@ -88,7 +107,7 @@ const FAULTS = {
 function injectFaults(trial, struck) {
   const inject = async ({ kind, atMs }, at) => {
     await trial.reach(atMs);
-    const note = { kind, time: new Date().toISOString(), atMs: performance.now() };
+    const note = { kind, ...clocks() };
     const hit = await FAULTS[kind](trial, randomOf(trial.plan.seed, `fault ${at}`), note);
     if (hit !== false) struck.push({ ...note, healedMs: performance.now() });
   };

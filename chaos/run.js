@@ -25,12 +25,20 @@ function readOptions() {
   return { seeds: [...new Set(seeds)], parallel: Number(values.parallel), keep: values.keep };
 }
 
+function removeIfEmpty(folder) {
+  if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+}
+
 async function runTrial(seed, evidence, keep) {
   const args = [seed, evidence, ...(keep ? ['keep'] : [])];
-  const child = fork(path.join(__dirname, 'trial.js'), args, { timeout: SEED_LIMIT_MS });
+  // It works within its evidence folder, so a trial that is cut short leaves nothing elsewhere.
+  fs.mkdirSync(evidence);
+  const env = { ...process.env, TMPDIR: evidence };
+  const child = fork(path.join(__dirname, 'trial.js'), args, { env, timeout: SEED_LIMIT_MS });
   let result;
   child.on('message', (message) => (result = message));
   const [status, signal] = await once(child, 'close');
+  removeIfEmpty(evidence);
   return result ?? { violations: [`the trial ended with ${status ?? signal} and no result`], items: 0, faults: [] };
 }
 
@@ -74,7 +82,7 @@ async function main({ seeds, parallel, keep }) {
   };
   await Promise.all(Array.from({ length: Math.min(parallel, seeds.length) }, runSeeds));
   printTotals(results, failed);
-  if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+  removeIfEmpty(folder);
   process.exitCode = failed.length > 0 ? 1 : 0;
 }
 
