@@ -1,10 +1,7 @@
 import type { DestinationStatus, RouteStatus } from '#store';
+import { counted } from './remote/output';
 
 const REDRAW_MS = 100;
-
-function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
-}
 
 function total(statuses: RouteStatus[], figure: (status: RouteStatus) => number): number {
   return statuses.reduce((sum, status) => sum + figure(status), 0);

@@ -46,13 +46,13 @@ local function setHeld(id, batch, held)
 end
 
 -- `draft` is { id, destination, head, count, bytes, chain?, each?, series?, held?, seq?, control?, request?, family?,
--- attempts?, failures?, delayMs?, event?, pages?, retains? }. It goes to the end of its chain, or else right after `previousId`.
+-- attempts?, failures?, delayMs?, event?, pages?, retains?, replaces? }. It goes to the end of its chain, or else right after `previousId`.
 local function addBatch(draft, previousId)
   local id, destination = draft.id, editDestination(draft.destination)
   local batch = write('batch:' .. id, {
     destination = draft.destination, head = draft.head, count = draft.count, bytesLeft = draft.bytes,
     chain = draft.chain, seq = draft.seq, control = draft.control, request = draft.request, family = draft.family,
-    failures = draft.failures, replaces = previousId, state = 'pending', done = 0, attempts = draft.attempts or 0,
+    failures = draft.failures, replaces = draft.replaces, state = 'pending', done = 0, attempts = draft.attempts or 0,
   })
   if not batch.seq then
     local numbers = draft.each and draft.count or 1

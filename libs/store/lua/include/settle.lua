@@ -98,7 +98,7 @@ local function settle(settlement, lease, destination)
     local previousId = id
     if settlement.inTurn then batch.chain = batch.chain or id end
     for _, child in ipairs(settlement.children or none) do
-      child.chain = batch.chain
+      child.chain, child.replaces = batch.chain, id
       addBatch(child, previousId)
       previousId, batch.children = child.id, batch.children or {}
       table.insert(batch.children, child.id)
