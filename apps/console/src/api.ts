@@ -64,6 +64,11 @@ export async function signIn(token: string): Promise<void> {
   sessionStorage.setItem(TOKEN, token);
 }
 
+/** The cookie would otherwise run out under a tab that stays open. */
+export function renewSession(): void {
+  if (sessionStorage.getItem(TOKEN)) call(apiPath(['session']), { method: 'POST' }).catch(() => undefined);
+}
+
 export async function signOut(): Promise<void> {
   sessionStorage.removeItem(TOKEN);
   await call(apiPath(['session']), { method: 'DELETE' });

@@ -54,6 +54,8 @@ export function useReading<Data>(path: string, live = true, still?: () => boolea
 export interface Turning {
   back?: () => void;
   onward?: () => void;
+  /** Where in the list the page is, if that is known. */
+  position?: string;
 }
 
 /** Reads a list that the API pages, one page at a time. */
@@ -82,6 +84,7 @@ export function useSlice<Entry>(all: Entry[], size: number): Turning & { entries
   const page = Math.min(wanted, last);
   return {
     entries: all.slice(page * size, (page + 1) * size),
+    position: `Page ${page + 1} of ${last + 1}`,
     back: page > 0 ? () => setPage(page - 1) : undefined,
     onward: page < last ? () => setPage(page + 1) : undefined,
   };

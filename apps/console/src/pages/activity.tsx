@@ -36,7 +36,7 @@ function Charts({ route }: { route: string }) {
         title="Throughput"
         format={(value) => `${roughly(value)}/s`}
         lines={[
-          { name: 'In', tone: 'busy', points: rates(history, 'items') },
+          { name: 'In', tone: 'quiet', points: rates(history, 'items') },
           { name: 'Out', tone: 'good', points: rates(history, 'delivered') },
         ]}
       />
@@ -54,6 +54,16 @@ function Charts({ route }: { route: string }) {
   );
 }
 
+function Place({ kind, location }: { kind: string; location: string }) {
+  return (
+    <td>
+      <div class="prose">
+        <span class="muted">{kind}</span> <code>{location}</code>
+      </div>
+    </td>
+  );
+}
+
 function Ends({ route, description }: Props) {
   return (
     <>
@@ -66,11 +76,7 @@ function Ends({ route, description }: Props) {
             return (
               <tr key={name}>
                 <td>{name}</td>
-                <td>
-                  <div class="prose">
-                    <span class="muted">{kind}</span> <code>{location}</code>
-                  </div>
-                </td>
+                <Place kind={kind} location={location} />
                 <td>{format}</td>
                 <td>{closingRules(batch)}</td>
                 {[pending, held, delivered, failures].map((value, at) => (
@@ -88,11 +94,7 @@ function Ends({ route, description }: Props) {
           {description.sources.map(({ name, kind, location }) => (
             <tr key={name}>
               <td>{name}</td>
-              <td>
-                <div class="prose">
-                  <span class="muted">{kind}</span> <code>{location}</code>
-                </div>
-              </td>
+              <Place kind={kind} location={location} />
               <td>{description.format}</td>
               <td class="number">{kind === 'http' ? '–' : count(route.parkedBySource[name] ?? 0)}</td>
             </tr>

@@ -37,10 +37,11 @@ export function Loaded<Data>(props: { reading: Reading<Data>; children: (data: D
   );
 }
 
-export function Pager({ of: { back, onward } }: { of: Turning }) {
+export function Pager({ of: { back, onward, position } }: { of: Turning }) {
   if (!back && !onward) return null;
   return (
     <div class="pager">
+      <small>{position}</small>
       <button aria-disabled={!back} onClick={back}>
         Previous
       </button>

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { Overview } from '#api';
 import { linkTo } from '../address';
-import { signOut } from '../api';
+import { apiEvents, signOut } from '../api';
 import logo from '../logo.svg';
 import type { Reading } from '../reading';
 import { Action } from './action';
@@ -24,7 +24,9 @@ function SearchBox({ q }: { q: string }) {
   }, []);
   const search = (event: Event) => {
     event.preventDefault();
-    location.hash = linkTo.search(box.current?.value.trim() ?? '');
+    const link = linkTo.search(box.current?.value.trim() ?? '');
+    if (location.hash === link) apiEvents.dispatchEvent(new Event('changed'));
+    location.hash = link;
   };
   return (
     <form role="search" onSubmit={search}>

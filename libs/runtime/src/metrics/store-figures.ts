@@ -17,6 +17,7 @@ const OF_A_ROUTE: Figure<RouteReading>[] = [
   ['duplicate_items_total', 'Items left out by dedupe.', (it) => it.duplicates],
   ['dead_lettered_total', 'Dead letters ever made.', (it) => it.deadEver],
   ['dead_letters', 'Dead letters that wait for an operator.', (it) => it.dead],
+  ['parked_files', 'Files that are still in the mailboxes.', (it) => it.parked],
   ['in_flight_files', 'Files taken from mailboxes and not yet stored.', (it) => it.inFlight],
   ['backlog_items', 'Items that wait for a worker or a receiver.', (it) => it.backlog.items],
   ['backlog_bytes', 'The size of the backlog.', (it) => it.backlog.bytes],
