@@ -76,16 +76,15 @@ test('a packet of 100,000 IDocs becomes a file for each type, and a bad IDoc fai
   for (const [parity, name] of mill.list('outbox').entries()) {
     const numbers = range(count).filter((n) => n % 2 === parity && n !== bad);
     const found = records(mill, name);
-    // The last digit of a zoned number carries its sign, so a positive 0 reads as "{".
-    const header = (n) => `H${digits(n, 16)}${digits(n, 10)}${`Müller & Söhne [${n}]`.padEnd(35)}00000125{`.padEnd(80);
+    const header = (n) => `H${digits(n, 16)}${digits(n, 10)}${`Müller & Söhne [${n}]`.padEnd(35)}000001250`.padEnd(80);
     const isRight = (n, at) =>
-      found[2 * at] === header(n) && found[2 * at + 1].startsWith(`D${digits(n, 10)}00001{VALVE `);
+      found[2 * at] === header(n) && found[2 * at + 1].startsWith(`D${digits(n, 10)}000010VALVE `);
     expect(found[0]).toBe(header(parity));
     expect(numbers.find((n, at) => !isRight(n, at))).toBeUndefined();
     expect(found.slice(2 * numbers.length)).toEqual([
-      (parity ? 'T004999I0006249875{' : 'T005000{0006250000{').padEnd(80),
+      (parity ? 'T004999900062498750' : 'T005000000062500000').padEnd(80),
     ]);
-    expect(fs.readFileSync(mill.path('outbox', name)).toString('hex', 115, 120)).toBe('000012500c');
+    expect(fs.readFileSync(mill.path('outbox', name)).toString('hex', 115, 120)).toBe('000012500f');
   }
 });
 
