@@ -46,7 +46,7 @@ class Bench {
    * described in table.js. A failure is printed too, and the run goes on.
    */
   async compare(name, sides, rowsOf) {
-    if (!name.includes(this.options.only ?? '')) return;
+    if (!this.options.only.test(name)) return;
     try {
       const results = Object.entries(sides).map(([label, side]) => ({ label, side, rounds: [] }));
       for (let round = 0; round < this.options.rounds; round++) {

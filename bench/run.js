@@ -11,7 +11,7 @@ const USAGE = `Usage: npm run bench -- [NAME...] [options]
   --all           Runs the long cases too
   --scale N       Multiplies inputs and durations, such as 0.1
   --rounds N      Alternates baseline and product N times, and takes medians
-  --only TEXT     Within the cases, only the rows whose name holds this
+  --only REGEX    Within the cases, only the comparisons whose name matches
   --profile DIR   Runs the product under --cpu-prof, and leaves the profiles there`;
 
 const cases = new Map(
@@ -28,7 +28,13 @@ function readCommandLine() {
   const unknown = positionals.find((name) => !cases.has(name));
   if (unknown) throw new Error(`There is no case "${unknown}". There are: ${[...cases.keys()].join(', ')}.`);
   const usual = [...cases.keys()].filter((name) => values.all || !cases.get(name).long);
-  return { ...values, scale, rounds, names: positionals.length > 0 ? positionals : usual };
+  return {
+    ...values,
+    scale,
+    rounds,
+    only: new RegExp(values.only ?? ''),
+    names: positionals.length > 0 ? positionals : usual,
+  };
 }
 
 async function main(options) {
