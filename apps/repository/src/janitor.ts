@@ -61,8 +61,8 @@ export class Janitor {
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
     const { payload, trace } = this.runtime.config.retention;
     const expiresMs = Math.min(
-      (state.oldestPayloadMs ?? Infinity) + payload,
-      (state.oldestTraceMs ?? Infinity) + trace,
+      (state.oldestPayloadMs ?? state.now) + payload,
+      (state.oldestTraceMs ?? state.now) + trace,
     );
     ward.dueMs = state.more ? 0 : Date.now() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;

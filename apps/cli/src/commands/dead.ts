@@ -1,7 +1,7 @@
 import { UsageError } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
-import { limitOption, positiveNumber, requireOneOf, runAction, type Action } from '../remote/actions';
+import { limitOption, listing, positiveNumber, requireOneOf, runAction, type Action } from '../remote/actions';
 import { at, Client, remoteOptions } from '../remote/client';
 import { contentLines, printContent } from '../remote/content';
 import { readInput } from '../remote/input';
@@ -33,31 +33,14 @@ const list: Action = {
   },
 };
 
-const causes: Action = {
+const causes = listing<Api.CausePage['entries'][number]>({
+  name: 'dead causes',
   description: "Count a route's dead letters by cause",
-  async main(args) {
-    const usage = {
-      name: 'dead causes',
-      description: this.description,
-      operands: ['ROUTE'],
-      options: { ...remoteOptions, limit: limitOption },
-    };
-    const {
-      options,
-      operands: [route = ''],
-    } = parseCommandLine(usage, args);
-    const page = await new Client(options).list<Api.CausePage>(
-      at`/api/routes/${route}/dead/causes`,
-      {},
-      positiveNumber('limit', options.limit),
-    );
-    const rows = page.entries.map(({ cause, count }) => [count, cause]);
-    print(options.json, page, () =>
-      rows.length > 0 ? [...table(rows), ...(page.next ? ['and more: raise --limit'] : [])] : ['0 dead letters.'],
-    );
-    return 0;
-  },
-};
+  path: 'dead/causes',
+  headings: ['COUNT', 'CAUSE'],
+  row: ({ count, cause }) => [count, cause],
+  none: '0 dead letters.',
+});
 
 const show: Action = {
   description: 'Show a dead letter with its content',

@@ -1,41 +1,19 @@
 import { parseId, UsageError } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
-import { limitOption, positiveNumber, requireOneOf, runAction, type Action } from '../remote/actions';
+import { listing, requireOneOf, runAction, type Action } from '../remote/actions';
 import { at, Client, remoteOptions } from '../remote/client';
-import { counted, print, printMended, table } from '../remote/output';
+import { counted, printMended } from '../remote/output';
 
-const list: Action = {
+const list = listing<Api.Batch>({
+  name: 'held list',
   description: "List a route's held batches with their causes, oldest first",
-  async main(args) {
-    const usage = {
-      name: 'held list',
-      description: this.description,
-      operands: ['ROUTE'],
-      options: { ...remoteOptions, limit: limitOption },
-    };
-    const {
-      options,
-      operands: [route = ''],
-    } = parseCommandLine(usage, args);
-    const most = positiveNumber('limit', options.limit);
-    const page = await new Client(options).list<Api.BatchPage>(
-      at`/api/routes/${route}/batches`,
-      { state: 'held' },
-      most,
-    );
-    const rows = page.entries.map(({ id, destination, key, count, cause }) => [id, destination, key, count, cause]);
-    print(options.json, page, () =>
-      rows.length === 0
-        ? ['No batch is held.']
-        : [
-            ...table([['BATCH', 'DESTINATION', 'KEY', 'ITEMS', 'CAUSE'], ...rows]),
-            ...(page.next ? ['and more: raise --limit'] : []),
-          ],
-    );
-    return 0;
-  },
-};
+  path: 'batches',
+  query: { state: 'held' },
+  headings: ['BATCH', 'DESTINATION', 'KEY', 'ITEMS', 'CAUSE'],
+  row: ({ id, destination, key, count, cause = '' }) => [id, destination, key, count, cause],
+  none: 'No batch is held.',
+});
 
 function mending(name: 'retry' | 'skip', done: string, description: string): Action {
   const usage = {

@@ -1,6 +1,8 @@
 import { UsageError } from '#core';
-import { columns, HelpRequest } from '../options';
+import { columns, HelpRequest, parseCommandLine } from '../options';
 import { suggestion } from '../suggestion';
+import { at, Client, remoteOptions } from './client';
+import { print, table } from './output';
 
 export interface Action {
   description: string;
@@ -34,4 +36,36 @@ export const limitOption = { description: 'The most to list', value: 'N', defaul
 
 export function requireOneOf(ids: string[], all: boolean): void {
   if (ids.length > 0 === all) throw new UsageError('Give either ids or --all.');
+}
+
+interface Listing<Entry> {
+  name: string;
+  description: string;
+  /** Below the route's own. */
+  path: string;
+  query?: Record<string, string>;
+  headings: string[];
+  row(entry: Entry): (string | number)[];
+  /** Printed in place of an empty list. */
+  none: string;
+}
+
+/** An action that prints one of a route's lists. */
+export function listing<Entry>({ name, description, path, query = {}, ...shown }: Listing<Entry>): Action {
+  const usage = { name, description, operands: ['ROUTE'], options: { ...remoteOptions, limit: limitOption } };
+  return {
+    description,
+    async main(args) {
+      const { options, operands } = parseCommandLine(usage, args);
+      const most = positiveNumber('limit', options.limit);
+      const list = at`/api/routes/${operands[0] as string}/` + path;
+      const page = await new Client(options).list<{ entries: Entry[]; next?: string }>(list, query, most);
+      const rows = page.entries.map((entry) => shown.row(entry));
+      const more = page.next ? ['and more: raise --limit'] : [];
+      print(options.json, page, () =>
+        rows.length > 0 ? [...table([shown.headings, ...rows]), ...more] : [shown.none],
+      );
+      return 0;
+    },
+  };
 }

@@ -10,7 +10,7 @@ const COOKIE = 'millrace_session';
 const SESSION_SECONDS = 12 * 3600;
 /** The default `maxBytes` of a message, as base64. */
 const CORRECTION_BYTES = 28 * MiB;
-const GUARDED = /^\/(api|queues)/;
+const OPEN_ROUTES = ['/healthz', '/readyz', '/metrics', '/', '/assets/:name'];
 
 function isRead({ method }: FastifyRequest): boolean {
   return method === 'GET' || method === 'HEAD';
@@ -23,7 +23,7 @@ function isRead({ method }: FastifyRequest): boolean {
 function isOpen(request: FastifyRequest): boolean {
   const { url = '' } = request.routeOptions;
   if (request.method === 'DELETE') return url === '/api/session';
-  return isRead(request) && !GUARDED.test(url) && !GUARDED.test(request.url);
+  return isRead(request) && OPEN_ROUTES.includes(url);
 }
 
 /** Stands before every request that Fastify gets. */

@@ -1,13 +1,14 @@
-import { factsOf, outputOf, readsAsGzip, writerOf } from '#batching';
+import { factsOf, outputOf, readsAsGzip, writerOf, type Layout } from '#batching';
 import type { Route } from '#config';
-import type { WriteSettings, Writer } from '#formats';
 import { headOfSpot, requireBlobs, type Spot } from './batches';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
 
+type Writer = ReturnType<typeof writerOf>;
+
 /** Content that is still kept, with the settings that say how to read it. */
 export interface Kept {
-  settings: Route['read'] | WriteSettings | { format: 'json' | 'raw' };
+  settings: Route['read'] | Layout['write'] | { format: 'json' | 'raw' };
   destination?: string;
   sizeBytes: number;
   /** It starts with the format's header. */
