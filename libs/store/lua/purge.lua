@@ -3,10 +3,11 @@
 -- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
 -- Output: { more, version?, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
 
+-- @include batches
 -- @include intakes
 -- @include limits
 
-local MOST, INDEX_KEY_LENGTH = 200, 12
+local MOST, MOST_PAGES, INDEX_KEY_LENGTH = 200, 40, 12
 local more = false
 
 local function purge(key, untilMs, most, forget)
@@ -40,6 +41,23 @@ local function forgetBatch(id)
   call('UNLINK', 'pages:' .. id)
   notePurged(id)
 end
+
+-- A finished batch with pages lets go of its rows here, since there may be any number of them.
+local pagesLeft = MOST_PAGES
+while pagesLeft > 0 do
+  local id = call('LINDEX', 'releasing', 0)
+  if not id then break end
+  local batch = edit('batch:' .. id)
+  local first = batch.pagesReleased or 0
+  local pages = call('LRANGE', 'pages:' .. id, first, first + pagesLeft - 1)
+  for _, page in ipairs(pages) do
+    for _, range in ipairs(cjson.decode(page)) do releaseBlob(range[1], range[3]) end
+  end
+  batch.pagesReleased = first + #pages
+  if #pages < pagesLeft then retireBatch(call('LPOP', 'releasing')) end
+  pagesLeft = pagesLeft - math.max(#pages, 1)
+end
+more = pagesLeft <= 0
 
 purge('past:payloads', math.max(now - input.payloadMs, input.payloadsUntilMs or 0), 16, dropBlob)
 purge('past:spilled', now - input.payloadMs, MOST, dropBlob)

@@ -9,7 +9,7 @@
 -- @include pacing
 -- @include requests
 
-local MOST_PAGES = 50
+local SILENCE_MS = 2500
 
 for _, token in ipairs(input.tokens) do call('ZADD', 'leases', 'XX', now + LEASE_MS, token) end
 
@@ -19,24 +19,13 @@ reply.busy = counter('unsplitItems') + counter('unassignedBulks') + counter('sea
   or redis.call('EXISTS', prefix .. 'leases', prefix .. 'waiting', prefix .. 'releasing', prefix .. 'chores') > 0
 if not reply.busy then return reply end
 
+-- If no process at all has been heard from, it was the store that was away, and they get time to renew.
+if not call('SET', 'heard', 1, 'PX', SILENCE_MS, 'GET') then
+  for _, token in ipairs(dueIn('leases', now + SILENCE_MS, 1000)) do call('ZADD', 'leases', now + SILENCE_MS, token) end
+end
 for _, token in ipairs(dueIn('leases', now, 20)) do endLease(token, { expired = true }) end
 -- A gateway that is alive abandons its own requests on time.
 for _, id in ipairs(dueIn('waiting', now - 1000, 1000)) do abandonRequest(id) end
-
-local pagesLeft = MOST_PAGES
-while pagesLeft > 0 do
-  local id = call('LINDEX', 'releasing', 0)
-  if not id then break end
-  local batch = edit('batch:' .. id)
-  local first = batch.pagesReleased or 0
-  local pages = call('LRANGE', 'pages:' .. id, first, first + pagesLeft - 1)
-  for _, page in ipairs(pages) do
-    for _, range in ipairs(cjson.decode(page)) do releaseBlob(range[1], range[3]) end
-  end
-  batch.pagesReleased = first + #pages
-  if #pages < pagesLeft then retireBatch(call('LPOP', 'releasing')) end
-  pagesLeft = pagesLeft - math.max(#pages, 1)
-end
 
 reply.chores = call('EXISTS', 'chores') == 1
 reply.jobs.split, reply.jobs.assign = missingSplitJobs(), missingAssignJobs()
