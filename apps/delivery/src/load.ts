@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import {
   allRanges,
   factsInRun,
@@ -16,7 +15,7 @@ import {
 } from '#batching';
 import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
-import { MiB, type MessageFacts } from '#core';
+import { MiB, whole, type MessageFacts } from '#core';
 import { formatNamed, gzipped, type BatchFacts } from '#formats';
 import type { Claimed, RouteStore } from '#store';
 
@@ -31,6 +30,36 @@ export interface Load {
   parcels: Parcel[];
   /** For a run, the row of each parcel. */
   rows?: (Row & { records: number })[];
+}
+
+class BatchParcel implements Parcel {
+  readonly id: string;
+  readonly key: string;
+  readonly count: number;
+  readonly params?: Record<string, string>;
+  readonly contentType: string;
+  readonly gzipped: boolean;
+
+  constructor(
+    private readonly route: string,
+    private readonly layout: Layout,
+    private readonly facts: BatchFacts,
+    private readonly origin: MessageFacts | undefined,
+    readonly attempt: number,
+    params: string | undefined,
+    readonly body: Parcel['body'],
+    readonly sizeBytes: number | undefined,
+  ) {
+    ({ id: this.id, key: this.key, count: this.count } = facts);
+    this.params = params === undefined ? undefined : (JSON.parse(params) as Record<string, string>);
+    this.contentType = formatNamed(layout.write.format).contentType;
+    this.gzipped = layout.write.compress === 'gzip';
+  }
+
+  /** Only a file needs them. */
+  get names(): Parcel['names'] {
+    return namesOf(this.route, this.layout, this.facts, this.origin);
+  }
 }
 
 /** Turns a destination's sealed batches into parcels. */
@@ -122,27 +151,18 @@ export class Loader {
     { body, sizeBytes }: Output,
     origin: MessageFacts | undefined,
   ): Parcel | Promise<Parcel> {
-    const { id, key, count } = facts;
-    const { write } = layout;
-    const { contentType } = formatNamed(write.format);
-    const compressed = write.compress === 'gzip';
-    const { route } = this.store;
-    const parcel: Parcel = {
-      id,
-      key,
-      count,
-      attempt: stored.attempts,
-      get names() {
-        return namesOf(route.name, layout, facts, origin);
-      },
-      params: head.params === undefined ? undefined : (JSON.parse(head.params) as Record<string, string>),
-      contentType,
-      gzipped: compressed,
-      sizeBytes,
+    const parcel = new BatchParcel(
+      this.store.route.name,
+      layout,
+      facts,
+      origin,
+      stored.attempts,
+      head.params,
       body,
-    };
-    if (!compressed) return parcel;
-    if (typeof body === 'function') return { ...parcel, sizeBytes: undefined, body: () => gzipped(body()) };
-    return buffer(gzipped([body])).then((packed) => ({ ...parcel, sizeBytes: packed.length, body: packed }));
+      sizeBytes,
+    );
+    if (!parcel.gzipped) return parcel;
+    if (typeof body === 'function') return Object.assign(parcel, { sizeBytes: undefined, body: () => gzipped(body()) });
+    return whole(gzipped([body])).then((packed) => Object.assign(parcel, { sizeBytes: packed.length, body: packed }));
   }
 }

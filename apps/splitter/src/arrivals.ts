@@ -1,6 +1,6 @@
 import type { DeadDetails, Incoming } from '#batching';
 import type { Mailbox, MailFile } from '#connectors';
-import { KiB, messageId, type Eventually, type MessageFacts } from '#core';
+import { KiB, messageId, whole, type Eventually, type MessageFacts } from '#core';
 import {
   claimIdOf,
   describeMessage,
@@ -84,12 +84,6 @@ function posted(route: string, { view, frames }: Claim): Arrivals {
     while (place >= first + (frames[index] as Frame).bodies.length) first += (frames[index++] as Frame).bodies.length;
     return new Posted(route, view, place, frames[index] as Frame, place - first);
   };
-}
-
-export async function whole(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
-  const pieces: Buffer[] = [];
-  for await (const chunk of chunks) pieces.push(chunk);
-  return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
 }
 
 function mailed(route: string, view: IntakeView, mailbox: Mailbox): Arrivals {

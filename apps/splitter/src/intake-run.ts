@@ -1,10 +1,21 @@
 import { ItemMaker, type RouteRules } from '#batching';
 import { FileGoneError } from '#connectors';
-import { bulkId, errorText, formatSize, KiB, MessageError, MiB, parseJson, type Eventually, type Item } from '#core';
+import {
+  bulkId,
+  errorText,
+  formatSize,
+  KiB,
+  MessageError,
+  MiB,
+  parseJson,
+  whole,
+  type Eventually,
+  type Item,
+} from '#core';
 import { gunzipped } from '#formats';
 import type { Runtime } from '#runtime';
 import type { Claim, RouteStore } from '#store';
-import { whole, type Arrival, type Arrivals } from './arrivals';
+import type { Arrival, Arrivals } from './arrivals';
 import { BulkWriter, HandBack } from './bulk-writer';
 
 /** How much is read between looks at whether a bulk is full. */
@@ -125,7 +136,7 @@ export class IntakeRun {
   private async takeRetried(arrival: Arrival, maker: ItemMaker): Promise<void> {
     const { form, meta } = arrival.retried ?? {};
     if (form === 'output') throw new MessageError('only its rendered output was kept, so it has to be corrected');
-    const text = (await whole(toStream(chunksOf(arrival)))).toString();
+    const text = (await whole(chunksOf(arrival))).toString();
     try {
       const item: Item = { value: parseJson(text), meta: meta === undefined ? undefined : parseJson(meta) };
       await maker.take(item, form === 'item');
@@ -183,7 +194,7 @@ export class IntakeRun {
       ? Infinity
       : Math.min(LARGEST_KEPT_BYTES, store.payloads.largestUpload(limits));
     if (error instanceof FileGoneError || arrival.sizeBytes > largest) return writer.add(entry);
-    const content = toStream(chunksOf(arrival));
+    const content = chunksOf(arrival);
     if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
 
     const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${arrival.place}`;
@@ -199,8 +210,4 @@ function read(maker: ItemMaker, chunk: Buffer, last: boolean): Eventually<void> 
   } catch (error) {
     asMessageError(error);
   }
-}
-
-async function* toStream(chunks: AsyncIterable<Buffer> | Buffer[]): AsyncIterable<Buffer> {
-  yield* chunks;
 }

@@ -79,6 +79,45 @@ export interface SealedBatch extends Lineup {
   incomplete?: string;
 }
 
+export function headOf(batch: OpenBatch, sealedMs: number, reason: Reason): BatchHead {
+  const {
+    id,
+    destination,
+    layout,
+    key,
+    envelope,
+    params,
+    count,
+    bytes,
+    records,
+    totals,
+    openedMs,
+    ranges,
+    pages,
+    members,
+  } = batch;
+  const each = reason === 'none' || undefined;
+  return {
+    id,
+    destination,
+    layout,
+    key,
+    envelope,
+    params,
+    count,
+    bytes,
+    records,
+    totals,
+    openedMs,
+    ranges,
+    pages,
+    members,
+    sealedMs,
+    reason,
+    each,
+  };
+}
+
 /** The id under which an item of a run is delivered. It stays the same when the run is cut in parts. */
 export function parcelId({ id, count, run }: BatchHead, place: number): string {
   if (run) return `${run.id}i${run.first + place}`;

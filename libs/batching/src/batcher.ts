@@ -1,5 +1,14 @@
 import { batchId, messageId } from '#core';
-import { addTotals, grow, zeroTotals, type Member, type OpenBatch, type Reason, type SealedBatch } from './batch';
+import {
+  addTotals,
+  grow,
+  headOf,
+  zeroTotals,
+  type Member,
+  type OpenBatch,
+  type Reason,
+  type SealedBatch,
+} from './batch';
 import { fitsAfterCancellations, withdraw, type Cancellation } from './cancellation';
 import { deadlineOf } from './deadline';
 import { writerOf, type Layout } from './layout';
@@ -215,22 +224,12 @@ export class Batcher {
 
   /** Gives nothing, as that is what is open in its slot afterwards. */
   private seal(batch: OpenBatch, reason: Reason): undefined {
-    const {
-      slot,
-      whole,
-      expect,
-      ordered,
-      series,
-      message: _message,
-      limit: _limit,
-      deadline: _deadline,
-      ...contents
-    } = batch;
+    const { slot, whole, expect, ordered, series } = batch;
     this.open.delete(slot);
     if (batch.members) this.room--;
     const short = expect === undefined ? 'without the item that ends it' : `with ${batch.count} of its ${expect} items`;
     this.sealed.push({
-      head: { ...contents, sealedMs: this.moment.nowMs, reason, each: reason === 'none' || undefined },
+      head: headOf(batch, this.moment.nowMs, reason),
       ordered,
       series,
       incomplete:

@@ -15,6 +15,10 @@ const BULK_RECORDS = 400;
  */
 export const TABLE_ROW_BYTES = 16;
 
+/** Rows are packed here and copied out. A buffer of the worst-case size for each bulk would keep the collector busy. */
+const SCRATCH_BYTES = 4 * MiB;
+let scratch: Buffer | undefined;
+
 export function entryBytes({ prepared, notes, content }: Entry): number {
   let bytes = content?.length ?? 0;
   if (prepared) for (const output of prepared.outputs) bytes += output.data.length;
@@ -154,8 +158,10 @@ export class BulkBuilder {
 
   private packRows(manifest: Manifest): Buffer {
     const tableBytes = this.rows * TABLE_ROW_BYTES;
-    // A UTF-16 unit takes at most three bytes. Pages that are never written cost nothing.
-    const payload = Buffer.allocUnsafe(tableBytes + 3 * this.bytes);
+    // A UTF-16 unit takes at most three bytes.
+    const mostBytes = tableBytes + 3 * this.bytes;
+    const payload =
+      mostBytes <= SCRATCH_BYTES ? (scratch ??= Buffer.allocUnsafeSlow(SCRATCH_BYTES)) : Buffer.allocUnsafe(mostBytes);
     const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
     let end = tableBytes;
     let row = 0;
@@ -186,7 +192,7 @@ export class BulkBuilder {
         if (totals) (manifest.totals ??= new Array<null>(this.rows).fill(null))[row] = totals;
       }
     }
-    return payload.subarray(0, end);
+    return payload === scratch ? Buffer.from(payload.subarray(0, end)) : payload.subarray(0, end);
   }
 
   private packDeadContent(blob: string): Bulk['deadContent'] {

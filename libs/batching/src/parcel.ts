@@ -18,7 +18,7 @@ export function factsInRun(
   records: number,
 ): BatchFacts {
   const facts = factsOf(head, seq + place, control === undefined ? undefined : control + place);
-  return { ...facts, id: parcelId(head, place), count: 1, records };
+  return Object.assign(facts, { id: parcelId(head, place), count: 1, records });
 }
 
 /** The values for a file's `name` template. `origin` is the message of its first item. */

@@ -1,3 +1,4 @@
+export * from './chunks';
 export * from './decimal';
 export * from './errors';
 export * from './eventually';

@@ -1,7 +1,7 @@
-import { buffer } from 'node:stream/consumers';
 import type { Range, Shelf } from '#batching';
 import type { Spill } from '#connectors';
-import { MiB } from '#core';
+import { MiB, whole } from '#core';
+import { GatheredReads } from './gathered-reads';
 import type { Limits } from './limits';
 import type { Space } from './space';
 
@@ -23,6 +23,10 @@ export class NoRoomError extends Error {}
 
 /** A route's blobs, wherever they are: under a key of the store, or in the spill under a name made from their id. */
 export class Payloads implements Shelf {
+  private readonly reads = new GatheredReads(
+    async (...range) => (await this.readStored(...range)) ?? whole(this.readSpilled(...range)),
+  );
+
   constructor(
     private readonly space: Space,
     readonly spill: Spill | undefined,
@@ -31,8 +35,7 @@ export class Payloads implements Shelf {
   ) {}
 
   async read(blob: string, offset: number, bytes: number): Promise<Buffer> {
-    if (bytes === 0) return Buffer.alloc(0);
-    return (await this.readStored(blob, offset, bytes)) ?? buffer(this.readSpilled(blob, offset, bytes));
+    return bytes === 0 ? Buffer.alloc(0) : this.reads.read(blob, offset, bytes);
   }
 
   async *stream(blob: string, offset: number, bytes: number): AsyncIterable<Buffer> {
@@ -55,7 +58,7 @@ export class Payloads implements Shelf {
   }
 
   /** Streams content to the spill or, without one, to the store. It is swept away unless a script takes it up. */
-  async upload(id: string, content: AsyncIterable<Buffer>, refs: number, limits: Limits): Promise<Upload> {
+  async upload(id: string, content: AsyncIterable<Buffer> | Buffer[], refs: number, limits: Limits): Promise<Upload> {
     let bytes = 0;
     if (this.spill) {
       const counted = async function* () {
