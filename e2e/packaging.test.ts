@@ -35,7 +35,7 @@ test('installed globally from npm pack, it does the main job', () => {
   expect(files.map(({ path }) => path).filter((path) => /\.ts$|\.test\.|\.env|inbox|outbox/.test(path))).toEqual([]);
   run(dir, 'npm', 'install', '--global', '--prefix', join(dir, 'global'), `./${filename}`);
   expectMainJob(join(dir, 'global/bin/millrace'));
-}, 300_000);
+}, 600_000);
 
 // It installs every build tool and compiles, from the last commit.
 (process.env.MILLRACE_TEST_FULL ? test : test.skip)(

@@ -121,6 +121,7 @@ describe.each(['valkey-server', 'redis-7.0'])('a call to %s', (name) => {
   test('keeps large and small arguments intact and in order, at no cost for being durable', async () => {
     const server = await valkey({ server: name });
     const store = await opened(server.store);
+    await server.call('CONFIG', 'RESETSTAT');
     const args = [
       'Köln',
       Buffer.alloc(3_000_000, '\r\n\0\xff', 'latin1'),
