@@ -63,15 +63,17 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     await box.move('in/large.ndjson', generate(mill.path('large'), count, wideLine));
     const [rest, first] = await Promise.all([mill.start('gateway,poller,repository'), mill.start('splitter')]);
     await rest.reaches('files', ({ items }) => items >= 5000);
+    const second = await mill.start('splitter');
+    const leases = async () => (await mill.server.call('KEYS', '*:lease:*')).join();
+    const held = await until('a lease', leases);
     await first.kill();
     const killedMs = Date.now();
-    const before = await rest.status('files');
-    expect(before.items).toBeLessThan(count);
-    expect(await box.all('in/.archive')).toEqual([]);
-    const [second, delivery] = await Promise.all([mill.start('splitter'), mill.start('delivery')]);
-    await rest.reaches('files', ({ items }) => items > before.items + 5000);
+    await until('the other splitter to take over', async () => ![held, ''].includes(await leases()));
     const resumedMs = Date.now() - killedMs;
-    await box.proxy?.cutAfter(MB, 'down');
+    expect((await rest.status('files')).items).toBeLessThan(count);
+    expect(await box.all('in/.archive')).toEqual([]);
+    const cut = box.proxy?.cutAfter(MB, 'down');
+    const [delivery] = await Promise.all([mill.start('delivery'), cut]);
     await rest.reaches('files', delivered(count), LONG_MS);
 
     const peaks = [rest, second, delivery].map((millrace) => millrace.peakBytes());
@@ -79,7 +81,7 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     expect(await countWideLines(mill)).toBe(count);
     expect(await box.all('in')).toEqual(['.archive/large.ndjson']);
     expect(Math.max(...peaks)).toBeLessThan(300 * MB);
-    if (kind === 'folder') expect(resumedMs).toBeLessThan(10_000);
+    expect(resumedMs).toBeLessThan(10_000);
   });
 
   test('a file that is being uploaded is left alone, and one under an earlier name is a new file', async () => {
