@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { startValkey } from '../testing/valkey';
 import { countWideLines, delivered, FULL, generate, LONG_MS, mailboxSystem, MB, note, place, wideLine } from './places';
-import { range, until } from './system';
+import { range, system, until } from './system';
 
 jest.setTimeout(LONG_MS);
 
@@ -112,6 +112,23 @@ test('without a spill, an envelope that can never fit is refused whole, and the 
   const [letter] = await mill.server.call('KEYS', '*:dead:*');
   expect(await mill.server.call('GET', letter)).toContain('store.spill');
   expect(await box.all('in')).toEqual(['.archive/b.xml', '.unreadable/a.xml']);
+});
+
+test('with a spill, an envelope with too many items to list is refused whole', async () => {
+  const mill = await system({
+    store: { memory: '6MiB', spill: { folder: { path: 'spill' } } },
+    routes: {
+      files: { from: [{ folder: { path: 'in', settle: '0s' } }], to: { out: { batch: {}, folder: { path: 'out' } } } },
+    },
+  });
+  mill.write('in/many.json', `[${'0,'.repeat(3_000_000)}0]`);
+  const millrace = await mill.start();
+  expect(await millrace.reaches('files', ({ dead, inFlight }) => dead && !inFlight)).toMatchObject({
+    items: 0,
+    dead: 1,
+  });
+  const { entries } = (await millrace.call('/api/routes/files/dead')).body;
+  expect(entries[0].error).toContain('raise store.memory');
 });
 
 test.each(['no spill', 'a spill that fails'])('with %s, history gives way before intake is refused', async (how) => {

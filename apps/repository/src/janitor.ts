@@ -121,7 +121,7 @@ export class Janitor {
       const nowMs = ward.state?.now ?? 0;
       const move = (which: 'resident' | 'past:payloads') => this.useSpill(ward, () => history.spill(which, nowMs));
       if (ward === replayable) {
-        const moved = config.retention.disk > 0 && (await move('past:payloads'));
+        const moved = await move('past:payloads');
         ward.state = await history.purge(config.retention, moved ? {} : { payloadsUntilMs: nowMs });
       } else if (ward === waiting) {
         await move('resident');

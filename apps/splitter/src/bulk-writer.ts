@@ -174,7 +174,8 @@ export class BulkWriter {
     for (let { next } = claim.pressure; next !== 'go'; { next } = claim.pressure) {
       if (next === 'overflow') {
         const limit = formatSize(store.limits().memoryBytes);
-        throw new MessageError(`its items do not fit in the store, which is limited to ${limit}; set store.spill`);
+        const remedy = store.payloads.spill ? 'raise store.memory' : 'set store.spill';
+        throw new MessageError(`its items do not fit in the store, which is limited to ${limit}; ${remedy}`);
       }
       if (next === 'park') throw new HandBack({ parked: true });
       if (next === 'yield') throw new Error(STORE_FULL);

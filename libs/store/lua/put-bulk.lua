@@ -30,8 +30,10 @@ if bulk then
   for at, upload in ipairs(bulk.blobs) do
     addBlob(upload)
     blobs[at] = upload.id
-    if not upload.spilled then intake.stagedBytes = intake.stagedBytes + upload.bytes end
+    if not input.limits.spills then intake.stagedBytes = intake.stagedBytes + upload.bytes end
   end
+  -- What cannot leave the store: with a spill, only the manifest.
+  intake.stagedBytes = intake.stagedBytes + #ARGV[2] + #bulk.dedupe
   write('staged:' .. bulkId(id, bulk.ordinal), { items = bulk.items, bytes = bulk.bytes, blobs = blobs, splitMs = now })
   call('HSET', 'manifest:' .. bulkId(id, bulk.ordinal),
     'manifest', ARGV[2], 'slots', bulk.slots, 'dedupe', bulk.dedupe, 'continued', bulk.continued or '')

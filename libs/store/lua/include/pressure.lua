@@ -15,7 +15,9 @@ local function pressureOn(id, intake, limits)
 
   local function nextStep()
     if intake.state == 'split' then return 'go' end
-    if not limits.spills and intake.stagedBytes > limits.memoryBytes * 0.4 then return 'overflow' end
+    if intake.stagedBytes > limits.memoryBytes * 0.4 and (not limits.spills or usedBytes >= limits.memoryBytes) then
+      return 'overflow'
+    end
     local head = isHead(id, intake)
     local items = counter('sealedItems') + (head and intake.unassignedItems or counter('unassignedItems'))
     local bytes = counter('sealedBytes') + (head and intake.unassignedBytes or counter('unassignedBytes'))
