@@ -19,6 +19,12 @@ export function toDecimal(value: Value): string | undefined {
   return value instanceof ExactNumber ? normalise(value.text) : undefined;
 }
 
+/** A number or a boolean as text. A number gets no exponent, which a cell, an XML decimal or a file name should not have. */
+export function plainText(value: number | boolean): string {
+  const text = String(value);
+  return typeof value === 'number' && text.includes('e') ? (normalise(text) ?? text) : text;
+}
+
 /** The exact sum of two results of `toDecimal`, in the same form. */
 export function addDecimals(a: string, b: string): string {
   const scale = Math.max(scaleOf(a), scaleOf(b));

@@ -1,9 +1,9 @@
-import { ExactNumber, ItemError, type Value } from '#core';
+import { ExactNumber, ItemError, plainText, type Value } from '#core';
 
 /** A single value as text, where null is empty. Fails for a list or an object, naming it as `what`. */
 export function scalarText(value: Value, what: string): string {
   if (typeof value === 'string') return value;
-  if (typeof value !== 'object') return String(value);
+  if (typeof value !== 'object') return plainText(value);
   if (value === null) return '';
   if (value instanceof ExactNumber) return value.text;
   const kind = Array.isArray(value) ? 'a list' : 'an object';

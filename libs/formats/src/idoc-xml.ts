@@ -75,8 +75,13 @@ function typeName({ CIMTYP, IDOCTYP }: Fields): string {
 /** A copy that starts with `first`, and in which every segment has the attribute that SAP requires. */
 function marked(fields: Fields, first: Fields): Fields {
   const segment = (value: Value) => (isFields(value) ? marked(value, { '@SEGMENT': '1' }) : value);
-  for (const [key, value] of Object.entries(fields)) {
-    setField(first, key.replaceAll('/', '_-'), Array.isArray(value) ? value.map(segment) : segment(value));
+  for (const key of Object.keys(fields)) {
+    const value = fields[key] as Value;
+    setField(
+      first,
+      key.includes('/') ? key.replaceAll('/', '_-') : key,
+      Array.isArray(value) ? value.map(segment) : segment(value),
+    );
   }
   return first;
 }

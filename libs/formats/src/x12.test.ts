@@ -220,3 +220,16 @@ describe('writing', () => {
     expect(() => writerOf().render({ value: { ...built, ...change } })).toThrow(error);
   });
 });
+
+test('a segment is the same in whatever order its elements are given', async () => {
+  const entries = Object.entries({ REF01: '', REF02_2: 'b', REF02_4: 'd', REF04: 'e', REF05_3: 'f', REF06: null });
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(fc.constant(entries), fc.shuffledSubarray(entries, { minLength: 6 })), async (order) => {
+      const segments = [{ tag: 'REF', ...Object.fromEntries(order) }];
+      expect(String(await writeBatch({ format }, [{ value: { ...built, segments } }]))).toContain(
+        '~REF**>b>>d**e*>>f~',
+      );
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});

@@ -1,4 +1,4 @@
-import { ExactNumber, ItemError, type Value } from '#core';
+import { ExactNumber, ItemError, plainText, type Value } from '#core';
 import { typeOf } from '#expressions';
 
 export const MAX_KEY_BYTES = 1024;
@@ -7,7 +7,7 @@ const MAX_QUOTED_CHARACTERS = 60;
 /** Null is empty text. Undefined for a list or an object. */
 export function scalarText(value: Value): string | undefined {
   if (typeof value === 'string') return value;
-  if (typeof value !== 'object') return String(value);
+  if (typeof value !== 'object') return plainText(value);
   if (value === null) return '';
   return value instanceof ExactNumber ? value.text : undefined;
 }

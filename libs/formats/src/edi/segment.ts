@@ -109,6 +109,36 @@ function positionOf(tag: string, name: string): { element: number; component: nu
   return position;
 }
 
+/** The usual segment, in one pass. Undefined if an element repeats, or the names are out of order. */
+function formatInOrder(
+  tag: string,
+  segment: Fields,
+  delimiters: Delimiters,
+  textOf: (value: Value) => string,
+): string | undefined {
+  let text = tag;
+  let lastElement = -1;
+  let lastComponent = 0;
+  for (const name in segment) {
+    if (name === 'tag') continue;
+    const { element, component } = positionOf(tag, name);
+    const value = segment[name] as Value;
+    if (Array.isArray(value) || element < lastElement || (element === lastElement && component < lastComponent)) return;
+    let part: string;
+    try {
+      part = textOf(value);
+    } catch (error) {
+      throw failedAt(name, error);
+    }
+    if (part === '') continue;
+    if (element > lastElement) lastComponent = 0;
+    for (; lastElement < element; lastElement++) text += delimiters.element;
+    for (; lastComponent < component; lastComponent++) text += delimiters.component;
+    text += part;
+  }
+  return text;
+}
+
 /** The reverse of `parseSegment`, without the terminator. `textOf` gives a value as it is written. */
 export function formatSegment(
   tag: string,
@@ -116,6 +146,8 @@ export function formatSegment(
   delimiters: Delimiters,
   textOf: (value: Value) => string,
 ): string {
+  const usual = formatInOrder(tag, segment, delimiters, textOf);
+  if (usual !== undefined) return usual;
   /** By element, repeat and component. */
   const parts: string[][][] = [];
   for (const name in segment) {

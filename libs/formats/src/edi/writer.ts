@@ -112,12 +112,19 @@ export function ediWriter<Envelope extends Parties>(
     return plan;
   }
 
+  let latest: { envelope: Envelope; key: string } | undefined;
+  /** Neighbouring items mostly share an envelope, and comparing it costs far less than serialising it. */
+  function keyOf(envelope: Envelope): string {
+    if (!latest || !sameFields(latest.envelope, envelope)) latest = { envelope, key: JSON.stringify(envelope) };
+    return latest.key;
+  }
+
   return {
     render({ value, meta }) {
       const listed = isFields(value) ? ownField(value, 'segments') : undefined;
       if (!isFields(value) || listed == null) missing('segments', false);
       const segments = Array.isArray(listed) ? listed : [listed];
-      const key = JSON.stringify(dialect.envelopeOf(value, isFields(meta) ? meta : {}));
+      const key = keyOf(dialect.envelopeOf(value, isFields(meta) ? meta : {}));
       const { envelope, format } = planOf(key);
       const extra = ownField(value, 'header') ?? {};
       if (!isFields(extra)) throw new ItemError(`"header" must be an object with elements of ${level.header}`);
@@ -128,15 +135,15 @@ export function ediWriter<Envelope extends Parties>(
       const parts: Buffer[] = [];
       let text = format(header) + ending;
       // Text that is only ever appended to keeps every small piece that it was made of.
-      const latest: string[] = [];
-      const join = () => (text += latest.splice(0).join(''));
+      const pieces: string[] = [];
+      const join = () => (text += pieces.splice(0).join(''));
       segments.forEach((segment, index) => {
         try {
           const tag = tagOf(segment);
           if (isEnvelopeTag(dialect, tag))
             throw new ItemError(`${tag} belongs to the envelope, which is written afresh`);
           const place = dialect.binary.get(tag);
-          if (!place) return void (latest.push(format(segment as Fields), ending) >= JOINED_PIECES && join());
+          if (!place) return void (pieces.push(format(segment as Fields), ending) >= JOINED_PIECES && join());
           join();
           const { before, bytes } = binaryOf(segment as Fields, tag, place);
           parts.push(encoding.encode(text + format(before) + delimiters.element), bytes);
@@ -168,6 +175,12 @@ export function ediWriter<Envelope extends Parties>(
       return JSON.stringify([sender, receiver]);
     },
   };
+}
+
+function sameFields<Shape extends object>(a: Shape, b: Shape): boolean {
+  for (const name in a) if (a[name] !== b[name]) return false;
+  for (const name in b) if (!(name in a)) return false;
+  return true;
 }
 
 /** A binary segment's bytes, and the elements before them with the right length. */
