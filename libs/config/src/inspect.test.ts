@@ -88,6 +88,8 @@ const ERRORS = [
   [file("batch: { schedule: '0 0 * * *', timezone: Europe/Berln }"), 6, 'Did you mean Europe/Berlin?'],
   [file('batch: { timezone: UTC }'), 6, 'only to schedule'],
   [named("'{sq}.csv'"), 8, 'Did you mean {seq}?'],
+  [named("'{date}.csv'"), 8, '{time}'],
+  [route('read: { format: csv, types: { a: { type: decimal, decimal: comma } } }'), 3, "one of '.', ','"],
   [named("'../{seq}'"), 8, 'within the folder'],
   [named("'a{seq'"), 8, 'without its partner'],
   [http("url: 'http://a/{id}'"), 6, 'params does not give'],

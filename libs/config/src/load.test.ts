@@ -210,3 +210,13 @@ describe('exposure', () => {
     expect(exposureProblems(config, '0.0.0.0')).toEqual([]);
   });
 });
+
+test('the CSV columns that types names are named columns, unless there is no header', () => {
+  const columnsOf = (settings) =>
+    withRoute(
+      `read: { format: csv, types: { Amount: { type: decimal } }, ${settings} }, to: { d: { folder: { path: o } } }`,
+    ).read.columns;
+  expect(columnsOf('')).toEqual(['Amount']);
+  expect(columnsOf('columns: [Id, Amount]')).toEqual(['Amount', 'Id']);
+  expect(columnsOf('header: false, columns: [Id, Amount]')).toEqual(['Id', 'Amount']);
+});

@@ -11,6 +11,7 @@ import type {
   WrittenDestination,
   WrittenRoute,
 } from './config';
+import type { ReadConfig } from './schema/format';
 
 const DEFAULT_WINDOW_MS = 60_000;
 const REPLY_WINDOW_MS = 20;
@@ -49,10 +50,18 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
   };
 }
 
+/** A CSV column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
+function resolveRead(read: ReadConfig): ReadConfig {
+  const typed = Object.keys(read.types ?? {});
+  if (read.format !== 'csv' || !read.header || typed.length === 0) return read;
+  return { ...read, columns: [...new Set([...typed, ...((read.columns as string[] | undefined) ?? [])])] };
+}
+
 export function resolveRoute(name: string, written: WrittenRoute, folder: string): Route {
   return {
     name,
     ...withPaths(written, folder, 'schema'),
+    read: resolveRead(written.read),
     from: written.from.map((entry, index) => {
       const source = resolveKind(entry, folder) as Pick<Source, 'kind'> & { name?: string };
       return { ...source, name: source.name ?? `${source.kind}-${index + 1}` } as Source;

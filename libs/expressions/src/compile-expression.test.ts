@@ -202,6 +202,8 @@ test('value, list and test', () => {
 
 test.each([
   ['a == 1', /Compare with =/],
+  ['a <> 1', /Write !=/],
+  ['007', /'"007"'/],
   ['Order No', /backticks/],
   ['$mesage.id', /\$mesage, which is not/],
   ['', /cannot be empty/],

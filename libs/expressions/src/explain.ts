@@ -25,6 +25,8 @@ export function explainSyntax(source: string, error: unknown): string {
 
 function adviceOn(source: string): string {
   if (source.includes('==')) return '. Compare with =';
+  if (source.includes('<>')) return '. Write != for "is not"';
+  if (/^0\d+$/.test(source)) return `. Fixed text needs both kinds of quotes, as in '"${source}"'`;
   if (/&&|\|\|/.test(source)) return '. Join conditions with "and" and "or"';
   if (/!(?!=)/.test(source)) return '. Negate with $not()';
   return /^[\p{L}\d_ .@#-]+$/u.test(source)

@@ -115,10 +115,12 @@ function missingColumns({ cells }: SampleRow, columns: string[]): string[] {
   return columns.filter((column) => !present.has(comparable(column)));
 }
 
-/** The first of the rows that hold most of the names. */
+/** Of the rows that hold most of the names, the one that stands below titles, or else the first. */
 function namedHeader(rows: SampleRow[], columns: string[]): number {
   const missing = rows.map((row) => missingColumns(row, columns).length);
-  return missing.indexOf(Math.min(...missing));
+  const fewest = Math.min(...missing);
+  const belowTitles = headerBelowTitles(rows);
+  return missing[belowTitles] === fewest ? belowTitles : missing.indexOf(fewest);
 }
 
 /** Rows are passed over only if they look like titles, and a table with a plausible header follows. */
@@ -174,7 +176,7 @@ function headerNames(row: SampleRow, columns: string[] = []): string[] {
   if (missing.length > 0) {
     const present = row.cells.join(', ').slice(0, 300);
     throw new MessageError(
-      `${where} lacks ${missing.join(', ')} (it has ${present}); correct "columns", or set "header" to false if there is none`,
+      `${where} lacks ${missing.join(', ')} (it has ${present}); correct "columns" or "types", or set "header" to false if there is none`,
     );
   }
   const named = new Map(columns.map((column) => [comparable(column), column]));

@@ -32,6 +32,8 @@ test.each([
   ['a byte order mark', `\ufeff${clean}`],
   ['CRLF', clean.replaceAll('\n', '\r\n')],
   ['CR', clean.replaceAll('\n', '\r')],
+  ['an end-of-file character', `${clean}\x1a`],
+  ['an end-of-file character in the last row', `${clean.trimEnd()}\x1a`],
   ['no final newline', clean.trimEnd()],
   ['empty rows', `\n,,\n${clean.replaceAll('\n', '\n\n,,\n  \n')}`],
   ['semicolons', clean.replaceAll(',', ';')],
@@ -158,4 +160,14 @@ describe('writing', () => {
     const envelopes = [{ a: 1 }, { b: 1 }].map((value) => render({ value }).envelope);
     expect(envelopes.map((envelope) => String(writer().frame({ envelope }).header))).toEqual(['a\n', 'b\n']);
   });
+});
+
+test('writes numbers without an exponent', async () => {
+  const text = String(await writeBatch(read, [{ value: { a: -0.00000025, b: 1e21, c: true } }]));
+  expect(text).toBe('a,b,c\n-0.00000025,1000000000000000000000,true\n');
+});
+
+test('a title that holds a named column is not the header', () => {
+  const { values } = readMessage({ ...read, columns: ['Date'] }, 'Date,2026-01-01\nDATE,id,name\n2026-01-02,1,Ann\n');
+  expect(values).toEqual([{ Date: '2026-01-02', id: '1', name: 'Ann' }]);
 });

@@ -83,3 +83,7 @@ test.each([
     expected,
   );
 });
+
+test('takes a path written as JSONPath', () => {
+  expect(readMessage({ ...read, path: '$.a[*].b[*]' }, '{"a":[{"b":[1,2]},{"b":[3]}]}').values).toEqual([1, 2, 3]);
+});

@@ -50,6 +50,7 @@ function pathSteps(path: string): string[] {
   if (!path.startsWith('/'))
     return path
       .replace(/^\$(?=\.|$)/, '')
+      .replaceAll('[*]', '')
       .split(/[./]/)
       .filter(Boolean);
   const steps = path.split('/').filter(Boolean);

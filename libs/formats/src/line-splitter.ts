@@ -5,6 +5,9 @@ import type { Reader } from './format';
 import type { TextReadSettings } from './settings';
 import { MARK_BYTES, NO_BYTES, withoutMark } from './text-stream';
 
+/** Old transfer programs, and `copy` on Windows, end a file with it. */
+const END_OF_FILE = '\x1a';
+
 export interface LineSink {
   /** Every line that can be read, empty ones too. `ending` is what ended it, and is empty at the end of the message. */
   line(text: string, number: number, ending: string): void;
@@ -112,7 +115,8 @@ class LineSplitter implements Reader {
     }
     if (size > maxItemBytes) return this.sink.badLine(`line ${number} ${overLimit(maxItemBytes)}`, NO_BYTES, number);
     const text = encoding.decode(bytes, start, end);
-    if (text !== undefined) this.sink.line(text, number, ending);
+    if (ending === '' && text?.endsWith(END_OF_FILE)) this.sink.line(text.slice(0, -1), number, ending);
+    else if (text !== undefined) this.sink.line(text, number, ending);
     else this.sink.badLine(`line ${number} ${misfit(encoding)}`, Buffer.from(bytes.subarray(start, end)), number);
   }
 }

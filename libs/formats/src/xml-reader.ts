@@ -128,6 +128,7 @@ export class XmlReader implements Reader {
 
   private checkStretch(position: number): void {
     if (position - this.tagEnd <= this.maxStretch) return;
+    if (this.followsAmpersand) throw this.bareAmpersand();
     const size = formatSize(this.maxStretch);
     throw new MessageError(`more than ${size} follow line ${this.tagLine} with no tag; raise "maxItemBytes"`);
   }
@@ -211,9 +212,20 @@ export class XmlReader implements Reader {
     this.otherPaths.add(this.parents.map((each) => `/${localName(each.name).slice(0, 80)}`).join(''));
   }
 
+  /** The parser takes all from an "&" to the next ";" for a name, so it fails far from the cause. */
+  private get followsAmpersand(): boolean {
+    return /[\s<]/.test((this.parser as unknown as { entity: string }).entity);
+  }
+
+  private bareAmpersand(): MessageError {
+    const place = `after the tag on line ${Math.max(this.tagLine, 1)}`;
+    return new MessageError(`an "&" ${place} starts no entity, so it is not well-formed XML; write "&" as &amp;`);
+  }
+
   private malformed({ message }: Error): MessageError {
     const cause = message.replace(/^\d+:\d+: |\.$/g, '').slice(0, 200);
     const { line, column } = this.parser;
+    if (this.followsAmpersand || cause.includes('entity name')) return this.bareAmpersand();
     if (cause.startsWith('unclosed tag')) return new MessageError(`the XML is cut short on line ${line}: ${cause}`);
     const hint = cause.includes('entity')
       ? '; write "&" as &amp;, and note that declared entities are never expanded'

@@ -129,3 +129,15 @@ test('plain fields, which bypass the parser unless a chunk cuts them, give what 
   });
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
+
+test.each(['Smith & Sons', 'AT&T'])('names the "&" in %s, however far the next ";" is', (name) => {
+  for (const later of ['', '<i>a;b</i>']) {
+    const { error } = readMessage(read, `<r>\n<i>${name}</i>\n<i/>\n${later}</r>`);
+    expect(String(error)).toMatch(/"&" after the tag on line 2 .*&amp;/);
+  }
+});
+
+test('writes numbers without an exponent', async () => {
+  const text = String(await writeBatch(write, [{ value: { a: 0.0000001, b: 1e21 } }]));
+  expect(text).toContain('<a>0.0000001</a><b>1000000000000000000000</b>');
+});

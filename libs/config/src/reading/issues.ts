@@ -72,7 +72,8 @@ function wrongValue(issue: Issue, value: unknown): string {
   const allowed = choices(issue);
   if (allowed) {
     const hint = typeof value === 'string' ? didYouMean(value, allowed) : '';
-    return `must be ${allowed.length > 1 ? 'one of ' : ''}${allowed.join(', ')}.${hint}`;
+    const listed = allowed.map((choice) => (/^\w/.test(choice) ? choice : `'${choice}'`));
+    return `must be ${allowed.length > 1 ? 'one of ' : ''}${listed.join(', ')}.${hint}`;
   }
   if (issue.code === 'invalid_key') return `is not a usable name: it ${wrongValue(issue.issues[0] ?? issue, value)}`;
   if (issue.message !== NO_MESSAGE) return issue.message;

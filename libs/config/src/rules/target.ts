@@ -14,7 +14,7 @@ const placeholders = (template: string) => [...template.matchAll(PLACEHOLDER)].m
 function* nameProblems(template: string, at: SettingPath): Iterable<Problem> {
   const parts = NAME_PARTS.map((part) => `{${part}}`);
   for (const name of placeholders(template).filter((name) => !NAME_PARTS.includes(name))) {
-    yield fault(at, `has an unknown {${name}}.${didYouMean(`{${name}}`, parts) || ` Use ${parts.join(', ')}.`}`);
+    yield fault(at, `has an unknown {${name}}.${didYouMean(`{${name}}`, parts)} Use ${parts.join(', ')}.`);
   }
   if (/[{}]/.test(template.replace(PLACEHOLDER, ''))) yield fault(at, 'has a { or } without its partner.');
   if (template.includes('\\') || template.split('/').some((step) => step === '' || step.startsWith('.'))) {
