@@ -3,6 +3,8 @@ import { assignNext, type RouteStore } from '#store';
 
 /** Longer waits are left to the pulse, which reports the next deadline on every beat. */
 const LONGEST_TIMER_MS = 10_000;
+/** For one pass, so that a file of bad items does not flood the log. */
+const MAX_CAUSES_LOGGED = 10;
 
 /** Runs a route's passes one after the other: for a job, and when the next open batch is due. */
 export class Assigner {
@@ -38,13 +40,13 @@ export class Assigner {
         const { more, waitMs, dead = [] } = await assignNext(this.store);
         this.again ||= more;
         if (waitMs !== undefined && !more) this.passAfter(waitMs);
-        const [first] = dead;
-        if (!first) continue;
-        const others = dead.length > 1 ? `, and so are ${dead.length - 1} more` : '';
-        log.warn(
-          { route, id: first.id, count: dead.length },
-          `${first.id} is a dead letter${others}: ${first.details.error}`,
-        );
+        const counts = new Map<string, number>();
+        for (const { cause } of dead) counts.set(cause, (counts.get(cause) ?? 0) + 1);
+        for (const [cause, count] of [...counts].slice(0, MAX_CAUSES_LOGGED)) {
+          const { id, details } = dead.find((letter) => letter.cause === cause) as (typeof dead)[number];
+          const others = count > 1 ? `, with ${count - 1} more like it` : '';
+          log.warn({ route, id, count }, `${id} is a dead letter${others}: ${details.error}`);
+        }
       }
       this.store.problems.clear('repository', 'assigning');
     } catch (error) {
