@@ -157,6 +157,17 @@ test('`Prefer: respond-async` gets a 202, and the reply is fetched with its tick
   expect((await millrace.call(`/in/orders/${body.id}`)).status).toBe(404);
 });
 
+test('a call that waited is repeated with `respond-async` through another gateway, and its reply is fetched', async () => {
+  const { erp, millrace, ask } = await lookUp({ route: { from: [{ http: { public: true } }] } });
+  const key = { 'idempotency-key': 'seven' };
+  const id = (await ask({ n: 7 }, key)).headers.get('millrace-id');
+  const { body } = await ask({ n: 7 }, { ...key, prefer: 'respond-async' });
+  expect(body.id).toBe(id);
+  expect(await millrace.call(body.location)).toMatchObject({ status: 200, body: answerOf(7) });
+  expect((await millrace.call(`/in/orders/${id}`)).status).toBe(404);
+  expect(erp.taken()).toEqual([{ n: 7 }]);
+});
+
 test('a file destination answers with a receipt', async () => {
   const { installation, ask } = await lookUp({
     destination: { http: undefined, folder: { path: 'out' } },

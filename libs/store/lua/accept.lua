@@ -2,7 +2,7 @@
 --
 -- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
 --        keys?   [{ at, key, digest }] for the messages that have an Idempotency-Key
---        reply?  { keep?, each, wait?: { timeoutMs, most, pace, perCall } }
+--        reply?  { secret, each, wait?: { timeoutMs, most, pace, perCall } }
 -- Attachment: the messages, as one frame.
 -- Output: { intake, first, jobs } if stored; else { known: [{ at, id, digest }] } or { room }.
 
@@ -95,14 +95,14 @@ end
 if input.reply then
   local waiting = {}
   for at = 0, input.count - 1 do
-    write('request:' .. messageId(at), { left = 0, keep = input.reply.keep, each = input.reply.each })
+    write('request:' .. messageId(at), { left = 0, keep = not wait and input.reply.secret or nil, each = input.reply.each })
     if wait then waiting[2 * at + 1], waiting[2 * at + 2] = now + wait.timeoutMs, messageId(at) end
   end
   callOnAll('ZADD', 'waiting', waiting)
 end
 for _, entry in ipairs(input.keys or none) do
   write('key:' .. entry.key, { id = messageId(entry.at), digest = entry.digest }, KEY_LIFE_MS)
-  if input.reply then read('request:' .. messageId(entry.at)).keep = input.reply.keep or true end
+  if input.reply then read('request:' .. messageId(entry.at)).keep = input.reply.secret end
 end
 write('writer:' .. input.writer, { call = input.call, reply = reply }, MEMO_LIFE_MS)
 return reply

@@ -15,8 +15,8 @@ export interface Offer extends Posted {
 
 /** How a reply route treats a group of requests. */
 export interface RequestTerms {
-  /** Keeps the answer for a day. It is the secret from which a public route makes tickets. */
-  keep?: string;
+  /** A public route makes tickets from it, for the answers that are kept: those not waited for, or with a key. */
+  secret: string;
   /** The reply destination has no `batch`. */
   each: boolean;
   /** Absent for callers that do not wait. */

@@ -18,7 +18,8 @@ export interface RequestState {
   /** Every item's outcome, once they are all there. */
   answer?: string;
   cancelled?: true;
-  keep?: string | true;
+  /** If the answer is kept for a day, the secret of its ticket. */
+  keep?: string;
 }
 
 /** Gathers what one call to the store has to say about requests. */

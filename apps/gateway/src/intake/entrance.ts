@@ -2,7 +2,7 @@ import { createHmac, hash, randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { HttpSource } from '#config';
 import { parseId } from '#core';
-import { HttpProblem, type Runtime } from '#runtime';
+import { HttpProblem, storeAway, type Runtime } from '#runtime';
 import { Acceptor, paceOf, replyDestination, Requests, type RequestTerms, type RouteStore } from '#store';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
 import { BodyReader, releaseBody } from './body';
@@ -58,6 +58,7 @@ export class Entrance {
   readonly guard?: Guard;
   private readonly bodies: BodyReader;
   private readonly door: Door;
+  private readonly secret = randomUUID();
   private readonly reply?: { requests: Requests; room: WaitingRoom; door: Door; timeoutMs: number };
 
   constructor(
@@ -81,8 +82,9 @@ export class Entrance {
     const perCall = batch && !batch.message ? (batch.count ?? most) : 1;
     const requests = new Requests(store.space);
     const wait = { timeoutMs, most, pace: paceOf(destination), perCall };
-    this.door = door({ each: !batch, keep: randomUUID() });
-    this.reply = { requests, room: new WaitingRoom(requests), door: door({ each: !batch, wait }), timeoutMs };
+    const terms = { each: !batch, secret: this.secret };
+    this.door = door(terms);
+    this.reply = { requests, room: new WaitingRoom(requests), door: door({ ...terms, wait }), timeoutMs };
   }
 
   async open(): Promise<void> {
@@ -114,8 +116,7 @@ export class Entrance {
     const ours = parseId(id)?.route === this.store.route.name;
     const state = ours ? await this.reply?.requests.read(id, AbortSignal.timeout(5000)) : undefined;
     const { keep, answer, cancelled } = state ?? {};
-    const entitled = !this.needsTicket || (typeof keep === 'string' && secretMatcher(ticketOf(keep, id))(ticket));
-    if (!keep || !entitled) {
+    if (!keep || (this.needsTicket && !secretMatcher(ticketOf(keep, id))(ticket))) {
       throw new HttpProblem(
         404,
         'No reply is kept under this id. Replies are kept for 24 hours, at the Location that the 202 gave.',
@@ -136,16 +137,18 @@ export class Entrance {
     this.reply?.room.wait(id, { response, deadlineMs: Date.now() + this.reply.timeoutMs, owns: !repeat, kept: !!key });
   };
 
-  private readonly sendOff = ({ response }: Post, id: string): void => {
-    const send = (query: string) => {
+  private readonly sendOff = ({ response }: Post, id: string, repeat: boolean): void => {
+    const send = (secret?: string) => {
+      const query = secret ? `?ticket=${ticketOf(secret, id)}` : '';
       const location = `/in/${this.store.route.name}/${id}${query}`;
       respond(response, 202, JSON.stringify({ id, location }), { location, 'preference-applied': 'respond-async' });
     };
-    if (!this.needsTicket) return send('');
+    if (!this.needsTicket) return send();
+    if (!repeat) return send(this.secret);
     // A repeat may have been stored through another gateway, whose secret is then the one that counts.
     this.reply?.requests.read(id, AbortSignal.timeout(5000)).then(
-      (state) => send(typeof state?.keep === 'string' ? `?ticket=${ticketOf(state.keep, id)}` : ''),
-      () => send(''),
+      (state) => send(state?.keep),
+      () => refuse(response, storeAway()),
     );
   };
 }
