@@ -64,13 +64,13 @@ export class ItemMaker implements ItemSink {
         throw error;
       });
     }
-    return this.settled();
+    return last ? this.ended() : this.settled();
   }
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
   take(item: Item, expanded: boolean): Eventually<void> {
     this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
-    return this.settled();
+    return this.ended();
   }
 
   item(record: Item): void {
@@ -105,6 +105,18 @@ export class ItemMaker implements ItemSink {
     const { pending } = this;
     this.pending = undefined;
     return pending ? pending.then(() => this.catchUp()) : this.catchUp();
+  }
+
+  private ended(): Eventually<void> {
+    const settled = this.settled();
+    return settled ? settled.then(() => this.dropIfEmpty()) : this.dropIfEmpty();
+  }
+
+  /** A dead item has been counted, so a retry that yields nothing has to give it an end. */
+  private dropIfEmpty(): void {
+    if (this.n > 0 || !this.incoming.origin.includes('.')) return;
+    if (++this.n > this.skip)
+      this.emit({ message: this.incoming.place, n: 0, prepared: { dropped: true, outputs: [] } });
   }
 
   private expand(record: Item): Eventually<void> {
