@@ -78,13 +78,17 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
     return text;
   };
 
-  const pieces =
-    settings.format === 'fixed' ? cutRecords(settings as Parameters<typeof cutRecords>[0], bytes, kept) : [bytes];
+  const records =
+    settings.format === 'fixed' ? cutRecords(settings as Parameters<typeof cutRecords>[0], bytes, kept) : undefined;
+  const pieces = records ?? [bytes];
   const texts = pieces.map(decode);
-  const decoded = texts.map((text, at) => text ?? String(pieces[at])).join('\n');
-  // EBCDIC ends its lines with a character of its own.
-  const text = decoded.replaceAll('\u0085', '\n');
-  const binary = pieces.length > 1 || texts.includes(undefined) || /[^\P{Cc}\t\n\r]/u.test(decoded);
+  const decoded = texts.map((text, at) => text ?? String(pieces[at]));
+  // Within a record, what looks like a line end is a byte of a number. EBCDIC ends lines with a character of its own.
+  const text = decoded
+    .map((piece) => (records ? piece.replace(/[\r\n\u0085]/g, '·') : piece.replaceAll('\u0085', '\n')))
+    .join('\n');
+  const isExact = pieces.length <= 1 && !texts.includes(undefined) && text === (decoded[0] ?? '');
+  const binary = !isExact || (records?.[0]?.length ?? bytes.length) < bytes.length || /[^\P{Cc}\t\n\r]/u.test(text);
   return {
     id,
     destination,
