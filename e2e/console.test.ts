@@ -146,6 +146,46 @@ test('held batches show their cause, and are skipped or retried', async () => {
   expect(page.faults).toEqual([]);
 });
 
+test('all held batches are retried or skipped at once, and a dead letter is corrected by upload', async () => {
+  const erp = await receiver(() => 422);
+  const { millrace, page, press, sees, titled, confirm } = await consoleOf({
+    routes: { orders: route({ batch: { count: 1 }, onRefusal: 'hold', http: { url: erp.url } }) },
+  });
+  const holdTwo = async (first) => {
+    erp.answer = () => 422;
+    const items = ['north', 'south'].map((region, at) => ({ order: first + at, region }));
+    const { body } = await millrace.post('orders', ndjson(items));
+    await millrace.reaches('orders', ({ heldBatches }) => heldBatches === 2);
+    erp.answer = () => 200;
+    return body.id;
+  };
+  await holdTwo(1);
+  await page.goto('/#/routes/orders/held');
+  await press('Retry all');
+  await sees('Retried 2 batches');
+  await until('both batches', () => erp.taken().length === 2);
+
+  const id = await holdTwo(3);
+  await press('Skip all');
+  await confirm('Skip all');
+  await sees('Skipped 2 batches');
+  expect(await millrace.status('orders')).toMatchObject({ dead: 2, heldBatches: 0 });
+
+  await page.goto(`/#/trace/${id}.1`);
+  await press('Correct');
+  const upload = async (text) => {
+    const file = { name: 'order.json', mimeType: 'application/json', buffer: Buffer.from(text) };
+    await page.getByLabel('Or upload').setInputFiles(file);
+    await press('Save and retry');
+  };
+  await upload('{"order":');
+  await sees('cannot be used');
+  await upload('\ufeff{\r\n  "order": 3,\r\n  "region": "Zürich"\r\n}\r\n');
+  await titled(/delivered/);
+  expect(erp.taken().slice(2)).toEqual([{ order: 3, region: 'Zürich' }]);
+  expect(page.faults).toEqual([]);
+});
+
 test('the token opens the console and the read-only queues, until signing out', async () => {
   const token = 'the-operators-token';
   const config = { server: { token }, routes: { orders: route({ folder: { path: 'out' } }) } };
