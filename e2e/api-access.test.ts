@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { operated } from './operator';
-import { range, system, until } from './system';
+import { range, receiver, system, until } from './system';
 
 /** Unlike fetch, this leaves the path and Host as they are. */
 function statusOf({ url }, path, options = {}) {
@@ -117,4 +117,22 @@ test('the overview counts parked files, and keeps a removed route that has work 
   const { removedRoutes, store } = await get('overview', 'Overview');
   expect(removedRoutes).toMatchObject([{ name: 'orders' }]);
   expect(store.usedBytes).toBeGreaterThan(0);
+});
+
+test('odd spellings of a path or page get a problem or the plain meaning, and a quoted URL is hidden', async () => {
+  const erp = await receiver(({ url }) => ({ status: 404, body: `Cannot POST ${url}` }));
+  const { site, gateway, send, get, reaches } = await operated({
+    backlog: { items: 1 },
+    to: { out: { http: { url: `${erp.url}/hooks/s3cret` } } },
+  });
+  const message = await send('{"n":1}\n{oops\n');
+  const status = await reaches(({ dead, destinations }) => dead === 1 && destinations.out.error);
+  expect(status.destinations.out.error).toBe('404 Not Found: Cannot POST ***');
+  expect((await get('routes/orders/dead?next=', 'DeadPage')).entries).toHaveLength(1);
+  for (const [id, code] of Object.entries({ '%zz': 400, [`${message}.02`]: 404 })) {
+    const { headers, body } = await gateway.call(`/api/trace/${id}`);
+    expect([headers.get('content-type'), body.status]).toEqual([expect.stringMatching(/problem\+json/), code]);
+  }
+  const { stdout } = await site.run('status', 'orders', '--url', gateway.url);
+  expect(stdout).toMatch(/its backlog is full.*\norders has 1 dead letter/);
 });

@@ -17,7 +17,8 @@ export interface ParsedId {
   n?: number;
 }
 
-const ID = /^([A-Za-z][\w-]{0,63})-([mkb])([0-9a-z]{10})-(\d{1,9})(?:\.(\d{1,15})(?:-\d+)*|([a-z][0-9a-z]*))?$/;
+const ID =
+  /^([A-Za-z][\w-]{0,63})-([mkb])([0-9a-z]{10})-(0|[1-9]\d{0,8})(?:\.(0|[1-9]\d{0,14})(?:-[1-9]\d*)*|([a-z][0-9a-z]*))?$/;
 
 export function parseId(id: string): ParsedId | undefined {
   const [, route, letter, stamp, place, n, suffix] = ID.exec(id) ?? [];

@@ -5,12 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Module, type DynamicModule, type INestApplicationContext, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
 import type { Config, Route } from '#config';
 import { openSpill } from '#connectors';
 import { errorCode, errorText, FatalError } from '#core';
 import { connect, startEmbedded, workLeft } from '#store';
 import type { Log } from './log';
-import { ProblemFilter } from './problem';
+import { ProblemFilter, problemOf, sendProblem } from './problem';
 import { Runtime } from './runtime';
 import { RuntimeModule } from './runtime.module';
 
@@ -62,6 +63,7 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
     serverFactory,
     loggerInstance: log.child({}, { level: 'warn' }),
     forceCloseConnections: true,
+    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => sendProblem(reply, problemOf(error, log)),
     routerOptions: { maxParamLength: 300 },
   });
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, NEST_OPTIONS);

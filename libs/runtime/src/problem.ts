@@ -46,18 +46,15 @@ export function problemOf(error: unknown, log: Log): HttpProblem {
   return new HttpProblem(500, 'The request failed. The log has the cause.');
 }
 
+export function sendProblem(reply: FastifyReply, { status, headers, body }: HttpProblem): void {
+  void reply.status(status).headers(headers).type(PROBLEM_TYPE).send(body());
+}
+
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   constructor(private readonly log: Log) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
-    const { status, headers, body } = problemOf(error, this.log);
-    void host
-      .switchToHttp()
-      .getResponse<FastifyReply>()
-      .status(status)
-      .headers(headers)
-      .type(PROBLEM_TYPE)
-      .send(body());
+    sendProblem(host.switchToHttp().getResponse<FastifyReply>(), problemOf(error, this.log));
   }
 }

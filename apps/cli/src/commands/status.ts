@@ -23,11 +23,16 @@ function age(ms: number): string {
   return `${Math.floor(ms / unitMs)}${unit}`;
 }
 
-function obstacles({ name, paused, heldBatches, problems, destinations }: Api.RouteStatus): string[] {
+function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[]): string[] {
+  const { name, paused, heldBatches, dead, backlog, problems, destinations } = route;
+  const limit = descriptions.find((description) => description.name === name)?.backlog;
+  const isFull = limit && (backlog.items >= limit.items || backlog.bytes >= limit.bytes);
   return [
+    isFull && `${name} has stopped intake, as its backlog is full: files stay where they are, and callers get 429.`,
     paused && `${name} is paused. "millrace resume ${name}" restarts it.`,
     heldBatches > 0 &&
       `${name} has ${counted(heldBatches, 'held batch', 'held batches')}. See "millrace held list ${name}".`,
+    dead > 0 && `${name} has ${counted(dead, 'dead letter')}. See "millrace dead causes ${name}".`,
     ...problems.map(
       ({ subject, step, error, since }) => `${name}: ${subject}: ${step} has failed since ${since}: ${error}`,
     ),
@@ -38,8 +43,8 @@ function obstacles({ name, paused, heldBatches, problems, destinations }: Api.Ro
   ].flatMap((line) => (line ? asText(line) : []));
 }
 
-function routeLines(routes: Api.RouteStatus[]): string[] {
-  const notes = routes.flatMap(obstacles);
+function routeLines(routes: Api.RouteStatus[], descriptions: Api.RouteDescription[]): string[] {
+  const notes = routes.flatMap((route) => obstacles(route, descriptions));
   return [
     ...table([
       ['ROUTE', 'PARKED', 'IN FLIGHT', 'MESSAGES', 'ITEMS', 'DROPPED', 'DUPLICATES', 'DEAD', 'BACKLOG', 'OLDEST'],
@@ -69,12 +74,13 @@ function routeLines(routes: Api.RouteStatus[]): string[] {
 async function look(client: Client, route: string | undefined): Promise<[unknown, string[]]> {
   if (route !== undefined) {
     const status = await client.get<Api.RouteStatus>(at`/api/routes/${route}`);
-    return [status, routeLines([status])];
+    const description = await client.get<Api.RouteDescription>(at`/api/routes/${route}/description`);
+    return [status, routeLines([status], [description])];
   }
-  const { routes, removedRoutes, store } = await client.get<Api.Overview>('/api/overview');
+  const { routes, descriptions, removedRoutes, store } = await client.get<Api.Overview>('/api/overview');
   const removed = removedRoutes.map(({ name }) => `${name} has work left, but is no longer in the configuration.`);
   const memory = `The store uses ${formatSize(store.usedBytes)} of ${formatSize(store.limitBytes)}.`;
-  return [routes, [...routeLines(routes), '', ...removed, memory]];
+  return [routes, [...routeLines(routes, descriptions), '', ...removed, memory]];
 }
 
 export async function main(args: string[]): Promise<number> {

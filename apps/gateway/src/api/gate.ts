@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { MiB } from '#core';
-import { PROBLEM_TYPE, Runtime, type HttpProblem } from '#runtime';
+import { Runtime, sendProblem, type HttpProblem } from '#runtime';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
 
 const COOKIE = 'millrace_session';
@@ -43,8 +43,7 @@ export class Gate {
       })
       .addHook('onRequest', (request, reply, done) => {
         const problem = this.objection(request);
-        if (problem)
-          return void reply.status(problem.status).headers(problem.headers).type(PROBLEM_TYPE).send(problem.body());
+        if (problem) return sendProblem(reply, problem);
         if (request.routeOptions.url?.startsWith('/api/')) prepare(request, reply);
         done();
       });

@@ -36,8 +36,9 @@ async function searchId(desks: Desks, id: string): Promise<SearchPage> {
 /** Goes through the indexes in the configuration's order. The cursor is an index's place in that, and its own cursor. */
 export async function searchAll(desks: Desks, text: string, { next, limit }: Paging): Promise<SearchPage> {
   const [first = '0', inner] = cursorParts(next, /^(\d{1,6})(?:\.(.+))?$/);
-  const { entries, note } =
-    next === undefined ? await searchId(desks, text.trim()) : { entries: [] as SearchPage['entries'], note: undefined };
+  const { entries, note } = !next
+    ? await searchId(desks, text.trim())
+    : { entries: [] as SearchPage['entries'], note: undefined };
   const indexes = desks.all().flatMap((desk) => {
     const ledger = new Ledger(desk);
     return Object.keys(desk.route.index ?? {}).map((index) => ({ ledger, index, route: desk.route.name }));

@@ -14,7 +14,7 @@ export function secretsOf({ url, headers, auth }: HttpTarget): string[] {
       PLAIN_HEADERS.test(name) ? [] : [value, ...value.split(' ').slice(1)],
     ),
     ...urls.flatMap(({ search, searchParams }) => [search.slice(1), ...searchParams.values()]),
-    ...urls.flatMap(({ pathname }) => pathname.split('/').filter((segment) => segment.length >= 20)),
+    ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter((segment) => segment.length >= 20)]),
   ];
   const certain = [auth?.basic?.password, auth?.bearer, auth?.oauth2?.clientSecret];
   return [...possible.filter((text) => text.length >= 4), ...certain.filter((text): text is string => !!text)];

@@ -64,7 +64,7 @@ export interface Page<Entry> {
 
 /** The parts of a cursor, which are all undefined on the first page. */
 export function cursorParts(next: string | undefined, shape: RegExp): (string | undefined)[] {
-  if (next === undefined) return [];
+  if (!next) return [];
   const parts = shape.exec(next);
   if (!parts) throw new Refusal('cursor', '"next" must be the value that the page before gave.');
   return parts.slice(1);
