@@ -15,6 +15,8 @@ process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 class Millrace {
   stdout = '';
   stderr = '';
+  /** The ids of the first messages that it accepted through `call`. */
+  accepted = [];
 
   constructor(args, { cwd, env, nodeArgs = [] }) {
     const child = spawn(process.execPath, [...nodeArgs, entryPoint, ...args], { cwd, env: { ...process.env, ...env } });
@@ -50,7 +52,11 @@ class Millrace {
     const response = await fetch(this.url + route, options);
     const text = await response.text();
     const json = /json/.test(response.headers.get('content-type')) && text !== '';
-    return { status: response.status, headers: response.headers, body: json ? JSON.parse(text) : text };
+    const { status, headers } = response;
+    const body = json ? JSON.parse(text) : text;
+    const id = route.startsWith('/in/') && (headers.get('millrace-id') ?? body?.id);
+    if (id && this.accepted.length < 100) this.accepted.push(id);
+    return { status, headers, body };
   }
 
   /** Posts to `/in/<route>`. Anything but a string or Buffer goes as JSON. */
@@ -90,6 +96,8 @@ class Millrace {
 class Installation {
   dir = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-'));
   processes = [];
+  /** Every one that it has had. */
+  configurations = [];
   env = {};
 
   path(...parts) {
@@ -99,6 +107,7 @@ class Installation {
   /** `config` is the configuration as an object. Processes that are started afterwards get it. */
   configure(config) {
     this.config = { ...config, store: { ...this.server?.store, ...config.store } };
+    this.configurations.push(this.config);
     fs.writeFileSync(this.path('millrace.yaml'), stringify(this.config, { aliasDuplicateObjects: false }));
   }
 
