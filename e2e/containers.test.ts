@@ -15,7 +15,7 @@ import { afterwards, until } from './system';
 jest.setTimeout(120_000);
 
 const ROLES = ['delivery', 'gateway', 'poller', 'repository', 'splitter'];
-const secrets = makeSecrets();
+const chosen = makeSecrets();
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 let image;
 
@@ -23,7 +23,7 @@ beforeAll(() => void (image = buildImage()), 600_000);
 afterAll(() => image?.remove());
 
 const sample = (name) => fs.readFileSync(join(image.root, 'app/examples/idoc-to-as400/samples', name));
-const post = ({ url }, name, token = secrets.INTAKE_TOKEN) =>
+const post = ({ url }, name, token = chosen.INTAKE_TOKEN) =>
   fetch(`${url}/in/idocs`, { method: 'POST', body: sample(name), headers: bearer(token) });
 const bundledHost = async () => new Host(image, { name: 'valkey:6379', port: await freePort() });
 
@@ -35,7 +35,7 @@ async function up(host, containers, env?) {
   return started;
 }
 
-async function expectMainJob(started, files) {
+async function expectMainJob(started, files, secrets = chosen, beforeStopping?) {
   const { gateway } = Object.fromEntries(started);
   const status = (headers) => fetch(`${gateway.url}/api/routes/idocs`, { headers });
   const done = await until(
@@ -49,6 +49,7 @@ async function expectMainJob(started, files) {
   expect(idocsIn(join(files, 'outbox'))).toEqual(SAMPLE_IDOCS);
   expect((await status(bearer(secrets.INTAKE_TOKEN))).status).toBe(401);
   expect((await post(gateway, 'deliveries.xml', secrets.SERVER_TOKEN)).status).toBe(401);
+  await beforeStopping?.();
 
   const services = started.filter(([name]) => name !== 'valkey');
   expect([...new Set(services.map(([name]) => name))].sort()).toEqual(ROLES);
@@ -89,27 +90,44 @@ test('the image is not root, and holds neither sources nor build tools', () => {
 });
 
 test("the deployed configuration may listen on the image's address, and writes what the example does", async () => {
-  const variables = { ...secrets, STORE_URL: 'redis://valkey:6379' };
+  const variables = { ...chosen, STORE_URL: 'redis://valkey:6379' };
   const deployed = await loadConfig(join(checkout, 'k8s/base/config/millrace.yaml'), variables);
   const example = await loadConfig(join(checkout, 'examples/idoc-to-as400/millrace.yaml'));
   expect(exposureProblems(deployed, image.env.MILLRACE_HOST)).toEqual([]);
   expect(deployed.routes[0].to[0].write).toEqual(example.routes[0].to[0].write);
 });
 
-test('the services of the Compose file do the main job, with one of them scaled', async () => {
+test.each([
+  ['no .env', {}],
+  ['a token in .env', { INTAKE_TOKEN: chosen.INTAKE_TOKEN }],
+])('the services of the Compose file do the main job with %s, and one of them scaled', async (_, variables) => {
   const host = await bundledHost();
-  const containers = containersOfCompose(compose(secrets));
+  const containers = containersOfCompose(compose(variables));
   const named = (name) => containers.find((container) => container.name === name);
+  const generate = async () => {
+    expect(await (await host.start(named('secrets'))).exited).toBe(0);
+    const read = (name) => fs.readFileSync(join(host.volume('secrets'), name), 'utf8');
+    return Object.fromEntries([...Object.keys(chosen), 'grafana/PASSWORD'].map((name) => [name, read(name)]));
+  };
+  const generated = await generate();
+  expect(new Set(Object.values(generated).filter((value) => /^[\da-f]{48}$/.test(value))).size).toBe(4);
+  expect(await generate()).toEqual(generated);
+
   const started = await up(host, [...ROLES, 'delivery', 'valkey'].map(named));
   expect(await (await host.start(named('samples'))).exited).toBe(0);
-  await expectMainJob(started, host.volume('files'));
+  const secrets = { ...generated, ...variables };
+  const { gateway } = Object.fromEntries(started);
+  const headers = bearer(secrets.INTAKE_TOKEN);
+  await expectMainJob(started, host.volume('files'), secrets, async () => {
+    expect((await fetch(`${gateway.url}/in/idocs`, { method: 'POST', body: '<a/>', headers })).status).toBe(202);
+  });
 });
 
 test("the pods of the manifests do the main job, and KEDA's queries count the work that waits", async () => {
   const host = await bundledHost();
   const objects = kustomize('overlays/keda');
-  const containers = containersOfManifests(objects, secrets);
-  expect(containers).toEqual(containersOfManifests(kustomize('base'), secrets));
+  const containers = containersOfManifests(objects, chosen);
+  expect(containers).toEqual(containersOfManifests(kustomize('base'), chosen));
   const pods = (...names) => up(host, [...names.map((name) => containers.find((one) => one.name === name))]);
   const files = host.volume('millrace-files');
 
@@ -124,7 +142,7 @@ test("the pods of the manifests do the main job, and KEDA's queries count the wo
 });
 
 test('the pods of the outside-store overlay do the main job over TLS, as a user with the least rights', async () => {
-  const containers = containersOfManifests(kustomize('overlays/outside-store'), secrets);
+  const containers = containersOfManifests(kustomize('overlays/outside-store'), chosen);
   const { STORE_URL, STORE_USER, STORE_PASSWORD } = containers[0].env;
   const server = await startValkey({ tls: true, args: ['--tls-auth-clients', 'no'] });
   afterwards(() => server.stop());

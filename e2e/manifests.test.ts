@@ -7,7 +7,7 @@ import { program } from '../testing/programs';
 import { startApiServer } from './deployment/api-server';
 import { customResources } from './deployment/custom-resources';
 import { checkout, documented } from './deployment/documented';
-import { compose, KUSTOMIZATIONS, kustomize, makeSecrets } from './deployment/rendered';
+import { compose, KUSTOMIZATIONS, kustomize } from './deployment/rendered';
 import { afterwards } from './system';
 
 const ofKind = (objects, ...kinds) => objects.filter(({ kind }) => kinds.includes(kind));
@@ -87,6 +87,19 @@ describe.each(KUSTOMIZATIONS)('%s', (name) => {
     expect(services.filter((service) => service.spec.type)).toEqual([]);
   });
 
+  test('mounts key files from a Secret that need not exist, and the shared claim only if it holds one', () => {
+    const claims = ofKind(objects, 'PersistentVolumeClaim').map(({ metadata }) => metadata.name);
+    expect(claims).toEqual(name.endsWith('no-shared-folder') ? [] : ['millrace-files']);
+    for (const { spec } of selected({ 'app.kubernetes.io/name': 'millrace' })) {
+      const names = (list) => list.map((entry) => entry.name).sort();
+      expect(names(spec.containers[0].volumeMounts)).toEqual(names(spec.volumes));
+      expect(spec.volumes.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? [])).toEqual(claims);
+      expect(spec.volumes.flatMap(({ secret }) => secret ?? [])).toEqual([
+        { secretName: 'millrace-keys', optional: true },
+      ]);
+    }
+  });
+
   test('refers only to what it holds', () => {
     for (const { spec } of ofKind(objects, 'Service')) {
       const ports = selected(spec.selector).map((pod) => pod.spec.containers[0].ports[0].name);
@@ -107,14 +120,21 @@ describe.each(KUSTOMIZATIONS)('%s', (name) => {
 });
 
 describe('the Compose file', () => {
-  const secrets = makeSecrets();
-
-  test.each(Object.keys(secrets))('has no default for %s', (name) => {
-    expect(() => compose({ ...secrets, [name]: '' })).toThrow(new RegExp(`${name}.*put it in .env`));
+  test('needs no .env, holds no secret, and starts what reads one after it is made', () => {
+    const { secrets, ...services } = compose({}).services;
+    const made = secrets.volumes.filter(({ type }) => type === 'volume').map(({ source }) => source);
+    const readers = Object.values(services).filter(({ volumes }) =>
+      volumes.some(({ source }) => made.includes(source)),
+    );
+    expect(readers.map(({ depends_on }) => depends_on.secrets.condition)).toEqual(
+      Array(7).fill('service_completed_successfully'),
+    );
+    const variables = Object.values(services).flatMap(({ environment = {} }) => Object.entries(environment));
+    expect(variables.filter(([name, value]) => /(PASSWORD|TOKEN)$/.test(name) && value)).toEqual([]);
   });
 
   test('publishes ports on loopback only, and lets every service be scaled', () => {
-    const { services } = compose({ ...secrets, GATEWAY_PORTS: '7400-7402' });
+    const { services } = compose({ GATEWAY_PORTS: '7400-7402' });
     const published = Object.entries(services).flatMap(([name, { ports = [] }]) =>
       ports.map((port) => `${name} ${port.host_ip}:${port.published}`),
     );
@@ -123,7 +143,7 @@ describe('the Compose file', () => {
   });
 
   test('gives Prometheus a valid configuration that finds all five services, and Grafana its files', () => {
-    const { services } = compose(secrets);
+    const { services } = compose({});
     const bound = (name) => services[name].volumes.filter(({ type }) => type === 'bind');
     const dir = fs.mkdtempSync(join(tmpdir(), 'millrace-prometheus-'));
     afterwards(() => fs.rmSync(dir, { recursive: true }));

@@ -38,22 +38,26 @@ export class Host {
     const places = {
       '/app': join(image.root, 'app'),
       '/etc': join(root, 'etc'),
-      '/data': this.volume(mounts['/data'].volume),
+      '/data': this.volume(mounts['/data']?.volume ?? name),
+      '/secrets': this.volume(mounts['/secrets']?.volume ?? name),
     };
     const moved = (text) =>
       text
-        .replace(/(?<![\w./])\/(app|data|etc)\b/g, (path) => places[path])
+        .replace(/(?<![\w./])\/(app|data|etc|secrets)\b/g, (path) => places[path])
         .replaceAll(store.name, `127.0.0.1:${store.port}`)
         .replaceAll(':7400', `:${port}`)
         .replaceAll('0.0.0.0', '127.0.0.1');
     this.mount(root, mounts, moved);
 
     const variables = Object.entries({ ...(ours && image.env), ...own }).map(([key, value]) => [key, moved(value)]);
-    const PATH = [join(image.root, 'usr/local/bin'), dirname(process.execPath), '/usr/bin', '/bin'].join(':');
-    const env = { PATH, ...Object.fromEntries(variables), MILLRACE_PORT: String(port), ...moreEnv };
-    const located = ([file, ...rest]) => {
-      if (file === 'valkey-server') return [program(file), [...rest, '--bind', '127.0.0.1', '--port', store.port]];
-      return file === 'valkey-cli' ? [program(file), ['-h', '127.0.0.1', '-p', store.port, ...rest]] : [file, rest];
+    const PATH = [join(image.root, 'usr/local/bin'), dirname(process.execPath), '/usr/bin', '/bin'];
+    if (!ours) PATH.unshift(dirname(program('valkey-server')));
+    const env = { PATH: PATH.join(':'), ...Object.fromEntries(variables), MILLRACE_PORT: String(port), ...moreEnv };
+    const located = (words) => {
+      const [file, ...rest] = words.flatMap((word) =>
+        word === 'valkey-cli' ? [word, '-h', '127.0.0.1', '-p', store.port] : word,
+      );
+      return [file, words.includes('valkey-server') ? [...rest, '--bind', '127.0.0.1', '--port', store.port] : rest];
     };
     const words = [...(command ?? (ours ? image.entrypoint : [])), ...(args ?? (command ? [] : image.cmd))];
     const child = spawn(...located(words.map(moved)), { env, cwd: places[ours ? image.workdir : '/data'] });

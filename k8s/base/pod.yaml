@@ -57,11 +57,15 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: config, mountPath: /etc/millrace, readOnly: true }
+            - { name: keys, mountPath: /etc/millrace-keys, readOnly: true }
             - { name: files, mountPath: /data }
             - { name: tmp, mountPath: /tmp }
       volumes:
         - name: config
           configMap: { name: millrace-config }
+        # Settings that name a secret file, such as an SFTP privateKey.
+        - name: keys
+          secret: { secretName: millrace-keys, optional: true }
         - name: files
           persistentVolumeClaim: { claimName: millrace-files }
         - name: tmp
