@@ -7,6 +7,7 @@ import { HandBack } from './bulk-writer';
 import { IntakeRun } from './intake-run';
 
 const RETRY_MS = 2000;
+const ONCE_ATTEMPTS = 3;
 
 /** Intakes that may have killed a worker are read one at a time in a process, so that the blame falls on the right one. */
 let suspects: Promise<unknown> = Promise.resolve();
@@ -15,6 +16,8 @@ let suspects: Promise<unknown> = Promise.resolve();
 export class RouteSplitter {
   private readonly mailboxes = new Map<string, Promise<Mailbox>>();
   private readonly running = new Set<Promise<void>>();
+  /** For `run --once`: failed attempts by intake and position. Reading counts as activity, so it has to end. */
+  private readonly failures = new Map<string, number>();
 
   constructor(
     private readonly store: RouteStore,
@@ -39,7 +42,10 @@ export class RouteSplitter {
     const { store, rules, runtime } = this;
     const { intake } = claim.view;
     const subject = `source ${intake.source}`;
+    const place = JSON.stringify([claim.view.id, intake.position.message, intake.position.n]);
+    const failures = this.failures.get(place) ?? 0;
     try {
+      if (failures >= ONCE_ATTEMPTS) return await claim.release({ parked: true, delayMs: RETRY_MS });
       const mailbox = intake.kind === 'files' ? await this.mailbox(intake.line) : undefined;
       const run = new IntakeRun(claim, arrivalsOf(claim, store, mailbox), rules, store, runtime);
       if (claim.isSuspect) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
@@ -49,7 +55,10 @@ export class RouteSplitter {
     } catch (error) {
       if (error instanceof FencedError) return;
       if (error instanceof HandBack) return await claim.release(error.how);
-      if (!(error instanceof FileChangedError)) store.problems.report(subject, 'reading', error);
+      if (!(error instanceof FileChangedError)) {
+        store.problems.report(subject, 'reading', error);
+        if (runtime.once) this.failures.set(place, failures + 1);
+      }
       await claim.release({ parked: true, delayMs: RETRY_MS });
     } finally {
       claim.end();
