@@ -26,6 +26,14 @@ export interface Listed {
 export const OVERLAP = 16;
 const TIMEOUT_MS = 30_000;
 
+/** What to do about the mistakes of a first setup, which the SDK words in its own terms. */
+function adviceFor(cause: unknown): string {
+  if (errorText(cause).includes('wrong version number'))
+    return ' If the server has no TLS, start endpoint with http://.';
+  if ((cause as Partial<Error>).name !== 'CredentialsProviderError') return '';
+  return '. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give this process an AWS profile or role.';
+}
+
 export class S3Error extends Error {
   readonly code: string;
   readonly status?: number;
@@ -33,7 +41,7 @@ export class S3Error extends Error {
   constructor(what: string, cause: unknown) {
     const { name, $metadata } = cause as Partial<S3ServiceException>;
     const status = $metadata?.httpStatusCode;
-    super(`Cannot ${what}: ${errorText(cause)}${status ? ` (${status} ${name})` : ''}`);
+    super(`Cannot ${what}: ${errorText(cause).trim()}${status ? ` (${status} ${name})` : ''}${adviceFor(cause)}`);
     this.code = name ?? '';
     this.status = status;
   }

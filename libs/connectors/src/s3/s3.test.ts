@@ -3,7 +3,7 @@ import { ListMultipartUploadsCommand, S3Client } from '@aws-sdk/client-s3';
 import { MemoryJournal, parcel } from '../../test/journal';
 import { usePlace } from '../../test/places';
 import { mapOverlapped } from '../overlap';
-import { Bucket } from './bucket';
+import { Bucket, S3Error } from './bucket';
 import { upload } from './upload';
 
 const here = usePlace('s3');
@@ -16,6 +16,13 @@ test('a missing bucket and wrong credentials are named, without the secret', asy
   const [{ answer }] = await new MemoryJournal().send(sender, [parcel('a')]);
   expect(answer).toContain('SignatureDoesNotMatch');
   expect(answer).not.toContain('wrong-secret');
+});
+
+test('missing credentials, and https to a plain server, say what to do', async () => {
+  const missing = Object.assign(new Error('Could not load credentials'), { name: 'CredentialsProviderError' });
+  expect(new S3Error('list', missing).message).toContain('Set AWS_ACCESS_KEY_ID');
+  const endpoint = here.server.settings.endpoint.replace('http:', 'https:');
+  await expect((await here.mailbox({ endpoint })).list()).rejects.toThrow('start endpoint with http://');
 });
 
 test('a listing is paged, and jumps over the archive', async () => {
