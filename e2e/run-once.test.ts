@@ -62,3 +62,24 @@ test('it waits out a long settle', async () => {
   await box.put('in/a', ndjson([{ n: 0 }]));
   expect(await mill.run('run', '--once')).toMatchObject(saying(0, /1 item delivered/));
 });
+
+test('after Ctrl-C, its summary and that of the next run count every item', async () => {
+  const box = await place('folder');
+  const mill = await mailboxSystem(box, { to: { batch: { count: 20_000, window: '1h' } } });
+  await box.put('in/a', ndjson(range(200_000).map((n) => ({ n }))));
+  const stopped = mill.spawn(['run', '--once']);
+  await until('a delivery', () => mill.list('out').length > 0);
+  expect(await stopped.kill('SIGINT')).toBe(0);
+  const delivered = ({ stdout }) => Number(/([\d,]+) items delivered/.exec(stdout)[1].replaceAll(',', ''));
+  expect(delivered(stopped) + delivered(await mill.run('run', '--once'))).toBe(200_000);
+  expect(numbers(mill).join()).toBe(range(200_000).join());
+});
+
+test('it logs each cause of a dead letter', async () => {
+  const box = await place('folder');
+  const mill = await mailboxSystem(box, { to: { key: 'n' } });
+  await box.put('in/a', '{broken\n{}\n{}\n');
+  const { stderr } = await mill.run('run', '--once');
+  expect(stderr).toMatch(/is a dead letter: .*not valid JSON/);
+  expect(stderr).toMatch(/with 1 more like it: .*n finds nothing/);
+});

@@ -78,6 +78,8 @@ export async function runOnce(launched: Launched, signalled: Promise<unknown>): 
   progress.clear();
   const { leftBehind, mailboxes } = runtime.activity;
   if (mailboxes.size > 0) leftBehind.push('Files may be left in a mailbox, as intake had not ended.');
+  // The work in hand still ends, and the summary has to count it.
+  if (interrupted) await launched.finish();
   const { lines, clean } = summarize(before, await statuses(), leftBehind);
   console.log(lines.join('\n'));
   return clean || interrupted ? 0 : 3;

@@ -40,7 +40,9 @@ export interface Launched {
   reached: Promise<void>;
   /** Sets the services to work, once the store is reached. */
   start(): Promise<void>;
-  /** Finishes or hands back the work in hand. */
+  /** Finishes or hands back the work in hand, and leaves the store open. */
+  finish(): Promise<void>;
+  /** Finishes, and lets go of the store. */
   stop(): Promise<void>;
 }
 
@@ -121,9 +123,14 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await served.app.close();
   }
 
-  async function stop(): Promise<void> {
+  let finished: Promise<void> | undefined;
+  function finish(): Promise<void> {
     const waitMs = connection.ready ? SHUTDOWN_MS : SHUTDOWN_WITHOUT_STORE_MS;
-    await Promise.race([drain(), sleep(waitMs, undefined, { ref: false })]);
+    return (finished ??= Promise.race([drain(), sleep(waitMs, undefined, { ref: false })]));
+  }
+
+  async function stop(): Promise<void> {
+    await finish();
     for (const { pulse } of runtime.store.routes) pulse.stop();
     await letGo();
   }
@@ -134,5 +141,5 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await reportRemoved(runtime);
   }
 
-  return { runtime, url: served.url, reached: connection.opened, start, stop };
+  return { runtime, url: served.url, reached: connection.opened, start, finish, stop };
 }
