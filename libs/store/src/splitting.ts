@@ -46,6 +46,7 @@ export class Claim {
   ordinal: number;
   private committed: number;
   private call = 0;
+  private discards = 0;
 
   constructor(
     private readonly store: RouteStore,
@@ -57,9 +58,12 @@ export class Claim {
     this.ordinal = this.committed = view.intake.committed;
   }
 
-  /** Keeps the blobs of this attempt apart from those of any other. */
+  /**
+   * Keeps the blobs of this attempt apart from those of any other. A discard begins a new one: its ordinals come again,
+   * while the spill has yet to be cleared of their old blobs.
+   */
   get attempt(): string {
-    return this.token.slice(0, 8);
+    return `${this.token.slice(0, 8)}${this.discards || ''}`;
   }
 
   /** It may hold a message that kills its worker. */
@@ -73,7 +77,10 @@ export class Claim {
 
   /** With no progress, it only learns the pressure. */
   async put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
-    if (progress.discard) this.ordinal = this.committed;
+    if (progress.discard) {
+      this.ordinal = this.committed;
+      this.discards++;
+    }
     const ordinal = bulk ? this.ordinal++ : this.ordinal;
     const toSpill = this.pressure.crowded || ordinal - this.committed > RESIDENT_STAGED_BULKS;
     if (progress.commit) this.committed = this.ordinal;
