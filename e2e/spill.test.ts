@@ -86,7 +86,9 @@ describe.each(['folder', 's3'])('a spill of kind %s', (kind) => {
     const millrace = await mill.start();
     await millrace.reaches('files', ({ items, inFlight }) => items === 20_000 && inFlight === 0);
     const [needed] = await spill.visible('spill');
-    const orphan = needed.replace(/[^/]*$/, 'zz-orphan');
+    const orphan = `${needed}-orphan`;
+    const foreign = needed.replace(/~.*/, '~-of-another-store');
+    await spill.put(`spill/${foreign}`, 'needed elsewhere');
     await spill.put(`spill/${orphan}`, 'left by a crash');
     mill.write('later.js', 'const { now } = Date; Date.now = () => now() + 61 * 60_000;');
     // The S3 client signs with a clock that it takes from the server.
@@ -96,6 +98,7 @@ describe.each(['folder', 's3'])('a spill of kind %s', (kind) => {
       async () => !(await spill.all('spill')).includes(orphan),
     );
     await sweeper.kill('SIGTERM');
+    expect(await spill.all('spill')).toContain(foreign);
     await box.put('in/b', wideLine(20_000));
     await millrace.reaches('files', delivered(20_001));
     expect(await countWideLines(mill)).toBe(20_001);

@@ -1,7 +1,7 @@
 -- Gives a splitter the intake that has waited longest, heads of lines first.
 --
 -- Input: token, concurrency, shared (the route has several mailboxes), limits
--- Output: { id, intake, pressure } with its frames or entries attached; or { waitMs? } if there is none to give yet.
+-- Output: { id, mark, intake, pressure } with its frames or entries attached; or { waitMs? } if there is none to give yet.
 
 -- @include leases
 -- @include pressure
@@ -30,6 +30,9 @@ if not id then
   startLease(input.token, { intake = id })
 end
 
+-- Blobs carry this in their names, so that two stores which share a spill can tell theirs apart.
+if not route.mark then setOnRoute('mark', string.sub(stampAfter(), 6)) end
+
 local intake = read('intake:' .. id)
-return { id = id, intake = intake, pressure = pressureOn(id, intake, input.limits) },
+return { id = id, mark = route.mark, intake = intake, pressure = pressureOn(id, intake, input.limits) },
   intake.kind == 'http' and call('LRANGE', 'frames:' .. id, 0, -1) or { call('GET', 'entries:' .. id) }

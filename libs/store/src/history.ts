@@ -50,12 +50,16 @@ export class History {
     await Promise.all(blobs.map((blob) => payloads.moveToSpill(blob)));
   }
 
+  /** Leaves alone the blobs of any other store that has been given the same spill. */
   async sweepOrphans(): Promise<void> {
     const { space, payloads } = this.store;
-    if (!payloads.spill) return;
+    const mark = (await space.read<{ mark?: string }>('route'))?.mark;
+    if (!payloads.spill || !mark) return;
     for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
-      if (Date.now() - modifiedMs < ORPHAN_AGE_MS) continue;
-      const known = await space.command<number>('exists', `blob:${name.slice(payloads.folder.length + 1)}`);
+      const blob = name.slice(payloads.folder.length + 1);
+      const [, attempt = mark] = blob.split(/[~!]/);
+      if (Date.now() - modifiedMs < ORPHAN_AGE_MS || !attempt.startsWith(mark)) continue;
+      const known = await space.command<number>('exists', `blob:${blob}`);
       if (!known) await payloads.spill.remove([name]);
     }
   }

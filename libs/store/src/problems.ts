@@ -24,8 +24,10 @@ export class Problems {
 
   report(subject: string, step: string, cause: unknown): void {
     const [field, error] = [JSON.stringify([subject, step]), errorText(cause)];
-    if (this.told.get(field) === error) return;
-    this.told.set(field, error);
+    // Ids and temporary names differ from one try to the next.
+    const gist = error.replace(/[\w-]*\d[\w-]{7,}/g, '');
+    if (this.told.get(field) === gist) return;
+    this.told.set(field, gist);
     this.log.warn({ route: this.space.route, subject, step }, `${subject}: ${step} failed, and is retried: ${error}`);
     const problem: Problem = { subject, step, error, since: new Date().toISOString() };
     this.space.command('hset', 'problems', [field, JSON.stringify(problem)]).catch(() => this.told.delete(field));

@@ -51,6 +51,7 @@ export class Claim {
   constructor(
     private readonly store: RouteStore,
     private readonly token: string,
+    private readonly mark: string,
     readonly view: IntakeView,
     readonly frames: Frame[],
     public pressure: Pressure,
@@ -63,7 +64,7 @@ export class Claim {
    * while the spill has yet to be cleared of their old blobs.
    */
   get attempt(): string {
-    return `${this.token.slice(0, 8)}${this.discards || ''}`;
+    return `${this.mark}${this.token.slice(0, 6)}${this.discards || ''}`;
   }
 
   /** It may hold a message that kills its worker. */
@@ -135,7 +136,7 @@ export class Claim {
 
 /** Takes the intake that has waited longest. Waits for one that is about to close, and otherwise gives nothing. */
 export async function claimIntake(store: RouteStore, signal: AbortSignal): Promise<Claim | undefined> {
-  type Reply = { id: string; intake: Intake; pressure: Pressure } | { id?: undefined; waitMs?: number };
+  type Reply = { id: string; mark: string; intake: Intake; pressure: Pressure } | { id?: undefined; waitMs?: number };
   const token = randomUUID();
   while (!signal.aborted) {
     const input = {
@@ -153,6 +154,7 @@ export async function claimIntake(store: RouteStore, signal: AbortSignal): Promi
       return new Claim(
         store,
         token,
+        reply.mark,
         { id, intake, entries },
         posted ? parts.map((part) => new Frame(part)) : [],
         pressure,
