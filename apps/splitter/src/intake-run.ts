@@ -8,6 +8,7 @@ import {
   MessageError,
   MiB,
   parseJson,
+  pauseIfDue,
   whole,
   type Eventually,
   type Item,
@@ -20,6 +21,7 @@ import { BulkWriter, HandBack } from './bulk-writer';
 
 /** How much is read between looks at whether a bulk is full. */
 const CHUNK_BYTES = 128 * KiB;
+const MESSAGES_AT_A_GO = 64;
 /** Larger content is streamed to a blob of its own. */
 const INLINE_BYTES = MiB;
 /** Without a spill, a dead message that is larger stays only in its mailbox. */
@@ -67,6 +69,7 @@ export class IntakeRun {
         if (done) await done;
         writer.reading = { message: place + 1, n: 0 };
         if (writer.full) await writer.storeFullBulks();
+        if (place % MESSAGES_AT_A_GO === MESSAGES_AT_A_GO - 1) await pauseIfDue();
       }
       await writer.drain();
     } finally {
@@ -125,6 +128,7 @@ export class IntakeRun {
         if (runtime.stopping.aborted) throw new HandBack();
         await read(maker, chunk.subarray(start, start + CHUNK_BYTES), false);
         runtime.activity.note();
+        await pauseIfDue();
         if (maker.n <= skip) continue;
         writer.reading = { message: arrival.place, n: maker.n };
         await writer.storeFullBulks();

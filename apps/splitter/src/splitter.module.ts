@@ -15,6 +15,8 @@ class SplitterService implements OnModuleInit, BeforeApplicationShutdown {
   async onModuleInit(): Promise<void> {
     // By default V8 lets its heap grow fourfold between collections, and with it the buffers of bulks that are stored.
     setFlagsFromString('--heap-growing-percent=100');
+    // Entries often outlive one collection and never two. Placed among the old objects, they would keep their text alive.
+    setFlagsFromString('--no-allocation-site-pretenuring');
     for (const store of this.runtime.store.routes) {
       const rules = new RouteRules(store.route, await createMapper(store.route));
       this.splitters.push(new RouteSplitter(store, rules, this.runtime));

@@ -1,5 +1,13 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { andThen, errorText, itemId, type Eventually, type Item, type ItemScope, type MessageFacts } from '#core';
+import {
+  andThen,
+  errorText,
+  itemId,
+  pauseIfDue,
+  type Eventually,
+  type Item,
+  type ItemScope,
+  type MessageFacts,
+} from '#core';
 import type { ItemSink, Reader } from '#formats';
 import type { Fault } from '#mapping';
 import { jsonOf, type DeadDetails } from './dead-letter';
@@ -7,8 +15,8 @@ import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
 import type { RouteRules } from './route-rules';
 
-/** Leases and locks are renewed on this event loop, so mapping lets go of it this often. */
-const TURN_MS = 15;
+/** A pause within a chunk makes its other items wait in memory, so it is left to the caller unless mapping is slow. */
+const GRACE_MS = 20;
 const MOST_AHEAD = 256;
 
 class Scope implements ItemScope {
@@ -87,18 +95,13 @@ export class ItemMaker implements ItemSink {
   }
 
   private inTurn(step: Step): void {
-    if (!this.pending && Date.now() > this.rules.turnEndsMs) this.pending = this.pause();
+    this.pending ??= pauseIfDue(GRACE_MS);
     const result = this.pending ? this.pending.then(() => this.afterAnyPause(step)) : step();
     if (result instanceof Promise) this.pending = result;
   }
 
   private afterAnyPause(step: Step): Eventually<void> {
-    return Date.now() > this.rules.turnEndsMs ? this.pause().then(step) : step();
-  }
-
-  private async pause(): Promise<void> {
-    await nextTurn();
-    this.rules.turnEndsMs = Date.now() + TURN_MS;
+    return pauseIfDue(GRACE_MS)?.then(step) ?? step();
   }
 
   private settled(): Eventually<void> {

@@ -12,7 +12,6 @@ export class RouteRules {
   readonly keepsNotes: boolean;
   /** A `map` module runs in another thread, and is quick only with many items on their way. */
   readonly preparesAhead: boolean;
-  turnEndsMs = 0;
 
   constructor(
     readonly route: Route,

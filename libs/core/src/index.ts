@@ -5,5 +5,6 @@ export * from './eventually';
 export * from './ids';
 export * from './item';
 export * from './json';
+export * from './turn';
 export * from './units';
 export * from './value';

@@ -1,6 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import jsonata from 'jsonata';
-import type { Value } from '#core';
+import { pauseIfDue, type Value } from '#core';
 import type { Bindings } from './expression';
 import { FUNCTIONS } from './functions';
 import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS, toValue } from './limits';
@@ -26,17 +25,14 @@ function copyOfRoot(root: Found): Found {
   return rootCopies.get(root);
 }
 
-const TURN_MS = 15;
 let latest: Promise<unknown> = Promise.resolve();
-let turnEndsMs = 0;
 
 /**
  * JSONata's time limit is by the clock, so evaluations that were interleaved would use up each other's time. They run
  * one after the other, and a long line of them lets go of the event loop.
  */
 function inTurn(evaluate: () => Promise<unknown>): Promise<unknown> {
-  const afterPause = () => ((turnEndsMs = Date.now() + TURN_MS), evaluate());
-  const result = latest.then(() => (Date.now() > turnEndsMs ? nextTurn().then(afterPause) : evaluate()));
+  const result = latest.then(() => pauseIfDue()).then(evaluate);
   latest = result.then(
     () => undefined,
     () => undefined,

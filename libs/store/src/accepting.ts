@@ -5,7 +5,7 @@ import { paceOf, type Limits, type Pace } from './limits';
 import type { RouteStore } from './route-store';
 
 /** Under steady traffic, how long an intake stays open for more messages. */
-const LINGER_MS = 40;
+const LINGER_MS = 80;
 
 export interface Offer extends Posted {
   /** Hashes of the Idempotency-Key and of the body. */

@@ -47,6 +47,7 @@ export class Door {
 
   async idle(): Promise<void> {
     await this.writing;
+    await new Promise(setImmediate);
   }
 
   private async writeAll(): Promise<void> {
@@ -79,7 +80,11 @@ export class Door {
 
   private async write(group: Caller[], bytes: number): Promise<void> {
     const answer = await this.acceptor.accept(group, bytes, this.giveUp.signal);
-    if ('idOf' in answer) return group.forEach((caller, at) => caller.accepted(answer.idOf(at), false));
+    if ('idOf' in answer) {
+      // The next write leaves first, so that the store works on it while these are answered.
+      const answerAll = () => group.forEach((caller, at) => caller.accepted(answer.idOf(at), false));
+      return void setImmediate(answerAll);
+    }
 
     let again: Caller[];
     if ('known' in answer) {

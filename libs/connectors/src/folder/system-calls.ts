@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
+import { pauseIfDue } from '#core';
 import { codedError } from '../files/file-system';
 
 // A call through Node's thread pool costs several times the call itself, and four that hang on a dead mount stop all
@@ -29,19 +29,13 @@ export interface SystemCalls {
   slow<T>(name: CallName, ...args: unknown[]): Promise<T>;
 }
 
+const GRACE_MS = 4;
 const functions = fs as unknown as Record<`${CallName}${'' | 'Sync'}`, (...args: unknown[]) => unknown>;
-const SLICE_MS = 5;
-let sliceEndMs = 0;
-let pause: Promise<void> | undefined;
 
 export const directCalls: SystemCalls = {
   async quick<T>(name: CallName, ...args: unknown[]) {
-    if (performance.now() > sliceEndMs) {
-      await (pause ??= nextTurn().then(() => {
-        pause = undefined;
-        sliceEndMs = performance.now() + SLICE_MS;
-      }));
-    }
+    const pause = pauseIfDue(GRACE_MS);
+    if (pause) await pause;
     return functions[`${name}Sync`](...args) as T;
   },
   slow: <T>(name: CallName, ...args: unknown[]) =>
