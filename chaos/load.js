@@ -13,7 +13,11 @@ const TEXTS = [
   'a\u2028b',
   '=1+1',
 ];
-const SENDERS = ['lines', 'lines', 'envelopes', 'prices', 'prices', 'prices'];
+/** Callers are many, with few turns each, so that they catch up quickly after an outage. */
+const SENDERS = [
+  ...['lines', 'lines', 'envelopes'].map((route) => ({ route, turns: 36 })),
+  ...Array(9).fill({ route: 'prices', turns: 10 }),
+];
 
 function itemMaker(random) {
   let count = 0;
@@ -60,11 +64,11 @@ function planFiles(random) {
 }
 
 function planRequests(random) {
-  return SENDERS.flatMap((route, sender) =>
-    Array.from({ length: 3 * WAVES }, (_, turn) => ({
+  return SENDERS.flatMap(({ route, turns }, sender) =>
+    Array.from({ length: turns }, (_, turn) => ({
       route,
       source: `sender ${sender}`,
-      atMs: Math.round((turn * WAVE_MS) / 3) + random.between(0, 200),
+      atMs: Math.round(((turn + (sender % 3) / 3) * WAVES * WAVE_MS) / turns) + random.between(0, 200),
       size: route === 'prices' ? 1 : random.between(1, 12),
       broken: route === 'envelopes' && random.chance(0.1),
       twice: random.chance(0.1),
