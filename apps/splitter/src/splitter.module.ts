@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { RouteRules } from '#batching';
 import { createMapper } from '#mapping';
@@ -13,10 +12,6 @@ class SplitterService implements OnModuleInit, BeforeApplicationShutdown {
   constructor(private readonly runtime: Runtime) {}
 
   async onModuleInit(): Promise<void> {
-    // By default V8 lets its heap grow fourfold between collections, and with it the buffers of bulks that are stored.
-    setFlagsFromString('--heap-growing-percent=100');
-    // Entries often outlive one collection and never two. Placed among the old objects, they would keep their text alive.
-    setFlagsFromString('--no-allocation-site-pretenuring');
     for (const store of this.runtime.store.routes) {
       const rules = new RouteRules(store.route, await createMapper(store.route));
       this.splitters.push(new RouteSplitter(store, rules, this.runtime));

@@ -7,6 +7,9 @@ export const MAX_NESTING = 256;
 /** A double holds every number of up to 15 digits with an exponent of up to two. This finds the others, and some text. */
 const LONG_NUMBER = /[:,[][ \t\r\n]*(-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d{3})[\d.eE+-]*)/g;
 
+/** A quicker look, which finds more text. V8 skips ahead over a class that is written out, and not over `{16}`. */
+const MANY_DIGITS = new RegExp(`${'[\\d.]'.repeat(16)}|\\d[eE][+-]?\\d\\d\\d`);
+
 /** Parses JSON without rounding a number. Throws a `SyntaxError`, also for nesting past `MAX_NESTING`. */
 export function parseJson(text: string): Value {
   if (text.length > 2 * MAX_NESTING && nestsTooDeeply(text)) {
@@ -53,6 +56,7 @@ function normalForm(text: string): string {
 }
 
 function mayLoseDigits(text: string): boolean {
+  if (!MANY_DIGITS.test(text)) return false;
   LONG_NUMBER.lastIndex = 0;
   for (let match; (match = LONG_NUMBER.exec(text));) {
     if (parseNumber(match[1] as string) instanceof ExactNumber) return true;

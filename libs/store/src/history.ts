@@ -57,7 +57,7 @@ export class History {
     if (!payloads.spill || !mark) return;
     for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
       const blob = name.slice(payloads.folder.length + 1);
-      const [, attempt = mark] = blob.split(/[~!]/);
+      const attempt: string = blob.split(/[~!]/)[1] ?? mark;
       if (Date.now() - modifiedMs < ORPHAN_AGE_MS || !attempt.startsWith(mark)) continue;
       const known = await space.command<number>('exists', `blob:${blob}`);
       if (!known) await payloads.spill.remove([name]);

@@ -1,7 +1,9 @@
 import { MiB } from '#core';
 import { HttpProblem, problemOf, storeAway, type Runtime } from '#runtime';
-import type { Acceptor, Offer, Room } from '#store';
+import type { Acceptance, Acceptor, Offer, Room } from '#store';
 
+/** A second write does not wait for the first once this many messages would share it. */
+const ENOUGH_MESSAGES = 32;
 const GROUP_MESSAGES = 1000;
 const GROUP_BYTES = MiB;
 /** How long a write waits for a store that has gone away. */
@@ -22,47 +24,71 @@ export interface Caller extends Offer {
   refused(problem: HttpProblem): void;
 }
 
-/** Group commit: one write to the store is in flight, and the messages that arrive meanwhile share the next. */
+/** Writes one group at a time. */
+class Lane {
+  private giveUp = new AbortController();
+  private readonly timer = setTimeout(() => {
+    this.giveUp.abort();
+    this.giveUp = new AbortController();
+  }, STORE_WAIT_MS).unref();
+
+  constructor(private readonly acceptor: Acceptor) {}
+
+  write(group: Caller[], bytes: number): Promise<Acceptance> {
+    this.timer.refresh();
+    return this.acceptor.accept(group, bytes, this.giveUp.signal);
+  }
+}
+
+/**
+ * Group commit: while a write to the store is in flight, the messages that arrive share the next. Once enough of them
+ * wait, that one goes at once, so that the store need not stand idle until this process has seen its reply.
+ */
 export class Door {
   private waiting: Caller[] = [];
-  private writing?: Promise<void>;
-  private giveUp = new AbortController();
-  private readonly timer: NodeJS.Timeout;
+  private readonly free: Lane[];
+  private readonly writes = new Set<Promise<void>>();
+  private soon?: NodeJS.Immediate;
 
   constructor(
-    private readonly acceptor: Acceptor,
+    newAcceptor: () => Acceptor,
     private readonly runtime: Runtime,
   ) {
-    this.timer = setTimeout(() => {
-      this.giveUp.abort();
-      this.giveUp = new AbortController();
-    }, STORE_WAIT_MS).unref();
+    this.free = [new Lane(newAcceptor()), new Lane(newAcceptor())];
   }
 
   admit(caller: Caller): void {
-    this.waiting.push(caller);
+    if (this.waiting.push(caller) >= ENOUGH_MESSAGES) return this.start();
+    if (this.writes.size > 0) return;
     // The requests that were read in this turn of the event loop go together.
-    this.writing ??= new Promise(setImmediate).then(() => this.writeAll());
+    this.soon ??= setImmediate(() => {
+      this.soon = undefined;
+      this.start();
+    });
   }
 
+  /** Resolves once every caller has been answered. */
   async idle(): Promise<void> {
-    await this.writing;
+    while (this.writes.size + this.waiting.length > 0) await Promise.all([...this.writes, new Promise(setImmediate)]);
     await new Promise(setImmediate);
   }
 
-  private async writeAll(): Promise<void> {
-    while (this.waiting.length > 0) {
-      const { group, bytes } = this.nextGroup();
-      try {
-        if (!this.runtime.store.connection.ready) throw storeAway();
-        this.timer.refresh();
-        await this.write(group, bytes);
-      } catch (error) {
+  private start(): void {
+    const wanted = this.waiting.length >= (this.writes.size === 0 ? 1 : ENOUGH_MESSAGES);
+    const lane = wanted && this.free.pop();
+    if (!lane) return;
+    const { group, bytes } = this.nextGroup();
+    const write = this.write(lane, group, bytes)
+      .catch((error: unknown) => {
         const problem = problemOf(error, this.runtime.log);
         for (const caller of group) caller.refused(problem);
-      }
-    }
-    this.writing = undefined;
+      })
+      .then(() => {
+        this.writes.delete(write);
+        this.free.push(lane);
+        this.start();
+      });
+    this.writes.add(write);
   }
 
   /** A second use of an Idempotency-Key waits for the next group, when the store knows the first. */
@@ -78,8 +104,9 @@ export class Door {
     return { group: this.waiting.splice(0, count), bytes };
   }
 
-  private async write(group: Caller[], bytes: number): Promise<void> {
-    const answer = await this.acceptor.accept(group, bytes, this.giveUp.signal);
+  private async write(lane: Lane, group: Caller[], bytes: number): Promise<void> {
+    if (!this.runtime.store.connection.ready) throw storeAway();
+    const answer = await lane.write(group, bytes);
     if ('idOf' in answer) {
       // The next write leaves first, so that the store works on it while these are answered.
       const answerAll = () => group.forEach((caller, at) => caller.accepted(answer.idOf(at), false));

@@ -1,0 +1,11 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** Fits V8's garbage collector to a process whose objects live for one bulk or one request. */
+export function tuneCollector(): void {
+  // By default the heap grows fourfold between collections, and with it the buffers of bulks that are stored.
+  setFlagsFromString('--heap-growing-percent=100');
+  // Entries often outlive one collection and never two. Placed among the old objects, they would keep their text alive.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  // So little survives that waking other threads costs more than they save.
+  setFlagsFromString('--no-parallel-scavenge');
+}
