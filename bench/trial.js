@@ -7,8 +7,13 @@ const { install } = require('../testing/millrace');
 const { startValkey } = require('../testing/valkey');
 const { Product } = require('./product');
 
-/** It keeps its log as the embedded store does. */
-const startStore = () => startValkey({ args: ['--auto-aof-rewrite-min-size', '1gb', '--aof-use-rdb-preamble', 'no'] });
+/** It keeps its log as the embedded store does, and like that is reached through a Unix socket. */
+async function startStore() {
+  const log = ['--auto-aof-rewrite-min-size', '1gb', '--aof-use-rdb-preamble', 'no'];
+  const server = await startValkey({ args: [...log, '--unixsocket', 'server.sock'] });
+  const socket = path.join(server.dir, 'server.sock');
+  return Object.assign(server, { socket, store: { url: `unix://${socket}` } });
+}
 
 const AS_EMBEDDED = { spill: { folder: { path: 'spill' } } };
 

@@ -9,8 +9,8 @@ const { emptyInbox, linesOf } = require('./inbox');
 let queue;
 let [added, delivered] = [0, 0];
 
-function open({ port, outbox }) {
-  const connection = { host: '127.0.0.1', port };
+function open({ socket, outbox }) {
+  const connection = { path: socket };
   const files = {};
   const append = async ({ data }) => {
     files[data.region] ??= fs.openSync(path.join(outbox, `${data.region}.ndjson`), 'a');

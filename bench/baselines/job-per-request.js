@@ -5,8 +5,8 @@ const { serve } = require('./fastify');
 
 let replies = 0;
 
-async function listen({ port, url }) {
-  const connection = { host: '127.0.0.1', port };
+async function listen({ socket, url }) {
+  const connection = { path: socket };
   const ask = async ({ data }) => {
     const headers = { 'content-type': 'application/json' };
     return (await request(url, { method: 'POST', headers, body: JSON.stringify(data) })).body.json();

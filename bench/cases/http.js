@@ -8,8 +8,8 @@ exports.about = '300-byte JSON at 64 connections, to files by 20 keys in batches
 exports.run = (bench) => {
   const seconds = bench.seconds(10);
   const jobs = async (trial) => {
-    const [{ port }, outbox] = [await trial.store(), trial.folder()];
-    const figures = await floodServer(trial, 'job-per-message', bench.seconds(5), { port, outbox });
+    const [{ socket }, outbox] = [await trial.store(), trial.folder()];
+    const figures = await floodServer(trial, 'job-per-message', bench.seconds(5), { socket, outbox });
     checkOutput(outbox, figures.total);
     return figures;
   };

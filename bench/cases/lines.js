@@ -11,7 +11,7 @@ exports.run = (bench) => {
   const fewer = warmed(orderLines, bench.count(40_000));
   const sides = {
     plain: scriptOnFiles('group-lines', inputs),
-    jobs: async (trial) => scriptOnFiles('job-per-message', fewer, { port: (await trial.store()).port })(trial),
+    jobs: async (trial) => scriptOnFiles('job-per-message', fewer, { socket: (await trial.store()).socket })(trial),
     product: productOnFiles(configOf(fromFolder, toFiles), inputs),
   };
   return bench.compare('lines', sides, ({ plain, jobs, product }) => [

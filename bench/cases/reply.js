@@ -24,8 +24,8 @@ async function ask(trial, url, seconds, meter = () => () => ({})) {
 exports.run = (bench) => {
   const seconds = bench.seconds(6);
   const jobs = async (trial) => {
-    const [{ url }, { port }] = [await startReceiver(trial, { quotes: true }), await trial.store()];
-    return ask(trial, await trial.process('baselines/job-per-request').call('listen', { url, port }), seconds);
+    const [{ url }, { socket }] = [await startReceiver(trial, { quotes: true }), await trial.store()];
+    return ask(trial, await trial.process('baselines/job-per-request').call('listen', { url, socket }), seconds);
   };
   const batchesOf = (count) => async (trial) => {
     const { url } = await startReceiver(trial, { quotes: true });
