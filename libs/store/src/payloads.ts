@@ -23,8 +23,9 @@ export class NoRoomError extends Error {}
 
 /** A route's blobs, wherever they are: under a key of the store, or in the spill under a name made from their id. */
 export class Payloads implements Shelf {
-  private readonly reads = new GatheredReads(
-    async (...range) => (await this.readStored(...range)) ?? whole(this.readSpilled(...range)),
+  private readonly reads: GatheredReads = new GatheredReads(
+    async (blob, offset, bytes) =>
+      (await this.readStored(blob, offset, bytes)) ?? whole(this.readSpilled(blob, offset, bytes)),
   );
 
   constructor(

@@ -33,5 +33,5 @@ export function scriptNamed(name: string): Script {
 
 /** Lua has one kind of table, so an empty list comes back as an empty object. */
 export function listOf<T>(value: T[] | object | undefined): T[] {
-  return Array.isArray(value) ? value : [];
+  return Array.isArray(value) ? (value as T[]) : [];
 }
