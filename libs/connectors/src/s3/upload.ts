@@ -3,10 +3,12 @@ import {
   CompleteMultipartUploadCommand,
   type CompletedPart,
   CreateMultipartUploadCommand,
+  GetObjectCommand,
+  type GetObjectCommandOutput,
   PutObjectCommand,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { MiB } from '#core';
+import { errorCode, MiB } from '#core';
 import { inBlocks } from '../blocks';
 import { Pipeline } from '../overlap';
 import { type Bucket, tolerateStatus } from './bucket';
@@ -14,6 +16,7 @@ import { type Bucket, tolerateStatus } from './bucket';
 const PART_BYTES = 8 * MiB;
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
+const REFUSALS_OF_ANY_CALL = ['NoSuchBucket', 'InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken'];
 
 export interface Upload {
   content: Buffer | AsyncIterable<Buffer>;
@@ -24,13 +27,26 @@ export interface Upload {
   signal?: AbortSignal;
 }
 
+/** A server may refuse a long body by hanging up in the middle of it. A request without a body then learns why. */
+async function explainCut(error: unknown, ask: () => Promise<GetObjectCommandOutput>): Promise<never> {
+  if (errorCode(error) !== 'ECONNRESET' && errorCode(error) !== 'EPIPE') throw error;
+  const answer = await ask()
+    .then(({ Body }) => Body?.transformToByteArray())
+    .catch((refusal: unknown) => refusal);
+  throw REFUSALS_OF_ANY_CALL.includes((answer as Partial<Error> | undefined)?.name ?? '') ? answer : error;
+}
+
 /** Writes an object, in parts if it is a long stream. It appears whole or not at all. */
 export async function upload(bucket: Bucket, key: string, what: Upload): Promise<void> {
   const { content, headers, signal } = what;
   const put = async (Body: Buffer) => {
     const input = { ...headers, Body, IfNoneMatch: what.onlyNew ? '*' : undefined };
     await bucket.request('write', key, (client, object) =>
-      client.send(new PutObjectCommand({ ...object, ...input }), signal && { abortSignal: signal }),
+      client
+        .send(new PutObjectCommand({ ...object, ...input }), signal && { abortSignal: signal })
+        .catch((error: unknown) =>
+          explainCut(error, () => client.send(new GetObjectCommand({ ...object, Range: 'bytes=0-0' }))),
+        ),
     );
   };
   if (Buffer.isBuffer(content)) return put(content);
