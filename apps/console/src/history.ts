@@ -1,6 +1,6 @@
 import type { Overview, RouteStatus } from '#api';
 
-export const HISTORY_MS = 15 * 60_000;
+const HISTORY_MS = 15 * 60_000;
 const RATE_OVER_MS = 6000;
 
 export interface Sample {

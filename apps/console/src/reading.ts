@@ -1,8 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
 import { apiEvents, apiPath, get, type ApiError } from './api';
 
-export const LIVE_MS = 2000;
-export const PAGE_SIZE = 25;
+const LIVE_MS = 2000;
+const PAGE_SIZE = 25;
 
 /** Through an outage, `data` is the last that was read. */
 export interface Reading<Data> {

@@ -80,41 +80,24 @@ export interface SealedBatch extends Lineup {
 }
 
 export function headOf(batch: OpenBatch, sealedMs: number, reason: Reason): BatchHead {
-  const {
-    id,
-    destination,
-    layout,
-    key,
-    envelope,
-    params,
-    count,
-    bytes,
-    records,
-    totals,
-    openedMs,
-    ranges,
-    pages,
-    members,
-  } = batch;
-  const each = reason === 'none' || undefined;
   return {
-    id,
-    destination,
-    layout,
-    key,
-    envelope,
-    params,
-    count,
-    bytes,
-    records,
-    totals,
-    openedMs,
-    ranges,
-    pages,
-    members,
+    id: batch.id,
+    destination: batch.destination,
+    layout: batch.layout,
+    key: batch.key,
+    envelope: batch.envelope,
+    params: batch.params,
+    count: batch.count,
+    bytes: batch.bytes,
+    records: batch.records,
+    totals: batch.totals,
+    openedMs: batch.openedMs,
+    ranges: batch.ranges,
+    pages: batch.pages,
+    members: batch.members,
     sealedMs,
     reason,
-    each,
+    each: reason === 'none' || undefined,
   };
 }
 

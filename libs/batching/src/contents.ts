@@ -24,7 +24,7 @@ export interface TableRow extends Row {
 }
 
 /** A batch's ranges, a few at a time. */
-export async function* gulpsOf(shelf: Shelf, head: BatchHead): AsyncIterable<Range[]> {
+async function* gulpsOf(shelf: Shelf, head: BatchHead): AsyncIterable<Range[]> {
   const pagesAtOnce = 8;
   let gulp: Range[] = [];
   let bytes = 0;
@@ -104,7 +104,7 @@ export async function readNotes(shelf: Shelf, rows: readonly TableRow[]): Promis
 }
 
 /** The bytes between header and trailer of ranges that fit in memory. `before` items of the batch precede them. */
-export async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
+async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
   const { separator } = writer;
   const [pieces, rows] = await Promise.all([
     Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes))),

@@ -54,8 +54,7 @@ export class EntryMaker {
     if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
     if (dedupe) note.dedupe = dedupe;
     if (output.totals) note.totals = output.totals;
-    const text = JSON.stringify(note);
-    return text === '{}' ? '' : text;
+    return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
   }
 
   private condemn(

@@ -1,7 +1,7 @@
 import { ExactNumber, type Value } from './value';
 
 /** The most digits that a decimal has once its exponent is written out. Every double fits. */
-export const MAX_DECIMAL_DIGITS = 1000;
+const MAX_DECIMAL_DIGITS = 1000;
 
 /** A double holds every decimal of this many digits. */
 const SAFE_DIGITS = 15;

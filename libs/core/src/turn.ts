@@ -8,13 +8,15 @@ const LONGEST_MS = 15;
 let endsMs = 0;
 let pause: Promise<void> | undefined;
 
+async function nextOwnTurn(): Promise<void> {
+  const leftMs = performance.now();
+  await nextTurn();
+  const backMs = performance.now();
+  endsMs = backMs + Math.min(LONGEST_MS, Math.max(SHORTEST_MS, backMs - leftMs));
+  pause = undefined;
+}
+
 /** A promise to await if the turn has been over for `graceMs`, and otherwise nothing. */
 export function pauseIfDue(graceMs = 0): Promise<void> | undefined {
-  const nowMs = performance.now();
-  if (nowMs < endsMs + graceMs) return undefined;
-  return (pause ??= nextTurn().then(() => {
-    const backMs = performance.now();
-    endsMs = backMs + Math.min(LONGEST_MS, Math.max(SHORTEST_MS, backMs - nowMs));
-    pause = undefined;
-  }));
+  return performance.now() < endsMs + graceMs ? undefined : (pause ??= nextOwnTurn());
 }

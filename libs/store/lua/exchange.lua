@@ -94,7 +94,7 @@ elseif not hadLease then
 end
 
 local batches = {}
-for at, entry in ipairs(lease.claims) do batches[at] = cjson.encode(read('batch:' .. entry.id)) end
+for at, entry in ipairs(lease.claims) do batches[at] = finalText('batch:' .. entry.id) end
 local waiting = startable(pace)
 local reply = {
   leased = next(lease.held) ~= nil, claims = lease.claims, slots = lease.slots, probes = destination.probes,

@@ -13,7 +13,7 @@ export { queueNames } from './jobs';
 export * from './operating';
 export type { Origin } from './origins';
 export { paceOf, replyDestination } from './limits';
-export { NoRoomError, type Upload } from './payloads';
+export type { Upload } from './payloads';
 export type { Problem } from './problems';
 export * from './requests';
 export { RouteStore } from './route-store';

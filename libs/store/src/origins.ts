@@ -15,7 +15,7 @@ export interface TracedBulk extends ReturnType<typeof expandSpans> {
   view: IntakeView;
 }
 
-export async function readTracedBulk(space: Space, bulk: string): Promise<TracedBulk | undefined> {
+async function readTracedBulk(space: Space, bulk: string): Promise<TracedBulk | undefined> {
   const [stored, view] = await Promise.all([
     space.command<Buffer | null>('get', `trace:${bulk}`, [], { binary: true }),
     readIntake(space, parseId(bulk)?.stamp ?? ''),

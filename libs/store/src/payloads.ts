@@ -18,9 +18,6 @@ export interface Upload {
   attachment?: number;
 }
 
-/** The store has no room for this content now. */
-export class NoRoomError extends Error {}
-
 /** A route's blobs, wherever they are: under a key of the store, or in the spill under a name made from their id. */
 export class Payloads implements Shelf {
   private readonly reads: GatheredReads = new GatheredReads(
@@ -42,7 +39,10 @@ export class Payloads implements Shelf {
   async *stream(blob: string, offset: number, bytes: number): AsyncIterable<Buffer> {
     for (const end = offset + bytes; offset < end; offset += MiB) {
       const piece = await this.readStored(blob, offset, Math.min(MiB, end - offset));
-      if (!piece) return yield* this.readSpilled(blob, offset, end - offset);
+      if (!piece) {
+        yield* this.readSpilled(blob, offset, end - offset);
+        return;
+      }
       yield piece;
     }
   }
@@ -74,7 +74,7 @@ export class Payloads implements Shelf {
     for await (const chunk of content) {
       const input = { blob: id, offset: bytes, limits };
       const { stored } = await this.space.run<{ stored: boolean }>('upload', input, { attach: [chunk] });
-      if (!stored) throw new NoRoomError('the store has no room for it now; set store.spill, or raise store.memory');
+      if (!stored) throw new Error('the store has no room for it now; set store.spill, or raise store.memory');
       bytes += chunk.length;
     }
     return { id, bytes, refs };

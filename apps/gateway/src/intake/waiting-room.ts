@@ -36,7 +36,7 @@ export function sendAnswer(response: ServerResponse, id: string, answer: string)
   respond(response, status, body, { 'content-type': 'application/problem+json', 'millrace-id': id });
 }
 
-export function timedOut(id: string, cancelled: boolean): HttpProblem {
+function timedOut(id: string, cancelled: boolean): HttpProblem {
   const detail = cancelled
     ? 'No answer came in time. The request was not sent, and never will be.'
     : 'No answer came in time. The request may have been sent, or may yet be.';

@@ -3,7 +3,7 @@ import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
 
 /** Gives less than was asked for only at the end of the file. */
-export async function readBlock(file: OpenFile, offset: number, sizeBytes: number): Promise<Buffer> {
+async function readBlock(file: OpenFile, offset: number, sizeBytes: number): Promise<Buffer> {
   const block = await file.read(offset, sizeBytes);
   if (block.length === sizeBytes || block.length === 0) return block;
   return Buffer.concat([block, await readBlock(file, offset + block.length, sizeBytes - block.length)]);

@@ -45,6 +45,18 @@ export function openPool(origin: string, target: HttpTarget, connections: number
   return new Pool(origin, { connections, connect, headersTimeout: 0, bodyTimeout: 0 });
 }
 
+const underSignal = new WeakMap<AbortSignal, Set<Exchange>>();
+
+/** One listener serves them all: adding one costs more the more a signal has. */
+function exchangesUnder(signal: AbortSignal): Set<Exchange> {
+  const known = underSignal.get(signal);
+  if (known) return known;
+  const exchanges = new Set<Exchange>();
+  signal.addEventListener('abort', () => exchanges.forEach((one) => one.stop('the transfer was stopped')));
+  underSignal.set(signal, exchanges);
+  return exchanges;
+}
+
 class Exchange implements Dispatcher.DispatchHandler {
   private readonly timer: NodeJS.Timeout;
   private readonly chunks: Buffer[] = [];
@@ -54,7 +66,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   private receivedBytes = 0;
   private uploading = false;
   private settled = false;
-  private readonly onAbort = () => this.stop('the transfer was stopped');
+  private readonly fellows?: Set<Exchange>;
 
   constructor(
     private readonly request: Request,
@@ -62,7 +74,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     private readonly reject: (error: Error) => void,
   ) {
     this.timer = setTimeout(() => this.stop(`timed out after ${request.timeoutMs} ms`), request.timeoutMs);
-    request.signal?.addEventListener('abort', this.onAbort);
+    this.fellows = request.signal && exchangesUnder(request.signal).add(this);
   }
 
   start(pool: Pool): void {
@@ -117,7 +129,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.uploading = false;
   }
 
-  private stop(reason: string): void {
+  stop(reason: string): void {
     const error = new Error(reason);
     this.settle(error);
     this.controller?.abort(error);
@@ -127,7 +139,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     if (this.settled) return;
     this.settled = true;
     clearTimeout(this.timer);
-    this.request.signal?.removeEventListener('abort', this.onAbort);
+    this.fellows?.delete(this);
     const { status, headers, chunks } = this;
     if (error && status === 0) this.reject(error);
     else if (this.uploading && isSuccess(status)) this.reject(new Error(`${status} came before the body was sent`));

@@ -5,7 +5,8 @@ import { ItemError } from '#core';
  * request reach another resource than the one meant.
  */
 export function pathTemplate(url: URL, names: string[]): (values?: Record<string, string>) => string {
-  if (names.length === 0) return () => url.pathname + url.search;
+  const plain = url.pathname + url.search;
+  if (names.length === 0) return () => plain;
   const placeholder = new RegExp(`(?:\\{|%7B)(${names.join('|')})(?:\\}|%7D)`, 'g');
   const segments = url.pathname.split('/');
   return (values = {}) => {

@@ -10,7 +10,7 @@ function layout(widths: Record<string, number>): Layout {
 
 export const CONTROL = 'EDI_DC40';
 export const CONTROL_LENGTH = 524;
-export const NAME_LENGTH = 30;
+const NAME_LENGTH = 30;
 export const DATA_OFFSET = 63;
 export const DATA_LENGTH = 1000;
 /** HLEVEL has two digits. */

@@ -41,8 +41,8 @@ local function setHeld(id, batch, held)
   countBatch(batch, -1)
   batch.state = held and 'held' or 'pending'
   countBatch(batch, 1)
-  call('ZREM', held and 'pending' or 'held', id)
-  call('ZADD', batch.state, now, id)
+  setListed('pending', id, not held)
+  setListed('held', id, held)
 end
 
 -- `draft` is { id, destination, head, count, bytes, chain?, each?, series?, held?, seq?, control?, request?, family?,
@@ -71,7 +71,7 @@ local function addBatch(draft, previousId)
     if batch.next then edit('batch:' .. batch.next).previous = id else call('HSET', 'tails', batch.chain, id) end
   end
   countBatch(batch, 1)
-  if draft.held then setHeld(id, batch, true) else call('ZADD', 'pending', now, id) end
+  if draft.held then setHeld(id, batch, true) else setListed('pending', id, true) end
   batch.notBeforeMs = draft.delayMs and now + draft.delayMs
   listIfFirst(id, batch, batch.notBeforeMs or now)
 end
@@ -98,7 +98,7 @@ local function retireBatch(id)
       batch.retired = (batch.retired or 0) + 1
       if batch.retired <= #batch.children then return end
     end
-    call('ZADD', 'past:batches', now, id)
+    setListed('past:batches', id, true)
     id = batch.replaces
   end
 end
@@ -106,7 +106,7 @@ end
 -- `releases` counts the rows, by blob, of the ranges in its head. Those of its pages are released a few at a time.
 local function finishBatch(id, batch, state, releases, paged)
   countBatch(batch, -1)
-  call('ZREM', batch.state, id)
+  setListed(batch.state, id, false)
   batch.state, batch.finishedMs = state, now
   if batch.chain then unchain(batch) end
   for blob, count in pairs(releases) do releaseBlob(blob, count) end

@@ -62,14 +62,40 @@ local function erase(key)
   write(key, false)
 end
 
+local texts = {}
+
+-- A record as JSON. It must not change afterwards.
+local function finalText(key)
+  texts[key] = texts[key] or cjson.encode(read(key))
+  return texts[key]
+end
+
+local listings = {}
+
+-- Adds an id to a sorted set with the present time, or takes it out, at the end of the call and in one command for all.
+-- For sets that the same call does not read.
+local function setListed(key, id, listed)
+  listings[key] = listings[key] or {}
+  listings[key][id] = listed
+end
+
 local function conclude(reply, attachments)
+  local score = string.format('%d', now)
+  for key, ids in pairs(listings) do
+    local added, removed = {}, {}
+    for id, listed in pairs(ids) do
+      if listed then added[#added + 1], added[#added + 2] = score, id else removed[#removed + 1] = id end
+    end
+    callOnAll('ZADD', key, added)
+    callOnAll('ZREM', key, removed)
+  end
   for key, lifeMs in pairs(changed) do
     if not records[key] then
       call('DEL', key)
     elseif lifeMs == true then
-      call('SET', key, cjson.encode(records[key]))
+      call('SET', key, finalText(key))
     else
-      call('SET', key, cjson.encode(records[key]), 'PX', lifeMs)
+      call('SET', key, finalText(key), 'PX', lifeMs)
     end
   end
   if not attachments then return cjson.encode(reply or none) end

@@ -41,7 +41,7 @@ export function readingsOf(ledger: Ledger, id: string, { mends }: Deaths): Promi
 }
 
 /** Item `n` of a reading. `unread` if that has not got so far, and nothing if it had no such item. */
-export async function passageOf(
+async function passageOf(
   ledger: Ledger,
   { view, place }: Reading,
   n: number,
