@@ -1,5 +1,5 @@
 import { eventsOf, operated } from './operator';
-import { expectAccounted, range, receiver, until } from './system';
+import { expectAccounted, ndjson, range, receiver, system, until } from './system';
 
 const folder = { path: 'outbox' };
 
@@ -286,4 +286,22 @@ test('EBCDIC records without line ends are shown decoded, one to a line', async 
     bytes: 28,
     binary: true,
   });
+});
+
+test('under memory pressure the oldest traces give way, and the latest stay whole', async () => {
+  const to = { out: { batch: { count: 500 }, folder: { path: 'out' } } };
+  const mill = await system({
+    store: { memory: '24MiB' },
+    routes: { orders: { from: [{ http: {} }], read: { format: 'ndjson' }, index: { order: 'n' }, to } },
+  });
+  const millrace = await mill.start();
+  const ids = [];
+  for (const sent of range(40)) {
+    const body = ndjson(range(4000, sent * 4000).map((n) => ({ n })));
+    ids.push(await until('room', async () => (await millrace.post('orders', body)).body.id));
+    await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === (sent + 1) * 4000);
+  }
+  await until('the first to be purged', async () => (await millrace.call(`/api/trace/${ids[0]}.1`)).status !== 200);
+  const { body: item } = await millrace.call(`/api/trace/${ids.at(-5)}.1`);
+  expect((await millrace.call(`/api/trace/${item.batches[0]}`)).body).toMatchObject({ state: 'delivered', count: 500 });
 });

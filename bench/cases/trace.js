@@ -9,6 +9,8 @@ exports.about = 'Traces and pages with 5 million items delivered and 100,000 dea
 exports.long = true;
 
 const ROUTE = '/api/routes/orders';
+/** Under the default `store.memory`, the oldest of 5 million indexed items would give way. */
+const ROOMY = { store: { memory: '2GiB', spill: { folder: { path: 'spill' } } } };
 const BYTES_APART_FROM_PAYLOADS = `
   local bytes = 0
   for _, key in ipairs(redis.call('KEYS', '*')) do
@@ -68,7 +70,7 @@ exports.run = async (bench) => {
   const side = (index) => async (trial) => {
     const inputs = [1, 2, 3, 4, 5].map((seed) => orderLines(perFile, seed));
     const total = totalItems(inputs);
-    const product = await trial.product(configOf({ ...fromFolder, index }, toFiles));
+    const product = await trial.product({ ...configOf({ ...fromFolder, index }, toFiles), ...(index && ROOMY) });
     const tracingBytes = () => product.store.call('EVAL', BYTES_APART_FROM_PAYLOADS, 0);
     const before = await tracingBytes();
     await feed(product, inputs.slice(0, 1));

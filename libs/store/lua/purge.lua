@@ -67,15 +67,23 @@ for _ = 1, MOST do
   more = true
 end
 
-local tracesUntilMs = math.max(now - input.traceMs, input.tracesUntilMs or 0)
-purge('past:bulks', tracesUntilMs, call('EXISTS', 'index') == 1 and 2 or MOST, forgetBulk)
-purge('past:batches', tracesUntilMs, 5 * MOST, forgetBatch)
-purge('past:mended', tracesUntilMs, MOST, function(id) call('UNLINK', 'mended:' .. id) end)
+-- Each kind goes only as far as all can in this round, so that what is forgotten early is the oldest of any kind.
+local kinds = {
+  { key = 'past:bulks', most = call('EXISTS', 'index') == 1 and 2 or MOST, forget = forgetBulk },
+  { key = 'past:batches', most = 5 * MOST, forget = forgetBatch },
+  { key = 'past:mended', most = MOST, forget = function(id) call('UNLINK', 'mended:' .. id) end },
+}
+local earlyMs = input.tracesUntilMs or 0
+for _, kind in ipairs(earlyMs > 0 and kinds or none) do
+  local lastMs = call('ZRANGE', kind.key, kind.most - 1, kind.most - 1, 'WITHSCORES')[2]
+  earlyMs = math.min(earlyMs, tonumber(lastMs) or earlyMs)
+end
+for _, kind in ipairs(kinds) do purge(kind.key, math.max(now - input.traceMs, earlyMs), kind.most, kind.forget) end
 purge('seen', now, 25 * MOST, function() end)
 
 local oldestTraceMs
-for _, key in ipairs({ 'past:bulks', 'past:batches', 'past:mended' }) do
-  local _, atMs = earliest(key)
+for _, kind in ipairs(kinds) do
+  local _, atMs = earliest(kind.key)
   oldestTraceMs = atMs and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
 end
 return {
