@@ -10,6 +10,8 @@ import { Verdict } from './verdict';
 
 /** A run is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
 const RUN_MS = 40;
+/** Files are written before the first is published, and putting them down means looking at each again. */
+const RUN_OF_FILES_MS = 1000;
 const ONCE_ATTEMPTS = 3;
 const SKIPPED = 'an operator skipped its held batch';
 
@@ -85,12 +87,15 @@ export class Courier {
     const { head, askedMs } = claimed;
     const { parcels, rows } = load;
     const startMs = performance.now();
+    const isHttp = this.destination.target.kind === 'http';
+    let endsMs = isHttp ? startMs + RUN_MS : undefined;
     let sentMs = 0;
     const outcomes = await this.sender.send(parcels, {
       journal: shift.journal(head.id),
       mayGoOn: () => {
         const nowMs = performance.now();
-        return nowMs - startMs < RUN_MS && nowMs > this.restUntilMs && !this.runtime.stopping.aborted;
+        endsMs ??= nowMs + RUN_OF_FILES_MS;
+        return nowMs < endsMs && nowMs > this.restUntilMs && !this.runtime.stopping.aborted;
       },
       onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
       signal,

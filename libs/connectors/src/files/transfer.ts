@@ -1,6 +1,10 @@
+import { MiB } from '#core';
 import { inBlocks } from '../blocks';
 import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
+
+/** A large file is synced as it grows, so that the disk works while the rest arrives. */
+const SYNC_AHEAD_BYTES = 32 * MiB;
 
 /** Gives less than was asked for only at the end of the file. */
 async function readBlock(file: OpenFile, offset: number, sizeBytes: number): Promise<Buffer> {
@@ -62,17 +66,23 @@ export async function writeFile(
 ): Promise<void> {
   const fill = async (file: OpenFile) => {
     const writes = new Pipeline<void>();
-    let offset = 0;
+    const syncs = new Pipeline<void>();
+    let [offset, syncedBytes] = [0, 0];
     try {
       for await (const block of inBlocks(content, file.blockBytes)) {
         signal?.throwIfAborted();
         if (writes.length >= file.depth) await writes.next();
         writes.add(file.write(offset, block));
         offset += block.length;
+        if (!fs.local || offset - syncedBytes < SYNC_AHEAD_BYTES) continue;
+        if (syncs.length > 0) await syncs.next();
+        syncs.add(file.sync());
+        syncedBytes = offset;
       }
       while (writes.length > 0) await writes.next();
+      if (syncs.length > 0) await syncs.next();
     } finally {
-      await writes.settle();
+      await Promise.all([writes.settle(), syncs.settle()]);
     }
     await file.sync();
   };
