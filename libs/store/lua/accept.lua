@@ -10,7 +10,8 @@
 -- @include limits
 -- @include pacing
 
-local FULL_MESSAGES, FULL_BYTES, OPEN_MS = 2000, 1024 * 1024, 1000
+-- A little less than a bulk, so that a full intake seldom makes two.
+local FULL_MESSAGES, FULL_BYTES, OPEN_MS = 4000, 960 * 1024, 1000
 local KEY_LIFE_MS, MEMO_LIFE_MS = 24 * 3600 * 1000, 10 * 60 * 1000
 
 -- A writer has one call in flight, so its latest is the only one that can come again.
