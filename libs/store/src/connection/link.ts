@@ -63,6 +63,11 @@ export class Link {
     return this.client.options.username || undefined;
   }
 
+  /** The address that it has reached. */
+  get peer(): { host?: string; port?: number } {
+    return { host: this.client.stream.remoteAddress, port: this.client.stream.remotePort };
+  }
+
   async open(): Promise<this> {
     await new Promise<void>((resolve) => {
       this.onEnd(resolve);

@@ -32,6 +32,8 @@ export class Shard {
   memoryLimitBytes = DEFAULT_MEMORY_BYTES;
   /** Whether it is not known to sync before each reply. */
   waitsForDisk = false;
+  /** It has no replica, or has just lost one: a failover may have replaced it. */
+  lacksReplica = false;
   private readonly loadedScripts = new Set<string>();
   private runId?: string;
   private showsConfig = true;
@@ -48,7 +50,10 @@ export class Shard {
     readonly link: Link,
     private readonly config: StoreConfig,
     private readonly openAnother: () => Promise<Link>,
-  ) {}
+  ) {
+    // Under Sentinel, a primary that is found without a replica may have just lost it to a failover.
+    if (config.sentinel) [this.replicas, this.replicasSeenAtMs] = [1, performance.now()];
+  }
 
   /** Whether a reply alone does not show that a write is safe. */
   get needsConfirmation(): boolean {
@@ -193,6 +198,7 @@ export class Shard {
       const lag = /state=online.*lag=(\d+)/.exec(info[`slave${index}`] ?? '')?.[1];
       if (Number(lag) < MAX_REPLICA_LAG_S) online++;
     }
+    this.lacksReplica = online < Math.max(1, this.replicas);
     if (online < this.replicas && performance.now() - this.replicasSeenAtMs < REPLICA_GRACE_MS) return;
     this.replicas = online;
     this.replicasSeenAtMs = performance.now();

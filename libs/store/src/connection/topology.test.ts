@@ -107,6 +107,27 @@ test('Sentinel loses no confirmed write in a planned failover, or when the prima
   await finishAgain();
 }, 120_000);
 
+test('a replaced primary that one stale sentinel still names confirms no write', async () => {
+  const group = keep(await startSentinel());
+  const old = await group.primary();
+  await group.failover();
+  const current = await group.primary();
+  // The first sentinel forgets the failover, and the others are kept from demoting the old primary.
+  for (const sentinel of group.sentinels) await sentinel.call('SENTINEL', 'REMOVE', 'millrace');
+  const name = (sentinel, { port }) => sentinel.call('SENTINEL', 'MONITOR', 'millrace', '127.0.0.1', port, 2);
+  await Promise.all(group.sentinels.map((sentinel, at) => name(sentinel, at === 0 ? old : current)));
+  expect(await old.call('INFO', 'replication')).toContain('role:master');
+
+  const store = open(group.store);
+  const written = store.run(add, keys[0], ['a'], { durable: true });
+  // Each check of a server starts with a script, so two of them mean that it was reached, and then reached again or used.
+  await until(async () => /cmdstat_eval:calls=(?!1,)/.test(await old.call('INFO', 'commandstats')));
+  await group.sentinels[0].call('SENTINEL', 'REMOVE', 'millrace');
+  await name(group.sentinels[0], current);
+  await written;
+  expect([await old.call('SCARD', keys[0]), await current.call('SCARD', keys[0])]).toEqual([0, 1]);
+});
+
 describe('a cluster', () => {
   test('spreads keys over its shards, and serves on after one restarts', async () => {
     const cluster = keep(await startCluster({ tls: true, acl: true }));

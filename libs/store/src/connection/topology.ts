@@ -4,6 +4,7 @@ import type { StoreConfig } from '#config';
 import { checkCertificates, checkFormat, refusal } from './checks';
 import type { Address, Endpoint } from './endpoint';
 import { Link } from './link';
+import { checkStillPrimary } from './sentinels';
 import { Shard } from './shard';
 
 /** The slots that one primary serves. Outside a cluster there is one range, whose address ioredis finds. */
@@ -100,6 +101,7 @@ export class Topology {
     into.set(name, shard);
     try {
       await shard.check();
+      if (this.config.sentinel && shard.lacksReplica) await checkStillPrimary(this.endpoint.options, shard.link);
     } catch (error) {
       shard.link.end(error as Error);
       throw refusal(error) === undefined ? (shard.link.cause as Error) : error;
