@@ -56,7 +56,7 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     for (const claimId of await mailbox.claims()) {
       const intake = claimId.slice(prefix.length);
       if (!claimId.startsWith(prefix) || !/^[0-9a-z]{10}$/.test(intake)) continue;
-      if (!(await readIntake(this.store.space, intake))?.intake.chore) await mailbox.restore(claimId);
+      if (!(await this.taker.confirmed(intake))?.chore) await mailbox.restore(claimId);
     }
   }
 
@@ -91,7 +91,7 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
         return this.attempt(intake.source, 'taking files', () => Promise.reject(new Error(cause)));
       }
       if (intake.state === 'claiming') return this.claimFiles(box, id, entries as MailFile[]);
-      return intake.state !== 'split' || this.putAway(box, id, entries as MailFile[], intake.unreadable ?? []);
+      return intake.state !== 'split' || this.putAway(box, id, entries as MailFile[]);
     });
   }
 
@@ -120,10 +120,11 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     });
   }
 
-  private putAway({ source, mailbox }: Box, intake: string, files: MailFile[], unreadable: number[]): Promise<boolean> {
+  private putAway({ source, mailbox }: Box, intake: string, files: MailFile[]): Promise<boolean> {
     return this.attempt(source.name, 'archiving', async () => {
+      const { state, unreadable = [] } = (await this.taker.confirmed(intake)) ?? {};
+      if (state !== 'split') return;
       const results = files.map((file, place) => ({ file, readable: !unreadable.includes(place) }));
-      await this.taker.confirm();
       await mailbox.finish(claimIdOf(this.store.route.name, intake), results);
       await this.taker.finish(intake, source.after === 'keep' ? [] : files);
       this.emit('room');

@@ -8,7 +8,7 @@
 --        sealed   [draft], in order; voided: [{ id, destination, head }], whose every item was cancelled
 --        counts   { destination: { open, cancelled } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
---        bulk?    { id, intake, line, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, index, suffix }
+--        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, index, suffix }
 -- Attachment: the bulk's trace.
 -- Output: { stale }, or { jobs: { destination: count }, more, nextDeadlineMs?, now }
 
@@ -19,6 +19,14 @@
 -- @include requests
 
 if (route.version or '') ~= input.version then return { stale = true } end
+
+-- After a failover, the plan may be for a bulk that this server never got, or got from another attempt.
+local function isNext(bulk)
+  local intake, staged = read('intake:' .. bulk.intake), read('staged:' .. bulk.id)
+  return intake and staged and staged.splitMs == bulk.splitMs and isHead(bulk.intake, intake)
+    and intake.assigned < intake.committed and bulkId(bulk.intake, intake.assigned) == bulk.id
+end
+if input.bulk and not isNext(input.bulk) then return { stale = true } end
 setOnRoute('version', input.stamp)
 
 for id, text in pairs(input.layouts) do call('HSETNX', 'layouts', id, text) end

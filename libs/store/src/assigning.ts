@@ -129,7 +129,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
     releases,
     requests: requests.list(),
-    bulk: assignment && { ...assignment.describe(nowMs), line: look.bulk?.line },
+    bulk: assignment && { ...assignment.describe(nowMs), line: look.bulk?.line, splitMs: look.bulk?.splitMs },
   };
   const attach = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
   type Applied = { stale: true } | { stale?: undefined; jobs: Record<string, number>; more: boolean; now: number };

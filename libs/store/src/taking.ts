@@ -1,6 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
+import type { Intake } from './intakes';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
 
@@ -73,9 +74,13 @@ export class Taker {
     if (!claimed.includes(true)) this.store.jobs.announce('chores');
   }
 
-  /** Resolves once all that the store has for the route is on disk, which a splitter does not wait for. */
-  async confirm(): Promise<void> {
-    await this.store.space.command('exists', 'route', [], { durable: true });
+  /**
+   * An intake as it is on disk and on the replicas, which a splitter does not wait for. Only this may decide whether files
+   * are moved: a primary that is being replaced can give any other answer.
+   */
+  async confirmed(intake: string): Promise<Intake | undefined> {
+    const text = await this.store.space.command<string | null>('get', `intake:${intake}`, [], { durable: true });
+    return text === null ? undefined : (JSON.parse(text) as Intake);
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
