@@ -10,7 +10,7 @@ import type { Config, Route } from '#config';
 import { openSpill } from '#connectors';
 import { errorCode, errorText, FatalError } from '#core';
 import { connect, startEmbedded, workLeft } from '#store';
-import { tuneCollector } from './collector';
+import { tuneEngine } from './engine';
 import type { Log } from './log';
 import { ProblemFilter, problemOf, sendProblem } from './problem';
 import { Runtime } from './runtime';
@@ -95,7 +95,7 @@ async function reportRemoved({ config, store, log }: Runtime): Promise<void> {
 
 /** Serves /healthz at once, even while the store is away. */
 export async function launch({ config, routes, services, dataDir, address, log }: LaunchOptions): Promise<Launched> {
-  tuneCollector();
+  tuneEngine();
   const { url, sentinel, cluster } = config.store;
   const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, log });
   const spillAt = config.store.spill ?? (embedded && { kind: 'folder', path: join(dataDir, 'spill') });
