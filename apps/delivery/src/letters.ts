@@ -6,6 +6,7 @@ import {
   readEach,
   readNotes,
   readTable,
+  rowsByBlob,
   type DeadLetter,
   type Layout,
   type Note,
@@ -45,14 +46,11 @@ export async function lettersOf(
 
   const blob = `${head.id}!${randomUUID().slice(0, 8)}`;
   const contents: Buffer[] = [];
-  const retains: Record<string, number> = {};
   let offset = 0;
   const letters = deaths.map(({ error }, at): DeadLetter => {
     const [row, { id, message }, note] = [rows[at] as TableRow, found[at] as Origin, notes[at] as Note];
     let content: Pointer = [row.blob, row.offset, row.bytes];
-    if (inPlace) {
-      retains[row.blob] = (retains[row.blob] ?? 0) + 1;
-    } else {
+    if (!inPlace) {
       const bytes = note.item === undefined ? (outputs[at] as Buffer) : Buffer.from(note.item);
       content = [blob, offset, bytes.length];
       contents.push(bytes);
@@ -77,6 +75,6 @@ export async function lettersOf(
     };
   });
   return inPlace
-    ? { letters, retains }
+    ? { letters, retains: rowsByBlob(rows.map((row) => row.blob)) }
     : { letters, deadContent: { blob, bytes: Buffer.concat(contents), letters: letters.length } };
 }

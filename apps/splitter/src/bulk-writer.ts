@@ -3,6 +3,7 @@ import {
   BULK_ITEMS,
   BulkBuilder,
   entryBytes,
+  rowsByBlob,
   type Bulk,
   type Entry,
   type Position,
@@ -160,11 +161,8 @@ export class BulkWriter {
 
   private retriedBlobs(): Record<string, number> {
     const { intake, entries } = this.claim.view;
-    const counts: Record<string, number> = {};
-    for (const { details } of intake.kind === 'retry' ? (entries as Retry[]) : []) {
-      if (details.content) counts[details.content[0]] = (counts[details.content[0]] ?? 0) + 1;
-    }
-    return counts;
+    const retries = intake.kind === 'retry' ? (entries as Retry[]) : [];
+    return rowsByBlob(retries.flatMap(({ details }) => details.content?.[0] ?? []));
   }
 
   async awaitRoom(): Promise<void> {

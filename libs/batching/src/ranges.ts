@@ -38,9 +38,13 @@ export function rowsOfRanges(ranges: readonly Range[], sizes: readonly number[])
   return rows;
 }
 
-export function rowsByBlob(ranges: readonly Range[]): Record<string, number> {
+/** A blob's name alone stands for one row, or for the content of one dead letter. */
+export function rowsByBlob(ranges: readonly (Range | string)[]): Record<string, number> {
   const counts: Record<string, number> = {};
-  for (const [blob, , count] of ranges) counts[blob] = (counts[blob] ?? 0) + count;
+  for (const range of ranges) {
+    const [blob, , count] = typeof range === 'string' ? [range, 0, 1] : range;
+    counts[blob] = (counts[blob] ?? 0) + count;
+  }
   return counts;
 }
 

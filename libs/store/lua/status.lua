@@ -1,12 +1,14 @@
 -- Reads a route's figures at one instant.
 --
 -- Output: { route, dead, openBatches, heldBatches, oldestMs?, problems: [subject, text, ...], parked: [source, count, ...], now,
---           destinations: { name: { ..., due, nextMs? } } }
+--           destinations: { name: { ..., due, outage, nextMs? } } }
+-- @include pacing
 
 local destinations = {}
 for _, name in ipairs(call('SMEMBERS', 'destinations')) do
   destinations[name] = read('destination:' .. name)
   destinations[name].due = call('ZCOUNT', 'ready:' .. name, '-inf', now) + call('LLEN', 'skips:' .. name)
+  destinations[name].outage = inOutage(destinations[name])
   destinations[name].nextMs = select(2, earliest('ready:' .. name))
 end
 

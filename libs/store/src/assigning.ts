@@ -1,4 +1,4 @@
-import { Batcher, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
+import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { batchDraft, eventText } from './drafts';
@@ -99,12 +99,12 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     : undefined;
   if (assignment) batcher.assign(assignment.manifest, assignment.duplicates);
 
-  const releases = assignment?.releases() ?? {};
+  const released = assignment?.released() ?? [];
   const requests = new RequestUpdates();
   if (assignment?.manifest.requests) assignment.tellCallers(requests);
   for (const { request, row } of batcher.cancelled) {
     requests.of(request).left--;
-    releases[row.blob] = (releases[row.blob] ?? 0) + 1;
+    released.push(row.blob);
   }
   for (const { head } of batcher.sealed) {
     if (!head.each) for (const [request] of head.members ?? []) requests.of(request).sealed = true;
@@ -127,7 +127,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
       head: JSON.stringify({ ...batch, sealedMs: nowMs, reason: 'none' }),
     })),
     layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
-    releases,
+    releases: rowsByBlob(released),
     requests: requests.list(),
     bulk: assignment && { ...assignment.describe(nowMs), line: look.bulk?.line, splitMs: look.bulk?.splitMs },
   };

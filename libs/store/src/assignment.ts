@@ -32,17 +32,16 @@ export class Assignment {
     } = checkDuplicates(manifest, seen, cancelled));
   }
 
-  /** The rows and dead content that duplicates will never need, by blob. */
-  releases(): Record<string, number> {
+  /** The blob of each row and dead content that duplicates will never need. */
+  released(): string[] {
     const { manifest, duplicates } = this;
-    const counts: Record<string, number> = {};
-    if (duplicates.size === 0) return counts;
-    counts[manifest.blob as string] = manifest.ordinals.filter((ordinal) => duplicates.has(ordinal)).length;
-    for (const { ordinal = -1, letter } of manifest.dead) {
-      const blob = letter.details.content?.[0];
-      if (blob && duplicates.has(ordinal)) counts[blob] = (counts[blob] ?? 0) + 1;
-    }
-    return counts;
+    if (duplicates.size === 0) return [];
+    const rows = manifest.ordinals.filter((ordinal) => duplicates.has(ordinal));
+    const dead = manifest.dead.filter(({ ordinal = -1 }) => duplicates.has(ordinal));
+    return [
+      ...rows.map(() => manifest.blob as string),
+      ...dead.flatMap(({ letter }) => letter.details.content?.[0] ?? []),
+    ];
   }
 
   /** Counts the items that will reach the reply destination, and gives the others their outcome at once. */

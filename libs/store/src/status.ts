@@ -60,7 +60,7 @@ type Counters = Record<string, number | undefined>;
 
 interface Figures {
   route: Counters & { paused?: true };
-  destinations: Record<string, (Counters & { error?: string }) | undefined>;
+  destinations: Record<string, (Counters & { error?: string; outage?: boolean }) | undefined>;
   dead: number;
   openBatches: number;
   heldBatches: number;
@@ -70,13 +70,9 @@ interface Figures {
   now: number;
 }
 
-/** As in `lua/include/pacing.lua`. */
-const FAILURES_OF_AN_OUTAGE = 5;
-
 function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
   const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, slots = 0, due = 0 } = figures;
-  const { failures = 0, streak = 0, nextMs, blockedUntilMs = 0, probeAtMs = 0, error } = figures;
-  const outage = streak >= FAILURES_OF_AN_OUTAGE;
+  const { failures = 0, outage = false, nextMs, blockedUntilMs = 0, probeAtMs = 0, error } = figures;
   const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, outage ? probeAtMs : 0);
   const retryAt = retryMs > nowMs ? new Date(retryMs).toISOString() : undefined;
   return { pending, delivered, held, batches, dead, cancelled, sending: slots, due, failures, error, outage, retryAt };
