@@ -1,19 +1,33 @@
-/** The same bytes in blocks of exactly `sizeBytes`, and then what is left. */
+import { spares } from './spares';
+
+/** The same bytes in blocks of exactly `sizeBytes`, and then what is left. Each may be given back to `spares`. */
 export async function* inBlocks(content: Buffer | AsyncIterable<Buffer>, sizeBytes: number): AsyncGenerator<Buffer> {
-  let held: Buffer[] = [];
-  let heldBytes = 0;
-  const joined = () => (held.length === 1 ? (held[0] as Buffer) : Buffer.concat(held, heldBytes));
-  for await (let chunk of Buffer.isBuffer(content) ? [content] : content) {
-    while (heldBytes + chunk.length >= sizeBytes) {
-      const takenBytes = sizeBytes - heldBytes;
-      held.push(chunk.subarray(0, takenBytes));
-      heldBytes = sizeBytes;
-      const block = joined();
-      [held, heldBytes, chunk] = [[], 0, chunk.subarray(takenBytes)];
-      yield block;
-    }
-    if (chunk.length > 0) held.push(chunk);
-    heldBytes += chunk.length;
+  if (Buffer.isBuffer(content)) {
+    for (let at = 0; at < content.length; at += sizeBytes) yield content.subarray(at, at + sizeBytes);
+    return;
   }
-  if (heldBytes > 0) yield joined();
+  let block: Buffer | undefined;
+  let filledBytes = 0;
+  for await (const chunk of content) {
+    let isPassedOn = false;
+    for (let at = 0; at < chunk.length;) {
+      if (!block && chunk.length - at >= sizeBytes) {
+        isPassedOn = true;
+        yield chunk.length === sizeBytes ? chunk : chunk.subarray(at, at + sizeBytes);
+        at += sizeBytes;
+        continue;
+      }
+      block ??= spares.take(sizeBytes);
+      const copiedBytes = chunk.copy(block, filledBytes, at);
+      at += copiedBytes;
+      if ((filledBytes += copiedBytes) < sizeBytes) continue;
+      yield block;
+      [block, filledBytes] = [undefined, 0];
+    }
+    if (!isPassedOn) spares.giveBack(chunk);
+  }
+  if (!block) return;
+  const rest = Buffer.from(block.subarray(0, filledBytes));
+  spares.giveBack(block);
+  yield rest;
 }

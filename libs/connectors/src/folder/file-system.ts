@@ -3,6 +3,8 @@ import { posix } from 'node:path';
 import { KiB, MiB } from '#core';
 import {
   DENIED,
+  type Entry,
+  examine,
   type Facts,
   type FileSystem,
   hasCode,
@@ -10,12 +12,13 @@ import {
   MISSING,
   type OpenFile,
   tolerate,
+  type Watch,
 } from '../files/file-system';
 import { closingAfter } from '../files/transfer';
-import { mapOverlapped } from '../overlap';
 import { readMounts, remoteMountOf } from './mounts';
-import { isLossy, nameFromBytes, systemPath } from './raw-names';
-import { callsFor, type SystemCalls } from './system-calls';
+import { isLossy, nameFromLatin1, systemPath } from './raw-names';
+import { callsFor, directCalls, type SystemCalls } from './system-calls';
+import { FolderWatch } from './watch';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
 /** A link or a FIFO put in a file's place must neither lead elsewhere nor block. */
@@ -92,18 +95,21 @@ export class LocalFileSystem implements FileSystem {
     return this.chosen.calls;
   }
 
-  async list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]> {
+  async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     let names = await this.calls.slow<string[]>('readdir', systemPath(folder));
     if (names.some(isLossy)) {
-      const raw = await this.calls.slow<string[]>('readdir', systemPath(folder), 'latin1');
-      names = raw.map((name) => (/[\x80-\xff]/.test(name) ? nameFromBytes(Buffer.from(name, 'latin1')) : name));
+      names = (await this.calls.slow<string[]>('readdir', systemPath(folder), 'latin1')).map(nameFromLatin1);
     }
-    const entries: { name: string; facts: Facts }[] = [];
-    await mapOverlapped(names.filter(wanted), this.overlap, async (name) => {
-      const facts = await this.facts(`${folder}/${name}`);
-      if (facts) entries.push({ name, facts });
-    });
-    return entries;
+    return examine(this, folder, names.filter(wanted));
+  }
+
+  /** A network mount does not tell what other machines do. */
+  watch(folder: string): Watch | undefined {
+    try {
+      return this.calls === directCalls ? new FolderWatch(folder) : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   private stats(path: string): Promise<Stats | undefined> {

@@ -1,0 +1,95 @@
+import { constants } from 'node:fs';
+import { KiB, MiB } from '#core';
+import { hasCode, type OpenFile } from '../files/file-system';
+import { filledPart, Spares, spares } from '../spares';
+import type { SystemCalls } from './system-calls';
+
+/** This much of every file goes through the page cache, so a file of ordinary size is read back from memory. */
+export const CACHED_BYTES = 8 * MiB;
+/** Direct transfers must be aligned to the disk's sectors, in the file and in memory. */
+const SECTOR_BYTES = 4 * KiB;
+/** A block, and a sector for one that begins in the middle of another. */
+const STAGE_BYTES = MiB + SECTOR_BYTES;
+
+const Resizable = ArrayBuffer as new (sizeBytes: number, options: { maxByteLength: number }) => ArrayBuffer;
+/** Unlike any other, a resizable buffer begins at the start of a page. */
+const stages = new Spares((sizeBytes) => Buffer.from(new Resizable(sizeBytes, { maxByteLength: sizeBytes })));
+
+/**
+ * A file whose blocks past `CACHED_BYTES` go straight to the disk or come straight from it. They have to be synced
+ * anyway, and caching them takes more processor time than all else that is done to them. Whatever the file system
+ * refuses to move directly goes through the cache.
+ */
+export class UncachedFile implements OpenFile {
+  readonly blockBytes = MiB;
+  readonly depth = 2;
+  private direct?: Promise<number | undefined>;
+
+  constructor(
+    private readonly cached: OpenFile,
+    private readonly calls: SystemCalls,
+    private readonly fd: number,
+    private readonly mode: 'read' | 'write',
+  ) {}
+
+  /** Opened by its descriptor, since the name may lead to another file by now. */
+  private openDirect(): Promise<number | undefined> {
+    const flags = constants.O_DIRECT | (this.mode === 'read' ? constants.O_RDONLY : constants.O_WRONLY);
+    return this.calls.quick<number>('open', `/proc/self/fd/${this.fd}`, flags).catch(() => undefined);
+  }
+
+  /** How many bytes were moved, which is none if they cannot be moved directly. */
+  private async transfer(stage: Buffer, offset: number, sizeBytes: number): Promise<number> {
+    const fd = await (this.direct ??= this.openDirect());
+    if (fd === undefined) return 0;
+    try {
+      return await this.calls.slow<number>(this.mode, fd, stage, 0, sizeBytes, offset);
+    } catch (error) {
+      if (hasCode(error, ['EINVAL'])) return 0;
+      throw error;
+    }
+  }
+
+  async read(offset: number, sizeBytes: number): Promise<Buffer> {
+    if (offset < CACHED_BYTES || sizeBytes !== this.blockBytes) return this.cached.read(offset, sizeBytes);
+    const stage = stages.take(STAGE_BYTES);
+    const start = offset % SECTOR_BYTES;
+    const end = await this.transfer(stage, offset - start, start === 0 ? sizeBytes : STAGE_BYTES);
+    const block = spares.take(sizeBytes);
+    const readBytes = end > start ? stage.copy(block, 0, start, end) : 0;
+    stages.giveBack(stage);
+    if (readBytes > 0) return filledPart(block, readBytes);
+    spares.giveBack(block);
+    return this.cached.read(offset, sizeBytes);
+  }
+
+  async write(offset: number, block: Buffer): Promise<void> {
+    if (offset < CACHED_BYTES || block.length !== this.blockBytes) return this.cached.write(offset, block);
+    const stage = stages.take(STAGE_BYTES);
+    const writtenBytes = await this.transfer(stage, offset, block.copy(stage));
+    stages.giveBack(stage);
+    if (writtenBytes < block.length) await this.cached.write(offset + writtenBytes, block.subarray(writtenBytes));
+  }
+
+  readThenFacts(sizeBytes: number): ReturnType<OpenFile['readThenFacts']> {
+    return this.cached.readThenFacts(sizeBytes);
+  }
+
+  facts(): ReturnType<OpenFile['facts']> {
+    return this.cached.facts();
+  }
+
+  /** A sync covers the file, whichever descriptor wrote to it. */
+  sync(): Promise<void> {
+    return this.cached.sync();
+  }
+
+  async close(): Promise<void> {
+    try {
+      const fd = await this.direct;
+      if (fd !== undefined) await this.calls.quick('close', fd);
+    } finally {
+      await this.cached.close();
+    }
+  }
+}
