@@ -19,8 +19,13 @@ export function toDecimal(value: Value): string | undefined {
   return value instanceof ExactNumber ? normalise(value.text) : undefined;
 }
 
-/** A number or a boolean as text. A number gets no exponent, which a cell, an XML decimal or a file name should not have. */
-export function plainText(value: number | boolean): string {
+/**
+ * A single value as text, where null is empty. Undefined for a list or an object. A double gets no exponent, which a
+ * cell, an XML decimal or a file name should not have.
+ */
+export function textOfScalar(value: Value): string | undefined {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'object') return value === null ? '' : value instanceof ExactNumber ? value.text : undefined;
   const text = String(value);
   return typeof value === 'number' && text.includes('e') ? (normalise(text) ?? text) : text;
 }

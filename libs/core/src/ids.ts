@@ -48,6 +48,10 @@ export function itemId(origin: string, n: number): string {
   return n === 1 ? origin : `${origin}-${n}`;
 }
 
+export function stampOf(microseconds: number): string {
+  return microseconds.toString(36).padStart(10, '0');
+}
+
 export function stampTimeMs(stamp: string): number {
   return Math.floor(parseInt(stamp, 36) / 1000);
 }

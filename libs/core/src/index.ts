@@ -1,3 +1,4 @@
+export * from './abort';
 export * from './chunks';
 export * from './decimal';
 export * from './errors';

@@ -22,3 +22,8 @@ export function setField(fields: Fields, name: string, value: Value): void {
   if (name !== '__proto__') fields[name] = value;
   else Object.defineProperty(fields, name, { value, enumerable: true, writable: true, configurable: true });
 }
+
+/** Nothing is an empty list, and a single value a list of one. */
+export function asList(value: Value | undefined): Value[] {
+  return Array.isArray(value) ? value : value === undefined ? [] : [value];
+}

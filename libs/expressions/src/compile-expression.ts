@@ -1,4 +1,4 @@
-import { andThen, ItemError, UsageError, type Value } from '#core';
+import { andThen, asList, ItemError, UsageError, type Value } from '#core';
 import { compileTree } from './compile-tree';
 import { explain, explainSyntax } from './explain';
 import type { Evaluate, Expression } from './expression';
@@ -29,11 +29,6 @@ export function compileExpression(source: string): Expression {
     list: (input, bindings) => andThen(find(input, bindings), asList),
     test: (input, bindings) => andThen(find(input, bindings), isTrue),
   };
-}
-
-function asList(found: Found): Value[] {
-  if (found === undefined) return [];
-  return Array.isArray(found) ? found : [found];
 }
 
 function parseChecked(source: string): Parsed {

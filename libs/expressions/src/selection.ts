@@ -1,4 +1,4 @@
-import { isFields, type Value } from '#core';
+import { isFields, ownField, type Value } from '#core';
 import type { Found } from './operators';
 
 /** JSONata marks a list of matches, which stands for its only element or for nothing when it is that short. */
@@ -14,7 +14,7 @@ export function collapse(values: Value[]): Found {
 
 /** An own field. In a list, the sequence of that field of every element. */
 export function lookUp(input: Found, name: string): Found {
-  if (isFields(input)) return Object.hasOwn(input, name) ? input[name] : undefined;
+  if (isFields(input)) return ownField(input, name);
   if (!Array.isArray(input)) return undefined;
   return sequenceOf(
     input.flatMap((element) => {

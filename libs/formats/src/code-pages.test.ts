@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { ItemError } from '#core';
 import { CODE_PAGE_NAMES, codePage, isCodePage } from './code-pages';
+import { encodingNamed } from './encoding';
 
 const allBytes = Buffer.from([...Array(256).keys()]);
 
@@ -12,6 +13,7 @@ test.each(CODE_PAGE_NAMES)('%s agrees with iconv on every byte', (name) => {
 
 test.each(['ibm037', 'cp037', 'IBM-037', 'IBM37', 'ccsid 37', 'IBM00037'])('%s names page 37', (name) => {
   expect(codePage(name)).toBe(codePage('ibm037'));
+  expect(encodingNamed(name).name).toBe('ibm037');
 });
 
 test.each(['utf-8', 'cp1252', 'ibm', '37', 'ibm850'])('%s is no EBCDIC page', (name) => {
@@ -20,6 +22,6 @@ test.each(['utf-8', 'cp1252', 'ibm', '37', 'ibm850'])('%s is no EBCDIC page', (n
 
 test('a missing character is named', () => {
   expect(() => codePage('cp037').encode('5 €')).toThrow(ItemError);
-  expect(() => codePage('cp037').encode('5 €')).toThrow('"€" (U+20AC) does not exist in ibm037');
+  expect(() => codePage('cp037').encode('5 €')).toThrow('the encoding ibm037 has no character "€" (U+20AC)');
   expect(() => codePage('cp1140').encode('😀')).toThrow('U+1F600');
 });

@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
-import { ItemError } from '#core';
+import type { Encoding } from './encoding';
+import { lacks } from './faults';
 
-/** A single-byte EBCDIC code page. Every byte is a character, so decoding cannot fail and needs no state. */
-export interface CodePage {
-  decode(bytes: Uint8Array, start?: number, end?: number): string;
-  /** Fails with an `ItemError` that names the first character that the page lacks. */
-  encode(text: string): Buffer;
+/** A single-byte EBCDIC code page. Every byte is a character, so decoding cannot fail. */
+export interface CodePage extends Encoding {
+  readonly decode: (bytes: Buffer, start?: number, end?: number) => string;
 }
 
 /** IBM's number for each page, and the `codepage` package's. */
@@ -66,16 +65,19 @@ function fromCharacters(name: string, characters: string[]): CodePage {
   codes.forEach((code, byte) => (bytesByCode[code] = byte));
 
   return {
+    name,
+    multiByte: false,
     encode(text) {
       const bytes = Buffer.allocUnsafe(text.length);
       for (let index = 0; index < text.length; index++) {
         const byte = bytesByCode[text.charCodeAt(index)] ?? -1;
-        if (byte < 0) throw missingCharacter(name, text.codePointAt(index) as number);
+        if (byte < 0) throw lacks(name, String.fromCodePoint(text.codePointAt(index) as number));
         bytes[index] = byte;
       }
       return bytes;
     },
     decode(bytes, start = 0, end = bytes.length) {
+      end = Math.min(end, bytes.length);
       // Text that fits in one byte a character is quicker to make, and to work on afterwards.
       const narrow = end - start <= scratch.length ? scratch : Buffer.allocUnsafe(end - start);
       let widest = 0;
@@ -88,9 +90,4 @@ function fromCharacters(name: string, characters: string[]): CodePage {
       return Array.from(bytes.subarray(start, end), (byte) => characters[byte]).join('');
     },
   };
-}
-
-function missingCharacter(name: string, codePoint: number): ItemError {
-  const unicode = `U+${codePoint.toString(16).toUpperCase().padStart(4, '0')}`;
-  return new ItemError(`the character "${String.fromCodePoint(codePoint)}" (${unicode}) does not exist in ${name}`);
 }

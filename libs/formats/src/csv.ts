@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { CsvRows } from './csv-reader';
-import { csvWriter } from './csv-writer';
+import { CsvRows } from './csv/reader';
+import { csvWriter } from './csv/writer';
 import type { Format } from './format';
 import { lineSplitter } from './line-splitter';
 import { encodingSetting, newlineSetting, textReadSettings } from './settings';
@@ -64,17 +64,7 @@ export const csv: Format<typeof readSettings, typeof writeSettings> = {
 
   reader(settings) {
     const split = lineSplitter(settings);
-    return (sink) => {
-      const rows = new CsvRows(settings, sink);
-      const lines = split(rows);
-      return {
-        push: (chunk) => lines.push(chunk),
-        end() {
-          lines.end();
-          rows.end();
-        },
-      };
-    };
+    return (sink) => split(new CsvRows(settings, sink));
   },
 
   writer: csvWriter,

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ItemError } from '#core';
 import { codePage, isCodePage } from './code-pages';
+import { characterName, lacks } from './faults';
 
 export interface Encoding {
   /** The usual name, whichever was asked for. */
@@ -27,7 +28,7 @@ export function isEncoding(name: string): boolean {
 /** `name` must have passed `isEncoding`. */
 export function encodingNamed(name: string): Encoding {
   let encoding = known.get(name);
-  if (!encoding) known.set(name, (encoding = isCodePage(name) ? ebcdic(name) : standard(usualName(name) ?? name)));
+  if (!encoding) known.set(name, (encoding = isCodePage(name) ? codePage(name) : standard(usualName(name) ?? name)));
   return encoding;
 }
 
@@ -40,11 +41,6 @@ export function textRenderer(name: string): (text: string) => string | Buffer {
 /** Why text could not be decoded, to follow the words that say where. */
 export function misfit(encoding: Encoding): string {
   return `has bytes that are not valid ${encoding.name}; set "encoding" to the one it was saved in, such as windows-1252`;
-}
-
-export function characterName(character: string): string {
-  const code = `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
-  return /\p{C}/u.test(character) ? code : `"${character}" (${code})`;
 }
 
 function usualName(name: string): string | undefined {
@@ -63,19 +59,6 @@ function usualName(name: string): string | undefined {
 function wellFormed(text: string): string {
   if (text.isWellFormed()) return text;
   throw new ItemError(`${characterName(/\p{Cs}/u.exec(text)?.[0] ?? '')} is half a character, and cannot be written`);
-}
-
-function lacks(name: string, character: string): ItemError {
-  return new ItemError(`the encoding ${name} has no character ${characterName(character)}`);
-}
-
-function ebcdic(name: string): Encoding {
-  return {
-    name,
-    multiByte: false,
-    decode: (bytes, start, end) => codePage(name).decode(bytes.subarray(start, end)),
-    encode: (text) => codePage(name).encode(text),
-  };
 }
 
 function standard(name: string): Encoding {

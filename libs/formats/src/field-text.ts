@@ -1,35 +1,23 @@
-import { ExactNumber, ItemError, plainText, type Value } from '#core';
+import { ItemError, textOfScalar, toDecimal, type Value } from '#core';
+import { characterName } from './faults';
 
-/** A single value as text, where null is empty. Fails for a list or an object, naming it as `what`. */
+const CONTROL = /[\p{Cc}\u2028\u2029]/u;
+
+/** Fails for a list or an object, naming it as `what`. */
 export function scalarText(value: Value, what: string): string {
-  if (typeof value === 'string') return value;
-  if (typeof value !== 'object') return plainText(value);
-  if (value === null) return '';
-  if (value instanceof ExactNumber) return value.text;
+  const text = textOfScalar(value);
+  if (text !== undefined) return text;
   const kind = Array.isArray(value) ? 'a list' : 'an object';
   throw new ItemError(`${what} is ${kind}, where one value is needed; use "map" to pick or join its parts`);
 }
 
-/** Encodes an item's text. If that fails, the error names the first field that cannot be encoded. */
-export function encodeItem<Data>(text: string, value: Value, encode: (text: string) => Data): Data {
-  try {
-    return encode(text);
-  } catch (error) {
-    if (error instanceof ItemError) blameField(value, '', encode);
-    throw error;
-  }
+/** A value as the text of a record's field or a segment's element, where a number has no exponent. */
+export function fieldText(value: Value): string {
+  return typeof value === 'string' ? value : (toDecimal(value) ?? scalarText(value, 'the value'));
 }
 
-function blameField(value: Value, path: string, encode: (text: string) => unknown): void {
-  if (typeof value === 'object' && value !== null) {
-    for (const [name, member] of Object.entries(value as Record<string, Value>)) {
-      blameField(member, Array.isArray(value) ? `${path}[${name}]` : path ? `${path}.${name}` : name, encode);
-    }
-  } else if (typeof value === 'string' && path !== '') {
-    try {
-      encode(value);
-    } catch (error) {
-      throw error instanceof ItemError ? new ItemError(`${path}: ${error.message}`) : error;
-    }
-  }
+/** Fails if the text would break the line that it is written on. */
+export function refuseControls(text: string): void {
+  const control = CONTROL.exec(text)?.[0];
+  if (control) throw new ItemError(`the control character ${characterName(control)} cannot be written within a line`);
 }

@@ -236,7 +236,7 @@ describe('writing', () => {
     [{ width: 3 }, 'abcd', /field 1 \(v\): "abcd" takes 4 bytes, and "width" is 3/],
     [{ width: 3 }, 'a\nb', /U\+000A cannot be written within a line/],
     [{ width: 3 }, 'a\u0085', /U\+0085/],
-    [{ width: 3 }, '€', /"€" \(U\+20AC\) does not exist in ibm037/],
+    [{ width: 3 }, '€', /ibm037 has no character "€" \(U\+20AC\)/],
     [{ width: 3 }, ['a', 'b'], /a list/],
     [{ width: 3 }, undefined, /v finds nothing/],
     [{ type: 'packed', digits: 4, scale: 2 }, 100, /100 does not fit in 4 digits with 2 decimals/],

@@ -3,9 +3,9 @@ import { isFields, ItemError, setField, type Fields, type Value } from '#core';
 import type { Format } from './format';
 import { encodingSetting } from './settings';
 import { xmlReadSettings } from './xml';
-import { localName } from './xml-names';
-import { XmlReader, type XmlRules } from './xml-reader';
-import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml-writer';
+import { localName } from './xml/names';
+import { XmlReader, type XmlRules } from './xml/reader';
+import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml/writer';
 
 const CONTROL = 'EDI_DC40';
 

@@ -5,4 +5,4 @@ export type * from './format';
 export * from './gzip';
 export * from './registry';
 export { sizeSetting } from './settings';
-export { metaOfParts } from './xml-parts';
+export { metaOfParts } from './xml/parts';

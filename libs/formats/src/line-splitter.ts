@@ -1,6 +1,6 @@
-import { formatSize } from '#core';
 import { isCodePage } from './code-pages';
 import { encodingNamed, misfit, type Encoding } from './encoding';
+import { overLimit } from './faults';
 import type { Reader } from './format';
 import type { TextReadSettings } from './settings';
 import { MARK_BYTES, NO_BYTES, withoutMark } from './text-stream';
@@ -13,11 +13,8 @@ export interface LineSink {
   line(text: string, number: number, ending: string): void;
   /** A line with bytes that do not fit the encoding, or a line over the limit, whose `content` is then empty. */
   badLine(error: string, content: Buffer, number: number): void;
-}
-
-/** Why an item was not read, to follow the words that say where. */
-export function overLimit(maxItemBytes: number): string {
-  return `is larger than ${formatSize(maxItemBytes)}; raise "maxItemBytes" and send it again`;
+  /** After the last line. */
+  end?(): void;
 }
 
 interface LineRules {
@@ -61,6 +58,7 @@ class LineSplitter implements Reader {
 
   end(): void {
     this.split(this.undecided, true);
+    this.sink.end?.();
   }
 
   private split(bytes: Buffer, last: boolean): void {

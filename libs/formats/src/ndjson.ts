@@ -3,7 +3,7 @@ import { errorText, parseJson, type Value } from '#core';
 import { encodingNamed } from './encoding';
 import type { Format } from './format';
 import { constantFraming } from './framing';
-import { jsonRendering } from './json-rendering';
+import { jsonRendering } from './json/rendering';
 import { lineSplitter } from './line-splitter';
 import { encodingSetting, NEWLINES, newlineSetting, textReadSettings } from './settings';
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Format } from './format';
 import { encodingName, encodingSetting, maxItemBytesSetting } from './settings';
-import type { Declarations } from './xml-element';
-import { localName } from './xml-names';
-import { XmlReader, type XmlRules } from './xml-reader';
-import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml-writer';
+import type { Declarations } from './xml/element';
+import { localName } from './xml/names';
+import { XmlReader, type XmlRules } from './xml/reader';
+import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from './xml/writer';
 
 const format = z.literal('xml').describe('An XML document. Each element at the path is an item.');
 

@@ -1,16 +1,8 @@
-import { ExactNumber, ItemError, plainText, type Value } from '#core';
+import { ItemError, textOfScalar, type Value } from '#core';
 import { typeOf } from '#expressions';
 
 export const MAX_KEY_BYTES = 1024;
 const MAX_QUOTED_CHARACTERS = 60;
-
-/** Null is empty text. Undefined for a list or an object. */
-export function scalarText(value: Value): string | undefined {
-  if (typeof value === 'string') return value;
-  if (typeof value !== 'object') return plainText(value);
-  if (value === null) return '';
-  return value instanceof ExactNumber ? value.text : undefined;
-}
 
 export function fitsBytes(data: string | Buffer, limitBytes: number): boolean {
   // No UTF-16 unit takes more than three bytes.
@@ -19,7 +11,7 @@ export function fitsBytes(data: string | Buffer, limitBytes: number): boolean {
 
 /** The result of `source` as text that the store, a file name and a URL can all hold unchanged. */
 export function keyText(value: Value, source: string): string {
-  const text = scalarText(value);
+  const text = textOfScalar(value);
   if (text === undefined) throw new ItemError(`${source} gives ${shown(value)}, where one text or number is needed`);
   if (!fitsBytes(text, MAX_KEY_BYTES)) throw new ItemError(`${source} gives more than ${MAX_KEY_BYTES} bytes`);
   if (!text.isWellFormed()) throw new ItemError(`${source} gives text that is not valid Unicode`);
@@ -29,7 +21,7 @@ export function keyText(value: Value, source: string): string {
 /** A value in few words, for an error. */
 export function shown(value: Value): string {
   if (value === null) return 'null';
-  const text = scalarText(value);
+  const text = textOfScalar(value);
   if (text === undefined) return `an ${typeOf(value)}`;
   const start = text.length > MAX_QUOTED_CHARACTERS ? `${text.slice(0, MAX_QUOTED_CHARACTERS)}...` : text;
   return typeof value === 'string' ? JSON.stringify(start) : start;

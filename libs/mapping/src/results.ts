@@ -1,8 +1,16 @@
 import type { Destination, Route } from '#config';
-import { andThen, errorText, mapInTurn, parseJson, stringifyJson, type Eventually, type Value } from '#core';
+import {
+  andThen,
+  errorText,
+  mapInTurn,
+  parseJson,
+  stringifyJson,
+  textOfScalar,
+  type Eventually,
+  type Value,
+} from '#core';
 import { compileExpression } from '#expressions';
 import { compileFieldMap } from './field-map';
-import { scalarText } from './key-text';
 
 /** `reply` is the caller's JSON text. `replyError` says why an item that was delivered has none. */
 export type ItemResult = { ok: true; reply?: string; replyError?: string } | { ok: false; error: string };
@@ -74,7 +82,7 @@ function elementReader(
       () => null,
     );
     return andThen(found, (value = null) => {
-      const text = (scalarText(value) ?? stringifyJson(value)).slice(0, MAX_ERROR_CHARACTERS).toWellFormed();
+      const text = (textOfScalar(value) ?? stringifyJson(value)).slice(0, MAX_ERROR_CHARACTERS).toWellFormed();
       return { ok: false, error: text || `the receiver's result does not meet ${ok.source}` };
     });
   }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Route } from '#config';
-import { stringifyJson, type Eventually, type Value } from '#core';
+import { stringifyJson, textOfScalar, type Eventually, type Value } from '#core';
 import { compileExpression } from '#expressions';
-import { fitsBytes, MAX_KEY_BYTES, scalarText } from './key-text';
+import { fitsBytes, MAX_KEY_BYTES } from './key-text';
 import type { Prepared } from './mapper';
 import { loadSchema } from './schema';
 import { expressionStep, type Draft, type Step } from './steps';
@@ -33,7 +33,7 @@ export async function routeSteps({ index = {}, schema, drop, dedupe }: Route): P
 
 /** Empty for a value that identifies nothing, since such items would all be taken for one. */
 function dedupeKey(value: Value): string {
-  const text = scalarText(value) ?? (Object.keys(value as object).length === 0 ? '' : stringifyJson(value));
+  const text = textOfScalar(value) ?? (Object.keys(value as object).length === 0 ? '' : stringifyJson(value));
   if (fitsBytes(text, MAX_KEY_BYTES) && text.isWellFormed()) return text;
   return `sha256:${createHash('sha256').update(text, 'utf16le').digest('base64url')}`;
 }
@@ -53,7 +53,7 @@ function indexStep(name: string, source: string): Step<Preparation> {
       }
     },
     take({ prepared }, values: Value[]) {
-      const texts = values.map(scalarText);
+      const texts = values.map(textOfScalar);
       for (const text of texts.length > 1 ? [...new Set(texts)].slice(0, MAX_INDEX_VALUES) : texts) {
         if (text && fitsBytes(text, MAX_KEY_BYTES) && text.isWellFormed()) (prepared.index ??= []).push([name, text]);
       }

@@ -1,13 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /** Waits that long, or less if `signal` aborts. */
 export function rest(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal.aborted) return resolve();
-    const timer = setTimeout(done, ms);
-    signal.addEventListener('abort', done);
-    function done() {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', done);
-      resolve();
-    }
-  });
+  return sleep(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
 }

@@ -1,7 +1,7 @@
 import { rootCertificates } from 'node:tls';
 import type { Pool } from 'undici';
 import type { HttpTarget } from '#config';
-import { errorText } from '#core';
+import { errorText, MiB, untilAborted } from '#core';
 import { errorAnswer } from './answer';
 import { exchange, isSuccess, openPool, type Response } from './exchange';
 
@@ -14,7 +14,7 @@ export const basicCredentials = (user: string, password: string): string =>
 
 function parseGrant(body: Buffer): { access_token?: unknown; expires_in?: unknown } {
   try {
-    return { ...(JSON.parse(body.toString()) as object) };
+    return { ...(JSON.parse(new TextDecoder().decode(body)) as object) };
   } catch {
     // The parser's error quotes the body, which may hold a token.
     return {};
@@ -46,17 +46,12 @@ export class TokenSource {
 
   /** Callers share one request to the token service, which goes on when one of them gives up. */
   renew(signal: AbortSignal): Promise<string> {
-    const renewal = (this.renewal ??= this.fetch().finally(() => (this.renewal = undefined)));
-    return new Promise((resolve, reject) => {
-      const abort = () => reject(new Error('the transfer was stopped'));
-      if (signal.aborted) abort();
-      signal.addEventListener('abort', abort);
-      void renewal
-        .then(resolve, (error: unknown) =>
-          reject(new Error(`No OAuth2 token from ${this.url.host}: ${errorText(error)}`)),
-        )
-        .finally(() => signal.removeEventListener('abort', abort));
-    });
+    this.renewal ??= this.fetch()
+      .catch((error: unknown) => {
+        throw new Error(`No OAuth2 token from ${this.url.host}: ${errorText(error)}`);
+      })
+      .finally(() => (this.renewal = undefined));
+    return untilAborted(this.renewal, signal, () => new Error('the transfer was stopped'));
   }
 
   /** After a 401. A late one, for a token that is already replaced, changes nothing. */
@@ -94,7 +89,7 @@ export class TokenSource {
       headers: [...headers, 'content-type', 'application/x-www-form-urlencoded', 'accept', 'application/json'],
       body: Buffer.from(form.toString()),
       timeoutMs: this.target.timeout,
-      maxResponseBytes: 1024 * 1024,
+      maxResponseBytes: MiB,
     });
   }
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
 import { encodingNamed } from '../encoding';
-import { quoted } from '../record-text';
+import { quoted } from '../faults';
 import { BEYOND_ASCII } from './byte-text';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';

@@ -1,7 +1,6 @@
 import { ItemError, MessageError, type Fields, type Value } from '#core';
-import { quoted } from '../record-text';
+import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
-import { overLimit } from '../line-splitter';
 import { NO_BYTES } from '../text-stream';
 import type { ByteText } from './byte-text';
 import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dialect';

@@ -1,7 +1,7 @@
 import { ItemError, MessageError, type Fields } from '#core';
 import { byteStream } from '../byte-stream';
+import { overLimit } from '../faults';
 import type { Reader } from '../format';
-import { overLimit } from '../line-splitter';
 import type { ByteText } from './byte-text';
 import type { Opening, ReadDialect } from './dialect';
 import type { Envelopes } from './envelopes';

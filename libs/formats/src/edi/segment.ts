@@ -1,5 +1,5 @@
 import { isFields, ItemError, ownField, type Fields, type Value } from '#core';
-import { failedAt, quoted } from '../record-text';
+import { failedAt, quoted } from '../faults';
 
 /** Each is one character. `repetition` and `release` are empty where there is none. */
 export interface Delimiters {

@@ -1,7 +1,7 @@
 import { isFields, ItemError, ownField, UsageError, type Fields } from '#core';
 import { encodingNamed, textRenderer } from '../encoding';
-import { failedAt, fieldText, quoted } from '../record-text';
-import { encodeItem } from '../field-text';
+import { encodeItem, failedAt, quoted } from '../faults';
+import { fieldText } from '../field-text';
 import type { Writer } from '../format';
 import { NEWLINES } from '../settings';
 import { isEnvelopeTag, type Standard } from './dialect';

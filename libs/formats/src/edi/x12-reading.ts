@@ -1,5 +1,5 @@
 import { ItemError, type Fields } from '#core';
-import { quoted } from '../record-text';
+import { quoted } from '../faults';
 import type { ByteText } from './byte-text';
 import { withHeader, withPresent, type Opening, type ReadDialect, type Standard } from './dialect';
 import { elementOf } from './segment';

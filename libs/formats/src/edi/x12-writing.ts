@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
-import { quoted } from '../record-text';
+import { quoted } from '../faults';
 import type { Origin } from './envelopes';
 import { delimiterSettings, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';

@@ -1,8 +1,9 @@
 import { ItemError } from '#core';
 import type { WriteSettings } from '../registry';
 import { NEWLINES } from '../settings';
-import { charsetOf, placed, recordLength, recordsOf, totalWidth, type Charset } from './layout';
+import { charsetOf, placed, recordLength, totalWidth, type Charset } from './layout';
 import { numberCodec } from './numbers';
+import { kindsAt } from './record-cuts';
 import type { FixedWriteSettings, WriteField } from './settings';
 
 export interface FieldAt {
@@ -10,15 +11,6 @@ export interface FieldAt {
   place: string;
   /** What this or another file holds there. */
   show: (file: Buffer) => string;
-}
-
-/** The kinds of record are told apart by their constant texts. */
-function matches(fields: WriteField[], record: Buffer, { encoding }: Charset): boolean {
-  return placed(fields).every(({ field, offset, width }) => {
-    const constant =
-      field.type && field.type !== 'text' ? undefined : /^(["'])([^"'\\]*)\1$/.exec(field.value ?? '')?.[2];
-    return constant === undefined || encoding.decode(record.subarray(offset, offset + width))?.includes(constant);
-  });
 }
 
 function fieldWithin(
@@ -49,16 +41,12 @@ export function fixedFieldAt(write: WriteSettings, file: Buffer, at: number): Fi
   const settings = write as FixedWriteSettings;
   const { header, trailer, newline } = settings;
   const charset = charsetOf(settings.encoding);
-  const kinds = recordsOf(settings).map(({ fields }) => fields);
   const sizeOf = (fields: WriteField[]) =>
     recordLength('record', fields, settings.length) + (newline === 'none' ? 0 : NEWLINES[newline].length);
 
   for (let start = 0, number = 1; start <= at; number++) {
     const isLast = trailer && start + sizeOf(trailer) === file.length;
-    const fields =
-      (start === 0 && header) ||
-      (isLast && trailer) ||
-      kinds.find((kind) => matches(kind, file.subarray(start), charset));
+    const fields = (start === 0 && header) || (isLast && trailer) || kindsAt(settings, file, start)[0];
     if (!fields) return undefined;
     const end = start + sizeOf(fields);
     if (at >= end) {

@@ -1,5 +1,5 @@
 import { fromDigits, ItemError, toDecimal } from '#core';
-import { quoted } from '../record-text';
+import { quoted } from '../faults';
 import { isFilledWith, widthOf, type Charset } from './layout';
 import type { Storage } from './settings';
 

@@ -1,7 +1,7 @@
 import { ItemError, MessageError, setField, UsageError, type Fields, type Value } from '#core';
 import { byteStream } from '../byte-stream';
+import { overLimit } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
-import { overLimit } from '../line-splitter';
 import { NEWLINES } from '../settings';
 import { NO_BYTES } from '../text-stream';
 import { lengthCutter, lineCutter, type RecordSink } from './cutter';

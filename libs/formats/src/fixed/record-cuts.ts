@@ -6,8 +6,21 @@ import type { FixedReadSettings, FixedWriteSettings, ReadField, WriteField } fro
 type Field = ReadField & WriteField;
 
 /** The text that a field holds in every record of its kind. */
-function markOf({ equals, value = '' }: Field): string | undefined {
-  return equals ?? /^\s*(["'])([^"'\\]*)\1\s*$/.exec(value)?.[2];
+function markOf({ equals, value = '', type = 'text' }: Field): string | undefined {
+  return equals ?? (type === 'text' ? /^\s*(["'])([^"'\\]*)\1\s*$/.exec(value)?.[2] : undefined);
+}
+
+/** The kinds of record whose constant texts the record at `at` holds. */
+export function kindsAt(settings: FixedReadSettings | FixedWriteSettings, bytes: Buffer, at: number): Field[][] {
+  const { decode } = encodingNamed(settings.encoding);
+  const holdsMarks = (fields: Field[]) =>
+    placed(fields).every(({ field, offset, width }) => {
+      const mark = markOf(field)?.trim();
+      return mark === undefined || decode(bytes, at + offset, at + offset + width)?.trim() === mark;
+    });
+  return recordsOf<Field>(settings)
+    .map(({ fields }) => fields)
+    .filter(holdsMarks);
 }
 
 function isRaw({ type }: Field): boolean {
@@ -25,25 +38,16 @@ export function cutRecords(
   { framed, sizeBytes }: { framed: boolean; sizeBytes: number },
 ): Buffer[] | undefined {
   const { header = [], trailer = [], newline } = settings;
-  const all: Field[] = [...header, ...trailer, ...recordsOf<Field>(settings).flatMap(({ fields }) => fields)];
-  if (newline !== 'none' && !all.some(isRaw)) return undefined;
+  const kinds = recordsOf<Field>(settings).map(({ fields }) => fields);
+  if (newline !== 'none' && ![header, trailer, ...kinds].flat().some(isRaw)) return undefined;
   const { decode } = encodingNamed(settings.encoding);
   const endBytes = newline === 'none' ? 0 : NEWLINES[newline].length;
   const lengthOf = (fields: Field[]) => settings.length ?? totalWidth(fields);
-  const kinds = recordsOf<Field>(settings).map(({ fields }) => ({
-    fields,
-    marks: placed(fields).flatMap(({ field, offset, width }) => {
-      const text = markOf(field);
-      return text === undefined ? [] : { text: text.trim(), offset, width };
-    }),
-  }));
   const fieldsAt = (at: number): Field[] | undefined => {
     if (framed && at === 0 && settings.header) return header;
     if (framed && settings.trailer && sizeBytes - at - endBytes === lengthOf(trailer)) return trailer;
-    const marked = kinds.filter(({ marks }) =>
-      marks.every(({ text, offset, width }) => decode(bytes, at + offset, at + offset + width)?.trim() === text),
-    );
-    const possible = (marked.length > 0 ? marked : kinds).map(({ fields }) => fields);
+    const marked = kindsAt(settings, bytes, at);
+    const possible = marked.length > 0 ? marked : kinds;
     return new Set(possible.map(lengthOf)).size === 1 ? possible[0] : undefined;
   };
 

@@ -1,6 +1,7 @@
 import { decimalValue, ItemError, ownField, setField, UsageError, type Fields, type Value } from '#core';
 import { misfit } from '../encoding';
-import { failedAt, fieldText } from '../record-text';
+import { failedAt } from '../faults';
+import { fieldText } from '../field-text';
 import { isFilledWith, isRightAligned, padByte, placed, recordLength, totalWidth, type Charset } from './layout';
 import { numberCodec } from './numbers';
 import type { ReadField } from './settings';

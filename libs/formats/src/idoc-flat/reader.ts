@@ -1,8 +1,8 @@
 import { errorText, ItemError, ownField, type Fields } from '#core';
 import { encodingNamed, type Encoding } from '../encoding';
-import { quoted } from '../record-text';
+import { overLimit, quoted } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
-import { lineSplitter, overLimit, type LineSink } from '../line-splitter';
+import { lineSplitter, type LineSink } from '../line-splitter';
 import type { TextReadSettings } from '../settings';
 import { segmentFinder, type Segment } from './layouts';
 import * as records from './records';
@@ -37,17 +37,7 @@ export function idocFlatReader(settings: TextReadSettings & { layouts?: Record<s
     maxItemBytes,
     segmentNamed: layouts && segmentFinder(layouts),
   };
-  return (sink) => {
-    const idocs = new Idocs(rules, sink);
-    const lines = split(idocs);
-    return {
-      push: (chunk) => lines.push(chunk),
-      end() {
-        lines.end();
-        idocs.close();
-      },
-    };
-  };
+  return (sink) => split(new Idocs(rules, sink));
 }
 
 class Idocs implements LineSink {
@@ -77,7 +67,8 @@ class Idocs implements LineSink {
     this.add(content, number, content.indexOf(this.rules.encoding.encode(CONTROL_START)) === 0).error ??= error;
   }
 
-  close(): void {
+  /** A control record ends the IDoc before it, too. */
+  end(): void {
     if (!this.open) return;
     const { value, line, lines, error } = this.open;
     this.open = undefined;
@@ -90,7 +81,7 @@ class Idocs implements LineSink {
 
   private add(line: string | Buffer, number: number, isControl: boolean): OpenIdoc {
     const { maxItemBytes } = this.rules;
-    if (isControl) this.close();
+    if (isControl) this.end();
     const idoc: OpenIdoc = (this.open ??= { line: number, lines: [], value: {}, parents: new Map(), size: 0 });
     // A line costs memory however short it is.
     idoc.size += Math.max(line.length, records.DATA_OFFSET);

@@ -1,5 +1,6 @@
 import { isFields, ItemError, ownField, setField, toDecimal, type Fields, type Value } from '#core';
-import { failedAt, fieldText, quoted, refuseControls } from '../record-text';
+import { failedAt, quoted } from '../faults';
+import { fieldText, refuseControls } from '../field-text';
 
 /** The fields of a record in order, with widths in characters. One without a name is skipped. */
 export type Layout = { name?: string; width: number }[];

@@ -1,7 +1,7 @@
-import { isFields, ItemError, ownField, type Fields, type Value } from '#core';
+import { asList, isFields, ItemError, ownField, type Fields, type Value } from '#core';
 import { textRenderer } from '../encoding';
-import { failedAt, fieldText, quoted } from '../record-text';
-import { encodeItem } from '../field-text';
+import { encodeItem, failedAt, quoted } from '../faults';
+import { fieldText } from '../field-text';
 import type { Writer } from '../format';
 import { constantFraming } from '../framing';
 import { NEWLINES } from '../settings';
@@ -24,10 +24,6 @@ function numbered(number: number, digits = NUMBER_DIGITS): string {
 
 function isSegments(value: Value): boolean {
   return Array.isArray(value) || isFields(value);
-}
-
-function listOf(value: Value | undefined): Value[] {
-  return Array.isArray(value) ? value : value == null ? [] : [value];
 }
 
 export function idocFlatWriter(settings: Settings): Writer {
@@ -60,7 +56,7 @@ export function idocFlatWriter(settings: Settings): Writer {
       if (level > records.MAX_LEVEL)
         throw new ItemError(`segments are nested more than ${records.MAX_LEVEL} levels deep`);
       const { name, fields: layout } = segmentNamed(key);
-      listOf(found).forEach((entry, index) => {
+      asList(found ?? []).forEach((entry, index) => {
         try {
           const segment = entry === '' ? {} : records.asFields(entry, 'a segment');
           const SDATA = records.writeFields(segment, layout, isSegments);
@@ -100,7 +96,7 @@ export function idocFlatWriter(settings: Settings): Writer {
       }
       const ids = { MANDT: control.MANDT ?? null, DOCNUM: control.DOCNUM ?? null };
       const { segments, ...tree } = idoc;
-      addList(lines, listOf(segments), ids);
+      addList(lines, asList(segments ?? []), ids);
       addTree(lines, tree, ids, 0, 1);
       return { data: encodeItem(lines.join(newline) + newline, value, rendered), records: lines.length };
     },

@@ -1,6 +1,6 @@
 import type { FieldType } from '#config';
-import { errorText, isFields, ItemError, UsageError, type Fields, type Value } from '#core';
-import { scalarText, shown } from '../key-text';
+import { errorText, isFields, ItemError, textOfScalar, UsageError, type Fields, type Value } from '#core';
+import { shown } from '../key-text';
 import { dateParser } from './date';
 import { numberParser } from './number';
 
@@ -27,7 +27,7 @@ function converter(path: string, type: FieldType): Convert {
   const parse = parserFor(type);
   return (value) => {
     try {
-      const text = scalarText(value)?.trim();
+      const text = textOfScalar(value)?.trim();
       if (text === undefined) throw new ItemError('is not text. Name a field within it, such as #text');
       return text === '' ? null : parse(text, value);
     } catch (error) {

@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint';
 import { isReply, type Link } from './link';
 
 /** The layout of keys and values that this version reads and writes. */
-export const STORE_FORMAT = 1;
+const STORE_FORMAT = 1;
 
 export type Info = Record<string, string | undefined>;
 

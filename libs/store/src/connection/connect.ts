@@ -1,7 +1,7 @@
-import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Redis } from 'ioredis';
 import type { StoreConfig } from '#config';
+import { untilAborted } from '#core';
 import { type Argument, type CallOptions, type Connection, type Script, StoreAwayError } from './connection';
 import { Endpoint } from './endpoint';
 import { isReply } from './link';
@@ -39,7 +39,7 @@ class StoreConnection implements Connection {
   ) {
     this.endpoint = new Endpoint(config);
     this.supervisor = new Supervisor(this.endpoint, config, options.log);
-    this.opened = untilAborted(this.supervisor.opened, options.signal);
+    this.opened = inTime(this.supervisor.opened, options.signal);
     this.opened.catch(() => this.close());
     if (options.signal?.aborted) void this.close();
   }
@@ -62,12 +62,12 @@ class StoreConnection implements Connection {
 
   run(script: Script, key: string, args: Argument[], options: CallOptions = {}): Promise<unknown> {
     const send: Send = (shard) => shard.run(script, key, args, options.binary);
-    return untilAborted(this.call(send, key, options, script), options.signal);
+    return inTime(this.call(send, key, options, script), options.signal);
   }
 
   command(name: string, key: string, args: Argument[] = [], options: CallOptions = {}): Promise<unknown> {
     const send: Send = (shard) => shard.link.send(name, [key, ...args], options.binary);
-    return untilAborted(this.call(send, key, options), options.signal);
+    return inTime(this.call(send, key, options), options.signal);
   }
 
   publish(channel: string, text: string): void {
@@ -141,15 +141,10 @@ class StoreConnection implements Connection {
   }
 }
 
-function untilAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+/** With a signal that has aborted already, the call is still tried once. */
+function inTime<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
   if (!signal || signal.aborted) return work;
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(new StoreAwayError('The store did not answer in time.'));
-    // Any number of calls may share one signal.
-    setMaxListeners(0, signal);
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
+  return untilAborted(work, signal, () => new StoreAwayError('The store did not answer in time.'));
 }
 
 /**

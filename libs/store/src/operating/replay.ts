@@ -1,6 +1,6 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { allRanges, rowsByBlob, writerOf, type BatchHead } from '#batching';
-import { batchId } from '#core';
+import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
 import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
 import { Refusal, type Desk } from './desk';
@@ -21,7 +21,7 @@ export async function replay(desk: Desk, spot: Spot): Promise<string> {
   const head: BatchHead = {
     ...first,
     // The number lies above any that a plan of the same microsecond gives out.
-    id: batchId(route.name, (now * 1000).toString(36).padStart(10, '0'), randomInt(1e6, 1e9)),
+    id: batchId(route.name, stampOf(now * 1000), randomInt(1e6, 1e9)),
     openedMs: now,
     sealedMs: now,
     reason: 'replay',

@@ -1,6 +1,6 @@
 import { ownField, setField, type Fields, type Value } from '#core';
-import { detached } from './text-stream';
-import { ElementName, localName } from './xml-names';
+import { detached } from '../text-stream';
+import { ElementName, localName } from './names';
 
 /** Namespace declarations, by attribute name: `xmlns`, `xmlns:cbc`. */
 export type Declarations = Record<string, string>;

@@ -1,8 +1,8 @@
-import { isFields, ItemError, type Fields, type Value } from '#core';
-import { characterName } from './encoding';
-import { scalarText } from './field-text';
-import { childId, isDeclaration, TEXT_KEY, type Declarations, type Markup } from './xml-element';
-import { MAX_XML_NESTING } from './xml-reader';
+import { asList, isFields, ItemError, type Fields, type Value } from '#core';
+import { characterName } from '../faults';
+import { scalarText } from '../field-text';
+import { childId, isDeclaration, TEXT_KEY, type Declarations, type Markup } from './element';
+import { MAX_XML_NESTING } from './reader';
 
 const NAME_START =
   'A-Z_a-z\\xc0-\\xd6\\xd8-\\xf6\\xf8-\\u02ff\\u0370-\\u037d\\u037f-\\u1fff\\u2070-\\u218f\\u2c00-\\u2fef' +
@@ -104,8 +104,4 @@ function contentText(
       content += child(key, list[index] ?? null, index);
   }
   return content;
-}
-
-function asList(value: Value | undefined): Value[] {
-  return Array.isArray(value) ? value : value === undefined ? [] : [value];
 }

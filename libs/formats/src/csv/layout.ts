@@ -1,5 +1,5 @@
 import { MessageError } from '#core';
-import { extendRow, isBlank, rowFault, type Dialect, type Row } from './csv-row';
+import { extendRow, isBlank, rowFault, type Dialect, type Row } from './row';
 
 export interface Line {
   text: string;

@@ -1,4 +1,4 @@
-import type { ElementBuilder } from './xml-element';
+import type { ElementBuilder } from './element';
 
 const [TAB, LF, CR, SPACE, AMPERSAND, SLASH, LESS, GREATER] = [0x09, 0x0a, 0x0d, 0x20, 0x26, 0x2f, 0x3c, 0x3e];
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { isFields, type Item, type Value } from '#core';
-import { encodingNamed, textRenderer } from './encoding';
-import { encodeItem } from './field-text';
-import type { Writer } from './format';
-import type { Ancestor, Declarations, Markup, XmlMeta } from './xml-element';
-import { checkedName, declarationText, elementText, XML_NAME } from './xml-markup';
+import { encodingNamed, textRenderer } from '../encoding';
+import { encodeItem } from '../faults';
+import type { Writer } from '../format';
+import { detached } from '../text-stream';
+import type { Ancestor, Declarations, Markup, XmlMeta } from './element';
+import { checkedName, declarationText, elementText, XML_NAME } from './markup';
 
 export const xmlNameSetting = z
   .string()
@@ -52,10 +53,9 @@ export function xmlWriter(encodingName: string, place: (item: Item) => Placement
       const { parents, name, value, markup } = place(item);
       // Framing it now lets a bad envelope fail this item, and not its batch.
       const { envelope } = framing(JSON.stringify(parents));
-      return {
-        data: encodeItem(`${elementText(name, value, markup, inherited(parents))}\n`, value, rendered),
-        envelope,
-      };
+      // Until it is copied, text that was built by appending keeps every small piece that it was made of.
+      const text = detached(`${elementText(name, value, markup, inherited(parents))}\n`);
+      return { data: encodeItem(text, value, rendered), envelope };
     },
     frame({ envelope }) {
       const { header, trailer } = framing(envelope);

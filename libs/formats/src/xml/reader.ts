@@ -1,12 +1,12 @@
 import type * as Saxes from 'saxes';
 import { formatSize, MessageError, MiB } from '#core';
-import type { ItemSink, Reader } from './format';
-import { overLimit } from './line-splitter';
-import { detached, linesIn, NO_BYTES } from './text-stream';
-import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './xml-element';
-import { readPlainFields } from './xml-fields';
-import { itemName, localName } from './xml-names';
-import { XmlText } from './xml-text';
+import { overLimit } from '../faults';
+import type { ItemSink, Reader } from '../format';
+import { detached, linesIn, NO_BYTES } from '../text-stream';
+import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './element';
+import { readPlainFields } from './plain-fields';
+import { itemName, localName } from './names';
+import { XmlText } from './text';
 
 /** Each level can be two in JSON, as which a dead letter keeps its item. */
 export const MAX_XML_NESTING = 120;

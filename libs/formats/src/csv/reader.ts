@@ -1,11 +1,12 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
-import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './csv-layout';
-import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './csv-row';
-import { encodingNamed } from './encoding';
-import type { ItemSink } from './format';
-import { overLimit, type LineSink } from './line-splitter';
-import type { TextReadSettings } from './settings';
-import { NO_BYTES } from './text-stream';
+import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './layout';
+import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './row';
+import { encodingNamed } from '../encoding';
+import { overLimit } from '../faults';
+import type { ItemSink } from '../format';
+import { type LineSink } from '../line-splitter';
+import type { TextReadSettings } from '../settings';
+import { NO_BYTES } from '../text-stream';
 
 export interface CsvReadSettings extends LayoutSettings, TextReadSettings {
   skip: number;

@@ -1,6 +1,6 @@
 import { isFields, type Item, type Value } from '#core';
-import { childId, type XmlMeta } from './xml-element';
-import { xmlMeta } from './xml-writer';
+import { childId, type XmlMeta } from './element';
+import { xmlMeta } from './writer';
 
 /**
  * For those of `parts` that are elements within an XML item, the `meta` that they would have had if they had been read

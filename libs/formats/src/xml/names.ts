@@ -1,4 +1,4 @@
-import { detached } from './text-stream';
+import { detached } from '../text-stream';
 
 const MAX_NAMES = 20_000;
 const MAX_NAME_LENGTH = 200;

@@ -1,7 +1,7 @@
 import { errorText, MAX_NESTING, MessageError, parseJson, type Item, type Value } from '#core';
-import type { ItemSink } from './format';
-import { overLimit } from './line-splitter';
-import { detached, linesIn, NO_BYTES } from './text-stream';
+import { overLimit } from '../faults';
+import type { ItemSink } from '../format';
+import { detached, linesIn, NO_BYTES } from '../text-stream';
 
 const [LF, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
