@@ -1,5 +1,5 @@
 import type { DestinationStatus, RouteStatus } from '#store';
-import { counted } from './remote/output';
+import { asText, counted, drawProgress } from './terminal';
 
 const REDRAW_MS = 100;
 
@@ -7,30 +7,21 @@ function total(statuses: RouteStatus[], figure: (status: RouteStatus) => number)
   return statuses.reduce((sum, status) => sum + figure(status), 0);
 }
 
-/** A line on a terminal that shows how far the run has got. */
-export function progressLine(before: RouteStatus[]): { show: (now: RouteStatus[]) => void; clear: () => void } {
-  const draw = (text: string) => process.stderr.isTTY && process.stderr.write(`\x1b[K${text}\r`);
+/** Keeps a line on the terminal that shows how far the run has got. */
+export function progressLine(before: RouteStatus[]): (now: RouteStatus[]) => void {
   let drawnMs = 0;
-  return {
-    show(now) {
-      if (Date.now() - drawnMs < REDRAW_MS) return;
-      drawnMs = Date.now();
-      const grown = (figure: (status: RouteStatus) => number) => total(now, figure) - total(before, figure);
-      const delivered = grown(({ destinations }) =>
-        Object.values(destinations).reduce((sum, to) => sum + to.delivered, 0),
-      );
-      const read = `${counted(
-        grown(({ messages }) => messages),
-        'message',
-      )}, ${counted(
-        grown(({ items }) => items),
-        'item',
-      )}`;
-      draw(
-        `${read}, ${delivered.toLocaleString('en')} delivered, ${grown(({ deadEver }) => deadEver).toLocaleString('en')} dead`,
-      );
-    },
-    clear: () => void draw(''),
+  return (now) => {
+    if (Date.now() - drawnMs < REDRAW_MS) return;
+    drawnMs = Date.now();
+    const grown = (figure: (status: RouteStatus) => number) => total(now, figure) - total(before, figure);
+    const messages = grown((status) => status.messages);
+    const items = grown((status) => status.items);
+    const delivered = grown(({ destinations }) =>
+      Object.values(destinations).reduce((sum, to) => sum + to.delivered, 0),
+    );
+    const dead = grown((status) => status.deadEver);
+    const ends = `${delivered.toLocaleString('en')} delivered, ${dead.toLocaleString('en')} dead`;
+    drawProgress(`${counted(messages, 'message')}, ${counted(items, 'item')}, ${ends}`);
   };
 }
 
@@ -77,5 +68,5 @@ export function summarize(
       ...now.problems.map(({ subject, step, error }) => `  ${subject}: ${step} failed: ${error}`),
     ];
   });
-  return { lines: [...lines, ...leftBehind].map((line) => line.replace(/\p{Cc}/gu, ' ')), clean };
+  return { lines: [...lines, ...leftBehind].map(asText), clean };
 }

@@ -3,6 +3,7 @@ import { FatalError } from '#core';
 import type { Launched, Runtime } from '#runtime';
 import type { RouteStatus, RouteStore } from '#store';
 import { progressLine, summarize } from './once-report';
+import { drawProgress } from './terminal';
 
 const LOOK_EVERY_MS = 20;
 /** Longer than a dead worker's lease and lock, so that what an earlier run left in hand is taken up. */
@@ -70,12 +71,11 @@ export async function runOnce(launched: Launched, signalled: Promise<unknown>): 
   await onAll((route) => route.control('hurry'));
   await launched.start();
 
-  const progress = progressLine(before);
   const interrupted = await Promise.race([
-    drain(runtime, statuses, progress.show).then(() => false),
+    drain(runtime, statuses, progressLine(before)).then(() => false),
     signalled.then(() => true),
   ]);
-  progress.clear();
+  drawProgress('');
   const { leftBehind, mailboxes } = runtime.activity;
   if (mailboxes.size > 0) leftBehind.push('Files may be left in a mailbox, as intake had not ended.');
   // The work in hand still ends, and the summary has to count it.

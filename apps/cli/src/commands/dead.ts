@@ -5,7 +5,8 @@ import { limitOption, listing, positiveNumber, requireOneOf, runAction, type Act
 import { at, Client, remoteOptions } from '../remote/client';
 import { contentLines, printContent } from '../remote/content';
 import { readInput } from '../remote/input';
-import { counted, print, printMended, table } from '../remote/output';
+import { print, printMended } from '../remote/output';
+import { counted, table } from '../terminal';
 
 const causeOption = { description: 'Only those with this cause, as "dead causes" prints it', value: 'TEXT' } as const;
 

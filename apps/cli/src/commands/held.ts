@@ -3,7 +3,8 @@ import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
 import { listing, requireOneOf, runAction, type Action } from '../remote/actions';
 import { at, Client, remoteOptions } from '../remote/client';
-import { counted, printMended } from '../remote/output';
+import { printMended } from '../remote/output';
+import { counted } from '../terminal';
 
 const list = listing<Api.Batch>({
   name: 'held list',

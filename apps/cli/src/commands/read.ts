@@ -4,9 +4,9 @@ import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageErro
 import { formatNamed, gunzipped, openReader } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
-import { printable } from '../printable';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
+import { asText } from '../terminal';
 
 const usage = {
   name: 'read',
@@ -35,7 +35,7 @@ export async function main(args: string[]): Promise<number> {
   const plan = readPlan(options);
   const complain = (problems: string[]) => {
     const name = file === '-' ? 'standard input' : file;
-    return write(process.stderr, problems.map((problem) => `${printable(`${name}: ${problem}`)}\n`).join(''));
+    return write(process.stderr, problems.map((problem) => `${asText(`${name}: ${problem}`)}\n`).join(''));
   };
   const spool = formatNamed(plan.settings.format).enveloped ? new Spool() : undefined;
   let status = 0;

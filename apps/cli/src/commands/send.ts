@@ -5,7 +5,7 @@ import { parseCommandLine } from '../options';
 import { positiveNumber } from '../remote/actions';
 import { at, Client, problemText, remoteOptions, UnreachableError } from '../remote/client';
 import { readInput } from '../remote/input';
-import { asText, counted } from '../remote/output';
+import { asText, counted, drawProgress } from '../terminal';
 
 /** How often a file is tried while the gateway or its store is away. A limit is waited out for as long as it lasts. */
 const TRIES = 30;
@@ -47,7 +47,7 @@ class Sending {
     );
     this.done++;
     if ('error' in outcome) this.failed++;
-    this.draw('');
+    drawProgress('');
     if (this.json) {
       // A reply goes in as it came, so that its numbers stay exact.
       const line =
@@ -60,12 +60,8 @@ class Sending {
     this.progress();
   }
 
-  draw(text: string): void {
-    if (process.stderr.isTTY) process.stderr.write(`\x1b[K${text}\r`);
-  }
-
   private progress(note = ''): void {
-    this.draw(`${this.done.toLocaleString('en')} of ${counted(this.total, 'file')}${note}`);
+    drawProgress(`${this.done.toLocaleString('en')} of ${counted(this.total, 'file')}${note}`);
   }
 
   private async post(body: Buffer): Promise<Outcome> {
@@ -107,7 +103,7 @@ export async function main(args: string[]): Promise<number> {
       }),
     );
   } finally {
-    sending.draw('');
+    drawProgress('');
     const sent = sending.done - sending.failed;
     if (files.length > 1) console.error(`Sent ${sent.toLocaleString('en')} of ${counted(files.length, 'file')}.`);
   }

@@ -3,7 +3,8 @@ import { formatSize } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
 import { at, Client, remoteOptions, UnreachableError } from '../remote/client';
-import { asText, counted, print, table } from '../remote/output';
+import { print } from '../remote/output';
+import { asText, counted, table } from '../terminal';
 
 const WATCH_EVERY_MS = 1000;
 const CLEAR_SCREEN = '\x1b[H\x1b[J';

@@ -5,13 +5,13 @@ import { UsageError } from '#core';
 import { createMapper } from '#mapping';
 import { loadCheckedConfig } from '../checked-config';
 import { configOption, parseCommandLine } from '../options';
-import { printable } from '../printable';
 import { CASE_FILE, loadCase, type TestCase } from '../route-test/case';
 import { differences } from '../route-test/difference';
 import { readFiles, replaceFiles, type Files } from '../route-test/files';
 import { outcomeOf } from '../route-test/outcome';
 import { Rehearsal } from '../route-test/rehearsal';
 import { suggestion } from '../suggestion';
+import { asText } from '../terminal';
 
 const MOST_DIFFERENCES = 10;
 
@@ -53,7 +53,7 @@ async function run(testCase: TestCase): Promise<Files> {
 function report(verdict: string, name: string, found: string[]): void {
   const more = found.length > MOST_DIFFERENCES ? [`and ${found.length - MOST_DIFFERENCES} more files`] : [];
   const lines = [...found.slice(0, MOST_DIFFERENCES), ...more].flatMap((text) => text.split('\n'));
-  console.log([`${verdict} ${name}`, ...lines.map((line) => `  ${line}`)].map(printable).join('\n'));
+  console.log([`${verdict} ${name}`, ...lines.map((line) => `  ${line}`)].map(asText).join('\n'));
 }
 
 export async function main(args: string[]): Promise<number> {

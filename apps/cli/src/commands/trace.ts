@@ -4,7 +4,8 @@ import { parseCommandLine } from '../options';
 import { limitOption, positiveNumber } from '../remote/actions';
 import { at, Client, remoteOptions } from '../remote/client';
 import { printContent } from '../remote/content';
-import { asText, counted, print, table } from '../remote/output';
+import { print } from '../remote/output';
+import { asText, counted, table } from '../terminal';
 
 const LINKS = ['messages', 'bulks', 'batches', 'items'] as const;
 

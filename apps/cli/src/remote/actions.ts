@@ -1,8 +1,9 @@
 import { UsageError } from '#core';
 import { columns, HelpRequest, parseCommandLine } from '../options';
 import { suggestion } from '../suggestion';
+import { table } from '../terminal';
 import { at, Client, remoteOptions } from './client';
-import { print, table } from './output';
+import { print } from './output';
 
 export interface Action {
   description: string;

@@ -1,7 +1,7 @@
 import { errorText, FatalError, UsageError } from '#core';
 import type { Api } from '#gateway';
 import type { Option } from '../options';
-import { asText } from './output';
+import { asText } from '../terminal';
 
 /** The options of every command that works through the API. */
 export const remoteOptions = {

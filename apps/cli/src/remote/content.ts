@@ -1,8 +1,9 @@
 import { pipeline } from 'node:stream/promises';
 import { formatSize } from '#core';
 import type { Api } from '#gateway';
+import { asLines } from '../terminal';
 import { at, type Client } from './client';
-import { asLines, print } from './output';
+import { print } from './output';
 
 export function contentLines({ text, truncated, bytes }: Api.Content): string[] {
   const cut = truncated ? [`[This is the start of ${formatSize(bytes)}. Send --content to a file for all of it.]`] : [];

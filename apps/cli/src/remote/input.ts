@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { errorText, FatalError } from '#core';
-import { asText } from './output';
+import { asText } from '../terminal';
 
 /** A file's bytes, or with `-` those of standard input. */
 export async function readInput(file: string): Promise<Buffer> {

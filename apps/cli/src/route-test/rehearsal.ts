@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Batcher, BulkBuilder, checkDuplicates, ItemMaker, MemoryShelf } from '#batching';
 import type { DeadLetter, Entry, OpenBatch, RouteRules, SealedBatch } from '#batching';
-import { bulkId, messageId, type MessageFacts } from '#core';
+import { bulkId, messageId, stampOf, type MessageFacts } from '#core';
 import { gunzipped } from '#formats';
 import type { TestCase, TestMessage } from './case';
 
@@ -42,7 +42,7 @@ export class Rehearsal {
 
   private stamp(): string {
     this.stampMicroseconds = Math.max(this.stampMicroseconds + 1, 1000 * this.nowMs);
-    return this.stampMicroseconds.toString(36).padStart(10, '0');
+    return stampOf(this.stampMicroseconds);
   }
 
   private plan(flushMs?: number): Batcher {
