@@ -57,7 +57,7 @@ function build() {
   // tsc trusts its record of the last build even when dist/ has been removed.
   if (!read(stamp)) fs.rmSync(inRoot('node_modules/.cache/millrace.tsbuildinfo'), { force: true });
   runTool('tsc', ['-p', 'tsconfig.json']);
-  if (fs.existsSync(inRoot('apps/console'))) runTool('vite', ['build', 'apps/console', '--logLevel', 'warn']);
+  runTool('vite', ['build', 'apps/console', '--logLevel', 'warn']);
   fs.writeFileSync(inRoot(stamp), fingerprint);
 }
 

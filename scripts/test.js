@@ -1,5 +1,4 @@
 // `npm test`: every check, from a bare checkout. Arguments go to Jest.
-const { existsSync } = require('node:fs');
 const { installPrograms } = require('../testing/programs');
 const { inRoot, run, runTool, setUp } = require('./setup');
 
@@ -11,7 +10,7 @@ const args = process.argv.slice(2);
 setUp();
 runTool('prettier', ['--check', '--log-level', 'warn', '.']);
 run('npm', ['run', '--silent', 'lint'], { NX_DAEMON: 'false', NX_NO_CLOUD: 'true', NX_TUI: 'false' });
-if (existsSync(inRoot('apps/console/tsconfig.json'))) runTool('tsc', ['-p', 'apps/console', '--noEmit']);
+runTool('tsc', ['-p', 'apps/console', '--noEmit']);
 if (args.length === 0) installPrograms();
 runTool('jest', args);
 if (args.length === 0) run(inRoot('node_modules/.bin/jest'), CORE_ON_REDIS, { MILLRACE_TEST_SERVER: 'redis-7.0' });

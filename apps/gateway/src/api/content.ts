@@ -1,23 +1,18 @@
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
-import type { Route } from '#config';
-import { errorText, KiB, MessageError, parseJson, type ParsedId } from '#core';
+import { KiB, MessageError, type ParsedId } from '#core';
 import { cutRecords, encodingNamed, gunzipped } from '#formats';
 import {
   contentOfLetter,
   contentOfSpot,
   contentPurged,
   findBatch,
-  isPacked,
   readLetters,
   Refusal,
   type Kept,
   type Ledger,
-  type Letter,
   type Spot,
 } from '#store';
 import { journeyOf } from './item-trace';
-import type { Content, Correction } from './schemas';
+import type { Content } from './schemas';
 import { trace } from './traces';
 
 const PREVIEW_BYTES = 256 * KiB;
@@ -60,7 +55,7 @@ async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buf
   return { bytes: Buffer.concat(pieces, Math.min(size, PREVIEW_BYTES + 1)) };
 }
 
-function encodingOf(settings: Kept['settings']) {
+export function encodingOf(settings: Kept['settings']) {
   return encodingNamed((settings as { encoding?: string }).encoding ?? 'utf-8');
 }
 
@@ -99,26 +94,4 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
     truncated,
     binary,
   };
-}
-
-/** A correction as the splitter will read it. */
-export async function correctedBytes(route: Route, letter: Letter, correction: Correction): Promise<Buffer> {
-  const isMessage = letter.details.form === 'message';
-  let bytes: Buffer;
-  try {
-    const { encode } = encodingOf(isMessage ? route.read : { format: 'json' });
-    bytes = 'content' in correction ? encode(correction.content) : Buffer.from(correction.base64, 'base64');
-    if (bytes.length === 0) throw new Error('it is empty. To be rid of a dead letter, discard it');
-    if (!isMessage) {
-      // Decoding drops the byte order mark that an editor may have added.
-      const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-      parseJson(text);
-      return Buffer.from(text);
-    }
-  } catch (error) {
-    const expected = isMessage ? '' : ', which must be the item as JSON,';
-    throw new Refusal('invalid', `The correction${expected} cannot be used: ${errorText(error)}.`);
-  }
-  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-  return isPacked(route, letter) && !isGzip ? promisify(gzip)(bytes) : bytes;
 }

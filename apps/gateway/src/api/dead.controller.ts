@@ -12,7 +12,8 @@ import {
   type Letter,
 } from '#store';
 import { Call, Valid } from './calls';
-import { correctedBytes, preview } from './content';
+import { preview } from './content';
+import { correctedBytes } from './correction';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
 import { letterView } from './views';

@@ -9,7 +9,7 @@ function locationOf(place: Exclude<Source, { kind: 'http' }> | Target): string {
     case 'sftp':
       return `sftp://${place.host}:${place.port}/${place.path.replace(/^\//, '')}`;
     case 's3':
-      return `s3://${place.bucket}/${place.prefix ?? ''}`;
+      return `s3://${place.bucket}/${place.prefix}`;
     case 'http':
       return URL.parse(place.url)?.origin ?? '';
   }

@@ -1,6 +1,6 @@
 import { Catch, Injectable, type ArgumentsHost } from '@nestjs/common';
 import { parseId, type ParsedId } from '#core';
-import { HttpProblem, ProblemFilter, Runtime, storeAway } from '#runtime';
+import { HttpProblem, Runtime, sendProblem, storeAway } from '#runtime';
 import { Desk, Ledger, Refusal, unknown } from '#store';
 
 const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor: 400 };
@@ -45,12 +45,9 @@ export class Desks {
 }
 
 @Catch(Refusal)
-@Injectable()
 export class RefusalFilter {
-  constructor(private readonly runtime: Runtime) {}
-
   catch({ reason, message }: Refusal, host: ArgumentsHost): void {
     const members = reason === 'unknown' || reason === 'purged' ? { reason } : {};
-    new ProblemFilter(this.runtime.log).catch(new HttpProblem(STATUS[reason], message, members), host);
+    sendProblem(host.switchToHttp().getResponse(), new HttpProblem(STATUS[reason], message, members));
   }
 }

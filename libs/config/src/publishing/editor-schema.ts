@@ -1,9 +1,7 @@
 import { expressionSetting } from '#expressions';
 import { sizeSetting } from '#formats';
 import { writtenShape, type Shape } from '../json-schema';
-
-/** The formats that apply when none is named. */
-const DEFAULT_FORMATS = { read: 'json', write: 'ndjson' };
+import { DEFAULT_FORMATS } from '../schema/route';
 
 function makeFormatsOptional(shape: Shape): void {
   for (const [side, name] of Object.entries(DEFAULT_FORMATS)) {

@@ -18,7 +18,7 @@ const fieldType = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('boolean').describe('True or false.') }),
 ]);
 
-export const sharedRead = z.object({
+const sharedRead = z.object({
   types: z
     .record(text, fieldType)
     .optional()
@@ -30,7 +30,7 @@ export const sharedRead = z.object({
   maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed file may expand to.'),
 });
 
-export const sharedWrite = z.object({
+const sharedWrite = z.object({
   compress: z.enum(['gzip']).optional().describe('Compresses each file or request.'),
 });
 
@@ -42,7 +42,7 @@ export type ReadConfig = WithFormat<typeof sharedRead>;
 export type WriteConfig = WithFormat<typeof sharedWrite>;
 
 function byFormat<Shared extends z.ZodObject>(side: 'readSettings' | 'writeSettings', shared: Shared) {
-  const options = Object.values(formats).map((format) => format[side].safeExtend(shared.shape));
+  const options = formats.map((format) => format[side].safeExtend(shared.shape));
   return z.discriminatedUnion('format', options as unknown as [z.ZodObject]) as unknown as z.ZodType<
     WithFormat<Shared>
   >;

@@ -6,7 +6,7 @@ import { read } from './format';
 import { count, localPath, name, period, rate, size, text, timeout } from './scalars';
 import { source } from './source';
 
-export const routeSettings = z.strictObject({
+const routeSettings = z.strictObject({
   from: z.array(source).min(1).describe('The sources.'),
   read: read.describe('The input format. Unset: `json`.'),
   split: expressionSetting.optional().describe('Gives an array, each element of which becomes an item.'),
@@ -49,6 +49,9 @@ export const routeSettings = z.strictObject({
     .describe('The destinations, by name. An item goes to every one that it matches.'),
 });
 
+/** The formats that apply when none is named. */
+export const DEFAULT_FORMATS = { read: 'json', write: 'ndjson' };
+
 function withFormat(settings: unknown, format: string): unknown {
   return settings === undefined || isFields(settings) ? { format, ...settings } : settings;
 }
@@ -56,14 +59,14 @@ function withFormat(settings: unknown, format: string): unknown {
 /** The format decides which other settings exist, so its default is filled in before they are checked. */
 export function withDefaultFormats(written: unknown): unknown {
   if (!isFields(written)) return written;
-  const output = isFields(written.read) && written.read.format === 'raw' ? 'raw' : 'ndjson';
+  const output = isFields(written.read) && written.read.format === 'raw' ? 'raw' : DEFAULT_FORMATS.write;
   const withWrite = ([key, to]: [string, unknown]) => [
     key,
     isFields(to) ? { ...to, write: withFormat(to.write, output) } : to,
   ];
   return {
     ...written,
-    read: withFormat(written.read, 'json'),
+    read: withFormat(written.read, DEFAULT_FORMATS.read),
     to: isFields(written.to) ? (Object.fromEntries(Object.entries(written.to).map(withWrite)) as unknown) : written.to,
   };
 }

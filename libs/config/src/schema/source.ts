@@ -8,7 +8,7 @@ const sourceName = z
   .optional()
   .describe('Names the source in traces and templates. Unset: its kind and position, such as `folder-1`.');
 
-export function mailboxSettings(every: string) {
+function mailboxSettings(every: string) {
   return {
     name: sourceName,
     match: text.optional().describe('A glob that files must match. Hidden and temporary files are never taken.'),

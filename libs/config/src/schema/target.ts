@@ -3,7 +3,7 @@ import { expressionSetting } from '#expressions';
 import { folderPlace, s3Place, sftpPlace, tls } from './places';
 import { exactlyOneOf, name, size, text, timeout, token, url } from './scalars';
 
-export const fileSettings = {
+const fileSettings = {
   name: text
     .default('{route}-{destination}-{time}-{seq}.{ext}')
     .describe(
