@@ -2,6 +2,7 @@ module.exports = {
   modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/.nx/'],
   maxWorkers: 2,
   testMatch: ['**/*.test.ts'],
+  testEnvironment: '<rootDir>/testing/environment.js',
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
   testTimeout: 60_000,
   // A lazy import names the compiled file, which the tests have only as TypeScript.

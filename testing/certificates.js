@@ -2,6 +2,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { removeAtEnd } = require('./leftovers');
 const { program } = require('./programs');
 
 /**
@@ -9,8 +10,7 @@ const { program } = require('./programs');
  * `{ ca, server: { cert, key }, client: { cert, key } }`.
  */
 function makeCertificates() {
-  const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-certificates-'));
-  process.setMaxListeners(process.getMaxListeners() + 1).once('exit', () => fs.rmSync(dir, { recursive: true }));
+  const dir = removeAtEnd(fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-certificates-')));
   const issue = (name, ...args) => {
     const files = { cert: path.join(dir, `${name}.crt`), key: path.join(dir, `${name}.key`) };
     const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${name}`.split(' ');

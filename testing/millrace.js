@@ -4,32 +4,28 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { stringify } = require('yaml');
+const { killAtEnd } = require('./leftovers');
 const { until } = require('./until');
 const { startValkey } = require('./valkey');
 
 const entryPoint = path.join(__dirname, '..', 'bin', 'millrace.js');
-const running = new Set();
-process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 /** A `millrace` process. */
 class Millrace {
   stdout = '';
   stderr = '';
+  /** Until it has ended and all its output is read. */
+  alive = true;
   /** The ids of the first messages that it accepted through `call`. */
   accepted = [];
 
   constructor(args, { cwd, env, nodeArgs = [] }) {
     const child = spawn(process.execPath, [...nodeArgs, entryPoint, ...args], { cwd, env: { ...process.env, ...env } });
     for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (this[name] += text));
-    running.add(child);
-    this.child = child;
+    this.child = killAtEnd(child);
     this.pid = child.pid;
     /** Gives the exit status, or the signal that ended it. */
-    this.exited = once(child, 'close').then(([status, signal]) => (running.delete(child), status ?? signal));
-  }
-
-  get alive() {
-    return running.has(this.child);
+    this.exited = once(child, 'close').then(([status, signal]) => ((this.alive = false), status ?? signal));
   }
 
   /** Its log lines so far. */

@@ -1,9 +1,7 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { setTimeout: sleep } = require('node:timers/promises');
-
-const running = new Set();
-process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
+const { isRunning, killAtEnd } = require('./leftovers');
 
 /** Starts a server and waits until `isReady` says so. Gives a function that stops it. It never outlives the tests. */
 async function startServerProcess(executable, args, { isReady, ...options }) {
@@ -11,14 +9,14 @@ async function startServerProcess(executable, args, { isReady, ...options }) {
   let output = '';
   for (const stream of [child.stdout, child.stderr])
     stream.on('data', (text) => (output = (output + text).slice(-4000)));
-  running.add(child.once('exit', () => running.delete(child)));
+  killAtEnd(child);
   const stop = async () => {
-    if (running.has(child) && child.kill('SIGKILL')) await once(child, 'exit');
+    if (isRunning(child) && child.kill('SIGKILL')) await once(child, 'exit');
     child.stdout.destroy();
     child.stderr.destroy();
   };
   for (const deadline = Date.now() + 40_000; !(await isReady(output)); await sleep(20)) {
-    if (running.has(child) && Date.now() < deadline) continue;
+    if (isRunning(child) && Date.now() < deadline) continue;
     await stop();
     throw new Error(`${executable} did not start: ${output}`);
   }

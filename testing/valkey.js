@@ -4,14 +4,13 @@ const fs = require('node:fs');
 const net = require('node:net');
 const os = require('node:os');
 const path = require('node:path');
-const { setTimeout: sleep } = require('node:timers/promises');
 const { Redis } = require('ioredis');
 const { makeCertificates } = require('./certificates');
+const { isRunning, killAtEnd, removeAtEnd } = require('./leftovers');
 const { program } = require('./programs');
+const { until } = require('./until');
 
 const host = '127.0.0.1';
-const running = new Set();
-process.once('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 async function freePort() {
   const server = net.createServer().listen(0, host);
@@ -19,14 +18,6 @@ async function freePort() {
   const { port } = server.address();
   await once(server.close(), 'close');
   return port;
-}
-
-async function until(what, condition) {
-  const deadline = Date.now() + 40_000;
-  while (!(await condition())) {
-    if (Date.now() > deadline) throw new Error(`Waited in vain for ${what}`);
-    await sleep(20);
-  }
 }
 
 /** What the servers of one group share: their arguments, and the `store` settings that get a client in. */
@@ -48,7 +39,7 @@ function secure({ tls, acl }) {
 
 async function startServer(security, { args = [], config = '', sentinel = false, port, server: name, env }) {
   port ??= await freePort();
-  const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-valkey-'));
+  const dir = removeAtEnd(fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-valkey-')));
   const file = path.join(dir, 'server.conf');
   fs.writeFileSync(file, config);
   const { login, tls } = security;
@@ -70,7 +61,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     /** The `store` settings that reach it. */
     store: { url, ...login, ...(tls && { tls }) },
     get alive() {
-      return running.has(child);
+      return isRunning(child);
     },
     get pid() {
       return child.pid;
@@ -87,7 +78,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
       }
     },
     async kill(signal = 'SIGKILL') {
-      if (!running.has(child)) return;
+      if (!isRunning(child)) return;
       child.kill(signal);
       await once(child, 'exit');
     },
@@ -101,13 +92,11 @@ async function startServer(security, { args = [], config = '', sentinel = false,
       });
       let errors = '';
       started.stderr.on('data', (text) => (errors += text));
-      running.add((child = started.once('exit', () => running.delete(started))));
-      await until(`the server on port ${port}`, () => {
-        if (!running.has(started)) {
-          throw new Error(`The server stopped: ${errors || fs.readFileSync(path.join(dir, 'server.log'), 'utf8')}`);
-        }
-        return server.call('PING').catch(() => false);
-      });
+      child = killAtEnd(started);
+      await until(`the server on port ${port}`, () => !isRunning(started) || server.call('PING'));
+      if (!isRunning(started)) {
+        throw new Error(`The server stopped: ${errors || fs.readFileSync(path.join(dir, 'server.log'), 'utf8')}`);
+      }
     },
     async stop() {
       await server.kill();
@@ -165,7 +154,7 @@ async function startSentinel(options = {}) {
     /** Promotes the replica while the primary still runs. */
     async failover() {
       const old = await primary();
-      await until('a failover to start', () => sentinels[0].call('SENTINEL', 'FAILOVER', name).catch(() => false));
+      await until('a failover to start', () => sentinels[0].call('SENTINEL', 'FAILOVER', name));
       await replaced(old);
     },
     /** Resolves once the replica is promoted, with the dead server: its `restart()` brings it back as the replica. */
@@ -206,4 +195,4 @@ async function startCluster(options = {}) {
   };
 }
 
-module.exports = { freePort, startCluster, startSentinel, startValkey, until };
+module.exports = { freePort, startCluster, startSentinel, startValkey };

@@ -11,7 +11,13 @@ import { startEmbedded } from './embedded';
 let dataDir;
 beforeEach(() => {
   const parent = fs.mkdtempSync(join(tmpdir(), 'mr-'));
-  keep({ stop: () => fs.rmSync(parent, { recursive: true }) });
+  keep({
+    async stop() {
+      // The last process to leave has stopped the server.
+      await until(() => !fs.existsSync(inStore('server.pid')) || !isRunning(serverPid()));
+      fs.rmSync(parent, { recursive: true });
+    },
+  });
   dataDir = join(parent, 'data');
 });
 
@@ -27,7 +33,7 @@ async function startOther(env = {}) {
     const log = { info: (_, text) => console.error(text) };
     require(${JSON.stringify(join(dirname(require.resolve('#package')), 'dist/libs/store/src/embedded/embedded'))})
       .startEmbedded({ dataDir: process.argv[1], log })
-      .then((embedded) => { process.on('SIGINT', () => console.log('draining')).on('SIGTERM', embedded.stop); console.log('started'); })
+      .then((embedded) => { process.on('SIGINT', () => console.log('draining')).on('SIGTERM', () => embedded.stop()); console.log('started'); })
       .catch((error) => console.log(error.message));`;
   const child = spawn(process.execPath, ['-e', source, dataDir], { detached: true, env: { ...process.env, ...env } });
   const exited = once(child, 'exit');

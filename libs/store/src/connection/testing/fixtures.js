@@ -1,5 +1,5 @@
 const { createHash } = require('node:crypto');
-const valkey = require('../../../../../testing/valkey');
+const waiting = require('../../../../../testing/until');
 const { connect } = require('../connect');
 
 const kept = [];
@@ -34,6 +34,6 @@ async function opened(settings) {
 }
 
 const script = (name, source) => ({ name, source, sha: createHash('sha1').update(source).digest('hex') });
-const until = (condition) => valkey.until(String(condition), condition);
+const until = (condition) => waiting.until(String(condition), condition);
 
 module.exports = { keep, open, opened, recordingLog, script, until };
