@@ -64,7 +64,7 @@ export class Requests {
   }
 
   read(id: string, signal: AbortSignal): Promise<RequestState | undefined> {
-    return this.space.read<RequestState>(`request:${id}`, signal);
+    return this.space.read<RequestState>(`request:${id}`, { signal });
   }
 
   /** Cancels those that are not sealed yet. A request that this gives as cancelled will never be sent. */

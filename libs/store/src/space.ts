@@ -35,8 +35,8 @@ export class Space {
   }
 
   /** A record that scripts keep as JSON. */
-  async read<Record>(key: string, signal?: AbortSignal): Promise<Record | undefined> {
-    const text = await this.command<string | null>('get', key, [], { signal });
+  async read<Record>(key: string, options?: CallOptions): Promise<Record | undefined> {
+    const text = await this.command<string | null>('get', key, [], options);
     return text === null ? undefined : (JSON.parse(text) as Record);
   }
 }

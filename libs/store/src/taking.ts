@@ -78,9 +78,8 @@ export class Taker {
    * An intake as it is on disk and on the replicas, which a splitter does not wait for. Only this may decide whether files
    * are moved: a primary that is being replaced can give any other answer.
    */
-  async confirmed(intake: string): Promise<Intake | undefined> {
-    const text = await this.store.space.command<string | null>('get', `intake:${intake}`, [], { durable: true });
-    return text === null ? undefined : (JSON.parse(text) as Intake);
+  confirmed(intake: string): Promise<Intake | undefined> {
+    return this.store.space.read<Intake>(`intake:${intake}`, { durable: true });
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
