@@ -95,7 +95,7 @@ export class MailboxPoller {
     const { mailbox, line } = this.box;
     if (Date.now() >= this.tidyAtMs) await this.tidy();
     const startMs = performance.now();
-    let files = await activity.during(mailbox.list());
+    let files = await activity.during(mailbox.list(this.settling.isKept));
     this.store.problems.clear(this.subject, 'listing');
     const obstacle = mailbox.obstacle();
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);

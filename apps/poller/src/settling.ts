@@ -2,13 +2,12 @@ import type { MailFile } from '#connectors';
 
 /** A share that is not mounted lists as empty, so a kept file has to be missing for this long before it is forgotten. */
 const FORGET_AFTER_MS = 24 * 3_600_000;
+const SWEEP_EVERY_MS = 60_000;
 
 interface Sighting {
   version: string;
   sinceMs: number;
   lastMs: number;
-  /** It was taken, and stays in the mailbox. */
-  kept?: true;
 }
 
 export interface Look {
@@ -24,30 +23,37 @@ export interface Look {
 
 /** Remembers a mailbox's listings, to tell which files have stayed unchanged for long enough. */
 export class Settling {
-  private readonly sightings = new Map<string, Sighting>();
+  private waiting = new Map<string, Sighting>();
+  /** Files that were taken, and stay in the mailbox. A listing may leave them out. */
+  private readonly kept = new Map<string, Sighting>();
+  private sweepAtMs = 0;
+
+  readonly isKept = (path: string): boolean => this.kept.has(path);
 
   constructor(private readonly settleMs: number) {}
 
   /** `startMs` and `endMs` enclose the listing: a file was seen at some time between them. */
   look(files: MailFile[], startMs: number, endMs: number): Look {
     const look: Look = { settled: [], waiting: 0, forgotten: [] };
+    const before = this.waiting;
+    this.waiting = new Map();
     for (const file of files) {
-      let sighting = this.sightings.get(file.path);
-      if (sighting?.version !== file.version) {
-        this.sightings.set(file.path, (sighting = { version: file.version, sinceMs: endMs, lastMs: endMs }));
+      const { path, version } = file;
+      const kept = this.kept.get(path);
+      if (kept?.version === version) {
+        kept.lastMs = endMs;
+        continue;
       }
-      sighting.lastMs = endMs;
-      if (sighting.kept) continue;
-      look.waiting++;
-      const settlesMs = sighting.sinceMs + this.settleMs;
+      if (kept) this.kept.delete(path);
+      const earlier = before.get(path);
+      const sinceMs = earlier?.version === version ? earlier.sinceMs : endMs;
+      this.waiting.set(path, { version, sinceMs, lastMs: endMs });
+      const settlesMs = sinceMs + this.settleMs;
       if (this.settleMs === 0 || settlesMs <= startMs) look.settled.push(file);
       else look.nextMs = Math.min(look.nextMs ?? Infinity, settlesMs);
     }
-    for (const [path, { lastMs, kept }] of this.sightings) {
-      if (lastMs === endMs || (kept && endMs - lastMs < FORGET_AFTER_MS)) continue;
-      this.sightings.delete(path);
-      if (kept) look.forgotten.push(path);
-    }
+    look.waiting = this.waiting.size;
+    if (endMs >= this.sweepAtMs) look.forgotten = this.sweep(endMs);
     look.settled.sort((a, b) => a.modifiedMs - b.modifiedMs || (a.path < b.path ? -1 : 1));
     return look;
   }
@@ -55,9 +61,21 @@ export class Settling {
   /** The store has these files. Unless they are `kept`, a file that is listed under one of their names is a new one. */
   taken(files: MailFile[], kept: boolean): void {
     for (const { path } of files) {
-      const sighting = this.sightings.get(path);
-      if (kept && sighting) sighting.kept = true;
-      else this.sightings.delete(path);
+      const sighting = this.waiting.get(path);
+      this.waiting.delete(path);
+      if (kept && sighting) this.kept.set(path, sighting);
+      else this.kept.delete(path);
     }
+  }
+
+  private sweep(nowMs: number): string[] {
+    this.sweepAtMs = nowMs + SWEEP_EVERY_MS;
+    const gone: string[] = [];
+    for (const [path, { lastMs }] of this.kept) {
+      if (nowMs - lastMs < FORGET_AFTER_MS) continue;
+      this.kept.delete(path);
+      gone.push(path);
+    }
+    return gone;
   }
 }

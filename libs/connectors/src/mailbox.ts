@@ -20,8 +20,11 @@ export class FileGoneError extends Error {}
  * text that names the cause and holds no secret. No call waits without limit. A claim's id is safe as a file name.
  */
 export interface Mailbox {
-  /** The files that may be taken, in any order. With `marker`, only those whose marker is there. */
-  list(): Promise<MailFile[]>;
+  /**
+   * The files that may be taken, in any order. With `marker`, only those whose marker is there. Where `isKept` holds for
+   * many, most listings may leave them out, and one that has changed may take a few listings to show. One call at a time.
+   */
+  list(isKept?: (path: string) => boolean): Promise<MailFile[]>;
   /** Says what listings leave out for now because it cannot be taken, and why. */
   obstacle(): string | undefined;
   /**

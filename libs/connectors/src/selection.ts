@@ -19,6 +19,11 @@ export class Selection {
     return this.source.marker !== undefined && path.endsWith(this.source.marker);
   }
 
+  /** The file that a marker vouches for, and any other file itself. */
+  fileOf(path: string): string {
+    return this.isMarker(path) ? path.slice(0, path.length - (this.source.marker as string).length) : path;
+  }
+
   takes(path: string): boolean {
     return !UNFINISHED.test(path) && !this.isMarker(path) && this.matches(path);
   }

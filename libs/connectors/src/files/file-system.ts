@@ -1,5 +1,6 @@
 import { constants } from 'node:fs';
 import { errorCode } from '#core';
+import { mapOverlapped } from '../overlap';
 
 export interface Facts {
   kind: 'file' | 'folder' | 'other';
@@ -7,6 +8,17 @@ export interface Facts {
   modifiedMs: number;
   /** When it was last written or moved, where the transport tells. */
   changedMs?: number;
+}
+
+export interface Entry {
+  name: string;
+  facts: Facts;
+}
+
+export interface Watch {
+  /** The names that came, went or were written to since the last call. Nothing once it has lost track of them. */
+  changed(): Promise<string[] | undefined>;
+  close(): void;
 }
 
 export interface OpenFile {
@@ -32,7 +44,9 @@ export interface FileSystem {
   readonly local: boolean;
   /** How many calls are worth having under way at once. */
   readonly overlap: number;
-  list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]>;
+  list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
+  /** Only where the disk tells of changes. It misses a few, such as a write through a link in another folder. */
+  watch?(folder: string): Watch | undefined;
   facts(path: string): Promise<Facts | undefined>;
   /** Opens a file for one short task. Writing creates or empties it. */
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T>;
@@ -51,6 +65,16 @@ export interface FileSystem {
   /** Makes the names in a folder durable, where the transport can. */
   syncFolder(path: string): Promise<void>;
   close(): Promise<void>;
+}
+
+/** Those of the names that are in the folder. */
+export async function examine(fs: FileSystem, folder: string, names: string[]): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  await mapOverlapped(names, fs.overlap, async (name) => {
+    const facts = await fs.facts(`${folder}/${name}`);
+    if (facts) entries.push({ name, facts });
+  });
+  return entries;
 }
 
 export function kindOf(mode: number): Facts['kind'] {

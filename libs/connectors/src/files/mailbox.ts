@@ -10,7 +10,8 @@ import { Claims, isAsListed } from './claims';
 import { DENIED, type FileSystem, hasCode, MISSING, type OpenFile, versionOf } from './file-system';
 import { Obstacles } from '../obstacles';
 import { readRange } from './transfer';
-import { isVisible, walk } from './walk';
+import { type Look, Survey } from './survey';
+import { isVisible } from './walk';
 
 const SMALL_FILE_BYTES = 30_000;
 
@@ -19,6 +20,9 @@ export class FileMailbox implements Mailbox {
   private readonly root: string;
   private readonly selection: Selection;
   private readonly obstacles = new Obstacles();
+  private readonly survey: Survey;
+  /** Names that `recursive` had to examine, and that turned out to be files which are not taken. */
+  private unwanted = new Set<string>();
   private readonly held: Claims;
   private readonly archive: Archive;
   private readonly unreadable: Archive;
@@ -29,6 +33,7 @@ export class FileMailbox implements Mailbox {
   ) {
     this.root = folderPath(source.path);
     this.selection = new Selection(source);
+    this.survey = new Survey(fs, this.root);
     this.held = new Claims(fs, this.root, source.marker, this.selection, this.obstacles);
     this.archive = this.archiveAt(source.archive);
     this.unreadable = this.archiveAt(source.unreadable);
@@ -38,23 +43,29 @@ export class FileMailbox implements Mailbox {
     return new Archive(this.fs, folderPath(posix.isAbsolute(path) ? path : `${this.root}/${path}`));
   }
 
-  async list(): Promise<MailFile[]> {
-    const { fs, root, selection, obstacles } = this;
-    const { recursive } = this.source;
+  async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
+    const { fs, root, selection, obstacles, survey } = this;
+    const { recursive, marker } = this.source;
     const excluded = [this.archive.root, this.unreadable.root];
     if (excluded.includes(root)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
-    obstacles.expire();
+    const thorough = survey.isThoroughDue;
+    if (thorough) obstacles.expire();
+    const unwanted = thorough ? new Set<string>() : this.unwanted;
     const files: MailFile[] = [];
+    const look: Look = {
+      wanted: (path, name) => isVisible(path, name) && !obstacles.has(path) && (recursive || selection.needs(path)),
+      isKnown: (path) => isKept?.(selection.fileOf(path)) || this.unwanted.has(path),
+      concerned: (name) => (marker ? [selection.fileOf(name), selection.fileOf(name) + marker] : [name]),
+      onFile(path, facts) {
+        if (recursive && !selection.needs(path)) unwanted.add(path);
+        else files.push({ path, sizeBytes: facts.sizeBytes, modifiedMs: facts.modifiedMs, version: versionOf(facts) });
+      },
+      onFolder: (path) => recursive && path !== 'lost+found' && !excluded.includes(posix.join(root, path)),
+      onDenied: (path, error) => obstacles.add(path, errorText(error)),
+    };
     try {
-      await walk(fs, root, {
-        wanted: (path, name) => isVisible(path, name) && !obstacles.has(path) && (recursive || selection.needs(path)),
-        onFile(path, facts) {
-          if (recursive && !selection.needs(path)) return;
-          files.push({ path, sizeBytes: facts.sizeBytes, modifiedMs: facts.modifiedMs, version: versionOf(facts) });
-        },
-        onFolder: (path) => recursive && path !== 'lost+found' && !excluded.includes(posix.join(root, path)),
-        onDenied: (path, error) => obstacles.add(path, errorText(error)),
-      });
+      await survey.look(look, thorough);
+      this.unwanted = unwanted;
     } catch (error) {
       if (!fs.local || !hasCode(error, ['ENOENT'])) throw error;
       await fs.makeFolder(root);
@@ -149,6 +160,7 @@ export class FileMailbox implements Mailbox {
   }
 
   close(): Promise<void> {
+    this.survey.close();
     return this.fs.close();
   }
 }

@@ -17,7 +17,7 @@ const FOLDERS_AT_ONCE = 16;
 export const isVisible = (_path: string, name: string) => !name.startsWith('.');
 
 /** Visits the regular files below `root`. It follows no link. */
-export async function walk(fs: FileSystem, root: string, visitor: Walk): Promise<void> {
+export async function walk(fs: Pick<FileSystem, 'list'>, root: string, visitor: Walk): Promise<void> {
   const visit = async (folder: string): Promise<void> => {
     const prefix = folder && `${folder}/`;
     const below: string[] = [];

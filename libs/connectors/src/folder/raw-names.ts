@@ -11,7 +11,10 @@ export function isLossy(name: string): boolean {
   return /[\uFFFD\uEF80-\uEFFF]/.test(name);
 }
 
-export function nameFromBytes(bytes: Buffer): string {
+/** For a name that was decoded with one character a byte. */
+export function nameFromLatin1(name: string): string {
+  if (!/[\x80-\xff]/.test(name)) return name;
+  const bytes = Buffer.from(name, 'latin1');
   const text = bytes.toString();
   if (isUtf8(bytes) && !ESCAPED.test(text)) return text;
   return String.fromCharCode(...[...bytes].map((byte) => (byte < 0x80 ? byte : FIRST + byte)));
