@@ -1,6 +1,7 @@
 import { MiB } from '#core';
 import { inBlocks } from '../blocks';
 import { Pipeline } from '../overlap';
+import { spares } from '../spares';
 import type { FileSystem, OpenFile } from './file-system';
 
 /** A large file is synced as it grows, so that the disk works while the rest arrives. */
@@ -72,7 +73,7 @@ export async function writeFile(
       for await (const block of inBlocks(content, file.blockBytes)) {
         signal?.throwIfAborted();
         if (writes.length >= file.depth) await writes.next();
-        writes.add(file.write(offset, block));
+        writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
         offset += block.length;
         if (!fs.local || offset - syncedBytes < SYNC_AHEAD_BYTES) continue;
         if (syncs.length > 0) await syncs.next();

@@ -15,9 +15,11 @@ import {
   type Watch,
 } from '../files/file-system';
 import { closingAfter } from '../files/transfer';
+import { filledPart, spares } from '../spares';
 import { readMounts, remoteMountOf } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
 import { callsFor, directCalls, type SystemCalls } from './system-calls';
+import { UncachedFile } from './uncached';
 import { FolderWatch } from './watch';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
@@ -48,8 +50,8 @@ class LocalFile implements OpenFile {
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
-    const block = Buffer.allocUnsafe(sizeBytes);
-    return block.subarray(0, await this.transfer('read', block, offset));
+    const block = spares.take(sizeBytes);
+    return filledPart(block, await this.transfer('read', block, offset));
   }
 
   async readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]> {
@@ -125,9 +127,11 @@ export class LocalFileSystem implements FileSystem {
     }
   }
 
-  async open(path: string, mode: 'read' | 'write'): Promise<OpenFile> {
+  async open(path: string, mode: 'read' | 'write', uncached = mode === 'write'): Promise<OpenFile> {
     const { calls } = this;
-    return new LocalFile(calls, await calls.quick<number>('open', systemPath(path), FLAGS[mode]));
+    const fd = await calls.quick<number>('open', systemPath(path), FLAGS[mode]);
+    const file = new LocalFile(calls, fd);
+    return uncached && calls === directCalls ? new UncachedFile(file, calls, fd, mode) : file;
   }
 
   async withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {

@@ -11,6 +11,7 @@ import {
 import { errorCode, MiB } from '#core';
 import { inBlocks } from '../blocks';
 import { Pipeline } from '../overlap';
+import { spares } from '../spares';
 import { type Bucket, tolerateStatus } from './bucket';
 
 const PART_BYTES = 8 * MiB;
@@ -99,7 +100,12 @@ class Multipart {
     const sending = this.bucket.request('write', this.key, (client, object) =>
       client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
     );
-    this.sending.add(sending.then(({ ETag }) => ({ ETag, PartNumber })));
+    this.sending.add(
+      sending.then(({ ETag }) => {
+        spares.giveBack(Body);
+        return { ETag, PartNumber };
+      }),
+    );
     if (this.sending.length >= PARTS_AT_ONCE) this.sent.push(await this.sending.next());
   }
 

@@ -1,10 +1,12 @@
 import type { Attributes } from 'ssh2';
 import { errorText, MiB } from '#core';
 import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
+import { filledPart, spares } from '../spares';
 import type { Session } from './session';
 
 /** Twice the SSH window, so that the line never runs dry. */
 const UNDER_WAY_BYTES = 4 * MiB;
+const MOST_REQUESTS = 64;
 
 export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
   return { kind: mode === undefined ? 'file' : kindOf(mode), sizeBytes: size ?? 0, modifiedMs: (mtime ?? 0) * 1000 };
@@ -27,16 +29,18 @@ export class SftpFile implements OpenFile {
     private readonly mode: 'read' | 'write',
   ) {
     session.openFiles++;
-    this.blockBytes = session.blockBytes;
-    this.depth = Math.min(64, Math.ceil(UNDER_WAY_BYTES / session.blockBytes));
+    const underWayBytes = Math.min(UNDER_WAY_BYTES, MOST_REQUESTS * session.blockBytes);
+    // Streams come in blocks of a mebibyte, which need no copying if they are written as they are.
+    this.blockBytes = mode === 'read' ? session.blockBytes : MiB;
+    this.depth = Math.ceil(underWayBytes / this.blockBytes);
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
-    const block = Buffer.allocUnsafe(sizeBytes);
+    const block = spares.take(sizeBytes);
     const readBytes = await this.session.request<number>(`read ${this.path}`, (sftp, done) =>
       sftp.read(this.handle, block, 0, sizeBytes, offset, done),
     );
-    return block.subarray(0, readBytes);
+    return filledPart(block, readBytes);
   }
 
   /** A server handles the requests for one file in the order sent. */
@@ -44,10 +48,18 @@ export class SftpFile implements OpenFile {
     return Promise.all([this.read(0, sizeBytes), this.facts()]);
   }
 
-  write(offset: number, block: Buffer): Promise<void> {
-    return this.session
-      .request(`write ${this.path}`, (sftp, done) => sftp.write(this.handle, block, 0, block.length, offset, done))
-      .catch(explainWriteFailure);
+  async write(offset: number, block: Buffer): Promise<void> {
+    const { session, handle } = this;
+    const requests: Promise<void>[] = [];
+    for (let at = 0; at < block.length; at += session.blockBytes) {
+      const sizeBytes = Math.min(session.blockBytes, block.length - at);
+      requests.push(
+        session.request(`write ${this.path}`, (sftp, done) =>
+          sftp.write(handle, block, at, sizeBytes, offset + at, done),
+        ),
+      );
+    }
+    await Promise.all(requests).catch(explainWriteFailure);
   }
 
   async facts(): Promise<Facts> {

@@ -53,7 +53,7 @@ export class Session {
     private readonly timeoutMs: number,
   ) {
     const { _maxReadLen, _maxWriteLen } = sftp as unknown as Negotiated;
-    this.blockBytes = Math.min(_maxReadLen, _maxWriteLen);
+    this.blockBytes = Math.min(_maxReadLen, _maxWriteLen, 131072);
     const lost = (error?: unknown) =>
       this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
     client.on('error', lost).on('close', lost);
