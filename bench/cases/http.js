@@ -9,7 +9,7 @@ exports.run = (bench) => {
   const seconds = bench.seconds(10);
   const jobs = async (trial) => {
     const [{ socket }, outbox] = [await trial.store(), trial.folder()];
-    const figures = await floodServer(trial, 'job-per-message', bench.seconds(5), { socket, outbox });
+    const figures = await floodServer(trial, 'job-per-message', seconds, { socket, outbox });
     checkOutput(outbox, figures.total);
     return figures;
   };

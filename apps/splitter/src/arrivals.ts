@@ -38,7 +38,7 @@ class Posted implements Arrival, MessageFacts {
     private readonly frame: Frame,
     private readonly at: number,
   ) {
-    this.content = frame.bodies[at] as Buffer;
+    this.content = frame.body(at);
   }
 
   get facts(): MessageFacts {
@@ -81,7 +81,7 @@ class Posted implements Arrival, MessageFacts {
 function posted(route: string, { view, frames }: Claim): Arrivals {
   let [index, first] = [0, 0];
   return (place) => {
-    while (place >= first + (frames[index] as Frame).bodies.length) first += (frames[index++] as Frame).bodies.length;
+    while (place >= first + (frames[index] as Frame).count) first += (frames[index++] as Frame).count;
     return new Posted(route, view, place, frames[index] as Frame, place - first);
   };
 }

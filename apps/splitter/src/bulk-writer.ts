@@ -9,11 +9,12 @@ import {
   type Position,
   type RouteRules,
 } from '#batching';
-import { bulkId, formatSize, MessageError } from '#core';
+import { bulkId, formatSize, MessageError, pauseIfDue } from '#core';
 import { rest, type Runtime } from '#runtime';
 import type { Claim, Progress, Release, Retry, RouteStore, Upload } from '#store';
 
 const ASK_AGAIN_MS = 50;
+const ENTRIES_AT_A_GO = 128;
 const STORE_FULL = 'the store is full of open batches or dead letters; set store.spill, raise store.memory, or flush';
 
 /** The intake goes back to the store as of its last commit, through no fault of its own. */
@@ -126,7 +127,11 @@ export class BulkWriter {
     const { entries, envelopeAt, claim } = this;
     const builder = new BulkBuilder(this.rules.layouts);
     let count = 0;
-    while (count < (envelopeAt || entries.length) && !builder.full) builder.add(entries[count++] as Entry);
+    while (count < (envelopeAt || entries.length) && !builder.full) {
+      builder.add(entries[count++] as Entry);
+      const pause = count % ENTRIES_AT_A_GO === 0 && pauseIfDue();
+      if (pause) await pause;
+    }
 
     const taken = entries.slice(0, count);
     const { message, n } = entries[count] ?? this.reading;

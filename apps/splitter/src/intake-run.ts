@@ -21,7 +21,7 @@ import { BulkWriter, HandBack } from './bulk-writer';
 
 /** How much is read between looks at whether a bulk is full. */
 const CHUNK_BYTES = 128 * KiB;
-const MESSAGES_AT_A_GO = 64;
+const MESSAGES_AT_A_GO = 8;
 /** Larger content is streamed to a blob of its own. */
 const INLINE_BYTES = MiB;
 /** Without a spill, a dead message that is larger stays only in its mailbox. */
@@ -69,7 +69,8 @@ export class IntakeRun {
         if (done) await done;
         writer.reading = { message: place + 1, n: 0 };
         if (writer.full) await writer.storeFullBulks();
-        if (place % MESSAGES_AT_A_GO === MESSAGES_AT_A_GO - 1) await pauseIfDue();
+        const pause = place % MESSAGES_AT_A_GO === MESSAGES_AT_A_GO - 1 && pauseIfDue();
+        if (pause) await pause;
       }
       await writer.drain();
     } finally {

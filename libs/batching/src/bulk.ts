@@ -15,10 +15,6 @@ const BULK_RECORDS = 400;
  */
 export const TABLE_ROW_BYTES = 16;
 
-/** Rows are packed here and copied out. A buffer of the worst-case size for each bulk would keep the collector busy. */
-const SCRATCH_BYTES = 4 * MiB;
-let scratch: Buffer | undefined;
-
 export function entryBytes({ prepared, notes, content }: Entry): number {
   let bytes = content?.length ?? 0;
   if (prepared) for (const output of prepared.outputs) bytes += output.data.length;
@@ -29,6 +25,7 @@ export function entryBytes({ prepared, notes, content }: Entry): number {
 interface Draft {
   slice: Slice;
   outputs: Output[];
+  sizes: number[];
   ordinals: number[];
   notes: string[];
 }
@@ -60,6 +57,7 @@ export class BulkBuilder {
   private items = 0;
   private rows = 0;
   private bytes = 0;
+  private payloadBytes = 0;
   private records = 0;
 
   constructor(private readonly layouts: Layout[]) {
@@ -94,9 +92,12 @@ export class BulkBuilder {
     for (let at = 0; at < prepared.outputs.length; at++) {
       const output = prepared.outputs[at] as Output;
       const draft = this.draftFor(output, message);
+      const [sizeBytes, note] = [Buffer.byteLength(output.data), entry.notes?.[at]];
       draft.outputs.push(output);
+      draft.sizes.push(sizeBytes);
       draft.ordinals.push(ordinal);
-      if (entry.notes) draft.notes.push(entry.notes[at] as string);
+      if (note !== undefined) draft.notes.push(note);
+      this.payloadBytes += TABLE_ROW_BYTES + sizeBytes + (note ? Buffer.byteLength(note) : 0);
       draft.slice.last = output.last;
       this.rows++;
     }
@@ -123,6 +124,7 @@ export class BulkBuilder {
     draft = {
       slice: { layout: destination, key, envelope, params, message, expect, row: 0, count: 0, offset: 0 },
       outputs: [],
+      sizes: [],
       ordinals: [],
       notes: [],
     };
@@ -158,10 +160,7 @@ export class BulkBuilder {
 
   private packRows(manifest: Manifest): Buffer {
     const tableBytes = this.rows * TABLE_ROW_BYTES;
-    // A UTF-16 unit takes at most three bytes.
-    const mostBytes = tableBytes + 3 * this.bytes;
-    const payload =
-      mostBytes <= SCRATCH_BYTES ? (scratch ??= Buffer.allocUnsafeSlow(SCRATCH_BYTES)) : Buffer.allocUnsafe(mostBytes);
+    const payload = Buffer.allocUnsafe(this.payloadBytes);
     const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
     let end = tableBytes;
     let row = 0;
@@ -176,13 +175,16 @@ export class BulkBuilder {
     }
 
     row = 0;
-    for (const { slice, outputs, ordinals } of this.drafts) {
+    for (const { slice, outputs, sizes, ordinals } of this.drafts) {
       slice.row = row;
       slice.count = outputs.length;
       slice.offset = end;
       for (let at = 0; at < outputs.length; at++, row++) {
         const { data, records = 1, totals } = outputs[at] as Output;
-        const size = typeof data === 'string' ? payload.write(data, end) : data.copy(payload, end);
+        const size = sizes[at] as number;
+        if (typeof data !== 'string') payload.set(data, end);
+        // Text with a byte for each character is ASCII, which needs no encoding.
+        else payload.write(data, end, size, size === data.length ? 'latin1' : 'utf8');
         table.setUint32(row * TABLE_ROW_BYTES, size, true);
         table.setUint32(row * TABLE_ROW_BYTES + 4, records, true);
         end += size;
@@ -192,7 +194,7 @@ export class BulkBuilder {
         if (totals) (manifest.totals ??= new Array<null>(this.rows).fill(null))[row] = totals;
       }
     }
-    return payload === scratch ? Buffer.from(payload.subarray(0, end)) : payload.subarray(0, end);
+    return payload;
   }
 
   private packDeadContent(blob: string): Bulk['deadContent'] {

@@ -1,24 +1,39 @@
 import type { MessageFacts } from '#core';
 
 // A frame is a group of HTTP messages as one value: their count, the size of their headers, the time, the size of each
-// body, the headers as a JSON array, and the bodies.
+// body, the headers as a JSON array, and the bodies. Callers repeat most of their headers, so each message has only those
+// in which it differs from the one before, with null for any that it lacks.
 
 const FIXED_BYTES = 16;
 
+type Headers = MessageFacts['headers'];
+type Changes = Record<string, Headers[string] | null | undefined>;
+
 export interface Posted {
   body: Buffer;
-  headers: object;
+  headers: Partial<Headers>;
+}
+
+function changesTo(before: Posted['headers'], headers: Posted['headers']): Changes {
+  const changes: Changes = {};
+  for (const name in headers) if (headers[name] !== before[name]) changes[name] = headers[name];
+  for (const name in before) if (!Object.hasOwn(headers, name)) changes[name] = null;
+  return changes;
+}
+
+function changed(before: Headers, changes: Changes): Headers {
+  return Object.fromEntries(Object.entries({ ...before, ...changes }).filter(([, value]) => value !== null)) as Headers;
 }
 
 export function encodeFrame(messages: readonly Posted[], bodyBytes: number): Buffer {
-  const headers = JSON.stringify(messages.map((message) => message.headers));
-  const headersBytes = Buffer.byteLength(headers);
+  const text = JSON.stringify(messages.map(({ headers }, at) => changesTo(messages[at - 1]?.headers ?? {}, headers)));
+  const headersBytes = Buffer.byteLength(text);
   let end = FIXED_BYTES + 4 * messages.length;
   const frame = Buffer.allocUnsafe(end + headersBytes + bodyBytes);
   frame.writeUInt32LE(messages.length, 0);
   frame.writeUInt32LE(headersBytes, 4);
   frame.writeDoubleLE(Date.now(), 8);
-  end += frame.write(headers, end);
+  end += frame.write(text, end);
   messages.forEach(({ body }, at) => {
     frame.writeUInt32LE(body.length, FIXED_BYTES + 4 * at);
     frame.set(body, end);
@@ -28,25 +43,31 @@ export function encodeFrame(messages: readonly Posted[], bodyBytes: number): Buf
 }
 
 export class Frame {
-  readonly bodies: Buffer[] = [];
+  readonly count: number;
   readonly receivedMs: number;
-  private readonly headersText: Buffer;
-  private parsedHeaders?: MessageFacts['headers'][];
+  /** Where the headers end, and then each body. */
+  private readonly ends: number[];
+  private parsedHeaders?: Headers[];
 
-  constructor(frame: Buffer) {
-    const count = frame.readUInt32LE(0);
-    const start = FIXED_BYTES + 4 * count;
-    let end = start + frame.readUInt32LE(4);
+  constructor(private readonly frame: Buffer) {
+    this.count = frame.readUInt32LE(0);
     this.receivedMs = frame.readDoubleLE(8);
-    this.headersText = frame.subarray(start, end);
-    for (let at = 0; at < count; at++) {
-      this.bodies.push(frame.subarray(end, (end += frame.readUInt32LE(FIXED_BYTES + 4 * at))));
-    }
+    let end = FIXED_BYTES + 4 * this.count + frame.readUInt32LE(4);
+    this.ends = [end];
+    for (let at = 0; at < this.count; at++) this.ends.push((end += frame.readUInt32LE(FIXED_BYTES + 4 * at)));
+  }
+
+  body(at: number): Buffer {
+    return this.frame.subarray(this.ends[at], this.ends[at + 1]);
   }
 
   /** Most routes never ask, so they are parsed on first use. */
-  headers(at: number): MessageFacts['headers'] {
-    this.parsedHeaders ??= JSON.parse(this.headersText.toString()) as MessageFacts['headers'][];
+  headers(at: number): Headers {
+    if (!this.parsedHeaders) {
+      const text = this.frame.toString('utf8', FIXED_BYTES + 4 * this.count, this.ends[0]);
+      let headers: Headers = {};
+      this.parsedHeaders = (JSON.parse(text) as Changes[]).map((changes) => (headers = changed(headers, changes)));
+    }
     return this.parsedHeaders[at] ?? {};
   }
 }

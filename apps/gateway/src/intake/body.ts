@@ -10,6 +10,8 @@ const SMALL_BYTES = 64 * KiB;
 const EMPTY = Buffer.alloc(0);
 const CROWDED = new HttpProblem(429, 'Too many large messages are arriving at once.', {}, { 'retry-after': 1 });
 
+type Done = (body: Buffer | HttpProblem) => void;
+
 let heldBytes = 0;
 /** Each large body's part of that, by the response to it. */
 const shares = new WeakMap<ServerResponse, number>();
@@ -47,7 +49,17 @@ export class BodyReader {
   }
 
   /** `done` is not called for a request that is cut short. */
-  read(request: IncomingMessage, response: ServerResponse, done: (body: Buffer | HttpProblem) => void): void {
+  read(request: IncomingMessage, response: ServerResponse, done: Done): void {
+    // A small body mostly comes with its headers, and lies ready in a moment.
+    queueMicrotask(() => {
+      const { readableLength: bytes, headers } = request;
+      const ready = bytes > 0 && bytes <= SMALL_BYTES && bytes === Number(headers['content-length']);
+      if (ready && headers['content-encoding'] === undefined) done(request.read() as Buffer);
+      else this.gather(request, response, done);
+    });
+  }
+
+  private gather(request: IncomingMessage, response: ServerResponse, done: Done): void {
     const encoding = request.headers['content-encoding'];
     const gunzip = encoding !== undefined && /gzip/i.test(encoding) ? createGunzip() : undefined;
     let chunks: Buffer[] | undefined = [];

@@ -2,8 +2,8 @@ import { MiB } from '#core';
 import { HttpProblem, problemOf, storeAway, type Runtime } from '#runtime';
 import type { Acceptance, Acceptor, Offer, Room } from '#store';
 
-/** A second write does not wait for the first once this many messages would share it. */
-const ENOUGH_MESSAGES = 32;
+/** The longest that a write waits for callers to come back. */
+const GATHER_MS = 2;
 const GROUP_MESSAGES = 1000;
 const GROUP_BYTES = MiB;
 /** How long a write waits for a store that has gone away. */
@@ -24,43 +24,33 @@ export interface Caller extends Offer {
   refused(problem: HttpProblem): void;
 }
 
-/** Writes one group at a time. */
-class Lane {
+/**
+ * Group commit: one write to the store is in flight, and the messages that arrive meanwhile share the next. Busy callers
+ * come straight back once they are answered, so that write waits a moment for as many as there were.
+ */
+export class Door {
+  private waiting: Caller[] = [];
+  /** The next write leaves as soon as this many wait. */
+  private expected = 0;
+  private writing?: Promise<void>;
+  private soon?: NodeJS.Immediate;
+  private readonly gathering = setTimeout(() => this.start(), GATHER_MS).unref();
   private giveUp = new AbortController();
-  private readonly timer = setTimeout(() => {
+  private readonly patience = setTimeout(() => {
     this.giveUp.abort();
     this.giveUp = new AbortController();
   }, STORE_WAIT_MS).unref();
 
-  constructor(private readonly acceptor: Acceptor) {}
-
-  write(group: Caller[], bytes: number): Promise<Acceptance> {
-    this.timer.refresh();
-    return this.acceptor.accept(group, bytes, this.giveUp.signal);
-  }
-}
-
-/**
- * Group commit: while a write to the store is in flight, the messages that arrive share the next. Once enough of them
- * wait, that one goes at once, so that the store need not stand idle until this process has seen its reply.
- */
-export class Door {
-  private waiting: Caller[] = [];
-  private readonly free: Lane[];
-  private readonly writes = new Set<Promise<void>>();
-  private soon?: NodeJS.Immediate;
-
   constructor(
-    newAcceptor: () => Acceptor,
+    private readonly acceptor: Acceptor,
     private readonly runtime: Runtime,
-  ) {
-    this.free = [new Lane(newAcceptor()), new Lane(newAcceptor())];
-  }
+  ) {}
 
   admit(caller: Caller): void {
-    if (this.waiting.push(caller) >= ENOUGH_MESSAGES) return this.start();
-    if (this.writes.size > 0) return;
-    // The requests that were read in this turn of the event loop go together.
+    this.waiting.push(caller);
+    if (this.writing || this.waiting.length < this.expected) return;
+    if (this.expected > 0) return this.start();
+    // After a lull, the requests that are read in this turn of the event loop go together.
     this.soon ??= setImmediate(() => {
       this.soon = undefined;
       this.start();
@@ -69,26 +59,29 @@ export class Door {
 
   /** Resolves once every caller has been answered. */
   async idle(): Promise<void> {
-    while (this.writes.size + this.waiting.length > 0) await Promise.all([...this.writes, new Promise(setImmediate)]);
-    await new Promise(setImmediate);
+    while (this.writing || this.waiting.length > 0) {
+      this.start();
+      await this.writing;
+    }
   }
 
   private start(): void {
-    const wanted = this.waiting.length >= (this.writes.size === 0 ? 1 : ENOUGH_MESSAGES);
-    const lane = wanted && this.free.pop();
-    if (!lane) return;
+    this.expected = 0;
+    if (this.writing || this.waiting.length === 0) return;
     const { group, bytes } = this.nextGroup();
-    const write = this.write(lane, group, bytes)
+    const leftBehind = this.waiting.length > 0;
+    this.writing = this.write(group, bytes)
       .catch((error: unknown) => {
         const problem = problemOf(error, this.runtime.log);
         for (const caller of group) caller.refused(problem);
+        return 0;
       })
-      .then(() => {
-        this.writes.delete(write);
-        this.free.push(lane);
-        this.start();
+      .then((accepted) => {
+        this.writing = undefined;
+        if (leftBehind || accepted === 0) return this.start();
+        this.expected = Math.min(GROUP_MESSAGES, this.waiting.length + accepted);
+        this.gathering.refresh();
       });
-    this.writes.add(write);
   }
 
   /** A second use of an Idempotency-Key waits for the next group, when the store knows the first. */
@@ -104,13 +97,14 @@ export class Door {
     return { group: this.waiting.splice(0, count), bytes };
   }
 
-  private async write(lane: Lane, group: Caller[], bytes: number): Promise<void> {
+  /** Gives the number of messages that it has stored. */
+  private async write(group: Caller[], bytes: number): Promise<number> {
     if (!this.runtime.store.connection.ready) throw storeAway();
-    const answer = await lane.write(group, bytes);
+    this.patience.refresh();
+    const answer = await this.acceptor.accept(group, bytes, this.giveUp.signal);
     if ('idOf' in answer) {
-      // The next write leaves first, so that the store works on it while these are answered.
-      const answerAll = () => group.forEach((caller, at) => caller.accepted(answer.idOf(at), false));
-      return void setImmediate(answerAll);
+      group.forEach((caller, at) => caller.accepted(answer.idOf(at), false));
+      return group.length;
     }
 
     let again: Caller[];
@@ -137,5 +131,6 @@ export class Door {
       again = group.slice(0, fit);
     }
     this.waiting = again.concat(this.waiting);
+    return 0;
   }
 }

@@ -12,7 +12,12 @@ export function respond(
 ): void {
   const usual = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(json) };
   tally.responded(status);
-  response.writeHead(status, headers ? { ...usual, ...headers } : usual).end(json);
+  response.writeHead(status, headers ? { ...usual, ...headers } : usual);
+  // This is one plain write. `end(json)` adds an empty second part, and Node then sets up a gathered write.
+  response.cork();
+  response.write(json);
+  response.uncork();
+  response.end();
 }
 
 export function refuse(response: ServerResponse, { status, headers, body }: HttpProblem): void {
