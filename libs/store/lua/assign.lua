@@ -1,7 +1,7 @@
 -- Applies a plan that was made from `look`, unless another was applied since. It touches no payload, and its cost does
 -- not depend on the size of the batches.
 --
--- Input: version, stamp, paces,
+-- Input: version, stamp, destinations (their names),
 --        open     [{ slot, batch, openedMs, checkMs?, message?, isNew }]
 --        closed   [{ slot, message? }]
 --        pages    [{ id, ranges }]
@@ -15,7 +15,6 @@
 -- @include batches
 -- @include dead-letters
 -- @include intakes
--- @include pacing
 -- @include requests
 
 if (route.version or '') ~= input.version then return { stale = true } end
@@ -100,10 +99,9 @@ for _, news in ipairs(input.requests) do updateRequest(news) end
 publishAnswers()
 
 local jobs = {}
-for _, pace in ipairs(#input.sealed > 0 and input.paces or none) do
-  -- A batch that has to wait needs a job too: the worker that looks sets a timer for it.
-  local atLeast = route.paused and 0 or call('EXISTS', 'ready:' .. pace.destination)
-  jobs[pace.destination] = missingJobs('deliver.' .. pace.destination, math.max(atLeast, startable(pace)))
+for _, name in ipairs(#input.sealed > 0 and not route.paused and input.destinations or none) do
+  -- One job sets a worker to all that is ready, or to a timer. If batches are left waiting, the pulse adds theirs.
+  jobs[name] = missingJobs('deliver.' .. name, call('EXISTS', 'ready:' .. name))
 end
 local _, nextDeadlineMs = earliest('deadlines')
 local flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0

@@ -114,7 +114,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
   const input = {
     version,
     stamp,
-    paces: route.to.map(paceOf),
+    destinations: route.to.map(({ name }) => name),
     ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS)),
     pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
     sealed: batcher.sealed.map(({ head, incomplete, ...lineup }) => ({

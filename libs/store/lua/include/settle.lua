@@ -20,7 +20,7 @@ local function noteContact(settlement, batch, destination, claim)
     destination.streak, destination.probes, destination.error = 0, nil, nil
     return
   end
-  destination.error, destination.failedMs = settlement.error, now
+  destination.error = settlement.error
   destination.failures = (destination.failures or 0) + 1
   if settlement.retryAfterMs then
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
