@@ -9,7 +9,7 @@ import {
   readTable,
   writerOf,
   type Layout,
-  type Output,
+  type Content,
   type Range,
   type Row,
 } from '#batching';
@@ -20,8 +20,8 @@ import { formatNamed, gzipped, type BatchFacts } from '#formats';
 import type { Claimed, RouteStore } from '#store';
 
 /** How much of a run is sent before its progress is saved. */
-const RUN_ITEMS = 100;
-const RUN_BYTES = MiB;
+const LOAD_ITEMS = 100;
+const LOAD_BYTES = MiB;
 
 /** What one attempt sends. */
 export interface Load {
@@ -100,7 +100,7 @@ export class Loader {
     const { payloads, origins } = this.store;
     const writer = writerOf(layout);
     const rows = await this.nextRows(claimed);
-    const large = (rows[0] as Row).bytes > RUN_BYTES;
+    const large = (rows[0] as Row).bytes > LOAD_BYTES;
     const [contents, found] = await Promise.all([
       large ? [] : readEach(payloads, rows),
       this.namesOrigin ? origins.of(rows) : [],
@@ -110,7 +110,7 @@ export class Loader {
     for (const [at, { blob, row, offset, bytes, records }] of rows.entries()) {
       const facts = factsInRun(head, stored.seq, stored.control, stored.done + at, records);
       const content = contents[at];
-      let output: Output | Promise<Output>;
+      let output: Content | Promise<Content>;
       if (content) output = framedItem(writer, facts, content);
       else
         output = outputOf(
@@ -138,17 +138,17 @@ export class Loader {
       return [{ blob, row, offset, bytes, records: head.records }];
     }
     // A claim pays for one call under a rate.
-    const most = this.destination.rate ? 1 : RUN_ITEMS;
+    const most = this.destination.rate ? 1 : LOAD_ITEMS;
     const rows = await readTable(this.store.payloads, await allRanges(this.store.payloads, head), stored.done, most);
     let bytes = 0;
-    return rows.filter((row, at) => (bytes += row.bytes) <= RUN_BYTES || at === 0);
+    return rows.filter((row, at) => (bytes += row.bytes) <= LOAD_BYTES || at === 0);
   }
 
   private parcel(
     { head, stored }: Claimed,
     layout: Layout,
     facts: BatchFacts,
-    { body, sizeBytes }: Output,
+    { body, sizeBytes }: Content,
     origin: MessageFacts | undefined,
   ): Parcel | Promise<Parcel> {
     const parcel = new BatchParcel(

@@ -7,7 +7,7 @@ import {
   readNotes,
   readTable,
   rowsByBlob,
-  writerOf,
+  seriesOf,
   zeroTotals,
   type BatchHead,
   type Layout,
@@ -33,7 +33,7 @@ function partOf(whole: BatchHead, id: string, first: number, rows: TableRow[]): 
 }
 
 function draftOf(head: BatchHead, layout: Layout): BatchDraft {
-  const series = head.envelope === undefined ? undefined : writerOf(layout).series?.(head.envelope);
+  const series = seriesOf(layout, head.envelope);
   return { ...batchDraft(head, { ordered: layout.ordered, series }), retains: rowsByBlob(head.ranges) };
 }
 

@@ -9,7 +9,7 @@ import {
   type Position,
   type RouteRules,
 } from '#batching';
-import { bulkId, formatSize, MessageError, pauseIfDue } from '#core';
+import { bulkId, formatSize, isItemId, MessageError, pauseIfDue } from '#core';
 import { rest, type Runtime } from '#runtime';
 import type { Claim, Progress, Release, Retry, RouteStore, Upload } from '#store';
 
@@ -158,7 +158,7 @@ export class BulkWriter {
     const bulk = builder.build(names, { from: this.stored, to }, dedupe?.for);
     bulk.manifest.requests = view.intake.requests ?? false;
     if (view.intake.kind === 'retry') {
-      const wasItem = ({ message }: Entry) => (view.entries?.[message] as Retry).id.includes('.');
+      const wasItem = ({ message }: Entry) => isItemId((view.entries?.[message] as Retry).id);
       bulk.manifest.newItems -= entries.filter((entry) => entry.prepared && entry.n === 0 && wasItem(entry)).length;
     }
     return bulk;

@@ -4,6 +4,7 @@ import {
   bulkId,
   errorText,
   formatSize,
+  isItemId,
   KiB,
   MessageError,
   MiB,
@@ -106,7 +107,7 @@ export class IntakeRun {
   private isGzipped(arrival: Arrival): boolean {
     if (this.claim.view.intake.kind === 'http') return this.rules.isGzipped('');
     // A dead item was unpacked with its message.
-    return !arrival.origin.includes('.') && this.rules.isGzipped(arrival.facts.name);
+    return !isItemId(arrival.origin) && this.rules.isGzipped(arrival.facts.name);
   }
 
   private async finish({ place }: Arrival): Promise<void> {

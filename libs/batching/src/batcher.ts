@@ -11,12 +11,12 @@ import {
 } from './batch';
 import { fitsAfterCancellations, withdraw, type Cancellation } from './cancellation';
 import { deadlineOf } from './deadline';
-import { writerOf, type Layout } from './layout';
+import { seriesOf, writerOf, type Layout } from './layout';
 import { expandSpans, messageTag, slotOfSlice, type Manifest, type Slice } from './manifest';
 import { appendRange, type Range } from './ranges';
 
 const PAGE_RANGES = 32;
-const RUN_ITEMS = 100;
+const UNORDERED_RUN_ITEMS = 100;
 
 /** The instant for which a plan is made. */
 export interface Moment {
@@ -199,7 +199,7 @@ export class Batcher {
       pages: 0,
       members: layout.reply ? [] : undefined,
       ordered: layout.ordered,
-      series: envelope === undefined ? undefined : writerOf(layout).series?.(envelope),
+      series: seriesOf(layout, envelope),
       slot,
       message: slice.message === undefined ? undefined : messageTag(manifest.intake, slice.message),
       whole: layout.batch?.whole ?? false,
@@ -244,5 +244,5 @@ export class Batcher {
 function runLength({ layouts, sizes }: Manifest, place: number): number {
   const { reply, ordered, lanes } = layouts[place] as Layout;
   if (reply) return 1;
-  return ordered ? Infinity : Math.min(RUN_ITEMS, Math.ceil(sizes.length / layouts.length / lanes));
+  return ordered ? Infinity : Math.min(UNORDERED_RUN_ITEMS, Math.ceil(sizes.length / layouts.length / lanes));
 }

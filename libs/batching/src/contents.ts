@@ -127,13 +127,13 @@ async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: 
   return [joined.subarray(0, end)];
 }
 
-export interface Output {
+export interface Content {
   sizeBytes: number;
   body: Buffer | (() => AsyncIterable<Buffer>);
 }
 
 /** An item that is delivered by itself, before any compression. */
-export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): Eventually<Output> {
+export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): Eventually<Content> {
   writer.stamp?.(content, 1);
   return andThen(writer.frame(facts), ({ header, trailer }) => {
     const body = header.length + trailer.length > 0 ? Buffer.concat([header, content, trailer]) : content;
@@ -142,7 +142,7 @@ export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): 
 }
 
 /** A batch as its receiver gets it, before any compression: whole if it is small, and otherwise as a stream. */
-export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, facts: BatchFacts): Promise<Output> {
+export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, facts: BatchFacts): Promise<Content> {
   const { header, trailer } = await writer.frame(facts);
   const sizeBytes = header.length + head.bytes + (writer.separator?.length ?? 0) * (head.count - 1) + trailer.length;
   if (head.pages === 0 && head.bytes <= GULP_BYTES) {

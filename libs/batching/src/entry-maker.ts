@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto';
-import { itemId, stringifyJson, type Item } from '#core';
+import { itemId, shortHash, stringifyJson, type Item } from '#core';
 import type { Fault, Output, Prepared } from '#mapping';
 import { boundedError, causeOf, jsonOf, keptFacts, type DeadDetails } from './dead-letter';
 import type { Entry, Incoming, Note } from './entry';
@@ -17,7 +16,7 @@ export class EntryMaker {
   ofItem(n: number, prepared: Prepared, item: Item, source: Item, form: 'record' | 'item'): Entry {
     const entry: Entry = { message: this.incoming.place, n: n - 1, prepared };
     if (prepared.dedupe !== undefined && !this.incoming.only) {
-      entry.dedupe = hash('sha256', prepared.dedupe, 'base64url').slice(0, 22);
+      entry.dedupe = shortHash(prepared.dedupe, 22);
     }
     if (this.rules.keepsNotes) entry.notes = prepared.outputs.map((output) => this.note(item, output, entry.dedupe));
     if (prepared.faults?.length) {

@@ -1,6 +1,7 @@
 import {
   andThen,
   errorText,
+  isItemId,
   itemId,
   pauseIfDue,
   type Eventually,
@@ -117,7 +118,7 @@ export class ItemMaker implements ItemSink {
 
   /** A dead item has been counted, so a retry that yields nothing has to give it an end. */
   private dropIfEmpty(): void {
-    if (this.n > 0 || !this.incoming.origin.includes('.')) return;
+    if (this.n > 0 || !isItemId(this.incoming.origin)) return;
     if (++this.n > this.skip)
       this.emit({ message: this.incoming.place, n: 0, prepared: { dropped: true, outputs: [] } });
   }

@@ -1,5 +1,5 @@
-import { hash } from 'node:crypto';
 import type { Destination, Route } from '#config';
+import { shortHash } from '#core';
 import { createWriter, type WriteSettings, type Writer, type WriterContext } from '#formats';
 import { writerContext } from '#mapping';
 
@@ -60,7 +60,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
     lanes: batch || order === 'key' ? 1 : destination.concurrency,
     source: canDie ? form : undefined,
   };
-  return { id: hash('sha256', JSON.stringify(settings), 'base64url').slice(0, 12), ...settings };
+  return { id: shortHash(JSON.stringify(settings), 12), ...settings };
 }
 
 const writers = new Map<string, Writer>();
@@ -69,4 +69,9 @@ export function writerOf({ id, write, context }: Layout): Writer {
   let writer = writers.get(id);
   if (!writer) writers.set(id, (writer = createWriter(write, context)));
   return writer;
+}
+
+/** The run of control numbers that a batch draws from, where its format has them. */
+export function seriesOf(layout: Layout, envelope: string | undefined): string | undefined {
+  return envelope === undefined ? undefined : writerOf(layout).series?.(envelope);
 }

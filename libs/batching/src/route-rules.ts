@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { formatNamed, openReader, type OpenReader } from '#formats';
+import { formatNamed, openReader, readsAsGzip, type OpenReader } from '#formats';
 import type { Mapper } from '#mapping';
 import { layoutOf, type Layout } from './layout';
 
@@ -28,9 +28,4 @@ export class RouteRules {
   isGzipped(fileName: string): boolean {
     return readsAsGzip(this.route.read, fileName);
   }
-}
-
-/** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
-export function readsAsGzip({ compress, format }: Route['read'], fileName: string): boolean {
-  return compress ? compress === 'gzip' : format !== 'raw' && fileName.toLowerCase().endsWith('.gz');
 }

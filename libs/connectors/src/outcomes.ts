@@ -1,4 +1,4 @@
-import { errorText } from '#core';
+import { errorText, untilAborted } from '#core';
 import type { Outcome } from './sender';
 
 export const TAKEN_OVER = 'Another worker has taken over this delivery.';
@@ -15,18 +15,12 @@ export async function outcomesOf(
 ): Promise<Outcome[]> {
   const delivered: string[] = [];
   const failure: Outcome[] = [];
-  let abort = () => {};
   try {
     signal.throwIfAborted();
-    await new Promise<void>((resolve, reject) => {
-      abort = () => reject(new Error('The transfer was stopped.'));
-      signal.addEventListener('abort', abort);
-      send(delivered).then(resolve, reject);
-    });
+    await untilAborted(send(delivered), signal, () => new Error('The transfer was stopped.'));
   } catch (error) {
     failure.push({ kind: 'failed', answer: errorText(error) });
   }
-  signal.removeEventListener('abort', abort);
   return [
     ...delivered.map((name): Outcome => ({ kind: 'delivered', answer: `${location}/${name}`, name })),
     ...failure,

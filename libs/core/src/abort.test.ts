@@ -1,5 +1,4 @@
-import { getEventListeners } from 'node:events';
-import { untilAborted } from './abort';
+import { onAbort, untilAborted } from './abort';
 
 const stopped = () => new Error('stopped');
 const never = new Promise(() => {});
@@ -16,5 +15,5 @@ test('passes the result on, and leaves no listener', async () => {
   const { signal } = new AbortController();
   expect(await untilAborted(Promise.resolve(7), signal, stopped)).toBe(7);
   await new Promise(setImmediate);
-  expect(getEventListeners(signal, 'abort')).toEqual([]);
+  expect(onAbort(signal).size).toBe(0);
 });

@@ -39,12 +39,16 @@ export function batchId(route: string, stamp: string, number: number): string {
   return `${route}-b${stamp}-${number}`;
 }
 
+export function isItemId(id: string): boolean {
+  return id.includes('.');
+}
+
 /**
  * `origin` is a message's id, or that of a dead item which is read again. Such an item keeps its id; if it now splits
  * into several, the others are numbered after it.
  */
 export function itemId(origin: string, n: number): string {
-  if (!origin.includes('.')) return `${origin}.${n}`;
+  if (!isItemId(origin)) return `${origin}.${n}`;
   return n === 1 ? origin : `${origin}-${n}`;
 }
 

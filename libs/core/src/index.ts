@@ -6,6 +6,7 @@ export * from './eventually';
 export * from './ids';
 export * from './item';
 export * from './json';
+export * from './short-hash';
 export * from './turn';
 export * from './units';
 export * from './value';

@@ -9,6 +9,14 @@ const CHUNK_BYTES = 64 * KiB;
 const SYSTEM_OFFSET = 9;
 const UNIX = 3;
 
+/** A file's name decides only where the route says nothing, and never for content that is passed on unread. */
+export function readsAsGzip(
+  { compress, format }: { compress?: 'gzip' | 'none'; format: string },
+  fileName: string,
+): boolean {
+  return compress ? compress === 'gzip' : format !== 'raw' && fileName.toLowerCase().endsWith('.gz');
+}
+
 /** Fails with a `MessageError` for bad gzip or past `maxBytes`. An error of `chunks` passes through unchanged. */
 export async function* gunzipped(chunks: Chunks, maxBytes: number): AsyncIterable<Buffer> {
   let sourceFailed = false;

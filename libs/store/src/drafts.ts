@@ -1,5 +1,5 @@
-import { hash } from 'node:crypto';
 import { slotOf, type BatchHead, type DeadLetter, type Lineup } from '#batching';
+import { shortHash } from '#core';
 
 // The shapes in which scripts take new batches and dead letters.
 
@@ -60,5 +60,5 @@ export function deadDraft({ details, ...letter }: DeadLetter): object {
 
 /** The `index` set has a member for each bulk in which a value occurs: this, and then the bulk's intake and place. */
 export function indexKey(name: string, value: string): string {
-  return hash('sha256', `${name}\0${value}`, 'base64url').slice(0, 12);
+  return shortHash(`${name}\0${value}`, 12);
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError } from '#core';
-import { formatNamed, gunzipped, openReader } from '#formats';
+import { formatNamed, gunzipped, openReader, readsAsGzip } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
 import { readPlan, type ReadPlan } from '../read/settings';
@@ -81,7 +81,7 @@ async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: R
 }
 
 function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): AsyncIterable<Buffer> {
-  const compressed = compress === undefined ? /\.gz$/i.test(file) && settings.format !== 'raw' : compress === 'gzip';
+  const compressed = readsAsGzip({ compress, format: settings.format }, file);
   return compressed ? gunzipped(fileChunks(file), maxExpandedBytes) : fileChunks(file);
 }
 

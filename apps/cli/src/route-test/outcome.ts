@@ -10,16 +10,17 @@ import {
   readTable,
   writerOf,
 } from '#batching';
-import type { BatchHead, Layout, Output, Range, Shelf } from '#batching';
+import type { BatchHead, Layout, Content, Range, Shelf } from '#batching';
 import type { Destination } from '#config';
 import { fillName } from '#connectors';
+import { isItemId } from '#core';
 import type { BatchFacts } from '#formats';
 import type { Files } from './files';
 import type { Rehearsal } from './rehearsal';
 
 export const SUMMARY_FILE = 'summary.txt';
 
-async function bytesOf({ body }: Output): Promise<Buffer> {
+async function bytesOf({ body }: Content): Promise<Buffer> {
   return typeof body === 'function' ? buffer(body()) : body;
 }
 
@@ -30,7 +31,7 @@ async function* parcelsOf(
   head: BatchHead,
   seq: number,
   control: number | undefined,
-): AsyncIterable<{ facts: BatchFacts; blob: string; output: Output }> {
+): AsyncIterable<{ facts: BatchFacts; blob: string; output: Content }> {
   const writer = writerOf(layout);
   const ranges = await allRanges(shelf, head);
   if (!head.each) {
@@ -96,7 +97,7 @@ export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }:
     }
   }
   for (const { id, details } of dead) {
-    const what = id.includes('.') ? `item ${id.slice(id.indexOf('.') + 1)}` : 'message';
+    const what = isItemId(id) ? `item ${id.slice(id.indexOf('.') + 1)}` : 'message';
     lines.push(`${details.message.receivedAt} dead ${what} at ${details.stage}: ${details.error}`);
   }
   return files.set(SUMMARY_FILE, Buffer.from(lines.map((line) => `${oneLine(line)}\n`).join('')));

@@ -6,8 +6,8 @@ import type { Acceptance, Acceptor, Offer, Room } from '#store';
 const GATHER_MS = 2;
 const GROUP_MESSAGES = 1000;
 const GROUP_BYTES = MiB;
-/** How long a write waits for a store that has gone away. */
-const STORE_WAIT_MS = 5000;
+/** How long a caller waits for a store that has gone away. */
+export const STORE_WAIT_MS = 5000;
 
 const LIMITS: Record<Room['limit'], string> = {
   backlog: "The route's backlog is full.",

@@ -1,12 +1,12 @@
-import { createHmac, hash, randomUUID } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { HttpSource } from '#config';
-import { parseId } from '#core';
+import { parseId, shortHash } from '#core';
 import { HttpProblem, storeAway, type Runtime } from '#runtime';
 import { Acceptor, paceOf, replyDestination, Requests, type RequestTerms, type RouteStore } from '#store';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
 import { BodyReader, releaseBody } from './body';
-import { Door, type Caller } from './door';
+import { Door, STORE_WAIT_MS, type Caller } from './door';
 import { refuse, respond } from './respond';
 import { sendAnswer, WaitingRoom } from './waiting-room';
 
@@ -36,8 +36,8 @@ class Post implements Caller {
   ) {
     const key = headers['idempotency-key'];
     if (!key) return;
-    this.key = hash('sha256', String(key), 'base64url').slice(0, 22);
-    this.digest = hash('sha256', body, 'base64url').slice(0, 22);
+    this.key = shortHash(String(key), 22);
+    this.digest = shortHash(body, 22);
   }
 
   accepted(id: string, repeat: boolean): void {
@@ -114,7 +114,7 @@ export class Entrance {
   /** `GET /in/<route>/<id>`: the reply to a request that was made with `Prefer: respond-async` or an Idempotency-Key. */
   async fetchReply(id: string, ticket: string, response: ServerResponse): Promise<void> {
     const ours = parseId(id)?.route === this.store.route.name;
-    const state = ours ? await this.reply?.requests.read(id, AbortSignal.timeout(5000)) : undefined;
+    const state = ours ? await this.reply?.requests.read(id, AbortSignal.timeout(STORE_WAIT_MS)) : undefined;
     const { keep, answer, cancelled } = state ?? {};
     if (!keep || (this.needsTicket && !secretMatcher(ticketOf(keep, id))(ticket))) {
       throw new HttpProblem(
@@ -146,7 +146,7 @@ export class Entrance {
     if (!this.needsTicket) return send();
     if (!repeat) return send(this.secret);
     // A repeat may have been stored through another gateway, whose secret is then the one that counts.
-    this.reply?.requests.read(id, AbortSignal.timeout(5000)).then(
+    this.reply?.requests.read(id, AbortSignal.timeout(STORE_WAIT_MS)).then(
       (state) => send(state?.keep),
       () => refuse(response, storeAway()),
     );

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { itemId } from '#core';
-import { HttpProblem, rest } from '#runtime';
+import { HttpProblem, PROBLEM_TYPE, rest } from '#runtime';
 import { outcomesOf, type RequestState, type Requests } from '#store';
 import { refuse, respond } from './respond';
 
@@ -33,7 +33,7 @@ export function sendAnswer(response: ServerResponse, id: string, answer: string)
   });
   const problem = new HttpProblem(status, first[2], { id }).body();
   const body = outcomes.length > 1 ? `${problem.slice(0, -1)},"items":[${items.join(',')}]}` : problem;
-  respond(response, status, body, { 'content-type': 'application/problem+json', 'millrace-id': id });
+  respond(response, status, body, { 'content-type': PROBLEM_TYPE, 'millrace-id': id });
 }
 
 function timedOut(id: string, cancelled: boolean): HttpProblem {

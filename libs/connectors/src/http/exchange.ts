@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { buildConnector, type Dispatcher, Pool } from 'undici';
 import type { HttpTarget } from '#config';
+import { onAbort } from '#core';
 import { inBlocks } from '../blocks';
 import type { Parcel } from '../sender';
 
@@ -45,18 +46,6 @@ export function openPool(origin: string, target: HttpTarget, connections: number
   return new Pool(origin, { connections, connect, headersTimeout: 0, bodyTimeout: 0 });
 }
 
-const underSignal = new WeakMap<AbortSignal, Set<Exchange>>();
-
-/** One listener serves them all: adding one costs more the more a signal has. */
-function exchangesUnder(signal: AbortSignal): Set<Exchange> {
-  const known = underSignal.get(signal);
-  if (known) return known;
-  const exchanges = new Set<Exchange>();
-  signal.addEventListener('abort', () => exchanges.forEach((one) => one.stop('the transfer was stopped')));
-  underSignal.set(signal, exchanges);
-  return exchanges;
-}
-
 class Exchange implements Dispatcher.DispatchHandler {
   private readonly timer: NodeJS.Timeout;
   private readonly chunks: Buffer[] = [];
@@ -66,7 +55,8 @@ class Exchange implements Dispatcher.DispatchHandler {
   private receivedBytes = 0;
   private uploading = false;
   private settled = false;
-  private readonly fellows?: Set<Exchange>;
+  private readonly abort = () => this.stop('the transfer was stopped');
+  private readonly aborts?: Set<() => void>;
 
   constructor(
     private readonly request: Request,
@@ -74,7 +64,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     private readonly reject: (error: Error) => void,
   ) {
     this.timer = setTimeout(() => this.stop(`timed out after ${request.timeoutMs} ms`), request.timeoutMs);
-    this.fellows = request.signal && exchangesUnder(request.signal).add(this);
+    this.aborts = request.signal && onAbort(request.signal).add(this.abort);
   }
 
   start(pool: Pool): void {
@@ -129,7 +119,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.uploading = false;
   }
 
-  stop(reason: string): void {
+  private stop(reason: string): void {
     const error = new Error(reason);
     this.settle(error);
     this.controller?.abort(error);
@@ -139,7 +129,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     if (this.settled) return;
     this.settled = true;
     clearTimeout(this.timer);
-    this.fellows?.delete(this);
+    this.aborts?.delete(this.abort);
     const { status, headers, chunks } = this;
     if (error && status === 0) this.reject(error);
     else if (this.uploading && isSuccess(status)) this.reject(new Error(`${status} came before the body was sent`));

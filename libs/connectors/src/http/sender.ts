@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { Pool } from 'undici';
 import type { HttpTarget } from '#config';
 import { errorText, ItemError } from '#core';
@@ -41,7 +40,6 @@ class HttpSender implements Sender {
   }
 
   async send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
-    setMaxListeners(0, sending.signal);
     const outcomes: Outcome[] = [];
     for (const parcel of parcels) {
       if (outcomes.length > 0 && !sending.mayGoOn()) break;

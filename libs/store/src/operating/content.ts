@@ -1,5 +1,7 @@
-import { factsOf, outputOf, readsAsGzip, writerOf, type Layout } from '#batching';
+import { factsOf, outputOf, writerOf, type Layout } from '#batching';
 import type { Route } from '#config';
+import { isItemId } from '#core';
+import { readsAsGzip } from '#formats';
 import { headOfSpot, requireBlobs, type Spot } from './batches';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
@@ -19,7 +21,7 @@ export interface Kept {
 
 /** A dead item was unpacked with its message. */
 export function isPacked({ read }: Route, { id, details }: Letter): boolean {
-  return !id.includes('.') && readsAsGzip(read, details.message.name);
+  return !isItemId(id) && readsAsGzip(read, details.message.name);
 }
 
 export async function contentOfLetter(desk: Desk, letter: Letter): Promise<Kept> {

@@ -1,4 +1,5 @@
 import type { DeadDetails } from '#batching';
+import { isItemId } from '#core';
 import type { Desk, Page, Paging } from './desk';
 
 /** As `lua/include/dead-letters.lua` keeps it. */
@@ -88,7 +89,7 @@ export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cau
 export function whyUnretryable({ id, details: { content, form, stage } }: Letter): string | undefined {
   const remedy = 'Correct it with the whole content, or discard it and have it sent again.';
   if (!content) return `Its content was not kept: the file had gone, or was too large for the store. ${remedy}`;
-  if (content[2] === 0 && stage === 'read' && id.includes('.'))
+  if (content[2] === 0 && stage === 'read' && isItemId(id))
     return `Its content was not kept, because the item was over a limit. ${remedy}`;
   return form === 'output' ? 'Only its rendered output was kept. Correct it with the item as JSON.' : undefined;
 }

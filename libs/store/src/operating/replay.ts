@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { allRanges, rowsByBlob, writerOf, type BatchHead } from '#batching';
+import { allRanges, rowsByBlob, seriesOf, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
 import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
@@ -29,7 +29,7 @@ export async function replay(desk: Desk, spot: Spot): Promise<string> {
     members: undefined,
     run: undefined,
   };
-  const series = head.envelope === undefined ? undefined : writerOf(layout).series?.(head.envelope);
+  const series = seriesOf(layout, head.envelope);
   const draft = {
     ...batchDraft(head, { ordered: layout.ordered, series }),
     retains: rowsByBlob(await allRanges(payloads, first)),

@@ -1,7 +1,7 @@
 // An item has no record of its own. Where it is follows from its id, its bulk's trace and the batches named there.
 
 import { allRanges, bulkOfBlob, type BulkTrace, type Range } from '#batching';
-import { parseId } from '#core';
+import { isItemId, parseId } from '#core';
 import type { IntakeView } from '../intakes';
 import type { Origin } from '../origins';
 import type { BatchRecord, Spot } from './batches';
@@ -67,7 +67,7 @@ export async function passagesOf(ledger: Ledger, id: string, own: Deaths) {
     readingsOf(ledger, id, own),
   ]);
   // The first item of a dead item's retry keeps that item's id, so no id ends in -1.
-  const born = source.includes('.') && n === '1' ? [] : readings;
+  const born = isItemId(source) && n === '1' ? [] : readings;
   const [first, again] = await Promise.all([
     Promise.all(born.map((reading) => passageOf(ledger, reading, Number(n)))),
     Promise.all(retries.map((reading) => passageOf(ledger, reading, 1))),
