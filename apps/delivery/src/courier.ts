@@ -9,7 +9,7 @@ import { Loader, type Load } from './load';
 import { Verdict } from './verdict';
 
 /** A run is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
-const RUN_MS = 40;
+const RUN_MS = 100;
 /** Files are written before the first is published, and putting them down means looking at each again. */
 const RUN_OF_FILES_MS = 1000;
 const ONCE_ATTEMPTS = 3;
@@ -103,6 +103,7 @@ export class Courier {
     const endMs = performance.now();
     this.durations.add(endMs - startMs);
     const last = outcomes.at(-1) as Outcome;
+    if (rows && last.kind === 'delivered') this.loader.noteRun(rows.length, outcomes.length);
     verdict.note({
       event: last.kind,
       answer: last.answer,

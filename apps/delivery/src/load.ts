@@ -65,6 +65,7 @@ class BatchParcel implements Parcel {
 /** Turns a destination's sealed batches into parcels. */
 export class Loader {
   private readonly namesOrigin: boolean;
+  private runItems = LOAD_ITEMS;
 
   constructor(
     private readonly store: RouteStore,
@@ -87,6 +88,11 @@ export class Loader {
       this.namesOrigin ? this.firstOrigin(claimed) : undefined,
     ]);
     return { layout, parcels: [await this.parcel(claimed, layout, facts, output, origin)] };
+  }
+
+  /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */
+  noteRun(loaded: number, sent: number): void {
+    this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems + 1);
   }
 
   private async firstOrigin({ head }: Claimed): Promise<MessageFacts | undefined> {
@@ -138,7 +144,7 @@ export class Loader {
       return [{ blob, row, offset, bytes, records: head.records }];
     }
     // A claim pays for one call under a rate.
-    const most = this.destination.rate ? 1 : LOAD_ITEMS;
+    const most = this.destination.rate ? 1 : this.runItems;
     const rows = await readTable(this.store.payloads, await allRanges(this.store.payloads, head), stored.done, most);
     let bytes = 0;
     return rows.filter((row, at) => (bytes += row.bytes) <= LOAD_BYTES || at === 0);

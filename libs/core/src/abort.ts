@@ -1,21 +1,26 @@
-const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+// Lists, because a Set that changes this often chains each of its tables to the next, and the collector then keeps all
+// that the listeners of finished calls refer to.
+const listenersOf = new WeakMap<AbortSignal, (() => void)[]>();
 
-/** What is in this set when `signal` aborts is called. Any number of calls may share it, at far less than a listener each. */
-export function onAbort(signal: AbortSignal): Set<() => void> {
-  const known = listeners.get(signal);
-  if (known) return known;
-  const added = new Set<() => void>();
-  signal.addEventListener('abort', () => added.forEach((listener) => listener()));
-  listeners.set(signal, added);
-  return added;
+/** Any number of calls may share a signal, at far less than its own listeners cost. Gives a function that stops listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const known = listenersOf.get(signal);
+  const listeners = known ?? [];
+  if (!known) {
+    listenersOf.set(signal, listeners);
+    signal.addEventListener('abort', () => listeners.splice(0).forEach((call) => call()));
+  }
+  listeners.push(listener);
+  return () => {
+    const at = listeners.indexOf(listener);
+    if (at >= 0) listeners.splice(at, 1);
+  };
 }
 
 /** Stops waiting for `work` when `signal` aborts, and then rejects with `failure()`. The work itself goes on. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal, failure: () => Error): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(failure());
-    const waiting = onAbort(signal).add(abort);
-    if (signal.aborted) abort();
-    void work.then(resolve, reject).finally(() => waiting.delete(abort));
+    if (signal.aborted) reject(failure());
+    void work.then(resolve, reject).finally(onAbort(signal, () => reject(failure())));
   });
 }

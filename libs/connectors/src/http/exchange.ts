@@ -8,6 +8,7 @@ import type { Parcel } from '../sender';
 /** The time allowed starts again whenever this much has moved, so that a large body gets through and a trickle does not. */
 const PROGRESS_BYTES = 256 * 1024;
 const MAX_ERROR_BYTES = 16 * 1024;
+const NO_BODY = Buffer.alloc(0);
 
 export interface Request {
   method: string;
@@ -55,8 +56,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   private receivedBytes = 0;
   private uploading = false;
   private settled = false;
-  private readonly abort = () => this.stop('the transfer was stopped');
-  private readonly aborts?: Set<() => void>;
+  private readonly stopListening?: () => void;
 
   constructor(
     private readonly request: Request,
@@ -64,7 +64,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     private readonly reject: (error: Error) => void,
   ) {
     this.timer = setTimeout(() => this.stop(`timed out after ${request.timeoutMs} ms`), request.timeoutMs);
-    this.aborts = request.signal && onAbort(request.signal).add(this.abort);
+    this.stopListening = request.signal && onAbort(request.signal, () => this.stop('the transfer was stopped'));
   }
 
   start(pool: Pool): void {
@@ -129,11 +129,17 @@ class Exchange implements Dispatcher.DispatchHandler {
     if (this.settled) return;
     this.settled = true;
     clearTimeout(this.timer);
-    this.aborts?.delete(this.abort);
+    this.stopListening?.();
     const { status, headers, chunks } = this;
     if (error && status === 0) this.reject(error);
     else if (this.uploading && isSuccess(status)) this.reject(new Error(`${status} came before the body was sent`));
-    else this.resolve({ status, headers, body: Buffer.concat(chunks), flaw: error?.message });
+    else
+      this.resolve({
+        status,
+        headers,
+        body: chunks.length > 0 ? Buffer.concat(chunks) : NO_BODY,
+        flaw: error?.message,
+      });
   }
 }
 
