@@ -9,7 +9,7 @@ import type { Load } from './load';
 const MOST_SLOTS = 64;
 /** With a quick receiver, a slot claims the small batches that it can send in this time, to save trips to the store. */
 const AHEAD_MS = 20;
-const MOST_AHEAD = 24;
+const MOST_AHEAD = 8;
 const SMALL_BATCH_BYTES = 64 * KiB;
 /** After a call this slow, what was claimed ahead goes back, for other workers and to hear of a pause. */
 const SLOW_MS = 10 * AHEAD_MS;
