@@ -17,10 +17,10 @@ function makeKey(file, type = 'ed25519') {
  * A real OpenSSH server on loopback, which lets the current user in with a key made for it, for SFTP only. It serves
  * this machine's files: `root` is an empty folder to use, under the same path on both sides.
  *
- * `settings` are those of an `sftp` source or destination, without `path`. Options: `port`, and `without`, the
- * requests to neither offer nor accept, such as `['posix-rename', 'fsync']`.
+ * `settings` are those of an `sftp` source or destination, without `path`. Options: `port`, `maxSessions`,
+ * and `without`, the requests to neither offer nor accept, such as `['posix-rename', 'fsync']`.
  */
-async function startSftpServer({ port, without = [] } = {}) {
+async function startSftpServer({ port, without = [], maxSessions = 10 } = {}) {
   port ??= await freePort();
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-sftp-'));
   const root = path.join(home, 'files');
@@ -38,6 +38,7 @@ async function startSftpServer({ port, without = [] } = {}) {
     'KbdInteractiveAuthentication no',
     'DisableForwarding yes',
     'MaxStartups 100',
+    `MaxSessions ${maxSessions}`,
     'Subsystem sftp internal-sftp',
     `ForceCommand internal-sftp${without.length > 0 ? ` -P ${without.join(',')}` : ''}`,
   ];

@@ -75,9 +75,9 @@ export async function writeFile(
         if (writes.length >= file.depth) await writes.next();
         writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
         offset += block.length;
-        if (!fs.local || offset - syncedBytes < SYNC_AHEAD_BYTES) continue;
+        if (offset - syncedBytes < SYNC_AHEAD_BYTES) continue;
         if (syncs.length > 0) await syncs.next();
-        syncs.add(file.sync());
+        syncs.add(file.syncAhead?.() ?? file.sync());
         syncedBytes = offset;
       }
       while (writes.length > 0) await writes.next();

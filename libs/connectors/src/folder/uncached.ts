@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import { KiB, MiB } from '#core';
-import { hasCode, type OpenFile } from '../files/file-system';
+import { type OpenFile, tolerate } from '../files/file-system';
 import { filledPart, Spares, spares } from '../spares';
 import type { SystemCalls } from './system-calls';
 
@@ -11,19 +11,28 @@ const SECTOR_BYTES = 4 * KiB;
 /** A block, and a sector for one that begins in the middle of another. */
 const STAGE_BYTES = MiB + SECTOR_BYTES;
 
+/**
+ * A disk that takes longer than this over a block is better served by the cache, which spares it the reading back. It is
+ * judged on the average, and on a few blocks at least.
+ */
+const SLOW_BLOCK_MS = 8;
+const BLOCKS_OF_GRACE = 16;
+
 const Resizable = ArrayBuffer as new (sizeBytes: number, options: { maxByteLength: number }) => ArrayBuffer;
 /** Unlike any other, a resizable buffer begins at the start of a page. */
 const stages = new Spares((sizeBytes) => Buffer.from(new Resizable(sizeBytes, { maxByteLength: sizeBytes })));
 
 /**
  * A file whose blocks past `CACHED_BYTES` go straight to the disk or come straight from it. They have to be synced
- * anyway, and caching them takes more processor time than all else that is done to them. Whatever the file system
- * refuses to move directly goes through the cache.
+ * anyway, and caching them takes more processor time than all else that is done to them. The cache is used after
+ * all if the file system refuses, or the disk is slow.
  */
 export class UncachedFile implements OpenFile {
   readonly blockBytes = MiB;
   readonly depth = 2;
   private direct?: Promise<number | undefined>;
+  /** Direct transfers end once this is used up. */
+  private creditMs = BLOCKS_OF_GRACE * SLOW_BLOCK_MS;
 
   constructor(
     private readonly cached: OpenFile,
@@ -41,17 +50,21 @@ export class UncachedFile implements OpenFile {
   /** How many bytes were moved, which is none if they cannot be moved directly. */
   private async transfer(stage: Buffer, offset: number, sizeBytes: number): Promise<number> {
     const fd = await (this.direct ??= this.openDirect());
-    if (fd === undefined) return 0;
-    try {
-      return await this.calls.slow<number>(this.mode, fd, stage, 0, sizeBytes, offset);
-    } catch (error) {
-      if (hasCode(error, ['EINVAL'])) return 0;
-      throw error;
-    }
+    const startMs = performance.now();
+    const movedBytes =
+      fd === undefined
+        ? undefined
+        : await this.calls.slow<number>(this.mode, fd, stage, 0, sizeBytes, offset).catch(tolerate('EINVAL'));
+    this.creditMs += movedBytes === undefined ? -Infinity : SLOW_BLOCK_MS - (performance.now() - startMs);
+    return movedBytes ?? 0;
+  }
+
+  private goesDirectly(offset: number, sizeBytes: number): boolean {
+    return offset >= CACHED_BYTES && sizeBytes === this.blockBytes && this.creditMs > 0;
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
-    if (offset < CACHED_BYTES || sizeBytes !== this.blockBytes) return this.cached.read(offset, sizeBytes);
+    if (!this.goesDirectly(offset, sizeBytes)) return this.cached.read(offset, sizeBytes);
     const stage = stages.take(STAGE_BYTES);
     const start = offset % SECTOR_BYTES;
     const end = await this.transfer(stage, offset - start, start === 0 ? sizeBytes : STAGE_BYTES);
@@ -64,7 +77,7 @@ export class UncachedFile implements OpenFile {
   }
 
   async write(offset: number, block: Buffer): Promise<void> {
-    if (offset < CACHED_BYTES || block.length !== this.blockBytes) return this.cached.write(offset, block);
+    if (!this.goesDirectly(offset, block.length)) return this.cached.write(offset, block);
     const stage = stages.take(STAGE_BYTES);
     const writtenBytes = await this.transfer(stage, offset, block.copy(stage));
     stages.giveBack(stage);

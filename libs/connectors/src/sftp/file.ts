@@ -4,8 +4,8 @@ import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from
 import { filledPart, spares } from '../spares';
 import type { Session } from './session';
 
-/** Twice the SSH window, so that the line never runs dry. */
-const UNDER_WAY_BYTES = 4 * MiB;
+/** More than the SSH window, so that the line never runs dry. */
+const UNDER_WAY_BYTES = 3 * MiB;
 const MOST_REQUESTS = 64;
 
 export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
@@ -71,6 +71,24 @@ export class SftpFile implements OpenFile {
     if (!this.session.offers('fsync@openssh.com')) return;
     await this.session
       .request(`sync ${this.path}`, (sftp, done) => sftp.ext_openssh_fsync(this.handle, done))
+      .catch(tolerate('ENOTSUP'))
+      .catch(explainWriteFailure);
+  }
+
+  /** A server reads no further request during a sync, so this one goes by another channel or not at all. */
+  async syncAhead(): Promise<void> {
+    const { session, path } = this;
+    const side = session.offers('fsync@openssh.com') && (await session.sideChannel());
+    if (!side) return;
+    const handle = await session
+      .request<Buffer>(`open ${path}`, (_, done) => side.open(path, 'r', done))
+      .catch(() => undefined);
+    if (!handle) return;
+    // Some systems report a failed write to only one sync, so a failure here must not be passed over.
+    await Promise.all([
+      session.request(`sync ${path}`, (_, done) => side.ext_openssh_fsync(handle, done)),
+      session.request(`close ${path}`, (_, done) => side.close(handle, done)),
+    ])
       .catch(tolerate('ENOTSUP'))
       .catch(explainWriteFailure);
   }

@@ -30,6 +30,7 @@ const CODES: Record<number, string> = {
 /** What ssh2 learns in the handshake, and does not declare. */
 interface Negotiated {
   _extensions: Record<string, string>;
+  _isOpenSSH?: boolean;
   _maxReadLen: number;
   _maxWriteLen: number;
 }
@@ -42,6 +43,7 @@ export class Session {
   readonly blockBytes: number;
   private readonly pending = new Set<(error: Error) => void>();
   private readonly watchdog: NodeJS.Timeout;
+  private side?: Promise<SFTPWrapper | undefined>;
   private answeredMs = Date.now();
   private heardMs = Date.now();
 
@@ -53,12 +55,15 @@ export class Session {
     private readonly timeoutMs: number,
   ) {
     const { _maxReadLen, _maxWriteLen } = sftp as unknown as Negotiated;
-    this.blockBytes = Math.min(_maxReadLen, _maxWriteLen, 131072);
+    this.blockBytes = Math.min(_maxReadLen, _maxWriteLen);
     const lost = (error?: unknown) =>
       this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
     client.on('error', lost).on('close', lost);
     sftp.on('error', lost).on('end', lost).on('close', lost);
-    socket.on('data', () => (this.heardMs = Date.now()));
+    socket.prependListener('data', () => {
+      this.heardMs = Date.now();
+      this.gatherWrites();
+    });
     // Input that waited while this process was paused is read before the verdict.
     this.watchdog = setInterval(() => setImmediate(() => this.watch()), timeoutMs / 10);
   }
@@ -76,10 +81,7 @@ export class Session {
     return new Promise((resolve, reject) => {
       if (this.ended) return reject(this.ended);
       if (this.pending.size === 0) this.answeredMs = this.heardMs = Date.now();
-      if (!this.socket.writableCorked) {
-        this.socket.cork();
-        setImmediate(() => this.socket.uncork());
-      }
+      this.gatherWrites();
       send(this.sftp, (error, result) => {
         this.pending.delete(reject);
         this.answeredMs = Date.now();
@@ -91,6 +93,29 @@ export class Session {
       });
       this.pending.add(reject);
     });
+  }
+
+  /**
+   * A second channel, for requests that would hold up the first: OpenSSH gives each a process of its own. There is none
+   * on other servers, where it is refused, or once it has ended.
+   */
+  async sideChannel(): Promise<SFTPWrapper | undefined> {
+    if (!(this.sftp as unknown as Negotiated)._isOpenSSH) return undefined;
+    this.side ??= this.request<SFTPWrapper>('open a second channel', (_, done) => this.client.sftp(done)).then(
+      (side) => {
+        const lost = () => (this.side = Promise.resolve(undefined));
+        return side.on('error', lost).on('end', lost).on('close', lost);
+      },
+      () => undefined,
+    );
+    return this.side;
+  }
+
+  /** What is sent in one turn of the event loop leaves in one system call. */
+  private gatherWrites(): void {
+    if (this.socket.writableCorked) return;
+    this.socket.cork();
+    setImmediate(() => this.socket.uncork());
   }
 
   private watch(): void {

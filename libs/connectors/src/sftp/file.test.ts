@@ -1,0 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { MiB } from '#core';
+import { codedError } from '../files/file-system';
+import { writeFile } from '../files/transfer';
+import { SftpFileSystem } from './file-system';
+import { Session } from './session';
+
+const { startSftpServer } = require('../../../../testing/sftp-server');
+
+const content = randomBytes(33 * MiB + 1);
+const { request } = Session.prototype as { request };
+afterEach(() => jest.restoreAllMocks());
+
+/** Writes a large file to a server with these options, and gives the number of syncs. */
+async function upload(options, firstSync = request) {
+  const server = await startSftpServer(options);
+  const disk = new SftpFileSystem({ ...server.settings, connections: 1 });
+  let syncs = 0;
+  jest.spyOn(Session.prototype, 'request').mockImplementation(function (what, send) {
+    return (what.startsWith('sync') && ++syncs === 1 ? firstSync : request).call(this, what, send);
+  });
+  try {
+    await writeFile(disk, `${server.root}/a`, content);
+    expect(fs.readFileSync(`${server.root}/a`).equals(content)).toBe(true);
+    return syncs;
+  } finally {
+    await disk.close();
+    await server.stop();
+  }
+}
+
+test.each([
+  ['as it grows, and at its end', {}, 2],
+  ['only at its end, where a second channel is refused', { maxSessions: 1 }, 1],
+  ['never, where the server cannot', { without: ['fsync'] }, 0],
+])('a large file is synced %s', async (_, options, syncs) => expect(await upload(options)).toBe(syncs));
+
+test('an early sync that fails makes the write fail', async () => {
+  const refuse = () => Promise.reject(codedError('EFAILURE', 'Failure'));
+  await expect(upload({}, refuse)).rejects.toThrow('disk may be full');
+});
