@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { MailboxSource } from '#config';
 import type { Mailbox, MailFile } from '#connectors';
 import { rest, type Runtime } from '#runtime';
-import { claimIdOf, readIntake, Taker, type RouteStore } from '#store';
+import { claimIdOf, readIntake, Taker, type Chore, type RouteStore } from '#store';
 
 const LEAD_AGAIN_MS = 1000;
 const RETRY_MS = 1000;
@@ -20,9 +20,10 @@ export interface Box {
  */
 export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: MailFile[]] }> {
   readonly taker: Taker;
+  /** How often `room` has been emitted. */
+  freed = 0;
+  /** By intake and state, so that an intake's second chore need not wait for the end of its first. */
   private readonly running = new Map<string, Promise<boolean>>();
-  /** Intakes whose next chore came up while the last was still in hand. */
-  private readonly behind = new Set<string>();
   private leading?: { untilMs: number; leads: Promise<boolean> };
 
   constructor(
@@ -44,7 +45,7 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
   /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
   async claim(box: Box, intake: string, files: MailFile[]): Promise<void> {
     const { stopping } = this.runtime;
-    if (await (this.running.get(intake) ?? this.run(intake, () => this.claimFiles(box, intake, files)))) return;
+    if (await this.run({ id: intake, state: 'claiming' }, () => this.claimFiles(box, intake, files))) return;
     while (!stopping.aborted && (await readIntake(this.store.space, intake))?.intake.state === 'claiming') {
       await rest(RETRY_MS, stopping);
     }
@@ -56,7 +57,7 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     for (const claimId of await mailbox.claims()) {
       const intake = claimId.slice(prefix.length);
       if (!claimId.startsWith(prefix) || !/^[0-9a-z]{10}$/.test(intake)) continue;
-      if (!(await this.taker.confirmed(intake))?.chore) await mailbox.restore(claimId);
+      if (!(await this.taker.confirmed(intake))?.intake.chore) await mailbox.restore(claimId);
     }
   }
 
@@ -71,7 +72,7 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     if (this.runtime.stopping.aborted) return Promise.resolve(false);
     const leads = this.taker.lead().then(
       (chores) => {
-        for (const intake of chores ?? []) this.pickUp(intake);
+        for (const chore of chores ?? []) this.pickUp(chore);
         return chores !== undefined;
       },
       () => false,
@@ -80,30 +81,32 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     return leads;
   }
 
-  private pickUp(id: string): void {
-    if (this.running.has(id)) return void this.behind.add(id);
-    void this.run(id, async () => {
-      const { intake, entries } = (await readIntake(this.store.space, id)) ?? {};
+  private pickUp({ id, state }: Chore): void {
+    void this.run({ id, state }, async () => {
+      const { intake, entries } = (await this.taker.confirmed(id)) ?? {};
       const box = this.boxes.find(({ line }) => line === intake?.line);
-      if (!intake?.chore) return true;
+      if (!intake?.chore || intake.state !== state) return true;
       if (!box) {
         const cause = 'the route no longer has this mailbox; its files wait until it is back';
         return this.attempt(intake.source, 'taking files', () => Promise.reject(new Error(cause)));
       }
       if (intake.state === 'claiming') return this.claimFiles(box, id, entries as MailFile[]);
-      return intake.state !== 'split' || this.putAway(box, id, entries as MailFile[]);
+      return intake.state !== 'split' || this.putAway(box, id, entries as MailFile[], intake.unreadable ?? []);
     });
   }
 
-  private run(intake: string, chore: () => Promise<boolean>): Promise<boolean> {
-    const done = chore().catch(() => false);
+  /** Starts the work, unless it is in hand. */
+  private run({ id, state }: Chore, work: () => Promise<boolean>): Promise<boolean> {
+    const key = `${id} ${state}`;
+    const inHand = this.running.get(key);
+    if (inHand) return inHand;
+    const done = work().catch(() => false);
     const over = done.then(async (worked) => {
       if (!worked) await rest(RETRY_MS, this.runtime.stopping);
-      this.running.delete(intake);
-      if (this.behind.delete(intake) && !this.runtime.stopping.aborted) this.pickUp(intake);
+      this.running.delete(key);
       return worked;
     });
-    this.running.set(intake, over);
+    this.running.set(key, over);
     return done;
   }
 
@@ -120,13 +123,12 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     });
   }
 
-  private putAway({ source, mailbox }: Box, intake: string, files: MailFile[]): Promise<boolean> {
+  private putAway({ source, mailbox }: Box, intake: string, files: MailFile[], unreadable: number[]): Promise<boolean> {
     return this.attempt(source.name, 'archiving', async () => {
-      const { state, unreadable = [] } = (await this.taker.confirmed(intake)) ?? {};
-      if (state !== 'split') return;
       const results = files.map((file, place) => ({ file, readable: !unreadable.includes(place) }));
       await mailbox.finish(claimIdOf(this.store.route.name, intake), results);
       await this.taker.finish(intake, source.after === 'keep' ? [] : files);
+      this.freed++;
       this.emit('room');
     });
   }

@@ -30,6 +30,7 @@ export class MailboxPoller {
   private readonly subject: string;
   private tidyAtMs = 0;
   private parked = 0;
+  private freedWhenAsked = 0;
   private toldParked?: number;
   /** For `run --once`: what the mailbox held at the first look. */
   private firstLook?: { versions: Map<string, string>; atMs: number };
@@ -154,6 +155,7 @@ export class MailboxPoller {
       if (taken.intake) await chores.claim(box, taken.intake, taken.files);
       await this.noteParked(this.parked - taken.passed);
       if (taken.passed === 0) await this.room(FOLLOW_MS);
+      else if (taken.limit === 'ceiling') await this.room(ASK_AGAIN_MS);
     }
     return tookAny;
   }
@@ -170,6 +172,7 @@ export class MailboxPoller {
   private async take(files: MailFile[]): Promise<Taken | undefined> {
     const { chores, box, runtime } = this;
     while (!runtime.stopping.aborted && (await chores.leads())) {
+      this.freedWhenAsked = chores.freed;
       const taken = await chores.taker.take(box.line, box.source.name, files);
       if (taken.passed > 0 || taken.limit === 'share') return taken;
       if (taken.limit === 'rate') runtime.activity.note();
@@ -178,8 +181,9 @@ export class MailboxPoller {
     return undefined;
   }
 
-  /** Waits until files leave the ceiling, or that long. */
+  /** Waits until files have left the ceiling since the store was last asked, or that long. */
   private async room(waitMs: number): Promise<void> {
+    if (this.chores.freed !== this.freedWhenAsked) return;
     const freed = new AbortController();
     const wake = () => freed.abort();
     this.chores.once('room', wake);

@@ -1,6 +1,6 @@
 -- Records that the files of a split intake have been put away.
 --
--- Input: intake, forget: [{ path, version }]
+-- Input: intake, forget: { paths, versions }
 
 -- @include files
 -- @include intakes

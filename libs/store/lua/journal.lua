@@ -6,12 +6,14 @@
 local lease = read('lease:' .. input.token)
 if not lease or not lease.held[input.batch] then return { fenced = true } end
 
-local names, reserved = 'names:' .. lease.destination, {}
+local names, parcels, records, reserved = 'names:' .. lease.destination, {}, {}, {}
+for at, entry in ipairs(input.entries) do parcels[at] = entry.parcel end
+local earlier = callOnAll('HMGET', 'journal', parcels)
 for at, entry in ipairs(input.entries) do
-  local earlier = call('HGET', 'journal', entry.parcel)
-  local earlierName = earlier and cjson.decode(earlier).name
+  local earlierName = earlier[at] and cjson.decode(earlier[at]).name
   if earlierName and call('HGET', names, earlierName) == entry.parcel then call('HDEL', names, earlierName) end
-  call('HSET', 'journal', entry.parcel, cjson.encode({ name = entry.name, staged = entry.staged }))
+  records[2 * at - 1], records[2 * at] = entry.parcel, cjson.encode({ name = entry.name, staged = entry.staged })
   reserved[at] = call('HSETNX', names, entry.name, entry.parcel) == 1
 end
+callOnAll('HSET', 'journal', records)
 return { reserved = reserved }

@@ -1,8 +1,9 @@
 -- Starts an intake with as many of a mailbox's files as the limits allow. The mailbox is asked for them afterwards.
 -- If the reply is lost, the files count as taken, and the intake turns up among the chores.
 --
--- Input: line, source, ceiling, shared, limits, files: [{ path, version, entry }]
--- Output: { passed, intake?, taken: [place in files], limit?, waitMs? }, where the first `passed` files need no more look.
+-- Input: line, source, ceiling, shared, limits, paths, versions
+-- Attachments: each file as JSON.
+-- Output: { passed, intake?, taken: [place in paths], limit?, waitMs? }, where the first `passed` files need no more look.
 
 -- @include intakes
 -- @include limits
@@ -15,16 +16,17 @@ local share = input.shared and math.min(free, math.max(math.floor((free - held) 
 local most = math.min(room.messages, share)
 
 local reply, entries, versions = { passed = 0, taken = {} }, {}, {}
-for at, file in ipairs(input.files) do
-  if call('HGET', 'taken:' .. input.line, file.path) ~= file.version then
-    if #entries >= most then break end
-    table.insert(entries, file.entry)
-    table.insert(reply.taken, at - 1)
-    versions[#versions + 1], versions[#versions + 2] = file.path, file.version
+local known = callOnAll('HMGET', 'taken:' .. input.line, input.paths)
+for at, version in ipairs(input.versions) do
+  if known[at] ~= version then
+    local count = #entries
+    if count >= most then break end
+    entries[count + 1], reply.taken[count + 1] = ARGV[at + 1], at - 1
+    versions[2 * count + 1], versions[2 * count + 2] = input.paths[at], version
   end
   reply.passed = at
 end
-if reply.passed < #input.files then
+if reply.passed < #input.paths then
   reply.limit = room.messages <= share and room.limit or (free > 0 and 'share' or 'ceiling')
   reply.waitMs = reply.limit == 'rate' and room.untilMs - now or nil
 end

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { DeadDetails, Position } from '#batching';
 import type { MailFile } from '#connectors';
 import { messageId, type MessageFacts } from '#core';
+import type { CallOptions } from './connection/connection';
 import type { Space } from './space';
 
 /** The messages of one source that are split together. `lua/include/intakes.lua` describes its life. */
@@ -45,10 +46,10 @@ export interface IntakeView {
   entries?: MailFile[] | Retry[];
 }
 
-export async function readIntake(space: Space, id: string): Promise<IntakeView | undefined> {
+export async function readIntake(space: Space, id: string, options?: CallOptions): Promise<IntakeView | undefined> {
   const [intake, entries] = await Promise.all([
-    space.read<Intake>(`intake:${id}`),
-    space.read<MailFile[] | Retry[]>(`entries:${id}`),
+    space.read<Intake>(`intake:${id}`, options),
+    space.read<MailFile[] | Retry[]>(`entries:${id}`, options),
   ]);
   return intake && { id, intake, entries };
 }

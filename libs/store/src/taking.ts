@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
-import type { Intake } from './intakes';
+import { type Intake, type IntakeView, readIntake } from './intakes';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
 
@@ -13,6 +13,12 @@ export interface Taken {
   /** What kept the rest out. `share` is the part of the ceiling that one of several mailboxes may use. */
   limit?: 'backlog' | 'memory' | 'rate' | 'ceiling' | 'share';
   waitMs?: number;
+}
+
+/** An intake whose files are to be claimed or put away. */
+export interface Chore {
+  id: string;
+  state: Intake['state'];
 }
 
 /** The line of the mailbox at a location. */
@@ -29,8 +35,8 @@ export function hasSeveralMailboxes({ from }: Route): boolean {
   return from.filter(({ kind }) => kind !== 'http').length > 1;
 }
 
-function versionsOf(files: MailFile[]): { path: string; version: string }[] {
-  return files.map(({ path, version }) => ({ path, version }));
+function versionsOf(files: MailFile[]): { paths: string[]; versions: string[] } {
+  return { paths: files.map(({ path }) => path), versions: files.map(({ version }) => version) };
 }
 
 /** A poller's side of the store. Every step is on disk when it resolves, and may be repeated. */
@@ -40,10 +46,10 @@ export class Taker {
   constructor(private readonly store: RouteStore) {}
 
   /** Gives the intakes whose files are to be claimed or put away, or nothing while another poller serves the route. */
-  async lead(): Promise<string[] | undefined> {
+  async lead(): Promise<Chore[] | undefined> {
     const input = { poller: this.poller };
-    const reply = await this.store.space.run<{ leads: boolean; chores?: string[] }>('lead', input, { durable: true });
-    return reply.leads ? listOf<string>(reply.chores).sort() : undefined;
+    const reply = await this.store.space.run<{ leads: boolean; chores?: Chore[] }>('lead', input, { durable: true });
+    return reply.leads ? listOf<Chore>(reply.chores).sort((a, b) => (a.id < b.id ? -1 : 1)) : undefined;
   }
 
   async resign(signal: AbortSignal): Promise<void> {
@@ -58,16 +64,17 @@ export class Taker {
       ceiling: route.ceiling,
       shared: hasSeveralMailboxes(route),
       limits: this.store.limits(),
-      files: files.map((file) => ({ path: file.path, version: file.version, entry: JSON.stringify(file) })),
+      ...versionsOf(files),
     };
-    const reply = await this.store.space.run<Taken & { taken: number[] }>('take-files', input, { durable: true });
+    const options = { durable: true, attach: files.map((file) => JSON.stringify(file)) };
+    const reply = await this.store.space.run<Taken & { taken: number[] }>('take-files', input, options);
     return { ...reply, files: listOf<number>(reply.taken).map((at) => files[at] as MailFile) };
   }
 
   /** Hands the files that the mailbox has given up to the splitters. */
   async offer(intake: string, files: MailFile[], claimed: boolean[]): Promise<void> {
     const missed = versionsOf(files.filter((_, at) => !claimed[at]));
-    const entries = missed.length > 0 ? JSON.stringify(files.filter((_, at) => claimed[at])) : undefined;
+    const entries = missed.paths.length > 0 ? JSON.stringify(files.filter((_, at) => claimed[at])) : undefined;
     const input = { intake, missed, entries };
     const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, { durable: true });
     this.store.jobs.add('split', jobs);
@@ -78,8 +85,8 @@ export class Taker {
    * An intake as it is on disk and on the replicas, which a splitter does not wait for. Only this may decide whether files
    * are moved: a primary that is being replaced can give any other answer.
    */
-  confirmed(intake: string): Promise<Intake | undefined> {
-    return this.store.space.read<Intake>(`intake:${intake}`, { durable: true });
+  confirmed(intake: string): Promise<IntakeView | undefined> {
+    return readIntake(this.store.space, intake, { durable: true });
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
