@@ -26,12 +26,16 @@ export async function openMailbox(source: MailboxSource): Promise<Mailbox> {
   }
 }
 
-export async function openSender({ target, concurrency }: Destination): Promise<Sender> {
+export async function openSender({ target, concurrency, order }: Destination): Promise<Sender> {
   switch (target.kind) {
     case 'folder':
-      return new FileSender(new LocalFileSystem(target.path), target);
+      return new FileSender(new LocalFileSystem(target.path), target, order !== 'none');
     case 'sftp':
-      return new FileSender(new (await import('./sftp/file-system.js')).SftpFileSystem(target), target);
+      return new FileSender(
+        new (await import('./sftp/file-system.js')).SftpFileSystem(target),
+        target,
+        order !== 'none',
+      );
     case 's3':
       return new (await import('./s3/sender.js')).S3Sender(target);
     case 'http':

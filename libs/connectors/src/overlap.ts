@@ -22,6 +22,12 @@ export async function mapOverlapped<T, U>(
   return results;
 }
 
+/** Like `Promise.all`, but it throws only once all have ended. */
+export async function allEnded<T>(promises: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}
+
 /** Keeps a few promises running, and hands their results back in order. One that nobody waits for may fail quietly. */
 export class Pipeline<T> {
   private readonly running: Promise<T>[] = [];
@@ -46,19 +52,22 @@ export class Pipeline<T> {
 
 /** Lets a bounded number of tasks run at once. The others wait their turn. */
 export class Gate {
-  private readonly waiting: (() => void)[] = [];
+  private readonly waiting: { places: number; admit: () => void }[] = [];
 
   constructor(private free: number) {}
 
-  async pass<T>(task: () => Promise<T>): Promise<T> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+  /** A task may count as several, up to all that there are. */
+  async pass<T>(task: () => Promise<T>, places = 1): Promise<T> {
+    if (this.free >= places && this.waiting.length === 0) this.free -= places;
+    else await new Promise<void>((admit) => this.waiting.push({ places, admit }));
     try {
       return await task();
     } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.free++;
+      this.free += places;
+      for (let next = this.waiting[0]; next && next.places <= this.free; next = this.waiting[0]) {
+        this.free -= next.places;
+        this.waiting.shift()?.admit();
+      }
     }
   }
 }

@@ -59,9 +59,9 @@ export interface Sending {
 
 export interface Sender {
   /**
-   * Sends parcels so that they arrive in order, and gives the outcomes of the first few, at least one. It stops after
-   * the first that is not delivered. What it reports as delivered is durable at the receiver. It does not throw, and
-   * no answer holds a secret. Many calls may run at once.
+   * Sends parcels so that they arrive in order, unless the destination has `order: none`, and gives the outcomes of the
+   * first few, at least one. It stops after the first that is not delivered. What it reports as delivered is durable at
+   * the receiver. It does not throw, and no answer holds a secret. Many calls may run at once.
    */
   send(parcels: Parcel[], sending: Sending): Promise<Outcome[]>;
   close(): Promise<void>;

@@ -102,9 +102,9 @@ export function usePlace(kind) {
     },
     mailbox: async (settings = {}) =>
       here.closeLater(await openMailbox({ ...here.settings, ...mailboxDefaults, ...settings })),
-    sender: async (settings = {}) =>
+    sender: async ({ order = 'key', ...settings } = {}) =>
       here.closeLater(
-        await openSender({ target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', ...settings } }),
+        await openSender({ order, target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', ...settings } }),
       ),
     renew: () => Object.assign(here, running.place(), { proxy: running.proxy, server: running.server }),
   };

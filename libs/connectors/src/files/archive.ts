@@ -2,15 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { candidateName, digest, flatName } from '../names';
-import { mapOverlapped } from '../overlap';
+import { Gate, mapOverlapped } from '../overlap';
 import { type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
 import { readExactly, writeFile } from './transfer';
 import { foldersOf, isVisible, makeDurableFolder, syncFolders, walk } from './walk';
 
 const ARRIVALS = '.millrace-arrivals';
+/** Each holds two files open, and megabytes of memory. */
+const COPIES_AT_ONCE = 16;
 
 /** A folder that claimed files end in, possibly on another file system. Nothing there is overwritten. */
 export class Archive {
+  private readonly copies = new Gate(COPIES_AT_ONCE);
+
   constructor(
     private readonly fs: FileSystem,
     readonly root: string,
@@ -36,7 +40,7 @@ export class Archive {
         await this.place(claimId, `${from}/${path}`, name);
       } catch (error) {
         if (!hasCode(error, [...MISSING, 'EXDEV'])) throw error;
-        await this.copyAcross(claimId, `${from}/${path}`, name);
+        await this.copies.pass(() => this.copyAcross(claimId, `${from}/${path}`, name));
       }
     });
     await syncFolders(fs, [root, ...below.map((folder) => `${root}/${folder}`)]);

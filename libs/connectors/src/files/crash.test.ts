@@ -137,3 +137,48 @@ test.each([
     expect([received, here.names()]).toEqual([['a', 'b'], []]);
   }),
 );
+
+test('files that go in any order arrive once each, when a worker pauses at any point', () =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const target = { ...here.settings, name: '{id}', exists: 'wait' };
+    const journal = new MemoryJournal();
+    const parcels = (attempt) => ['a', 'b', 'c'].map((id) => parcel(id, id, { attempt }));
+    const received = [];
+    const collect = () => {
+      for (const name of here.names().filter((one) => !one.startsWith('.'))) {
+        received.push(String(here.get(name)));
+        here.remove(name);
+      }
+    };
+    let fenced = false;
+    const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
+    const wake = await untilStopped(
+      new FileSender(frail, target, false).send(parcels(1), journal.sending({ journal: first })),
+    );
+    fenced = true;
+    collect();
+    await journal.send(new FileSender(sound, target, false), parcels(2));
+    collect();
+    await wake();
+    expect([received.sort(), here.names()]).toEqual([['a', 'b', 'c'], []]);
+  }));
+
+test('a rename that fails among others is the failure of its own file, and repeats none of them', async () => {
+  const target = { ...here.settings, name: '{id}', exists: 'wait' };
+  const journal = new MemoryJournal();
+  const refusing = diskWith(here.root, (name, [, to]) => {
+    if (name === 'rename' && to.endsWith('/b')) throw codedError('EIO', 'not b');
+  });
+  const parcels = ['a', 'b', 'c'].map((id) => parcel(id));
+  expect(await journal.send(new FileSender(refusing, target, false), parcels)).toMatchObject([
+    { kind: 'delivered', name: 'a' },
+    { kind: 'failed', answer: 'not b' },
+  ]);
+  here.remove('c');
+  const again = parcels.slice(1).map((one) => ({ ...one, attempt: 2 }));
+  const outcomes = await journal.send(new FileSender(new LocalFileSystem(here.root), target, false), again);
+  expect([outcomes.map(({ name }) => name), here.names()]).toEqual([
+    ['b', 'c'],
+    ['a', 'b'],
+  ]);
+});

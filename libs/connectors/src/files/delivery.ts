@@ -5,12 +5,10 @@ import { candidateName, fillName, parcelTag } from '../names';
 import { nameInUse, TAKEN_OVER } from '../outcomes';
 import { mapOverlapped } from '../overlap';
 import type { Parcel, Sending, Staged } from '../sender';
-import { DENIED, type FileSystem, hasCode, MISSING, tolerate } from './file-system';
+import { DENIED, type FileSystem, hasCode, MISSING, tolerate, type WholeFile } from './file-system';
 import { writeFile } from './transfer';
 import { foldersOf, makeDurableFolder, syncFolders } from './walk';
 
-/** Syncs that are under way together share one commit of the file system's journal. */
-const STAGED_AT_ONCE = 32;
 /** Up to this attempt, leftovers are removed by name. After it, one listing of the folder is cheaper. */
 const MAX_GUESSED_ATTEMPT = 8;
 const HIDDEN = /^\.millrace-(\w+)-(\d+)\.tmp$/;
@@ -37,12 +35,15 @@ interface File extends Staged {
 export class FileDelivery {
   private readonly root: string;
   private readonly waits: boolean;
+  /** Those that are known to be there. */
+  private readonly folders = new Set(['.']);
 
   constructor(
     private readonly fs: FileSystem,
     private readonly target: FolderTarget | SftpTarget,
     private readonly location: string,
     private readonly sending: Sending,
+    private readonly ordered: boolean,
   ) {
     this.root = folderPath(target.path);
     this.waits = target.exists === 'wait';
@@ -57,14 +58,11 @@ export class FileDelivery {
 
     const names: string[] = [];
     try {
-      const folders = new Set(['.']);
-      for (const file of files) {
+      const atOnce = this.ordered ? 1 : this.fs.overlap;
+      for (const [index, file] of files.entries()) {
         if (file.state !== 'published') {
           if (names.length > 0 && !this.sending.mayGoOn()) break;
-          const folder = posix.dirname(file.name);
-          if (!folders.has(folder)) await makeDurableFolder(this.fs, this.root, this.at(folder));
-          folders.add(folder);
-          await this.publish(file);
+          await this.publish(file, files.slice(index + 1, index + atOnce));
           this.sending.onSent();
         }
         names.push(file.name);
@@ -113,9 +111,12 @@ export class FileDelivery {
     await makeDurableFolder(fs, root, root);
     await this.removeEarlierAttempts(files.filter(({ parcel }) => parcel.attempt > 1));
     try {
-      await mapOverlapped(files, STAGED_AT_ONCE, ({ hidden, parcel: { body } }) =>
-        writeFile(fs, this.at(hidden), Buffer.isBuffer(body) ? body : body(), signal),
-      );
+      const whole: WholeFile[] = [];
+      for (const { hidden, parcel } of files) {
+        if (Buffer.isBuffer(parcel.body)) whole.push({ path: this.at(hidden), content: parcel.body });
+        else await writeFile(fs, this.at(hidden), parcel.body(), signal);
+      }
+      await fs.writeAll(whole, signal);
       await fs.syncFolder(root);
       signal.throwIfAborted();
     } catch (error) {
@@ -177,8 +178,12 @@ export class FileDelivery {
     });
   }
 
-  private async publish(file: File): Promise<void> {
-    while (!(file.reserved && (await this.renameIfFree(file)))) {
+  /** Those `behind` go along if nothing is in their way. Whatever is, they meet again in their own turn. */
+  private async publish(file: File, behind: File[]): Promise<void> {
+    const folder = posix.dirname(file.name);
+    if (!this.folders.has(folder)) await makeDurableFolder(this.fs, this.root, this.at(folder));
+    this.folders.add(folder);
+    while (!(await this.renameIfFree(file, behind))) {
       // A worker that was fenced off may have renamed it after all.
       if (!(await this.fs.facts(this.at(file.hidden)))) return this.requireFolder();
       if (this.waits) throw nameInUse(file.name);
@@ -187,27 +192,42 @@ export class FileDelivery {
     }
   }
 
-  private async renameIfFree({ hidden, name }: File): Promise<boolean> {
-    const id = `${this.location}/${name}`;
-    if ((publishing.get(id) ?? hidden) !== hidden) return false;
-    publishing.set(id, hidden);
+  /** True if `first` was renamed. No file passes one whose name is in use. */
+  private async renameIfFree(first: File, behind: File[]): Promise<boolean> {
+    const idOf = ({ name }: File) => `${this.location}/${name}`;
+    const files: File[] = [];
+    for (const file of [first, ...behind]) {
+      const isReady = file.state === 'staged' && file.reserved && this.folders.has(posix.dirname(file.name));
+      if (!isReady || (publishing.get(idOf(file)) ?? file.hidden) !== file.hidden) break;
+      publishing.set(idOf(file), file.hidden);
+      files.push(file);
+    }
     try {
-      if (await this.fs.facts(this.at(name))) return false;
+      const found = await Promise.allSettled(files.map(({ name }) => this.fs.facts(this.at(name))));
+      if (found[0]?.status === 'rejected') throw found[0].reason;
+      const inUse = found.findIndex((facts) => facts.status === 'rejected' || facts.value);
       this.sending.signal.throwIfAborted();
-      await this.fs.rename(this.at(hidden), this.at(name));
-      return true;
+      const [renamed] = await Promise.allSettled(
+        files.slice(0, inUse < 0 ? undefined : inUse).map(async (file) => {
+          await this.fs.rename(this.at(file.hidden), this.at(file.name));
+          file.state = 'published';
+        }),
+      );
+      if (renamed?.status === 'rejected') throw renamed.reason;
+      return renamed !== undefined;
     } catch (error) {
       if (hasCode(error, ['EEXIST'])) return false;
-      if (hasCode(error, MISSING) && !(await this.fs.facts(this.at(hidden)))) return false;
+      if (hasCode(error, MISSING) && !(await this.fs.facts(this.at(first.hidden)))) return false;
       throw error;
     } finally {
-      publishing.delete(id);
+      for (const file of files) publishing.delete(idOf(file));
     }
   }
 
   /** Parcels behind one that waits for a name give up their own, or two keys could wait for each other for ever. */
   private async releaseBehindBlocked([first, ...behind]: File[]): Promise<void> {
     if (!first || first.reserved) return;
-    await this.record(behind.filter((file) => file.reserved).map((file) => ({ ...file, name: file.hidden })));
+    const holding = behind.filter((file) => file.reserved && file.state === 'staged');
+    await this.record(holding.map((file) => ({ ...file, name: file.hidden })));
   }
 }

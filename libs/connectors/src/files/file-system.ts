@@ -15,6 +15,11 @@ export interface Entry {
   facts: Facts;
 }
 
+export interface WholeFile {
+  path: string;
+  content: Buffer;
+}
+
 export interface Watch {
   /** The names that came, went or were written to since the last call. Nothing once it has lost track of them. */
   changed(): Promise<string[] | undefined>;
@@ -32,6 +37,8 @@ export interface OpenFile {
   write(offset: number, block: Buffer): Promise<void>;
   facts(): Promise<Facts>;
   sync(): Promise<void>;
+  /** Leaves `sync` less to do, and holds up no write. Where it is absent, `sync` itself holds up none. */
+  syncAhead?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -52,6 +59,8 @@ export interface FileSystem {
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T>;
   /** Opens a file for a stream, which may take as long as it likes. */
   open(path: string, mode: 'read' | 'write'): Promise<OpenFile>;
+  /** Creates or empties each file, fills it and syncs it. After a failure, parts of them may be there. */
+  writeAll(files: WholeFile[], signal: AbortSignal): Promise<void>;
   /** One step, after which `from` is gone. The caller sees to it that `to` is free. */
   rename(from: string, to: string): Promise<void>;
   /** Fails with `EEXIST` if `to` is another file. Nobody else may put a new file at `from` meanwhile. */

@@ -4,6 +4,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { MemoryJournal, parcel } from '../../test/journal';
 import { usePlace } from '../../test/places';
 import { FileChangedError, FileGoneError } from '..';
+import { parcelTag } from '../names';
 
 describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   const here = usePlace(kind);
@@ -127,6 +128,53 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
     await journal.record([{ parcelId: 'other', staged: { hidden: '.x', name: 'one' } }]);
     expect((await journal.send(sender, [named('a', 'one'), named('b', 'two')]))[0].kind).toBe('failed');
     expect((await journal.send(sender, [named('c', 'two')]))[0].kind).toBe('delivered');
+  });
+
+  describe('with `order: none`', () => {
+    const ids = Array.from({ length: 100 }, (_, index) => `${100 + index}`);
+    const parcelsOf = (some, attempt = 1) => some.map((id) => parcel(id, id, { attempt, path: `${id[1]}/${id}` }));
+    const visible = () => here.names().filter((name) => !name.startsWith('.'));
+
+    test.each(['{id}', '{path}'])('many files named %s arrive whole', async (name) => {
+      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none', name }), parcelsOf(ids));
+      expect(outcomes.map((outcome) => String(here.get(outcome.name)))).toEqual(ids);
+      expect(here.names()).toHaveLength(100);
+    });
+
+    test('no file replaces another, or passes one whose name is in use', async () => {
+      const [journal, sender] = [new MemoryJournal(), await here.sender({ order: 'none', name: '{id}' })];
+      here.put('140', 'theirs');
+      const outcomes = await journal.send(sender, parcelsOf(ids));
+      expect(outcomes.slice(40)).toEqual([{ kind: 'failed', answer: expect.stringContaining('140 is in use') }]);
+      expect([visible(), String(here.get('140'))]).toEqual([ids.slice(0, 41), 'theirs']);
+      here.remove('140');
+      await journal.send(sender, parcelsOf(ids.slice(40), 2));
+      expect(await here.contents()).toEqual(Object.fromEntries(ids.map((id) => [id, id])));
+    });
+
+    test('one file that cannot be staged leaves none of the others', async () => {
+      const parcels = parcelsOf(ids);
+      fs.symlinkSync('nowhere/at-all', `${here.root}/.millrace-${parcelTag(parcels[50])}-1.tmp`);
+      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none' }), parcels);
+      expect([outcomes.map((outcome) => outcome.kind), fs.readdirSync(here.root)]).toEqual([['failed'], []]);
+    });
+  });
+
+  test('many files are claimed and archived at once, each by its own fate', async () => {
+    const names = Array.from({ length: 300 }, (_, index) => `${100 + index}`);
+    for (const name of names) here.put(name, name);
+    here.put('.archive/150', 'earlier');
+    const mailbox = await here.mailbox();
+    const files = await mailbox.list();
+    here.remove('200');
+    const held = await mailbox.claim('c1', files);
+    expect(files.filter((_, at) => !held[at]).map(({ path }) => path)).toEqual(['200']);
+    await mailbox.finish(
+      'c1',
+      files.filter((_, at) => held[at]).map((file) => ({ file, readable: true })),
+    );
+    expect(here.names().filter((name) => !name.startsWith('.archive/'))).toEqual([]);
+    expect(Object.values(await here.contents()).sort()).toEqual([...names.filter((name) => name !== '200'), 'earlier']);
   });
 
   test('a destination that is away does not count as having the file', async () => {

@@ -12,13 +12,14 @@ export class FileSender implements Sender {
   constructor(
     private readonly fs: FileSystem,
     private readonly target: FolderTarget | SftpTarget,
+    private readonly ordered = true,
   ) {
     this.location = locationOf(target);
   }
 
   send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
     return outcomesOf(this.location, sending.signal, (delivered) =>
-      new FileDelivery(this.fs, this.target, this.location, sending).run(parcels, delivered),
+      new FileDelivery(this.fs, this.target, this.location, sending, this.ordered).run(parcels, delivered),
     );
   }
 

@@ -13,8 +13,10 @@ import {
   type OpenFile,
   tolerate,
   type Watch,
+  type WholeFile,
 } from '../files/file-system';
-import { closingAfter } from '../files/transfer';
+import { closingAfter, writeFile } from '../files/transfer';
+import { mapOverlapped } from '../overlap';
 import { filledPart, spares } from '../spares';
 import { readMounts, remoteMountOf } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
@@ -29,6 +31,8 @@ const FLAGS = {
   write: O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK,
 };
 const QUICK_BYTES = 64 * KiB;
+/** Syncs that are under way together share one commit of the file system's journal. */
+const WRITTEN_AT_ONCE = 32;
 const MOUNTS_VALID_MS = 30_000;
 const NO_THROW = { throwIfNoEntry: false };
 
@@ -79,13 +83,17 @@ class LocalFile implements OpenFile {
 /** Folders on this machine, or mounted on it. */
 export class LocalFileSystem implements FileSystem {
   readonly local = true;
-  readonly overlap = 4;
   private readonly places: string[];
   private chosen?: { calls: SystemCalls; untilMs: number };
 
   /** `others` are the further folders that it will be used for, absolute or within `root`. */
   constructor(root: string, ...others: string[]) {
     this.places = [root, ...others.map((path) => posix.resolve(root, path))];
+  }
+
+  /** Many at once on a local disk, where they are then handed to a thread together. */
+  get overlap(): number {
+    return this.calls === directCalls ? 256 : 4;
   }
 
   protected get calls(): SystemCalls {
@@ -138,6 +146,10 @@ export class LocalFileSystem implements FileSystem {
     return closingAfter(await this.open(path, mode), task);
   }
 
+  async writeAll(files: WholeFile[], signal: AbortSignal): Promise<void> {
+    await mapOverlapped(files, WRITTEN_AT_ONCE, ({ path, content }) => writeFile(this, path, content, signal));
+  }
+
   rename(from: string, to: string): Promise<void> {
     return this.calls.quick('rename', systemPath(from), systemPath(to));
   }
@@ -176,7 +188,7 @@ export class LocalFileSystem implements FileSystem {
   }
 
   removeFolder(path: string): Promise<boolean> {
-    return this.calls.quick('rmdir', systemPath(path)).then(
+    return this.calls.slow('rmdir', systemPath(path)).then(
       () => true,
       (error: unknown) => hasCode(error, MISSING) || (tolerate('ENOTEMPTY', 'EEXIST')(error) ?? false),
     );

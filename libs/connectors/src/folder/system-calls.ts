@@ -5,7 +5,7 @@ import { codedError } from '../files/file-system';
 
 // A call through Node's thread pool costs several times the call itself, and four that hang on a dead mount stop all
 // file work and name look-ups in the process. So short calls to a local disk are synchronous, and any other mount has
-// threads of its own.
+// threads of its own. Many moves at once on a local disk share one trip to a thread.
 
 export type CallName =
   | 'close'
@@ -30,13 +30,33 @@ export interface SystemCalls {
 }
 
 const GRACE_MS = 4;
+const FEWEST_FOR_A_THREAD = 32;
 const functions = fs as unknown as Record<`${CallName}${'' | 'Sync'}`, (...args: unknown[]) => unknown>;
 
+async function callHere<T>(name: CallName, args: unknown[]): Promise<T> {
+  const pause = pauseIfDue(GRACE_MS);
+  if (pause) await pause;
+  return functions[`${name}Sync`](...args) as T;
+}
+
+let moves: Call[] = [];
+let mover: ThreadedCalls | undefined;
+
+/** Adding or removing a name costs the kernel several times what a read does, so many at once go to another core. */
+function runMoves(): void {
+  const calls = moves;
+  moves = [];
+  if (calls.length < FEWEST_FOR_A_THREAD) {
+    for (const call of calls) call.resolve(callHere(call.name, call.args));
+  } else (mover ??= new ThreadedCalls('of the local disk', TIMEOUT_MS, 1)).together(calls);
+}
+
 export const directCalls: SystemCalls = {
-  async quick<T>(name: CallName, ...args: unknown[]) {
-    const pause = pauseIfDue(GRACE_MS);
-    if (pause) await pause;
-    return functions[`${name}Sync`](...args) as T;
+  quick<T>(name: CallName, ...args: unknown[]) {
+    if (name !== 'rename' && name !== 'link' && name !== 'unlink') return callHere<T>(name, args);
+    return new Promise<unknown>((resolve, reject) => {
+      if (moves.push({ name, args, resolve, reject }) === 1) process.nextTick(runMoves);
+    }) as Promise<T>;
   },
   slow: <T>(name: CallName, ...args: unknown[]) =>
     new Promise<T>((resolve, reject) => {
@@ -47,15 +67,16 @@ export const directCalls: SystemCalls = {
 const THREAD_SOURCE = `
 const fs = require('node:fs');
 const { parentPort } = require('node:worker_threads');
-parentPort.on('message', ({ name, args }) => {
+parentPort.on('message', (calls) => parentPort.postMessage(calls.map(([name, ...args]) => {
   try {
     const result = fs[name + 'Sync'](...args);
-    parentPort.postMessage({ result, filled: name === 'read' ? args[1] : undefined });
+    return result === undefined ? null : { result, filled: name === 'read' ? args[1] : undefined };
   } catch ({ code, message }) {
-    parentPort.postMessage({ error: { code, message } });
+    return { error: { code, message } };
   }
-});`;
+})));`;
 const MAX_THREADS = 3;
+const TIMEOUT_MS = 60_000;
 /** A sync may have gigabytes to send. */
 const SYNC_PATIENCE = 10;
 
@@ -75,20 +96,26 @@ interface Answer {
 /** The threads of one mount. While it hangs, calls fail after `timeoutMs`, and those not yet begun never run. */
 export class ThreadedCalls implements SystemCalls {
   private readonly idle: Worker[] = [];
-  private readonly running = new Map<Worker, Call>();
-  private readonly waiting: Call[] = [];
+  private readonly running = new Map<Worker, Call[]>();
+  private readonly waiting: Call[][] = [];
   private watchdog?: NodeJS.Timeout;
 
   constructor(
     private readonly mount: string,
-    private readonly timeoutMs = 60_000,
+    private readonly timeoutMs = TIMEOUT_MS,
+    private readonly maxThreads = MAX_THREADS,
   ) {}
 
   quick<T>(name: CallName, ...args: unknown[]): Promise<T> {
     return new Promise<unknown>((resolve, reject) => {
-      this.waiting.push({ name, args, resolve, reject });
-      this.dispatch();
+      this.together([{ name, args, resolve, reject }]);
     }) as Promise<T>;
+  }
+
+  /** One thread runs them in order, for the price of one message each way. */
+  together(calls: Call[]): void {
+    this.waiting.push(calls);
+    this.dispatch();
   }
 
   slow<T>(name: CallName, ...args: unknown[]): Promise<T> {
@@ -96,38 +123,45 @@ export class ThreadedCalls implements SystemCalls {
   }
 
   private dispatch(): void {
-    while (this.waiting.length > 0 && this.running.size < MAX_THREADS) {
-      const thread = this.idle.pop() ?? this.startThread();
-      const call = this.waiting.shift() as Call;
-      this.running.set(thread, call);
+    while (this.waiting.length > 0 && this.running.size < this.maxThreads) {
+      const calls = this.waiting.shift() as Call[];
+      let thread: Worker;
+      try {
+        thread = this.idle.pop() ?? this.startThread();
+      } catch (error) {
+        for (const call of calls) call.reject(error as Error);
+        continue;
+      }
+      this.running.set(thread, calls);
       // A view would be copied with all the memory that it is part of.
-      const args = call.args.map((arg) => (Buffer.isBuffer(arg) ? new Uint8Array(arg) : arg));
-      thread.postMessage({ name: call.name, args });
+      const own = (arg: unknown) => (Buffer.isBuffer(arg) ? new Uint8Array(arg) : arg);
+      thread.postMessage(calls.map(({ name, args }) => [name, ...args.map(own)]));
     }
     if (this.running.size === 0 || this.watchdog) return;
-    const onlySyncs = [...this.running.values()].every(({ name }) => name === 'fsync');
+    const onlySyncs = [...this.running.values()].every(([call]) => call?.name === 'fsync');
     const waitMs = this.timeoutMs * (onlySyncs ? SYNC_PATIENCE : 1);
     this.watchdog = setTimeout(() => this.giveUp(waitMs), waitMs);
   }
 
   private startThread(): Worker {
     const thread = new Worker(THREAD_SOURCE, { eval: true, execArgv: [], trackUnmanagedFds: false });
-    const end = (settle: (call: Call) => void) => {
-      settle(this.running.get(thread) as Call);
+    const end = (settle: (call: Call, index: number) => void) => {
+      this.running.get(thread)?.forEach(settle);
       this.running.delete(thread);
       clearTimeout(this.watchdog);
       this.watchdog = undefined;
       this.dispatch();
     };
     thread.on('error', (error) => end((call) => call.reject(error)));
-    thread.on('message', ({ result, filled, error }: Answer) =>
-      end((call) => {
-        this.idle.push(thread);
+    thread.on('message', (answers: (Answer | null)[]) => {
+      this.idle.push(thread);
+      end((call, index) => {
+        const { result, filled, error } = answers[index] ?? {};
         if (filled) (call.args[1] as Buffer).set(filled);
         if (error) call.reject(codedError(error.code, error.message));
         else call.resolve(result);
-      }),
-    );
+      });
+    });
     thread.unref();
     return thread;
   }
@@ -135,7 +169,7 @@ export class ThreadedCalls implements SystemCalls {
   private giveUp(waitedMs: number): void {
     this.watchdog = undefined;
     const error = codedError('ETIMEDOUT', `The mount ${this.mount} has not answered for ${waitedMs / 1000} s.`);
-    for (const call of [...this.running.values(), ...this.waiting.splice(0)]) call.reject(error);
+    for (const call of [...this.running.values(), ...this.waiting.splice(0)].flat()) call.reject(error);
   }
 }
 

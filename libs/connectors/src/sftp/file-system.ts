@@ -4,19 +4,24 @@ import { errorText } from '#core';
 import {
   codedError,
   DENIED,
+  type Entry,
   type Facts,
   type FileSystem,
   hasCode,
   type OpenFile,
   tolerate,
+  type WholeFile,
 } from '../files/file-system';
 import { closingAfter } from '../files/transfer';
+import { allEnded, mapOverlapped } from '../overlap';
 import { explainWriteFailure, factsOf, SftpFile } from './file';
 import { Pool } from './pool';
 import type { Account, Request } from './session';
 
 /** The answers of a server that was reached. They say little: most causes are `EFAILURE`. */
 const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
+/** Half of the handles that a pool allows. */
+const WRITTEN_TOGETHER = 32;
 
 export class SftpFileSystem implements FileSystem {
   readonly local = false;
@@ -32,7 +37,7 @@ export class SftpFileSystem implements FileSystem {
     return (await this.pool.session()).request(what, send);
   }
 
-  list(folder: string, wanted: (name: string) => boolean): Promise<{ name: string; facts: Facts }[]> {
+  list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     return this.pool.gate.pass(async () => {
       const session = await this.pool.session();
       const what = `list ${folder}`;
@@ -72,6 +77,29 @@ export class SftpFileSystem implements FileSystem {
 
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {
     return this.pool.gate.pass(async () => closingAfter(await this.open(path, mode), task));
+  }
+
+  async writeAll(files: WholeFile[], signal: AbortSignal): Promise<void> {
+    const count = Math.ceil(files.length / WRITTEN_TOGETHER);
+    const groups = Array.from({ length: count }, (_, group) => files.filter((_, index) => index % count === group));
+    await mapOverlapped(groups, count, (group) =>
+      this.pool.gate.pass(() => this.writeGroup(group, signal), group.length),
+    );
+  }
+
+  /** Two round trips for all, since a server handles the requests for one file in the order sent. */
+  private async writeGroup(group: WholeFile[], signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const opening = group.map(({ path }) => this.open(path, 'write'));
+    const files = (await Promise.allSettled(opening)).flatMap((result, index) =>
+      result.status === 'fulfilled' ? { file: result.value, content: (group[index] as WholeFile).content } : [],
+    );
+    await allEnded<unknown>([
+      ...opening,
+      ...files.map(({ file, content }) => file.write(0, content)),
+      ...files.map(({ file }) => file.sync()),
+      ...files.map(({ file }) => file.close()),
+    ]);
   }
 
   /** OpenSSH carries out the protocol's own rename as a link and an unlink, so its one-step extension comes first. */
