@@ -288,3 +288,14 @@ test.each([
     bench.sealed.map(({ head }) => `${new Date(head.sealedMs).toISOString().slice(8, 16)} ${head.reason}`),
   ).toEqual(times.map((time) => `${time} schedule`));
 });
+
+test.each([
+  ['a few files go side by side', { folder: { path: 'out' } }, 16, Array(8).fill(2)],
+  ['a flood of files goes in whole runs', { folder: { path: 'out' } }, 240, [100, 100, 40]],
+  ['requests go side by side', { folder: undefined, http: { url: 'http://127.0.0.1/' } }, 240, Array(8).fill(30)],
+])('with `order: none`, %s', async (_, target, count, runs) => {
+  const bench = new Bench(await rulesOf({ order: 'none', ...target }));
+  const items = Array.from({ length: count }, (_, id) => ({ id }));
+  bench.plan(0, { entries: await entriesOf(bench.rules, [ndjson(items)]) });
+  expect(bench.sealed.map(({ head }) => head.count)).toEqual(runs);
+});

@@ -242,7 +242,10 @@ export class Batcher {
 
 /** A run is sent one item after the other. Each request is a run of its own, so that it can be cancelled. */
 function runLength({ layouts, sizes }: Manifest, place: number): number {
-  const { reply, ordered, lanes } = layouts[place] as Layout;
+  const { reply, ordered, lanes, overlaps } = layouts[place] as Layout;
   if (reply) return 1;
-  return ordered ? Infinity : Math.min(UNORDERED_RUN_ITEMS, Math.ceil(sizes.length / layouts.length / lanes));
+  if (ordered) return Infinity;
+  const rows = sizes.length / layouts.length;
+  if (overlaps && rows >= UNORDERED_RUN_ITEMS) return UNORDERED_RUN_ITEMS;
+  return Math.min(UNORDERED_RUN_ITEMS, Math.ceil(rows / lanes));
 }

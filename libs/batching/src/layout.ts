@@ -31,6 +31,8 @@ export interface Layout {
   reply: boolean;
   /** Into how many runs a bulk of unbatched, unordered items is cut, so that they can be sent side by side. */
   lanes: number;
+  /** Set where the sender overlaps the items of one run, and pays for each run: a flood then goes in whole runs. */
+  overlaps?: true;
   /** Set where an item can still die after batching: rows then keep what a dead letter needs, in this form. */
   source?: 'record' | 'item' | 'message';
 }
@@ -58,6 +60,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
     ordered: order === 'key',
     reply: route.reply?.destination === destination.name,
     lanes: batch || order === 'key' ? 1 : destination.concurrency,
+    overlaps: !batch && order === 'none' && ['folder', 'sftp'].includes(target.kind) ? (true as const) : undefined,
     source: canDie ? form : undefined,
   };
   return { id: shortHash(JSON.stringify(settings), 12), ...settings };
