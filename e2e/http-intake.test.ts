@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { numbered, outReaches, routeTo, runOrders, send, sortedNumbers } from './orders';
@@ -41,6 +42,30 @@ test('bad requests are refused early, and nothing of them is stored', async () =
   expect((await millrace.post('orders', '{"n":5000}'.padEnd(100_000))).status).toBe(202);
   expect(await outReaches(millrace, { delivered: 5001 })).toMatchObject({ messages: 2, dead: 0 });
   expect(installation.batches('out').flat()).toEqual(numbered(5001));
+});
+
+test('requests that arrive in one packet, bodies and all, are each answered in turn', async () => {
+  const { installation, millrace } = await runOrders(toFiles, { from: [{ http: { maxBytes: 200_000 } }] });
+  const { hostname, port, host } = new URL(millrace.url);
+  const post = (body, more = '') => [
+    `POST /in/orders HTTP/1.1\r\nhost: ${host}\r\ncontent-length: ${body.length}\r\n${more}\r\n`,
+    body,
+  ];
+  const packed = (text) => post(gzipSync(text), 'content-encoding: gzip\r\n');
+  const requests = [
+    post('{"n":0}'),
+    packed('{"n":1}'),
+    packed('{"n":2}'.padEnd(150_000)),
+    packed('{"n":-1}'.padEnd(250_000)),
+    post('{"n":-1}', 'content-encoding: gzip\r\n'),
+    post('{"n":3}', 'connection: close\r\n'),
+  ];
+  const socket = connect(port, hostname);
+  socket.write(Buffer.concat(requests.flat().map((part) => Buffer.from(part))));
+  const answers = (await socket.toArray()).join('');
+  expect(answers.match(/(?<=HTTP\/1.1 )\d+/g).map(Number)).toEqual([202, 202, 202, 413, 400, 202]);
+  await outReaches(millrace, { delivered: 4 });
+  expect(sortedNumbers(installation.batches('out').flat())).toEqual(range(4));
 });
 
 test('many gzip bombs at once do not fill the memory', async () => {

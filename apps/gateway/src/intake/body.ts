@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, gunzipSync } from 'node:zlib';
 import { formatSize, KiB, MiB } from '#core';
 import { HttpProblem } from '#runtime';
 
@@ -32,6 +32,11 @@ export function releaseBody(response: ServerResponse): void {
   shares.delete(response);
 }
 
+function isGzipped({ headers }: IncomingMessage): boolean {
+  const encoding = headers['content-encoding'];
+  return encoding !== undefined && /gzip/i.test(encoding);
+}
+
 /** Reads the bodies of one source. */
 export class BodyReader {
   private readonly tooLarge: HttpProblem;
@@ -50,18 +55,30 @@ export class BodyReader {
 
   /** `done` is not called for a request that is cut short. */
   read(request: IncomingMessage, response: ServerResponse, done: Done): void {
-    // A small body mostly comes with its headers, and lies ready in a moment.
     queueMicrotask(() => {
-      const { readableLength: bytes, headers } = request;
-      const ready = bytes > 0 && bytes <= SMALL_BYTES && bytes === Number(headers['content-length']);
-      if (ready && headers['content-encoding'] === undefined) done(request.read() as Buffer);
+      const body = this.takeIfReady(request);
+      if (body) done(body);
       else this.gather(request, response, done);
     });
   }
 
+  /** A small body mostly comes with its headers. Streaming it would cost more than all else that is done with it. */
+  private takeIfReady(request: IncomingMessage): Buffer | undefined {
+    const bytes = request.readableLength;
+    if (bytes === 0 || bytes > SMALL_BYTES || bytes !== Number(request.headers['content-length'])) return undefined;
+    const body = request.read() as Buffer;
+    if (!isGzipped(request)) return body;
+    try {
+      return gunzipSync(body, { chunkSize: 2 * KiB, maxOutputLength: Math.min(SMALL_BYTES, this.maxBytes) });
+    } catch {
+      // It is large or broken, and the stream tells which.
+      request.unshift(body);
+      return undefined;
+    }
+  }
+
   private gather(request: IncomingMessage, response: ServerResponse, done: Done): void {
-    const encoding = request.headers['content-encoding'];
-    const gunzip = encoding !== undefined && /gzip/i.test(encoding) ? createGunzip() : undefined;
+    const gunzip = isGzipped(request) ? createGunzip() : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     const fail = (problem: HttpProblem): void => {
