@@ -72,7 +72,7 @@ export async function writeFile(
     try {
       for await (const block of inBlocks(content, file.blockBytes)) {
         signal?.throwIfAborted();
-        if (writes.length >= file.depth) await writes.next();
+        while (writes.length >= file.depth) await writes.next();
         writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
         offset += block.length;
         if (offset - syncedBytes < SYNC_AHEAD_BYTES) continue;

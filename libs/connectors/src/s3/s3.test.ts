@@ -1,5 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { ListMultipartUploadsCommand, S3Client } from '@aws-sdk/client-s3';
+import { ListMultipartUploadsCommand, S3Client, UploadPartCommand } from '@aws-sdk/client-s3';
 import { MemoryJournal, parcel } from '../../test/journal';
 import { usePlace } from '../../test/places';
 import { mapOverlapped } from '../overlap';
@@ -55,6 +57,24 @@ test('an upload in parts replaces no object that came meanwhile, and is aborted'
     new ListMultipartUploadsCommand({ Bucket: bucket.name, Prefix: `${bucket.prefix}a` }),
   );
   expect(open.Uploads).toBeUndefined();
+});
+
+test('uploads that run together hold few parts between them', async () => {
+  const bucket = here.closeLater(new Bucket(here.settings));
+  const whole = randomBytes(16_000_000);
+  const { send } = S3Client.prototype as { send };
+  let [underWay, most] = [0, 0];
+  jest.spyOn(S3Client.prototype, 'send').mockImplementation(function (command, options) {
+    if (!(command instanceof UploadPartCommand)) return send.call(this, command, options);
+    most = Math.max(most, ++underWay);
+    return send.call(this, command, options).finally(() => underWay--);
+  });
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+  await mapOverlapped(names, names.length, (name) =>
+    upload(bucket, bucket.prefix + name, { content: Readable.from([whole]), sizeBytes: whole.length }),
+  );
+  expect(most).toBeLessThanOrEqual(names.length + 3);
+  for (const name of names) expect((await here.get(name)).equals(whole)).toBe(true);
 });
 
 test('a server that goes dark times out, before and within an answer', async () => {

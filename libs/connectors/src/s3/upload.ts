@@ -14,9 +14,13 @@ import { Pipeline } from '../overlap';
 import { spares } from '../spares';
 import { type Bucket, tolerateStatus } from './bucket';
 
-const PART_BYTES = 8 * MiB;
+/** The least that S3 takes. A stream of unknown size has larger parts, since their number limits it. */
+const LEAST_PART_BYTES = 5 * MiB;
+const UNSIZED_PART_BYTES = 8 * MiB;
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
+/** With this many under way in the process, each upload keeps to one. That bounds memory, and none waits for another. */
+const PARTS_OF_ALL = 4;
 const REFUSALS_OF_ANY_CALL = ['NoSuchBucket', 'InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken'];
 
 export interface Upload {
@@ -52,7 +56,9 @@ export async function upload(bucket: Bucket, key: string, what: Upload): Promise
   };
   if (Buffer.isBuffer(content)) return put(content);
 
-  const partBytes = Math.max(PART_BYTES, Math.ceil((what.sizeBytes ?? 0) / MAX_PARTS));
+  const partBytes = what.sizeBytes
+    ? Math.max(LEAST_PART_BYTES, Math.ceil(what.sizeBytes / MAX_PARTS))
+    : UNSIZED_PART_BYTES;
   const parts = inBlocks(content, partBytes);
   let multipart: Multipart | undefined;
   try {
@@ -77,6 +83,7 @@ export async function abortUpload(bucket: Bucket, key: string, UploadId: string 
 }
 
 class Multipart {
+  private static underWay = 0;
   private readonly sending = new Pipeline<CompletedPart>();
   private readonly sent: CompletedPart[] = [];
 
@@ -100,13 +107,18 @@ class Multipart {
     const sending = this.bucket.request('write', this.key, (client, object) =>
       client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
     );
+    Multipart.underWay++;
     this.sending.add(
-      sending.then(({ ETag }) => {
-        spares.giveBack(Body);
-        return { ETag, PartNumber };
-      }),
+      sending
+        .finally(() => Multipart.underWay--)
+        .then(({ ETag }) => {
+          spares.giveBack(Body);
+          return { ETag, PartNumber };
+        }),
     );
-    if (this.sending.length >= PARTS_AT_ONCE) this.sent.push(await this.sending.next());
+    while (this.sending.length >= (Multipart.underWay < PARTS_OF_ALL ? PARTS_AT_ONCE : 1)) {
+      this.sent.push(await this.sending.next());
+    }
   }
 
   async complete(): Promise<void> {

@@ -1,12 +1,17 @@
 import type { Attributes } from 'ssh2';
-import { errorText, MiB } from '#core';
+import { errorText, KiB, MiB } from '#core';
 import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
 import { filledPart, spares } from '../spares';
 import type { Session } from './session';
 
 /** More than the SSH window, so that the line never runs dry. */
 const UNDER_WAY_BYTES = 3 * MiB;
-const MOST_REQUESTS = 64;
+const MOST_READS = 64;
+/**
+ * Linux caches a write in one piece of memory. Larger pieces are more often ones that a virtual machine has handed back
+ * to its host, and then the server takes twice as long.
+ */
+const WRITE_BYTES = 32 * KiB;
 
 export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
   return { kind: mode === undefined ? 'file' : kindOf(mode), sizeBytes: size ?? 0, modifiedMs: (mtime ?? 0) * 1000 };
@@ -20,7 +25,6 @@ export function explainWriteFailure(error: unknown): never {
 
 export class SftpFile implements OpenFile {
   readonly blockBytes: number;
-  readonly depth: number;
 
   constructor(
     private readonly session: Session,
@@ -29,10 +33,14 @@ export class SftpFile implements OpenFile {
     private readonly mode: 'read' | 'write',
   ) {
     session.openFiles++;
-    const underWayBytes = Math.min(UNDER_WAY_BYTES, MOST_REQUESTS * session.blockBytes);
     // Streams come in blocks of a mebibyte, which need no copying if they are written as they are.
     this.blockBytes = mode === 'read' ? session.blockBytes : MiB;
-    this.depth = Math.ceil(underWayBytes / this.blockBytes);
+  }
+
+  /** The files of a connection share its window, so more for each would only take memory. */
+  get depth(): number {
+    const shareBytes = Math.max(MiB, UNDER_WAY_BYTES / this.session.openFiles);
+    return Math.min(MOST_READS, Math.ceil(shareBytes / this.blockBytes));
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
@@ -50,9 +58,10 @@ export class SftpFile implements OpenFile {
 
   async write(offset: number, block: Buffer): Promise<void> {
     const { session, handle } = this;
+    const mostBytes = Math.min(WRITE_BYTES, session.blockBytes);
     const requests: Promise<void>[] = [];
-    for (let at = 0; at < block.length; at += session.blockBytes) {
-      const sizeBytes = Math.min(session.blockBytes, block.length - at);
+    for (let at = 0; at < block.length; at += mostBytes) {
+      const sizeBytes = Math.min(mostBytes, block.length - at);
       requests.push(
         session.request(`write ${this.path}`, (sftp, done) =>
           sftp.write(handle, block, at, sizeBytes, offset + at, done),
