@@ -103,7 +103,7 @@ export class Session {
     if (!(this.sftp as unknown as Negotiated)._isOpenSSH) return undefined;
     this.side ??= this.request<SFTPWrapper>('open a second channel', (_, done) => this.client.sftp(done)).then(
       (side) => {
-        const lost = () => (this.side = Promise.resolve(undefined));
+        const lost = () => void (this.side = Promise.resolve(undefined));
         return side.on('error', lost).on('end', lost).on('close', lost);
       },
       () => undefined,
