@@ -20,8 +20,8 @@ import type { Account, Request } from './session';
 
 /** The answers of a server that was reached. They say little: most causes are `EFAILURE`. */
 const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
-/** Half of the handles that a pool allows. */
-const WRITTEN_TOGETHER = 32;
+/** A quarter of the handles that a pool allows, so that the server has work while a group's answers travel. */
+const WRITTEN_TOGETHER = 20;
 
 export class SftpFileSystem implements FileSystem {
   readonly local = false;

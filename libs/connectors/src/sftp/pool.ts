@@ -5,8 +5,8 @@ import { type Account, openSession, type Session } from './session';
 const TIMEOUT_MS = 30_000;
 /** A further connection is opened once each has this much under way. */
 const BUSY_LOAD = 128;
-/** Servers limit open handles, some to 100. */
-const SHORT_TASKS_AT_ONCE = 64;
+/** Servers limit open handles, some to 100. The rest are left for streams. */
+const SHORT_TASKS_AT_ONCE = 80;
 /** A failure stands this long for everyone, so that many mailboxes do not hammer a server or lock an account. */
 const FAILURE_STANDS_MS = 250;
 const REFUSAL_STANDS_MS = 10_000;
