@@ -33,7 +33,7 @@ export class FileMailbox implements Mailbox {
   ) {
     this.root = folderPath(source.path);
     this.selection = new Selection(source);
-    this.survey = new Survey(fs, this.root);
+    this.survey = new Survey(fs, this.root, source.after !== 'keep');
     this.held = new Claims(fs, this.root, source.marker, this.selection, this.obstacles);
     this.archive = this.archiveAt(source.archive);
     this.unreadable = this.archiveAt(source.unreadable);

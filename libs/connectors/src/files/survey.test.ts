@@ -96,6 +96,16 @@ describe('a crowded folder on a local disk', () => {
     expect(await look()).toEqual(['kept-1']);
   });
 
+  test('is listed again after a flood that is moved away, and then watched again', async () => {
+    const { look, listed } = await crowded({ match: 'new-*', after: 'archive' });
+    const flood = Array.from({ length: 100 }, (_, index) => `new-${100 + index}`);
+    for (const name of flood) here.put(name, '');
+    expect(await look()).toEqual(flood);
+    for (const name of flood.slice(1)) here.remove(name);
+    expect([await look(), await look()]).toEqual([['new-100'], ['new-100']]);
+    expect(listed).toHaveBeenCalledTimes(1);
+  });
+
   test('is followed when another folder takes its place', async () => {
     const { look } = await crowded();
     fs.renameSync(here.root, `${here.root}-earlier`);

@@ -5,6 +5,8 @@ import { type Walk, walk } from './walk';
 const CROWD = 1000;
 /** The pause between thorough looks grows with the crowd, so that they take the same share of the time at any size. */
 const PAUSE_MS_PER_FILE = 0.2;
+/** To hear of a file that is moved away costs about as much as to list this many. */
+const NAMES_PER_MOVE = 20;
 
 export interface Look extends Walk {
   wanted(path: string, name: string): boolean;
@@ -16,6 +18,8 @@ export interface Look extends Walk {
 
 interface CrowdedFolder {
   watch?: Watch;
+  /** How many files its last listing passed over. */
+  others: number;
   /** What the last look gave. */
   names: string[];
 }
@@ -32,6 +36,8 @@ export class Survey {
   constructor(
     private readonly fs: FileSystem,
     private readonly root: string,
+    /** Whether the files that it finds are then moved away. */
+    private readonly empties: boolean,
   ) {}
 
   get isThoroughDue(): boolean {
@@ -46,6 +52,14 @@ export class Survey {
     this.crowded = new Map();
     let crowd = 0;
 
+    const remember = (folder: string, others: number, entries: Entry[]): Entry[] => {
+      const watch = before.get(folder)?.watch;
+      before.delete(folder);
+      if (this.empties && entries.length * NAMES_PER_MOVE > others) watch?.close();
+      this.crowded.set(folder, { watch, others, names: entries.map(({ name }) => name) });
+      return entries;
+    };
+
     const list = async (folder: string, wanted: (name: string) => boolean): Promise<Entry[]> => {
       const prefix = folder.length > root.length + 1 ? `${folder.slice(root.length + 1)}/` : '';
       const isKnown = (name: string) => look.isKnown(prefix + name);
@@ -57,9 +71,7 @@ export class Survey {
           ...changed.flatMap((name) => look.concerned(name)),
         ]);
         const entries = await examine(fs, folder, [...names].filter(wanted));
-        before.delete(folder);
-        this.crowded.set(folder, { watch: last.watch, names: entries.map(({ name }) => name) });
-        return entries;
+        return remember(folder, last.others, entries);
       }
 
       if (last) {
@@ -75,10 +87,7 @@ export class Survey {
         return examined;
       });
       crowd += others;
-      if (others < CROWD) return entries;
-      before.delete(folder);
-      this.crowded.set(folder, { watch: last?.watch, names: entries.map(({ name }) => name) });
-      return entries;
+      return others < CROWD ? entries : remember(folder, others, entries);
     };
 
     try {
