@@ -1,5 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { loadConfig } from '#config';
-import { assignNext, connect, RouteStore } from '#store';
+import { assignNext, claimIntake, connect, FencedError, RouteStore } from '#store';
 import { startValkey } from '../testing/valkey';
 import { afterwards, system } from './system';
 
@@ -23,4 +24,31 @@ test('a plan for a bulk that a failover has lost changes nothing on the new prim
     more: true,
   });
   expect(await promoted.call('KEYS', '*{orders}*')).toEqual([]);
+});
+
+test('a file whose last piece a failover has lost is not committed, and is read again', async () => {
+  const to = { out: { folder: { path: 'out' } } };
+  const mill = await system({ routes: { orders: { from: [{ http: {} }], read: { format: 'raw' }, to } } });
+  const gateway = await mill.start('gateway');
+  await gateway.post('orders', 'first, second');
+  const config = loadConfig(mill.path('millrace.yaml'));
+  const connection = connect(config.store, { log });
+  afterwards(() => connection.close());
+  const store = new RouteStore(config.routes[0], { connection, prefix: config.store.prefix, log });
+
+  const claim = await claimIntake(store, new AbortController().signal);
+  const upload = await store.payloads.upload(
+    'blob',
+    [Buffer.from('first, '), Buffer.from('second')],
+    1,
+    store.limits(),
+  );
+  await store.space.command('set', 'payload:blob', ['first, ']);
+  const [from, end] = [0, 1].map((message) => ({ message, n: 0 }));
+  const manifest = { blob: 'blob', from, to: end, sizes: [upload.bytes], slices: [], dead: [] };
+  await expect(claim.put({ bulk: { manifest }, uploads: [upload], commit: end })).rejects.toThrow(FencedError);
+
+  await mill.start('splitter,repository,delivery');
+  await gateway.reaches('orders', ({ destinations }) => destinations.out.delivered === 1);
+  expect(mill.list('out').map((name) => readFileSync(mill.path('out', name), 'utf8'))).toEqual(['first, second']);
 });

@@ -13,12 +13,20 @@
 
 local lease = read('lease:' .. input.token)
 if not lease then return { fenced = true } end
--- A gap in the calls means that a failover has lost one, and with it a bulk.
-if input.call > (lease.call or 0) + 1 then
+local repeated = input.call == lease.call
+
+-- A failover may have lost an earlier call, and with it a bulk, or the last pieces of an upload.
+local function followsLoss()
+  for _, upload in ipairs(not repeated and input.bulk and input.bulk.blobs or none) do
+    local inPieces = not upload.attachment and not upload.spilled
+    if inPieces and call('STRLEN', 'payload:' .. upload.id) ~= upload.bytes then return true end
+  end
+  return input.call > (lease.call or 0) + 1
+end
+if followsLoss() then
   endLease(input.token, none)
   return { fenced = true }
 end
-local repeated = input.call == lease.call
 edit('lease:' .. input.token).call = input.call
 local id, bulk = lease.intake, not repeated and input.bulk
 local intake = edit('intake:' .. id)
