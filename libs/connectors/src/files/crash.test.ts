@@ -106,62 +106,43 @@ test.each([
 );
 
 test.each([
-  ['crashes', 2],
-  ['crashes and is followed much later', 50],
-  ['pauses', 2],
-])('a receiver that removes files at once gets each once, in order, when a worker %s at any point', (fate, attempt) =>
-  atEveryCall(async (frail, sound, untilStopped) => {
-    const target = { ...here.settings, name: '{id}', exists: 'wait' };
-    const journal = new MemoryJournal();
-    const received = [];
-    const collect = () => {
-      for (const name of here.names().filter((one) => !one.startsWith('.'))) {
-        received.push(String(here.get(name)));
-        here.remove(name);
-      }
-    };
-    let fenced = false;
-    const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
-    const wake = await untilStopped(
-      new FileSender(frail, target).send([parcel('a', 'a'), parcel('b', 'b')], journal.sending({ journal: first })),
-    );
-    fenced = true;
-    collect();
-    const outcomes = await journal.send(
-      new FileSender(sound, target),
-      ['a', 'b'].map((id) => parcel(id, id, { attempt })),
-    );
-    expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
-    collect();
-    if (fate === 'pauses') await wake();
-    expect([received, here.names()]).toEqual([['a', 'b'], []]);
-  }),
+  ['crashes', 2, true],
+  ['crashes and is followed much later', 50, true],
+  ['pauses', 2, true],
+  ['pauses', 2, false],
+])(
+  'a receiver that removes files at once gets each once if a worker %s (attempt %i, ordered: %s)',
+  (fate, attempt, ordered) =>
+    atEveryCall(async (frail, sound, untilStopped) => {
+      const target = { ...here.settings, name: '{id}', exists: 'wait' };
+      const journal = new MemoryJournal();
+      const received = [];
+      const collect = () => {
+        for (const name of here.names().filter((one) => !one.startsWith('.'))) {
+          received.push(String(here.get(name)));
+          here.remove(name);
+        }
+      };
+      let fenced = false;
+      const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
+      const wake = await untilStopped(
+        new FileSender(frail, target, ordered).send(
+          [parcel('a', 'a'), parcel('b', 'b')],
+          journal.sending({ journal: first }),
+        ),
+      );
+      fenced = true;
+      collect();
+      const outcomes = await journal.send(
+        new FileSender(sound, target, ordered),
+        ['a', 'b'].map((id) => parcel(id, id, { attempt })),
+      );
+      expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
+      collect();
+      if (fate === 'pauses') await wake();
+      expect([ordered ? received : received.sort(), here.names()]).toEqual([['a', 'b'], []]);
+    }),
 );
-
-test('files that go in any order arrive once each, when a worker pauses at any point', () =>
-  atEveryCall(async (frail, sound, untilStopped) => {
-    const target = { ...here.settings, name: '{id}', exists: 'wait' };
-    const journal = new MemoryJournal();
-    const parcels = (attempt) => ['a', 'b', 'c'].map((id) => parcel(id, id, { attempt }));
-    const received = [];
-    const collect = () => {
-      for (const name of here.names().filter((one) => !one.startsWith('.'))) {
-        received.push(String(here.get(name)));
-        here.remove(name);
-      }
-    };
-    let fenced = false;
-    const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
-    const wake = await untilStopped(
-      new FileSender(frail, target, false).send(parcels(1), journal.sending({ journal: first })),
-    );
-    fenced = true;
-    collect();
-    await journal.send(new FileSender(sound, target, false), parcels(2));
-    collect();
-    await wake();
-    expect([received.sort(), here.names()]).toEqual([['a', 'b', 'c'], []]);
-  }));
 
 test('a rename that fails among others is the failure of its own file, and repeats none of them', async () => {
   const target = { ...here.settings, name: '{id}', exists: 'wait' };
