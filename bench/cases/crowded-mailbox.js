@@ -1,3 +1,5 @@
+const fs = require('node:fs');
+const path = require('node:path');
 const { orderFiles } = require('../inputs/orders');
 const { feed, place, totalItems, warmed } = require('../load/mailbox');
 const { checkOutput } = require('../output');
@@ -14,24 +16,30 @@ const costs =
 exports.run = async (bench) => {
   const inputs = warmed(orderFiles, bench.count(10_000));
   const others = orderFiles(bench.count(100_000), 3);
-  const side =
-    (settings, { taken = [], ignored }) =>
-    async (trial) => {
-      const from = [{ folder: { path: 'inbox', ...PROMPT, ...settings } }];
-      const product = await trial.product(configOf({ from }, toFiles));
-      if (ignored) place(ignored, product.installation.path('inbox'));
-      const figures = await feed(product, [...taken, ...inputs]);
-      checkOutput(product.installation.path('outbox'), totalItems([...taken, ...inputs]));
-      return figures;
-    };
-  const kinds = [
-    ['others that do not match', { match: 'order-[12]-*' }, { ignored: others }],
-    ['others that were taken and kept', { after: 'keep' }, { taken: [others] }],
-  ];
-  for (const [name, settings, crowd] of kinds) {
-    const sides = { alone: side(settings, {}), crowded: side(settings, crowd) };
-    await bench.compare(`crowded-mailbox: ${name}`, sides, costs('no others'));
-  }
+  /** `before(product, inbox)` gives the inputs that it has had delivered. */
+  const side = (settings, before) => async (trial) => {
+    const product = await trial.product(
+      configOf({ from: [{ folder: { path: 'inbox', ...PROMPT, ...settings } }] }, toFiles),
+    );
+    const earlier = await before(product, product.installation.path('inbox'));
+    const figures = await feed(product, inputs);
+    checkOutput(product.installation.path('outbox'), totalItems([...earlier, ...inputs]));
+    return figures;
+  };
+  const ignoring = (crowd) => side({ match: 'order-[12]-*' }, (_, inbox) => (place(crowd, inbox), []));
+  const unmatched = { alone: ignoring({ files: [] }), crowded: ignoring(others) };
+  await bench.compare('crowded-mailbox: others that do not match', unmatched, costs('no others'));
+
+  // Both sides take the others, so that they are equally warm.
+  const keeping = (stay) =>
+    side({ after: 'keep' }, async (product, inbox) => {
+      await feed(product, [others]);
+      if (!stay)
+        await product.frozen(() => others.files.forEach((file) => fs.rmSync(path.join(inbox, path.basename(file)))));
+      return [others];
+    });
+  const kept = { alone: keeping(false), crowded: keeping(true) };
+  await bench.compare('crowded-mailbox: others that were taken and kept', kept, costs('no others'));
 
   const flood = (files) => async (trial) => {
     const product = await trial.product(configOf({ from: [{ folder: { path: 'inbox', ...PROMPT } }] }, toFiles));
