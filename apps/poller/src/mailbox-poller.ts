@@ -114,9 +114,7 @@ export class MailboxPoller {
     this.parked = files;
     if (files === this.toldParked || !(await this.chores.leads())) return;
     this.toldParked = files;
-    this.store.space
-      .command('hset', 'parked', [this.box.source.name, files])
-      .catch(() => (this.toldParked = undefined));
+    this.chores.taker.noteParked(this.box.source.name, files).catch(() => (this.toldParked = undefined));
   }
 
   private async tidy(): Promise<void> {

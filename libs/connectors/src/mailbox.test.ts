@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allKinds, usePlace } from '../test/places';
+import { allKinds, usePlace } from './testing/places';
 import { FileGoneError } from '.';
 
 const pathsOf = async (mailbox) => (await mailbox.list()).map(({ path }) => path).sort();

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
-import { parcel } from '../test/journal';
-import { inBlocks } from './blocks';
-import { nameFromBytes, systemPath } from './folder/raw-names';
+import { parcel } from './testing/journal';
+import { nameFromLatin1, systemPath } from './folder/raw-names';
 import { locationOf } from './location';
 import { candidateName, fillName } from './names';
 
@@ -37,24 +36,10 @@ test('any bytes of a name lead back to themselves', () => {
   check(
     fc.property(
       bytes.map((one) => Buffer.from(one)),
-      (name) => Buffer.from(systemPath(nameFromBytes(name))).equals(name),
+      (name) => Buffer.from(systemPath(nameFromLatin1(name.toString('latin1')))).equals(name),
     ),
   );
 });
-
-test('blocks are full and hold the same bytes', () =>
-  check(
-    fc.asyncProperty(fc.array(fc.uint8Array()), fc.integer({ min: 1, max: 20 }), async (chunks, size) => {
-      const blocks = [];
-      for await (const block of inBlocks(
-        chunks.map((chunk) => Buffer.from(chunk)),
-        size,
-      ))
-        blocks.push(block);
-      expect(Buffer.concat(blocks)).toEqual(Buffer.concat(chunks));
-      expect(blocks.slice(0, -1).filter((block) => block.length !== size)).toEqual([]);
-    }),
-  ));
 
 test.each([
   [{ kind: 'folder', path: '/in/' }, '/in'],

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { MemoryJournal, parcel } from '../test/journal';
-import { allKinds, usePlace } from '../test/places';
+import { MemoryJournal, parcel } from './testing/journal';
+import { allKinds, usePlace } from './testing/places';
 
 const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
 const large = randomBytes(9_000_001);

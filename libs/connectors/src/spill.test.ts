@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { usePlace } from '../test/places';
+import { usePlace } from './testing/places';
 import { openSpill } from '.';
 
 describe.each(['folder', 's3'])('a spill of kind %s', (kind) => {

@@ -1,4 +1,5 @@
 export * from './abort';
+export * from './blocks';
 export * from './chunks';
 export * from './decimal';
 export * from './errors';
@@ -7,6 +8,7 @@ export * from './ids';
 export * from './item';
 export * from './json';
 export * from './short-hash';
+export * from './spares';
 export * from './turn';
 export * from './units';
 export * from './value';

@@ -1,6 +1,6 @@
 import { pipeline, Readable, type Transform } from 'node:stream';
 import { createGunzip, createGzip } from 'node:zlib';
-import { errorText, formatSize, KiB, MessageError } from '#core';
+import { errorText, formatSize, inBlocks, KiB, MessageError } from '#core';
 
 type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 
@@ -51,28 +51,12 @@ export async function* gunzipped(chunks: Chunks, maxBytes: number): AsyncIterabl
 /** The same content gives the same bytes, however it is cut into chunks. */
 export async function* gzipped(chunks: Chunks): AsyncIterable<Buffer> {
   let first = true;
-  for await (const chunk of through(evenly(chunks), createGzip({ chunkSize: CHUNK_BYTES }))) {
+  // zlib's output depends on how its input is cut, and each write costs a trip to another thread.
+  for await (const chunk of through(inBlocks(chunks, CHUNK_BYTES), createGzip({ chunkSize: CHUNK_BYTES }))) {
     if (first) chunk[SYSTEM_OFFSET] = UNIX;
     first = false;
     yield chunk;
   }
-}
-
-/** Blocks of one size: zlib's output depends on how its input is cut, and each write costs a trip to another thread. */
-async function* evenly(chunks: Chunks): AsyncIterable<Buffer> {
-  let block = Buffer.allocUnsafe(CHUNK_BYTES);
-  let filled = 0;
-  for await (const chunk of chunks) {
-    for (let offset = 0; offset < chunk.length;) {
-      const copied = chunk.copy(block, filled, offset);
-      offset += copied;
-      if ((filled += copied) < CHUNK_BYTES) continue;
-      yield block;
-      block = Buffer.allocUnsafe(CHUNK_BYTES);
-      filled = 0;
-    }
-  }
-  yield block.subarray(0, filled);
 }
 
 function through(chunks: Chunks, transform: Transform): AsyncIterable<Buffer> {

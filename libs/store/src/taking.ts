@@ -1,6 +1,7 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
+import { shortHash } from '#core';
 import { type Intake, type IntakeView, readIntake } from './intakes';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
@@ -23,7 +24,7 @@ export interface Chore {
 
 /** The line of the mailbox at a location. */
 export function lineOf(location: string): string {
-  return hash('sha256', location, 'base64url').slice(0, 12);
+  return shortHash(location, 12);
 }
 
 /** What the mailbox knows an intake's files by. */
@@ -54,6 +55,11 @@ export class Taker {
 
   async resign(signal: AbortSignal): Promise<void> {
     await this.store.space.run('lead', { poller: this.poller, resign: true }, { signal });
+  }
+
+  /** How many files wait in a mailbox, for the route's status. */
+  async noteParked(source: string, files: number): Promise<void> {
+    await this.store.space.command('hset', 'parked', [source, files]);
   }
 
   async take(line: string, source: string, files: MailFile[]): Promise<Taken> {

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
-import { MemoryJournal, parcel } from '../../test/journal';
-import { mailboxDefaults, usePlace } from '../../test/places';
+import { MemoryJournal, parcel } from '../testing/journal';
+import { mailboxDefaults, usePlace } from '../testing/places';
 import { LocalFileSystem } from '../folder/file-system';
 import { directCalls } from '../folder/system-calls';
 import { codedError } from './file-system';

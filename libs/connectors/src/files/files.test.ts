@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
-import { MemoryJournal, parcel } from '../../test/journal';
-import { usePlace } from '../../test/places';
+import { MemoryJournal, parcel } from '../testing/journal';
+import { usePlace } from '../testing/places';
 import { FileChangedError, FileGoneError } from '..';
 import { parcelTag } from '../names';
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { mailboxDefaults, usePlace } from '../../test/places';
+import { mailboxDefaults, usePlace } from '../testing/places';
 import { LocalFileSystem } from '../folder/file-system';
 import { FileMailbox } from './mailbox';
 

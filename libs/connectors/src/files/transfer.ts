@@ -1,7 +1,5 @@
-import { MiB } from '#core';
-import { inBlocks } from '../blocks';
+import { inBlocks, MiB, spares } from '#core';
 import { Pipeline } from '../overlap';
-import { spares } from '../spares';
 import type { FileSystem, OpenFile } from './file-system';
 
 /** A large file is synced as it grows, so that the disk works while the rest arrives. */

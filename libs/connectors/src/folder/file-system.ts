@@ -1,6 +1,6 @@
 import { constants, type Stats } from 'node:fs';
 import { posix } from 'node:path';
-import { KiB, MiB } from '#core';
+import { filledPart, KiB, MiB, spares } from '#core';
 import {
   DENIED,
   type Entry,
@@ -17,7 +17,6 @@ import {
 } from '../files/file-system';
 import { closingAfter, writeFile } from '../files/transfer';
 import { mapOverlapped } from '../overlap';
-import { filledPart, spares } from '../spares';
 import { readMounts, remoteMountOf } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
 import { callsFor, directCalls, type SystemCalls } from './system-calls';

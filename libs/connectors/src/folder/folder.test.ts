@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
-import { usePlace } from '../../test/places';
+import { usePlace } from '../testing/places';
 import { FileGoneError } from '..';
 import { readExactly, writeFile } from '../files/transfer';
 import { LocalFileSystem } from './file-system';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { MiB } from '#core';
-import { usePlace } from '../../test/places';
+import { usePlace } from '../testing/places';
 import { codedError } from '../files/file-system';
 import { FolderSpill } from './spill';
 import { directCalls } from './system-calls';

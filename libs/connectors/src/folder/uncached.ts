@@ -1,7 +1,6 @@
 import { constants } from 'node:fs';
-import { KiB, MiB } from '#core';
+import { filledPart, KiB, MiB, Spares, spares } from '#core';
 import { type OpenFile, tolerate } from '../files/file-system';
-import { filledPart, Spares, spares } from '../spares';
 import type { SystemCalls } from './system-calls';
 
 /** This much of every file goes through the page cache, so a file of ordinary size is read back from memory. */

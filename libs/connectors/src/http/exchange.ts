@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { buildConnector, type Dispatcher, Pool } from 'undici';
 import type { HttpTarget } from '#config';
-import { onAbort } from '#core';
-import { inBlocks } from '../blocks';
+import { inBlocks, onAbort } from '#core';
 import type { Parcel } from '../sender';
 
 /** The time allowed starts again whenever this much has moved, so that a large body gets through and a trickle does not. */

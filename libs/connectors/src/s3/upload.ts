@@ -8,10 +8,8 @@ import {
   PutObjectCommand,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { errorCode, MiB } from '#core';
-import { inBlocks } from '../blocks';
+import { errorCode, inBlocks, MiB, spares } from '#core';
 import { Pipeline } from '../overlap';
-import { spares } from '../spares';
 import { type Bucket, tolerateStatus } from './bucket';
 
 /** The least that S3 takes. A stream of unknown size has larger parts, since their number limits it. */

@@ -1,7 +1,6 @@
 import type { Attributes } from 'ssh2';
-import { errorText, KiB, MiB } from '#core';
+import { errorText, filledPart, KiB, MiB, spares } from '#core';
 import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
-import { filledPart, spares } from '../spares';
 import type { Session } from './session';
 
 /** More than the SSH window, so that the line never runs dry. */

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { Server } from 'ssh2';
-import { MemoryJournal, parcel } from '../../test/journal';
-import { usePlace } from '../../test/places';
+import { MemoryJournal, parcel } from '../testing/journal';
+import { usePlace } from '../testing/places';
 import { SftpFileSystem } from './file-system';
 
 const { makeKey } = require('../../../../testing/sftp-server');

@@ -1,7 +1,10 @@
 import { spares } from './spares';
 
 /** The same bytes in blocks of exactly `sizeBytes`, and then what is left. Each may be given back to `spares`. */
-export async function* inBlocks(content: Buffer | AsyncIterable<Buffer>, sizeBytes: number): AsyncGenerator<Buffer> {
+export async function* inBlocks(
+  content: Buffer | AsyncIterable<Buffer> | Iterable<Buffer>,
+  sizeBytes: number,
+): AsyncGenerator<Buffer> {
   if (Buffer.isBuffer(content)) {
     for (let at = 0; at < content.length; at += sizeBytes) yield content.subarray(at, at + sizeBytes);
     return;

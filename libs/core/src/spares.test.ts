@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
-import { KiB, MiB } from '#core';
 import { inBlocks } from './blocks';
 import { Spares, spares } from './spares';
+import { KiB, MiB } from './units';
 
 const newSpares = () => new Spares((sizeBytes) => Buffer.allocUnsafe(sizeBytes));
 
@@ -61,4 +61,15 @@ test('blocks that are still held keep their bytes while chunks and other blocks 
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+test('blocks are full and hold the same bytes', () => {
+  const chunk = fc.uint8Array().map((bytes) => Buffer.from(bytes));
+  const property = fc.asyncProperty(fc.array(chunk), fc.integer({ min: 1, max: 20 }), async (chunks, size) => {
+    const blocks = [];
+    for await (const block of inBlocks(chunks, size)) blocks.push(block);
+    expect(Buffer.concat(blocks)).toEqual(Buffer.concat(chunks));
+    expect(blocks.slice(0, -1).filter((block) => block.length !== size)).toEqual([]);
+  });
+  return fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { openMailbox, openSender } from '../src';
+import { openMailbox, openSender } from '..';
 
-const { startS3Server } = require('../../../testing/s3-server');
-const { startSftpServer } = require('../../../testing/sftp-server');
-const { startTcpProxy } = require('../../../testing/tcp-proxy');
+const { startS3Server } = require('../../../../testing/s3-server');
+const { startSftpServer } = require('../../../../testing/sftp-server');
+const { startTcpProxy } = require('../../../../testing/tcp-proxy');
 
 export const mailboxDefaults = {
   recursive: false,

@@ -1,4 +1,4 @@
-import { KiB, MiB } from '#core';
+import { KiB, MiB } from './units';
 
 /** Smaller buffers are cheap to make. */
 const LEAST_BYTES = 16 * KiB;
