@@ -1,3 +1,4 @@
+export { readsAsGzip } from '#formats';
 export * from './batch';
 export * from './batcher';
 export * from './bulk';

@@ -1,6 +1,6 @@
 import { MiB } from '#core';
 import { HttpProblem, problemOf, storeAway, type Runtime } from '#runtime';
-import type { Acceptance, Acceptor, Offer, Room } from '#store';
+import type { Acceptor, Offer, Room } from '#store';
 
 /** The longest that a write waits for callers to come back. */
 const GATHER_MS = 2;

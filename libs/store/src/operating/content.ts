@@ -1,7 +1,6 @@
-import { factsOf, outputOf, writerOf, type Layout } from '#batching';
+import { factsOf, outputOf, readsAsGzip, writerOf, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
-import { readsAsGzip } from '#formats';
 import { headOfSpot, requireBlobs, type Spot } from './batches';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
