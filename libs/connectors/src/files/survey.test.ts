@@ -63,6 +63,20 @@ describe.each([
     expect(examined).toHaveBeenCalledTimes(2);
   });
 
+  test.each([
+    ['kept', {}],
+    ['not matched', { match: '*.csv' }],
+  ])('a folder that took the name of a file that was %s is in every look once it is found', async (_, settings) => {
+    const { look } = await crowded({ watched, recursive: true, ...settings });
+    await look();
+    here.remove('kept-1');
+    here.put('kept-1/new.csv', '');
+    if (watched) expect([await look(), await look()]).toEqual([['kept-1/new.csv'], ['kept-1/new.csv']]);
+    nowMs = 250;
+    expect(await look()).toContain('kept-1/new.csv');
+    expect([await look(), await look()]).toEqual([['kept-1/new.csv'], ['kept-1/new.csv']]);
+  });
+
   test('every kept file is listed again after a second for each 5,000', async () => {
     const { look } = await crowded({ watched });
     nowMs = 230;

@@ -31,6 +31,8 @@ interface CrowdedFolder {
  */
 export class Survey {
   private crowded = new Map<string, CrowdedFolder>();
+  /** Those that the last look entered. One may have the name of a file that is still known. */
+  private folders = new Set<string>();
   private thoroughAtMs = 0;
 
   constructor(
@@ -49,8 +51,16 @@ export class Survey {
     // A server's listing comes with the facts of every file, so there is nothing to save.
     if (!fs.local) return walk(fs, root, look);
     const before = this.crowded;
+    const { folders } = this;
     this.crowded = new Map();
+    this.folders = new Set();
     let crowd = 0;
+
+    const onFolder = (path: string): boolean => {
+      const enters = look.onFolder?.(path) !== false;
+      if (enters) this.folders.add(path);
+      return enters;
+    };
 
     const remember = (folder: string, others: number, entries: Entry[]): Entry[] => {
       const watch = before.get(folder)?.watch;
@@ -62,7 +72,7 @@ export class Survey {
 
     const list = async (folder: string, wanted: (name: string) => boolean): Promise<Entry[]> => {
       const prefix = folder.length > root.length + 1 ? `${folder.slice(root.length + 1)}/` : '';
-      const isKnown = (name: string) => look.isKnown(prefix + name);
+      const isKnown = (name: string) => look.isKnown(prefix + name) && !folders.has(prefix + name);
       const last = before.get(folder);
       const changed = thorough ? undefined : await last?.watch?.changed();
       if (last && changed) {
@@ -91,7 +101,7 @@ export class Survey {
     };
 
     try {
-      await walk({ list }, root, look);
+      await walk({ list }, root, { ...look, onFolder });
       if (thorough && crowd >= CROWD) this.thoroughAtMs = performance.now() + crowd * PAUSE_MS_PER_FILE;
     } catch (error) {
       this.close();
