@@ -196,7 +196,10 @@ export class FileDelivery {
   private async renameIfFree(first: File, behind: File[]): Promise<boolean> {
     const idOf = ({ name }: File) => `${this.location}/${name}`;
     const files: File[] = [];
+    const spellings = new Set<string>();
     for (const file of [first, ...behind]) {
+      // Some file systems take these for one name, which only a check after the first rename can show.
+      if (spellings.size === spellings.add(file.name.normalize().toUpperCase()).size) break;
       const isReady = file.state === 'staged' && file.reserved && this.folders.has(posix.dirname(file.name));
       if (!isReady || (publishing.get(idOf(file)) ?? file.hidden) !== file.hidden) break;
       publishing.set(idOf(file), file.hidden);

@@ -1,0 +1,43 @@
+import { LocalFileSystem } from '../folder/file-system';
+import { MemoryJournal, parcel } from '../testing/journal';
+import { usePlace } from '../testing/places';
+import { FileSender } from './sender';
+
+const here = usePlace('folder');
+
+/** Like a Windows share or a Mac's disk, it takes several spellings for one name. */
+class FoldingFileSystem extends LocalFileSystem {
+  fold = (path) => here.root + path.slice(here.root.length).normalize().toLowerCase();
+  facts(path) {
+    return super.facts(this.fold(path));
+  }
+  rename(from, to) {
+    return super.rename(from, this.fold(to));
+  }
+}
+
+describe.each([
+  ['case', ['Order.csv', 'order.csv']],
+  ['how an accent is encoded', ['caf\u00e9.csv', 'cafe\u0301.csv']],
+])('with `order: none`, names that differ only in %s', (_, names) => {
+  async function send(Disk, exists) {
+    const sender = new FileSender(new Disk(here.root), { ...here.settings, name: '{path}', exists }, false);
+    const parcels = names.map((path, at) => parcel(`${at}`, `content ${at}`, { path }));
+    const outcomes = await new MemoryJournal().send(sender, parcels);
+    const visible = here.names().filter((name) => !name.startsWith('.'));
+    return [outcomes.map(({ kind }) => kind), visible.map((name) => String(here.get(name))).sort()];
+  }
+
+  test('do not replace each other where they are one name', async () => {
+    expect(await send(FoldingFileSystem, 'wait')).toEqual([['delivered', 'failed'], ['content 0']]);
+  });
+
+  test('get a suffix where they are one name', async () => {
+    expect((await send(FoldingFileSystem, 'suffix'))[1]).toEqual(['content 0', 'content 1']);
+  });
+
+  test('stay as they are elsewhere', async () => {
+    await send(LocalFileSystem, 'suffix');
+    expect(here.names().sort()).toEqual(names.toSorted());
+  });
+});
