@@ -103,7 +103,8 @@ export class Courier {
     const endMs = performance.now();
     this.durations.add(endMs - startMs);
     const last = outcomes.at(-1) as Outcome;
-    if (rows && last.kind === 'delivered') this.loader.noteRun(rows.length, outcomes.length);
+    // Files reserve their names, which a shorter load would leave reserved.
+    if (rows && isHttp && last.kind === 'delivered') this.loader.noteRun(rows.length, outcomes.length);
     verdict.note({
       event: last.kind,
       answer: last.answer,
