@@ -41,9 +41,11 @@ export class Door {
     this.giveUp = new AbortController();
   }, STORE_WAIT_MS).unref();
 
+  /** Callers who stay for a reply do not come back, so nothing waits for them. */
   constructor(
     private readonly acceptor: Acceptor,
     private readonly runtime: Runtime,
+    private readonly callersStay: boolean,
   ) {}
 
   admit(caller: Caller): void {
@@ -78,7 +80,7 @@ export class Door {
       })
       .then((accepted) => {
         this.writing = undefined;
-        if (leftBehind || accepted === 0) return this.start();
+        if (leftBehind || accepted === 0 || this.callersStay) return this.start();
         this.expected = Math.min(GROUP_MESSAGES, this.waiting.length + accepted);
         this.gathering.refresh();
       });

@@ -70,7 +70,7 @@ export class Entrance {
     if (source.token) this.guard = tokenGuard(source.token, "the route's token");
     else if (!source.public) this.guard = localGuard();
     this.bodies = new BodyReader(source.maxBytes);
-    const door = (terms?: RequestTerms) => new Door(new Acceptor(store, source.name, terms), runtime);
+    const door = (terms?: RequestTerms) => new Door(new Acceptor(store, source.name, terms), runtime, !!terms?.wait);
     const destination = replyDestination(route);
     if (!route.reply || !destination) {
       this.door = door();
