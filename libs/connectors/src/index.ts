@@ -27,15 +27,12 @@ export async function openMailbox(source: MailboxSource): Promise<Mailbox> {
 }
 
 export async function openSender({ target, concurrency, order }: Destination): Promise<Sender> {
+  const ordered = order !== 'none';
   switch (target.kind) {
     case 'folder':
-      return new FileSender(new LocalFileSystem(target.path), target, order !== 'none');
+      return new FileSender(new LocalFileSystem(target.path), target, ordered);
     case 'sftp':
-      return new FileSender(
-        new (await import('./sftp/file-system.js')).SftpFileSystem(target),
-        target,
-        order !== 'none',
-      );
+      return new FileSender(new (await import('./sftp/file-system.js')).SftpFileSystem(target), target, ordered);
     case 's3':
       return new (await import('./s3/sender.js')).S3Sender(target);
     case 'http':

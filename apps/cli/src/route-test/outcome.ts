@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import {
   allRanges,
   factsInRun,
@@ -13,7 +12,7 @@ import {
 import type { BatchHead, Layout, Content, Range, Shelf } from '#batching';
 import type { Destination } from '#config';
 import { fillName } from '#connectors';
-import { isItemId } from '#core';
+import { isItemId, whole } from '#core';
 import type { BatchFacts } from '#formats';
 import type { Files } from './files';
 import type { Rehearsal } from './rehearsal';
@@ -21,7 +20,7 @@ import type { Rehearsal } from './rehearsal';
 export const SUMMARY_FILE = 'summary.txt';
 
 async function bytesOf({ body }: Content): Promise<Buffer> {
-  return typeof body === 'function' ? buffer(body()) : body;
+  return typeof body === 'function' ? whole(body()) : body;
 }
 
 /** The batch, or each item of a run. `blob` holds a parcel's first item. */

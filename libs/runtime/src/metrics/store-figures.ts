@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { Route } from '#config';
 import { readDepths, type Depths, type DestinationStatus, type RouteStatus, type Store } from '#store';
 import { family, type Family, type Sample } from './family';
@@ -54,7 +53,6 @@ function families<Source>(figures: Figure<Source>[], sources: [Sample['labels'],
 
 function readRoutes(store: Store): Promise<RouteReading[]> {
   const signal = AbortSignal.timeout(STORE_WAIT_MS);
-  setMaxListeners(0, signal);
   return Promise.all(
     store.routes.map(async (part) => {
       const [status, depths] = await Promise.all([part.status(signal), readDepths(part, signal)]);
