@@ -107,9 +107,10 @@ test('while the receiver is down, senders get 429 and files stay parked; then al
   );
   let count = 0;
   for (; count < 20; count++) await send(millrace, [{ n: count }]);
+  // An item that has yet to be assigned leaves the backlog for as long as its batch is open.
   await millrace.reaches(
     'orders',
-    ({ backlog, openBatches, unsplit }) => backlog.items === 20 && !openBatches && !unsplit,
+    ({ backlog, openBatches, unsplit, unassigned }) => backlog.items === 20 && !openBatches && !unsplit && !unassigned,
   );
   installation.write('in/late.ndjson', ndjson([{ n: count++ }]));
   const attempts = target.arrivals.length;
