@@ -2,8 +2,11 @@ import { inBlocks, MiB, spares } from '#core';
 import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
 
-/** A large file is synced as it grows, so that the disk works while the rest arrives. */
-const SYNC_AHEAD_BYTES = 32 * MiB;
+/**
+ * A large file is synced as it grows, so that the disk works while the rest arrives. Larger steps keep a disk from
+ * answering reads for longer than what is read ahead lasts.
+ */
+const SYNC_AHEAD_BYTES = 8 * MiB;
 
 /** Gives less than was asked for only at the end of the file. */
 async function readBlock(file: OpenFile, offset: number, sizeBytes: number): Promise<Buffer> {
@@ -66,17 +69,19 @@ export async function writeFile(
   const fill = async (file: OpenFile) => {
     const writes = new Pipeline<void>();
     const syncs = new Pipeline<void>();
-    let [offset, syncedBytes] = [0, 0];
+    let [offset, syncAtBytes] = [0, SYNC_AHEAD_BYTES];
     try {
       for await (const block of inBlocks(content, file.blockBytes)) {
         signal?.throwIfAborted();
         while (writes.length >= file.depth) await writes.next();
         writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
         offset += block.length;
-        if (offset - syncedBytes < SYNC_AHEAD_BYTES) continue;
+        if (offset < syncAtBytes) continue;
         if (syncs.length > 0) await syncs.next();
-        syncs.add(file.syncAhead?.() ?? file.sync());
-        syncedBytes = offset;
+        // Writing never waits for a slow disk's sync: the next one is due only after its end.
+        const dueBytes = offset + SYNC_AHEAD_BYTES;
+        syncAtBytes = Infinity;
+        syncs.add((file.syncAhead?.() ?? file.sync()).finally(() => (syncAtBytes = dueBytes)));
       }
       while (writes.length > 0) await writes.next();
       if (syncs.length > 0) await syncs.next();

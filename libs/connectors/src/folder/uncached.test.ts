@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { MiB } from '#core';
 import { usePlace } from '../testing/places';
 import { codedError } from '../files/file-system';
+import { LocalFileSystem } from './file-system';
 import { FolderSpill } from './spill';
 import { directCalls } from './system-calls';
 import { CACHED_BYTES } from './uncached';
@@ -45,6 +46,22 @@ async function expectRoundTrip() {
     await expectRoundTrip();
     expect(asked).toEqual([...Array(8).fill('write'), ...Array(8).fill('read')]);
     expect(openFiles()).toBe(before);
+  });
+
+  test('is read far ahead when it is alone, and no further than any other among many', async () => {
+    await expectRoundTrip();
+    const disk = new LocalFileSystem(here.root);
+    const files = await Promise.all(Array.from({ length: 8 }, () => disk.open(`${here.root}/a`, 'read', true)));
+    const [first, ...others] = files;
+    const depths = [first.depth];
+    await first.read(CACHED_BYTES, MiB);
+    depths.push(first.depth);
+    for (const file of others) await file.read(CACHED_BYTES, MiB);
+    depths.push(first.depth);
+    for (const file of others) await file.close();
+    depths.push(first.depth);
+    await first.close();
+    expect(depths).toEqual([2, 12, 2, 12]);
   });
 
   test('gives any range, and none past its end', async () => {

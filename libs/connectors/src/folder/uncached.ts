@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { filledPart, KiB, MiB, Spares, spares } from '#core';
 import { type OpenFile, tolerate } from '../files/file-system';
+import { Gate } from '../overlap';
 import type { SystemCalls } from './system-calls';
 
 /** This much of every file goes through the page cache, so a file of ordinary size is read back from memory. */
@@ -17,6 +18,12 @@ const STAGE_BYTES = MiB + SECTOR_BYTES;
 const SLOW_BLOCK_MS = 8;
 const BLOCKS_OF_GRACE = 16;
 
+/** The system reads nothing ahead for direct transfers. These last while the disk does other work, and all files share them. */
+const BLOCKS_UNDER_WAY = 12;
+let directFiles = 0;
+/** The others wait their turn, which leaves threads for other work, and keeps the wait out of a block's time. */
+const BLOCKS_AT_THE_DISK = 2;
+
 const Resizable = ArrayBuffer as new (sizeBytes: number, options: { maxByteLength: number }) => ArrayBuffer;
 /** Unlike any other, a resizable buffer begins at the start of a page. */
 const stages = new Spares((sizeBytes) => Buffer.from(new Resizable(sizeBytes, { maxByteLength: sizeBytes })));
@@ -28,8 +35,9 @@ const stages = new Spares((sizeBytes) => Buffer.from(new Resizable(sizeBytes, { 
  */
 export class UncachedFile implements OpenFile {
   readonly blockBytes = MiB;
-  readonly depth = 2;
   private direct?: Promise<number | undefined>;
+  private readonly disk = new Gate(BLOCKS_AT_THE_DISK);
+  private hasCachedWrites = false;
   /** Direct transfers end once this is used up. */
   private creditMs = BLOCKS_OF_GRACE * SLOW_BLOCK_MS;
 
@@ -40,8 +48,13 @@ export class UncachedFile implements OpenFile {
     private readonly mode: 'read' | 'write',
   ) {}
 
+  get depth(): number {
+    return Math.max(this.cached.depth, this.direct ? Math.floor(BLOCKS_UNDER_WAY / directFiles) : 0);
+  }
+
   /** Opened by its descriptor, since the name may lead to another file by now. */
   private openDirect(): Promise<number | undefined> {
+    directFiles++;
     const flags = constants.O_DIRECT | (this.mode === 'read' ? constants.O_RDONLY : constants.O_WRONLY);
     return this.calls.quick<number>('open', `/proc/self/fd/${this.fd}`, flags).catch(() => undefined);
   }
@@ -62,7 +75,15 @@ export class UncachedFile implements OpenFile {
     return offset >= CACHED_BYTES && sizeBytes === this.blockBytes && this.creditMs > 0;
   }
 
-  async read(offset: number, sizeBytes: number): Promise<Buffer> {
+  read(offset: number, sizeBytes: number): Promise<Buffer> {
+    return this.disk.pass(() => this.readNow(offset, sizeBytes));
+  }
+
+  write(offset: number, block: Buffer): Promise<void> {
+    return this.disk.pass(() => this.writeNow(offset, block));
+  }
+
+  private async readNow(offset: number, sizeBytes: number): Promise<Buffer> {
     if (!this.goesDirectly(offset, sizeBytes)) return this.cached.read(offset, sizeBytes);
     const stage = stages.take(STAGE_BYTES);
     const start = offset % SECTOR_BYTES;
@@ -75,12 +96,16 @@ export class UncachedFile implements OpenFile {
     return this.cached.read(offset, sizeBytes);
   }
 
-  async write(offset: number, block: Buffer): Promise<void> {
-    if (!this.goesDirectly(offset, block.length)) return this.cached.write(offset, block);
-    const stage = stages.take(STAGE_BYTES);
-    const writtenBytes = await this.transfer(stage, offset, block.copy(stage));
-    stages.giveBack(stage);
-    if (writtenBytes < block.length) await this.cached.write(offset + writtenBytes, block.subarray(writtenBytes));
+  private async writeNow(offset: number, block: Buffer): Promise<void> {
+    let writtenBytes = 0;
+    if (this.goesDirectly(offset, block.length)) {
+      const stage = stages.take(STAGE_BYTES);
+      writtenBytes = await this.transfer(stage, offset, block.copy(stage));
+      stages.giveBack(stage);
+    }
+    if (writtenBytes === block.length) return;
+    this.hasCachedWrites = true;
+    await this.cached.write(offset + writtenBytes, block.subarray(writtenBytes));
   }
 
   readThenFacts(sizeBytes: number): ReturnType<OpenFile['readThenFacts']> {
@@ -91,12 +116,20 @@ export class UncachedFile implements OpenFile {
     return this.cached.facts();
   }
 
+  /** Direct writes leave a sync nothing to do. */
+  async syncAhead(): Promise<void> {
+    if (!this.hasCachedWrites) return;
+    this.hasCachedWrites = false;
+    await this.sync();
+  }
+
   /** A sync covers the file, whichever descriptor wrote to it. */
   sync(): Promise<void> {
     return this.cached.sync();
   }
 
   async close(): Promise<void> {
+    if (this.direct) directFiles--;
     try {
       const fd = await this.direct;
       if (fd !== undefined) await this.calls.quick('close', fd);

@@ -1,19 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { MiB } from '#core';
+import { setImmediate } from 'node:timers/promises';
+import { MiB, whole } from '#core';
 import { codedError } from '../files/file-system';
-import { writeFile } from '../files/transfer';
+import { readExactly, writeFile } from '../files/transfer';
 import { SftpFileSystem } from './file-system';
 import { Session } from './session';
 
 const { startSftpServer } = require('../../../../testing/sftp-server');
 
-const content = randomBytes(33 * MiB + 1);
+const content = randomBytes(15 * MiB + 1);
 const { request } = Session.prototype as { request };
 afterEach(() => jest.restoreAllMocks());
 
 /** Writes a large file to a server with these options, and gives the number of syncs. */
-async function upload(options, firstSync = request) {
+async function upload(options, firstSync = request, bytes = content) {
   const server = await startSftpServer(options);
   const disk = new SftpFileSystem({ ...server.settings, connections: 1 });
   let syncs = 0;
@@ -21,8 +22,8 @@ async function upload(options, firstSync = request) {
     return (what.startsWith('sync') && ++syncs === 1 ? firstSync : request).call(this, what, send);
   });
   try {
-    await writeFile(disk, `${server.root}/a`, content);
-    expect(fs.readFileSync(`${server.root}/a`).equals(content)).toBe(true);
+    await writeFile(disk, `${server.root}/a`, bytes);
+    expect(fs.readFileSync(`${server.root}/a`).equals(bytes)).toBe(true);
     return syncs;
   } finally {
     await disk.close();
@@ -39,4 +40,35 @@ test.each([
 test('an early sync that fails makes the write fail', async () => {
   const refuse = () => Promise.reject(codedError('EFAILURE', 'Failure'));
   await expect(upload({}, refuse)).rejects.toThrow('disk may be full');
+});
+
+test('an early sync that is slow holds up no write', async () => {
+  const long = Buffer.concat([content, content]);
+  const sizeOnceWritten = async (path) => {
+    while (fs.statSync(path).size < long.length) await setImmediate();
+  };
+  const syncs = await upload({}, (what) => sizeOnceWritten(what.slice('sync '.length)), long);
+  expect(syncs).toBe(2);
+});
+
+test('large files go up and down at once on one connection, and small requests pass between them', async () => {
+  const server = await startSftpServer();
+  const disk = new SftpFileSystem({ ...server.settings, connections: 1 });
+  const [a, b] = [`${server.root}/a`, `${server.root}/b`];
+  fs.writeFileSync(a, content);
+  try {
+    const [, facts, read] = await Promise.all([
+      writeFile(disk, b, readExactly(disk, a, 0, content.length)),
+      disk.facts(a),
+      whole(readExactly(disk, a, 0, content.length)),
+    ]);
+    expect([fs.readFileSync(b).equals(content), facts?.sizeBytes, read.equals(content)]).toEqual([
+      true,
+      content.length,
+      true,
+    ]);
+  } finally {
+    await disk.close();
+    await server.stop();
+  }
 });

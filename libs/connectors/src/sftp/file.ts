@@ -4,13 +4,15 @@ import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from
 import type { Session } from './session';
 
 /** More than the SSH window, so that the line never runs dry. */
-const UNDER_WAY_BYTES = 3 * MiB;
+const UNDER_WAY_BYTES = 4 * MiB;
+/** A request for this much is taken to be part of a large file. */
+const LARGE_BYTES = 128 * KiB;
 const MOST_READS = 64;
 /**
  * Linux caches a write in one piece of memory. Larger pieces are more often ones that a virtual machine has handed back
  * to its host, and then the server takes twice as long.
  */
-const WRITE_BYTES = 32 * KiB;
+const WRITE_BYTES = 64 * KiB;
 
 export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
   return { kind: mode === undefined ? 'file' : kindOf(mode), sizeBytes: size ?? 0, modifiedMs: (mtime ?? 0) * 1000 };
@@ -42,10 +44,16 @@ export class SftpFile implements OpenFile {
     return Math.min(MOST_READS, Math.ceil(shareBytes / this.blockBytes));
   }
 
+  private carry<T>(sizeBytes: number, move: () => Promise<T>): Promise<T> {
+    return sizeBytes < LARGE_BYTES ? move() : this.session.traffic.carry(this.mode, move);
+  }
+
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
     const block = spares.take(sizeBytes);
-    const readBytes = await this.session.request<number>(`read ${this.path}`, (sftp, done) =>
-      sftp.read(this.handle, block, 0, sizeBytes, offset, done),
+    const readBytes = await this.carry(sizeBytes, () =>
+      this.session.request<number>(`read ${this.path}`, (sftp, done) =>
+        sftp.read(this.handle, block, 0, sizeBytes, offset, done),
+      ),
     );
     return filledPart(block, readBytes);
   }
@@ -55,7 +63,11 @@ export class SftpFile implements OpenFile {
     return Promise.all([this.read(0, sizeBytes), this.facts()]);
   }
 
-  async write(offset: number, block: Buffer): Promise<void> {
+  write(offset: number, block: Buffer): Promise<void> {
+    return this.carry(block.length, () => this.writePieces(offset, block)).catch(explainWriteFailure);
+  }
+
+  private async writePieces(offset: number, block: Buffer): Promise<void> {
     const { session, handle } = this;
     const mostBytes = Math.min(WRITE_BYTES, session.blockBytes);
     const requests: Promise<void>[] = [];
@@ -67,7 +79,7 @@ export class SftpFile implements OpenFile {
         ),
       );
     }
-    await Promise.all(requests).catch(explainWriteFailure);
+    await Promise.all(requests);
   }
 
   async facts(): Promise<Facts> {

@@ -3,8 +3,9 @@ import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
 import type { SftpTarget } from '#config';
-import { errorCode, errorText } from '#core';
+import { errorCode, errorText, onAbort } from '#core';
 import { codedError } from '../files/file-system';
+import { Traffic } from './traffic';
 
 export type Account = Omit<SftpTarget, 'kind' | 'path' | 'name' | 'exists'>;
 export type Request<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
@@ -41,6 +42,7 @@ export class Session {
   openFiles = 0;
   ended?: Error;
   readonly blockBytes: number;
+  readonly traffic: Traffic;
   private readonly pending = new Set<(error: Error) => void>();
   private readonly watchdog: NodeJS.Timeout;
   private side?: Promise<SFTPWrapper | undefined>;
@@ -60,10 +62,8 @@ export class Session {
       this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
     client.on('error', lost).on('close', lost);
     sftp.on('error', lost).on('end', lost).on('close', lost);
-    socket.prependListener('data', () => {
-      this.heardMs = Date.now();
-      this.gatherWrites();
-    });
+    socket.on('data', () => (this.heardMs = Date.now()));
+    this.traffic = new Traffic(socket);
     // Input that waited while this process was paused is read before the verdict.
     this.watchdog = setInterval(() => setImmediate(() => this.watch()), timeoutMs / 10);
   }
@@ -81,7 +81,7 @@ export class Session {
     return new Promise((resolve, reject) => {
       if (this.ended) return reject(this.ended);
       if (this.pending.size === 0) this.answeredMs = this.heardMs = Date.now();
-      this.gatherWrites();
+      this.traffic.gather();
       send(this.sftp, (error, result) => {
         this.pending.delete(reject);
         this.answeredMs = Date.now();
@@ -109,13 +109,6 @@ export class Session {
       () => undefined,
     );
     return this.side;
-  }
-
-  /** What is sent in one turn of the event loop leaves in one system call. */
-  private gatherWrites(): void {
-    if (this.socket.writableCorked) return;
-    this.socket.cork();
-    setImmediate(() => this.socket.uncork());
   }
 
   private watch(): void {
@@ -150,8 +143,7 @@ export async function openSession(account: Account, timeoutMs: number, signal: A
     const socket = connect({ host: account.host, port: account.port, noDelay: true });
     const client = new Client();
     let timer: NodeJS.Timeout | undefined;
-    const abort = () => socket.destroy();
-    signal.addEventListener('abort', abort);
+    const stopListening = onAbort(signal, () => socket.destroy());
     try {
       const sftp = await new Promise<SFTPWrapper>((resolve, reject) => {
         timer = setTimeout(() => reject(new Error(`no answer for ${timeoutMs / 1000} s`)), timeoutMs);
@@ -186,7 +178,7 @@ export async function openSession(account: Account, timeoutMs: number, signal: A
       throw error;
     } finally {
       clearTimeout(timer);
-      signal.removeEventListener('abort', abort);
+      stopListening();
     }
   };
 
