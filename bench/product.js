@@ -37,8 +37,8 @@ class Product {
   }
 
   /** Waits for a status that meets `condition`, for as long as work moves. */
-  async reaches(condition) {
-    for (let last, movedMs; ; await sleep(20)) {
+  async reaches(condition, everyMs = 20) {
+    for (let last, movedMs; ; await sleep(everyMs)) {
       const status = await this.status();
       if (await condition(status)) return status;
       const progress = JSON.stringify({ ...status, oldestAgeMs: 0 });
@@ -52,7 +52,7 @@ class Product {
    * Waits until at least `items` have come in and all are delivered, and gives the status. The last batches are flushed,
    * since the wait for their window is not work.
    */
-  drain(items, { dead = 0 } = {}) {
+  drain(items, { dead = 0, everyMs } = {}) {
     return this.reaches(async (status) => {
       if (status.dead > dead) {
         const { body } = await this.gateway.call('/api/routes/orders/dead');
@@ -64,7 +64,7 @@ class Product {
       // A flush holds the sets that `until` or `expect` has not completed.
       if (held > 0) await this.order('held/retry');
       return pending + held + status.inFlight === 0;
-    });
+    }, everyMs);
   }
 
   /** Holds the processes still during `prepare`, so that they find all of its files at once. */

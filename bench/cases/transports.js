@@ -2,6 +2,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { orderFiles, orderLines } = require('../inputs/orders');
 const { feed, place, timeRuns, totalItems, warmed } = require('../load/mailbox');
+const { warmMemory } = require('../load/memory');
 const partners = require('../load/partners');
 const { checkOutput } = require('../output');
 const { configOf, fromFolder, PROMPT, toFiles } = require('../routes');
@@ -22,7 +23,10 @@ function sidesFor(kind, direction, large, sized) {
   const inputs = sized.map(({ files }) => ({ files, items: files.length }));
   const side = (move) => async (trial) => {
     const partner = await partners[kind](trial);
-    const putFor = (dir) => (direction === 'in' ? partner.put : (input) => place(input, path.join(dir, 'inbox')));
+    const putFor = (dir) => async (input) => {
+      await (direction === 'in' ? partner.put(input) : place(input, path.join(dir, 'inbox')));
+      if (large) warmMemory(3 * fs.statSync(input.files[0]).size);
+    };
     const [dir, figures] = await move(trial, partner, putFor);
     if (direction === 'in') checkOutput(path.join(dir, 'outbox'), totalItems(sized));
     else await partner.checkOutput(totalItems(sized));
@@ -38,7 +42,9 @@ function sidesFor(kind, direction, large, sized) {
     product: side(async (trial, partner, putFor) => {
       const product = await trial.product(configFor(kind, partner, direction, large), { env: partner.env });
       const { dir } = product.installation;
-      return [dir, await feed(product, inputs, { put: putFor(dir) })];
+      const outbox = direction === 'in' ? path.join(dir, 'outbox') : partner.outbox;
+      if (outbox) fs.mkdirSync(outbox, { recursive: true });
+      return [dir, await feed(product, inputs, { put: putFor(dir), outbox: large && outbox })];
     }),
   };
 }

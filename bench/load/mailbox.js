@@ -2,8 +2,11 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { checkOutput } = require('../output');
 const { stopwatch } = require('../usage');
+
+const ARRIVAL_MS = 120_000;
 
 /** The warm-up is a fifth as large, and has other ids and file names. */
 const warmed = (make, items) => [make(Math.ceil(items / 5), 2), make(items, 1)];
@@ -15,11 +18,21 @@ function place({ files }, dir) {
   for (const file of files) fs.linkSync(file, path.join(dir, path.basename(file)));
 }
 
-/** Gives the figures of the last input. Each of its items becomes `parts` items. */
+const visibleFiles = (dir) => fs.readdirSync(dir).filter((name) => !name.startsWith('.')).length;
+
+/** A watcher would be woken by every write. */
+async function untilFiles(dir, count) {
+  for (const endMs = Date.now() + ARRIVAL_MS; visibleFiles(dir) < count && Date.now() < endMs;) await sleep(5);
+}
+
+/**
+ * Gives the figures of the last input. Each of its items becomes `parts` items. Where each input becomes one file in
+ * `outbox`, the status is not asked for until that is there, which leaves the cores to the work.
+ */
 async function feed(
   product,
   inputs,
-  { parts = 1, put = (input) => place(input, product.installation.path('inbox')) } = {},
+  { parts = 1, outbox, put = (input) => place(input, product.installation.path('inbox')) } = {},
 ) {
   let figures;
   let expected = await product.delivered();
@@ -27,7 +40,8 @@ async function feed(
     expected += input.items * parts;
     await product.frozen(() => put(input));
     const [elapsed, used] = [stopwatch(), product.meter()];
-    const { destinations } = await product.drain(expected);
+    if (outbox) await untilFiles(outbox, expected);
+    const { destinations } = await product.drain(expected, outbox ? { everyMs: 1 } : {});
     const seconds = elapsed();
     figures = { items: input.items, seconds, rate: input.items / seconds, ...used() };
     assert.equal(destinations.out.delivered, expected);

@@ -12,6 +12,7 @@ async function sftp(trial) {
   return {
     server: { ...settings, path: root },
     at: (name) => ({ ...settings, path: path.join(root, name) }),
+    outbox: path.join(root, 'out'),
     put: (input) => place(input, path.join(root, 'in')),
     checkOutput: (lines) => checkOutput(path.join(root, 'out'), lines),
   };
