@@ -3,13 +3,19 @@ import type { MailboxSource } from '#config';
 import type { MailFile } from './mailbox';
 
 const UNFINISHED = /\.(tmp|part|filepart)$/i;
+/** What stands for itself in a glob. A slash before a wildcard may stand for nothing. */
+const PLAIN_START = /^(?:[\p{L}\d _-]|[./](?=[\p{L}\d]))*/u;
 
 /** Which of a mailbox's files may be taken. Paths are within the mailbox. */
 export class Selection {
+  /** Every path that is needed begins with this. */
+  readonly start: string;
   private readonly matches: (path: string) => boolean;
 
-  constructor(private readonly source: Pick<MailboxSource, 'match' | 'marker'>) {
-    const { match } = source;
+  constructor(private readonly source: Pick<MailboxSource, 'match' | 'marker' | 'recursive'>) {
+    const { match, recursive } = source;
+    const isOfWholePath = match?.includes('/') === recursive;
+    this.start = (isOfWholePath && !match.includes('|') && PLAIN_START.exec(match)?.[0]) || '';
     const glob = match === undefined ? undefined : picomatch.makeRe(match, { flags: 's' });
     const from = (path: string) => (match?.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1));
     this.matches = (path) => glob?.test(from(path)) ?? true;

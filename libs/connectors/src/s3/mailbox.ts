@@ -39,9 +39,9 @@ export class S3Mailbox implements Mailbox {
   }
 
   /** Lists below `root`, without what is hidden or in those of `excluded` that lie below it. */
-  private listVisible(root: string, recursive: boolean, excluded: string[]) {
+  private listVisible(root: string, recursive: boolean, excluded: string[], start = '') {
     const below = excluded.filter((prefix) => prefix !== root && prefix.startsWith(root));
-    return this.bucket.list(root, recursive, (key) => {
+    return this.bucket.list(root + start, recursive, (key) => {
       const hidden = HIDDEN.exec(key.slice(root.length));
       return below.find((prefix) => key.startsWith(prefix)) ?? (hidden ? root + hidden[0] : undefined);
     });
@@ -53,7 +53,7 @@ export class S3Mailbox implements Mailbox {
     if (excluded.includes(prefix)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
     this.obstacles.expire();
     const files: MailFile[] = [];
-    for await (const page of this.listVisible(prefix, this.source.recursive, excluded)) {
+    for await (const page of this.listVisible(prefix, this.source.recursive, excluded, this.selection.start)) {
       for (const { key, sizeBytes, modifiedMs, etag } of page) {
         const path = key.slice(prefix.length);
         if (!this.selection.needs(path) || this.obstacles.has(path)) continue;

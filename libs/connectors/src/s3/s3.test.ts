@@ -27,7 +27,7 @@ test('missing credentials, and https to a plain server, say what to do', async (
   await expect((await here.mailbox({ endpoint })).list()).rejects.toThrow('start endpoint with http://');
 });
 
-test('a listing is paged, and jumps over the archive', async () => {
+test('a listing is paged, and jumps over the archive and what begins otherwise than match', async () => {
   const names = Array.from({ length: 2100 }, (_, index) => `old/f${index}`);
   await mapOverlapped(['a', ...names, 'z'], 16, (name) => here.put(name, ''));
   expect(await (await here.mailbox({ recursive: true })).list()).toHaveLength(2102);
@@ -35,6 +35,9 @@ test('a listing is paged, and jumps over the archive', async () => {
   const files = await (await here.mailbox({ recursive: true, archive: 'old' })).list();
   expect(files.map(({ path }) => path)).toEqual(['a', 'z']);
   expect(send).toHaveBeenCalledTimes(2);
+  send.mockClear();
+  expect(await (await here.mailbox({ recursive: true, match: 'old/f20??' })).list()).toHaveLength(100);
+  expect(send).toHaveBeenCalledTimes(1);
 });
 
 test('a prefix stands for a folder', async () => {
