@@ -56,7 +56,8 @@ export class MailboxPoller {
         const waitMs = await this.pass();
         failures = 0;
         if (once && waitMs === undefined) break;
-        const pause = rest(Math.min(waitMs ?? every, every), stopping);
+        const restMs = Math.max(waitMs ?? every, this.settling.restMs(performance.now()));
+        const pause = rest(Math.min(restMs, every), stopping);
         await (once ? activity.during(pause) : pause);
       } catch (error) {
         if (stopping.aborted) break;

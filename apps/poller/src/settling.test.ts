@@ -31,3 +31,9 @@ test('a kept file is forgotten a day after it was last listed', () => {
   expect(lookAt(settling, DAY_MS).forgotten).toEqual(['a']);
   expect([settling.isKept('a'), settling.isKept('b')]).toEqual([false, true]);
 });
+
+test('a mailbox rests four times as long as its listing took, and taking its files counts toward that', () => {
+  const settling = new Settling(0);
+  settling.look([], 1000, 1500);
+  expect([1500, 3000, 4000].map((nowMs) => settling.restMs(nowMs))).toEqual([2000, 500, 0]);
+});

@@ -3,6 +3,8 @@ import type { MailFile } from '#connectors';
 /** A share that is not mounted lists as empty, so a kept file has to be missing for this long before it is forgotten. */
 const FORGET_AFTER_MS = 24 * 3_600_000;
 const SWEEP_EVERY_MS = 60_000;
+/** Without a rest, a server that has a crowd of files to list would list them all again for each new one. */
+const REST_PER_LISTING = 4;
 
 interface Sighting {
   version: string;
@@ -27,6 +29,7 @@ export class Settling {
   /** Files that were taken, and stay in the mailbox. A listing may leave them out. */
   private readonly kept = new Map<string, Sighting>();
   private sweepAtMs = 0;
+  private restedAtMs = 0;
 
   readonly isKept = (path: string): boolean => this.kept.has(path);
 
@@ -35,6 +38,7 @@ export class Settling {
   /** `startMs` and `endMs` enclose the listing: a file was seen at some time between them. */
   look(files: MailFile[], startMs: number, endMs: number): Look {
     const look: Look = { settled: [], waiting: 0, forgotten: [] };
+    this.restedAtMs = endMs + REST_PER_LISTING * (endMs - startMs);
     const before = this.waiting;
     this.waiting = new Map();
     for (const file of files) {
@@ -56,6 +60,11 @@ export class Settling {
     if (endMs >= this.sweepAtMs) look.forgotten = this.sweep(endMs);
     look.settled.sort((a, b) => a.modifiedMs - b.modifiedMs || (a.path < b.path ? -1 : 1));
     return look;
+  }
+
+  /** How much longer the mailbox should be left alone, for the time that its last listing took. */
+  restMs(nowMs: number): number {
+    return Math.max(0, this.restedAtMs - nowMs);
   }
 
   /** The store has these files. Unless they are `kept`, a file that is listed under one of their names is a new one. */
