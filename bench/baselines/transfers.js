@@ -21,6 +21,11 @@ function transfers(connect) {
     await fs.rename(path.join(inbox, name), path.join(archive, name));
   };
   return {
+    /** Gives the number of files in the server's `in`. */
+    async list({ server }) {
+      client ??= await connect(server);
+      return (await client.list()).length;
+    },
     async run({ server, direction, ...folders }) {
       client ??= await connect(server);
       const [names, atOnce, move] =
