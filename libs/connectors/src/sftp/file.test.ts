@@ -5,6 +5,7 @@ import { MiB, whole } from '#core';
 import { codedError } from '../files/file-system';
 import { readExactly, writeFile } from '../files/transfer';
 import { SftpFileSystem } from './file-system';
+import { Pool } from './pool';
 import { Session } from './session';
 
 const { startSftpServer } = require('../../../../testing/sftp-server');
@@ -69,6 +70,62 @@ test('large files go up and down at once on one connection, and small requests p
     ]);
   } finally {
     await disk.close();
+    await server.stop();
+  }
+});
+
+describe('on a connection', () => {
+  let server;
+  let pool;
+  beforeEach(async () => {
+    server = await startSftpServer();
+    pool = Pool.join({ ...server.settings, connections: 2 }, 200);
+  });
+  afterEach(() => (pool.leave(), server.stop()));
+  const examine = (sftp, done) => sftp.stat(server.root, done);
+
+  test('nothing is asked of a second channel that has ended, and the first goes on', async () => {
+    const session = await pool.session();
+    await session.requestAside('end it', (side, done) => side.once('close', done).end());
+    expect(await session.requestAside('examine', examine)).toBeUndefined();
+    expect(await session.request('examine', examine)).toHaveProperty('mode');
+  });
+
+  test('a second channel that never answers is given up on, however busy the first is', async () => {
+    const session = await pool.session();
+    const asking = async () => {
+      for (;;) await session.request('examine', examine);
+    };
+    await Promise.all([
+      expect(session.requestAside('wait', () => undefined)).rejects.toThrow('No answer for 2 s'),
+      expect(asking()).rejects.toThrow('No answer for 2 s'),
+    ]);
+  });
+
+  test('a large file sends other work to another', async () => {
+    const busy = await pool.session();
+    const other = await busy.traffic.carry('write', MiB, async () => {
+      while ((await pool.session()) === busy) await setImmediate();
+      return pool.session();
+    });
+    expect(other).not.toBe(busy);
+  });
+});
+
+test('large files share one allowance of memory, whatever their connections', async () => {
+  const server = await startSftpServer();
+  // Accounts that differ in anything have a pool each.
+  const disks = Array.from({ length: 8 }, (_, n) => new SftpFileSystem({ ...server.settings, password: `${n}` }));
+  try {
+    const files = await Promise.all(disks.map((disk, n) => disk.open(`${server.root}/${n}`, 'write')));
+    const [first, ...others] = files;
+    await Promise.all(files.map((file) => file.write(0, content.subarray(0, MiB))));
+    const depthAmongMany = first.depth;
+    await Promise.all(others.map((file) => file.close()));
+    expect([depthAmongMany, first.depth]).toEqual([1, 4]);
+    await first.close();
+  } finally {
+    await Promise.all(disks.map((disk) => disk.close()));
     await server.stop();
   }
 });

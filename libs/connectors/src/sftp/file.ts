@@ -5,6 +5,9 @@ import type { Session } from './session';
 
 /** More than the SSH window, so that the line never runs dry. */
 const UNDER_WAY_BYTES = 4 * MiB;
+/** For all the large files of a process, whatever their connections. Each gets a mebibyte at least. */
+const ALL_UNDER_WAY_BYTES = 8 * MiB;
+const largeFiles = new Set<SftpFile>();
 /** A request for this much is taken to be part of a large file. */
 const LARGE_BYTES = 128 * KiB;
 const MOST_READS = 64;
@@ -40,12 +43,17 @@ export class SftpFile implements OpenFile {
 
   /** The files of a connection share its window, so more for each would only take memory. */
   get depth(): number {
-    const shareBytes = Math.max(MiB, UNDER_WAY_BYTES / this.session.openFiles);
+    const shareBytes = Math.max(
+      MiB,
+      Math.min(UNDER_WAY_BYTES / this.session.openFiles, ALL_UNDER_WAY_BYTES / largeFiles.size),
+    );
     return Math.min(MOST_READS, Math.ceil(shareBytes / this.blockBytes));
   }
 
   private carry<T>(sizeBytes: number, move: () => Promise<T>): Promise<T> {
-    return sizeBytes < LARGE_BYTES ? move() : this.session.traffic.carry(this.mode, move);
+    if (sizeBytes < LARGE_BYTES) return move();
+    largeFiles.add(this);
+    return this.session.traffic.carry(this.mode, sizeBytes, move);
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
@@ -98,16 +106,15 @@ export class SftpFile implements OpenFile {
   /** A server reads no further request during a sync, so this one goes by another channel or not at all. */
   async syncAhead(): Promise<void> {
     const { session, path } = this;
-    const side = session.offers('fsync@openssh.com') && (await session.sideChannel());
-    if (!side) return;
+    if (!session.offers('fsync@openssh.com')) return;
     const handle = await session
-      .request<Buffer>(`open ${path}`, (_, done) => side.open(path, 'r', done))
+      .requestAside<Buffer>(`open ${path}`, (side, done) => side.open(path, 'r', done))
       .catch(() => undefined);
     if (!handle) return;
     // Some systems report a failed write to only one sync, so a failure here must not be passed over.
     await Promise.all([
-      session.request(`sync ${path}`, (_, done) => side.ext_openssh_fsync(handle, done)),
-      session.request(`close ${path}`, (_, done) => side.close(handle, done)),
+      session.requestAside(`sync ${path}`, (side, done) => side.ext_openssh_fsync(handle, done)),
+      session.requestAside(`close ${path}`, (side, done) => side.close(handle, done)),
     ])
       .catch(tolerate('ENOTSUP'))
       .catch(explainWriteFailure);
@@ -115,6 +122,7 @@ export class SftpFile implements OpenFile {
 
   async close(): Promise<void> {
     this.session.openFiles--;
+    largeFiles.delete(this);
     const closed = this.session.request(`close ${this.path}`, (sftp, done) => sftp.close(this.handle, done));
     if (this.mode === 'write') await closed.catch(explainWriteFailure);
     else closed.catch(() => undefined);

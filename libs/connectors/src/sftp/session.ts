@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
 import type { SftpTarget } from '#config';
-import { errorCode, errorText, onAbort } from '#core';
+import { errorCode, errorText, KiB, onAbort } from '#core';
 import { codedError } from '../files/file-system';
 import { Traffic } from './traffic';
 
@@ -18,6 +18,8 @@ const HOST_KEY_TYPES: (ServerHostKeyAlgorithm[] | undefined)[] = [
   ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'],
   ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
 ];
+/** So that one large file makes a connection busy: whatever else is sent there has to wait behind it. */
+const BYTES_PER_LOAD = 8 * KiB;
 const CODES: Record<number, string> = {
   2: 'ENOENT',
   3: 'EACCES',
@@ -28,8 +30,9 @@ const CODES: Record<number, string> = {
   11: 'EEXIST',
 };
 
-/** What ssh2 learns in the handshake, and does not declare. */
-interface Negotiated {
+/** What ssh2 knows of a channel, and does not declare. */
+interface Undeclared {
+  readable: boolean;
   _extensions: Record<string, string>;
   _isOpenSSH?: boolean;
   _maxReadLen: number;
@@ -56,7 +59,7 @@ export class Session {
     private readonly server: string,
     private readonly timeoutMs: number,
   ) {
-    const { _maxReadLen, _maxWriteLen } = sftp as unknown as Negotiated;
+    const { _maxReadLen, _maxWriteLen } = sftp as unknown as Undeclared;
     this.blockBytes = Math.min(_maxReadLen, _maxWriteLen);
     const lost = (error?: unknown) =>
       this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
@@ -69,11 +72,11 @@ export class Session {
   }
 
   get load(): number {
-    return this.pending.size + this.openFiles;
+    return this.pending.size + this.openFiles + this.traffic.carriedBytes / BYTES_PER_LOAD;
   }
 
   offers(extension: string): boolean {
-    return extension in (this.sftp as unknown as Negotiated)._extensions;
+    return extension in (this.sftp as unknown as Undeclared)._extensions;
   }
 
   /** `what` completes "Cannot ...". A refusal by the server gets a system error's code, or `EFAILURE`. */
@@ -96,19 +99,26 @@ export class Session {
   }
 
   /**
-   * A second channel, for requests that would hold up the first: OpenSSH gives each a process of its own. There is none
-   * on other servers, where it is refused, or once it has ended.
+   * Sends a request that would hold up the others by a second channel: OpenSSH gives each a process of its own. Sends and
+   * gives nothing on other servers, where that channel is refused, or once it has ended.
    */
-  async sideChannel(): Promise<SFTPWrapper | undefined> {
-    if (!(this.sftp as unknown as Negotiated)._isOpenSSH) return undefined;
+  async requestAside<T = void>(what: string, send: Request<T>): Promise<T | undefined> {
+    if (!(this.sftp as unknown as Undeclared)._isOpenSSH) return undefined;
     this.side ??= this.request<SFTPWrapper>('open a second channel', (_, done) => this.client.sftp(done)).then(
-      (side) => {
-        const lost = () => void (this.side = Promise.resolve(undefined));
-        return side.on('error', lost).on('end', lost).on('close', lost);
-      },
+      (side) => side.on('error', () => undefined),
       () => undefined,
     );
-    return this.side;
+    // The watchdog takes the first channel's answers for progress.
+    const waitMs = PATIENCE * this.timeoutMs;
+    const deadline = setTimeout(() => this.fail(`No answer for ${Math.round(waitMs / 1000)} s`), waitMs);
+    try {
+      const side = await this.side;
+      // ssh2 neither sends nor fails a request on a channel that has ended.
+      if (!side || !(side as unknown as Undeclared).readable) return undefined;
+      return await this.request<T>(what, (_, done) => send(side, done));
+    } finally {
+      clearTimeout(deadline);
+    }
   }
 
   private watch(): void {

@@ -13,30 +13,35 @@ interface Handled {
  * leave together. A large file's leave at once, or the server would stand still meanwhile.
  */
 export class Traffic {
-  private readonly underWay = { read: 0, write: 0 };
+  private readonly underWayBytes = { read: 0, write: 0 };
 
   constructor(private readonly socket: Socket) {
     socket.prependListener('data', () => {
       this.gather();
-      if (this.underWay.write > 0 && this.underWay.read === 0) this.rest();
+      if (this.underWayBytes.write > 0 && this.underWayBytes.read === 0) this.rest();
     });
+  }
+
+  /** What is under way of large files. */
+  get carriedBytes(): number {
+    return this.underWayBytes.read + this.underWayBytes.write;
   }
 
   /** To be called before anything is sent. */
   gather(): void {
-    const { socket, underWay } = this;
-    if (socket.writableCorked || underWay.read + underWay.write > 0) return;
+    const { socket } = this;
+    if (socket.writableCorked || this.carriedBytes > 0) return;
     socket.cork();
     setImmediate(() => socket.uncork());
   }
 
   /** Moves one block of a large file. */
-  async carry<T>(direction: 'read' | 'write', move: () => Promise<T>): Promise<T> {
-    this.underWay[direction]++;
+  async carry<T>(direction: 'read' | 'write', sizeBytes: number, move: () => Promise<T>): Promise<T> {
+    this.underWayBytes[direction] += sizeBytes;
     try {
       return await move();
     } finally {
-      this.underWay[direction]--;
+      this.underWayBytes[direction] -= sizeBytes;
     }
   }
 
