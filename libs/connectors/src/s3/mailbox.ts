@@ -29,10 +29,13 @@ export class S3Mailbox implements Mailbox {
   private readonly obstacles = new Obstacles();
   private readonly archive: string;
   private readonly unreadable: string;
+  /** What the names that are asked for begin with. */
+  private start: string;
 
   constructor(private readonly source: S3Source) {
     this.bucket = new Bucket(source);
     this.selection = new Selection(source);
+    this.start = this.selection.start;
     const prefixOf = (path: string) => keyPrefix(posix.resolve('/', this.bucket.prefix, path));
     this.archive = prefixOf(source.archive);
     this.unreadable = prefixOf(source.unreadable);
@@ -48,12 +51,24 @@ export class S3Mailbox implements Mailbox {
   }
 
   async list(): Promise<MailFile[]> {
+    try {
+      return await this.listFrom(this.start);
+    } catch (error) {
+      // A policy may allow listing for the very prefix only.
+      if (this.start === '' || !hasStatus(error, 400, 403)) throw error;
+      const files = await this.listFrom('');
+      this.start = '';
+      return files;
+    }
+  }
+
+  private async listFrom(start: string): Promise<MailFile[]> {
     const { prefix } = this.bucket;
     const excluded = [this.archive, this.unreadable];
     if (excluded.includes(prefix)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
     this.obstacles.expire();
     const files: MailFile[] = [];
-    for await (const page of this.listVisible(prefix, this.source.recursive, excluded, this.selection.start)) {
+    for await (const page of this.listVisible(prefix, this.source.recursive, excluded, start)) {
       for (const { key, sizeBytes, modifiedMs, etag } of page) {
         const path = key.slice(prefix.length);
         if (!this.selection.needs(path) || this.obstacles.has(path)) continue;

@@ -40,6 +40,21 @@ test('a listing is paged, and jumps over the archive and what begins otherwise t
   expect(send).toHaveBeenCalledTimes(1);
 });
 
+test('where only the very prefix may be listed, match is applied to the whole listing', async () => {
+  await Promise.all([here.put('ORDERS_1', ''), here.put('other', '')]);
+  const mailbox = await here.mailbox({ match: 'ORDERS_*' });
+  const { send } = S3Client.prototype as { send };
+  const denied = Object.assign(new Error('Access Denied'), {
+    name: 'AccessDenied',
+    $metadata: { httpStatusCode: 403 },
+  });
+  const spy = jest.spyOn(S3Client.prototype, 'send').mockImplementation(function (command, options) {
+    return command.input['Prefix'].endsWith('/') ? send.call(this, command, options) : Promise.reject(denied);
+  });
+  expect([await mailbox.list(), await mailbox.list()]).toMatchObject([[{ path: 'ORDERS_1' }], [{ path: 'ORDERS_1' }]]);
+  expect(spy).toHaveBeenCalledTimes(3);
+});
+
 test('a prefix stands for a folder', async () => {
   await Promise.all([here.put('in/a', ''), here.put('invoices/b', '')]);
   const files = await (await here.mailbox({ prefix: `${here.settings.prefix}in`, recursive: true })).list();
