@@ -38,7 +38,6 @@ export class Settling {
   /** `startMs` and `endMs` enclose the listing: a file was seen at some time between them. */
   look(files: MailFile[], startMs: number, endMs: number): Look {
     const look: Look = { settled: [], waiting: 0, forgotten: [] };
-    this.restedAtMs = endMs + REST_PER_LISTING * (endMs - startMs);
     const before = this.waiting;
     this.waiting = new Map();
     for (const file of files) {
@@ -57,6 +56,9 @@ export class Settling {
       else look.nextMs = Math.min(look.nextMs ?? Infinity, settlesMs);
     }
     look.waiting = this.waiting.size;
+    // What comes into a quiet mailbox waits only to settle.
+    const wasQuiet = before.size === 0 && look.settled.length === 0;
+    this.restedAtMs = wasQuiet ? endMs : endMs + REST_PER_LISTING * (endMs - startMs);
     if (endMs >= this.sweepAtMs) look.forgotten = this.sweep(endMs);
     look.settled.sort((a, b) => a.modifiedMs - b.modifiedMs || (a.path < b.path ? -1 : 1));
     return look;
