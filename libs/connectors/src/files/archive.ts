@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { whole } from '#core';
 import { candidateName, digest, flatName } from '../names';
 import { Gate, mapOverlapped } from '../overlap';
 import { type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
@@ -102,7 +102,7 @@ export class Archive {
   private async firstSeen(files: [string, Facts][], ageMs: number): Promise<number[]> {
     const path = `${this.root}/${ARRIVALS}`;
     const facts = await this.fs.facts(path);
-    const before = facts ? (await buffer(readExactly(this.fs, path, 0, facts.sizeBytes))).toString() : '';
+    const before = facts ? (await whole(readExactly(this.fs, path, 0, facts.sizeBytes))).toString() : '';
     const known = new Map(before.split('\n').map((line) => line.split('\t') as [string, string]));
     const nowMs = Date.now();
     let after = '';
