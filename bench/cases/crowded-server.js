@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { orderFiles } = require('../inputs/orders');
-const { feed, totalItems, warmed } = require('../load/mailbox');
+const { feed, totalItems } = require('../load/mailbox');
 const partners = require('../load/partners');
 const { checkOutput } = require('../output');
 const { configOf, PROMPT, toFiles } = require('../routes');
@@ -24,12 +24,12 @@ async function timeListing(trial, kind, { server, env }, files) {
 
 exports.run = async (bench) => {
   const steps = {
-    alone: warmed(orderFiles, bench.count(10_000)),
+    alone: [orderFiles(bench.count(20_000), 2), orderFiles(bench.count(10_000))],
     waiting: [orderFiles(bench.count(100_000), 3)],
     kept: [orderFiles(bench.count(10_000), 4)],
   };
   for (const kind of ['sftp', 's3']) {
-    // One mailbox goes through all the steps, since filling a bucket takes minutes.
+    // One mailbox goes through all the steps, since filling a bucket takes minutes. A step's last input counts.
     const side = async (trial) => {
       const partner = await partners[kind](trial);
       const from = [{ [kind]: { ...partner.at('in'), ...PROMPT, every: `${EVERY_MS}ms`, after: 'keep' } }];
@@ -49,11 +49,9 @@ exports.run = async (bench) => {
     };
     await bench.compare(`crowded-server: ${kind}`, { side }, ({ side: { alone, waiting, kept, listing } }) => {
       const row = { unit: 'µs/file', baseline: alone, against: 'no others' };
-      const listingEach = (1e6 * listing) / steps.kept[0].items;
       return [
         { ...row, what: 'others that wait', value: waiting, atMost: 1.1 },
-        { ...row, what: 'others that were taken and kept', value: kept },
-        { ...row, what: 'the same, less the listing', value: kept - listingEach, atMost: 1.1 },
+        { ...row, what: 'others that were taken and kept', value: kept, atMost: 1.1 },
         { what: 'one listing by the client library alone', value: listing, unit: 's' },
       ];
     });
