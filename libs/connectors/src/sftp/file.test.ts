@@ -79,7 +79,7 @@ describe('on a connection', () => {
   let pool;
   beforeEach(async () => {
     server = await startSftpServer();
-    pool = Pool.join({ ...server.settings, connections: 2 }, 200);
+    pool = Pool.join({ ...server.settings, connections: 2 });
   });
   afterEach(() => (pool.leave(), server.stop()));
   const examine = (sftp, done) => sftp.stat(server.root, done);
@@ -93,13 +93,18 @@ describe('on a connection', () => {
 
   test('a second channel that never answers is given up on, however busy the first is', async () => {
     const session = await pool.session();
-    const asking = async () => {
-      for (;;) await session.request('examine', examine);
-    };
-    await Promise.all([
-      expect(session.requestAside('wait', () => undefined)).rejects.toThrow('No answer for 2 s'),
-      expect(asking()).rejects.toThrow('No answer for 2 s'),
-    ]);
+    await session.requestAside('examine', examine);
+    jest.useFakeTimers({ doNotFake: ['Date', 'nextTick', 'setImmediate', 'clearInterval'] });
+    try {
+      const waiting = expect(session.requestAside('wait', () => undefined)).rejects.toThrow('No answer for 300 s');
+      for (let minute = 0; minute < 5; minute++) {
+        await session.request('examine', examine);
+        jest.advanceTimersByTime(60_000);
+      }
+      await waiting;
+    } finally {
+      jest.useRealTimers();
+    }
   });
 
   test('a large file sends other work to another', async () => {
