@@ -36,9 +36,8 @@ test('a backup that is taken under load, as the docs say, restores waiting work,
   const [gateway, repository] = await Promise.all([site.start('gateway,splitter'), site.start('repository')]);
   const padded = (message) => itemsOf(message).map((item) => ({ ...item, pad: `${item.n} `.repeat(10_000) }));
   const messages = range(20).map(padded);
-  for (const items of messages)
-    await until('room', async () => (await gateway.post('bulky', ndjson(items))).status === 202);
-  await gateway.post('bulky', 'not json\n');
+  for (const body of [...messages.map((items) => ndjson(items)), 'not json\n'])
+    await until('room', async () => (await gateway.post('bulky', body)).status === 202);
   await gateway.reaches('bulky', ({ dead, unassigned }) => dead === 1 && unassigned === 0);
   await until('a spilled payload', () => spilled().length > 0);
   const sender = traffic([gateway], 'steady');
