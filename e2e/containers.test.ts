@@ -64,12 +64,16 @@ async function sendBothWays(gateway, files) {
   fs.writeFileSync(join(files, 'inbox/one-bad-idoc.xml'), sample('one-bad-idoc.xml'));
 }
 
-/** Has Prometheus's own engine answer the autoscaler's query, on what these processes report. */
-async function expectQueueDepth(host, objects, processes, role, value) {
+/**
+ * Has Prometheus's own engine answer the autoscaler's query, on what these processes report. A pulse that comes between
+ * a piece of work and its job adds a second one. Counting every process's report would give three times as many.
+ */
+async function expectQueueDepth(host, objects, processes, role, pieces) {
   const { query } = objects.find(({ kind, metadata }) => kind === 'ScaledObject' && metadata.name.endsWith(role)).spec
     .triggers[0].metadata;
   const file = join(host.volume('prometheus'), 'test.yaml');
-  await until(`${query} to give ${value}`, async () => {
+  const expr = `(${query} >= bool ${pieces}) * (${query} <= bool ${2 * pieces})`;
+  await until(`${query} to count ${pieces} pieces of work`, async () => {
     const pages = await Promise.all(processes.map(async ({ url }) => (await fetch(`${url}/metrics`)).text()));
     const input_series = pages.flatMap((page, pod) =>
       [...page.matchAll(/^(millrace_queue_\w+\{.*)\} (\S+)$/gm)].map(([, series, values]) => ({
@@ -77,7 +81,7 @@ async function expectQueueDepth(host, objects, processes, role, value) {
         values,
       })),
     );
-    const promql_expr_test = [{ expr: query, eval_time: '0m', exp_samples: [{ labels: '{}', value }] }];
+    const promql_expr_test = [{ expr, eval_time: '0m', exp_samples: [{ labels: '{}', value: 1 }] }];
     fs.writeFileSync(file, stringify({ tests: [{ interval: '1m', input_series, promql_expr_test }] }));
     return execFileSync(program('promtool'), ['test', 'rules', file], { stdio: 'pipe' });
   });
