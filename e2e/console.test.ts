@@ -169,7 +169,7 @@ test('all held batches are retried or skipped at once, and a dead letter is corr
   await press('Skip all');
   await confirm('Skip all');
   await sees('Skipped 2 batches');
-  expect(await millrace.status('orders')).toMatchObject({ dead: 2, heldBatches: 0 });
+  await millrace.reaches('orders', ({ dead, heldBatches }) => dead === 2 && heldBatches === 0);
 
   await page.goto(`/#/trace/${id}.1`);
   await press('Correct');

@@ -65,14 +65,15 @@ async function sendBothWays(gateway, files) {
 }
 
 /**
- * Has Prometheus's own engine answer the autoscaler's query, on what these processes report. A pulse that comes between
- * a piece of work and its job adds a second one. Counting every process's report would give three times as many.
+ * Has Prometheus's own engine answer the autoscaler's query, on what these processes report. Pulses that come together
+ * each add a job that is missing, so there may be spare ones, but the answer is what any one process sees.
  */
 async function expectQueueDepth(host, objects, processes, role, pieces) {
   const { query } = objects.find(({ kind, metadata }) => kind === 'ScaledObject' && metadata.name.endsWith(role)).spec
     .triggers[0].metadata;
   const file = join(host.volume('prometheus'), 'test.yaml');
-  const expr = `(${query} >= bool ${pieces}) * (${query} <= bool ${2 * pieces})`;
+  const ofOnePod = query.replace('namespace=', 'pod="0", namespace=');
+  const expr = `(${query} >= bool ${pieces}) * (${query} == bool ${ofOnePod})`;
   await until(`${query} to count ${pieces} pieces of work`, async () => {
     const pages = await Promise.all(processes.map(async ({ url }) => (await fetch(`${url}/metrics`)).text()));
     const input_series = pages.flatMap((page, pod) =>
