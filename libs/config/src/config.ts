@@ -16,18 +16,21 @@ type WrittenSpill = z.output<typeof spill>;
 
 type Kind<Written, K extends keyof Written> = { kind: K } & NonNullable<Written[K]>;
 
-export type SpillConfig = Kind<WrittenSpill, 'folder'> | Kind<WrittenSpill, 's3'>;
+/** `relativePath` is set where `path` was written as a relative one. It starts at the route's `projectFolder`. */
+type Folder<Written extends { folder?: object }> = Kind<Written, 'folder'> & { relativePath?: string };
+
+export type SpillConfig = Folder<WrittenSpill> | Kind<WrittenSpill, 's3'>;
 export type StoreConfig = Omit<WrittenConfig['store'], 'spill'> & { spill?: SpillConfig };
 
 export type HttpSource = Kind<WrittenSource, 'http'> & { name: string };
-export type FolderSource = Kind<WrittenSource, 'folder'> & { name: string };
+export type FolderSource = Folder<WrittenSource> & { name: string };
 export type SftpSource = Kind<WrittenSource, 'sftp'> & { name: string };
 export type S3Source = Kind<WrittenSource, 's3'> & { name: string };
 /** `archive` and `unreadable` are as written: a relative one is within the mailbox. */
 export type MailboxSource = FolderSource | SftpSource | S3Source;
 export type Source = HttpSource | MailboxSource;
 
-export type FolderTarget = Kind<WrittenDestination, 'folder'>;
+export type FolderTarget = Folder<WrittenDestination>;
 export type SftpTarget = Kind<WrittenDestination, 'sftp'>;
 export type S3Target = Kind<WrittenDestination, 's3'>;
 export type HttpTarget = Kind<WrittenDestination, 'http'>;
@@ -45,6 +48,8 @@ export interface Destination extends Omit<WrittenDestination, Target['kind']> {
 
 export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
   name: string;
+  /** The folder of the configuration, where relative paths start. */
+  projectFolder: string;
   from: Source[];
   to: Destination[];
 }

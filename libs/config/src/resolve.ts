@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, relative, resolve } from 'node:path';
 import type {
   BatchConfig,
   Destination,
@@ -30,7 +30,10 @@ function withTlsPaths<T extends { tls?: object }>(settings: T, folder: string): 
 /** Turns `{ sftp: settings }` into `{ kind: 'sftp', ...settings }`. The schema lets exactly one kind through. */
 function resolveKind(kinds: Record<string, object | undefined>, folder: string): object {
   const [kind, settings = {}] = Object.entries(kinds).find(([, value]) => value) ?? [];
-  return { kind, ...withPaths(withTlsPaths(settings, folder), folder, kind === 'folder' ? 'path' : 'privateKey') };
+  if (kind !== 'folder') return { kind, ...withPaths(withTlsPaths(settings, folder), folder, 'privateKey') };
+  const written = (settings as { path: string }).path;
+  const path = resolve(folder, written);
+  return { kind, ...settings, path, ...(!isAbsolute(written) && { relativePath: relative(folder, path) }) };
 }
 
 function resolveBatch(batch: BatchConfig, replies: boolean): BatchConfig {
@@ -60,6 +63,7 @@ function resolveRead(read: ReadConfig): ReadConfig {
 export function resolveRoute(name: string, written: WrittenRoute, folder: string): Route {
   return {
     name,
+    projectFolder: folder,
     ...withPaths(written, folder, 'schema'),
     read: resolveRead(written.read),
     from: written.from.map((entry, index) => {

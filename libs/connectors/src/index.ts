@@ -7,7 +7,8 @@ import type { Mailbox } from './mailbox';
 import type { Sender } from './sender';
 import type { Spill } from './spill';
 
-export { locationOf } from './location';
+export type { FolderUse, UseRecord } from './files/root-folder';
+export { identityOf, locationOf, locationOfIdentity, type Place } from './location';
 export * from './mailbox';
 export { fillName } from './names';
 export type * from './sender';

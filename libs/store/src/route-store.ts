@@ -9,6 +9,7 @@ import { Jobs } from './jobs';
 import type { Limits } from './limits';
 import { Origins } from './origins';
 import { Payloads } from './payloads';
+import { Places } from './places';
 import { Problems } from './problems';
 import { Pulse } from './pulse';
 import { Space } from './space';
@@ -32,6 +33,7 @@ export class RouteStore {
   readonly space: Space;
   readonly payloads: Payloads;
   readonly origins: Origins;
+  readonly places: Places;
   readonly jobs: Jobs;
   readonly pulse: Pulse;
   readonly problems: Problems;
@@ -44,6 +46,7 @@ export class RouteStore {
     const space = (this.space = new Space(connection, prefix, route.name));
     this.payloads = new Payloads(space, spill, `${encodeURIComponent(prefix)}/${route.name}`);
     this.origins = new Origins(space);
+    this.places = new Places(space, route.projectFolder);
     this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
     this.pulse = new Pulse(route, space, this.jobs, log);
     this.problems = new Problems(space, log);

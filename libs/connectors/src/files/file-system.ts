@@ -8,6 +8,8 @@ export interface Facts {
   modifiedMs: number;
   /** When it was last written or moved, where the transport tells. */
   changedMs?: number;
+  /** Tells its file system from others, where the transport does. */
+  device?: number;
 }
 
 export interface Entry {

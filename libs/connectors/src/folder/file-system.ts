@@ -35,8 +35,8 @@ const WRITTEN_AT_ONCE = 32;
 const MOUNTS_VALID_MS = 30_000;
 const NO_THROW = { throwIfNoEntry: false };
 
-function factsOf({ mode, size, mtimeMs, ctimeMs }: Stats): Facts {
-  return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs };
+function factsOf({ mode, size, mtimeMs, ctimeMs, dev }: Stats): Facts {
+  return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs, device: dev };
 }
 
 class LocalFile implements OpenFile {

@@ -1,0 +1,48 @@
+import { identityOf, locationOf, locationOfIdentity, type FolderUse, type Place, type UseRecord } from '#connectors';
+import { shortHash } from '#core';
+import type { Space } from './space';
+
+/**
+ * The places that a route has used, by identity. The hash `places` holds each folder's use, and `lines` each mailbox's
+ * line. A path that is respelled, from relative to absolute or back, is still the same place.
+ */
+export class Places {
+  constructor(
+    private readonly space: Space,
+    private readonly projectFolder: string,
+  ) {}
+
+  useOf(place: Place): UseRecord {
+    return {
+      load: async () => {
+        const use = this.entryOf(place, await this.read('places'));
+        return use === undefined ? undefined : (JSON.parse(use) as FolderUse);
+      },
+      save: async (use) => {
+        await this.space.command('hset', 'places', [identityOf(place), JSON.stringify(use)]);
+      },
+    };
+  }
+
+  /** A mailbox's line is named after where it was at its first use, and keeps that name when the project is moved. */
+  async lineOf(place: Place): Promise<string> {
+    const [identity, lines] = [identityOf(place), await this.read('lines')];
+    const known = lines.get(identity);
+    if (known) return known;
+    const first = shortHash(locationOf(place), 12);
+    // The name is in use if a mailbox that has moved with the project was once at this location.
+    const free = [...lines.values()].includes(first) ? shortHash(`${identity} ${first}`, 12) : first;
+    await this.space.command('hsetnx', 'lines', [identity, this.entryOf(place, lines) ?? free], { durable: true });
+    return this.lineOf(place);
+  }
+
+  private async read(key: string): Promise<Map<string, string>> {
+    return new Map(Object.entries(await this.space.command<Record<string, string>>('hgetall', key)));
+  }
+
+  private entryOf(place: Place, entries: Map<string, string>): string | undefined {
+    const location = locationOf(place);
+    const isHere = ([identity]: [string, string]) => locationOfIdentity(identity, this.projectFolder) === location;
+    return entries.get(identityOf(place)) ?? [...entries].find(isHere)?.[1];
+  }
+}
