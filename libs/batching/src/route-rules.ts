@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { formatNamed, openReader, readsAsGzip, type OpenReader } from '#formats';
+import { isEnveloped, openReader, readsAsGzip, type OpenReader } from '#formats';
 import type { Mapper } from '#mapping';
 import { layoutOf, type Layout } from './layout';
 
@@ -19,7 +19,7 @@ export class RouteRules {
   ) {
     this.layouts = route.to.map((destination) => layoutOf(route, destination));
     this.openReader = openReader(route.read);
-    this.enveloped = formatNamed(route.read.format).enveloped;
+    this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
     this.keepsNotes = this.layouts.some((layout) => layout.source);
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');

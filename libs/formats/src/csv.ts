@@ -58,7 +58,7 @@ export const csv: Format<typeof readSettings, typeof writeSettings> = {
   name: 'csv',
   extension: 'csv',
   contentType: 'text/csv',
-  enveloped: false,
+  isEnveloped: () => false,
   readSettings,
   writeSettings,
 

@@ -14,7 +14,7 @@ export const edifact: Format<typeof readSettings, typeof writeSettings> = {
   name: 'edifact',
   extension: 'edi',
   contentType: 'application/edifact',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
   reader: (settings) => ediReader(edifactReading, settings),

@@ -181,6 +181,34 @@ describe('reading', () => {
     expect(read(nested, 'HDR\nO4711\n').error).toMatch(/not the trailer/);
   });
 
+  test.each([
+    ['nothing', '', /it is empty/],
+    ['a record after the trailer', 'HDR\nO4711\nT001\nO4712\n', /record 4 follows the trailer/],
+    ['records between two trailers', 'HDR\nO4711\nT001\nO4712\nT001\n', /record 4 follows the trailer/],
+    ['a cut file with a whole one after it', 'HDR\nO4711\nHDR\nO4711\nO4712\nT002\n', /record 3 is a header/],
+    ['a line over the limit after the trailer', `HDR\nO4711\nT001\n${'x'.repeat(300)}`, /follows the trailer/],
+    ['only a line over the limit', 'x'.repeat(300), /not the trailer/],
+  ])('with a trailer, %s fails the message', (_name, message, error) => {
+    expect(read({ ...nested, maxItemBytes: 200 }, message).error).toMatch(error);
+  });
+
+  test('with a trailer and no line ends, a piece of a record fails the message', () => {
+    const settings = { newline: 'none', fields: [{ name: 'a', width: 4 }], trailer: [{ width: 4, equals: 'T' }] };
+    expect(read(settings, 'ab').error).toMatch(/not the trailer/);
+    expect(read(settings, 'abcdT   ab').error).toMatch(/follows the trailer/);
+  });
+
+  test('a record that only looks like the trailer is not passed over', () => {
+    const settings = { fields: [{ name: 'a', width: 4 }], trailer: [{ width: 1, equals: 'T' }, { width: 3 }] };
+    expect(read(settings, 'Ann\nTom\nBob\nT003\n').error).toMatch(/record 3 follows the trailer/);
+  });
+
+  test('whole files that were joined are read', () => {
+    const orders = ({ values, error }) => error ?? values.map(({ order }) => order);
+    expect(orders(read(nested, 'HDR\nO4711\nT001\nHDR\nO4712\nT001\n'))).toEqual(['4711', '4712']);
+    expect(orders(read({ ...nested, header: undefined }, 'O4711\nT001\nO4712\nT001\n'))).toEqual(['4711', '4712']);
+  });
+
   test('with newline none, line ends are not taken for data', () => {
     const settings = { newline: 'none', fields: [{ name: 'a', width: 2 }] };
     expect(read(settings, 'ab\ncd\nef\n').error).toMatch(/record 2 starts with a line end/);

@@ -7,7 +7,7 @@ export const fixed: Format<typeof readSettings, typeof writeSettings> = {
   name: 'fixed',
   extension: 'dat',
   contentType: 'application/octet-stream',
-  enveloped: false,
+  isEnveloped: ({ trailer }) => trailer !== undefined,
   readSettings,
   writeSettings,
   reader: fixedReader,

@@ -93,10 +93,10 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   /** Without the dot. */
   readonly extension: string;
   readonly contentType: string;
-  /** True if a message counts only once it has been read to its end. False for line formats. */
-  readonly enveloped: boolean;
   readonly readSettings: Read;
   readonly writeSettings: Write;
+  /** True if a message has a closing part, such as a trailer, and counts only once it has been read to its end. */
+  isEnveloped(settings: z.output<Read>): boolean;
   reader(settings: z.output<Read>): OpenReader;
   writer(settings: z.output<Write>, context: WriterContext): Writer;
 }

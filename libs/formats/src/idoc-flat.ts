@@ -21,7 +21,7 @@ export const idocFlat: Format<typeof readSettings, typeof writeSettings> = {
   name: 'idoc-flat',
   extension: 'idoc',
   contentType: 'text/plain',
-  enveloped: false,
+  isEnveloped: () => false,
   readSettings,
   writeSettings,
   reader: idocFlatReader,

@@ -23,7 +23,7 @@ export const idocXml: Format<typeof readSettings, typeof writeSettings> = {
   name: 'idoc-xml',
   extension: 'xml',
   contentType: 'application/xml',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
 

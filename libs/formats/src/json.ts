@@ -24,7 +24,7 @@ export const json: Format<typeof readSettings, typeof writeSettings> = {
   name: 'json',
   extension: 'json',
   contentType: 'application/json',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
 

@@ -15,7 +15,7 @@ export const lines: Format<typeof readSettings, typeof writeSettings> = {
   name: 'lines',
   extension: 'txt',
   contentType: 'text/plain',
-  enveloped: false,
+  isEnveloped: () => false,
   readSettings,
   writeSettings,
 

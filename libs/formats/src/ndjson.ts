@@ -15,7 +15,7 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
   name: 'ndjson',
   extension: 'ndjson',
   contentType: 'application/x-ndjson',
-  enveloped: false,
+  isEnveloped: () => false,
   readSettings,
   writeSettings,
 

@@ -16,7 +16,7 @@ export const raw: Format<typeof readSettings, typeof writeSettings> = {
   name: 'raw',
   extension: 'bin',
   contentType: 'application/octet-stream',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
 

@@ -25,6 +25,10 @@ export function formatNamed(name: string): Format {
   throw new UsageError(`"${name}" is not a format; use one of ${formats.map((known) => known.name).join(', ')}`);
 }
 
+export function isEnveloped(settings: ReadSettings): boolean {
+  return formatNamed(settings.format).isEnveloped(settings);
+}
+
 export function openReader(settings: ReadSettings): OpenReader {
   return formatNamed(settings.format).reader(settings);
 }

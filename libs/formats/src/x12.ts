@@ -14,7 +14,7 @@ export const x12: Format<typeof readSettings, typeof writeSettings> = {
   name: 'x12',
   extension: 'edi',
   contentType: 'application/edi-x12',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
   reader: (settings) => ediReader(x12Reading, settings),

@@ -43,7 +43,7 @@ export const xml: Format<typeof readSettings, typeof writeSettings> = {
   name: 'xml',
   extension: 'xml',
   contentType: 'application/xml',
-  enveloped: true,
+  isEnveloped: () => true,
   readSettings,
   writeSettings,
 

@@ -71,3 +71,18 @@ test.each([
 ])('"%s" is wrong usage', (args, error) => {
   expect(read(args)).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(error) });
 });
+
+test('a fixed-width file without its trailer prints nothing', () => {
+  const layout = { format: 'fixed', fields: [{ name: 'n', width: 2 }], trailer: [{ width: 1, equals: 'T' }] };
+  const route = {
+    from: [{ http: {} }],
+    read: layout,
+    to: { out: { write: { format: 'json' }, folder: { path: 'out' } } },
+  };
+  const files = { 'c.yaml': JSON.stringify({ routes: { r: route } }), a: '01\n02\n03\n' };
+  expect(read('a --config c.yaml --route r', files)).toEqual({
+    status: 3,
+    stdout: '',
+    stderr: expect.stringContaining('not the trailer'),
+  });
+});

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError } from '#core';
-import { formatNamed, gunzipped, openReader, readsAsGzip } from '#formats';
+import { gunzipped, isEnveloped, openReader, readsAsGzip } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
 import { readPlan, type ReadPlan } from '../read/settings';
@@ -37,7 +37,7 @@ export async function main(args: string[]): Promise<number> {
     const name = file === '-' ? 'standard input' : file;
     return write(process.stderr, problems.map((problem) => `${asText(`${name}: ${problem}`)}\n`).join(''));
   };
-  const spool = formatNamed(plan.settings.format).enveloped ? new Spool() : undefined;
+  const spool = isEnveloped(plan.settings) ? new Spool() : undefined;
   let status = 0;
   try {
     for await (const { output, problems } of readChunks(content(file, plan), plan)) {

@@ -143,3 +143,10 @@ test('no tests, or an unknown name, is no pass', async () => {
   rmSync(join(folder, 'tests'), { recursive: true });
   await expect(run()).rejects.toThrow(/There are no route tests/);
 });
+
+test('a fixed-width file without its trailer is a dead letter, and nothing else', async () => {
+  const read = { format: 'fixed', fields: [{ name: 'n', width: 2 }], trailer: [{ width: 1, equals: 'T' }] };
+  const destination = { batch: { count: 9 }, write: { format: 'ndjson' } };
+  const { lines } = await outcome(destination, [{ text: '01\n02\n' }], { read });
+  expect(lines[0]).toBe('messages 1, items 0, dropped 0, duplicates 0, dead 1');
+});

@@ -10,7 +10,7 @@ export interface RecordSink {
   kindOf(bytes: Buffer, start: number, end: number): RecordKind | undefined;
   record(bytes: Buffer, start: number, end: number, number: number): void;
   /** A record that cannot be handed over. `content` is empty if it is too large to keep. */
-  badRecord(error: string, content: Buffer): void;
+  badRecord(error: string, content: Buffer, number: number): void;
 }
 
 export interface CutRules {
@@ -54,7 +54,12 @@ export function lengthCutter({ kinds, charset }: CutRules): (sink: RecordSink) =
         }
         if (!length) throw new MessageError(`record ${number} matches no "equals", so its length is not known`);
         if (left >= length) sink.record(bytes, start, start + length, number);
-        else sink.badRecord(`record ${number} is cut short: it has ${left} of ${length} bytes`, bytes.subarray(start));
+        else
+          sink.badRecord(
+            `record ${number} is cut short: it has ${left} of ${length} bytes`,
+            bytes.subarray(start),
+            number,
+          );
         start += length;
       }
       return Math.min(start, bytes.length);
@@ -86,7 +91,11 @@ export function lineCutter({ kinds, charset, maxItemBytes }: CutRules): (sink: R
         let end = skipping ? bytes.findIndex((byte) => ends[byte] === 1) : endOf(sink, bytes, start);
         if (end < 0) end = bytes.length;
         if (!skipping && end - start > maxItemBytes) {
-          sink.badRecord(`record ${number + 1} ${overLimit(maxItemBytes)}, or check "newline"`, Buffer.alloc(0));
+          sink.badRecord(
+            `record ${number + 1} ${overLimit(maxItemBytes)}, or check "newline"`,
+            Buffer.alloc(0),
+            number + 1,
+          );
           skipping = true;
         }
         if (!last && end >= bytes.length - 1) return skipping ? end : start;

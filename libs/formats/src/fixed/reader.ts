@@ -73,7 +73,8 @@ export function fixedReader(settings: FixedReadSettings): OpenReader {
 /** Makes items of the records of one message. */
 class Assembler implements RecordSink {
   private started = false;
-  private trailerDue = false;
+  /** Where the layout has a trailer: what the latest record was. */
+  private latest: 'none' | 'trailer' | 'other' = 'none';
   private headerBytes: Buffer | undefined;
   private open: OpenItem | undefined;
 
@@ -93,8 +94,8 @@ class Assembler implements RecordSink {
     const { header, trailer, lists } = this.layout;
     const kind = this.kindOf(bytes, start, end);
     this.started = true;
-    this.trailerDue = trailer !== undefined && kind !== trailer;
-    if (!kind) return this.badRecord(`record ${number} matches no "equals" of the layout`, bytes.subarray(start, end));
+    if (trailer) this.checkPlace(kind, number);
+    if (!kind) return this.reject(`record ${number} matches no "equals" of the layout`, bytes.subarray(start, end));
     if (kind.each === undefined) this.close();
     if (kind === header || kind === trailer) return this.frame(kind, bytes.subarray(start, end), number);
     let value: Fields;
@@ -102,22 +103,42 @@ class Assembler implements RecordSink {
       value = kind.read(bytes, start, end);
     } catch (error) {
       if (!(error instanceof ItemError)) throw error;
-      return this.badRecord(`record ${number}: ${error.message}`, bytes.subarray(start, end));
+      return this.reject(`record ${number}: ${error.message}`, bytes.subarray(start, end));
     }
     if (lists.length === 0) this.sink.item({ value, line: number });
     else this.gather(kind, value, bytes.subarray(start, end), number);
   }
 
-  badRecord(error: string, content: Buffer): void {
+  badRecord(error: string, content: Buffer, number: number): void {
+    if (this.layout.trailer) this.checkPlace(undefined, number);
+    this.reject(error, content);
+  }
+
+  end(): void {
+    if (this.layout.trailer && this.latest !== 'trailer') {
+      const found = this.latest === 'none' ? 'it is empty and has no trailer' : 'the last record is not the trailer';
+      throw new MessageError(`${found}, so the file may be cut short`);
+    }
+    this.close();
+  }
+
+  /** Files may have been joined, but only where each has its trailer and `equals` shows that the next one starts. */
+  private checkPlace(kind: Kind | undefined, number: number): void {
+    const { header, trailer } = this.layout;
+    if (this.latest === 'trailer' && !(header ? kind === header : kind?.marked && kind.each === undefined)) {
+      throw new MessageError(`record ${number} follows the trailer, which must be last`);
+    }
+    if (this.latest === 'other' && kind && kind === header) {
+      throw new MessageError(`record ${number} is a header, and the records before it have no trailer`);
+    }
+    this.latest = kind === trailer ? 'trailer' : 'other';
+  }
+
+  private reject(error: string, content: Buffer): void {
     this.open ??= { value: {}, line: 0, records: [], sizeBytes: 0 };
     this.open.error ??= error;
     this.keep(this.open, content);
     if (this.layout.lists.length === 0) this.close();
-  }
-
-  end(): void {
-    if (this.trailerDue) throw new MessageError('the last record is not the trailer, so the file may be cut short');
-    this.close();
   }
 
   private frame(kind: Kind, record: Buffer, number: number): void {
@@ -138,7 +159,7 @@ class Assembler implements RecordSink {
       for (const name of this.layout.lists) setField(value, name, []);
       this.open = { value, line: number, records: [], sizeBytes: 0 };
     } else if (!this.open) {
-      return this.badRecord(`record ${number} is one of "${each}", and no item starts before it`, record);
+      return this.reject(`record ${number} is one of "${each}", and no item starts before it`, record);
     } else if (this.open.error === undefined) {
       (this.open.value[each] as Value[]).push(value);
     }

@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { MessageError, type Item, type ItemScope, type Value } from '#core';
-import { createWriter, formatNamed, openReader, type ReadSettings, type WriteSettings } from '../registry';
+import { createWriter, formatNamed, isEnveloped, openReader, type ReadSettings, type WriteSettings } from '../registry';
 
 /** Settings are given as a user writes them. */
 export interface ConformanceCase {
@@ -128,7 +128,7 @@ const CHECKS: Record<string, (example: ConformanceCase, bytes: Buffer) => void |
   },
 
   'cut short at any byte, yields no item that an envelope or a line end does not vouch for'({ read, values }, bytes) {
-    const { enveloped } = formatNamed(read.format);
+    const enveloped = isEnveloped(read);
     for (let length = 0; length < bytes.length; length++) {
       const cut = readMessage(read, bytes.subarray(0, length));
       if (cut.error !== undefined) continue;

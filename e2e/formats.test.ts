@@ -1,0 +1,40 @@
+import fs from 'node:fs';
+import { operated } from './operator';
+import { LONG_MS, QUICK } from './places';
+import { range } from './system';
+
+jest.setTimeout(LONG_MS);
+
+test('a fixed-width file without its trailer delivers nothing, at any size and on a retry', async () => {
+  const fields = [
+    { width: 1, equals: 'D' },
+    { name: 'n', width: 99 },
+  ];
+  const { site, gateway, send, post, reaches, delivered } = await operated({
+    from: [{ http: {} }, { folder: { path: 'in', ...QUICK } }],
+    read: { format: 'fixed', fields, trailer: [{ width: 1, equals: 'T' }] },
+    to: { out: { batch: { window: '100ms' }, write: { format: 'ndjson' }, folder: { path: 'out' } } },
+  });
+  const records = (count) =>
+    range(count)
+      .map((n) => `D${String(n).padStart(99, '0')}\n`)
+      .join('');
+  const settled = (dead) => reaches((status) => status.dead === dead && status.inFlight === 0);
+  await send(records(2));
+  site.write('large', records(30_000));
+  fs.mkdirSync(site.path('in'), { recursive: true });
+  fs.renameSync(site.path('large'), site.path('in/large'));
+  await settled(2);
+  expect((await post('routes/orders/dead/retry', { all: true })).body.count).toBe(2);
+  await settled(2);
+
+  await send(`${records(3)}T\n`);
+  await delivered(3);
+  expect(
+    site
+      .batches('out')
+      .flat()
+      .map(({ n }) => Number(n)),
+  ).toEqual([0, 1, 2]);
+  expect(await gateway.status('orders')).toMatchObject({ dead: 2 });
+});
