@@ -16,7 +16,7 @@ test('the check that follows every test notices an item that is lost, or counted
       `local route = cjson.decode(redis.call('GET', KEYS[1])); route.${name} = ${value}
        redis.call('SET', KEYS[1], cjson.encode(route))`,
       1,
-      'millrace:{orders}:route',
+      'millrace:{orders}:figures',
     );
   await spoil('items', 4);
   await expect(audit(installation)).rejects.toThrow(/1 items have no end/);

@@ -8,7 +8,7 @@ const { killAtEnd } = require('./leftovers');
 const { until } = require('./until');
 const { startValkey } = require('./valkey');
 
-const entryPoint = path.join(__dirname, '..', 'bin', 'millrace.js');
+const ENTRY_POINT = path.join(__dirname, '..', 'bin', 'millrace.js');
 
 /** A `millrace` process. */
 class Millrace {
@@ -19,7 +19,7 @@ class Millrace {
   /** The ids of the first messages that it accepted through `call`. */
   accepted = [];
 
-  constructor(args, { cwd, env, nodeArgs = [] }) {
+  constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT }) {
     const child = spawn(process.execPath, [...nodeArgs, entryPoint, ...args], { cwd, env: { ...process.env, ...env } });
     for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (this[name] += text));
     this.child = killAtEnd(child);
@@ -127,8 +127,8 @@ class Installation {
     return this.list(folder).map((name) => lines(name).map((line) => JSON.parse(line)));
   }
 
-  spawn(args, { env, nodeArgs } = {}) {
-    const millrace = new Millrace(args, { cwd: this.dir, env: { ...this.env, ...env }, nodeArgs });
+  spawn(args, { env, ...options } = {}) {
+    const millrace = new Millrace(args, { cwd: this.dir, env: { ...this.env, ...env }, ...options });
     this.processes.push(millrace);
     return millrace;
   }

@@ -40,7 +40,7 @@ export class Courier {
     private readonly runtime: Runtime,
   ) {
     const { target, name } = destination;
-    this.loader = new Loader(store, destination);
+    this.loader = new Loader(store, destination, runtime);
     this.durations = tally.deliveries(store.route.name, name);
     if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);

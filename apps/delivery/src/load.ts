@@ -1,5 +1,6 @@
 import {
   allRanges,
+  controlSeriesOf,
   factsInRun,
   factsOf,
   framedItem,
@@ -17,6 +18,7 @@ import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
 import { MiB, whole, type MessageFacts } from '#core';
 import { formatNamed, gzipped, type BatchFacts } from '#formats';
+import type { Runtime } from '#runtime';
 import type { Claimed, RouteStore } from '#store';
 
 /** How much of a run is sent before its progress is saved. */
@@ -70,6 +72,7 @@ export class Loader {
   constructor(
     private readonly store: RouteStore,
     private readonly destination: Destination,
+    private readonly runtime: Runtime,
   ) {
     const { target } = destination;
     this.namesOrigin = target.kind !== 'http' && /\{(source|path|filename)\}/.test(target.name);
@@ -80,6 +83,7 @@ export class Loader {
     const { payloads, layouts } = this.store;
     const layout = await layouts.get(head.layout);
     if (cancelled || stored.skip) return { layout, parcels: [] };
+    if (head.envelope !== undefined) stored.control ??= await this.takeControlNumbers(claimed, layout);
     if (head.each) return this.loadRun(claimed, layout);
 
     const facts = factsOf(head, stored.seq, stored.control);
@@ -93,6 +97,12 @@ export class Loader {
   /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */
   noteRun(loaded: number, sent: number): void {
     this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems + 1);
+  }
+
+  private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
+    const { config, store } = this.runtime;
+    const wanted = controlSeriesOf(head, layout, this.store.route, config.routes);
+    return wanted && store.controlNumbers.assign(this.store.space, { batch: head.id, ...wanted });
   }
 
   private async firstOrigin({ head }: Claimed): Promise<MessageFacts | undefined> {

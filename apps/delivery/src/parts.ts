@@ -7,7 +7,6 @@ import {
   readNotes,
   readTable,
   rowsByBlob,
-  seriesOf,
   zeroTotals,
   type BatchHead,
   type Layout,
@@ -33,8 +32,7 @@ function partOf(whole: BatchHead, id: string, first: number, rows: TableRow[]): 
 }
 
 function draftOf(head: BatchHead, layout: Layout): BatchDraft {
-  const series = seriesOf(layout, head.envelope);
-  return { ...batchDraft(head, { ordered: layout.ordered, series }), retains: rowsByBlob(head.ranges) };
+  return { ...batchDraft(head, layout.ordered), retains: rowsByBlob(head.ranges) };
 }
 
 /** Each half is a batch in its own right, with a new id, number and control numbers. */

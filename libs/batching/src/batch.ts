@@ -43,15 +43,9 @@ interface Contents extends Tally {
   members?: Member[];
 }
 
-/** What the store needs to know to put a batch in line. */
-export interface Lineup {
-  ordered: boolean;
-  /** The run of control numbers that it draws from. */
-  series?: string;
-}
-
-export interface OpenBatch extends Contents, Lineup {
+export interface OpenBatch extends Contents {
   slot: string;
+  ordered: boolean;
   message?: string;
   /** Only `until` or `expect` completes it. */
   whole: boolean;
@@ -73,8 +67,10 @@ export interface BatchHead extends Contents {
   run?: { id: string; first: number };
 }
 
-export interface SealedBatch extends Lineup {
+export interface SealedBatch {
   head: BatchHead;
+  /** It goes after the earlier batches of its key. */
+  ordered: boolean;
   /** Why it is held from the start. */
   incomplete?: string;
 }

@@ -11,7 +11,7 @@ import {
 } from './batch';
 import { fitsAfterCancellations, withdraw, type Cancellation } from './cancellation';
 import { deadlineOf } from './deadline';
-import { seriesOf, writerOf, type Layout } from './layout';
+import { writerOf, type Layout } from './layout';
 import { expandSpans, messageTag, slotOfSlice, type Manifest, type Slice } from './manifest';
 import { appendRange, type Range } from './ranges';
 
@@ -199,7 +199,6 @@ export class Batcher {
       pages: 0,
       members: layout.reply ? [] : undefined,
       ordered: layout.ordered,
-      series: seriesOf(layout, envelope),
       slot,
       message: slice.message === undefined ? undefined : messageTag(manifest.intake, slice.message),
       whole: layout.batch?.whole ?? false,
@@ -224,14 +223,13 @@ export class Batcher {
 
   /** Gives nothing, as that is what is open in its slot afterwards. */
   private seal(batch: OpenBatch, reason: Reason): undefined {
-    const { slot, whole, expect, ordered, series } = batch;
+    const { slot, whole, expect, ordered } = batch;
     this.open.delete(slot);
     if (batch.members) this.room--;
     const short = expect === undefined ? 'without the item that ends it' : `with ${batch.count} of its ${expect} items`;
     this.sealed.push({
       head: headOf(batch, this.moment.nowMs, reason),
       ordered,
-      series,
       incomplete:
         whole && reason !== 'until' && reason !== 'expect'
           ? `the set is incomplete: ${reason} closed it ${short}`

@@ -4,6 +4,7 @@ export * from './batcher';
 export * from './bulk';
 export * from './bulk-trace';
 export * from './contents';
+export * from './control-series';
 export * from './dead-letter';
 export * from './duplicates';
 export type * from './entry';

@@ -73,8 +73,3 @@ export function writerOf({ id, write, context }: Layout): Writer {
   if (!writer) writers.set(id, (writer = createWriter(write, context)));
   return writer;
 }
-
-/** The run of control numbers that a batch draws from, where its format has them. */
-export function seriesOf(layout: Layout, envelope: string | undefined): string | undefined {
-  return envelope === undefined ? undefined : writerOf(layout).series?.(envelope);
-}

@@ -3,7 +3,7 @@ import { formatNamed, type BatchFacts } from '#formats';
 import { parcelId, type BatchHead } from './batch';
 import type { Layout } from './layout';
 
-/** `seq` and `control` are given by the store as it seals the batch. */
+/** The store gives `seq` as it seals the batch, and `control` before the first attempt. */
 export function factsOf(head: BatchHead, seq: number, control: number | undefined): BatchFacts {
   const { id, key, count, records, totals, envelope, sealedMs } = head;
   return { id, key, count, records, totals, envelope, timeMs: sealedMs, seq, control };

@@ -1,3 +1,4 @@
+export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
 export { fixedFieldAt } from './fixed/field-at';
 export { cutRecords } from './fixed/record-cuts';

@@ -117,8 +117,8 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     destinations: route.to.map(({ name }) => name),
     ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS)),
     pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
-    sealed: batcher.sealed.map(({ head, incomplete, ...lineup }) => ({
-      ...batchDraft(head, lineup),
+    sealed: batcher.sealed.map(({ head, incomplete, ordered }) => ({
+      ...batchDraft(head, ordered),
       ...(incomplete && { held: true, event: eventText({ event: 'held', cause: incomplete }) }),
     })),
     voided: batcher.voided.map((batch) => ({

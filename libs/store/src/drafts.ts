@@ -1,4 +1,4 @@
-import { slotOf, type BatchHead, type DeadLetter, type Lineup } from '#batching';
+import { slotOf, type BatchHead, type DeadLetter } from '#batching';
 import { shortHash } from '#core';
 
 // The shapes in which scripts take new batches and dead letters.
@@ -12,12 +12,11 @@ export interface BatchDraft {
   bytes: number;
   chain?: string;
   each?: true;
-  series?: string;
   held?: boolean;
   event?: string;
   /** The request of a run on a reply destination, which can be cancelled until it is claimed. */
   request?: string;
-  /** Given for part of a run, whose numbers were taken when the run was sealed. */
+  /** Given for part of a run, which keeps the numbers that the run has. */
   seq?: number;
   control?: number;
   /** The refused batch that it is a part of. */
@@ -39,7 +38,7 @@ export function eventText(event: BatchEvent): string {
   return JSON.stringify(event);
 }
 
-export function batchDraft(head: BatchHead, { ordered, series }: Lineup): BatchDraft {
+export function batchDraft(head: BatchHead, ordered: boolean): BatchDraft {
   const { id, destination, count, bytes, each } = head;
   return {
     id,
@@ -49,7 +48,6 @@ export function batchDraft(head: BatchHead, { ordered, series }: Lineup): BatchD
     bytes,
     each,
     chain: ordered ? slotOf(destination, head.key) : undefined,
-    series: series === undefined ? undefined : JSON.stringify(series),
     request: each && head.members?.[0]?.[0],
   };
 }

@@ -53,7 +53,7 @@ export class History {
   /** Leaves alone the blobs of any other store that has been given the same spill. */
   async sweepOrphans(): Promise<void> {
     const { space, payloads } = this.store;
-    const mark = (await space.read<{ mark?: string }>('route'))?.mark;
+    const mark = (await space.read<{ mark?: string }>('figures'))?.mark;
     if (!payloads.spill || !mark) return;
     for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
       const blob = name.slice(payloads.folder.length + 1);

@@ -34,6 +34,16 @@ export class Space {
     return this.connection.command(name, this.prefix + key, args, options) as Promise<Reply>;
   }
 
+  /** The fields of a hash with their values, or the members of a sorted set with their scores, a page at a time. */
+  async *scan(command: 'hscan' | 'zscan', key: string): AsyncIterable<[string, string][]> {
+    let cursor = '0';
+    do {
+      let flat: string[];
+      [cursor, flat] = await this.command<[string, string[]]>(command, key, [cursor, 'COUNT', 1000]);
+      if (flat.length > 0) yield flat.flatMap((name, at) => (at % 2 ? [] : [[name, flat[at + 1] as string]]));
+    } while (cursor !== '0');
+  }
+
   /** A record that scripts keep as JSON. */
   async read<Record>(key: string, options?: CallOptions): Promise<Record | undefined> {
     const text = await this.command<string | null>('get', key, [], options);

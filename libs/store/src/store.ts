@@ -1,7 +1,9 @@
 import type { QueueOptions } from 'bullmq';
 import type { Route } from '#config';
 import type { Connection } from './connection/connection';
+import { ControlNumbers } from './control-numbers';
 import { queueNames, queueSpec, type Topic } from './jobs';
+import { migrate } from './migration/migrate';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { Space } from './space';
 import { readStatus, workLeft, type RouteStatus } from './status';
@@ -25,40 +27,55 @@ export function queueSpecs(
 export class Store {
   readonly routes: RouteStore[];
   readonly connection: Connection;
+  readonly controlNumbers: ControlNumbers;
   private readonly byName: Map<string, RouteStore>;
+  private migrated = false;
 
   constructor(
     routes: Route[],
     private readonly parts: StoreParts,
   ) {
     this.connection = parts.connection;
+    this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
     this.routes = routes.map((route) => new RouteStore(route, parts));
     this.byName = new Map(this.routes.map((store) => [store.route.name, store]));
+  }
+
+  /** It can be reached, and its data is in this version's format. */
+  get ready(): boolean {
+    return this.migrated && this.connection.ready;
   }
 
   route(name: string): RouteStore | undefined {
     return this.byName.get(name);
   }
 
-  /** Starts the workers that the services have registered. */
+  /** Migrates what an earlier version stored, and starts the workers that the services have registered. */
   async start(): Promise<void> {
-    const { connection, prefix } = this.parts;
+    const { connection, prefix, log } = this.parts;
+    await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
+    await migrate(await this.storedRoutes(), this.controlNumbers, log);
+    this.migrated = true;
     await connection.subscribe(topicsChannel(prefix), (text) => {
       const [route = '', topic] = text.split(' ');
       this.route(route)?.pulse.hear(topic as Topic);
     });
-    await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
     for (const { pulse, route } of this.routes) pulse.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
   }
 
   /** The routes that have work in the store and are not among `configured`. Their work stays until they are back. */
   async removedRoutes(configured: Route[], signal?: AbortSignal): Promise<RouteStatus[]> {
+    const removed = (await this.storedRoutes(signal)).filter(
+      ({ route }) => !configured.some(({ name }) => name === route),
+    );
+    const statuses = await Promise.all(removed.map((space) => readStatus(space, undefined, signal)));
+    return statuses.filter((status) => workLeft(status) > 0);
+  }
+
+  /** Every route that has run on this store, by name. */
+  private async storedRoutes(signal?: AbortSignal): Promise<Space[]> {
     const { connection, prefix } = this.parts;
     const names = (await connection.command('smembers', `${prefix}:routes`, [], { signal })) as string[];
-    const removed = names.filter((name) => !configured.some((route) => route.name === name)).sort();
-    const statuses = await Promise.all(
-      removed.map((name) => readStatus(new Space(connection, prefix, name), undefined, signal)),
-    );
-    return statuses.filter((status) => workLeft(status) > 0);
+    return names.sort().map((name) => new Space(connection, prefix, name));
   }
 }

@@ -1,5 +1,6 @@
 import {
   allRanges,
+  controlSeriesOf,
   factsInRun,
   factsOf,
   framedItem,
@@ -47,8 +48,8 @@ async function* parcelsOf(
 }
 
 /** Takes the next `count` numbers of a series, and gives the first. */
-function draw(used: Map<string, number>, series: string, count: number): number {
-  const first = (used.get(series) ?? 0) + 1;
+function draw(used: Map<string, number>, series: string, count: number, lowest = 1): number {
+  const first = Math.max(lowest, (used.get(series) ?? 0) + 1);
   used.set(series, first + count - 1);
   return first;
 }
@@ -67,12 +68,12 @@ export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }:
   const [seqs, controls, uses] = [new Map<string, number>(), new Map<string, number>(), new Map<string, number>()];
   const blocked = new Set<string>();
 
-  for (const { head, series, ordered, incomplete } of sealed) {
+  for (const { head, ordered, incomplete } of sealed) {
     const place = layouts.findIndex(({ id }) => id === head.layout);
     const [layout, { target }] = [layouts[place] as Layout, route.to[place] as Destination];
-    const numbers = head.each ? head.count : 1;
-    const seq = draw(seqs, head.destination, numbers);
-    const control = series === undefined ? undefined : draw(controls, series, numbers);
+    const seq = draw(seqs, head.destination, head.each ? head.count : 1);
+    const wanted = controlSeriesOf(head, layout, route, [route]);
+    const control = wanted && draw(controls, wanted.series, wanted.count, wanted.lowest);
     const chain = JSON.stringify([head.destination, head.key]);
     const hold = incomplete ?? (blocked.has(chain) ? 'it waits behind a held batch' : undefined);
     if (hold && ordered) blocked.add(chain);

@@ -5,10 +5,12 @@ import { quoted } from '../faults';
 import { BEYOND_ASCII } from './byte-text';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
+import { startAtSetting } from './series';
 import { delimiterSettings, delimiterSetting, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 
 const ID_LENGTH = 35;
+const MAX_CONTROL = 10 ** 14 - 1;
 const SYNTAX = /^[A-Z]{4}:[1-4]$/;
 const UNICODE_SYNTAX = /^UNO[WY]/;
 
@@ -28,6 +30,7 @@ export const edifactWriteShape = {
       application: envelopeText(14, 'The application reference in UNB.'),
       test: z.boolean().optional().describe('Marks the interchange as a test, or as production.'),
       acknowledge: z.boolean().optional().describe('Asks for a CONTRL message.'),
+      startAt: startAtSetting(MAX_CONTROL),
     })
     .default({})
     .describe("What the envelope says in place of the items' own values."),
@@ -101,7 +104,7 @@ export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
   return {
     ...EDIFACT,
     delimiters: settings.delimiters,
-    maxControl: 10 ** 14 - 1,
+    maxControl: MAX_CONTROL,
     referenceOffset: 'UNH+'.length,
     envelopeOf: (item, origin) => envelopeOf(settings, item, origin),
     syntaxOf: (envelope) => ({ repeats: repeats(envelope), decimalMark: envelope.decimalMark }),

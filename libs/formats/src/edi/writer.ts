@@ -8,6 +8,7 @@ import { isEnvelopeTag, type Standard } from './dialect';
 import type { Origin } from './envelopes';
 import { formatter } from './formatter';
 import { tagOf, type Delimiters } from './segment';
+import { seriesBetween } from './series';
 import type { EdiWriteSettings } from './settings';
 
 /** A group's or an interchange's trailer has six digits to count its items. */
@@ -166,13 +167,14 @@ export function ediWriter<Envelope extends Parties>(
         data[dialect.referenceOffset + place] = data[lastOffset + place] = zero + (rest % 10);
       }
     },
-    frame: ({ envelope, count, control = 1, timeMs }) =>
+    // A batch that is looked at before it has a number shows zero.
+    frame: ({ envelope, count, control = 0, timeMs }) =>
       frame(planOf(envelope), count, ((control - 1) % dialect.maxControl) + 1, timeMs),
     overheadBytes: (_count, envelope) => (envelope === undefined ? 0 : planOf(envelope).overheadBytes),
     fits: ({ count }) => count <= MAX_COUNT,
     series(key) {
       const { sender, receiver } = planOf(key).envelope;
-      return JSON.stringify([sender, receiver]);
+      return seriesBetween(sender, receiver);
     },
   };
 }

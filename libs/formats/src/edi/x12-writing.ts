@@ -2,11 +2,13 @@ import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
 import { quoted } from '../faults';
 import type { Origin } from './envelopes';
+import { startAtSetting } from './series';
 import { delimiterSettings, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 import { hasRepeats, X12 } from './x12-reading';
 
 const ID_LENGTH = 15;
+const MAX_CONTROL = 999_999_999;
 
 /** The functional group of the common transaction sets, for an item that does not name its own. */
 const GROUPS: Record<string, string> = {
@@ -29,6 +31,7 @@ export const x12WriteShape = {
       groupReceiver: envelopeText(ID_LENGTH, 'GS03. Follows `receiver` if that is set.'),
       test: z.boolean().optional().describe('Marks the interchange as a test, or as production, in ISA15.'),
       acknowledge: z.boolean().optional().describe('Asks for a TA1 in ISA14.'),
+      startAt: startAtSetting(MAX_CONTROL),
     })
     .default({})
     .describe("What the envelope says in place of the items' own values."),
@@ -71,7 +74,7 @@ export function x12Writing(settings: Settings): WriteDialect<Envelope> {
   return {
     ...X12,
     delimiters,
-    maxControl: 999_999_999,
+    maxControl: MAX_CONTROL,
     referenceOffset: 'ST*850*'.length,
     envelopeOf: (item, origin) => envelopeOf(settings.envelope, item, origin),
     syntaxOf: ({ interchangeVersion }) => ({ repeats: hasRepeats(interchangeVersion) }),

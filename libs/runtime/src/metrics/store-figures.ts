@@ -63,7 +63,7 @@ function readRoutes(store: Store): Promise<RouteReading[]> {
 
 /** While the store is away its figures are left out, so that a gap shows instead of a false zero. */
 export async function storeFigures(store: Store): Promise<Family[]> {
-  const routes = store.connection.ready ? await readRoutes(store).catch(() => undefined) : undefined;
+  const routes = store.ready ? await readRoutes(store).catch(() => undefined) : undefined;
   const single = (name: string, help: string, value: number) => family(name, help, [{ labels: {}, value }]);
   const up = single('store_up', '1 if this process reaches the store. Aggregate with min.', routes ? 1 : 0);
   if (!routes) return [up];

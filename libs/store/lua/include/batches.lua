@@ -28,6 +28,8 @@ local function countBatch(batch, sign)
   if batch.state == 'pending' then
     add('sealedItems', items)
     add('sealedBytes', sign * batch.bytesLeft)
+    destination.sealedItems = (destination.sealedItems or 0) + items
+    destination.sealedBytes = (destination.sealedBytes or 0) + sign * batch.bytesLeft
   end
 end
 
@@ -45,7 +47,7 @@ local function setHeld(id, batch, held)
   setListed('held', id, held)
 end
 
--- `draft` is { id, destination, head, count, bytes, chain?, each?, series?, held?, seq?, control?, request?, family?,
+-- `draft` is { id, destination, head, count, bytes, chain?, each?, held?, seq?, control?, request?, family?,
 -- attempts?, failures?, delayMs?, event?, pages?, retains?, replaces? }. It goes to the end of its chain, or else right after `previousId`.
 local function addBatch(draft, previousId)
   local id, destination = draft.id, editDestination(draft.destination)
@@ -55,9 +57,7 @@ local function addBatch(draft, previousId)
     failures = draft.failures, replaces = draft.replaces, state = 'pending', done = 0, attempts = draft.attempts or 0,
   })
   if not batch.seq then
-    local numbers = draft.each and draft.count or 1
-    batch.seq, destination.batches = destination.batches + 1, destination.batches + numbers
-    if draft.series then batch.control = call('HINCRBY', 'control-numbers', draft.series, numbers) - numbers + 1 end
+    batch.seq, destination.batches = destination.batches + 1, destination.batches + (draft.each and draft.count or 1)
   end
   if draft.pages then callOnAll('RPUSH', 'pages:' .. id, draft.pages) end
   for blob, count in pairs(draft.retains or none) do retainBlob(blob, count) end

@@ -104,7 +104,7 @@ local function conclude(reply, attachments)
 end
 
 local routeName = string.match(prefix, '{([^{}]*)}:$')
-local route = read('route') or {}
+local route = read('figures') or {}
 
 local function counter(name)
   return route[name] or 0
@@ -112,7 +112,7 @@ end
 
 local function setOnRoute(name, value)
   route[name] = value
-  write('route', route)
+  write('figures', route)
 end
 
 local function add(name, amount)

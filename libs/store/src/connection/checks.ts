@@ -5,7 +5,11 @@ import type { Endpoint } from './endpoint';
 import { isReply, type Link } from './link';
 
 /** The layout of keys and values that this version reads and writes. */
-const STORE_FORMAT = 1;
+const STORE_FORMAT = 2;
+
+const MARK_FORMAT = `
+if (redis.call('GET', KEYS[1]) or '1') == '1' then redis.call('SET', KEYS[1], ARGV[1]) end
+return redis.call('GET', KEYS[1])`;
 
 export type Info = Record<string, string | undefined>;
 
@@ -54,11 +58,15 @@ export function notReplayed(certain: boolean): FatalError {
   );
 }
 
-/** Marks a new store with the format's version, and refuses one that a later version has written. */
+/**
+ * Marks the store with this version's format, which stops the processes of earlier versions, and refuses a store that a
+ * later version has written. The routes' data is brought up to date afterwards, in `../migration`.
+ */
 export async function checkFormat(link: Link, key: string): Promise<void> {
   // Reading comes first because a server that is out of memory refuses any SET.
-  const found = (await link.send('get', [key])) ?? (await link.send('set', [key, STORE_FORMAT, 'NX', 'GET']));
-  if (found === null || found === String(STORE_FORMAT)) return;
+  let found = await link.send('get', [key]);
+  if (found === null || found === '1') found = await link.send('eval', [MARK_FORMAT, 1, key, STORE_FORMAT]);
+  if (found === String(STORE_FORMAT)) return;
   throw new FatalError(
     /^\d{1,9}$/.test(found as string)
       ? `its data has format ${found as string}, and this version of Millrace knows format ${STORE_FORMAT}. ` +

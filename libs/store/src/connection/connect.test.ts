@@ -33,7 +33,7 @@ describe('opening', () => {
     expect(await early).toBe('OK');
     expect(store).toMatchObject({ ready: true, memoryLimitBytes: 70_000_000 });
     expect(store.logged.map(({ level }) => level)).toEqual(['warn', 'info']);
-    expect(await store.command('get', 'millrace:format')).toBe('1');
+    expect(await store.command('get', 'millrace:format')).toBe('2');
     expect(await server.call('INFO', 'keyspace')).toContain('db3:keys=2');
   });
 
@@ -106,8 +106,8 @@ describe('opening', () => {
 
   test('refuses a newer format, but not under another prefix', async () => {
     const server = await valkey();
-    await server.call('SET', 'millrace:format', 2);
-    await expectRefusal(server.store, /format 2.*Upgrade/);
+    await server.call('SET', 'millrace:format', 3);
+    await expectRefusal(server.store, /format 3.*Upgrade/);
     expect((await opened({ ...server.store, prefix: 'other' })).ready).toBe(true);
   });
 

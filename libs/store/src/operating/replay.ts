@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { allRanges, rowsByBlob, seriesOf, type BatchHead } from '#batching';
+import { allRanges, rowsByBlob, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
 import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
@@ -29,9 +29,8 @@ export async function replay(desk: Desk, spot: Spot): Promise<string> {
     members: undefined,
     run: undefined,
   };
-  const series = seriesOf(layout, head.envelope);
   const draft = {
-    ...batchDraft(head, { ordered: layout.ordered, series }),
+    ...batchDraft(head, layout.ordered),
     retains: rowsByBlob(await allRanges(payloads, first)),
     pages: first.pages > 0 ? await space.command<string[]>('lrange', `pages:${first.id}`, [0, -1]) : undefined,
   };
