@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { BatchHead, DeadLetter } from '#batching';
 import type { Destination } from '#config';
-import type { Journal, Staged } from '#connectors';
+import type { Journal } from '#connectors';
 import { deadDraft, type BatchDraft } from './drafts';
+import { journalOf } from './journal';
 import { paceOf } from './limits';
 import type { RequestNews } from './requests';
 import type { RouteStore } from './route-store';
@@ -143,22 +144,7 @@ export class Shift {
   }
 
   journal(batch: string): Journal {
-    const { space } = this.store;
-    return {
-      load: async (parcelIds) => {
-        const texts = await space.command<(string | null)[]>('hmget', 'journal', parcelIds);
-        return texts.map((text) =>
-          text ? (JSON.parse((JSON.parse(text) as { staged: string }).staged) as Staged) : undefined,
-        );
-      },
-      record: async (files) => {
-        const entries = files.map(({ parcelId, staged }) => {
-          return { parcel: parcelId, staged: JSON.stringify(staged), name: staged.name.toWellFormed() };
-        });
-        const input = { token: this.token, batch, entries };
-        return (await space.run<{ reserved?: boolean[] }>('journal', input, { durable: true })).reserved;
-      },
-    };
+    return journalOf(this.store.space, this.token, batch);
   }
 
   /** Hands back whatever it still holds. */

@@ -8,6 +8,7 @@
 --   events?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
 
 -- @include dead-letters
+-- @include journal
 -- @include leases
 -- @include pacing
 -- @include requests
@@ -58,14 +59,6 @@ local function noteProgress(batch, destination, progress)
   countBatch(batch, 1)
   for _, name in ipairs({ 'delivered', 'dead', 'cancelled' }) do destination[name] = destination[name] + progress[name] end
   batch.failures = nil
-end
-
-local function clearJournal(destinationName, parcels)
-  for at, staged in ipairs(callOnAll('HMGET', 'journal', parcels)) do
-    local name = staged and cjson.decode(staged).name
-    if name and call('HGET', 'names:' .. destinationName, name) == parcels[at] then call('HDEL', 'names:' .. destinationName, name) end
-  end
-  callOnAll('HDEL', 'journal', parcels)
 end
 
 -- Gives a claimed call its place in the rate's window, or without `sentMs` takes it out.
