@@ -44,12 +44,12 @@ function Causes({ route: { name, dead }, cause: chosen }: Props) {
 
 function Letters({ route: { name }, cause }: Props) {
   const pages = usePages<DeadPage>(['routes', name, 'dead'], { cause });
-  const total = pages.data?.total;
+  const { total, asOf } = pages.data ?? {};
   const title = total ? counted(total, 'dead letter') : 'Dead letters';
   return (
     <Panel
       title={cause === undefined ? title : `${title} with this cause`}
-      aside={!!total && <AllLettersActions route={name} cause={cause} total={total} />}
+      aside={!!total && <AllLettersActions route={name} cause={cause} total={total} asOf={asOf} />}
     >
       <Loaded reading={pages}>
         {({ entries }) =>

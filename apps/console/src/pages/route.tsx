@@ -3,7 +3,6 @@ import { linkTo, useTitle } from '../address';
 import { post } from '../api';
 import { Action } from '../parts/action';
 import { BatchList } from '../parts/batch-list';
-import { AllHeldActions } from '../parts/mending';
 import { Empty } from '../parts/states';
 import { Badge } from '../parts/text';
 import { descriptionOf } from '../troubles';
@@ -59,13 +58,7 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
       label: 'Held',
       link: linkTo.held(name),
       figure: heldBatches,
-      view: (
-        <BatchList
-          route={name}
-          state="held"
-          aside={heldBatches > 1 && <AllHeldActions route={name} total={heldBatches} />}
-        />
-      ),
+      view: <BatchList route={name} state="held" />,
     },
     {
       id: 'dead',

@@ -41,27 +41,30 @@ function Confirmation(props: Question & Pick<ActionProps, 'label' | 'tone'> & { 
   );
 }
 
-/** A button that does one thing at a time, and says how it ended. */
+/** A button that does one thing at a time, and says how it ended. It asks and does what it stood for when pressed. */
 export function Action({ label, run, tone, confirm, disabled }: ActionProps) {
   const [phase, setPhase] = useState<'idle' | 'asking' | 'busy'>('idle');
+  const pressed = useRef({ run, confirm });
   async function act() {
     setPhase('busy');
-    const notice = await run().catch((error: Error) => ({ text: error.message, failed: true }));
+    const notice = await pressed.current.run().catch((error: Error) => ({ text: error.message, failed: true }));
     if (notice) notify(notice);
     setPhase('idle');
   }
   const press = () => {
     if (phase !== 'idle') return;
+    pressed.current = { run, confirm };
     if (confirm) setPhase('asking');
     else void act();
   };
+  const question = phase === 'asking' && pressed.current.confirm;
   const onAnswer = (yes: boolean) => (yes ? void act() : setPhase('idle'));
   return (
     <>
       <button type="button" class={tone} disabled={disabled} aria-busy={phase === 'busy'} onClick={press}>
         {label}
       </button>
-      {confirm && phase === 'asking' && <Confirmation {...confirm} label={label} tone={tone} onAnswer={onAnswer} />}
+      {question && <Confirmation {...question} label={label} tone={tone} onAnswer={onAnswer} />}
     </>
   );
 }

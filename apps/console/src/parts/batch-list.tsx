@@ -3,8 +3,8 @@ import { useRef } from 'preact/hooks';
 import type { Batch, BatchPage } from '#api';
 import { nowMs } from '../history';
 import { usePages } from '../reading';
-import { closingReason, count, duration, size, visible } from '../wording';
-import { BatchActions } from './mending';
+import { closingReason, count, counted, duration, size, visible } from '../wording';
+import { AllHeldActions, BatchActions } from './mending';
 import { Meter, Panel, Table } from './panel';
 import { Empty, Loaded, Pager } from './states';
 import { IdLink, Key, Time } from './text';
@@ -86,8 +86,7 @@ const LISTS: Record<ListedState, { title: string; columns: (keyof typeof CELLS)[
   },
 };
 
-export function BatchList(props: { route: string; state: ListedState; limit?: number; aside?: ComponentChildren }) {
-  const { route, state, limit = 25, aside } = props;
+export function BatchList({ route, state, limit = 25 }: { route: string; state: ListedState; limit?: number }) {
   const { title, columns: own, none } = LISTS[state];
   const columns = ['Batch', 'Destination', 'Key', ...own] as const;
   // New deliveries would push a row away just as it is clicked.
@@ -103,8 +102,12 @@ export function BatchList(props: { route: string; state: ListedState; limit?: nu
       ))}
     </tr>
   );
+  const { total = 0, asOf } = pages.data ?? {};
   return (
-    <Panel title={title} aside={aside}>
+    <Panel
+      title={total > 1 ? counted(total, 'held batch', 'held batches') : title}
+      aside={total > 1 && <AllHeldActions route={route} total={total} asOf={asOf} />}
+    >
       <Loaded reading={pages}>
         {({ entries }) =>
           entries.length > 0 ? (

@@ -38,10 +38,17 @@ export function LetterActions({ route, letter }: { route: string; letter: DeadLe
   );
 }
 
+/** A list as it is shown. An action on all of it leaves whatever has come since. */
+interface Shown {
+  route: string;
+  total: number;
+  asOf?: number;
+}
+
 /** For every dead letter of a route, or all with one cause. */
-export function AllLettersActions({ route, cause, total }: { route: string; cause?: string; total: number }) {
-  const { retry, discard } = deadActions(route, { all: true, cause });
-  const which = cause === undefined ? `All those of ${route}.` : `All those with the cause: ${cause}`;
+export function AllLettersActions({ route, cause, total, asOf }: Shown & { cause?: string }) {
+  const { retry, discard } = deadActions(route, { all: true, cause, asOf });
+  const which = cause === undefined ? `Those that ${route} has now.` : `Those that now have the cause: ${cause}`;
   const confirm = { title: `Discard ${counted(total, 'dead letter')}?`, text: `${which}\n${DISCARDING}` };
   return (
     <div class="actions">
@@ -51,9 +58,9 @@ export function AllLettersActions({ route, cause, total }: { route: string; caus
   );
 }
 
-export function AllHeldActions({ route, total }: { route: string; total: number }) {
+export function AllHeldActions({ route, total, asOf }: Shown) {
   const confirm = { title: `Skip ${counted(total, 'held batch', 'held batches')}?`, text: SKIPPING };
-  const run = (action: string, done: string) => () => mend(['routes', route, 'held', action], {}, done, 'held');
+  const run = (action: string, done: string) => () => mend(['routes', route, 'held', action], { asOf }, done, 'held');
   return (
     <div class="actions">
       <Action label="Retry all" run={run('retry', 'Retried')} />

@@ -1,6 +1,6 @@
 import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { listBatches, mendHeld, Refusal, replay, unknown } from '#store';
+import { countHeld, listBatches, mendHeld, Refusal, replay, unknown } from '#store';
 import { Call, Valid } from './calls';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
@@ -25,32 +25,35 @@ export class BatchesController {
   ): Promise<api.BatchPage> {
     const desk = this.desks.named(route);
     const [{ entries, next }, { now }] = await Promise.all([listBatches(desk, query.state, query), desk.gauge()]);
-    return { entries: entries.map((record) => batchView({ record })), next, now: iso(now) };
+    const held = query.state === 'held' ? await countHeld(desk) : undefined;
+    return { entries: entries.map((record) => batchView({ record })), next, now: iso(now), ...held };
   }
 
   @Call({
     method: 'post',
     path: '/api/routes/:route/held/retry',
     summary: 'Send every held batch',
+    body: api.HeldSelection,
     response: api.Mended,
   })
-  retryAll(@Param('route') route: string): Promise<api.Mended> {
-    return mendHeld(this.desks.named(route), 'retried');
+  retryAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
+    return mendHeld(this.desks.named(route), 'retried', selection);
   }
 
   @Call({
     method: 'post',
     path: '/api/routes/:route/held/skip',
     summary: 'Make dead letters of every held batch',
+    body: api.HeldSelection,
     response: api.Mended,
   })
-  skipAll(@Param('route') route: string): Promise<api.Mended> {
-    return mendHeld(this.desks.named(route), 'skipped');
+  skipAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
+    return mendHeld(this.desks.named(route), 'skipped', selection);
   }
 
   @Call({ method: 'post', path: '/api/batches/:id/retry', summary: 'Send a held batch', response: api.Mended })
   async retry(@Param('id') id: string): Promise<api.Mended> {
-    return mendHeld((await this.find(id, 'held', 'retried')).desk, 'retried', id);
+    return mendHeld((await this.find(id, 'held', 'retried')).desk, 'retried', { id });
   }
 
   @Call({
@@ -60,7 +63,7 @@ export class BatchesController {
     response: api.Mended,
   })
   async skip(@Param('id') id: string): Promise<api.Mended> {
-    return mendHeld((await this.find(id, 'held', 'skipped')).desk, 'skipped', id);
+    return mendHeld((await this.find(id, 'held', 'skipped')).desk, 'skipped', { id });
   }
 
   @Call({

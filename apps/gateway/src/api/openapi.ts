@@ -37,7 +37,7 @@ function operation({ path, summary, query, body, response }: CallSpec): object {
         schema,
       })),
     ],
-    requestBody: body && { required: true, content: content(body) },
+    requestBody: body && { required: !body.safeParse(undefined).success, content: content(body) },
     responses: { 200: { description: 'Done.', content: content(response) }, default: problem('An error.') },
   };
 }

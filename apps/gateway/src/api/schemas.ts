@@ -7,6 +7,7 @@ const count = z.int().nonnegative();
 const time = z.string().meta({ format: 'date-time' });
 const id = z.string().min(1).max(400);
 const next = z.string().optional().describe('Send it as ?next= for the following page. Absent on the last page.');
+const asOf = count.describe('Given to an action on all, it keeps that to the `total` which this list counted.');
 const pageOf = <Entry extends z.ZodType>(entry: Entry) => z.object({ entries: z.array(entry), next });
 
 export const Problem = z.looseObject({
@@ -144,7 +145,14 @@ export const Batch = z.object({
 
 /** `GET /api/routes/<route>/batches?state=`. Delivered ones come newest first, and the others oldest first. */
 export const BatchQuery = PageQuery.extend({ state: z.enum(['open', 'pending', 'held', 'delivered']) });
-export const BatchPage = pageOf(Batch).extend({ now: time });
+export const BatchPage = pageOf(Batch).extend({
+  now: time,
+  total: count.optional().describe('Of held batches.'),
+  asOf: asOf.optional(),
+});
+
+/** `POST /api/routes/<route>/held/retry` and `/held/skip`. */
+export const HeldSelection = z.object({ asOf: asOf.optional() }).optional();
 
 export const DeadLetter = z.object({
   id,
@@ -164,7 +172,7 @@ export const DeadLetter = z.object({
 
 /** `GET /api/routes/<route>/dead`, oldest first. */
 export const DeadQuery = PageQuery.extend({ cause: z.string().max(400).optional() });
-export const DeadPage = pageOf(DeadLetter).extend({ total: count });
+export const DeadPage = pageOf(DeadLetter).extend({ total: count, asOf });
 
 /** `GET /api/routes/<route>/dead/causes`, the most frequent first. */
 export const CausePage = pageOf(z.object({ cause: z.string(), count }));
@@ -191,7 +199,7 @@ export const DeadLetterDetail = DeadLetter.extend({ content: Content.optional() 
 /** `POST /api/routes/<route>/dead/retry` and `/dead/discard`. */
 export const DeadSelection = z.union([
   z.strictObject({ ids: z.array(id).min(1).max(10_000) }),
-  z.strictObject({ all: z.literal(true), cause: z.string().max(400).optional() }),
+  z.strictObject({ all: z.literal(true), cause: z.string().max(400).optional(), asOf: asOf.optional() }),
 ]);
 
 /** `POST /api/routes/<route>/dead/<id>/correct`. For a message, `content` is stored in the route's encoding. */
@@ -282,6 +290,7 @@ export type RouteDescription = z.infer<typeof RouteDescription>;
 export type Overview = z.infer<typeof Overview>;
 export type Batch = z.infer<typeof Batch>;
 export type BatchPage = z.infer<typeof BatchPage>;
+export type HeldSelection = z.infer<typeof HeldSelection>;
 export type DeadLetter = z.infer<typeof DeadLetter>;
 export type DeadPage = z.infer<typeof DeadPage>;
 export type CausePage = z.infer<typeof CausePage>;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { allRanges, parcelId, readTable, type BatchHead, type OpenBatch } from '#batching';
 import type { StoredBatch } from '../delivering';
 import { Refusal, type Desk, type Page, type Paging } from './desk';
@@ -44,6 +45,14 @@ export async function listBatches(
   }
   const records = await readBatches(desk, members);
   return { entries: records.flatMap((record) => (record?.stored?.state === state ? record : [])), next };
+}
+
+/** How many batches have been held since `asOf` or earlier. No other can come to be among them. */
+export async function countHeld(desk: Desk): Promise<{ total: number; asOf: number }> {
+  const { now: asOf } = await desk.gauge();
+  // Until that millisecond has passed, another batch could be held in it.
+  await sleep(2);
+  return { total: await desk.space.command<number>('zcount', 'held', ['-inf', asOf]), asOf };
 }
 
 /** The id by which a receiver knows it. */

@@ -63,21 +63,21 @@ export function deadListKey(cause: string | undefined): string {
   return cause === undefined ? 'dead' : `dead-by-cause:${cause}`;
 }
 
+/** `total` counts the letters up to `asOf`, which is the `order` of the latest, so an action can be kept to those. */
 export async function listLetters(
   desk: Desk,
   cause: string | undefined,
   paging: Paging,
-): Promise<Page<Letter> & { total: number }> {
+): Promise<Page<Letter> & { total: number; asOf: number }> {
   const key = deadListKey(cause);
-  const [{ entries, next }, total] = await Promise.all([
-    desk.page(key, paging),
-    desk.space.command<number>('zcard', key),
-  ]);
+  const { entries, next } = await desk.page(key, paging);
+  const { deadEver: asOf } = await desk.gauge();
+  const total = await desk.space.command<number>('zcount', key, ['-inf', asOf]);
   const letters = await readLetters(
     desk,
     entries.map(([id]) => id),
   );
-  return { entries: letters.filter((letter) => letter !== undefined), next, total };
+  return { entries: letters.filter((letter) => letter !== undefined), next, total, asOf };
 }
 
 export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cause: string; count: number }>> {

@@ -54,11 +54,11 @@ async function mendStep(desk: Desk, action: Mend['action'], letters: Letter[], m
   mended.step(given.length, await applyToLetters(desk, action, given), NOT_DEAD);
 }
 
-/** Letters go in the order in which they died. `all` stops at the last that existed when it began. */
+/** Letters go in the order in which they died. `all` stops at the last that existed when it began, or at `asOf`. */
 export async function mendLetters(
   desk: Desk,
   action: 'retried' | 'discarded',
-  selection: { ids: string[] } | { all: true; cause?: string },
+  selection: { ids: string[] } | { all: true; cause?: string; asOf?: number },
 ): Promise<Mended> {
   const mended = new Mended();
   if ('ids' in selection) {
@@ -71,7 +71,7 @@ export async function mendLetters(
     return mended;
   }
 
-  const { deadEver } = await desk.gauge();
+  const last = Math.min((await desk.gauge()).deadEver, selection.asOf ?? Infinity);
   let next: string | undefined;
   do {
     const page = await desk.page(deadListKey(selection.cause), { next, limit: STEP });
@@ -82,10 +82,10 @@ export async function mendLetters(
     await mendStep(
       desk,
       action,
-      found.flatMap((letter) => (letter && letter.order <= deadEver ? letter : [])),
+      found.flatMap((letter) => (letter && letter.order <= last ? letter : [])),
       mended,
     );
-    next = page.entries.some(([, order]) => order >= deadEver) ? undefined : page.next;
+    next = page.entries.some(([, order]) => order >= last) ? undefined : page.next;
   } while (next);
   return mended;
 }
@@ -108,13 +108,19 @@ export async function correctLetter(desk: Desk, { id, order, details }: Letter, 
   return Object.assign(new Mended(), { count: 1 });
 }
 
-/** Without `id`, every batch that is held when it begins. */
-export async function mendHeld(desk: Desk, action: 'retried' | 'skipped', id?: string): Promise<Mended> {
+/** Without `id`, every batch that is held when it begins, or has been since `asOf`. */
+export async function mendHeld(
+  desk: Desk,
+  action: 'retried' | 'skipped',
+  { id, asOf = Infinity }: { id?: string; asOf?: number } = {},
+): Promise<Mended> {
   const { space, store, route } = desk;
   const mended = new Mended();
-  const { now } = await desk.gauge();
+  const lastMs = Math.min((await desk.gauge()).now, asOf);
   for (let more = true; more;) {
-    const ids = id ? [id] : await space.command<string[]>('zrange', 'held', ['-inf', now, 'BYSCORE', 'LIMIT', 0, STEP]);
+    const ids = id
+      ? [id]
+      : await space.command<string[]>('zrange', 'held', ['-inf', lastMs, 'BYSCORE', 'LIMIT', 0, STEP]);
     const input = { token: randomUUID(), action, ids };
     const { missed } = await space.run<{ missed: string[] }>('mend-held', input, { durable: true });
     mended.step(ids.length, listOf(missed), 'It is not held.');
