@@ -62,7 +62,6 @@ export async function lettersOf(
       id,
       cause: causeOf('deliver', text),
       destinations: several ? [head.destination] : undefined,
-      dedupe: note.dedupe,
       details: {
         stage: 'deliver',
         error: boundedError(text),
@@ -71,6 +70,7 @@ export async function lettersOf(
         content,
         meta: note.meta,
         batch: head.id,
+        dedupe: note.dedupe,
       },
     };
   });

@@ -64,7 +64,7 @@ export class Batcher {
     }
   }
 
-  /** Adds a bulk's rows, but for those of the items in `skipped`. */
+  /** Adds a bulk's rows, but for the `skipped` ones. */
   assign(manifest: Manifest, skipped: ReadonlySet<number> = new Set()): void {
     const { intake, from, to } = manifest;
     const items = manifest.layouts.some((layout) => layout.reply) ? expandSpans(manifest.spans) : undefined;
@@ -128,13 +128,13 @@ export class Batcher {
       const bytes = manifest.sizes[row] as number;
       const offset = next;
       next += bytes;
-      const ordinal = manifest.ordinals[row] as number;
-      if (skipped.size > 0 && skipped.has(ordinal)) continue;
+      if (skipped.size > 0 && skipped.has(row)) continue;
       const records = manifest.records?.[row] ?? 1;
       const share = manifest.totals?.[row] ?? null;
 
       let member: Member | undefined;
       if (layout.reply && items) {
+        const ordinal = manifest.ordinals[row] as number;
         const request = messageId(manifest.route, manifest.intake, items.messages[ordinal] as number);
         member = [request, items.ns[ordinal] as number, bytes, records, share];
         if (this.moment.cancelled?.has(request)) {

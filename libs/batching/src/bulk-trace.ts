@@ -9,6 +9,8 @@ export interface BulkTrace extends Pick<Manifest, 'from' | 'to' | 'spans' | 'ord
   /** The rows of each destination. A row without a placement is a duplicate, or was cancelled. */
   rows: [destination: string, row: number, count: number][];
   placements: Placement[];
+  /** The rows whose destination had the item already, where the item is not a duplicate as a whole. */
+  repeatedRows?: number[];
   /** Ordinals. */
   duplicates: number[];
   dead: number[];

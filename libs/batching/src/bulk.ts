@@ -52,7 +52,7 @@ export class BulkBuilder {
   private readonly spans: number[] = [];
   private readonly dropped: number[] = [];
   private readonly dead: (Manifest['dead'][number] & { content?: Buffer })[] = [];
-  private readonly dedupe = { ordinals: [] as number[], keys: [] as string[] };
+  private readonly dedupe: Omit<NonNullable<Manifest['dedupe']>, 'forMs'> = { ordinals: [], keys: [] };
   private readonly index: Manifest['index'] = [];
   private items = 0;
   private rows = 0;
@@ -87,6 +87,7 @@ export class BulkBuilder {
     if (entry.dedupe && prepared.outputs.length > 0) {
       this.dedupe.ordinals.push(ordinal);
       this.dedupe.keys.push(entry.dedupe);
+      if (entry.only) (this.dedupe.only ??= []).push([ordinal, entry.only]);
     }
     this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.05 : 0);
     for (let at = 0; at < prepared.outputs.length; at++) {

@@ -22,6 +22,8 @@ export interface DeadDetails {
   skip?: number;
   /** The batch that it left. */
   batch?: string;
+  /** The `dedupe` key that it had in that batch. A repeat may reach the letter's destinations. */
+  dedupe?: string;
 }
 
 export interface DeadLetter {
@@ -31,8 +33,6 @@ export interface DeadLetter {
   details: DeadDetails;
   /** Absent if the item reached no destination. Otherwise a retry goes to these alone. */
   destinations?: string[];
-  /** A duplicate check that it must not leave behind. */
-  dedupe?: string;
 }
 
 const MAX_ERROR_LENGTH = 2000;

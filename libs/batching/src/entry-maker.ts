@@ -15,8 +15,11 @@ export class EntryMaker {
   /** `source` is what a dead letter keeps of the item. */
   ofItem(n: number, prepared: Prepared, item: Item, source: Item, form: 'record' | 'item'): Entry {
     const entry: Entry = { message: this.incoming.place, n: n - 1, prepared };
-    if (prepared.dedupe !== undefined && !this.incoming.only) {
+    const { only, retried } = this.incoming;
+    // An item that left its batch without a note of its key would be taken for a repeat of itself.
+    if (prepared.dedupe !== undefined && !(retried?.batch && !retried.dedupe)) {
       entry.dedupe = shortHash(prepared.dedupe, 22);
+      if (only) entry.only = only;
     }
     if (this.rules.keepsNotes) entry.notes = prepared.outputs.map((output) => this.note(item, output, entry.dedupe));
     if (prepared.faults?.length) {
@@ -46,11 +49,12 @@ export class EntryMaker {
 
   private note(item: Item, output: Output, dedupe: string | undefined): string {
     const { source } = this.rules.layouts[output.destination] as Layout;
-    if (!source) return '';
     const note: Note = {};
-    if (!output.verbatim && source !== 'message') note.item = jsonOf(item);
-    if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
-    if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
+    if (source) {
+      if (!output.verbatim && source !== 'message') note.item = jsonOf(item);
+      if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
+      if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
+    }
     if (dedupe) note.dedupe = dedupe;
     if (output.totals) note.totals = output.totals;
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';

@@ -1,6 +1,6 @@
 import type { MessageFacts } from '#core';
 import type { Prepared } from '#mapping';
-import type { DeadLetter } from './dead-letter';
+import type { DeadDetails, DeadLetter } from './dead-letter';
 
 /** A place in an intake: `n` items of its `message`th message, counted from 0, lie before it. */
 export interface Position {
@@ -17,6 +17,8 @@ export interface Incoming {
   readonly facts: MessageFacts;
   /** Limits a retry to the destinations that lack the item. */
   readonly only?: string[];
+  /** For a dead letter that is tried again. */
+  readonly retried?: DeadDetails;
 }
 
 /** An item that is ready for a bulk, or a message that is dead as a whole. */
@@ -29,6 +31,8 @@ export interface Entry {
   /** For each output, its `Note` as JSON, where the layout keeps one. */
   notes?: string[];
   dedupe?: string;
+  /** With `dedupe`, the destinations that a retry is limited to. */
+  only?: string[];
   dead?: DeadLetter;
   /** The dead letter's content, unless its details point to it already. */
   content?: Buffer;

@@ -51,7 +51,8 @@ export interface Manifest {
   dropped: number[];
   /** A dead message has no ordinal. */
   dead: { ordinal?: number; message: number; letter: DeadLetter }[];
-  dedupe?: { forMs: number; ordinals: number[]; keys: string[] };
+  /** `only` has the items that are tried again for some destinations alone. */
+  dedupe?: { forMs: number; ordinals: number[]; keys: string[]; only?: [ordinal: number, destinations: string[]][] };
   index: [ordinal: number, name: string, value: string][];
 }
 

@@ -21,7 +21,7 @@ export class RouteRules {
     this.openReader = openReader(route.read);
     this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
-    this.keepsNotes = this.layouts.some((layout) => layout.source);
+    this.keepsNotes = !!route.dedupe || this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
   }
 

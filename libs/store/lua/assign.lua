@@ -8,7 +8,8 @@
 --        sealed   [draft], in order; voided: [{ id, destination, head }], whose every item was cancelled
 --        counts   { destination: { open, cancelled } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
---        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, index, suffix }
+--        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, partly,
+--                   index, suffix }, where `seen` are new `dedupe` keys and `partly` is [{ key, lacking?, reached? }]
 -- Attachment: the bulk's trace.
 -- Output: { stale }, or { jobs: { destination: count }, more, nextDeadlineMs?, now }
 
@@ -86,6 +87,8 @@ if bulk then
   for _, key in ipairs(bulk.seen) do push(seen, seenUntil, key) end
   for _, key in ipairs(bulk.index) do push(index, '0', key .. bulk.suffix) end
   callOnAll('ZADD', 'seen', seen)
+  if #seen > 0 and call('EXISTS', 'lacking') == 1 then callOnAll('HDEL', 'lacking', bulk.seen) end
+  for _, change in ipairs(bulk.partly) do changeLacking(change.key, change.lacking, change.reached) end
   callOnAll('ZADD', 'index', index)
   if #index > 0 then call('SET', 'index-of:' .. bulk.id, table.concat(bulk.index)) end
 

@@ -2,7 +2,7 @@
 -- change, and which of its items were seen before. `assign` applies the plan if the route's `version` is still the same.
 --
 -- Input: reply? (the pace of the reply destination)
--- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: [key], cancelled: [id], room?,
+-- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
 --           noRoomForMs?, nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
 
 -- @include intakes
@@ -32,11 +32,12 @@ if line then
   addSlots(lines(stored[2]))
   if stored[4] ~= '' then addSlots(call('SMEMBERS', 'open-of:' .. stored[4])) end
 
-  local keys = lines(stored[3])
-  reply.seen = {}
+  local keys, seen = lines(stored[3]), {}
   for at, untilMs in ipairs(callOnAll('ZMSCORE', 'seen', keys)) do
-    if untilMs and tonumber(untilMs) > now then table.insert(reply.seen, keys[at]) end
+    if untilMs and tonumber(untilMs) > now then table.insert(seen, keys[at]) end
   end
+  reply.seen = {}
+  for at, lacking in ipairs(callOnAll('HMGET', 'lacking', seen)) do reply.seen[seen[at]] = lacking or '' end
 end
 
 reply.cancelled = call('SMEMBERS', 'cancelled')

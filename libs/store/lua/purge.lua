@@ -79,7 +79,8 @@ for _, kind in ipairs(earlyMs > 0 and kinds or none) do
   earlyMs = math.min(earlyMs, tonumber(lastMs) or earlyMs)
 end
 for _, kind in ipairs(kinds) do purge(kind.key, math.max(now - input.traceMs, earlyMs), kind.most, kind.forget) end
-purge('seen', now, 25 * MOST, function() end)
+local someLack = call('EXISTS', 'lacking') == 1
+purge('seen', now, 25 * MOST, function(key) if someLack then call('HDEL', 'lacking', key) end end)
 
 local oldestTraceMs
 for _, kind in ipairs(kinds) do

@@ -1,4 +1,4 @@
-import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
+import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch, type SeenKeys } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { batchDraft, eventText } from './drafts';
@@ -17,7 +17,8 @@ interface Look {
   now: number;
   flushMs?: number;
   bulk?: { line: string; splitMs: number };
-  seen?: string[];
+  /** By `dedupe` key, the destinations that lack its item, with commas between them. */
+  seen?: Record<string, string>;
   cancelled: string[];
   room?: number;
   noRoomForMs?: number;
@@ -38,6 +39,10 @@ interface Before {
   batch: OpenBatch;
   count: number;
   checkMs?: number;
+}
+
+function seenKeysOf({ seen = {} }: Look): SeenKeys {
+  return new Map(Object.entries(seen).map(([key, lacking]) => [key, lacking ? lacking.split(',') : []]));
 }
 
 function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
@@ -95,9 +100,9 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     [...before.values()].map(({ batch }) => batch),
   );
   const assignment = manifestText
-    ? new Assignment(JSON.parse(manifestText) as Manifest, listOf(look.seen), moment.cancelled)
+    ? new Assignment(JSON.parse(manifestText) as Manifest, seenKeysOf(look), moment.cancelled)
     : undefined;
-  if (assignment) batcher.assign(assignment.manifest, assignment.duplicates);
+  if (assignment) batcher.assign(assignment.manifest, assignment.check.repeatedRows);
 
   const released = assignment?.released() ?? [];
   const requests = new RequestUpdates();
@@ -136,5 +141,9 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
   const applied = await space.run<Applied>('assign', input, { attach });
   if (applied.stale) return { more: true };
   for (const [destination, count] of Object.entries(applied.jobs)) store.jobs.add(`deliver.${destination}`, count);
-  return { more: applied.more, waitMs: untilDeadline(applied), dead: assignment?.dead.map(({ letter }) => letter) };
+  return {
+    more: applied.more,
+    waitMs: untilDeadline(applied),
+    dead: assignment?.check.dead.map(({ letter }) => letter),
+  };
 }

@@ -4,8 +4,10 @@ import {
   expandSpans,
   type Batcher,
   type BulkTrace,
+  type DuplicateCheck,
   type Layout,
   type Manifest,
+  type SeenKeys,
 } from '#batching';
 import { messageId } from '#core';
 import { deadDraft, indexKey } from './drafts';
@@ -13,34 +15,23 @@ import type { RequestUpdates } from './requests';
 
 /** What becomes of a bulk's items, apart from which batches they join. */
 export class Assignment {
-  /** Ordinals. */
-  readonly duplicates: Set<number>;
-  /** By ordinal. */
-  private readonly newKeys: Map<number, string>;
-  readonly dead: Manifest['dead'];
+  readonly check: DuplicateCheck;
 
-  /** `seen` are those of its duplicate checks that the store has. The items of `cancelled` requests leave none. */
   constructor(
     readonly manifest: Manifest,
-    seen: string[],
+    seen: SeenKeys,
     cancelled: ReadonlySet<string>,
   ) {
-    ({
-      duplicates: this.duplicates,
-      newKeys: this.newKeys,
-      dead: this.dead,
-    } = checkDuplicates(manifest, seen, cancelled));
+    this.check = checkDuplicates(manifest, seen, cancelled);
   }
 
   /** The blob of each row and dead content that duplicates will never need. */
   released(): string[] {
-    const { manifest, duplicates } = this;
-    if (duplicates.size === 0) return [];
-    const rows = manifest.ordinals.filter((ordinal) => duplicates.has(ordinal));
-    const dead = manifest.dead.filter(({ ordinal = -1 }) => duplicates.has(ordinal));
+    const { manifest, check } = this;
+    const kept = new Set(check.dead.map(({ letter }) => letter.id));
     return [
-      ...rows.map(() => manifest.blob as string),
-      ...dead.flatMap(({ letter }) => letter.details.content?.[0] ?? []),
+      ...[...check.repeatedRows].map(() => manifest.blob as string),
+      ...manifest.dead.flatMap(({ letter }) => (kept.has(letter.id) ? [] : (letter.details.content?.[0] ?? []))),
     ];
   }
 
@@ -48,21 +39,30 @@ export class Assignment {
   tellCallers(updates: RequestUpdates): void {
     const { route, intake, layouts, slices, ordinals, spans, from, to } = this.manifest;
     const idOf = (place: number) => messageId(route, intake, place);
-    const onTheirWay = new Set(
-      slices.flatMap(({ layout, row, count }) => (layouts[layout]?.reply ? ordinals.slice(row, row + count) : [])),
+    const { duplicates, repeatedRows, changes, dead } = this.check;
+    const replyTo = layouts.find(({ reply }) => reply)?.destination as string;
+    /** By ordinal, for the items that go to the reply destination. */
+    const rows = new Map<number, number>();
+    for (const { layout, row: first, count } of slices) {
+      if (layouts[layout]?.reply)
+        for (let row = first; row < first + count; row++) rows.set(ordinals[row] as number, row);
+    }
+    const keys = new Map(
+      changes.flatMap(({ ordinal, key, reached }) => (reached.includes(replyTo) ? [[ordinal, key]] : [])),
     );
-    const errors = new Map(this.dead.map(({ ordinal, letter }) => [ordinal, letter.details.error]));
+    const errors = new Map(dead.map(({ ordinal, letter }) => [ordinal, letter.details.error]));
     const dropped = new Set(this.manifest.dropped);
     const { messages, ns } = expandSpans(spans);
     messages.forEach((place, ordinal) => {
       const [id, n, error] = [idOf(place), ns[ordinal] as number, errors.get(ordinal)];
-      const state = this.duplicates.has(ordinal) ? 'duplicate' : dropped.has(ordinal) ? 'dropped' : 'accepted';
-      const key = this.newKeys.get(ordinal);
-      if (key) (updates.of(id).seen ??= []).push(key);
-      if (state === 'accepted' && onTheirWay.has(ordinal)) updates.of(id).left++;
+      const [row, key] = [rows.get(ordinal), keys.get(ordinal)];
+      const isRepeat = duplicates.has(ordinal) || repeatedRows.has(row ?? -1);
+      const state = isRepeat ? 'duplicate' : dropped.has(ordinal) ? 'dropped' : 'accepted';
+      if (key) (Object.assign(updates.of(id), { destination: replyTo }).seen ??= []).push(key);
+      if (state === 'accepted' && row !== undefined) updates.of(id).left++;
       else updates.tell(id, error === undefined ? [n, 200, JSON.stringify({ state })] : [n, 422, error]);
     });
-    for (const { ordinal, message, letter } of this.dead) {
+    for (const { ordinal, message, letter } of dead) {
       if (ordinal === undefined)
         updates.tell(idOf(message), [(letter.details.skip ?? 0) + 1, 422, letter.details.error]);
     }
@@ -72,15 +72,19 @@ export class Assignment {
   /** The `bulk` of `lua/assign.lua`. */
   describe(nowMs: number): object {
     const { id, intake, blob, newItems, dropped, dedupe, index } = this.manifest;
+    const { duplicates, changes, dead } = this.check;
     return {
       id,
       intake,
       blob,
       items: newItems,
       dropped: dropped.length,
-      duplicates: this.duplicates.size,
-      dead: this.dead.map(({ letter }) => deadDraft(letter)),
-      seen: [...this.newKeys.values()],
+      duplicates: duplicates.size,
+      dead: dead.map(({ letter }) => deadDraft(letter)),
+      seen: changes.flatMap(({ key, isNew }) => (isNew ? key : [])),
+      partly: changes.flatMap(({ key, isNew, reached, lacking }): object | [] =>
+        !isNew ? { key, reached } : lacking.length > 0 ? { key, lacking } : [],
+      ),
       seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
       index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],
       suffix: id.slice(id.lastIndexOf('-k') + 2),
@@ -89,6 +93,8 @@ export class Assignment {
 
   trace({ placements }: Batcher, splitMs: number, assignedMs: number): Buffer {
     const { from, to, spans, ordinals, dropped, index, slices, layouts } = this.manifest;
+    const { duplicates, dead } = this.check;
+    const repeatedRows = [...this.check.repeatedRows].filter((row) => !duplicates.has(ordinals[row] as number));
     const rows: BulkTrace['rows'] = [];
     for (const { layout, row, count } of slices) {
       const { destination } = layouts[layout] as Layout;
@@ -98,9 +104,10 @@ export class Assignment {
     }
     return encodeTrace({
       ...{ from, to, spans, ordinals, dropped, index, splitMs, assignedMs, rows, placements },
-      duplicates: [...this.duplicates],
-      dead: this.dead.flatMap(({ ordinal }) => ordinal ?? []),
-      deadMessages: this.dead.flatMap(({ ordinal, message }) => (ordinal === undefined ? message : [])),
+      repeatedRows: repeatedRows.length > 0 ? repeatedRows : undefined,
+      duplicates: [...duplicates],
+      dead: dead.flatMap(({ ordinal }) => ordinal ?? []),
+      deadMessages: dead.flatMap(({ ordinal, message }) => (ordinal === undefined ? message : [])),
     });
   }
 }

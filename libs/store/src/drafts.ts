@@ -53,7 +53,7 @@ export function batchDraft(head: BatchHead, ordered: boolean): BatchDraft {
 }
 
 export function deadDraft({ details, ...letter }: DeadLetter): object {
-  return { ...letter, details: JSON.stringify(details), blob: details.content?.[0] };
+  return { ...letter, details: JSON.stringify(details), blob: details.content?.[0], dedupe: details.dedupe };
 }
 
 /** The `index` set has a member for each bulk in which a value occurs: this, and then the bulk's intake and place. */

@@ -10,8 +10,9 @@ export interface RequestNews {
   ended?: true;
   sealed?: true;
   outcomes?: string;
-  /** The duplicate checks that its items have left, which its cancellation takes back. */
+  /** The `dedupe` keys of its items. If it is cancelled, a repeat may reach the reply `destination`. */
   seen?: string[];
+  destination?: string;
 }
 
 export interface RequestState {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { Batcher, BulkBuilder, checkDuplicates, ItemMaker, MemoryShelf } from '#batching';
-import type { DeadLetter, Entry, OpenBatch, RouteRules, SealedBatch } from '#batching';
+import type { DeadLetter, DuplicateCheck, Entry, Manifest, OpenBatch, RouteRules, SealedBatch } from '#batching';
 import { bulkId, messageId, stampOf, type MessageFacts } from '#core';
 import { gunzipped } from '#formats';
 import type { TestCase, TestMessage } from './case';
@@ -14,7 +14,7 @@ export class Rehearsal {
   readonly origins = new Map<string, MessageFacts>();
   readonly counts = { messages: 0, items: 0, dropped: 0, duplicates: 0 };
   private open: OpenBatch[] = [];
-  private readonly seenUntilMs = new Map<string, number>();
+  private readonly seen = new Map<string, { untilMs: number; lacking: string[] }>();
   private nowMs = 0;
   private stampMicroseconds = 0;
 
@@ -68,11 +68,9 @@ export class Rehearsal {
     const bulk = builder.build(names, { from: { message: 0, n: 0 }, to: { message: 1, n: 0 } });
     const { manifest } = bulk;
 
-    const seen = manifest.dedupe?.keys.filter((key) => (this.seenUntilMs.get(key) ?? 0) > this.nowMs) ?? [];
-    const { duplicates, newKeys, dead } = checkDuplicates(manifest, seen);
-    for (const key of newKeys.values()) this.seenUntilMs.set(key, this.nowMs + (route.dedupe?.for ?? 0));
+    const { duplicates, repeatedRows, dead } = this.checkDuplicates(manifest);
     const batcher = this.plan();
-    batcher.assign(manifest, duplicates);
+    batcher.assign(manifest, repeatedRows);
     this.apply(batcher);
 
     this.shelf.keep(bulk, batcher);
@@ -82,6 +80,19 @@ export class Rehearsal {
     this.counts.items += manifest.newItems;
     this.counts.dropped += manifest.dropped.length;
     this.counts.duplicates += duplicates.size;
+  }
+
+  private checkDuplicates(manifest: Manifest): DuplicateCheck {
+    const seen = new Map<string, string[]>();
+    for (const key of manifest.dedupe?.keys ?? []) {
+      const known = this.seen.get(key);
+      if (known && known.untilMs > this.nowMs) seen.set(key, known.lacking);
+      else this.seen.delete(key);
+    }
+    const check = checkDuplicates(manifest, seen);
+    const untilMs = this.nowMs + (this.rules.route.dedupe?.for ?? 0);
+    for (const { key, lacking } of check.changes) this.seen.set(key, { untilMs, ...this.seen.get(key), lacking });
+    return check;
   }
 
   private async split(facts: MessageFacts, content: Buffer): Promise<Entry[]> {

@@ -71,6 +71,7 @@ function fateOf(
   for (const passage of passages) {
     if (passage.bulk.trace?.duplicates.includes(passage.ordinal)) continue;
     for (const leg of passage.legs) {
+      if (leg.end === 'repeat') continue;
       const spot = leg.spots.at(-1);
       latest.set(leg.destination, {
         destination: leg.destination,
@@ -109,7 +110,12 @@ function passageEvents({ bulk: { id, trace }, ordinal, legs }: Journey['passages
       ? 'duplicate'
       : undefined;
   const ways = legs.flatMap(({ destination, spots, end }): TraceEvent[] => [
-    { at, event: end === 'left' ? 'cancelled' : 'assigned', destination, batch: spots[0] && idOfSpot(spots[0]) },
+    {
+      at,
+      event: end === 'repeat' ? 'duplicate' : end === 'left' ? 'cancelled' : 'assigned',
+      destination,
+      batch: spots[0] && idOfSpot(spots[0]),
+    },
     ...spots.flatMap(batchEvents),
   ]);
   return [{ at: iso(trace.splitMs), event: 'split', detail: `into ${id}` }, ...(left ? [{ at, event: left }] : ways)];

@@ -51,7 +51,8 @@ export class Bench {
       for (const entry of entries) builder.add(entry);
       const names = { id: `r-k${stamp}-0`, route: 'r', intake: '0000000000', attempt: '1' };
       bulk = builder.build(names, span ?? { from: { message: 0, n: 0 }, to: { message: 0, n: 0 } });
-      batcher.assign(JSON.parse(JSON.stringify(bulk.manifest)), skipped);
+      const rows = bulk.manifest.ordinals.flatMap((ordinal, row) => (skipped?.has(ordinal) ? row : []));
+      batcher.assign(JSON.parse(JSON.stringify(bulk.manifest)), new Set(rows));
       this.shelf.keep(bulk, batcher);
     }
     this.open = [...batcher.open.values()];

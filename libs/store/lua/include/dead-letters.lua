@@ -2,6 +2,7 @@
 -- then stays under `mended:` for the trace.
 
 -- @include blobs
+-- @include duplicates
 
 local function listDeadLetter(id, letter, listed)
   local function list(key) if listed then call('ZADD', key, letter.order, id) else call('ZREM', key, id) end end
@@ -15,7 +16,7 @@ end
 -- `draft` is { id, cause, details, blob?, destinations?, dedupe? }, and brings a reference to `blob` with it. Without
 -- `destinations` the item reached none. An item that dies for a second destination stays one dead letter.
 local function addDeadLetter(draft)
-  if draft.dedupe then call('ZREM', 'seen', draft.dedupe) end
+  if draft.dedupe then allowRepeat(draft.dedupe, draft.destinations) end
   local letter = edit('dead:' .. draft.id)
   if letter then
     if draft.blob then releaseBlob(draft.blob, 1) end

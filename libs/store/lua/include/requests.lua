@@ -1,6 +1,8 @@
 -- A request is a message on a reply route. Its record counts the items whose outcome is `left` to come, and lives until
 -- it has them all. The outcomes are lines of JSON, which only gateways read.
 
+-- @include duplicates
+
 local KEPT_ANSWER_MS = 24 * 3600 * 1000
 local UNFETCHED_ANSWER_MS = 60 * 1000
 local answered = {}
@@ -19,14 +21,15 @@ local function completeRequest(id, request, outcomes)
   write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
 end
 
--- `news` is { id, left?, ended?, sealed?, outcomes?, seen? }, where `left` is a change and `seen` are duplicate checks.
+-- `news` is { id, left?, ended?, sealed?, outcomes?, seen?, destination? }, where `left` is a change and `seen` are the
+-- `dedupe` keys of its items for the reply `destination`.
 local function updateRequest(news)
   local request = read('request:' .. news.id)
   if not request or request.complete then return end
   request.left = request.left + (news.left or 0)
   request.ended, request.sealed = request.ended or news.ended, request.sealed or news.sealed
   for _, key in ipairs(news.seen or none) do
-    request.seen = request.seen or {}
+    request.seen, request.destination = request.seen or {}, news.destination
     table.insert(request.seen, key)
   end
   if request.sealed then request.seen = nil end
@@ -50,7 +53,7 @@ local function abandonRequest(id)
     request.cancelled = true
     if not (request.each and request.ended) then call('SADD', 'cancelled', id) end
     -- The caller is told that it was not sent, so sending it again is no duplicate.
-    callOnAll('ZREM', 'seen', request.seen or none)
+    for _, key in ipairs(request.seen or none) do allowRepeat(key, request.destination and { request.destination }) end
     -- A plan that was made before this must not seal it.
     setOnRoute('version', stampAfter(route.version))
   end

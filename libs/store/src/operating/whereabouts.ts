@@ -26,8 +26,8 @@ export interface Leg {
   destination: string;
   /** The batch that it joined, and then each that took the place of the one before. */
   spots: Required<Spot>[];
-  /** It never joined a batch or was taken out again; or the batch that would tell more is purged. */
-  end?: 'left' | 'purged';
+  /** The destination had it already; it was cancelled before its batch was sealed; or what would tell more is purged. */
+  end?: 'repeat' | 'left' | 'purged';
 }
 
 /** Oldest first. A message has its first reading and its retries, and an item only its retries. */
@@ -122,6 +122,7 @@ export function legsOf(ledger: Ledger, { bulk, ordinal }: Passage): Promise<Leg[
   const seats = (bulk.trace && seatsOf(bulk.trace).get(ordinal)) ?? [];
   return Promise.all(
     seats.map(async ({ destination, row, batch, place: given }): Promise<Leg> => {
+      if (bulk.trace?.repeatedRows?.includes(row)) return { destination, spots: [], end: 'repeat' };
       const record = batch && (await ledger.batches.get(batch));
       if (!record) return { destination, spots: [], end: batch ? 'purged' : 'left' };
       // Requests that are cancelled out of an open batch move the others up.
