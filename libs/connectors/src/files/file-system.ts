@@ -53,14 +53,19 @@ export interface FileSystem {
   readonly local: boolean;
   /** How many calls are worth having under way at once. */
   readonly overlap: number;
+  /**
+   * True for a disk and for OpenSSH, where a file stays as it was written and can be read any number of times. Other
+   * servers may take an upload away, hide it, or remove a file that is read.
+   */
+  isOrdinary(): Promise<boolean>;
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
   /** Only where the disk tells of changes. It misses a few, such as a write through a link in another folder. */
   watch?(folder: string): Watch | undefined;
   facts(path: string): Promise<Facts | undefined>;
   /** Opens a file for one short task. Writing creates or empties it. */
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T>;
-  /** Opens a file for a stream, which may take as long as it likes. */
-  open(path: string, mode: 'read' | 'write'): Promise<OpenFile>;
+  /** Opens a file for a stream, which may take as long as it likes. `create` writes, and fails if the file exists. */
+  open(path: string, mode: 'read' | 'write' | 'create'): Promise<OpenFile>;
   /** Creates or empties each file, fills it and syncs it. After a failure, parts of them may be there. */
   writeAll(files: WholeFile[], signal: AbortSignal): Promise<void>;
   /** One step, after which `from` is gone. The caller sees to it that `to` is free. */
@@ -103,6 +108,11 @@ export function codedError(code: string, message: string): Error {
 
 export const MISSING = ['ENOENT', 'ENOTDIR'];
 export const DENIED = ['EACCES', 'EPERM'];
+
+/** The disk or server answered, and did not do what was asked. After any other failure it may have done it. */
+export function isRefusal(error: unknown): boolean {
+  return errorCode(error) !== undefined && !hasCode(error, ['EIO', 'ETIMEDOUT', 'EAUTH']);
+}
 
 export function hasCode(error: unknown, codes: readonly string[]): boolean {
   return codes.includes(errorCode(error) as string);

@@ -15,6 +15,9 @@ export interface UseRecord {
   save(use: FolderUse): Promise<void>;
 }
 
+/** A folder that has been used is not there any more. */
+export class FolderMissingError extends Error {}
+
 /**
  * The folder of a mailbox or a destination. It is created at its first use only. After that its absence means that a share
  * is not mounted, or that somebody has moved it, and a new one would be a folder in which the partner never looks.
@@ -43,7 +46,7 @@ export class RootFolder {
     use ??= await this.presentUse();
     if (!use) {
       if (earlier) {
-        throw new Error(
+        throw new FolderMissingError(
           `${location} is missing. It has been used before, so it is not created again. Mount it, put it back, or create it yourself.`,
         );
       }
@@ -51,7 +54,7 @@ export class RootFolder {
       use = {};
     }
     if (earlier?.mounted && !use.mounted && (await fs.list(path, () => true)).length === 0) {
-      throw new Error(
+      throw new FolderMissingError(
         `${location} is empty, and what was mounted on it is gone. Mount it again. To use the bare folder instead, create a folder named .millrace in it.`,
       );
     }

@@ -59,37 +59,44 @@ export async function closingAfter<T>(file: OpenFile, task: (file: OpenFile) => 
   return result;
 }
 
-/** Writes a whole file and syncs it, with several writes under way. After a failure, part of it may be there. */
+/** Fills an empty file and syncs it, with several writes under way. After a failure, part of it may be there. */
+export async function fillFile(
+  file: OpenFile,
+  content: Buffer | AsyncIterable<Buffer>,
+  signal?: AbortSignal,
+): Promise<void> {
+  const writes = new Pipeline<void>();
+  const syncs = new Pipeline<void>();
+  let [offset, syncAtBytes] = [0, SYNC_AHEAD_BYTES];
+  try {
+    for await (const block of inBlocks(content, file.blockBytes)) {
+      signal?.throwIfAborted();
+      while (writes.length >= file.depth) await writes.next();
+      writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
+      offset += block.length;
+      if (offset < syncAtBytes) continue;
+      if (syncs.length > 0) await syncs.next();
+      // Writing never waits for a slow disk's sync: the next one is due only after its end.
+      const dueBytes = offset + SYNC_AHEAD_BYTES;
+      syncAtBytes = Infinity;
+      syncs.add((file.syncAhead?.() ?? file.sync()).finally(() => (syncAtBytes = dueBytes)));
+    }
+    while (writes.length > 0) await writes.next();
+    if (syncs.length > 0) await syncs.next();
+  } finally {
+    await Promise.all([writes.settle(), syncs.settle()]);
+  }
+  await file.sync();
+}
+
+/** Creates or empties a file, and fills it. */
 export async function writeFile(
   fs: FileSystem,
   path: string,
   content: Buffer | AsyncIterable<Buffer>,
   signal?: AbortSignal,
 ): Promise<void> {
-  const fill = async (file: OpenFile) => {
-    const writes = new Pipeline<void>();
-    const syncs = new Pipeline<void>();
-    let [offset, syncAtBytes] = [0, SYNC_AHEAD_BYTES];
-    try {
-      for await (const block of inBlocks(content, file.blockBytes)) {
-        signal?.throwIfAborted();
-        while (writes.length >= file.depth) await writes.next();
-        writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
-        offset += block.length;
-        if (offset < syncAtBytes) continue;
-        if (syncs.length > 0) await syncs.next();
-        // Writing never waits for a slow disk's sync: the next one is due only after its end.
-        const dueBytes = offset + SYNC_AHEAD_BYTES;
-        syncAtBytes = Infinity;
-        syncs.add((file.syncAhead?.() ?? file.sync()).finally(() => (syncAtBytes = dueBytes)));
-      }
-      while (writes.length > 0) await writes.next();
-      if (syncs.length > 0) await syncs.next();
-    } finally {
-      await Promise.all([writes.settle(), syncs.settle()]);
-    }
-    await file.sync();
-  };
+  const fill = (file: OpenFile) => fillFile(file, content, signal);
   await (Buffer.isBuffer(content)
     ? fs.withFile(path, 'write', fill)
     : closingAfter(await fs.open(path, 'write'), fill));

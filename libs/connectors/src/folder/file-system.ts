@@ -23,11 +23,12 @@ import { callsFor, directCalls, type SystemCalls } from './system-calls';
 import { UncachedFile } from './uncached';
 import { FolderWatch } from './watch';
 
-const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
+const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
 /** A link or a FIFO put in a file's place must neither lead elsewhere nor block. */
 const FLAGS = {
   read: O_RDONLY | O_NOFOLLOW | O_NONBLOCK,
   write: O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK,
+  create: O_WRONLY | O_CREAT | O_EXCL,
 };
 const QUICK_BYTES = 64 * KiB;
 /** Syncs that are under way together share one commit of the file system's journal. */
@@ -104,6 +105,10 @@ export class LocalFileSystem implements FileSystem {
     return this.chosen.calls;
   }
 
+  isOrdinary(): Promise<boolean> {
+    return Promise.resolve(true);
+  }
+
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     let names = await this.calls.slow<string[]>('readdir', systemPath(folder));
     if (names.some(isLossy)) {
@@ -134,11 +139,13 @@ export class LocalFileSystem implements FileSystem {
     }
   }
 
-  async open(path: string, mode: 'read' | 'write', uncached = mode === 'write'): Promise<OpenFile> {
+  async open(path: string, mode: keyof typeof FLAGS, uncached = mode !== 'read'): Promise<OpenFile> {
     const { calls } = this;
     const fd = await calls.quick<number>('open', systemPath(path), FLAGS[mode]);
     const file = new LocalFile(calls, fd);
-    return uncached && calls === directCalls ? new UncachedFile(file, calls, fd, mode) : file;
+    return uncached && calls === directCalls
+      ? new UncachedFile(file, calls, fd, mode === 'read' ? mode : 'write')
+      : file;
   }
 
   async withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {

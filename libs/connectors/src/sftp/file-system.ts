@@ -22,6 +22,7 @@ import type { Account, Request } from './session';
 const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
 /** A quarter of the handles that a pool allows, so that the server has work while a group's answers travel. */
 const WRITTEN_TOGETHER = 20;
+const FLAGS = { read: 'r', write: 'w', create: 'wx' } as const;
 
 export class SftpFileSystem implements FileSystem {
   readonly local = false;
@@ -35,6 +36,10 @@ export class SftpFileSystem implements FileSystem {
 
   private async request<T = void>(what: string, send: Request<T>): Promise<T> {
     return (await this.pool.session()).request(what, send);
+  }
+
+  async isOrdinary(): Promise<boolean> {
+    return (await this.pool.session()).isOpenSsh;
   }
 
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
@@ -67,12 +72,11 @@ export class SftpFileSystem implements FileSystem {
     );
   }
 
-  async open(path: string, mode: 'read' | 'write'): Promise<OpenFile> {
+  async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {
     const session = await this.pool.session();
-    const opening = session.request<Buffer>(`open ${path}`, (sftp, done) =>
-      sftp.open(path, mode === 'read' ? 'r' : 'w', done),
-    );
-    return new SftpFile(session, await (mode === 'read' ? opening : opening.catch(explainWriteFailure)), path, mode);
+    const opening = session.request<Buffer>(`open ${path}`, (sftp, done) => sftp.open(path, FLAGS[mode], done));
+    if (mode === 'read') return new SftpFile(session, await opening, path, mode);
+    return new SftpFile(session, await opening.catch(explainWriteFailure), path, 'write');
   }
 
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {

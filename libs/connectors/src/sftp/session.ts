@@ -7,7 +7,7 @@ import { errorCode, errorText, KiB, onAbort } from '#core';
 import { codedError } from '../files/file-system';
 import { Traffic } from './traffic';
 
-export type Account = Omit<SftpTarget, 'kind' | 'path' | 'name' | 'exists'>;
+export type Account = Omit<SftpTarget, 'kind' | 'path' | 'name' | 'exists' | 'staging'>;
 export type Request<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
 
 /** A server that still answers keep-alives may take this many timeouts over a request, such as a large sync. */
@@ -75,6 +75,10 @@ export class Session {
     return this.pending.size + this.openFiles + this.traffic.carriedBytes / BYTES_PER_LOAD;
   }
 
+  get isOpenSsh(): boolean {
+    return (this.sftp as unknown as Undeclared)._isOpenSSH === true;
+  }
+
   offers(extension: string): boolean {
     return extension in (this.sftp as unknown as Undeclared)._extensions;
   }
@@ -103,7 +107,7 @@ export class Session {
    * gives nothing on other servers, where that channel is refused, or once it has ended.
    */
   async requestAside<T = void>(what: string, send: Request<T>): Promise<T | undefined> {
-    if (!(this.sftp as unknown as Undeclared)._isOpenSSH) return undefined;
+    if (!this.isOpenSsh) return undefined;
     this.side ??= this.request<SFTPWrapper>('open a second channel', (_, done) => this.client.sftp(done)).then(
       (side) => side.on('error', () => undefined),
       () => undefined,
