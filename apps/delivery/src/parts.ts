@@ -1,13 +1,9 @@
 import {
-  addTotals,
   allRanges,
-  bytesOfRows,
+  headOfRows,
   parcelId,
-  rangesOfRows,
-  readNotes,
   readTable,
   rowsByBlob,
-  zeroTotals,
   type BatchHead,
   type Layout,
   type Shelf,
@@ -17,15 +13,10 @@ import { batchDraft, type BatchDraft, type Claimed } from '#store';
 
 // The batches that take the place of one which cannot go on as it is. They need its rows anew.
 
-function partOf(whole: BatchHead, id: string, first: number, rows: TableRow[]): BatchHead {
+async function partOf(shelf: Shelf, whole: BatchHead, id: string, first: number, rows: TableRow[]): Promise<BatchHead> {
   return {
-    ...whole,
+    ...(await headOfRows(shelf, whole, rows)),
     id,
-    count: rows.length,
-    bytes: bytesOfRows(rows),
-    records: rows.reduce((sum, { records }) => sum + records, 0),
-    ranges: rangesOfRows(rows),
-    pages: 0,
     members: whole.members?.slice(first, first + rows.length),
     parent: { id: whole.id, first },
   };
@@ -38,14 +29,10 @@ function draftOf(head: BatchHead, layout: Layout): BatchDraft {
 /** Each half is a batch in its own right, with a new id, number and control numbers. */
 export async function halvesOf(shelf: Shelf, { head, stored }: Claimed, layout: Layout): Promise<BatchDraft[]> {
   const rows = await readTable(shelf, await allRanges(shelf, head));
-  const names = Object.keys(head.totals);
   const middle = Math.ceil(rows.length / 2);
   const half = async (letter: string, first: number, end: number) => {
-    const own = rows.slice(first, end);
-    const notes = names.length > 0 ? await readNotes(shelf, own) : [];
-    const totals = notes.reduce((sums, note) => addTotals(sums, note.totals), zeroTotals(names));
-    const part: BatchHead = { ...partOf(head, head.id + letter, first, own), totals, reason: 'isolate' };
-    return { ...draftOf(part, layout), family: stored.family ?? head.id };
+    const part = await partOf(shelf, head, head.id + letter, first, rows.slice(first, end));
+    return { ...draftOf({ ...part, reason: 'isolate' }, layout), family: stored.family ?? head.id };
   };
   return Promise.all([half('a', 0, middle), half('b', middle, rows.length)]);
 }
@@ -60,13 +47,16 @@ export async function restOfRun(
 ): Promise<BatchDraft[]> {
   const rows = await readTable(shelf, await allRanges(shelf, head), place);
   const run = head.run ?? { id: head.id, first: 0 };
-  const part = (id: string, first: number, own: TableRow[]): BatchDraft => ({
-    ...draftOf({ ...partOf(head, id, first, own), run: { id: run.id, first: run.first + first } }, layout),
+  const part = async (id: string, first: number, own: TableRow[]): Promise<BatchDraft> => ({
+    ...draftOf(
+      { ...(await partOf(shelf, head, id, first, own)), run: { id: run.id, first: run.first + first } },
+      layout,
+    ),
     seq: stored.seq + first,
     control: stored.control === undefined ? undefined : stored.control + first,
     attempts: stored.attempts,
   });
-  const parts = [{ ...part(parcelId(head, place), place, rows.slice(0, 1)), ...fate }];
-  if (rows.length > 1) parts.push(part(`${run.id}t${run.first + place + 1}`, place + 1, rows.slice(1)));
+  const parts = [{ ...(await part(parcelId(head, place), place, rows.slice(0, 1))), ...fate }];
+  if (rows.length > 1) parts.push(await part(`${run.id}t${run.first + place + 1}`, place + 1, rows.slice(1)));
   return parts;
 }

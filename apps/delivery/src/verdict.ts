@@ -1,4 +1,4 @@
-import { allRanges, bytesOfRows, parcelId, readTable, rowsByBlob, type Layout } from '#batching';
+import { allRanges, bytesOfRows, DeadPlaces, parcelId, readTable, rowsByBlob, type Layout } from '#batching';
 import type { Parcel } from '#connectors';
 import { itemId, MiB } from '#core';
 import type { ItemResult } from '#mapping';
@@ -17,6 +17,8 @@ export class Verdict {
   settled = 0;
   private readonly progress = { delivered: 0, dead: 0, cancelled: 0, bytes: 0 };
   private readonly deaths: Death[] = [];
+  /** Those of earlier attempts too. */
+  private readonly deadPlaces: DeadPlaces;
   private readonly requests = new RequestUpdates();
 
   constructor(
@@ -25,6 +27,7 @@ export class Verdict {
     private readonly layout: Layout,
   ) {
     this.settlement = { id: claimed.head.id, step: 'continue', events: [] };
+    this.deadPlaces = new DeadPlaces(claimed.stored.deadPlaces);
   }
 
   /** The place in the batch of the first item without an outcome. */
@@ -62,6 +65,7 @@ export class Verdict {
   died(count: number, bytes: number, error: string, status: 422 | 502, toCaller = error): void {
     for (let left = count; left > 0; left--) {
       this.deaths.push({ place: this.place, error });
+      this.deadPlaces.add(this.place);
       this.tell(status, toCaller);
       this.advance('dead', 1, 0);
     }
@@ -72,8 +76,8 @@ export class Verdict {
   async conclude(): Promise<Settlement> {
     const { head, stored } = this.claimed;
     if (this.place < head.count) return this.close('continue');
-    const { dead, cancelled } = this.progress;
-    return this.finish(cancelled > 0 ? 'cancelled' : stored.skip || dead === head.count ? 'dead' : 'delivered');
+    if (this.progress.cancelled > 0) return this.finish('cancelled');
+    return this.finish(stored.skip || this.deadPlaces.count === head.count ? 'dead' : 'delivered');
   }
 
   cancel(): Promise<Settlement> {
@@ -154,8 +158,10 @@ export class Verdict {
     settlement.step = step;
     if (this.settled > 0) settlement.progress = this.progress;
     if (claimed.head.members) settlement.requests = this.requests.list();
-    if (this.deaths.length > 0)
+    if (this.deaths.length > 0) {
+      settlement.deadPlaces = String(this.deadPlaces);
       Object.assign(settlement, await lettersOf(this.store, claimed, this.layout, this.deaths));
+    }
     return settlement;
   }
 }

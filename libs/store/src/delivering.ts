@@ -18,6 +18,8 @@ export interface StoredBatch {
   count: number;
   /** How many items at its front have an outcome. */
   done: number;
+  /** Which of those became dead letters, as the text of `DeadPlaces`. */
+  deadPlaces?: string;
   seq: number;
   control?: number;
   attempts: number;
@@ -57,6 +59,8 @@ export interface Settlement {
   inTurn?: boolean;
   delayMs?: number;
   progress?: { delivered: number; dead: number; cancelled: number; bytes: number };
+  /** Takes the place of the batch's own. */
+  deadPlaces?: string;
   contact?: 'answered' | 'failed';
   error?: string;
   retryAfterMs?: number;

@@ -16,11 +16,12 @@ const KINDS = { message: 'Message', item: 'Item', bulk: 'Bulk', batch: 'Batch' }
 const LINKS = { messages: 'Messages', bulks: 'Bulks', batches: 'Batches', items: 'Items' } as const;
 
 function factsOfBatch(batch: Batch): Fact[] {
-  const { state, reason, each, done, attempts, behind, retryAt } = batch;
+  const { state, reason, each, done, dead, attempts, behind, retryAt } = batch;
   return [
     ['Destination', batch.destination],
     ['Key', <Key value={batch.key} />],
     ['Items', state === 'open' ? <Fill batch={batch} /> : count(batch.count)],
+    ['Became dead letters', dead && count(dead)],
     ['Size', size(batch.bytes)],
     ['Closes', state === 'open' && timeLeft(batch)],
     ['Closed by', !each && reason && closingReason(reason)],

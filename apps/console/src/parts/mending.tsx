@@ -69,8 +69,12 @@ export function AllHeldActions({ route, total, asOf }: Shown) {
   );
 }
 
+function leftOut(items: number): string {
+  return items > 0 ? ` It leaves out ${counted(items, 'that became a dead letter', 'that became dead letters')}.` : '';
+}
+
 /** What can be done with a batch in its present state. */
-export function BatchActions({ batch: { id, state, destination, count: items } }: { batch: Batch }) {
+export function BatchActions({ batch: { id, state, destination, count: items, dead = 0 } }: { batch: Batch }) {
   if (state === 'held') {
     const run = (action: string, done: string) => () => mend(['batches', id, action], {}, done, 'held');
     const confirm = { title: 'Skip this batch?', text: SKIPPING };
@@ -83,9 +87,10 @@ export function BatchActions({ batch: { id, state, destination, count: items } }
   }
   if (state !== 'delivered') return null;
   const replay = async () => {
-    location.hash = linkTo.trace((await post<Replayed>(['batches', id, 'replay'])).id);
-    return { text: 'Replayed. This is the new batch.' };
+    const replayed = await post<Replayed>(['batches', id, 'replay']);
+    location.hash = linkTo.trace(replayed.id);
+    return { text: `Replayed ${counted(replayed.count, 'item')}. This is the new batch.${leftOut(replayed.leftOut)}` };
   };
-  const text = `${destination} gets ${counted(items, 'item')} a second time, as a new batch.`;
+  const text = `${destination} gets ${counted(items - dead, 'item')} a second time, as a new batch.${leftOut(dead)}`;
   return <Action label="Replay batch" run={replay} confirm={{ title: 'Send this batch again?', text }} />;
 }

@@ -69,12 +69,12 @@ export class BatchesController {
   @Call({
     method: 'post',
     path: '/api/batches/:id/replay',
-    summary: 'Send a delivered batch again, as a new one',
+    summary: 'Send the items that a batch delivered again, as a new batch',
     response: api.Replayed,
   })
   async replay(@Param('id') id: string): Promise<api.Replayed> {
     const { desk, spot } = await this.find(id, 'delivered', 'replayed');
-    return { id: await replay(desk, spot), of: id };
+    return { ...(await replay(desk, spot)), of: id };
   }
 
   private async find(id: string, state: api.Batch['state'], action: string) {

@@ -137,6 +137,7 @@ export const Batch = z.object({
   finishedAt: time.optional(),
   each: z.boolean().optional().describe('A run of items that are delivered one by one; `done` have an outcome.'),
   done: count.optional(),
+  dead: count.optional().describe('How many of its items became dead letters in it, if any.'),
   attempts: count.optional(),
   cause: z.string().optional().describe('Why it is held, or has not been delivered yet.'),
   retryAt: time.optional(),
@@ -216,7 +217,12 @@ export const Mended = z.object({
 });
 
 /** `POST /api/batches/<id>/replay` */
-export const Replayed = z.object({ id: id.describe('The new batch.'), of: id });
+export const Replayed = z.object({
+  id: id.describe('The new batch.'),
+  of: id,
+  count: count.describe('Its items.'),
+  leftOut: count.describe('Items of the first batch that became dead letters, and are not sent.'),
+});
 
 /** `POST /api/routes/<route>/flush`. `complete` is false if sealing was still going on when the wait ended. */
 export const Flushed = z.object({ complete: z.boolean() });

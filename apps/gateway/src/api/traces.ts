@@ -21,7 +21,7 @@ import {
 } from '#store';
 import { traceItem } from './item-trace';
 import type { Trace, TraceEvent } from './schemas';
-import { batchEvents, batchView, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
+import { batchEvents, batchView, deathEvents, diedAt, inOrder, iso, letterView, messageView, replaysOf } from './views';
 
 function unique(ids: string[]): string[] {
   return [...new Set(ids)];
@@ -128,7 +128,7 @@ export async function locateBatch(ledger: Ledger, id: string) {
     ({ details, destinations, atMs }) =>
       details.batch === runId || (atMs >= openedMs && destinations?.includes(destination)),
   );
-  return { spots, spot, batch: batchView(spot, died) };
+  return { spots, spot, batch: batchView(spot, died || diedAt(spot)) };
 }
 
 async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnType<typeof traceMessage> {

@@ -1,5 +1,6 @@
 // The store's records as the API shows them. Stored headers stay out.
 
+import { DeadPlaces } from '#batching';
 import type { MessageFacts } from '#core';
 import {
   idOfSpot,
@@ -63,6 +64,16 @@ function causeOf(stored: StoredBatch): string | undefined {
   return failure ? `${last.cause}: ${failure}` : last.cause;
 }
 
+/** Whether the item at a spot became a dead letter in that batch. */
+export function diedAt({ record, place }: Spot): boolean {
+  return place !== undefined && new DeadPlaces(record.stored?.deadPlaces).has(place);
+}
+
+/** The replay that an action made, if that carries the spot. */
+function replayIn({ batch, place: only }: NonNullable<StoredBatch['actions']>[number], spot: Spot): string | undefined {
+  return spot.place === undefined || ((only ?? spot.place) === spot.place && !diedAt(spot)) ? batch : undefined;
+}
+
 /** With a `place`, the one delivery of that item of a run. `died` says that it became a dead letter there. */
 export function batchView(spot: Spot, died = false): Batch {
   const { record, place } = spot;
@@ -88,6 +99,7 @@ export function batchView(spot: Spot, died = false): Batch {
     finishedAt: optionalIso(stored.finishedMs),
     each: head.each,
     done: stored.done,
+    dead: new DeadPlaces(stored.deadPlaces).count || undefined,
     attempts: stored.attempts,
     cause: causeOf(stored),
     retryAt: dueMs > Date.now() ? iso(dueMs) : undefined,
@@ -101,6 +113,7 @@ export function batchView(spot: Spot, died = false): Batch {
     seq: stored.seq + place,
     each: undefined,
     done: undefined,
+    dead: undefined,
   };
   if (place >= stored.done) return one;
   return { ...one, state: died ? 'dead' : 'delivered', cause: undefined, retryAt: undefined };
@@ -130,9 +143,10 @@ export function batchEvents(spot: Spot): TraceEvent[] {
     if (place === first + items - 1) return event(atMs, name, { detail, tookMs: items === 1 ? tookMs : undefined });
     return place >= first && place < first + items ? event(atMs, 'delivered') : [];
   });
-  const actions = (stored.actions ?? []).flatMap(({ atMs, event: name, batch = about.batch, place: only }) =>
-    place === undefined || (only ?? place) === place ? event(atMs, name, { batch }) : [],
-  );
+  const actions = (stored.actions ?? []).flatMap((action) => {
+    const batch = action.event === 'replayed' ? replayIn(action, spot) : about.batch;
+    return batch ? event(action.atMs, action.event, { batch }) : [];
+  });
   const wasReplaced = stored.children && (place === undefined || place >= stored.done);
   return inOrder([
     ...opened,
@@ -146,8 +160,6 @@ export function batchEvents(spot: Spot): TraceEvent[] {
 }
 
 /** The batches that replay a spot. */
-export function replaysOf({ record, place }: Spot): string[] {
-  return (record.stored?.actions ?? []).flatMap(({ batch, place: only }) =>
-    batch && (place === undefined || (only ?? place) === place) ? batch : [],
-  );
+export function replaysOf(spot: Spot): string[] {
+  return (spot.record.stored?.actions ?? []).flatMap((action) => replayIn(action, spot) ?? []);
 }

@@ -1,6 +1,7 @@
 -- Records what came of a claimed batch. A settlement is
 --   id, step      finish (with state, releases, paged?, children?), continue, retry (with delayMs), hold, or keep
 --   progress?     { delivered, dead, cancelled, bytes }: the items at its front that now have an outcome
+--   deadPlaces?   text that lists all its items that have become dead letters
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   sentMs?       how long after its claim the call left, if one did
 --   inTurn?       the children go one after the other, even where the destination keeps no order
@@ -77,6 +78,7 @@ local function settle(settlement, lease, destination)
 
   noteDeparture(claim, settlement.sentMs, now + 1)
   if settlement.progress then noteProgress(batch, destination, settlement.progress) end
+  batch.deadPlaces = settlement.deadPlaces or batch.deadPlaces
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end
   for _, upload in ipairs(settlement.blobs or none) do addBlob(upload) end

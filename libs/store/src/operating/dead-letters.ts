@@ -44,8 +44,7 @@ export async function readLetters(desk: Desk, ids: string[]): Promise<(Letter | 
   return texts.map((text, at) => (text ? letterOf(ids[at] as string, JSON.parse(text) as StoredLetter) : undefined));
 }
 
-export async function readDeaths(desk: Desk, id: string): Promise<Deaths> {
-  const [dead, mended] = await desk.onKeys<(string | null)[]>('mget', [`dead:${id}`, `mended:${id}`]);
+function deathsOf(id: string, dead?: string | null, mended?: string | null): Deaths {
   return {
     letter: dead ? letterOf(id, JSON.parse(dead) as StoredLetter) : undefined,
     mends: (JSON.parse(mended ?? '[]') as Mend<StoredLetter>[]).map((mend) => ({
@@ -53,6 +52,18 @@ export async function readDeaths(desk: Desk, id: string): Promise<Deaths> {
       letter: letterOf(id, mend.letter),
     })),
   };
+}
+
+export async function readDeathsOfEach(desk: Desk, ids: string[]): Promise<Deaths[]> {
+  const texts = await desk.onKeys<(string | null)[]>(
+    'mget',
+    ids.flatMap((id) => [`dead:${id}`, `mended:${id}`]),
+  );
+  return ids.map((id, at) => deathsOf(id, texts[2 * at], texts[2 * at + 1]));
+}
+
+export async function readDeaths(desk: Desk, id: string): Promise<Deaths> {
+  return (await readDeathsOfEach(desk, [id]))[0] as Deaths;
 }
 
 export function allLetters({ mends, letter }: Deaths): Letter[] {

@@ -1,23 +1,40 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { allRanges, rowsByBlob, type BatchHead } from '#batching';
+import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead, type Layout } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
 import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
+import { placesOfDead } from './delivered-items';
 import { Refusal, type Desk } from './desk';
 
-/** Sends what was delivered once more, as a new batch at the end of its key's line. Gives that batch's id. */
-export async function replay(desk: Desk, spot: Spot): Promise<string> {
+async function without({ payloads }: Desk, whole: BatchHead, layout: Layout, dead: Set<number>): Promise<BatchHead> {
+  if (dead.size === 0) return whole;
+  if (dead.size === whole.count) {
+    const why = 'every item that it carried became a dead letter, there or in a replay. Mend those letters instead';
+    throw new Refusal('conflict', `Nothing of ${whole.id} is left to replay: ${why}.`);
+  }
+  if (!layout.source && Object.keys(whole.totals).length > 0) {
+    const why = 'some of its items became dead letters, and what each added to its totals was not kept';
+    throw new Refusal('conflict', `${whole.id} cannot be replayed: ${why}.`);
+  }
+  const rows = await readTable(payloads, await allRanges(payloads, whole));
+  return headOfRows(
+    payloads,
+    whole,
+    rows.filter((_, place) => !dead.has(place)),
+  );
+}
+
+/** Sends the items that were delivered once more, as a new batch at the end of its key's line. */
+export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; count: number; leftOut: number }> {
   const { space, store, route, payloads } = desk;
   const { record, place } = spot;
   const { destination } = record.head;
   if (!route.to.some(({ name }) => name === destination))
     throw new Refusal('conflict', `The destination ${destination} is no longer in the configuration.`);
 
-  const [first, layout, { now }] = await Promise.all([
-    headOfSpot(desk, spot),
-    store.layouts.get(record.head.layout),
-    desk.gauge(),
-  ]);
+  const [whole, layout] = await Promise.all([headOfSpot(desk, spot), store.layouts.get(record.head.layout)]);
+  const first = await without(desk, whole, layout, await placesOfDead(desk, spot));
+  const { now } = await desk.gauge();
   const head: BatchHead = {
     ...first,
     // The number lies above any that a plan of the same microsecond gives out.
@@ -38,5 +55,5 @@ export async function replay(desk: Desk, spot: Spot): Promise<string> {
   const { gone } = await space.run<{ gone?: true }>('replay', input, { durable: true });
   if (gone) throw contentPurged(idOfSpot(spot));
   store.jobs.add(`deliver.${destination}`, 1);
-  return head.id;
+  return { id: head.id, count: head.count, leftOut: whole.count - head.count };
 }

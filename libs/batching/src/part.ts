@@ -1,0 +1,18 @@
+import { addTotals, zeroTotals, type BatchHead } from './batch';
+import { readNotes, type Shelf, type TableRow } from './contents';
+import { bytesOfRows, rangesOfRows } from './ranges';
+
+/** A batch like `whole`, of some of its rows. Totals need the rows' notes, which a layout keeps if it has a `source`. */
+export async function headOfRows(shelf: Shelf, whole: BatchHead, rows: TableRow[]): Promise<BatchHead> {
+  const names = Object.keys(whole.totals);
+  const notes = names.length > 0 ? await readNotes(shelf, rows) : [];
+  return {
+    ...whole,
+    count: rows.length,
+    bytes: bytesOfRows(rows),
+    records: rows.reduce((sum, { records }) => sum + records, 0),
+    totals: notes.reduce((sums, note) => addTotals(sums, note.totals), zeroTotals(names)),
+    ranges: rangesOfRows(rows),
+    pages: 0,
+  };
+}
