@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { operated } from './operator';
 import { LONG_MS, QUICK } from './places';
-import { range } from './system';
+import { range, receiver } from './system';
 
 jest.setTimeout(LONG_MS);
 
@@ -37,4 +37,22 @@ test('a fixed-width file without its trailer delivers nothing, at any size and o
       .map(({ n }) => Number(n)),
   ).toEqual([0, 1, 2]);
   expect(await gateway.status('orders')).toMatchObject({ dead: 2 });
+});
+
+test('an HTTP delivery names its charset, unless the destination sets the content type', async () => {
+  const partner = await receiver();
+  const write = { format: 'csv', encoding: 'cp1252' };
+  const { send, delivered } = await operated({
+    to: {
+      out: { write, http: { url: `${partner.url}/out` } },
+      own: { write, http: { url: `${partner.url}/own`, headers: { 'Content-Type': 'text/plain' } } },
+    },
+  });
+  await send([{ a: '€' }]);
+  await Promise.all([delivered(1), delivered(1, 'own')]);
+  const seen = partner.arrivals.map(({ url, headers, body }) => [url, headers['content-type'], body.toString('hex')]);
+  expect(seen.sort()).toEqual([
+    ['/out', 'text/csv; charset=windows-1252', '610a800a'],
+    ['/own', 'text/plain', '610a800a'],
+  ]);
 });

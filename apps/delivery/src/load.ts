@@ -17,7 +17,7 @@ import {
 import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
 import { MiB, whole, type MessageFacts } from '#core';
-import { formatNamed, gzipped, type BatchFacts } from '#formats';
+import { contentTypeOf, gzipped, type BatchFacts } from '#formats';
 import type { Runtime } from '#runtime';
 import type { Claimed, RouteStore } from '#store';
 
@@ -54,7 +54,7 @@ class BatchParcel implements Parcel {
   ) {
     ({ id: this.id, key: this.key, count: this.count } = facts);
     this.params = params === undefined ? undefined : (JSON.parse(params) as Record<string, string>);
-    this.contentType = formatNamed(layout.write.format).contentType;
+    this.contentType = contentTypeOf(layout.write, writerOf(layout), facts.envelope);
     this.gzipped = layout.write.compress === 'gzip';
   }
 

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ItemError } from '#core';
 import { codePage, isCodePage } from './code-pages';
+import { tableEncoder } from './code-table';
 import { characterName, lacks } from './faults';
 
 export interface Encoding {
@@ -18,6 +19,13 @@ export interface Encoding {
 const LATIN_1 = /^(latin-?1|l1|iso[-_]?8859-?1)$/;
 const ASCII = /^(us-)?ascii$/;
 const MULTI_BYTE = /^(utf-|shift_jis|euc-|gb|big5)/;
+/** Each is read as a Windows page, which has more characters at 80 to 9F, and is written without those. */
+const WINDOWS_PAGES: Record<string, string> = { 'iso-8859-9': 'windows-1254', 'tis-620': 'windows-874' };
+/** What Node makes of the codes that Windows and Hong Kong added to these pages. */
+const MISREAD: Record<string, RegExp> = { 'euc-kr': /[\x80-\x9f]/, 'big5-hkscs': /\p{Co}/u };
+/** Some versions of Node give IBM's order of these three in shift_jis and ibm866. */
+const IBM_CONTROLS: Record<string, string> = { '\x1c': '\x1a', '\x7f': '\x1c', '\x1a': '\x7f' };
+const IBM_CONTROL = new RegExp(`[${Object.keys(IBM_CONTROLS).join('')}]`, 'g');
 
 const known = new Map<string, Encoding>();
 
@@ -30,6 +38,23 @@ export function encodingNamed(name: string): Encoding {
   let encoding = known.get(name);
   if (!encoding) known.set(name, (encoding = isCodePage(name) ? codePage(name) : standard(usualName(name) ?? name)));
   return encoding;
+}
+
+/** For a reader that turns text back into bytes: its `encode` takes whatever its `decode` gave. */
+export function readingEncoding(name: string): Encoding {
+  return encodingNamed(WINDOWS_PAGES[encodingNamed(name).name] ?? name);
+}
+
+/** Decodes pieces that may end within a character while `more` are to come. Throws for bytes that do not fit. */
+export function streamDecoder(name: string): (bytes: Buffer | undefined, more: boolean) => string {
+  const decoder = new TextDecoder(name, { fatal: true, ignoreBOM: true });
+  const misread = MISREAD[name];
+  const swaps = !name.startsWith('utf-') && decoder.decode(Buffer.of(0x1a)) === '\x1c';
+  return (bytes, more) => {
+    const text = decoder.decode(bytes, { stream: more });
+    if (misread?.test(text)) throw new RangeError(`not ${name}`);
+    return swaps ? text.replace(IBM_CONTROL, (control) => IBM_CONTROLS[control] as string) : text;
+  };
 }
 
 /** Gives text as `Rendered.data`, where UTF-8 stays a string. Fails as `Encoding.encode` does. */
@@ -47,8 +72,11 @@ function usualName(name: string): string | undefined {
   const label = name.trim().toLowerCase();
   if (LATIN_1.test(label)) return 'iso-8859-1';
   if (ASCII.test(label)) return 'us-ascii';
+  if (label === 'big5-hkscs') return label;
   try {
     const { encoding } = new TextDecoder(label);
+    const standardPage = Object.keys(WINDOWS_PAGES).find((name) => WINDOWS_PAGES[name] === encoding);
+    if (standardPage && !/1254|874/.test(label)) return standardPage;
     // It shifts between states, so its lines cannot be decoded one by one.
     return encoding === 'iso-2022-jp' ? undefined : encoding;
   } catch {
@@ -65,19 +93,22 @@ function standard(name: string): Encoding {
   if (name === 'utf-8') return utf8;
   if (name === 'iso-8859-1') return firstCodePoints(name, /[\u0100-\u{10ffff}]/u);
   if (name === 'us-ascii') return firstCodePoints(name, /[\u0080-\u{10ffff}]/u);
-  const open = () => new TextDecoder(name, { fatal: true, ignoreBOM: true });
-  let decoder = open();
+  let next = streamDecoder(name);
   const decode: Encoding['decode'] = (bytes, start, end) => {
     try {
       // Without `stream`, some versions of Node read windows-1252 as iso-8859-1.
-      return decoder.decode(bytes.subarray(start, end), { stream: true }) + decoder.decode();
+      return next(bytes.subarray(start, end), true) + next(undefined, false);
     } catch {
-      decoder = open();
+      next = streamDecoder(name);
       return undefined;
     }
   };
   const multiByte = MULTI_BYTE.test(name);
-  if (!name.startsWith('utf-16')) return { name, multiByte, decode, encode: inverse(name, decode, multiByte) };
+  if (!name.startsWith('utf-16')) {
+    const own: Encoding['decode'] = (bytes) =>
+      name in WINDOWS_PAGES && /[\x80-\x9f]/.test(bytes.toString('latin1')) ? undefined : decode(bytes);
+    return { name, multiByte, decode, encode: tableEncoder(name, own, multiByte) };
+  }
   const littleEndian = (text: string) => Buffer.from(wellFormed(text), 'utf16le');
   return {
     name,
@@ -110,30 +141,5 @@ function firstCodePoints(name: string, beyond: RegExp): Encoding {
       if (character) throw lacks(name, character);
       return Buffer.from(text, 'latin1');
     },
-  };
-}
-
-/** Node encodes only Unicode, so the table comes from decoding every code of one or two bytes. */
-function inverse(name: string, decode: Encoding['decode'], multiByte: boolean): Encoding['encode'] {
-  let codes: Map<string, number> | undefined;
-  const tabulate = () => {
-    const table = new Map<string, number>();
-    for (let code = 0; code < (multiByte ? 0xffff : 0x100); code = code === 0xff ? 0x8140 : code + 1) {
-      const character = decode(Buffer.from(code > 0xff ? [code >> 8, code & 0xff] : [code]));
-      if (character && !table.has(character)) table.set(character, code);
-    }
-    return table;
-  };
-  return (text) => {
-    codes ??= tabulate();
-    const bytes = Buffer.allocUnsafe(text.length * (multiByte ? 2 : 1));
-    let length = 0;
-    for (const character of text) {
-      const code = codes.get(character);
-      if (code === undefined) throw lacks(name, character);
-      if (code > 0xff) bytes[length++] = code >> 8;
-      bytes[length++] = code & 0xff;
-    }
-    return bytes.subarray(0, length);
   };
 }

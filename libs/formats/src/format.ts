@@ -71,6 +71,8 @@ export interface Writer {
   checkKey?(key: string): Eventually<void>;
   /** Names the run of control numbers that this envelope draws from. */
   series?(envelope: string): string;
+  /** The encoding of a batch, where the `encoding` setting does not name it. */
+  charset?(envelope: string | undefined): string | undefined;
   /** True if `render` gives the item's value as UTF-8 JSON, so that no second copy is needed for a dead letter. */
   readonly rendersJson?: boolean;
 }

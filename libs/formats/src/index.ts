@@ -1,3 +1,4 @@
+export { contentTypeOf } from './content-type';
 export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
 export { fixedFieldAt } from './fixed/field-at';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { errorText, parseJson, type Value } from '#core';
-import { encodingNamed } from './encoding';
+import { readingEncoding } from './encoding';
 import type { Format } from './format';
 import { constantFraming } from './framing';
 import { jsonRendering } from './json/rendering';
@@ -21,7 +21,7 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
 
   reader(settings) {
     const split = lineSplitter(settings);
-    const { encode } = encodingNamed(settings.encoding);
+    const { encode } = readingEncoding(settings.encoding);
     return (sink) =>
       split({
         line(text, line) {

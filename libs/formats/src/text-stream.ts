@@ -1,5 +1,5 @@
 import { MessageError } from '#core';
-import { encodingNamed, misfit, type Encoding } from './encoding';
+import { encodingNamed, misfit, streamDecoder, type Encoding } from './encoding';
 
 export const NO_BYTES = Buffer.alloc(0);
 
@@ -28,7 +28,7 @@ export class TextStream {
   private readonly encoding: Encoding;
   private head: Buffer | undefined = NO_BYTES;
   /** Holds a character that the end of a chunk has cut. Slower than `encoding`, so it is made only then. */
-  private decoder: InstanceType<typeof TextDecoder> | undefined;
+  private decoder: ReturnType<typeof streamDecoder> | undefined;
   private offset = 0;
 
   constructor(encoding: string) {
@@ -53,8 +53,8 @@ export class TextStream {
     if (whole !== undefined) return whole;
     try {
       if (!this.encoding.multiByte) throw new RangeError();
-      this.decoder ??= new TextDecoder(this.encoding.name, { fatal: true, ignoreBOM: true });
-      const text = this.decoder.decode(bytes, { stream });
+      this.decoder ??= streamDecoder(this.encoding.name);
+      const text = this.decoder(bytes, stream);
       if (this.encoding.name === 'utf-8' && (bytes.at(-1) ?? 0x80) < 0x80) this.decoder = undefined;
       return text;
     } catch {

@@ -1,7 +1,7 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
 import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './layout';
 import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './row';
-import { encodingNamed } from '../encoding';
+import { readingEncoding } from '../encoding';
 import { overLimit } from '../faults';
 import type { ItemSink } from '../format';
 import { type LineSink } from '../line-splitter';
@@ -166,7 +166,7 @@ class Table {
 
   private fail(error: string, lines: HeldLine[]): void {
     if (lines.some(({ bad }) => bad?.content.length === 0)) return this.sink.fault(error, NO_BYTES);
-    const { encode } = encodingNamed(this.settings.encoding);
+    const { encode } = readingEncoding(this.settings.encoding);
     const { delimiter, headerText } = this.layout;
     const evident = this.settings.delimiter !== undefined || (headerText !== '' && DELIMITERS.includes(delimiter));
     const head = encode('\n'.repeat(this.settings.skip) + (evident ? '' : `sep=${delimiter}\n`) + headerText);

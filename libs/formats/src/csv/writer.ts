@@ -67,6 +67,7 @@ export function csvWriter(settings: CsvWriteSettings): Writer {
       }
       return { data: encodeItem((text || '""') + newline, value, rendered), envelope };
     },
+    charset: () => (mark && encoding !== 'utf-8' ? 'utf-16' : undefined),
     frame: ({ envelope }) => ({ header: headerFor(envelope), trailer: NO_BYTES }),
     overheadBytes: (_count, envelope) => headerFor(envelope).length,
   };

@@ -1,5 +1,5 @@
 import { errorText, ItemError, ownField, type Fields } from '#core';
-import { encodingNamed, type Encoding } from '../encoding';
+import { readingEncoding, type Encoding } from '../encoding';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
 import { lineSplitter, type LineSink } from '../line-splitter';
@@ -33,7 +33,7 @@ export function idocFlatReader(settings: TextReadSettings & { layouts?: Record<s
   const split = lineSplitter(settings);
   const { maxItemBytes, layouts } = settings;
   const rules = {
-    encoding: encodingNamed(settings.encoding),
+    encoding: readingEncoding(settings.encoding),
     maxItemBytes,
     segmentNamed: layouts && segmentFinder(layouts),
   };

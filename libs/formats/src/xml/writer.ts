@@ -57,6 +57,7 @@ export function xmlWriter(encodingName: string, place: (item: Item) => Placement
       const text = detached(`${elementText(name, value, markup, inherited(parents))}\n`);
       return { data: encodeItem(text, value, rendered), envelope };
     },
+    charset: () => (wide ? 'utf-16' : undefined),
     frame({ envelope }) {
       const { header, trailer } = framing(envelope);
       return { header, trailer };
