@@ -34,6 +34,8 @@ function isInstalled() {
 function install() {
   if (isInstalled()) return;
   console.error('Installing dependencies...');
+  // npm rewrites this record in place, which would mislead any other checkout that shares it through a hard link.
+  fs.rmSync(inRoot('node_modules/.package-lock.json'), { force: true });
   // The settings of the npm command that runs this script are inherited, and may ask for a global or dry run.
   const local = ['--global=false', '--location=project', '--dry-run=false', '--prefix', root];
   run('npm', ['install', ...local, '--include=dev', '--no-save', '--no-audit', '--no-fund', '--loglevel=error']);

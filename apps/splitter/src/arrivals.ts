@@ -58,11 +58,11 @@ class Posted implements Arrival, MessageFacts {
   }
 
   get name(): string {
-    return this.id;
+    return this.view.names?.[this.place] ?? this.id;
   }
 
   get path(): string {
-    return this.id;
+    return this.name;
   }
 
   get source(): string {

@@ -105,7 +105,8 @@ export class IntakeRun {
   }
 
   private isGzipped(arrival: Arrival): boolean {
-    if (this.claim.view.intake.kind === 'http') return this.rules.isGzipped('');
+    const { intake, names } = this.claim.view;
+    if (intake.kind === 'http') return this.rules.isGzipped(names?.[arrival.place] ?? '');
     // A dead item was unpacked with its message.
     return !isItemId(arrival.origin) && this.rules.isGzipped(arrival.facts.name);
   }

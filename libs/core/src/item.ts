@@ -18,9 +18,9 @@ export interface MessageFacts {
   readonly id: string;
   /** The source's name. */
   readonly source: string;
-  /** The file's name, or the id of an HTTP message. */
+  /** The file's name, or the id of an HTTP message that is not an uploaded file. */
   readonly name: string;
-  /** The file's path within its mailbox, or the id of an HTTP message. */
+  /** The file's path within its mailbox. For an HTTP message, its `name`. */
   readonly path: string;
   /** ISO 8601. */
   readonly receivedAt: string;

@@ -1,7 +1,8 @@
 -- Stores a group of HTTP messages in the route's open intake: all of them, or none.
 --
 -- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
---        keys?   [{ at, key, digest }] for the messages that have an Idempotency-Key
+--        keys?   [{ at, first, key, digest }] for the requests that have an Idempotency-Key, each with its first message
+--        names?  [{ at, name }] for the messages that are uploaded files
 --        reply?  { secret, each, wait?: { timeoutMs, most, pace, perCall } }
 -- Attachment: the messages, as one frame.
 -- Output: { intake, first, jobs } if stored; else { known: [{ at, id, digest }] } or { room }.
@@ -101,9 +102,13 @@ if input.reply then
   end
   callOnAll('ZADD', 'waiting', waiting)
 end
+for _, entry in ipairs(input.names or none) do
+  intake.named = true
+  call('HSET', 'names:' .. id, reply.first + entry.at, entry.name)
+end
 for _, entry in ipairs(input.keys or none) do
-  write('key:' .. entry.key, { id = messageId(entry.at), digest = entry.digest }, KEY_LIFE_MS)
-  if input.reply then read('request:' .. messageId(entry.at)).keep = input.reply.secret end
+  write('key:' .. entry.key, { id = messageId(entry.first), digest = entry.digest }, KEY_LIFE_MS)
+  if input.reply then read('request:' .. messageId(entry.first)).keep = input.reply.secret end
 end
 write('writer:' .. input.writer, { call = input.call, reply = reply }, MEMO_LIFE_MS)
 return reply

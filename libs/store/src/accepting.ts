@@ -7,7 +7,11 @@ import type { RouteStore } from './route-store';
 /** Under steady traffic, how long an intake stays open for more messages. */
 const LINGER_MS = 80;
 
-export interface Offer extends Posted {
+/** What one request brings. Its messages get consecutive ids. */
+export interface Offer {
+  messages: readonly Posted[];
+  /** Of their bodies. */
+  bytes: number;
   /** Hashes of the Idempotency-Key and of the body. */
   key?: string;
   digest?: string;
@@ -31,6 +35,7 @@ export interface Room {
   waitMs: number;
 }
 
+/** `at` is the place of an offer, and an id is that of its first message. */
 export type Acceptance =
   | { idOf(at: number): string }
   /** Nothing was stored, because these repeat an Idempotency-Key. */
@@ -52,26 +57,37 @@ export class Acceptor {
   /** The messages are on disk when this resolves with their ids. If `signal` ends the wait, they may or may not be. */
   async accept(offers: readonly Offer[], bytes: number, signal: AbortSignal): Promise<Acceptance> {
     const limits: Limits = this.store.limits();
-    const keys: { at: number; key: string; digest?: string }[] = [];
-    offers.forEach(({ key, digest }, at) => key && keys.push({ at, key, digest }));
+    const messages: Posted[] = [];
+    const keys: { at: number; first: number; key: string; digest?: string }[] = [];
+    const names: { at: number; name: string }[] = [];
+    const firsts = offers.map(({ messages: own, key, digest }, at) => {
+      const first = messages.length;
+      if (key) keys.push({ at, first, key, digest });
+      for (const message of own) {
+        if (message.name) names.push({ at: messages.length, name: message.name });
+        messages.push(message);
+      }
+      return first;
+    });
     const input = {
       writer: this.writer,
       call: ++this.call,
       source: this.source,
-      count: offers.length,
+      count: messages.length,
       bytes,
-      lastBytes: offers.at(-1)?.body.length,
+      lastBytes: offers.at(-1)?.bytes,
       limits,
       paces: this.store.route.to.map(paceOf),
       lingerMs: this.reply ? 0 : LINGER_MS,
       keys,
+      names,
       reply: this.reply,
     };
-    const attach = [encodeFrame(offers, bytes)];
+    const attach = [encodeFrame(messages, bytes)];
     type Reply = Exclude<Acceptance, { idOf: unknown }> | { intake: string; first: number; jobs: number };
     const reply = await this.store.space.run<Reply>('accept', input, { attach, durable: true, signal });
     if (!('intake' in reply)) return reply;
     this.store.jobs.add('split', reply.jobs);
-    return { idOf: (at) => messageId(this.store.route.name, reply.intake, reply.first + at) };
+    return { idOf: (at) => messageId(this.store.route.name, reply.intake, reply.first + (firsts[at] as number)) };
   }
 }

@@ -12,6 +12,8 @@ type Changes = Record<string, Headers[string] | null | undefined>;
 export interface Posted {
   body: Buffer;
   headers: Partial<Headers>;
+  /** Of an uploaded file. It is kept with the intake, which outlasts the frame. */
+  name?: string;
 }
 
 function changesTo(before: Posted['headers'], headers: Posted['headers']): Changes {

@@ -6,7 +6,7 @@ export * from './delivering';
 export * from './depths';
 export { batchDraft, eventText, type BatchDraft, type BatchEvent } from './drafts';
 export { startEmbedded } from './embedded/embedded';
-export type { Frame } from './frame';
+export type { Frame, Posted } from './frame';
 export * from './history';
 export * from './intakes';
 export { queueNames } from './jobs';

@@ -14,6 +14,8 @@ export interface Intake {
   source: string;
   /** Its messages are requests. */
   requests?: true;
+  /** Some of its messages are uploaded files. */
+  named?: true;
   count: number;
   receivedMs: number;
   splitMs?: number;
@@ -44,6 +46,12 @@ export interface IntakeView {
   id: string;
   intake: Intake;
   entries?: MailFile[] | Retry[];
+  /** Those of its uploaded files, by place. */
+  names?: Record<number, string>;
+}
+
+export function readNames(space: Space, id: string): Promise<IntakeView['names']> {
+  return space.command('hgetall', `names:${id}`);
 }
 
 export async function readIntake(space: Space, id: string, options?: CallOptions): Promise<IntakeView | undefined> {
@@ -51,7 +59,7 @@ export async function readIntake(space: Space, id: string, options?: CallOptions
     space.read<Intake>(`intake:${id}`, options),
     space.read<MailFile[] | Retry[]>(`entries:${id}`, options),
   ]);
-  return intake && { id, intake, entries };
+  return intake && { id, intake, entries, names: intake.named && (await readNames(space, id)) };
 }
 
 /** A message as its intake remembers it, and the id that its items are numbered under. */
@@ -63,7 +71,7 @@ export function describeMessage(
   const entry = view.entries?.[place];
   if (entry && 'details' in entry) return { origin: entry.id, facts: entry.details.message };
   const id = messageId(route, view.id, place);
-  const path = entry?.path ?? id;
+  const path = entry?.path ?? view.names?.[place] ?? id;
   const receivedAt = new Date(view.intake.receivedMs).toISOString();
   return {
     origin: id,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
 import { Frame } from './frame';
-import type { Intake, IntakeView } from './intakes';
+import { readNames, type Intake, type IntakeView } from './intakes';
 import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
 import { hasSeveralMailboxes } from './taking';
@@ -150,12 +150,13 @@ export async function claimIntake(store: RouteStore, signal: AbortSignal): Promi
       const { id, intake, pressure } = reply;
       const posted = intake.kind === 'http';
       const entries = posted ? undefined : (JSON.parse(String(parts[0])) as IntakeView['entries']);
+      const names = intake.named && (await readNames(store.space, id));
       store.pulse.hold(token);
       return new Claim(
         store,
         token,
         reply.mark,
-        { id, intake, entries },
+        { id, intake, entries, names },
         posted ? parts.map((part) => new Frame(part)) : [],
         pressure,
       );

@@ -58,7 +58,7 @@ function intakePaths(): Record<string, Record<string, object>> {
     ],
     requestBody: {
       required: true,
-      description: "Read by the route's format, whatever its type.",
+      description: "Read by the route's format, whatever its type. Of multipart/form-data, each file is a message.",
       content: { '*/*': {} },
     },
     responses: {

@@ -27,7 +27,10 @@ export const PageQuery = z.strictObject({
 export const Session = z.object({ tokenRequired: z.boolean() });
 
 /** `POST /in/<route>` */
-export const Accepted = z.object({ id });
+export const Accepted = z.object({
+  id,
+  ids: z.array(id).optional().describe('For a form: the id of each file, in order.'),
+});
 
 export const DestinationStatus = z.object({
   pending: count.describe('Items, those in open batches included.'),

@@ -19,9 +19,20 @@ const LIMITS: Record<Room['limit'], string> = {
 const OTHER_BODY = new HttpProblem(422, 'This Idempotency-Key was first used with another body.');
 
 export interface Caller extends Offer {
-  /** The message is on disk. `repeat` says that it came before, under the same Idempotency-Key. */
+  /** The messages are on disk, the first under `id`. `repeat` says that they came before, under the same Idempotency-Key. */
   accepted(id: string, repeat: boolean): void;
   refused(problem: HttpProblem): void;
+}
+
+/** The last one that fits may go past the room's bytes, as it may in the store. */
+function countThatFit(group: Caller[], room: Room): number {
+  let [count, messages, bytes] = [0, 0, 0];
+  for (const caller of group) {
+    if ((messages += caller.messages.length) > room.messages || bytes >= room.bytes) break;
+    bytes += caller.bytes;
+    count++;
+  }
+  return count;
 }
 
 /**
@@ -89,17 +100,19 @@ export class Door {
   /** A second use of an Idempotency-Key waits for the next group, when the store knows the first. */
   private nextGroup(): { group: Caller[]; bytes: number } {
     let keys: Set<string> | undefined;
-    let [count, bytes] = [0, 0];
-    for (const { key, body } of this.waiting) {
-      if (count === GROUP_MESSAGES || bytes >= GROUP_BYTES || (key && keys?.has(key))) break;
+    let [count, messages, bytes] = [0, 0, 0];
+    for (const caller of this.waiting) {
+      const { key } = caller;
+      if (messages >= GROUP_MESSAGES || bytes >= GROUP_BYTES || (key && keys?.has(key))) break;
       if (key) (keys ??= new Set()).add(key);
-      bytes += body.length;
+      messages += caller.messages.length;
+      bytes += caller.bytes;
       count++;
     }
     return { group: this.waiting.splice(0, count), bytes };
   }
 
-  /** Gives the number of messages that it has stored. */
+  /** Gives the number of callers whose messages it has stored. */
   private async write(group: Caller[], bytes: number): Promise<number> {
     if (!this.runtime.store.connection.ready) throw storeAway();
     this.patience.refresh();
@@ -126,9 +139,7 @@ export class Door {
         {},
         { 'retry-after': retryAfter },
       );
-      let [fit, before] = [0, 0];
-      while (fit < Math.min(room.messages, group.length) && before < room.bytes)
-        before += (group[fit++] as Caller).body.length;
+      const fit = countThatFit(group, room);
       for (const caller of group.slice(fit)) caller.refused(problem);
       again = group.slice(0, fit);
     }

@@ -1,12 +1,14 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { HttpSource } from '#config';
-import { parseId, shortHash } from '#core';
-import { HttpProblem, storeAway, type Runtime } from '#runtime';
-import { Acceptor, paceOf, replyDestination, Requests, type RequestTerms, type RouteStore } from '#store';
+import { messageId, parseId, type ParsedId } from '#core';
+import { HttpProblem, problemOf, storeAway, type Runtime } from '#runtime';
+import { Acceptor, paceOf, replyDestination, Requests, type Posted, type RequestTerms, type RouteStore } from '#store';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
 import { BodyReader, releaseBody } from './body';
-import { Door, STORE_WAIT_MS, type Caller } from './door';
+import { Door, STORE_WAIT_MS } from './door';
+import { mayHaveParts, uploadsOf } from './multipart';
+import { Post } from './post';
 import { refuse, respond } from './respond';
 import { sendAnswer, WaitingRoom } from './waiting-room';
 
@@ -24,33 +26,10 @@ function ticketOf(secret: string, id: string): string {
   return createHmac('sha256', secret).update(id).digest('base64url').slice(0, 22);
 }
 
-class Post implements Caller {
-  readonly key?: string;
-  readonly digest?: string;
-
-  constructor(
-    readonly body: Buffer,
-    readonly headers: IncomingHttpHeaders,
-    readonly response: ServerResponse,
-    private readonly onAccepted: (post: Post, id: string, repeat: boolean) => void,
-  ) {
-    const key = headers['idempotency-key'];
-    if (!key) return;
-    this.key = shortHash(String(key), 22);
-    this.digest = shortHash(body, 22);
-  }
-
-  accepted(id: string, repeat: boolean): void {
-    this.onAccepted(this, id, repeat);
-  }
-
-  refused(problem: HttpProblem): void {
-    refuse(this.response, problem);
-  }
-}
-
-function acknowledge({ response }: Post, id: string): void {
-  respond(response, 202, `{"id":"${id}"}`);
+function acknowledge({ response, isForm, messages }: Post, id: string): void {
+  if (!isForm) return respond(response, 202, `{"id":"${id}"}`);
+  const { route, stamp, place } = parseId(id) as ParsedId;
+  respond(response, 202, JSON.stringify({ id, ids: messages.map((_, at) => messageId(route, stamp, place + at)) }));
 }
 
 /** `/in/<route>`. */
@@ -64,7 +43,7 @@ export class Entrance {
   constructor(
     private readonly store: RouteStore,
     private readonly source: HttpSource,
-    runtime: Runtime,
+    private readonly runtime: Runtime,
   ) {
     const { route } = store;
     if (source.token) this.guard = tokenGuard(source.token, "the route's token");
@@ -104,10 +83,11 @@ export class Entrance {
     this.bodies.read(request, response, (body) => {
       if (body instanceof HttpProblem) return refuse(response, body);
       const headers = withoutCredentials(request.headers);
-      if (!this.reply) return this.door.admit(new Post(body, headers, response, acknowledge));
-      if (/\brespond-async\b/i.test(String(headers.prefer)))
-        this.door.admit(new Post(body, headers, response, this.sendOff));
-      else this.reply.door.admit(new Post(body, headers, response, this.keepWaiting));
+      if (!mayHaveParts(headers)) return this.admit(body, headers, undefined, response);
+      uploadsOf(body, headers, this.store.route).then(
+        (files) => this.admit(body, headers, files, response),
+        (error: unknown) => refuse(response, problemOf(error, this.runtime.log)),
+      );
     });
   }
 
@@ -126,6 +106,18 @@ export class Entrance {
     else if (cancelled)
       throw new HttpProblem(410, 'The request timed out and was not sent.', { id, state: 'cancelled' });
     else respond(response, 202, JSON.stringify({ id, state: 'pending' }), { 'retry-after': 1 });
+  }
+
+  private admit(
+    body: Buffer,
+    headers: IncomingHttpHeaders,
+    files: Posted[] | undefined,
+    response: ServerResponse,
+  ): void {
+    if (!this.reply) this.door.admit(new Post(body, headers, files, response, acknowledge));
+    else if (/\brespond-async\b/i.test(String(headers.prefer)))
+      this.door.admit(new Post(body, headers, files, response, this.sendOff));
+    else this.reply.door.admit(new Post(body, headers, files, response, this.keepWaiting));
   }
 
   private get needsTicket(): boolean {

@@ -52,6 +52,7 @@ local function forgetIfUnused(id, intake)
     erase('intake:' .. id)
     call('DEL', 'entries:' .. id)
     call('DEL', 'starts:' .. id)
+    if intake.named then call('DEL', 'names:' .. id) end
   end
 end
 
