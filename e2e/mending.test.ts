@@ -124,14 +124,14 @@ test('an item that was over a limit needs a correction, which may split into sev
   expect((await expectAccounted(gateway, 'orders', [message])).delivered).toHaveLength(3);
 });
 
-test('a dead item whose retry yields nothing is counted as dropped', async () => {
-  const { gateway, send, post, reaches } = await operated({ split: 'lines', to: { out: { batch, folder } } });
-  const message = await send('{"noLines":1}\n{oops\n{oops\n');
-  await reaches(({ dead }) => dead === 3);
-  for (const [at, content] of ['{"lines":[]}', '{"lines":[]}', '\n'].entries())
-    await post(`routes/orders/dead/${message}.${at + 1}/correct`, { content });
-  await reaches(({ dropped }) => dropped === 3);
-  expect((await expectAccounted(gateway, 'orders', [message])).dropped).toHaveLength(3);
+test("a dead item of which today's split leaves nothing is counted as dropped", async () => {
+  const operator = await operated({ split: 'lines', to: { out: { batch, folder } } });
+  const message = await operator.send([{ positions: [] }]);
+  await operator.reaches(({ dead }) => dead === 1);
+  await operator.reconfigure({ split: 'positions', to: { out: { batch, folder } } });
+  await operator.post('routes/orders/dead/retry', { all: true });
+  await operator.reaches(({ dropped }) => dropped === 1);
+  expect((await expectAccounted(operator.gateway, 'orders', [message])).dropped).toHaveLength(1);
 });
 
 test('held batches show their cause and those behind them, and are retried or skipped', async () => {

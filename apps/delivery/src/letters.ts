@@ -48,7 +48,7 @@ export async function lettersOf(
   const contents: Buffer[] = [];
   let offset = 0;
   const letters = deaths.map(({ error }, at): DeadLetter => {
-    const [row, { id, message }, note] = [rows[at] as TableRow, found[at] as Origin, notes[at] as Note];
+    const [row, { id, message, original }, note] = [rows[at] as TableRow, found[at] as Origin, notes[at] as Note];
     let content: Pointer = [row.blob, row.offset, row.bytes];
     if (!inPlace) {
       const bytes = note.item === undefined ? (outputs[at] as Buffer) : Buffer.from(note.item);
@@ -71,6 +71,7 @@ export async function lettersOf(
         meta: note.meta,
         batch: head.id,
         dedupe: note.dedupe,
+        original,
       },
     };
   });

@@ -1,4 +1,5 @@
 import { stringifyJson, type Item, type MessageFacts, type Stage } from '#core';
+import type { Neighbours } from './neighbours';
 
 /** Where content lies. */
 export type Pointer = [blob: string, offset: number, bytes: number];
@@ -24,6 +25,28 @@ export interface DeadDetails {
   batch?: string;
   /** The `dedupe` key that it had in that batch. A repeat may reach the letter's destinations. */
   dedupe?: string;
+  /** For a record that could not be read. */
+  neighbours?: Neighbours;
+  /** For what came of a correction. */
+  original?: Original;
+}
+
+/**
+ * A dead letter as it was before its first correction. Every blob that is made from the correction `holds` the blob of
+ * this content, which is therefore kept until all that came of it is delivered or discarded.
+ */
+export interface Original {
+  id: string;
+  cause: string;
+  details: Pick<DeadDetails, 'stage' | 'error' | 'form' | 'content' | 'meta' | 'skip' | 'neighbours'>;
+  /** Each correction of it gave one item, so that item's letter can become the original again. */
+  single: boolean;
+}
+
+/** The blobs that hold the content of these originals, if there are any. */
+export function blobsOfOriginals(owners: readonly { original?: Original }[]): string[] | undefined {
+  const blobs = new Set(owners.flatMap(({ original }) => original?.details.content?.[0] ?? []));
+  return blobs.size > 0 ? [...blobs] : undefined;
 }
 
 export interface DeadLetter {

@@ -1,9 +1,12 @@
-import { itemId, shortHash, stringifyJson, type Item } from '#core';
+import { isItemId, itemId, shortHash, stringifyJson, type Item } from '#core';
 import type { Fault, Output, Prepared } from '#mapping';
 import { boundedError, causeOf, jsonOf, keptFacts, type DeadDetails } from './dead-letter';
 import type { Entry, Incoming, Note } from './entry';
 import type { Layout } from './layout';
+import type { Neighbours } from './neighbours';
 import type { RouteRules } from './route-rules';
+
+type Particulars = Pick<DeadDetails, 'form' | 'skip' | 'neighbours'>;
 
 /** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
 export class EntryMaker {
@@ -31,10 +34,16 @@ export class EntryMaker {
   }
 
   /** For an item that failed before it could be prepared. */
-  ofFault(n: number, fault: Fault, form: DeadDetails['form'], content: Buffer, record?: Item): Entry {
-    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
-    this.condemn(entry, itemId(this.incoming.origin, n), [fault], { form }, record);
-    return entry;
+  ofFault(n: number, fault: Fault, record: Item): Entry {
+    return this.ofDeadItem(n, fault, Buffer.from(jsonOf(record)), { form: 'record' }, record);
+  }
+
+  /** For a record that could not be read. `content` is a message that holds it alone. */
+  ofUnreadable(n: number, error: string, content: Buffer, neighbours: Neighbours): Entry {
+    const { origin, retried } = this.incoming;
+    // A dead item is read again without the rest of its message.
+    const known = isItemId(origin) ? retried?.neighbours : neighbours;
+    return this.ofDeadItem(n, { stage: 'read', error }, content, { form: 'message', neighbours: known });
   }
 
   ofDeadMessage(error: string, kept: number, retried?: DeadDetails): Entry {
@@ -42,8 +51,15 @@ export class EntryMaker {
     this.condemn(entry, this.incoming.origin, [{ stage: 'read', error }], {
       form: retried?.form ?? 'message',
       skip: kept,
+      neighbours: retried?.neighbours,
     });
     if (entry.dead) entry.dead.details.meta = retried?.meta;
+    return entry;
+  }
+
+  private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: Particulars, record?: Item): Entry {
+    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
+    this.condemn(entry, itemId(this.incoming.origin, n), [fault], rest, record);
     return entry;
   }
 
@@ -60,14 +76,8 @@ export class EntryMaker {
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
   }
 
-  private condemn(
-    entry: Entry,
-    id: string,
-    faults: Fault[],
-    rest: Pick<DeadDetails, 'form' | 'skip'>,
-    source?: Item,
-  ): void {
-    const { facts, only } = this.incoming;
+  private condemn(entry: Entry, id: string, faults: Fault[], rest: Particulars, source?: Item): void {
+    const { facts, only, retried } = this.incoming;
     const { stage } = faults[0] as Fault;
     const several = this.rules.layouts.length > 1;
     const error = faults
@@ -83,6 +93,7 @@ export class EntryMaker {
         error: boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`),
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
+        original: retried?.original,
         ...rest,
       },
     };

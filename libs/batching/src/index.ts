@@ -13,6 +13,7 @@ export * from './item-maker';
 export * from './layout';
 export * from './manifest';
 export * from './memory-shelf';
+export { fingerprintOf } from './neighbours';
 export * from './parcel';
 export * from './part';
 export * from './ranges';

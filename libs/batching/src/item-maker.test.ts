@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { ItemMaker } from './item-maker';
+import { fingerprintOf } from './neighbours';
 import { entriesOf, FACTS, ndjson, rulesOf } from './testing/bench';
 
 const folder = mkdtempSync(join(tmpdir(), 'item-maker-'));
@@ -64,6 +65,29 @@ test('items that are prepared together do not use up the time limit of one anoth
   const clock = jest.spyOn(Date, 'now').mockImplementation(() => (nowMs += 0.2));
   const entries = await entriesOf(rules, ['{"v":2}\n'.repeat(60)]).finally(() => clock.mockRestore());
   expect(entries.map(({ dead }) => dead?.details.error)).toEqual(Array(60).fill(undefined));
+});
+
+test('the letter of an unreadable record knows the nearest readable ones, and whether any other was unreadable', async () => {
+  const rules = await rulesOf({});
+  const property = fc.asyncProperty(fc.array(fc.boolean(), { maxLength: 8 }), async (readable) => {
+    const lines = readable.map((good, n) => (good ? `{"n":${n}}\n` : '{oops\n'));
+    const letters = (await entriesOf(rules, [...lines, ''])).flatMap(({ dead }) => dead?.details.neighbours ?? []);
+    const wanted = readable.flatMap((good, at) => {
+      const nearest = [readable.lastIndexOf(true, at), readable.indexOf(true, at)].filter((n) => n >= 0);
+      const complete = (readable[at - 1] !== false && readable[at + 1] !== false) || undefined;
+      return good ? [] : { fingerprints: nearest.map((n) => fingerprintOf({ value: { n } })), complete };
+    });
+    expect(letters).toEqual(wanted);
+  });
+  await fc.assert(property, { seed: 5, numRuns: 60 });
+});
+
+test('a retry that yields nothing fails, unless split leaves nothing of an item that nobody corrected', async () => {
+  const rules = await rulesOf({}, { split: 'parts' });
+  const retry = (text, retried) => entriesOf(rules, [text], { origin: `${FACTS.id}.2`, retried });
+  expect((await retry('{"parts":[]}', {})).map(shown)).toEqual([[1, 'dropped']]);
+  await expect(retry('{"parts":[]}', { original: {} })).rejects.toThrow('yields no item');
+  await expect(retry('\n', {})).rejects.toThrow('yields no item');
 });
 
 test('an element that split selects keeps its name and namespaces', async () => {

@@ -3,6 +3,7 @@ import {
   errorText,
   isItemId,
   itemId,
+  MessageError,
   pauseIfDue,
   type Eventually,
   type Item,
@@ -10,10 +11,10 @@ import {
   type MessageFacts,
 } from '#core';
 import type { ItemSink, Reader } from '#formats';
-import type { Fault } from '#mapping';
-import { jsonOf, type DeadDetails } from './dead-letter';
+import type { DeadDetails } from './dead-letter';
 import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
+import { UnreadableRun } from './neighbours';
 import type { RouteRules } from './route-rules';
 
 /** A pause within a chunk makes its other items wait in memory, so it is left to the caller unless mapping is slow. */
@@ -50,6 +51,8 @@ export class ItemMaker implements ItemSink {
   private pending?: Promise<void>;
   /** Entries that were begun and are not yet emitted. There are none once a method's result has settled. */
   private ahead?: Eventually<Entry>[];
+  private latestRecord?: Item;
+  private unreadable?: UnreadableRun;
   private readonly entries: EntryMaker;
 
   /** The first `skip` items are in the store already. */
@@ -78,16 +81,22 @@ export class ItemMaker implements ItemSink {
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
   take(item: Item, expanded: boolean): Eventually<void> {
+    this.latestRecord = item;
     this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
     return this.ended();
   }
 
   item(record: Item): void {
+    this.unreadable?.end(record);
+    this.unreadable = undefined;
+    this.latestRecord = record;
     this.inTurn(() => this.expand(record));
   }
 
   fault(error: string, content: Buffer): void {
-    this.inTurn(() => this.reject({ stage: 'read', error }, 'message', content));
+    const run = (this.unreadable ??= new UnreadableRun(this.latestRecord));
+    run.count++;
+    this.inTurn(() => this.reject((n) => this.entries.ofUnreadable(n, error, content, run.neighbours)));
   }
 
   /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
@@ -112,13 +121,21 @@ export class ItemMaker implements ItemSink {
   }
 
   private ended(): Eventually<void> {
+    this.unreadable?.end();
     const settled = this.settled();
-    return settled ? settled.then(() => this.dropIfEmpty()) : this.dropIfEmpty();
+    return settled ? settled.then(() => this.endEmptyRetry()) : this.endEmptyRetry();
   }
 
-  /** A dead item has been counted, so a retry that yields nothing has to give it an end. */
-  private dropIfEmpty(): void {
-    if (this.n > 0 || !isItemId(this.incoming.origin)) return;
+  /**
+   * A retry that yields nothing must not make its letter vanish. Only the route's own `split` may leave nothing of an
+   * uncorrected item, which has been counted and is therefore given an end as dropped.
+   */
+  private endEmptyRetry(): void {
+    const { origin, retried } = this.incoming;
+    if (!retried || this.n > (retried.skip ?? 0)) return;
+    if (retried.original || (isItemId(origin) && !this.latestRecord))
+      throw new MessageError('its content yields no item that could go on; correct it, or discard it');
+    if (this.n > 0 || !isItemId(origin)) return;
     if (++this.n > this.skip)
       this.emit({ message: this.incoming.place, n: 0, prepared: { dropped: true, outputs: [] } });
   }
@@ -127,7 +144,7 @@ export class ItemMaker implements ItemSink {
     const { mapper, route } = this.rules;
     if (!mapper.expand) return this.prepare(record, record, 'record');
     return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1)), (parts) => {
-      if (!Array.isArray(parts)) return this.reject(parts, 'record', Buffer.from(jsonOf(record)), record);
+      if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
       return this.prepareParts(parts, 0, route.split ? undefined : record);
     });
   }
@@ -149,8 +166,8 @@ export class ItemMaker implements ItemSink {
     return this.inOrder(prepared.then((ready) => this.entries.ofItem(n, ready, item, source, form)));
   }
 
-  private reject(fault: Fault, form: DeadDetails['form'], content: Buffer, record?: Item): Eventually<void> {
-    if (++this.n > this.skip) return this.inOrder(this.entries.ofFault(this.n, fault, form, content, record));
+  private reject(entryOf: (n: number) => Entry): Eventually<void> {
+    if (++this.n > this.skip) return this.inOrder(entryOf(this.n));
   }
 
   private inOrder(entry: Eventually<Entry>): Eventually<void> {

@@ -2,7 +2,7 @@ import { addTotals, zeroTotals, type BatchHead } from './batch';
 import { readNotes, type Shelf, type TableRow } from './contents';
 import { bytesOfRows, rangesOfRows } from './ranges';
 
-/** A batch like `whole`, of some of its rows. Totals need the rows' notes, which a layout keeps if it has a `source`. */
+/** A batch like `whole`, of some of its rows. Its totals are added up from their notes. */
 export async function headOfRows(shelf: Shelf, whole: BatchHead, rows: TableRow[]): Promise<BatchHead> {
   const names = Object.keys(whole.totals);
   const notes = names.length > 0 ? await readNotes(shelf, rows) : [];

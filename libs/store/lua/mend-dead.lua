@@ -1,8 +1,9 @@
--- Discards dead letters, or retries them as one intake, which takes over their references to their blobs.
+-- Discards dead letters, gives one its original content back, or retries them as one intake, which takes over their
+-- references to their blobs.
 --
--- Input: token, action (retried, corrected or discarded),
---        letters [{ id, order, details?, upload? }]: a correction has the last two. A letter whose `order` has changed
---        was mended by someone else and has died again, and is left alone.
+-- Input: token, action (retried, corrected, restored or discarded),
+--        letters [{ id, order, details?, upload?, draft? }]: a correction has `details` and `upload`, and `draft` is a
+--        restored letter. One whose `order` has changed was mended by someone else and has died again, and is left alone.
 -- Attachment: a correction's content, unless it is in the spill.
 -- Output: { missed: [id], jobs }
 
@@ -16,9 +17,11 @@ return once(function()
     local letter = read('dead:' .. given.id)
     if not letter or letter.order ~= given.order then
       table.insert(missed, given.id)
-    elseif input.action == 'discarded' then
+    elseif input.action == 'discarded' or given.draft then
+      if given.draft then retainBlob(given.draft.blob, 1) end
       if letter.blob then releaseBlob(letter.blob, 1) end
       mendDeadLetter(given.id, letter, { action = input.action })
+      if given.draft then addDeadLetter(given.draft) end
     else
       if given.upload then
         addBlob(given.upload)

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { BatchHead, DeadLetter } from '#batching';
+import { blobsOfOriginals, type BatchHead, type DeadLetter } from '#batching';
 import type { Destination } from '#config';
 import type { Journal } from '#connectors';
 import { deadDraft, type BatchDraft } from './drafts';
@@ -128,6 +128,7 @@ export class Shift {
             id: content.blob,
             bytes: content.bytes.length,
             refs: content.letters,
+            holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
             attachment: attach.push(content.bytes),
           },
         ],

@@ -1,12 +1,14 @@
-import { bulkOfBlob, decodeTrace, expandSpans, type BulkTrace, type Row } from '#batching';
+import { bulkOfBlob, decodeTrace, expandSpans, type BulkTrace, type Original, type Row } from '#batching';
 import { itemId, parseId, type MessageFacts } from '#core';
 import { Cache } from './cache';
-import { describeMessage, readIntake, type IntakeView } from './intakes';
+import { describeMessage, readIntake, type IntakeView, type Retry } from './intakes';
 import type { Space } from './space';
 
 export interface Origin {
   id: string;
   message: MessageFacts;
+  /** For an item that came of a correction. */
+  original?: Original;
 }
 
 /** An assigned bulk, with what turns an ordinal into an item. */
@@ -26,8 +28,10 @@ async function readTracedBulk(space: Space, bulk: string): Promise<TracedBulk | 
 }
 
 export function originOf(route: string, { view, messages, ns }: Omit<TracedBulk, 'trace'>, ordinal: number): Origin {
-  const { origin, facts } = describeMessage(route, view, messages[ordinal] as number);
-  return { id: itemId(origin, ns[ordinal] as number), message: facts };
+  const place = messages[ordinal] as number;
+  const { origin, facts } = describeMessage(route, view, place);
+  const retried = view.intake.kind === 'retry' ? (view.entries?.[place] as Retry) : undefined;
+  return { id: itemId(origin, ns[ordinal] as number), message: facts, original: retried?.details.original };
 }
 
 /** Finds the items behind rows. A bulk's trace is kept for as long as any of its rows is undelivered. */

@@ -13,6 +13,8 @@ export interface Upload {
   id: string;
   bytes: number;
   refs: number;
+  /** Other blobs, which are kept for as long as this one is needed. */
+  holds?: string[];
   spilled?: true;
   /** Its place among the call's attachments, from 1. */
   attachment?: number;

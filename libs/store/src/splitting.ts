@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
+import { blobsOfOriginals, messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
 import { Frame } from './frame';
-import { readNames, type Intake, type IntakeView } from './intakes';
+import { readNames, type Intake, type IntakeView, type Retry } from './intakes';
 import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
 import { hasSeveralMailboxes } from './taking';
@@ -124,13 +124,20 @@ export class Claim {
       items: sizes.length,
       bytes: sizes.reduce((sum, size) => sum + size, 0),
       start: `${from.message}:${from.n}`,
-      blobs,
+      blobs: this.view.intake.kind === 'retry' ? this.holdingOriginals(manifest, blobs) : blobs,
       slots: [...new Set(manifest.slices.map((slice) => slotOfSlice(manifest, slice)))].join('\n'),
       dedupe: manifest.dedupe?.keys.join('\n') ?? '',
       continued:
         from.n > 0 && manifest.to.message > from.message ? messageTag(manifest.intake, from.message) : undefined,
       unreadable: manifest.dead.filter(({ ordinal }) => ordinal === undefined).map(({ message }) => message),
     };
+  }
+
+  /** Rows may yet die, and dead letters have. Both need the originals of the corrections that they came of. */
+  private holdingOriginals({ blob, dead }: Bulk['manifest'], blobs: Upload[]): Upload[] {
+    const ofRows = blobsOfOriginals((this.view.entries as Retry[]).map(({ details }) => details));
+    const ofLetters = blobsOfOriginals(dead.map(({ letter }) => letter.details));
+    return blobs.map((upload) => ({ ...upload, holds: upload.id === blob ? ofRows : ofLetters }));
   }
 }
 

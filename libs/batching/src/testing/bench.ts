@@ -24,9 +24,9 @@ export async function rulesOf(destination, route = {}) {
   return new RouteRules(resolved, await createMapper(resolved));
 }
 
-export async function entriesOf(rules, chunks, { place = 0, skip = 0 } = {}) {
+export async function entriesOf(rules, chunks, { place = 0, skip = 0, origin = FACTS.id, retried = undefined } = {}) {
   const entries = [];
-  const maker = new ItemMaker(rules, { place, origin: FACTS.id, facts: FACTS }, skip, (entry) => entries.push(entry));
+  const maker = new ItemMaker(rules, { place, origin, facts: FACTS, retried }, skip, (entry) => entries.push(entry));
   for (const [at, chunk] of chunks.entries()) await maker.read(Buffer.from(chunk), at === chunks.length - 1);
   return entries;
 }

@@ -1,5 +1,8 @@
 -- A blob is a payload, in the store or in the spill. It counts the rows and dead letters that still need it. With none
 -- left, a bulk's blob becomes history, kept for replay while there is room; any other blob goes at once.
+-- For as long as a blob is needed, so are those that it `holds`: the originals of what was corrected.
+
+local retainBlob, releaseBlob
 
 local function bulkOfBlob(id)
   return string.match(id, '^(.*)~')
@@ -13,6 +16,9 @@ local function setNeeded(id, blob, needed)
     list('resident')
     add('residentBytes', sign * blob.bytes)
   end
+  if needed then return end
+  for _, held in ipairs(blob.holds or none) do releaseBlob(held, 1) end
+  blob.holds = nil
 end
 
 local function setHistory(id, blob, isHistory)
@@ -21,7 +27,7 @@ local function setHistory(id, blob, isHistory)
   if blob.spilled then add('pastSpilledBytes', isHistory and blob.bytes or -blob.bytes) end
 end
 
--- `upload` is { id, bytes, refs, spilled?, attachment? }. With neither, its content is under its key already.
+-- `upload` is { id, bytes, refs, holds?, spilled?, attachment? }. With neither of the last two, its content is under its key already.
 local function addBlob(upload)
   if upload.attachment then
     call('SET', 'payload:' .. upload.id, ARGV[upload.attachment + 1])
@@ -30,6 +36,13 @@ local function addBlob(upload)
   end
   local blob = write('blob:' .. upload.id, { bytes = upload.bytes, refs = upload.refs, spilled = upload.spilled })
   setNeeded(upload.id, blob, true)
+  for _, held in ipairs(upload.holds or none) do
+    if read('blob:' .. held) then
+      retainBlob(held, 1)
+      blob.holds = blob.holds or {}
+      table.insert(blob.holds, held)
+    end
+  end
 end
 
 local function dropBlob(id)
@@ -40,7 +53,7 @@ local function dropBlob(id)
   erase('blob:' .. id)
 end
 
-local function retainBlob(id, count)
+function retainBlob(id, count)
   local blob = edit('blob:' .. id)
   if blob.refs == 0 then
     setHistory(id, blob, false)
@@ -50,7 +63,7 @@ local function retainBlob(id, count)
   blob.refs = blob.refs + count
 end
 
-local function releaseBlob(id, count)
+function releaseBlob(id, count)
   local blob, bulk = edit('blob:' .. id), bulkOfBlob(id)
   if blob.refs <= count and not bulk then return dropBlob(id) end
   blob.refs = blob.refs - count

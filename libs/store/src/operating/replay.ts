@@ -1,22 +1,22 @@
 import { randomInt, randomUUID } from 'node:crypto';
-import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead, type Layout } from '#batching';
+import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
 import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
 import { placesOfDead } from './delivered-items';
 import { Refusal, type Desk } from './desk';
 
-async function without({ payloads }: Desk, whole: BatchHead, layout: Layout, dead: Set<number>): Promise<BatchHead> {
+async function without({ payloads }: Desk, whole: BatchHead, dead: Set<number>): Promise<BatchHead> {
   if (dead.size === 0) return whole;
   if (dead.size === whole.count) {
     const why = 'every item that it carried became a dead letter, there or in a replay. Mend those letters instead';
     throw new Refusal('conflict', `Nothing of ${whole.id} is left to replay: ${why}.`);
   }
-  if (!layout.source && Object.keys(whole.totals).length > 0) {
+  const rows = await readTable(payloads, await allRanges(payloads, whole));
+  if (Object.keys(whole.totals).length > 0 && rows.some(({ noteBytes }) => noteBytes === 0)) {
     const why = 'some of its items became dead letters, and what each added to its totals was not kept';
     throw new Refusal('conflict', `${whole.id} cannot be replayed: ${why}.`);
   }
-  const rows = await readTable(payloads, await allRanges(payloads, whole));
   return headOfRows(
     payloads,
     whole,
@@ -33,7 +33,7 @@ export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; coun
     throw new Refusal('conflict', `The destination ${destination} is no longer in the configuration.`);
 
   const [whole, layout] = await Promise.all([headOfSpot(desk, spot), store.layouts.get(record.head.layout)]);
-  const first = await without(desk, whole, layout, await placesOfDead(desk, spot));
+  const first = await without(desk, whole, await placesOfDead(desk, spot));
   const { now } = await desk.gauge();
   const head: BatchHead = {
     ...first,

@@ -1,0 +1,30 @@
+import { shortHash, stringifyJson, type Item } from '#core';
+
+/** What the letter of an unreadable record knows of its message's other records, to recognise them in a correction. */
+export interface Neighbours {
+  /** Of the nearest readable records before and after it. None, if it is `complete`, means that it stood alone. */
+  fingerprints: string[];
+  /** The records on both sides of it were readable, or there were none. */
+  complete?: true;
+}
+
+/** The same for the same values, however they were quoted or encoded. */
+export function fingerprintOf({ value }: Item): string {
+  return shortHash(stringifyJson(value), 12);
+}
+
+/** Unreadable records in a row. Their letters share `neighbours`, which is filled in as reading goes on. */
+export class UnreadableRun {
+  readonly neighbours: Neighbours;
+  count = 0;
+
+  constructor(before: Item | undefined) {
+    this.neighbours = { fingerprints: before ? [fingerprintOf(before)] : [] };
+  }
+
+  /** At the next readable record, or without one at the end of the message. */
+  end(after?: Item): void {
+    if (after) this.neighbours.fingerprints.push(fingerprintOf(after));
+    if (this.count === 1) this.neighbours.complete = true;
+  }
+}
