@@ -1,5 +1,6 @@
 export * from './abort';
 export * from './blocks';
+export * from './calendar';
 export * from './chunks';
 export * from './decimal';
 export * from './errors';

@@ -25,6 +25,12 @@ test.each([
   '100000000000000000000000',
 ])('%s is a plain number', (number) => expect(parseJson(`[${number}]`)).toEqual([Number(number)]));
 
+test('a number of usual size is written with no exponent', () => {
+  expect(stringifyJson({ a: [1e21, -1.5e-7], b: 1e300, c: 1e-300 })).toBe(
+    '{"a":[1000000000000000000000,-0.00000015],"b":1e+300,"c":1e-300}',
+  );
+});
+
 test('digits in a string stay text', () => {
   expect(parseJson('{"a":"x:90071992547409931"}')).toEqual({ a: 'x:90071992547409931' });
 });
@@ -44,8 +50,10 @@ test('nesting is limited, and brackets in strings do not count', () => {
 
 test('any JSON survives beside any integer', () => {
   const property = fc.property(fc.json(), fc.bigInt({ min: -(10n ** 20n), max: 10n ** 20n }), (json, integer) => {
-    const text = `[${JSON.stringify(JSON.parse(json))},${integer}]`;
-    expect(stringifyJson(parseJson(text))).toBe(text);
+    const plain = JSON.stringify(JSON.parse(json));
+    const written = stringifyJson(parseJson(`[${plain},${integer}]`));
+    expect(JSON.stringify(JSON.parse(written)[0])).toBe(plain);
+    expect(written.slice(written.lastIndexOf(','))).toBe(`,${integer}]`);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

@@ -1,4 +1,5 @@
 import type * as LosslessJson from 'lossless-json';
+import { compareNumbers, numberText, type Numeric } from './decimal';
 import { ExactNumber, isFields, type Value } from './value';
 
 /** How deep arrays, objects and XML elements may lie inside one another. */
@@ -32,27 +33,17 @@ function parseExactly(text: string): Value {
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Value;
 }
 
-/** JSON on one line, with every `ExactNumber` written as it was read. */
+/** JSON on one line, with every `ExactNumber` written as it was read, and no exponent put on a number of usual size. */
 export function stringifyJson(value: Value): string {
-  return holdsExactNumber(value) ? stringifyExactly(value) : JSON.stringify(value);
+  return holdsUnusualNumber(value) ? stringifyExactly(value) : JSON.stringify(value);
 }
 
 /** A number in JSON's syntax, as a double unless that would change its value. */
-export function parseNumber(text: string): number | ExactNumber {
+export function parseNumber(text: string): Numeric {
   const double = Number(text);
-  const written = String(double);
-  const same = written === text || (Number.isFinite(double) && normalForm(written) === normalForm(text));
-  return same ? double : new ExactNumber(text);
-}
-
-function normalForm(text: string): string {
-  const [, whole = '', fraction = '', exponent = '0'] = /^-?(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?/.exec(text) ?? [];
-  const digits = whole + fraction;
-  const first = digits.search(/[1-9]/);
-  if (first < 0) return '0';
-  let end = digits.length;
-  while (digits[end - 1] === '0') end--;
-  return `${digits.slice(first, end)}e${Number(exponent) + whole.length - first}`;
+  if (String(double) === text) return double;
+  const exact = new ExactNumber(text);
+  return Number.isFinite(double) && compareNumbers(double, exact) === 0 ? double : exact;
 }
 
 function mayLoseDigits(text: string): boolean {
@@ -83,16 +74,24 @@ function nestsTooDeeply(text: string): boolean {
   return false;
 }
 
-function holdsExactNumber(value: Value | undefined): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+/** JavaScript prints these with an exponent, which many readers refuse for an id or an amount. */
+function needsWritingOut(number: number): boolean {
+  const size = Math.abs(number);
+  return size < 1e-6 ? size > 1e-100 : size >= 1e21 && size < 1e100;
+}
+
+/** Whether `JSON.stringify` would write one of its numbers wrongly. */
+function holdsUnusualNumber(value: Value | undefined): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value === 'number' && needsWritingOut(value);
   if (value instanceof ExactNumber) return true;
-  if (Array.isArray(value)) return value.some(holdsExactNumber);
-  for (const name in value) if (holdsExactNumber(value[name])) return true;
+  if (Array.isArray(value)) return value.some(holdsUnusualNumber);
+  for (const name in value) if (holdsUnusualNumber(value[name])) return true;
   return false;
 }
 
 function stringifyExactly(value: Value): string {
   if (value instanceof ExactNumber) return value.text;
+  if (typeof value === 'number' && needsWritingOut(value)) return numberText(value);
   if (Array.isArray(value)) return `[${value.map((element) => stringifyExactly(element ?? null)).join(',')}]`;
   if (!isFields(value)) return JSON.stringify(value);
   const members = Object.entries(value).filter(([, member]) => member !== undefined);

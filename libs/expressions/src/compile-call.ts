@@ -1,17 +1,19 @@
-import type { Value } from '#core';
-import { functionNamed, splitText, type Definition, type Focus } from './functions';
-import { isTrue, OPERATORS, type Found } from './operators';
+import { isNumber, type Value } from '#core';
+import { TRY_TO_MILLIS } from './dates/functions';
+import type { Definition, Focus } from './definitions';
+import { functionNamed, splitText } from './functions';
+import { approximate, isTrue, OPERATORS, type Found } from './operators';
 import { UNSUPPORTED, type Compile, type Compiled } from './run';
 import { sequenceOf } from './selection';
 import { calleeOf, type Node } from './tree';
 
 /** The functions that never await, and that treat a sequence as any other list. */
 const SYNCHRONOUS = new Set(
-  `string number boolean not exists type count sum min max average abs floor ceil round power sqrt
+  `string number boolean not exists type count sum min max average abs floor ceil round roundHalfUp power sqrt
   length substring substringBefore substringAfter uppercase lowercase trim pad join formatNumber formatInteger
   parseInteger toMillis fromMillis now millis lookup keys merge append reverse base64encode base64decode
   encodeUrlComponent decodeUrlComponent`.split(/\s+/),
-);
+).add(TRY_TO_MILLIS);
 
 /** JSONata awaits in these for the sake of regular expressions. Given only strings, there is no need. */
 const ON_STRINGS = new Map<string, (...texts: string[]) => Found>([
@@ -77,7 +79,7 @@ export function compileCall(node: Node, written: Node[], whole: boolean, compile
       const unchanged = given.length > 0 && values.every((value, at) => value === given[at]);
       if (types > 0 && unchanged) accepted = types;
     }
-    if (name === 'pad' && Math.abs(values[1] as number) > MAX_COMPILED_WIDTH) unsupported();
+    if (name === 'pad' && Math.abs(approximate(values[1]) as number) > MAX_COMPILED_WIDTH) unsupported();
     return implementation.apply(focus, values);
   };
 }
@@ -86,7 +88,7 @@ export function compileCall(node: Node, written: Node[], whole: boolean, compile
 function scalarTypes(values: (Value | undefined)[]): number {
   let types = 1;
   for (const value of values) {
-    if (typeof value !== 'string' && typeof value !== 'number') return 0;
+    if (typeof value !== 'string' && !isNumber(value)) return 0;
     types = 2 * types + (typeof value === 'string' ? 1 : 0);
   }
   return types;

@@ -133,21 +133,7 @@ describe.each([
   });
 
   test.each([
-    'n + 1',
-    '-n',
-    '$sum(list)',
-    '$round(n)',
-    '$number(s) * 1',
-    `${LONG} % 2`,
-    'n < 12345678901234567892',
-    'list[$$.n]',
-    '$merge(n)',
-    'list^($)',
-  ])('refuses %s', (source) => expect(find(form(source), item)).rejects.toThrow(/too many digits/));
-
-  test.each([
     ['1 / 0', /not a finite number/],
-    ['9007199254740991 + 2', /too large to compute exactly/],
     ['{"f": $sum}', /f is a function/],
     ['function() { 1 }', /is a function/],
     ['"1" > 0', /\$number\(\), or read.types/],

@@ -4,7 +4,7 @@ import { compileName, compilePath, compilePredicate } from './compile-path';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Compiled } from './run';
 import { collapse, type Sequence } from './selection';
-import { calleeOf, type Node } from './tree';
+import { isCoalescing, type Node } from './tree';
 import { VARIABLES } from './variables';
 
 /** Turns a lowered tree into a plain function, or gives nothing if it has a form that only JSONata evaluates. */
@@ -79,8 +79,7 @@ function compileCondition(node: Node, whole: boolean): Compiled {
   const condition = node.condition as Node;
   const then = compile(node.then as Node, whole);
   const otherwise = node.else && compile(node.else, whole);
-  // The parser writes `a ?? b` as `$exists(a) ? a : b`, with a call that has no place in the source.
-  if (calleeOf(condition) === 'exists' && condition.position === undefined) {
+  if (isCoalescing(node)) {
     return (context, run) => {
       const found = then(context, run);
       return found === undefined ? otherwise?.(context, run) : found;

@@ -1,6 +1,5 @@
-import { errorCode, errorText, ExactNumber, ItemError } from '#core';
+import { errorCode, errorText, ItemError } from '#core';
 import { tooDeep, tooLarge, tooLong, tooSlow } from './limits';
-import { inexactOperand } from './operators';
 
 const MAX_CAUSE_CHARACTERS = 300;
 
@@ -8,10 +7,9 @@ const KNOWN: Record<string, () => ItemError> = { D1011: tooDeep, D1012: tooSlow,
 
 /** An error of JSONata's or of ours, as one about this expression. */
 export function explain(source: string, error: unknown): ItemError {
-  const number = [(error as { value?: unknown } | undefined)?.value]
-    .flat()
-    .find((value) => value instanceof ExactNumber);
-  const cause = errorText(number ? inexactOperand(number) : (KNOWN[String(errorCode(error))]?.() ?? error));
+  const message = errorText(KNOWN[String(errorCode(error))]?.() ?? error);
+  // JSONata quotes a value as JSON, in which an ExactNumber shows as an object.
+  const cause = message.replace(/\{"text":"(-?\d[\d.eE+-]*)"\}/g, '$1');
   return new ItemError(
     `${source}: ${cause.length > MAX_CAUSE_CHARACTERS ? `${cause.slice(0, MAX_CAUSE_CHARACTERS)}...` : cause}`,
   );

@@ -1,56 +1,23 @@
-import jsonata from 'jsonata';
-import { decimalValue, ExactNumber, isFields, ItemError, parseJson, parseNumber, toDecimal, type Value } from '#core';
+import { ExactNumber, isFields, ItemError, parseJson, stringifyJson, type Value } from '#core';
+import { DATE_FUNCTIONS } from './dates/functions';
+import { isExact, replacing, standardFunction, type Definition, type Focus, type Implementation } from './definitions';
 import { MAX_CHARACTERS, MAX_LIST_LENGTH, tooLarge, tooLong, toValue } from './limits';
-import { canonical, inexactOperand, OPERATORS, toText, typeOf, type Found } from './operators';
+import { NUMBER_FUNCTIONS } from './numbers/functions';
+import { approximate, canonical, OPERATORS, toText, typeOf, type Found } from './operators';
 import { children, descendants, lookUp, sequenceOf, type Sequence } from './selection';
 
-/** What JSONata gives a function as `this`. */
-export interface Focus {
-  environment: { timestamp: Date; base?: object };
-  createSequence(...values: Value[]): Value[];
-}
-
-type Implementation = (this: Focus, ...operands: Found[]) => Found;
-
-/** A function as JSONata holds it. */
-export interface Definition {
-  _jsonata_function: true;
-  implementation: Implementation;
-  signature?: { definition: string; validate(operands: Found[], context: Found): Found[] };
-}
-
-/** JSONata exports none of its functions, but shows its environment to this hook before it first awaits. */
-function jsonataEnvironment(): jsonata.Environment {
-  let environment: jsonata.Environment | undefined;
-  const probe = jsonata('1');
-  probe.assign(Symbol.for('jsonata.__evaluate_entry') as never, (...seen: unknown[]) => {
-    environment = seen[2] as jsonata.Environment;
-  });
-  void probe.evaluate(null);
-  return environment as jsonata.Environment;
-}
-
-const standard = jsonataEnvironment();
-
-/** JSONata reads a function's parameters from its length and its source, so a replacement keeps both. */
-function replacing(name: string, replace: (original: Implementation) => Implementation): [string, Definition] {
-  const definition = standard.lookup(name) as Definition;
-  const original = definition.implementation;
-  const implementation = Object.defineProperties(replace(original), {
-    length: { value: original.length },
-    toString: { value: () => original.toString() },
-  });
-  return [name, { ...definition, implementation }];
-}
+/** For a function whose numbers are positions, widths or counts. */
+const approximating = (original: Implementation): Implementation =>
+  function (...operands) {
+    return original.apply(this, operands.some(isExact) ? operands.map(approximate) : operands);
+  };
 
 function guarding(name: string, check: (this: Focus, ...operands: Found[]) => void): [string, Definition] {
-  return replacing(
-    name,
-    (original) =>
-      function (...operands) {
-        check.apply(this, operands);
-        return original.apply(this, operands);
-      },
+  return replacing(name, (original) =>
+    approximating(function (...operands) {
+      check.apply(this, operands);
+      return original.apply(this, operands);
+    }),
   );
 }
 
@@ -78,38 +45,22 @@ function range(this: Focus, from: Found, to: Found): Found {
   return sequenceOf(Array.from({ length }, (_, at) => from + at));
 }
 
-function refuseExact(value: Found): void {
-  const number = [value].flat().find((entry) => entry instanceof ExactNumber);
-  if (number) throw inexactOperand(number);
+/** JSON laid out as `JSON.stringify` does with an indent of two. */
+function indented(value: Value, margin = '\n'): string {
+  if (!Array.isArray(value) && !isFields(value)) return stringifyJson(value);
+  const inner = `${margin}  `;
+  const members = Object.entries(value).map(
+    ([name, member]) => inner + (Array.isArray(value) ? '' : `${JSON.stringify(name)}: `) + indented(member, inner),
+  );
+  const body = members.length > 0 ? members.join() + margin : '';
+  return Array.isArray(value) ? `[${body}]` : `{${body}}`;
 }
-
-function wholeNumber(value: Found): Found {
-  if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  throw new ItemError('the number is too large to compute exactly');
-}
-
-const exactResult = (original: Implementation): Implementation =>
-  function (...operands) {
-    return wholeNumber(original.apply(this, operands));
-  };
-
-const toNumber = (original: Implementation): Implementation =>
-  function (value) {
-    const number = original.call(this, value);
-    if (typeof value !== 'string') return number;
-    if (Number.isNaN(number)) throw new ItemError(`${JSON.stringify(value)} is not a number`);
-    if (value.length <= 15 && !/[ex]/i.test(value)) return number;
-    const decimal = toDecimal(value);
-    if (decimal !== undefined) return decimalValue(decimal);
-    return /^0[xob]/i.test(value) ? wholeNumber(number) : parseNumber(value.replace(/^(-?)0+(?=\d)/, '$1'));
-  };
 
 function stringify(value: Found, indent: Found): Found {
   if (value === undefined) return undefined;
   // JSONata wraps an input that is a list.
   const input = Array.isArray(value) && 'outerWrapper' in value ? value[0] : value;
-  if (!indent || typeof input !== 'object') return toText(input);
-  return JSON.stringify(toValue(input), (_, member: Value) => (refuseExact(member), member), 2);
+  return indent && typeof input === 'object' ? indented(toValue(input)) : toText(input);
 }
 
 /** JSONata's own compares every pair, and cannot be stopped at the time limit. */
@@ -138,6 +89,13 @@ const boundedSplit = (original: Implementation): Implementation =>
     }) as unknown as Found;
   };
 
+const spreadingObjects = (original: Implementation): Implementation =>
+  function spread(value): Found {
+    if (!Array.isArray(value)) return value instanceof ExactNumber ? value : original.call(this, value);
+    const parts = value.flatMap((element) => spread.call(this, element) as Value);
+    return value.length > 0 ? parts : sequenceOf(parts);
+  };
+
 function keysOf(value: Found): string[] {
   if (Array.isArray(value)) return [...new Set(value.flatMap(keysOf))];
   return isFields(value) ? Object.keys(value) : [];
@@ -154,8 +112,8 @@ export const FUNCTIONS = new Map<string, Definition>([
   replacing('keys', () => (value) => sequenceOf(keysOf(value))),
   replacing('distinct', () => distinct),
   replacing('string', () => stringify),
-  replacing('number', toNumber),
-  replacing('split', boundedSplit),
+  replacing('split', (original) => approximating(boundedSplit(original))),
+  replacing('spread', spreadingObjects),
   replacing('clone', () => (value) => (value === undefined ? value : toValue(value))),
   // Evaluating text as an expression would let a sender run code, outside every limit.
   replacing('eval', () => (text) => (text === undefined ? text : parseJson(text as string))),
@@ -166,8 +124,11 @@ export const FUNCTIONS = new Map<string, Definition>([
         return value instanceof ExactNumber ? typeOf(value) : original.call(this, value);
       },
   ),
-  ...['sum', 'power', 'parseInteger'].map((name) => replacing(name, exactResult)),
-  ...['spread', 'merge', 'each', 'sift'].map((name) => guarding(name, refuseExact)),
+  ...NUMBER_FUNCTIONS,
+  ...DATE_FUNCTIONS,
+  ...['substring', 'match', 'replace'].map((name) => replacing(name, approximating)),
+  // Their signatures must not take an ExactNumber for an object.
+  ...['merge', 'each', 'sift'].map((name) => replacing(name, (original) => original)),
   guarding('pad', function (_, width) {
     spend(this, Math.abs(Number(width ?? 0)));
   }),
@@ -179,5 +140,5 @@ export const FUNCTIONS = new Map<string, Definition>([
 ]);
 
 export function functionNamed(name: string): Definition | undefined {
-  return FUNCTIONS.get(name) ?? (standard.lookup(name) as Definition | undefined);
+  return FUNCTIONS.get(name) ?? standardFunction(name);
 }

@@ -1,9 +1,9 @@
 import jsonata from 'jsonata';
-import { pauseIfDue, type Value } from '#core';
+import { errorCode, ExactNumber, pauseIfDue, type Value } from '#core';
 import type { Bindings } from './expression';
 import { FUNCTIONS } from './functions';
 import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS, toValue } from './limits';
-import { lower } from './lower';
+import { lower, lowerSorts } from './lower';
 import type { Found } from './operators';
 import { BoundedRegExp } from './regex';
 import { calleeOf, localNames, nodesOf, type Node } from './tree';
@@ -40,8 +40,12 @@ function inTurn(evaluate: () => Promise<unknown>): Promise<unknown> {
   return result;
 }
 
+function isUnsortableNumber(error: unknown): boolean {
+  return errorCode(error) === 'T2008' && (error as { value: unknown }).value instanceof ExactNumber;
+}
+
 /** Throws JSONata's own error for bad syntax. */
-export function parse(source: string): Parsed {
+export function parse(source: string, sortsExactly = false): Parsed {
   const options: jsonata.JsonataOptions = {
     timeout: MAX_RUNNING_MS,
     sequence: MAX_LIST_LENGTH,
@@ -50,6 +54,7 @@ export function parse(source: string): Parsed {
   const expression = jsonata(source, options);
   const tree = expression.ast() as Node;
   lower(tree, source);
+  if (sortsExactly) lowerSorts(tree);
 
   const nodes = nodesOf(tree);
   const locals = localNames(nodes);
@@ -62,13 +67,21 @@ export function parse(source: string): Parsed {
   );
   for (const [name, definition] of FUNCTIONS) expression.assign(name, definition);
 
+  let exact: Parsed | undefined;
+
   return {
     tree,
     async interpret(input, bindings) {
       const seen = changesInput ? { ...bindings, root: copyOfRoot(bindings.root) } : bindings;
       const bound = Object.fromEntries(variables.map(([name, read]) => [name, read(seen)])) as Record<string, Found>;
-      const found: unknown = await inTurn(() => expression.evaluate(changesInput ? toValue(input) : input, bound));
-      return found === undefined ? undefined : toValue(found);
+      try {
+        const found: unknown = await inTurn(() => expression.evaluate(changesInput ? toValue(input) : input, bound));
+        return found === undefined ? undefined : toValue(found);
+      } catch (error) {
+        if (!isUnsortableNumber(error)) throw error;
+        // Only an item that needs the slower sort pays for it.
+        return (exact ??= parse(source, true)).interpret(input, bindings);
+      }
     },
   };
 }

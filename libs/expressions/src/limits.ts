@@ -26,7 +26,8 @@ export function toValue(made: unknown): Value {
   }
 
   function copy(value: unknown, depth: number): Value {
-    room -= VALUE_CHARACTERS + (typeof value === 'string' ? value.length : 0);
+    const text = value instanceof ExactNumber ? value.text : value;
+    room -= VALUE_CHARACTERS + (typeof text === 'string' ? text.length : 0);
     if (room < 0) throw tooLarge();
     if (typeof value === 'string' || typeof value === 'boolean' || value instanceof ExactNumber) return value;
     if (typeof value === 'number') return Number.isFinite(value) ? value : refuse('not a finite number', depth);

@@ -1,23 +1,16 @@
 import { ExactNumber, parseNumber } from '#core';
+import { TRY_TO_MILLIS } from './dates/functions';
+import { takingExactNumbers } from './definitions';
 import { OPERATORS } from './operators';
-import { calleeOf, localNames, nodesOf, type Node } from './tree';
-
-const ARITHMETIC = new Set(['+', '-', '*', '/', '%', 'sum', 'average', 'power', 'sqrt']);
+import { calleeOf, isCoalescing, localNames, nodesOf, type Node } from './tree';
 
 /**
- * Rewrites a syntax tree in place, so that whatever could round an `ExactNumber` or look inside one becomes a call to
- * a function of ours. Their names start with a space, which no variable's can.
+ * Rewrites a syntax tree in place, so that whatever could round a number or look inside an `ExactNumber` becomes a call
+ * to a function of ours. Their names have a space, which no variable's can.
  */
 export function lower(tree: Node, source: string): void {
   const nodes = nodesOf(tree);
-  const locals = localNames(nodes);
-  const isArithmetic = (node: Node) =>
-    (node.type === 'binary' || node.type === 'variable') && ARITHMETIC.has(node.value as string);
-  const isLocal = (node: Node) => node.type === 'variable' && locals.has(node.value);
-  const computed = new Set(
-    nodes.some(isArithmetic) ? nodes.filter((node) => nodesOf(node).some((n) => isArithmetic(n) || isLocal(n))) : [],
-  );
-  const asText = (node: Node): Node => (computed.has(node) ? call('tidy', node) : node);
+  if (!localNames(nodes).has('toMillis')) nodes.flatMap(testedForPresence).forEach(allowOtherPictures);
 
   for (const node of nodes) {
     const lhs = node.lhs as Node;
@@ -30,17 +23,14 @@ export function lower(tree: Node, source: string): void {
         keepLongLiteral(node, source);
         break;
       case 'binary':
-        if (node.value === '&') replace(node, call('&', asText(lhs), asText(rhs)));
-        else if (node.value === '..' || (node.value as string) in OPERATORS)
+        if (node.value === '..' || (node.value as string) in OPERATORS)
           replace(node, call(node.value as string, lhs, rhs));
         break;
       case 'unary':
         if (node.value === '-') replace(node, call('negate', node.expression as Node));
         break;
       case 'template': {
-        const parts = (node.parts ?? []).map((part) =>
-          typeof part === 'string' ? text(part) : asText(part.expression),
-        );
+        const parts = (node.parts ?? []).map((part) => (typeof part === 'string' ? text(part) : part.expression));
         replace(
           node,
           call(
@@ -51,11 +41,11 @@ export function lower(tree: Node, source: string): void {
         );
         break;
       }
-      case 'function':
-        if (calleeOf(node) === 'string') node.arguments = node.arguments?.map(asText);
+      case 'lambda':
+        node.signature &&= takingExactNumbers(node.signature);
         break;
-      case 'apply':
-        if (calleeOf(rhs) === 'string' || (rhs.type === 'variable' && rhs.value === 'string')) node.lhs = asText(lhs);
+      case 'transform':
+        node.pattern = call('changeable', node.pattern as Node);
         break;
       case 'wildcard':
       case 'descendant':
@@ -66,6 +56,32 @@ export function lower(tree: Node, source: string): void {
         if (node.value === 'text') replace(node, call('field', context(), text('text')));
     }
   }
+}
+
+/** Makes every `^(...)` of a lowered tree able to order an `ExactNumber`, and several times slower. */
+export function lowerSorts(tree: Node): void {
+  for (const node of nodesOf(tree)) {
+    node.terms &&= node.terms.flatMap((term) =>
+      ['firstSortKey', 'secondSortKey'].map((key) => ({ ...term, expression: call(key, term.expression) })),
+    );
+  }
+}
+
+/** The operand of `$exists`, the left of `??`, or a condition, which the left of `?:` is too. */
+function testedForPresence(node: Node): (Node | undefined)[] {
+  if (node.type !== 'condition') return calleeOf(node) === 'exists' ? [node.arguments?.[0]] : [];
+  return isCoalescing(node) ? [node.then] : [node.condition];
+}
+
+/** Where an expression asks whether `$toMillis` finds something, text of another form is nothing and no error. */
+function allowOtherPictures(node: Node | undefined): void {
+  if (node?.type === 'block') return allowOtherPictures(node.expressions?.at(-1));
+  if (node?.type === 'condition') return [node.then, node.else].forEach(allowOtherPictures);
+  const called = node?.type === 'apply' ? node.rhs : node;
+  const procedure = called?.procedure;
+  if (procedure?.value === 'toMillis') procedure.value = TRY_TO_MILLIS;
+  else if (procedure?.value === 'fromMillis')
+    allowOtherPictures(node === called ? called?.arguments?.[0] : (node?.lhs as Node));
 }
 
 const text = (value: string): Node => ({ type: 'string', value });
@@ -82,6 +98,6 @@ function replace(node: Node, replacement: Node): void {
 
 function keepLongLiteral(node: Node, source: string): void {
   const digits = /\d+(?:\.\d+)?(?:[eE][+-]?\d+)?$/.exec(source.slice(0, node.position))?.[0] ?? '0';
-  const value = parseNumber((node.value as number) < 0 ? `-${digits}` : digits);
+  const value = parseNumber(1 / (node.value as number) < 0 ? `-${digits}` : digits);
   if (value instanceof ExactNumber) Object.assign(node, { type: 'value', value });
 }

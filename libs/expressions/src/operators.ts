@@ -1,13 +1,9 @@
-import { ExactNumber, isFields, ItemError, stringifyJson, toDecimal, type Value } from '#core';
+import { compareNumbers, ExactNumber, isFields, isNumber, ItemError, nearestDouble, numberSortKey } from '#core';
+import { numberText, stringifyJson, toDecimal, type Numeric, type Value } from '#core';
 import { MAX_CHARACTERS, tooLarge, toValue } from './limits';
+import { add, divide, multiply, negate, remainder, subtract } from './numbers/arithmetic';
 
 export type Found = Value | undefined;
-
-export function inexactOperand(number: ExactNumber): ItemError {
-  return new ItemError(
-    `${number.text.slice(0, 60)} has too many digits to compute with. It can be passed on, compared or turned into text`,
-  );
-}
 
 export function typeOf(value: unknown): string | undefined {
   if (value === undefined) return undefined;
@@ -23,7 +19,8 @@ export function isTrue(value: Found): boolean {
 
 export function toText(value: Found): string {
   if (typeof value === 'string') return value;
-  return value === undefined ? '' : stringifyJson(typeof value === 'number' ? value : toValue(value));
+  if (isNumber(value)) return numberText(value);
+  return value === undefined ? '' : stringifyJson(toValue(value));
 }
 
 /** The same text for equal values. */
@@ -37,7 +34,7 @@ export function canonical(value: Value): string {
 function areEqual(a: Found, b: Found): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object') return false;
-  if (a instanceof ExactNumber && b instanceof ExactNumber) return canonical(a) === canonical(b);
+  if (a instanceof ExactNumber && b instanceof ExactNumber) return compareNumbers(a, b) === 0;
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((v, at) => areEqual(v, b[at]));
   if (!isFields(a) || !isFields(b)) return false;
   const names = Object.keys(a);
@@ -47,43 +44,31 @@ function areEqual(a: Found, b: Found): boolean {
   );
 }
 
-function checkOperand(symbol: string, value: Found): asserts value is number | undefined {
-  if (typeof value === 'number' || value === undefined) return;
-  if (value instanceof ExactNumber) throw inexactOperand(value);
+export function checkNumber(what: string, value: Found): asserts value is Numeric | undefined {
+  if (isNumber(value) || value === undefined) return;
   const advice = typeof value === 'string' ? '. Use $number(), or read.types' : '';
-  throw new ItemError(`${symbol} needs a number, not a value of type ${typeOf(value)}${advice}`);
+  throw new ItemError(`${what} needs a number, not a value of type ${typeOf(value)}${advice}`);
 }
 
-function arithmetic(symbol: string, compute: (a: number, b: number) => number) {
+export function arithmetic(what: string, compute: (a: Numeric, b: Numeric) => Numeric) {
   return (a: Found, b: Found): Found => {
-    checkOperand(symbol, a);
-    checkOperand(symbol, b);
-    if (a === undefined || b === undefined) return undefined;
-    const result = compute(a, b);
-    if (Math.abs(result) <= Number.MAX_SAFE_INTEGER) return result;
-    throw new ItemError(
-      `${a} ${symbol} ${b} is ${Number.isFinite(result) ? 'too large to compute exactly' : 'not a finite number'}`,
-    );
+    checkNumber(what, a);
+    checkNumber(what, b);
+    return a === undefined || b === undefined ? undefined : compute(a, b);
   };
 }
 
-/** Negative, zero or positive. Doubles order two numbers rightly unless they round to the same one. */
-function compareExactly(a: number | ExactNumber, b: number | ExactNumber): number {
-  const [left, right] = [a, b].map((value) => (typeof value === 'number' ? value : Number(value.text))) as [
-    number,
-    number,
-  ];
-  if (left !== right) return left < right ? -1 : 1;
-  if (areEqual(a, b)) return 0;
-  throw inexactOperand(a instanceof ExactNumber ? a : (b as ExactNumber));
+/** For a position, a width or a time, where the last digits of a long number do not matter. */
+export function approximate(value: Found): Found {
+  return value instanceof ExactNumber ? nearestDouble(value) : value;
 }
 
 function comparison(symbol: string, holds: (a: number | string, b: number | string) => boolean) {
   return (a: Found, b: Found): Found => {
     if (typeof a === 'number' && typeof b === 'number') return holds(a, b);
     if (typeof a === 'string' && typeof b === 'string') return holds(a, b);
+    if (isNumber(a) && isNumber(b)) return holds(compareNumbers(a, b), 0);
     const types = [typeOf(a), typeOf(b)];
-    if (types.every((type) => type === 'number')) return holds(compareExactly(a as ExactNumber, b as ExactNumber), 0);
     if (types.includes(undefined) && types.every((type) => !type || type === 'number' || type === 'string')) return;
     const advice = types.includes('string') && types.includes('number') ? '. Use $number(), or read.types' : '';
     throw new ItemError(
@@ -92,13 +77,13 @@ function comparison(symbol: string, holds: (a: number | string, b: number | stri
   };
 }
 
-/** JSONata's operators, made safe for `ExactNumber`. Compiled and interpreted expressions both use these. */
+/** JSONata's operators, in exact decimals. Compiled and interpreted expressions both use these. */
 export const OPERATORS: Record<string, (a: Found, b: Found) => Found> = {
-  '+': arithmetic('+', (a, b) => a + b),
-  '-': arithmetic('-', (a, b) => a - b),
-  '*': arithmetic('*', (a, b) => a * b),
-  '/': arithmetic('/', (a, b) => a / b),
-  '%': arithmetic('%', (a, b) => a % b),
+  '+': arithmetic('+', add),
+  '-': arithmetic('-', subtract),
+  '*': arithmetic('*', multiply),
+  '/': arithmetic('/', divide),
+  '%': arithmetic('%', remainder),
   '<': comparison('<', (a, b) => a < b),
   '<=': comparison('<=', (a, b) => a <= b),
   '>': comparison('>', (a, b) => a > b),
@@ -116,14 +101,17 @@ export const OPERATORS: Record<string, (a: Found, b: Found) => Found> = {
     return text;
   },
   negate(a) {
-    checkOperand('-', a);
-    return a === undefined ? a : -a;
+    checkNumber('-', a);
+    return a === undefined ? a : negate(a);
   },
-  /** Drops the noise of binary arithmetic before a computed number becomes text, as JSONata does for every number. */
-  tidy: (a) => (typeof a === 'number' && !Number.isInteger(a) ? Number(a.toPrecision(15)) : a),
-  /** Guards the result of a filter, which is a position where it is a number. */
+  /** The result of a filter, which is a position where it is a number. */
   position(a) {
-    if (a instanceof ExactNumber) throw inexactOperand(a);
-    return a;
+    if (typeof a !== 'object' || !Array.isArray(a)) return approximate(a);
+    return a.some((entry) => entry instanceof ExactNumber) ? (a.map(approximate) as Value[]) : a;
   },
+  /** JSONata sorts by doubles and strings, so these two order any number between them. */
+  firstSortKey: approximate,
+  secondSortKey: (a) => (isNumber(a) ? numberSortKey(a) : a),
+  /** What a transform may change. To JSONata, an `ExactNumber` would be an object. */
+  changeable: (a) => (a === undefined ? a : [a].flat().filter((entry) => !(entry instanceof ExactNumber))),
 };

@@ -1,3 +1,5 @@
+import type { Signature } from './definitions';
+
 /** A node of JSONata's syntax tree. Its published type leaves out most of these members. */
 export interface Node {
   type: string;
@@ -19,6 +21,12 @@ export interface Node {
   then?: Node;
   else?: Node;
   parts?: (string | { expression: Node })[];
+  /** What a sort orders by. */
+  terms?: { expression: Node }[];
+  /** What a transform changes. */
+  pattern?: Node;
+  /** The types that a lambda declares. */
+  signature?: Signature;
   /** Written with `[]`. */
   keepArray?: boolean;
   keepSingletonArray?: boolean;
@@ -45,6 +53,11 @@ export function nodesOf(tree: unknown, found: Node[] = []): Node[] {
 /** The name of the variable that a call goes to. */
 export function calleeOf(node: Node): string | undefined {
   return node.procedure?.type === 'variable' ? (node.procedure.value as string) : undefined;
+}
+
+/** The parser writes `a ?? b` as `$exists(a) ? a : b`, with a call that has no place in the source. */
+export function isCoalescing({ condition }: Node): boolean {
+  return condition !== undefined && calleeOf(condition) === 'exists' && condition.position === undefined;
 }
 
 /** The variables that the expression itself binds. */

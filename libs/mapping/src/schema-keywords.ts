@@ -1,7 +1,7 @@
 import type { FuncKeywordDefinition } from 'ajv';
 import type { DataValidateFunction, DataValidationCxt } from 'ajv/dist/types';
-import { addDecimals, ExactNumber, ItemError, setField, stringifyJson, toDecimal } from '#core';
-import type { Fields, Value } from '#core';
+import { compareNumbers, ExactNumber, ItemError, setField, stringifyJson, toDecimal } from '#core';
+import type { Fields, Numeric, Value } from '#core';
 import { canonical } from '#expressions';
 
 /** From each list and object that `standIn` copied to its original. */
@@ -38,12 +38,7 @@ function decimalOf(number: Value): string {
   return decimal;
 }
 
-function compare(a: Value, b: Value): number {
-  if (typeof a === 'number' && typeof b === 'number') return a - b;
-  const subtrahend = decimalOf(b);
-  const difference = addDecimals(decimalOf(a), subtrahend.startsWith('-') ? subtrahend.slice(1) : `-${subtrahend}`);
-  return difference === '0' ? 0 : difference.startsWith('-') ? -1 : 1;
-}
+const compare = (a: Value, b: Value) => compareNumbers(a as Numeric, b as Numeric);
 
 function isMultiple(a: Value, b: Value): boolean {
   const [whole, fraction = ''] = decimalOf(a).split('.');

@@ -47,6 +47,8 @@ test.each([
   [{ type: 'boolean' }, 'maybe', /not one of/],
   [date(), '03/04/2026', /ambiguous.*Set format/],
   [date(), '2026-02-29', /calendar/],
+  [date(), '0000-01-01', /calendar/],
+  [date(), '2026-04-03T10:00:00+25:00', /not an ISO 8601 date/],
   [date('dd/MM/yyyy'), '03/04/26', /does not match/],
   [date('dd/mm/yyyy'), '', /read\.types\.a: .*MM is the month/],
   [{ ...german, group: ',' }, '', /group cannot be/],

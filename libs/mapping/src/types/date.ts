@@ -1,10 +1,8 @@
-import { ItemError, UsageError } from '#core';
+import { fullYear, isCalendarDay, ItemError, monthNamed, UsageError } from '#core';
 
 type Parts = Partial<Record<string, string>>;
 
-const MONTHS = 'january february march april may june july august september october november december'.split(' ');
-const DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-const ZONE = '(?<zone>Z|[+-]\\d\\d(?::?[0-5]\\d)?)';
+const ZONE = '(?<zone>Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
 
 const ISO = new RegExp(
   '^(?<year>\\d{4})(?<mark>[-/]?)(?<month>\\d\\d)\\k<mark>(?<day>\\d\\d)' +
@@ -51,16 +49,13 @@ function compileFormat(format: string): RegExp {
 const twoDigits = (number: number) => (number < 10 ? `0${number}` : String(number));
 
 function isoDate({ year = '', month, monthName, day }: Parts): string | null {
-  const fullYear = year.length === 4 ? year : (Number(year) < 69 ? '20' : '19') + year;
-  const m = monthName ? MONTHS.findIndex((name) => name.startsWith(monthName.toLowerCase())) + 1 : Number(month);
+  const y = fullYear(year);
+  const m = monthName ? monthNamed(monthName) : Number(month);
   const d = Number(day);
   // SAP and the AS/400 write zeros for no date.
   if (m === 0 && d === 0 && Number(year) === 0) return null;
-  const y = Number(fullYear);
-  const leapDay = m === 2 && y % 4 === 0 && (y % 100 !== 0 || y % 400 === 0) ? 1 : 0;
-  if (d < 1 || d > (DAYS_IN_MONTH[m - 1] ?? 0) + leapDay)
-    throw new ItemError('is not a day of the calendar. Check format');
-  return `${fullYear}-${twoDigits(m)}-${twoDigits(d)}`;
+  if (!isCalendarDay(y, m, d)) throw new ItemError('is not a day of the calendar. Check format');
+  return `${year.length === 4 ? year : y}-${twoDigits(m)}-${twoDigits(d)}`;
 }
 
 function isoTime({ hour, minute = '0', second = '0', fraction, half, zone = '' }: Parts): string {
