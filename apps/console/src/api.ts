@@ -2,7 +2,8 @@ import type { Problem } from '#api';
 import { pathOf } from './address';
 
 const READ_TIMEOUT_MS = 15_000;
-const TOKEN = 'millrace-token';
+/** Where a tab keeps the key that its actions need. */
+export const SESSION_KEY = 'millrace-session-key';
 const UNREACHABLE = 'The gateway does not answer. Check that it is running, and that this machine can reach it.';
 
 export class ApiError extends Error {
@@ -25,19 +26,28 @@ export const apiEvents = new EventTarget();
 
 export const apiPath: typeof pathOf = (parts, query) => pathOf(['api', ...parts], query);
 
-async function call<Reply>(path: string, init: RequestInit, token = sessionStorage.getItem(TOKEN)): Promise<Reply> {
+export async function request<Reply>(
+  path: string,
+  init: RequestInit,
+  token = sessionStorage.getItem(SESSION_KEY),
+): Promise<Reply> {
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...init.headers };
   const response = await fetch(path, { ...init, headers }).catch(() => undefined);
   if (!response) throw new ApiError(0, UNREACHABLE);
   const body: unknown = await response.json().catch(() => undefined);
   if (response.ok && body) return body as Reply;
-  if (response.status === 401) {
-    apiEvents.dispatchEvent(new Event(init.method ? 'token-needed' : 'signed-out'));
+  if (response.status === 401)
     throw new ApiError(401, 'Nothing was changed, as this tab was not signed in. Try again.');
-  }
   // An answer without a problem in it is a proxy's, or was cut short.
   const detail = (body as Problem | undefined)?.detail;
   throw detail ? new ApiError(response.status, detail) : new ApiError(0, UNREACHABLE);
+}
+
+function call<Reply>(path: string, init: RequestInit): Promise<Reply> {
+  return request<Reply>(path, init).catch((error: ApiError) => {
+    if (error.status === 401) apiEvents.dispatchEvent(new Event(init.method ? 'token-needed' : 'signed-out'));
+    throw error;
+  });
 }
 
 export function get<Reply>(path: string): Promise<Reply> {
@@ -51,25 +61,4 @@ export async function post<Reply>(parts: string[], body: object = {}): Promise<R
   } finally {
     apiEvents.dispatchEvent(new Event('changed'));
   }
-}
-
-/**
- * Actions need the token, which this tab keeps until it is closed. The gateway's cookie lets links be followed too: to
- * a download, to the queues, or into another tab.
- */
-export async function signIn(token: string): Promise<void> {
-  // A header cannot carry other characters, and `fetch` would fail as if the gateway were away.
-  if (!/^[ -\u00ff]+$/.test(token)) throw new ApiError(401, 'That is not the token.');
-  await call(apiPath(['session']), { method: 'POST' }, token);
-  sessionStorage.setItem(TOKEN, token);
-}
-
-/** The cookie would otherwise run out under a tab that stays open. */
-export function renewSession(): void {
-  if (sessionStorage.getItem(TOKEN)) call(apiPath(['session']), { method: 'POST' }).catch(() => undefined);
-}
-
-export async function signOut(): Promise<void> {
-  sessionStorage.removeItem(TOKEN);
-  await call(apiPath(['session']), { method: 'DELETE' });
 }

@@ -17,6 +17,7 @@ export type { Upload } from './payloads';
 export type { Problem } from './problems';
 export * from './requests';
 export { RouteStore } from './route-store';
+export { Sessions } from './sessions';
 export * from './splitting';
 export type { Station } from './station';
 export { workLeft, type DestinationStatus, type RouteStatus } from './status';

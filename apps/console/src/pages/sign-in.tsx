@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useTitle } from '../address';
-import { signIn, type ApiError } from '../api';
+import type { ApiError } from '../api';
 import logo from '../logo.svg';
+import { signIn } from '../session';
 
 export function SignInPage({ onSignedIn }: { onSignedIn: () => void }) {
   useTitle('Sign in');

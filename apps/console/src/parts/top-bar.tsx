@@ -1,9 +1,10 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { Overview } from '#api';
 import { linkTo } from '../address';
-import { apiEvents, signOut } from '../api';
+import { apiEvents } from '../api';
 import logo from '../logo.svg';
 import type { Reading } from '../reading';
+import { signOut } from '../session';
 import { Action } from './action';
 
 function SearchBox({ q }: { q: string }) {
@@ -43,11 +44,6 @@ function SearchBox({ q }: { q: string }) {
   );
 }
 
-async function leave() {
-  await signOut();
-  location.reload();
-}
-
 export function TopBar({ q, overview, canSignOut }: { q: string; overview: Reading<Overview>; canSignOut: boolean }) {
   const [tone, state] = overview.error ? ['bad', 'Offline'] : overview.data ? ['good', 'Live'] : ['', 'Connecting'];
   return (
@@ -63,7 +59,7 @@ export function TopBar({ q, overview, canSignOut }: { q: string; overview: Readi
         </a>
         <a href="queues/">Queues</a>
         <span class={`pulse ${tone}`}>{state}</span>
-        {canSignOut && <Action label="Sign out" run={leave} />}
+        {canSignOut && <Action label="Sign out" run={signOut} />}
       </nav>
     </header>
   );

@@ -23,8 +23,11 @@ export const PageQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 });
 
-/** `GET /api/session` (401 without the token), `POST /api/session` (sets the cookie) and `DELETE /api/session`. */
-export const Session = z.object({ tokenRequired: z.boolean() });
+/** `GET /api/session` (401 without the token), `POST /api/session` (signs in) and `DELETE /api/session`. */
+export const Session = z.object({
+  tokenRequired: z.boolean(),
+  key: z.string().optional().describe('On signing in: stands for the token until the session ends.'),
+});
 
 /** `POST /in/<route>` */
 export const Accepted = z.object({

@@ -1,12 +1,13 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { HttpProblem } from '#runtime';
 import { Call } from './calls';
 import { Gate } from './gate';
 import { openApiDocument } from './openapi';
 import * as api from './schemas';
 
-/** The calls that need no store. */
+/** The calls that concern no route. */
 @Controller()
 export class SessionController {
   private document?: object;
@@ -15,23 +16,26 @@ export class SessionController {
 
   @Call({ method: 'get', path: '/api/session', summary: 'Check a token or session', response: api.Session })
   check(): api.Session {
-    return { tokenRequired: !!this.gate.token };
+    return { tokenRequired: !!this.gate.sessions };
   }
 
   @Call({
     method: 'post',
     path: '/api/session',
-    summary: 'Get a cookie that lets a browser read',
+    summary: 'Start or prolong a session for a browser',
     response: api.Session,
   })
-  start(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): api.Session {
-    if (this.gate.token) void reply.header('set-cookie', this.gate.cookie(request, 'start'));
-    return this.check();
+  async start(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<api.Session> {
+    if (!this.gate.sessions) return this.check();
+    const session = await this.gate.sessions.signIn(request.headers);
+    if (!session) throw new HttpProblem(401, 'The session has ended.', {}, { 'www-authenticate': 'Bearer' });
+    void reply.header('set-cookie', session.cookie);
+    return { ...this.check(), key: session.key };
   }
 
-  @Call({ method: 'delete', path: '/api/session', summary: 'Remove that cookie', response: api.Session })
-  end(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): api.Session {
-    void reply.header('set-cookie', this.gate.cookie(request, 'end'));
+  @Call({ method: 'delete', path: '/api/session', summary: 'End the session, everywhere', response: api.Session })
+  async end(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<api.Session> {
+    if (this.gate.sessions) void reply.header('set-cookie', await this.gate.sessions.signOut(request.headers));
     return this.check();
   }
 
