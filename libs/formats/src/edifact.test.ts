@@ -1,4 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
+import { encodingNamed } from './encoding';
+import { createWriter, formatNamed } from './registry';
 import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
 
 const format = 'edifact';
@@ -102,13 +105,156 @@ test('mapped items get a fresh envelope', async () => {
   expect(String(await write([{ ...built, decimalMark: ',' }]))).toMatch(/^UNA:\+,.*QTY\+21:1,5'/);
 });
 
-test('text is never put into UTF-8 under the name of the Latin-1 that it came in', async () => {
-  const { items } = read(Buffer.from(MESSAGE.replace('Neil', 'Müll'), 'latin1'), { encoding: 'latin1' });
-  const written = async (settings) =>
-    (await writeBatch({ format, ...settings }, items.slice(0, 1))).toString(settings.encoding);
-  expect(await written({})).toMatch(/UNOY:4.*Müll/);
-  expect(await written({ encoding: 'latin1' })).toMatch(/UNOC:3.*Müll/);
-  await expect(written({ envelope: { syntax: 'UNOC:3' } })).rejects.toThrow(/UNOC:3 does not stand for utf-8/);
+/** An interchange with one message, whose text is raw. */
+const interchange = (syntax, ...segments) =>
+  [
+    `UNA:+.? `,
+    `UNB+${syntax}+SHOP+PLANT+260105:0900+7`,
+    'UNH+1+ORDERS:D:96A:UN',
+    ...segments,
+    `UNT+${segments.length + 2}+1`,
+    "UNZ+1+7'",
+  ].join("'");
+const addressed = (syntax, name, encoding) =>
+  execFileSync('iconv', ['-f', 'utf-8', '-t', encoding], { input: interchange(syntax, `NAD+ST+++${name}`) });
+const names = ({ error, faults, values }) =>
+  error ?? faults[0]?.error ?? values.map(({ segments }) => segments[0].NAD04);
+
+describe('character sets', () => {
+  const SETS = [
+    ['UNOC:3', 'iso-8859-1', 'Lager Süd'],
+    ['UNOC:3', 'iso-8859-1', 'NESTLÉ®'],
+    ['UNOD:3', 'iso-8859-2', 'Łódź'],
+    ['UNOE:3', 'iso-8859-5', 'Склад'],
+    ['UNOF:3', 'iso-8859-7', 'Αθήνα'],
+    ['UNOG:4', 'iso-8859-3', 'Ħamrun'],
+    ['UNOH:4', 'iso-8859-4', 'Rīga'],
+    ['UNOI:4', 'iso-8859-6', 'مخزن'],
+    ['UNOJ:4', 'iso-8859-8', 'מחסן'],
+    ['UNOK:4', 'iso-8859-9', 'Eskişehir'],
+    ['UNOL:4', 'iso-8859-15', 'Cœur €'],
+    ['UNOW:4', 'utf-8', '倉庫'],
+    ['UNOY:4', 'utf-8', 'Lager Süd'],
+  ];
+
+  test.each([undefined, 'iso-8859-1'])('each interchange is read as its UNB says, with the encoding %s', (encoding) => {
+    const file = Buffer.concat(SETS.map(([syntax, theirs, name]) => addressed(syntax, name, theirs)));
+    expect(names(read(chunksOf(file, 7), { encoding }))).toEqual(SETS.map(([, , name]) => name));
+  });
+
+  test.each(SETS)('an item of %s is written in %s again', async (syntax, encoding, name) => {
+    const { items } = read(addressed(syntax, name, encoding));
+    const input = await writeBatch({ format }, items);
+    const text = String(execFileSync('iconv', ['-f', encoding, '-t', 'utf-8'], { input }));
+    expect(text).toMatch(new RegExp(`UNB\\+${syntax}.*${name}'`));
+  });
+
+  test.each([
+    ['UNOA:2', 'Müller', 'utf-8', undefined],
+    ['UNOC:3', 'Straße 5 €', 'utf-8', undefined],
+    ['UNOD:3', 'Łódź', 'utf-8', undefined],
+    ['UNOA:2', 'Müller', 'iso-8859-1', 'iso-8859-1'],
+    ['UNOC:3', '5 €', 'windows-1252', 'windows-1252'],
+    ['UNOC:3', 'Łódź', 'iso-8859-2', 'iso-8859-2'],
+    ['UNOD:3', 'Śląsk', 'windows-1250', 'windows-1250'],
+    ['UNOY:4', 'Müller', 'iso-8859-1', 'iso-8859-1'],
+    ['UNOC:3', 'Müller', 'ibm273', 'ibm273'],
+  ])('%s with %s in %s is read with the encoding %s', (syntax, name, theirs, encoding) => {
+    expect(names(read(addressed(syntax, name, theirs), { encoding }))).toEqual([name]);
+  });
+
+  test.each([
+    ['UNOA:2', 'Müller', 'iso-8859-1', /not valid under UNOA \(ASCII\).*set "encoding"/],
+    ['UNOC:3', '5 €', 'windows-1252', /not valid under UNOC/],
+    ['UNOY:4', 'Müller', 'iso-8859-1', /not valid under UNOY/],
+    ['UNOX:4', '倉庫', 'iso-2022-jp', /changes its character set/],
+  ])('%s with %s in %s is not guessed at', (syntax, name, theirs, error) => {
+    expect(names(read(addressed(syntax, name, theirs)))).toMatch(error);
+  });
+
+  const named = (name, syntax) => [{ ...built, syntax, segments: [{ tag: 'NAD', NAD04: name }] }];
+
+  test.each([
+    ['Müller', null, {}, 'UNOY:4', 'utf-8'],
+    ['Müller', 'UNOA:2', {}, 'UNOY:4', 'utf-8'],
+    ['Łódź', 'UNOC:3', {}, 'UNOY:4', 'utf-8'],
+    ['Miller', 'UNOA:2', { encoding: 'utf-8' }, 'UNOA:2', 'utf-8'],
+    ['Müller', 'UNOC:3', { encoding: 'utf-8' }, 'UNOY:4', 'utf-8'],
+    ['Müller', 'UNOY:4', { envelope: { syntax: 'UNOC:3' } }, 'UNOC:3', 'iso-8859-1'],
+    ['Müller', 'UNOA:2', { encoding: 'latin1' }, 'UNOC:3', 'iso-8859-1'],
+    ['Müller', null, { encoding: 'windows-1252' }, 'UNOC:3', 'windows-1252'],
+    ['Łódź', null, { encoding: 'iso-8859-2' }, 'UNOD:3', 'iso-8859-2'],
+    ['Müller', null, { encoding: 'ibm273' }, 'UNOC:3', 'ibm273'],
+  ])('%s of %s, written with %j, is declared %s and sent as %s', async (name, own, given, syntax, charset) => {
+    expect(encodingNamed(charset).decode(await write(named(name, own), given))).toMatch(
+      new RegExp(`UNB\\+${syntax}.*${name}'`),
+    );
+    const settings = formatNamed(format).writeSettings.parse({ format, ...given });
+    const writer = createWriter(settings, { batched: true, totals: [] });
+    expect(writer.charset(writer.render({ value: named(name, own)[0] }).envelope)).toBe(charset);
+  });
+
+  test.each([
+    ['Müller', { encoding: 'utf-8', envelope: { syntax: 'UNOC:3' } }, /UNOC:3 does not stand for utf-8/],
+    ['Müller', { envelope: { syntax: 'UNOA:2' } }, /NAD04: the encoding us-ascii has no character "ü"/],
+    ['Łódź', { envelope: { syntax: 'UNOC:3' } }, /NAD04: the encoding iso-8859-1 has no character "Ł"/],
+    ['5 €', { encoding: 'windows-1252' }, /UNOC:3 does not stand for windows-1252/],
+  ])('%s is not written with %j', async (name, settings, error) => {
+    await expect(write(named(name, 'UNOC:3'), settings)).rejects.toThrow(error);
+  });
+});
+
+describe('a line break within a segment', () => {
+  const segmentsOf = (message) => read(message).values.flatMap(({ segments }) => segments);
+  const wrapped = (text, width, ending = '\n') => text.replace(new RegExp(`.{${width}}`, 'gu'), `$&${ending}`);
+
+  test.each([
+    ['FTX+AAI+++Deliver to gate 4\nnot before noon', 'FTX04', 'Deliver to gate 4 not before noon'],
+    ['FTX+AAI+++GATE\r\n\r\nFOUR\nNOON', 'FTX04', 'GATE FOUR NOON'],
+    ['FTX+AAI+++gate \nfour?\n+?+\nfive\n', 'FTX04', 'gate four++ five'],
+    ['RFF+ZZZ:Second\nfloor', 'RFF01_2', 'Second floor'],
+    ['MOA+203:12\n50', 'MOA01_2', '1250'],
+    ['R\nFF+ON:\nPO47\n11', 'RFF01_2', 'PO4711'],
+  ])('%j gives %s as %j, in any layout', (segment, name, text) => {
+    const message = interchange('UNOC:3', segment);
+    const lined = message.replaceAll("'", "'\r\n");
+    for (const file of [message, lined, message.repeat(200), `${message}\n`.repeat(200), lined.repeat(200)]) {
+      expect(new Set(segmentsOf(chunksOf(file, 1000)).map((found) => found[name]))).toEqual(new Set([text]));
+    }
+  });
+
+  test('is a space in the content of a dead letter too', () => {
+    const { faults } = read(interchange('UNOC:3', 'FTX+AAI+++gate 4\nnot before').replace('UNT+3', 'UNT+9'));
+    expect(segmentsOf(String(faults[0].content).replace('UNT+9', 'UNT+3'))[0].FTX04).toBe('gate 4 not before');
+  });
+
+  test('means nothing in a file that is wrapped, by bytes or characters, at any width', () => {
+    const text = fc.string({ unit: fc.constantFrom(...'abcD1 üЖ'), minLength: 1, maxLength: 70 });
+    const texts = fc.array(text, { minLength: 1, maxLength: 40 });
+    const layout = fc.record({
+      width: fc.integer({ min: 10, max: 140 }),
+      ending: fc.constantFrom('\n', '\r\n'),
+      bytes: fc.boolean(),
+    });
+    const property = fc.property(texts, layout, fc.constantFrom(1, 30), (list, { width, ending, bytes }, count) => {
+      const message = interchange('UNOY:4', ...list.map((each) => `FTX+AAI+++${each}`)).repeat(count);
+      fc.pre(message.length > 2 * width);
+      const file = bytes
+        ? Buffer.from(wrapped(Buffer.from(message).toString('latin1'), width, ending), 'latin1')
+        : wrapped(message, width, ending);
+      expect(JSON.stringify(segmentsOf(chunksOf(file, 999)))).toBe(JSON.stringify(segmentsOf(message)));
+    });
+    fc.assert(property, { seed: 80, numRuns: 100 });
+  });
+
+  test('means nothing at column 80, even if it is the only one', () => {
+    const text = 'x'.repeat(90);
+    const lined = interchange('UNOC:3', `FTX+AAI+++${text}`).replaceAll("'", "'\n");
+    expect(segmentsOf(wrapped(lined, 80))[0].FTX04).toBe(text);
+    expect(segmentsOf(wrapped(interchange('UNOC:3', 'FTX+AAI+++Deliver at noon'), 80))[0].FTX04).toBe(
+      'Deliver at noon',
+    );
+  });
 });
 
 test('any elements, components and repeats come back, in any chunks', async () => {

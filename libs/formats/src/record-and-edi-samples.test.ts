@@ -14,7 +14,9 @@ const rows = present
 
 if (!present) test.skip('the public IDoc, EDI and EBCDIC samples, since ../shared/samples is absent', () => {});
 
-const lasting = ({ control, interchangeControl, groupControl, ...rest }) => rest;
+/** UNOA has no umlauts, so an item that came with them under that name is written as UNOY. */
+const lasting = ({ control, interchangeControl, groupControl, ...rest }) =>
+  rest.syntax?.startsWith('UNOA') && /[äöüß]/i.test(JSON.stringify(rest)) ? { ...rest, syntax: 'UNOY:4' } : rest;
 
 for (const [file, format, , count, valid] of rows.filter((row) => ['idoc-flat', 'x12', 'edifact'].includes(row[1]))) {
   test(`${file} is read as "${valid}", and its items are written without loss`, async () => {

@@ -233,3 +233,34 @@ test('a segment is the same in whatever order its elements are given', async () 
     { seed: 1, numRuns: 30 },
   );
 });
+
+describe('a TA1', () => {
+  const answered = (verdict, ...rest) => `${[ISA, `TA1*000000042*260104*1200*${verdict}`, ...rest].join('~')}~`;
+
+  test.each([
+    [
+      'R*006',
+      'rejected interchange 000000042 of 260104 at 1200: the sender ID in ISA06 is invalid (TA1 note code 006)',
+    ],
+    [
+      'E*025',
+      'accepted interchange 000000042 of 260104 at 1200 with errors: the control number in ISA13 is a duplicate',
+    ],
+    ['R*999', 'rejected interchange 000000042 of 260104 at 1200: ask the partner'],
+    ['X*000', 'gave the unknown verdict "X" on interchange 000000042'],
+  ])('with %s fails alone, by itself or beside groups', (verdict, said) => {
+    const alone = answered(verdict, 'IEA*0*000000007');
+    const faults = [{ error: expect.stringContaining(`the partner "SHOP" ${said}`), content: Buffer.from(alone) }];
+    expect(readMessage({ format }, alone)).toEqual({ items: [], values: [], faults });
+    expect(readMessage({ format }, answered(verdict, ...SEGMENTS.slice(1)))).toMatchObject({ values, faults });
+  });
+
+  test('that accepts is passed over', () => {
+    expect(readMessage({ format }, answered('A*000', ...SEGMENTS.slice(1)))).toMatchObject({ values, faults: [] });
+  });
+});
+
+test('a line break in a text keeps its words apart', () => {
+  const message = MESSAGE.replace('BEG*00*SA*4711**20260101', 'MSG*GATE\nFOUR');
+  expect(readMessage({ format }, message).values[0].segments[0]).toEqual({ tag: 'MSG', MSG01: 'GATE FOUR' });
+});

@@ -1,6 +1,6 @@
 import { ItemError } from '#core';
 import { codePage, isCodePage } from '../code-pages';
-import { encodingNamed, misfit, type Encoding } from '../encoding';
+import { misfit, readingEncoding, type Encoding } from '../encoding';
 
 /**
  * Shows bytes as raw text: one character for each byte, with ASCII as itself. Segments are cut in raw text, because a
@@ -13,14 +13,14 @@ export interface ByteText {
   raw(bytes: Buffer): string;
   bytes(raw: string): Buffer;
   /** What raw text stands for. Fails with an `ItemError` if it does not fit the encoding. */
-  text(raw: string): string;
+  text: (raw: string) => string;
   withoutBreaks(raw: string): string;
 }
 
 export const BEYOND_ASCII = /[\u0080-\uffff]/;
 
 export function byteText(name: string): ByteText {
-  const encoding = encodingNamed(name);
+  const encoding = readingEncoding(name);
   const breaks = isCodePage(name) ? '\r\n\x85' : '\r\n';
   const anyBreak = new RegExp(`[${breaks}]`, 'g');
   const shared = { encoding, breaks, withoutBreaks: (raw: string) => raw.replace(anyBreak, '') };

@@ -29,6 +29,8 @@ export interface Opening {
   /** The interchange's header, if that is what they were. */
   header?: Fields;
   decimalMark?: string;
+  /** Decodes its segments, where it names a character set. */
+  text?: ByteText['text'];
 }
 
 /** The headers around an item, and its own. */
@@ -41,8 +43,10 @@ export interface Headers {
 
 export interface ReadDialect extends Standard {
   needsGroup: boolean;
-  /** Segments that may stand in an interchange outside its groups, and are passed over. */
-  ignored: string[];
+  /** The elements that hold words, even where they are in capitals. */
+  texts: ReadonlySet<string>;
+  /** A segment outside the groups that answers an interchange of ours. `complaintOf` gives nothing for a good answer. */
+  answer?: { tag: string; complaintOf(segment: Fields, interchange: Fields): string | undefined };
   /** `raw` is long enough for any opening, unless the message ends. Fails with an `ItemError`. */
   open(raw: string, codec: ByteText): Opening;
   /** An item's value without its `segments`. */

@@ -1,21 +1,22 @@
 import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
 import { encodingNamed } from '../encoding';
-import { quoted } from '../faults';
+import { encodeItem, quoted } from '../faults';
 import { BEYOND_ASCII } from './byte-text';
+import { declares, encodingOfSyntax, syntaxDeclaring } from './character-sets';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
 import { startAtSetting } from './series';
-import { delimiterSettings, delimiterSetting, ediWriteSettings, envelopeText } from './settings';
+import { delimiterSettings, delimiterSetting, ediWriteSettings, envelopeText, optionalEncoding } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 
 const ID_LENGTH = 35;
 const MAX_CONTROL = 10 ** 14 - 1;
 const SYNTAX = /^[A-Z]{4}:[1-4]$/;
-const UNICODE_SYNTAX = /^UNO[WY]/;
 
 export const edifactWriteShape = {
   ...ediWriteSettings,
+  encoding: optionalEncoding.describe('The character encoding. Unset, it is the one that the syntax in UNB names.'),
   envelope: z
     .strictObject({
       sender: envelopeText(ID_LENGTH, 'The sender in UNB.'),
@@ -46,18 +47,32 @@ export const edifactWriteShape = {
 type Settings = z.output<z.ZodObject<typeof edifactWriteShape>>;
 type Envelope = ReturnType<typeof envelopeOf>;
 
-/** The syntax names the character set, so text is not put into UTF-8 under a name that stood for other bytes. */
-function syntaxOf({ envelope, encoding }: Settings, item: Fields, origin: Origin): string {
-  const own = given(item, 'syntax', 6);
-  const syntax = envelope.syntax ?? (own || 'UNOC:3');
+/** The texts in a value that have characters beyond ASCII, end to end. */
+function beyondAscii(value: unknown): string {
+  if (typeof value === 'string') return BEYOND_ASCII.test(value) ? value : '';
+  let found = '';
+  if (Array.isArray(value)) for (const member of value) found += beyondAscii(member);
+  else if (typeof value === 'object') for (const name in value) found += beyondAscii((value as Fields)[name]);
+  return found;
+}
+
+/** The syntax names the character set, so it has to be one under which the bytes are read as the item's text. */
+function syntaxOf({ envelope, encoding }: Settings, item: Fields): string {
+  const stated = envelope.syntax ?? given(item, 'syntax', 6);
+  const syntax = stated || 'UNOC:3';
   if (!SYNTAX.test(syntax)) throw new ItemError(`the "syntax" ${quoted(syntax)} must be such as UNOC:3`);
-  const isUtf8 = encodingNamed(encoding).name === 'utf-8';
-  const asItCame = syntax === own && origin.encoding === undefined;
-  if (isUtf8 === UNICODE_SYNTAX.test(syntax) || (isUtf8 && asItCame)) return syntax;
-  if (!BEYOND_ASCII.test(JSON.stringify(item))) return syntax;
-  if (isUtf8 && !envelope.syntax) return 'UNOY:4';
+  const text = beyondAscii(item) + beyondAscii(envelope);
+  if (text === '') return syntax;
+  const output = encoding === undefined ? undefined : encodingNamed(encoding);
+  if ((stated || output) && declares(syntax, text, output)) return syntax;
+  const other = envelope.syntax
+    ? undefined
+    : syntaxDeclaring(text, output ?? encodingNamed('utf-8'), Number(syntax.at(-1)));
+  if (other) return other;
+  // Where a character is missing, encoding fails with the field that has it.
+  encodeItem(text, item, (output ?? encodingNamed(encodingOfSyntax(syntax) ?? 'us-ascii')).encode);
   throw new ItemError(
-    `it has characters beyond ASCII, and ${syntax} does not stand for ${encoding}; set "encoding" or "envelope.syntax"`,
+    `it has characters beyond ASCII, and ${syntax} does not stand for ${encoding ?? 'them'}; set "encoding" or "envelope.syntax"`,
   );
 }
 
@@ -80,7 +95,7 @@ function envelopeOf(settings: Settings, item: Fields, origin: Origin) {
     receiver: set.receiver ?? (given(item, 'receiver', ID_LENGTH) || missing('receiver')),
     receiverQualifier,
     receiverAddress: set.receiver ? '' : given(item, 'receiverAddress', ID_LENGTH),
-    syntax: syntaxOf(settings, item, origin),
+    syntax: syntaxOf(settings, item),
     decimalMark: given(item, 'decimalMark', 1) === ',' ? ',' : '.',
     application: set.application ?? given(item, 'application', 14),
     agreement: given(item, 'agreement', ID_LENGTH),
@@ -107,7 +122,11 @@ export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
     maxControl: MAX_CONTROL,
     referenceOffset: 'UNH+'.length,
     envelopeOf: (item, origin) => envelopeOf(settings, item, origin),
-    syntaxOf: (envelope) => ({ repeats: repeats(envelope), decimalMark: envelope.decimalMark }),
+    syntaxOf: (envelope) => ({
+      repeats: repeats(envelope),
+      decimalMark: envelope.decimalMark,
+      encoding: encodingOfSyntax(envelope.syntax),
+    }),
     headerOf: (item, envelope) => ({
       UNH02: envelope.type,
       UNH02_2: envelope.version,

@@ -16,8 +16,6 @@ const JOINED_SEGMENTS = 1024;
 /** What a writer needs to know of an item's origin, even after a `map` has left it out. */
 export interface Origin {
   test?: boolean;
-  /** The encoding that it was read in, if that was not UTF-8. */
-  encoding?: string;
 }
 
 /** An envelope whose trailer has not come yet. */
@@ -108,7 +106,10 @@ export class Envelopes {
       if (mismatch) throw this.broken(mismatch);
       if (!group) [this.interchange, this.isOpen] = [undefined, false];
       this.group = undefined;
-    } else if (group || !dialect.ignored.includes(tag)) {
+    } else if (!group && tag === dialect.answer?.tag) {
+      const complaint = dialect.answer.complaintOf(header, interchange.header);
+      if (complaint) this.sink.fault(complaint, this.alone([raw], 0));
+    } else {
       const next = group || !dialect.needsGroup ? dialect.item : dialect.group;
       throw this.broken(`${tag} stands where ${next.header} or ${this.due().trailer} must come`);
     }
@@ -139,14 +140,11 @@ export class Envelopes {
     const { dialect, opening } = this;
     this.item = undefined;
     const error = item.error ?? this.mismatch(dialect.item, item.header, trailer, this.count - item.first + 1);
-    if (error) return this.sink.fault(`${this.nameOf(item)}: ${error}`, this.alone(item));
+    if (error) return this.sink.fault(`${this.nameOf(item)}: ${error}`, this.alone(item.raws, 1));
     const interchange = (this.interchange as Open).header;
     const value = dialect.describe({ opening, interchange, group: this.group?.header, item: item.header });
     value.segments = item.segments;
-    const { name } = this.codec.encoding;
-    if (value.test !== true && name === 'utf-8') return this.sink.item({ value });
-    const meta = { test: value.test === true, ...(name !== 'utf-8' && { encoding: name }) } satisfies Origin;
-    this.sink.item({ value, meta });
+    this.sink.item(value.test === true ? { value, meta: { test: true } satisfies Origin } : { value });
   }
 
   private nameOf({ header, first }: OpenItem): string {
@@ -165,8 +163,8 @@ export class Envelopes {
     return `${level.trailer}02 is ${quoted(closed)}, but ${level.control} is ${quoted(opened)}; ${hint}`;
   }
 
-  /** The item as it came, within its own headers. */
-  private alone({ raws }: OpenItem): Buffer {
+  /** Segments as they came, within their own headers, and trailers that count `count`. */
+  private alone(raws: string[], count: number): Buffer {
     if (raws.length === 0) return NO_BYTES;
     const { dialect, codec, interchange, group } = this;
     const { element, terminator, release, component } = this.opening.delimiters;
@@ -175,7 +173,7 @@ export class Envelopes {
       const marks = [element, terminator, release, component];
       const control = [...codec.raw(codec.encoding.encode(elementOf(open.header, level.control)))];
       const escaped = control.map((character) => (marks.includes(character) ? release + character : character));
-      return [level.trailer, 1, escaped.join('')].join(element) + terminator;
+      return [level.trailer, count, escaped.join('')].join(element) + terminator;
     };
     const headers = this.openingRaw + (interchange?.raw ?? '') + (group?.raw ?? '');
     const trailers = trailer(dialect.group, group) + trailer(dialect.interchange, interchange);

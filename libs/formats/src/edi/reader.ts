@@ -6,6 +6,6 @@ import { scanner } from './scanner';
 import type { EdiReadSettings } from './settings';
 
 export function ediReader(dialect: ReadDialect, settings: EdiReadSettings): OpenReader {
-  const codec = byteText(settings.encoding);
+  const codec = byteText(settings.encoding ?? 'utf-8');
   return (sink) => scanner(dialect, codec, settings.maxItemBytes, new Envelopes(dialect, codec, settings, sink));
 }

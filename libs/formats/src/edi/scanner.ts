@@ -5,6 +5,7 @@ import type { Reader } from '../format';
 import type { ByteText } from './byte-text';
 import type { Opening, ReadDialect } from './dialect';
 import type { Envelopes } from './envelopes';
+import { LineBreaks, SAMPLE_LENGTH } from './line-breaks';
 import { parseSegment, type Delimiters } from './segment';
 
 /** Room for an ISA with a line break after every character. */
@@ -17,11 +18,14 @@ const JOINED_MARK = '\xef\xbb\xbf';
 export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number, envelopes: Envelopes): Reader {
   let opening: Opening;
   let delimiters: Delimiters;
+  let decode = codec.text;
+  const lineBreaks = new LineBreaks(dialect, codec.breaks);
 
   function open(raw: string, start: number): number {
     try {
       opening = dialect.open(raw.slice(start, start + OPENING_LENGTH), codec);
-      const texts = Object.entries(opening.delimiters).map(([name, mark]) => [name, codec.text(mark as string)]);
+      decode = opening.text ?? codec.text;
+      const texts = Object.entries(opening.delimiters).map(([name, mark]) => [name, decode(mark as string)]);
       const marks = texts.flatMap(([, mark]) => mark || []);
       if (
         new Set(marks).size < marks.length ||
@@ -33,6 +37,7 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
     } catch (error) {
       throw error instanceof ItemError ? new MessageError(`segment ${envelopes.count + 1}: ${error.message}`) : error;
     }
+    lineBreaks.begin(raw, start, opening.delimiters);
     envelopes.begin(opening, raw.slice(start, start + opening.length));
     return start + opening.length;
   }
@@ -52,7 +57,7 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
 
   function parse(raw: string): Fields | ItemError {
     try {
-      return parseSegment(codec.text(raw), delimiters);
+      return parseSegment(decode(raw), delimiters);
     } catch (error) {
       if (error instanceof ItemError) return error;
       throw error;
@@ -97,7 +102,14 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
     if (unterminated && !flat.startsWith(dialect.interchange.trailer)) return -1;
     const place = flat.startsWith('B') ? dialect.binary.get(flat.slice(0, 3)) : undefined;
     if (place) return takeBinary(raw, start, flat, place);
-    if (flat !== '') envelopes.segment(parse(flat), whole);
+    if (flat === '') return end;
+    // Where a line break is the terminator, the only other one is the CR before it.
+    if (flat.length === whole.length || codec.breaks.includes(opening.delimiters.terminator)) {
+      envelopes.segment(parse(flat), whole);
+    } else {
+      const joined = lineBreaks.joined(raw, start, end, opening.delimiters);
+      envelopes.segment(parse(joined), joined);
+    }
     return end;
   }
 
@@ -110,10 +122,11 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
         const end = take(raw, start, last);
         if (end < 0) break;
         start = end + opening.delimiters.terminator.length;
-      } else if (!last && raw.length - start < OPENING_LENGTH) break;
+      } else if (!last && raw.length - start < SAMPLE_LENGTH) break;
       else start = raw.startsWith(JOINED_MARK, start) ? start + JOINED_MARK.length : open(raw, start);
     }
     if (last) envelopes.end();
+    else lineBreaks.passed(raw, start);
     return start;
   });
 }

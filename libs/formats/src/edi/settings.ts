@@ -1,11 +1,17 @@
 import { z } from 'zod';
 import { encodingNamed, isEncoding } from '../encoding';
-import { encodingSetting, maxItemBytesSetting } from '../settings';
+import { encodingName, encodingSetting, maxItemBytesSetting } from '../settings';
 
-const encoding = encodingSetting.refine(
-  (name) => !isEncoding(name) || !encodingNamed(name).multiByte || encodingNamed(name).name === 'utf-8',
-  'EDI takes utf-8, a single-byte encoding such as iso-8859-1, or an EBCDIC code page',
-);
+const ENCODINGS = 'EDI takes utf-8, a single-byte encoding such as iso-8859-1, or an EBCDIC code page';
+
+function suitsEdi(name: string): boolean {
+  return !isEncoding(name) || !encodingNamed(name).multiByte || encodingNamed(name).name === 'utf-8';
+}
+
+const encoding = encodingSetting.refine(suitsEdi, ENCODINGS);
+
+/** For EDIFACT, where an interchange names its own. */
+export const optionalEncoding = encodingName.refine(suitsEdi, ENCODINGS).optional();
 
 export const ediReadSettings = {
   encoding,
@@ -13,14 +19,16 @@ export const ediReadSettings = {
   acceptMiscounts: z.boolean().default(false).describe('Accepts trailers with a wrong count or reference.'),
 };
 
-export type EdiReadSettings = z.output<z.ZodObject<typeof ediReadSettings>>;
+type Settings<Shape extends z.ZodRawShape> = Omit<z.output<z.ZodObject<Shape>>, 'encoding'> & { encoding?: string };
+
+export type EdiReadSettings = Settings<typeof ediReadSettings>;
 
 export const ediWriteSettings = {
   encoding,
   newline: z.enum(['none', 'lf', 'crlf']).default('none').describe('What follows the terminator of each segment.'),
 };
 
-export type EdiWriteSettings = z.output<z.ZodObject<typeof ediWriteSettings>>;
+export type EdiWriteSettings = Settings<typeof ediWriteSettings>;
 
 /** A value of the envelope. YAML would read `01` as the number 1, so only text is taken. */
 export function envelopeText(maxLength: number, description: string): z.ZodOptional<z.ZodString> {

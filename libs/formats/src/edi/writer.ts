@@ -1,5 +1,5 @@
 import { isFields, ItemError, ownField, UsageError, type Fields } from '#core';
-import { encodingNamed, textRenderer } from '../encoding';
+import { encodingNamed, textRenderer, type Encoding } from '../encoding';
 import { encodeItem, failedAt, quoted } from '../faults';
 import { fieldText } from '../field-text';
 import type { Writer } from '../format';
@@ -42,8 +42,8 @@ export interface WriteDialect<Envelope extends Parties> extends Standard {
   referenceOffset: number;
   /** Fails with an `ItemError` if the item does not say enough, or says what an envelope cannot hold. */
   envelopeOf(item: Fields, origin: Origin): Envelope;
-  /** How the content of this envelope is written. */
-  syntaxOf(envelope: Envelope): { repeats: boolean; decimalMark?: string };
+  /** How the content of this envelope is written. The `encoding` setting comes before this one. */
+  syntaxOf(envelope: Envelope): { repeats: boolean; decimalMark?: string; encoding?: string };
   /** The elements of the item's own header, but for its reference. */
   headerOf(item: Fields, envelope: Envelope): Fields;
   /** The segments before the items and after them, without terminators. */
@@ -80,13 +80,11 @@ export function ediWriter<Envelope extends Parties>(
   if (new Set(marks).size < marks.length || (marks.includes('\n') && delimiters.terminator !== '\n')) {
     throw new UsageError('"delimiters" must all differ, and only the terminator can be a line break');
   }
-  const encoding = encodingNamed(settings.encoding);
-  const rendered = textRenderer(settings.encoding);
   const newline = settings.newline === 'none' ? '' : NEWLINES[settings.newline];
   const ending = delimiters.terminator === '\n' ? newline || '\n' : delimiters.terminator + newline;
-  const zero = encoding.encode('0')[0] as number;
+  const zero = encodingNamed(settings.encoding ?? 'utf-8').encode('0')[0] as number;
 
-  function frame({ envelope, format }: Plan, count: number, control: number, timeMs: number) {
+  function frame({ envelope, format, encoding }: Plan, count: number, control: number, timeMs: number) {
     const stamp = new Date(timeMs).toISOString().replace(/\D/g, '');
     const framing = { count, control, date: stamp.slice(0, 8), time: stamp.slice(8, 12), format };
     const [header, trailer] = dialect
@@ -98,6 +96,8 @@ export function ediWriter<Envelope extends Parties>(
   interface Plan {
     envelope: Envelope;
     format: Framing['format'];
+    encoding: Encoding;
+    rendered: (text: string) => string | Buffer;
   }
   const plans = new Map<string, Plan & { overheadBytes: number }>();
   /** Framing an envelope once proves that every batch in it can be framed. */
@@ -105,11 +105,13 @@ export function ediWriter<Envelope extends Parties>(
     let plan = plans.get(key);
     if (plan) return plan;
     const envelope = JSON.parse(key) as Envelope;
-    const { repeats, decimalMark } = dialect.syntaxOf(envelope);
+    const { repeats, decimalMark, encoding } = dialect.syntaxOf(envelope);
+    const name = settings.encoding ?? encoding ?? 'utf-8';
     const format = formatter(delimiters, repeats, decimalMark);
-    const { header, trailer } = frame({ envelope, format }, MAX_COUNT, dialect.maxControl, 0);
+    const untried = { envelope, format, encoding: encodingNamed(name), rendered: textRenderer(name) };
+    const { header, trailer } = frame(untried, MAX_COUNT, dialect.maxControl, 0);
     if (plans.size >= MAX_PLANS) plans.clear();
-    plans.set(key, (plan = { envelope, format, overheadBytes: header.length + trailer.length }));
+    plans.set(key, (plan = { ...untried, overheadBytes: header.length + trailer.length }));
     return plan;
   }
 
@@ -126,7 +128,7 @@ export function ediWriter<Envelope extends Parties>(
       if (!isFields(value) || listed == null) missing('segments', false);
       const segments = Array.isArray(listed) ? listed : [listed];
       const key = keyOf(dialect.envelopeOf(value, isFields(meta) ? meta : {}));
-      const { envelope, format } = planOf(key);
+      const { envelope, format, encoding, rendered } = planOf(key);
       const extra = ownField(value, 'header') ?? {};
       if (!isFields(extra)) throw new ItemError(`"header" must be an object with elements of ${level.header}`);
       const header = Object.assign({ ...extra }, dialect.headerOf(value, envelope));
@@ -171,6 +173,7 @@ export function ediWriter<Envelope extends Parties>(
     frame: ({ envelope, count, control = 0, timeMs }) =>
       frame(planOf(envelope), count, ((control - 1) % dialect.maxControl) + 1, timeMs),
     overheadBytes: (_count, envelope) => (envelope === undefined ? 0 : planOf(envelope).overheadBytes),
+    charset: (envelope) => planOf(envelope).encoding.name,
     fits: ({ count }) => count <= MAX_COUNT,
     series(key) {
       const { sender, receiver } = planOf(key).envelope;

@@ -3,6 +3,7 @@ import { quoted } from '../faults';
 import type { ByteText } from './byte-text';
 import { withHeader, withPresent, type Opening, type ReadDialect, type Standard } from './dialect';
 import { elementOf } from './segment';
+import { complaintOf } from './ta1';
 
 export const X12: Standard = {
   noun: 'transaction set',
@@ -62,7 +63,8 @@ function open(raw: string, codec: ByteText): Opening {
 export const x12Reading: ReadDialect = {
   ...X12,
   needsGroup: true,
-  ignored: ['TA1'],
+  texts: new Set(['MSG01', 'MTX02', 'MTX03', 'N102', 'N201', 'N202', 'N301', 'N302', 'N401', 'NTE02', 'PID05']),
+  answer: { tag: 'TA1', complaintOf },
   open,
   describe({ interchange, group, item }) {
     const value: Fields = {
