@@ -15,8 +15,8 @@ function isTakingIn({ inFlight, unsplit, unassigned }: RouteStatus): boolean {
 }
 
 function isDelivering({ name, paused, destinations }: RouteStatus, { activity }: Runtime): boolean {
-  return Object.entries(destinations).some(([destination, { sending, due, retryAt, removed }]) => {
-    const served = !paused && !removed && !activity.givenUp.has(`${name}.${destination}`);
+  return Object.entries(destinations).some(([destination, { sending, due, retryAt, removed, waitsFor }]) => {
+    const served = !paused && !removed && !waitsFor && !activity.givenUp.has(`${name}.${destination}`);
     return sending > 0 || (served && (due > 0 || retryAt !== undefined));
   });
 }
@@ -67,6 +67,7 @@ export async function runOnce(launched: Launched, signalled: Promise<unknown>): 
   const onAll = <T>(call: (route: RouteStore) => Promise<T>) => withStore(Promise.all(routes.map(call)));
   const statuses = () => onAll((route) => route.status());
   await withStore(launched.reached);
+  await runtime.store.open();
   const before = await statuses();
   await onAll((route) => route.control('hurry'));
   await launched.start();

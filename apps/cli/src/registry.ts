@@ -16,8 +16,10 @@ export const commands: Record<string, string> = {
   flush: "Seal a route's open batches",
   pause: "Stop a route's deliveries",
   resume: "Restart a route's deliveries",
+  retry: "Try a route's failed deliveries now",
   dead: 'List, show, retry, correct or discard dead letters',
-  held: 'List, retry or skip held batches',
+  held: 'List held batches; retry or skip them, or one that keeps failing',
+  discard: 'Delete the work of a removed route or destination',
   replay: 'Send a delivered batch again',
 };
 

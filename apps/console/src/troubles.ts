@@ -4,6 +4,8 @@ import { historyOf, nowMs, stillMs, total } from './history';
 import { count, counted, duration, size } from './wording';
 
 const STILL_MS = 15_000;
+const REMOVED =
+  'It is no longer in the configuration. Put it back, name it in the "replaces" of another, or discard its work.';
 
 /** Something that is stuck. */
 export interface Trouble {
@@ -16,6 +18,8 @@ export interface Trouble {
   cause?: string;
   causeIn?: 'dead' | 'held';
   link?: string;
+  /** Work of a route or destination that is no longer configured. */
+  removed?: { destination?: string; count: number };
 }
 
 function whyStill(route: RouteStatus): string {
@@ -31,11 +35,15 @@ export function troublesOfRoute(route: RouteStatus, description?: RouteDescripti
   const add = (tone: Trouble['tone'], label: string, what: string, more: Partial<Trouble>) =>
     found.push({ route: name, tone, label, what, link: linkTo.route(name), ...more });
 
-  for (const [destination, { error, outage, retryAt, pending, held, removed }] of Object.entries(route.destinations)) {
+  for (const [destination, status] of Object.entries(route.destinations)) {
+    const { error, outage, retryAt, pending, held, removed, waitsFor } = status;
     const link = linkTo.waiting(name);
     if (removed) {
-      const cause = 'It is no longer in the configuration. Put it back to deliver them.';
-      add('warn', 'Removed', `${counted(pending + held, 'item')} for ${destination}`, { cause, link });
+      const more = { cause: REMOVED, link, removed: { destination, count: pending + held } };
+      add('warn', 'Removed', `${counted(pending + held, 'item')} for ${destination}`, more);
+    } else if (waitsFor && pending > 0) {
+      const cause = `It replaces ${waitsFor}, whose work goes first.`;
+      add('warn', 'Waiting', `${counted(pending, 'item')} for ${destination}`, { cause, link });
     } else if (error && pending > 0 && backlog.items > 0) {
       const next = retryAt ? `, next try in ${duration(Math.max(1000, Date.parse(retryAt) - nowMs()))}` : '';
       const what = `${counted(pending, 'item')} waiting for ${destination}${next}`;
@@ -78,9 +86,10 @@ export function troublesOf(overview: Overview): Trouble[] {
     const cause = 'Intake stops at the limit. Clear the backlog or dead letters, or raise store.memory.';
     found.unshift({ tone: 'bad', label: 'Store full', what, cause });
   }
-  for (const { name } of overview.removedRoutes) {
-    const cause = 'It is no longer in the configuration. Put it back to finish that work.';
-    found.push({ route: name, tone: 'warn', label: 'Removed', what: 'This route has work left in the store', cause });
+  for (const route of overview.removedRoutes) {
+    const left = route.unsplit + route.unassigned + route.dead + total(route, 'pending') + total(route, 'held');
+    const what = `${counted(left, 'item or message', 'items and messages')} left in the store`;
+    found.push({ route: route.name, tone: 'warn', label: 'Removed', what, cause: REMOVED, removed: { count: left } });
   }
   // Dead letters hold up no other work.
   const urgency = ({ tone, causeIn }: Trouble) => (tone === 'bad' ? 2 : causeIn === 'dead' ? 0 : 1);

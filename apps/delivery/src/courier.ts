@@ -13,7 +13,9 @@ const RUN_MS = 100;
 /** Files are written before the first is published, and putting them down means looking at each again. */
 const RUN_OF_FILES_MS = 1000;
 const ONCE_ATTEMPTS = 3;
-const SKIPPED = 'an operator skipped its held batch';
+const SKIPPED = 'an operator skipped its batch';
+
+type Failure = Outcome & { kind: 'failed' };
 
 /** What an attempt has from the worker that makes it. */
 export interface Errand {
@@ -118,6 +120,8 @@ export class Courier {
     for (const [at, outcome] of outcomes.entries()) {
       const parcel = parcels[at] as Parcel;
       const bytes = rows ? bytesOfRows([rows[at] as Row]) : head.bytes;
+      if (outcome.kind === 'failed' && outcome.lasting && load.layout.reply)
+        return this.declined(claimed, outcome, bytes, verdict);
       if (outcome.kind === 'failed') return this.failed(claimed, outcome, verdict, signal);
       if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, verdict);
       if (!this.readResults) {
@@ -130,6 +134,7 @@ export class Courier {
       if (read instanceof Promise) read = await read;
       if ('results' in read) verdict.answered(read.results, bytes);
       else if (load.layout.reply) verdict.died(parcel.count, bytes, read.problem, 502);
+      else if (outcome.isErrorPage) verdict.delivered(parcel, bytes, outcome.name);
       else return verdict.hold(read.problem);
     }
     if (this.lastError !== undefined) this.logRecovery();
@@ -156,12 +161,15 @@ export class Courier {
     return verdict.conclude();
   }
 
-  private failed(
-    claimed: Claimed,
-    outcome: Outcome & { kind: 'failed' },
-    verdict: Verdict,
-    signal: AbortSignal,
-  ): Promise<Settlement> {
+  /** Callers who wait are told at once of an answer that another try would not change. */
+  private declined({ head }: Claimed, outcome: Failure, bytes: number, verdict: Verdict): Promise<Settlement> {
+    const error = `the receiver answered ${outcome.answer}`;
+    const alone = head.each || head.count === 1;
+    verdict.died(head.count, bytes, error, 502, alone ? error : `the receiver answered ${outcome.status}`);
+    return verdict.conclude();
+  }
+
+  private failed(claimed: Claimed, outcome: Failure, verdict: Verdict, signal: AbortSignal): Promise<Settlement> {
     const { head, stored } = claimed;
     const { settlement } = verdict;
     if (signal.aborted) {
@@ -174,6 +182,7 @@ export class Courier {
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
     if (retryAfterMs) this.restUntilMs = performance.now() + retryAfterMs;
     this.logFailure(head.id, answer);
+    verdict.noteForCallers(outcome.status ? `the receiver answered ${outcome.status}` : 'the receiver did not answer');
 
     const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
     const { attempts = Infinity } = this.destination.retry;

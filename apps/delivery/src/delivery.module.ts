@@ -14,7 +14,7 @@ class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
   async onModuleInit(): Promise<void> {
     const { runtime } = this;
     for (const store of runtime.store.routes) {
-      for (const destination of store.route.to) {
+      for (const destination of store.destinations) {
         const courier = new Courier(store, destination, await openSender(destination), runtime);
         this.pumps.push(new Pump(store, destination, courier, runtime));
       }

@@ -75,7 +75,8 @@ export class Pump {
   }
 
   private get wantedSlots(): number {
-    return this.givenUp || this.runtime.stopping.aborted ? 0 : Math.min(MOST_SLOTS, this.station.share);
+    const waits = this.store.predecessors.waitsFor(this.destination.name) !== undefined;
+    return waits || this.givenUp || this.runtime.stopping.aborted ? 0 : Math.min(MOST_SLOTS, this.station.share);
   }
 
   private ask(): void {

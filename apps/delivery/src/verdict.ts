@@ -72,6 +72,11 @@ export class Verdict {
     this.progress.bytes += bytes;
   }
 
+  /** What a caller is told of its request if it times out. */
+  noteForCallers(failure: string): void {
+    for (const [request] of this.claimed.head.members ?? []) this.requests.of(request).failure = failure;
+  }
+
   /** Ends the attempt. What is left of a run goes on at once. */
   async conclude(): Promise<Settlement> {
     const { head, stored } = this.claimed;
@@ -114,8 +119,7 @@ export class Verdict {
   }
 
   retry(delayMs: number, failures: number): Promise<Settlement> {
-    // In an ordered run the others have to wait for it anyway.
-    if (this.isInRun && !this.layout.ordered && failures > 0) return this.setApart({ delayMs, failures });
+    if (this.isInRun && failures > 0) return this.setApart({ delayMs, failures });
     this.settlement.delayMs = delayMs;
     return this.close('retry');
   }

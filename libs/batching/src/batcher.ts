@@ -26,6 +26,8 @@ export interface Moment {
   nowMs: number;
   /** Batches that were open at this time are to be sealed. */
   flushMs?: number;
+  /** So are the batches in these slots. */
+  flushSlots?: ReadonlySet<string>;
   /** How many more batches the reply destination could send at once. While it is none, windows there stay open. */
   room?: number;
   /** Requests that must not be sealed. */
@@ -96,7 +98,7 @@ export class Batcher {
     const { nowMs, flushMs = -Infinity } = this.moment;
     const due = batch.deadline && batch.deadline.atMs <= nowMs ? batch.deadline.reason : undefined;
     if (due && !(batch.members && this.room <= 0)) this.seal(batch, due);
-    else if (batch.openedMs <= flushMs) this.seal(batch, 'flush');
+    else if (batch.openedMs <= flushMs || this.moment.flushSlots?.has(batch.slot)) this.seal(batch, 'flush');
   }
 
   private endMessage(tag: string): void {

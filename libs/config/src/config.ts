@@ -43,6 +43,8 @@ export type Reply = NonNullable<WrittenRoute['reply']>;
 export interface Destination extends Omit<WrittenDestination, Target['kind']> {
   name: string;
   order: 'key' | 'none';
+  /** Set where it is no longer configured, and has the settings of the destination that replaces it. */
+  replacedBy?: string;
   target: Target;
 }
 
@@ -52,6 +54,8 @@ export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
   projectFolder: string;
   from: Source[];
   to: Destination[];
+  /** Set where it is no longer configured, and has the settings of the route that replaces it. It takes nothing in. */
+  replacedBy?: string;
 }
 
 export interface Config extends Pick<WrittenConfig, 'server' | 'retention'> {

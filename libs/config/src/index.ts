@@ -21,5 +21,6 @@ export type {
 export { exposureProblems, isLoopback } from './exposure';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export type { Problem, SettingPath } from './problem';
+export { successorOf, withReplaced } from './replaced';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
 export { didYouMean } from './suggest';

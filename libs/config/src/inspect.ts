@@ -6,6 +6,7 @@ import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
 import { storeProblems } from './rules/connection';
 import { mailboxProblems } from './rules/mailboxes';
+import { replacesProblems } from './rules/replaces';
 import { routeProblems } from './rules/route';
 import { configFile } from './schema/file';
 import { route as routeSchema } from './schema/route';
@@ -58,6 +59,7 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv):
   const store = resolveStore(validPart(written, ['store'], storeSchema) ?? storeSchema.parse({}), dirname(path));
   problems.push(
     ...storeProblems(store),
+    ...replacesProblems(routes),
     ...routes.flatMap((route) => [...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined)]),
     ...mailboxProblems({ file: path, store, routes }),
   );

@@ -23,11 +23,14 @@ export interface Parcel {
 
 export type Outcome =
   /** `answer` is a short text for the trace: a status, or where the file is. `response` is an HTTP body. */
-  | { kind: 'delivered'; answer: string; name?: string; response?: Buffer }
-  /** The receiver will never take these bytes: a 400, 413 or 422. */
+  | { kind: 'delivered'; answer: string; name?: string; response?: Buffer; isErrorPage?: boolean }
+  /** The receiver will never take these bytes, as with a 400, 413 or 422. */
   | { kind: 'refused'; answer: string }
-  /** Anything else. It may have arrived. */
-  | { kind: 'failed'; answer: string; retryAfterMs?: number };
+  /**
+   * Anything else. It may have arrived. `status` is the receiver's answer without anything that it quotes, and `lasting`
+   * says that trying again soon would get the same.
+   */
+  | { kind: 'failed'; answer: string; retryAfterMs?: number; status?: string; lasting?: boolean };
 
 /** A parcel whose whole content is on the receiver's disk under a hidden name. */
 export interface Staged {

@@ -6,7 +6,7 @@ import { Module, type DynamicModule, type INestApplicationContext, type Type } f
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import type { Config, Route } from '#config';
+import { withReplaced, type Config, type Route } from '#config';
 import { openSpill } from '#connectors';
 import { errorCode, errorText, FatalError } from '#core';
 import { connect, startEmbedded, workLeft } from '#store';
@@ -84,7 +84,7 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
 }
 
 async function reportRemoved({ config, store, log }: Runtime): Promise<void> {
-  const text = 'is not in the configuration. Its work stays in the store until it is put back';
+  const text = 'is not in the configuration. Its work waits until it is put back, named in `replaces`, or discarded';
   for (const status of await store.removedRoutes(config.routes))
     log.warn({ route: status.name, left: workLeft(status) }, `This route ${text}`);
   for (const { name: route, destinations } of await Promise.all(store.routes.map((one) => one.status()))) {
@@ -106,7 +106,7 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await embedded?.stop();
   };
 
-  const parts = { config, routes, connection, spill, log, once: !address };
+  const parts = { config, routes: withReplaced(routes), connection, spill, log, once: !address };
   const root = { module: ProcessModule, imports: [RuntimeModule.register(parts), ...services] };
   let served: { app: INestApplicationContext; url?: string };
   try {

@@ -30,7 +30,7 @@ end
 local function claim(id, probe)
   local batch, entry = edit('batch:' .. id), { id = id }
   batch.attempts = batch.attempts + 1
-  lease.held[id] = { probe = probe }
+  lease.held[id] = { probe = probe, skips = batch.skip }
   table.insert(lease.claims, entry)
   if batch.skip then return false end
   if batch.request then

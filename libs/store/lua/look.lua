@@ -1,7 +1,7 @@
 -- Reads all that the repository needs for one plan: the next bulk in order, the open batches that it or the clock may
 -- change, and which of its items were seen before. `assign` applies the plan if the route's `version` is still the same.
 --
--- Input: reply? (the pace of the reply destination)
+-- Input: reply? (the pace of the reply destination), slots? (further open batches to read)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
 --           noRoomForMs?, nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
 
@@ -13,6 +13,7 @@ local MOST_DUE = 500
 local reply = { version = route.version or '', stamp = stampAfter(route.version), flushMs = route.flushMs, now = now }
 local slots, manifest = dueIn('deadlines', now, MOST_DUE), ''
 local function addSlots(more) for _, slot in ipairs(more) do slots[#slots + 1] = slot end end
+addSlots(input.slots or none)
 if route.flushMs then addSlots(dueIn('opened', route.flushMs, MOST_DUE)) end
 reply.nextDeadlineMs = select(2, earliest('deadlines'))
 

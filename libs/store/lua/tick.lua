@@ -2,7 +2,7 @@
 -- takes back those of dead workers, and says which jobs a crash has left out. On an idle route it writes nothing.
 --
 -- Input: worker, tokens, present (the queues that this process works on), paces
--- Output: { busy, jobs: { queue: count }, workers: { queue: count }, chores, flushing,
+-- Output: { busy, removed: { items, bytes }, jobs: { queue: count }, workers: { queue: count }, chores, flushing,
 --           nextDeadlineMs?, now }
 
 -- @include leases
@@ -17,6 +17,13 @@ local reply = { now = now, jobs = {}, workers = {}, nextDeadlineMs = select(2, e
 reply.flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0
 reply.busy = counter('unsplitItems') + counter('unassignedBulks') + counter('sealedItems') + counter('inFlight') > 0
   or redis.call('EXISTS', prefix .. 'leases', prefix .. 'waiting', prefix .. 'releasing', prefix .. 'chores') > 0
+
+reply.removed = { items = counter('sealedItems'), bytes = counter('sealedBytes') }
+for _, pace in ipairs(reply.removed.items > 0 and input.paces or none) do
+  local destination = read('destination:' .. pace.destination) or none
+  reply.removed.items = reply.removed.items - (destination.sealedItems or 0)
+  reply.removed.bytes = reply.removed.bytes - (destination.sealedBytes or 0)
+end
 if not reply.busy then return reply end
 
 -- If no process at all has been heard from, it was the store that was away, and they get time to renew.

@@ -77,7 +77,7 @@ export class Acceptor {
       bytes,
       lastBytes: offers.at(-1)?.bytes,
       limits,
-      paces: this.store.route.to.map(paceOf),
+      paces: this.store.destinations.map(paceOf),
       lingerMs: this.reply ? 0 : LINGER_MS,
       keys,
       names,

@@ -1,4 +1,5 @@
 import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch, type SeenKeys } from '#batching';
+import { successorOf, type Route } from '#config';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { batchDraft, eventText } from './drafts';
@@ -41,8 +42,9 @@ interface Before {
   checkMs?: number;
 }
 
-function seenKeysOf({ seen = {} }: Look): SeenKeys {
-  return new Map(Object.entries(seen).map(([key, lacking]) => [key, lacking ? lacking.split(',') : []]));
+function seenKeysOf({ seen = {} }: Look, route: Route): SeenKeys {
+  const namesOf = (lacking: string) => (lacking ? lacking.split(',').map((name) => successorOf(route, name)) : []);
+  return new Map(Object.entries(seen).map(([key, lacking]) => [key, namesOf(lacking)]));
 }
 
 function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
@@ -77,13 +79,15 @@ function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number,
 
 /**
  * Assigns the route's next bulk, if there is one, and seals the batches that are due. The plan is made here and applied
- * in one step, unless another was applied meanwhile; so any number of processes may call this at once.
+ * in one step, unless another was applied meanwhile; so any number of processes may call this at once. The open
+ * batches in the slots of `seal` are due now.
  */
-export async function assignNext(store: RouteStore): Promise<Pass> {
+export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pass> {
   const { space, route } = store;
   const reply = replyDestination(route);
   const [look, [manifestText, ...openTexts]] = await space.runForAttachments<Look>('look', {
     reply: reply && paceOf(reply),
+    slots: seal,
   });
   if (!look.bulk && openTexts.length === 0) return { more: false, waitMs: untilDeadline(look) };
 
@@ -94,13 +98,21 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
   }
   const { version, stamp, flushMs, room, noRoomForMs = RECHECK_MS } = look;
   const nowMs = stampTimeMs(stamp);
-  const moment = { route: route.name, stamp, nowMs, flushMs, room, cancelled: new Set(listOf<string>(look.cancelled)) };
+  const moment = {
+    route: route.name,
+    stamp,
+    nowMs,
+    flushMs,
+    flushSlots: seal && new Set(seal),
+    room,
+    cancelled: new Set(listOf<string>(look.cancelled)),
+  };
   const batcher = new Batcher(
     moment,
     [...before.values()].map(({ batch }) => batch),
   );
   const assignment = manifestText
-    ? new Assignment(JSON.parse(manifestText) as Manifest, seenKeysOf(look), moment.cancelled)
+    ? new Assignment(JSON.parse(manifestText) as Manifest, seenKeysOf(look, route), moment.cancelled)
     : undefined;
   if (assignment) batcher.assign(assignment.manifest, assignment.check.repeatedRows);
 
@@ -119,7 +131,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
   const input = {
     version,
     stamp,
-    destinations: route.to.map(({ name }) => name),
+    destinations: store.destinations.map(({ name }) => name),
     ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS)),
     pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
     sealed: batcher.sealed.map(({ head, incomplete, ordered }) => ({
@@ -134,7 +146,7 @@ export async function assignNext(store: RouteStore): Promise<Pass> {
     layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
     releases: rowsByBlob(released),
     requests: requests.list(),
-    bulk: assignment && { ...assignment.describe(nowMs), line: look.bulk?.line, splitMs: look.bulk?.splitMs },
+    bulk: assignment && { ...assignment.describe(nowMs, route), line: look.bulk?.line, splitMs: look.bulk?.splitMs },
   };
   const attach = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
   type Applied = { stale: true } | { stale?: undefined; jobs: Record<string, number>; more: boolean; now: number };

@@ -9,6 +9,7 @@ import {
   type Manifest,
   type SeenKeys,
 } from '#batching';
+import type { Route } from '#config';
 import { messageId } from '#core';
 import { deadDraft, indexKey } from './drafts';
 import type { RequestUpdates } from './requests';
@@ -70,9 +71,11 @@ export class Assignment {
   }
 
   /** The `bulk` of `lua/assign.lua`. */
-  describe(nowMs: number): object {
+  describe(nowMs: number, { to }: Route): object {
     const { id, intake, blob, newItems, dropped, dedupe, index } = this.manifest;
     const { duplicates, changes, dead } = this.check;
+    const withFormerNames = (names: string[]) =>
+      to.flatMap(({ name, replaces = [] }) => (names.includes(name) ? replaces : [])).concat(names);
     return {
       id,
       intake,
@@ -83,7 +86,7 @@ export class Assignment {
       dead: dead.map(({ letter }) => deadDraft(letter)),
       seen: changes.flatMap(({ key, isNew }) => (isNew ? key : [])),
       partly: changes.flatMap(({ key, isNew, reached, lacking }): object | [] =>
-        !isNew ? { key, reached } : lacking.length > 0 ? { key, lacking } : [],
+        !isNew ? { key, reached: withFormerNames(reached) } : lacking.length > 0 ? { key, lacking } : [],
       ),
       seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
       index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],

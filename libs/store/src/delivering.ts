@@ -14,7 +14,7 @@ export interface StoredBatch {
   destination: string;
   /** A `BatchHead`, as JSON. */
   head: string;
-  state: 'pending' | 'held' | 'delivered' | 'dead' | 'cancelled' | 'replaced';
+  state: 'pending' | 'held' | 'delivered' | 'dead' | 'cancelled' | 'replaced' | 'discarded';
   count: number;
   /** How many items at its front have an outcome. */
   done: number;
@@ -35,7 +35,7 @@ export interface StoredBatch {
   /** Each `text` is a `BatchEvent`. */
   events?: { atMs: number; text: string }[];
   /** What operators did. A replay has the new `batch`, and a `place` if it was of one item of a run. */
-  actions?: { atMs: number; event: 'retried' | 'skipped' | 'replayed'; batch?: string; place?: number }[];
+  actions?: { atMs: number; event: 'retried' | 'skipped' | 'replayed' | 'discarded'; batch?: string; place?: number }[];
   finishedMs?: number;
 }
 

@@ -1,5 +1,5 @@
 import type { Queue, QueueOptions } from 'bullmq';
-import type { Route } from '#config';
+import { withReplaced, type Route } from '#config';
 import type { Log } from './connection/log';
 import type { Space } from './space';
 
@@ -11,7 +11,7 @@ export type Topic = 'jobs' | 'chores' | 'flush';
 const WAKE_EVERY_MS = 2000;
 
 export function queueNames({ to }: Route): QueueName[] {
-  return ['split', 'assign', ...to.map(({ name }) => `deliver.${name}` as const)];
+  return ['split', 'assign', ...withReplaced(to).map(({ name }) => `deliver.${name}` as const)];
 }
 
 /** `lua/include/jobs.lua` counts waiting jobs under these names. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Route } from '#config';
+import { withReplaced, type Route } from '#config';
 import type { Log } from './connection/log';
 import type { Jobs, QueueName, Topic } from './jobs';
 import { paceOf } from './limits';
@@ -13,6 +13,7 @@ const AWAKE_MS = 60_000;
 
 interface Tick {
   busy: boolean;
+  removed: Pulse['removed'];
   jobs: Record<QueueName, number>;
   workers: Partial<Record<QueueName, number>>;
   chores?: boolean;
@@ -38,6 +39,8 @@ export class Pulse extends EventEmitter<Events> {
   private timer?: NodeJS.Timeout;
   private state: 'new' | 'working' | 'draining' | 'stopped' = 'new';
   private awakeUntilMs = 0;
+  /** The sealed work of destinations that are no longer configured, as of the last beat. */
+  removed = { items: 0, bytes: 0 };
 
   constructor(
     private readonly route: Route,
@@ -115,8 +118,9 @@ export class Pulse extends EventEmitter<Events> {
       worker: this.id,
       tokens: [...this.tokens],
       present: this.state === 'working' ? this.stations.map(({ work }) => work.queue) : [],
-      paces: this.route.to.map(paceOf),
+      paces: withReplaced(this.route.to).map(paceOf),
     });
+    this.removed = tick.removed;
     if (this.state !== 'working') return;
     if (tick.flushing) this.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);

@@ -10,6 +10,8 @@ export interface RequestNews {
   ended?: true;
   sealed?: true;
   outcomes?: string;
+  /** How the latest attempt at sending it failed. */
+  failure?: string;
   /** The `dedupe` keys of its items. If it is cancelled, a repeat may reach the reply `destination`. */
   seen?: string[];
   destination?: string;
@@ -19,6 +21,7 @@ export interface RequestState {
   /** Every item's outcome, once they are all there. */
   answer?: string;
   cancelled?: true;
+  failure?: string;
   /** If the answer is kept for a day, the secret of its ticket. */
   keep?: string;
 }

@@ -1,6 +1,6 @@
 import type { Queue } from 'bullmq';
 import type { Layout } from '#batching';
-import type { Route } from '#config';
+import { withReplaced, type Destination, type Route } from '#config';
 import type { Spill } from '#connectors';
 import { Cache } from './cache';
 import type { Connection } from './connection/connection';
@@ -10,6 +10,7 @@ import type { Limits } from './limits';
 import { Origins } from './origins';
 import { Payloads } from './payloads';
 import { Places } from './places';
+import { Predecessors } from './predecessors';
 import { Problems } from './problems';
 import { Pulse } from './pulse';
 import { Space } from './space';
@@ -24,12 +25,19 @@ export interface StoreParts {
   log: Log;
 }
 
+export function spillFolderOf(prefix: string, route: string): string {
+  return `${encodeURIComponent(prefix)}/${route}`;
+}
+
 export function topicsChannel(prefix: string): string {
   return `${prefix}:topics`;
 }
 
 /** One route's part of the store. Each service reaches it through the calls that are made for that service. */
 export class RouteStore {
+  /** Those that are configured, and those that they replace. */
+  readonly destinations: Destination[];
+  readonly predecessors: Predecessors;
   readonly space: Space;
   readonly payloads: Payloads;
   readonly origins: Origins;
@@ -42,9 +50,13 @@ export class RouteStore {
   constructor(
     readonly route: Route,
     { connection, prefix, spill, queueNamed, log }: StoreParts,
+    /** The routes that it replaces. */
+    replaced: RouteStore[] = [],
   ) {
+    this.destinations = withReplaced(route.to);
+    this.predecessors = new Predecessors(this, replaced);
     const space = (this.space = new Space(connection, prefix, route.name));
-    this.payloads = new Payloads(space, spill, `${encodeURIComponent(prefix)}/${route.name}`);
+    this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name));
     this.origins = new Origins(space);
     this.places = new Places(space, route.projectFolder);
     this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
@@ -59,17 +71,25 @@ export class RouteStore {
   limits(): Limits {
     const { backlog, rate } = this.route;
     const memoryBytes = this.space.connection.memoryLimitBytes;
-    return { items: backlog.items, bytes: backlog.bytes, memoryBytes, spills: !!this.payloads.spill, rate };
+    // What waits for a destination that is no longer configured would never make room.
+    const { removed } = this.pulse;
+    return {
+      items: backlog.items + removed.items,
+      bytes: backlog.bytes + removed.bytes,
+      memoryBytes,
+      spills: !!this.payloads.spill,
+      rate,
+    };
   }
 
   status(signal?: AbortSignal): Promise<RouteStatus> {
-    return readStatus(this.space, this.route, signal);
+    return readStatus(this.space, this, signal);
   }
 
   /** `lua/control.lua` says what each does. */
-  async control(action: 'flush' | 'pause' | 'resume' | 'hurry', signal?: AbortSignal): Promise<void> {
+  async control(action: 'flush' | 'pause' | 'resume' | 'hurry' | 'retry', signal?: AbortSignal): Promise<void> {
     await this.space.run('control', { action }, { durable: true, signal });
     if (action === 'flush') this.jobs.announce('flush');
-    else if (action !== 'pause') for (const { name } of this.route.to) this.jobs.add(`deliver.${name}`, 1);
+    else if (action !== 'pause') for (const { name } of this.destinations) this.jobs.add(`deliver.${name}`, 1);
   }
 }

@@ -1,5 +1,5 @@
-import type { Route } from '#config';
 import type { Problem } from './problems';
+import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
 import type { Space } from './space';
 
@@ -13,19 +13,24 @@ export interface DestinationStatus {
   /** Items that became dead letters after batching, and requests that were cancelled before it ended. */
   dead: number;
   cancelled: number;
+  /** Items that an operator discarded after the destination was removed. */
+  discarded: number;
   /** Deliveries under way, and batches that could start now but for a cap. */
   sending: number;
   due: number;
   /** Failed attempts so far. */
   failures: number;
-  /** The receiver's latest answer, until it takes something again. */
+  /** The latest failure and its batch, until that batch has an outcome and the receiver takes something again. */
   error?: string;
+  failing?: string;
   /** Several batches have failed in a row, so only probes are sent. */
   outage: boolean;
   /** When the next batch may be tried, if it has to wait. */
   retryAt?: string;
   /** It has work left, but is no longer in the configuration. */
   removed?: true;
+  /** It sends nothing until this route or destination, which it replaces, has nothing left. */
+  waitsFor?: string;
 }
 
 export interface RouteStatus {
@@ -60,7 +65,7 @@ type Counters = Record<string, number | undefined>;
 
 interface Figures {
   route: Counters & { paused?: true };
-  destinations: Record<string, (Counters & { error?: string; outage?: boolean }) | undefined>;
+  destinations: Record<string, (Counters & { error?: string; failing?: string; outage?: boolean }) | undefined>;
   dead: number;
   openBatches: number;
   heldBatches: number;
@@ -72,22 +77,58 @@ interface Figures {
 
 function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
   const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, slots = 0, due = 0 } = figures;
-  const { failures = 0, outage = false, nextMs, blockedUntilMs = 0, probeAtMs = 0, error } = figures;
+  const {
+    failures = 0,
+    outage = false,
+    nextMs,
+    blockedUntilMs = 0,
+    probeAtMs = 0,
+    error,
+    failing,
+    discarded = 0,
+  } = figures;
   const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, outage ? probeAtMs : 0);
   const retryAt = retryMs > nowMs ? new Date(retryMs).toISOString() : undefined;
-  return { pending, delivered, held, batches, dead, cancelled, sending: slots, due, failures, error, outage, retryAt };
+  return {
+    pending,
+    delivered,
+    held,
+    batches,
+    dead,
+    cancelled,
+    discarded,
+    sending: slots,
+    due,
+    failures,
+    error,
+    failing,
+    outage,
+    retryAt,
+  };
 }
 
-/** Without `route`, for one that the configuration no longer has. */
-export async function readStatus(space: Space, route?: Route, signal?: AbortSignal): Promise<RouteStatus> {
+/** Without `store`, for a route that the configuration no longer has. */
+export async function readStatus(space: Space, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
   const figures = await space.run<Figures>('status', {}, { signal });
   const count = (name: string) => figures.route[name] ?? 0;
   const stored = new Map(Object.entries(figures.destinations));
-  const destinations = new Map(route?.to.map(({ name }) => [name, destinationStatus(stored.get(name), figures.now)]));
-  for (const [name, counters] of stored) {
+  const route = store?.route;
+  const destinations = new Map<string, DestinationStatus>();
+  const backlog = {
+    items: count('unsplitItems') + count('unassignedItems') + count('sealedItems'),
+    bytes: count('unsplitBytes') + count('unassignedBytes') + count('sealedBytes'),
+  };
+  const served = store?.destinations.map(({ name }) => name) ?? [];
+  for (const name of new Set([...served, ...stored.keys()])) {
+    const counters = stored.get(name);
     const status = destinationStatus(counters, figures.now);
-    if (!destinations.has(name) && status.pending + status.held > 0)
+    if (served.includes(name)) {
+      destinations.set(name, { ...status, waitsFor: store?.predecessors.waitsFor(name) });
+    } else if (status.pending + status.held > 0) {
       destinations.set(name, { ...status, removed: true });
+      backlog.items -= counters?.sealedItems ?? 0;
+      backlog.bytes -= counters?.sealedBytes ?? 0;
+    }
   }
   const parked = listOf<string>(figures.parked).flatMap((source, at, list): [string, number][] =>
     at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
@@ -103,10 +144,7 @@ export async function readStatus(space: Space, route?: Route, signal?: AbortSign
     parked: parked.reduce((sum, [, files]) => sum + files, 0),
     parkedBySource: Object.fromEntries(parked),
     inFlight: count('inFlight'),
-    backlog: {
-      items: count('unsplitItems') + count('unassignedItems') + count('sealedItems'),
-      bytes: count('unsplitBytes') + count('unassignedBytes') + count('sealedBytes'),
-    },
+    backlog,
     unsplit: count('unsplitItems'),
     unassigned: count('unassignedBulks'),
     openBatches: figures.openBatches,

@@ -1,7 +1,8 @@
 import type { QueueOptions } from 'bullmq';
-import type { Route } from '#config';
-import type { Connection } from './connection/connection';
+import { withReplaced, type Route } from '#config';
+import { StoreAwayError, type Connection } from './connection/connection';
 import { ControlNumbers } from './control-numbers';
+import { discardRoute, finishDiscarding } from './discard-route';
 import { queueNames, queueSpec, type Topic } from './jobs';
 import { migrate } from './migration/migrate';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
@@ -10,6 +11,7 @@ import { readStatus, workLeft, type RouteStatus } from './status';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
+const PREDECESSORS_EVERY_MS = 250;
 
 /** The queues that a store needs for these routes. */
 export function queueSpecs(
@@ -29,6 +31,7 @@ export class Store {
   readonly connection: Connection;
   readonly controlNumbers: ControlNumbers;
   private readonly byName: Map<string, RouteStore>;
+  private opening?: Promise<void>;
   private migrated = false;
 
   constructor(
@@ -37,7 +40,18 @@ export class Store {
   ) {
     this.connection = parts.connection;
     this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
-    this.routes = routes.map((route) => new RouteStore(route, parts));
+    this.routes = [];
+    for (const route of routes) {
+      // A route comes after those that it replaces, each of which goes after the ones before it.
+      const successor = route.replacedBy ?? route.name;
+      this.routes.push(
+        new RouteStore(
+          route,
+          parts,
+          this.routes.filter((one) => one.route.replacedBy === successor),
+        ),
+      );
+    }
     this.byName = new Map(this.routes.map((store) => [store.route.name, store]));
   }
 
@@ -50,12 +64,16 @@ export class Store {
     return this.byName.get(name);
   }
 
-  /** Migrates what an earlier version stored, and starts the workers that the services have registered. */
+  /** Brings what is stored up to date. Nothing may be read or written before this has resolved. */
+  open(): Promise<void> {
+    return (this.opening ??= this.prepare());
+  }
+
+  /** Starts the workers that the services have registered. */
   async start(): Promise<void> {
-    const { connection, prefix, log } = this.parts;
-    await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
-    await migrate(await this.storedRoutes(), this.controlNumbers, log);
-    this.migrated = true;
+    const { connection, prefix } = this.parts;
+    await this.open();
+    await this.watchPredecessors();
     await connection.subscribe(topicsChannel(prefix), (text) => {
       const [route = '', topic] = text.split(' ');
       this.route(route)?.pulse.hear(topic as Topic);
@@ -63,13 +81,36 @@ export class Store {
     for (const { pulse, route } of this.routes) pulse.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
   }
 
-  /** The routes that have work in the store and are not among `configured`. Their work stays until they are back. */
+  /** The routes that have work in the store and are not among `configured`.  */
   async removedRoutes(configured: Route[], signal?: AbortSignal): Promise<RouteStatus[]> {
     const removed = (await this.storedRoutes(signal)).filter(
-      ({ route }) => !configured.some(({ name }) => name === route),
+      ({ route }) => !withReplaced(configured).some(({ name }) => name === route),
     );
     const statuses = await Promise.all(removed.map((space) => readStatus(space, undefined, signal)));
     return statuses.filter((status) => workLeft(status) > 0);
+  }
+
+  /** Deletes all that a route which is no longer configured has stored, in the store and in the spill. */
+  discardRoute(name: string): Promise<boolean> {
+    return discardRoute(new Space(this.connection, this.parts.prefix, name), this.parts);
+  }
+
+  private async prepare(): Promise<void> {
+    const { connection, prefix, log } = this.parts;
+    await Promise.all((await this.storedRoutes()).map((space) => finishDiscarding(space, this.parts)));
+    await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
+    await migrate(await this.storedRoutes(), this.controlNumbers, log);
+    this.migrated = true;
+  }
+
+  /** Resolves after the first look, and looks again for as long as the store is open. */
+  private async watchPredecessors(): Promise<void> {
+    const watched = this.routes.map(({ predecessors }) => predecessors).filter(({ exist }) => exist);
+    if (watched.length === 0) return;
+    await Promise.all(watched.map((predecessors) => predecessors.refresh()));
+    const again = () => void this.watchPredecessors().catch((error) => error instanceof StoreAwayError || later());
+    const later = () => setTimeout(again, PREDECESSORS_EVERY_MS).unref();
+    later();
   }
 
   /** Every route that has run on this store, by name. */

@@ -51,7 +51,7 @@ function mending(name: 'retry' | 'skip', done: string, description: string): Act
 }
 
 export function main(args: string[]): Promise<number> {
-  const retry = mending('retry', 'Retried', 'Send held batches as they are');
-  const skip = mending('skip', 'Skipped', 'Make dead letters of their items, so that later batches go on');
+  const retry = mending('retry', 'Retried', 'Send held batches as they are, or a failing one now');
+  const skip = mending('skip', 'Skipped', 'Make dead letters of held or failing batches, so that later ones go on');
   return runAction('held', { list, retry, skip }, args);
 }

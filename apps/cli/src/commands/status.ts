@@ -24,6 +24,11 @@ function age(ms: number): string {
   return `${Math.floor(ms / unitMs)}${unit}`;
 }
 
+function removedLine(subject: string, operands: string): string {
+  const ways = `Name it in another's "replaces", or run "millrace discard ${operands}".`;
+  return `${subject} has work left, but is no longer in the configuration. ${ways}`;
+}
+
 function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[]): string[] {
   const { name, paused, heldBatches, dead, backlog, problems, destinations } = route;
   const limit = descriptions.find((description) => description.name === name)?.backlog;
@@ -37,9 +42,13 @@ function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[])
     ...problems.map(
       ({ subject, step, error, since }) => `${name}: ${subject}: ${step} has failed since ${since}: ${error}`,
     ),
-    ...Object.entries(destinations).flatMap(([to, { error, retryAt, removed, pending }]) => [
+    ...Object.entries(destinations).flatMap(([to, { error, failing, retryAt, removed, waitsFor, pending }]) => [
       pending > 0 && error && `${name} to ${to}: ${error}${retryAt ? ` (next try at ${retryAt})` : ''}`,
-      removed && `${name} to ${to} has work left, but is no longer in the configuration.`,
+      pending > 0 &&
+        failing &&
+        `  "millrace retry ${name}" tries now. "millrace held skip ${name} ${failing}" gives that batch up.`,
+      pending > 0 && waitsFor && `${name} to ${to} waits until ${waitsFor}, which it replaces, has nothing left.`,
+      removed && removedLine(`${name} to ${to}`, `${name} ${to}`),
     ]),
   ].flatMap((line) => (line ? asText(line) : []));
 }
@@ -79,7 +88,7 @@ async function look(client: Client, route: string | undefined): Promise<[unknown
     return [status, routeLines([status], [description])];
   }
   const { routes, descriptions, removedRoutes, store } = await client.get<Api.Overview>('/api/overview');
-  const removed = removedRoutes.map(({ name }) => `${name} has work left, but is no longer in the configuration.`);
+  const removed = removedRoutes.map(({ name }) => removedLine(name, name));
   const memory = `The store uses ${formatSize(store.usedBytes)} of ${formatSize(store.limitBytes)}.`;
   return [routes, [...routeLines(routes, descriptions), '', ...removed, memory]];
 }

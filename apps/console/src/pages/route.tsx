@@ -10,7 +10,7 @@ import { count, counted } from '../wording';
 import { Activity } from './activity';
 import { DeadLetters } from './dead-letters';
 
-function Controls({ route: { name, paused, openBatches } }: { route: RouteStatus }) {
+function Controls({ route: { name, paused, openBatches, destinations } }: { route: RouteStatus }) {
   async function toggle() {
     await post(['routes', name, paused ? 'resume' : 'pause']);
     return { text: paused ? 'Delivery has resumed.' : 'Delivery is paused. Messages are still accepted.' };
@@ -19,12 +19,17 @@ function Controls({ route: { name, paused, openBatches } }: { route: RouteStatus
     const { complete } = await post<Flushed>(['routes', name, 'flush']);
     return { text: complete ? 'The open batches are sealed.' : 'The open batches are being sealed.' };
   }
+  async function retry() {
+    await post(['routes', name, 'retry']);
+    return { text: 'The waiting batches are being tried.' };
+  }
   const confirm = {
     title: `Seal ${counted(openBatches, 'open batch', 'open batches')} now?`,
     text: 'They are delivered as they are. One that still waits for the rest of its set is held instead.',
   };
   return (
     <div class="actions">
+      {Object.values(destinations).some(({ retryAt }) => retryAt) && <Action label="Retry all now" run={retry} />}
       <Action label="Flush" run={flush} confirm={confirm} disabled={openBatches === 0} />
       <Action label={paused ? 'Resume' : 'Pause'} tone={paused ? 'primary' : undefined} run={toggle} />
     </div>

@@ -71,7 +71,7 @@ const LISTS: Record<ListedState, { title: string; columns: (keyof typeof CELLS)[
   },
   pending: {
     title: 'Waiting batches',
-    columns: ['#Items', 'Sealed', 'Waits for'],
+    columns: ['#Items', 'Sealed', 'Waits for', 'Actions'],
     none: 'A sealed batch shows here until its receiver has taken it.',
   },
   held: {

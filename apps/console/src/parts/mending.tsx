@@ -1,4 +1,4 @@
-import type { Batch, DeadLetter, DeadSelection, Mended, Replayed } from '#api';
+import type { Batch, DeadLetter, DeadSelection, Discarded, Mended, Replayed } from '#api';
 import { linkTo } from '../address';
 import { post } from '../api';
 import { count, counted } from '../wording';
@@ -73,14 +73,23 @@ function leftOut(items: number): string {
   return items > 0 ? ` It leaves out ${counted(items, 'that became a dead letter', 'that became dead letters')}.` : '';
 }
 
+export function DiscardRemoved({ route, ...body }: { route: string; destination?: string; count: number }) {
+  const many = (count: number) => counted(count, 'item or message', 'items and messages');
+  const run = async () => ({
+    text: `Discarded ${many((await post<Discarded>(['routes', route, 'discard'], body)).count)}.`,
+  });
+  const title = `Discard ${many(body.count)} of ${body.destination ?? route}?`;
+  return <Action label="Discard" tone="danger" run={run} confirm={{ title, text: DISCARDING }} />;
+}
+
 /** What can be done with a batch in its present state. */
-export function BatchActions({ batch: { id, state, destination, count: items, dead = 0 } }: { batch: Batch }) {
-  if (state === 'held') {
+export function BatchActions({ batch: { id, state, failing, destination, count: items, dead = 0 } }: { batch: Batch }) {
+  if (state === 'held' || failing) {
     const run = (action: string, done: string) => () => mend(['batches', id, action], {}, done, 'held');
     const confirm = { title: 'Skip this batch?', text: SKIPPING };
     return (
       <div class="actions">
-        <Action label="Retry" run={run('retry', 'Retried')} />
+        <Action label={failing ? 'Retry now' : 'Retry'} run={run('retry', 'Retried')} />
         <Action label="Skip" tone="danger" run={run('skip', 'Skipped')} confirm={confirm} />
       </div>
     );

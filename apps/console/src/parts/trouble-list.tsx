@@ -3,6 +3,7 @@ import { apiPath } from '../api';
 import { useReading, useSlice } from '../reading';
 import type { Trouble } from '../troubles';
 import { count, visible } from '../wording';
+import { DiscardRemoved } from './mending';
 import { Panel } from './panel';
 import { Pager } from './states';
 import { Badge } from './text';
@@ -36,7 +37,7 @@ export function TroubleList({ troubles }: { troubles: Trouble[] }) {
   return (
     <Panel title="Needs attention" aside={<span class="muted">{count(troubles.length)}</span>}>
       <ul class="troubles">
-        {page.entries.map(({ route = '', tone, label, what, cause, causeIn, link }, at) => (
+        {page.entries.map(({ route = '', tone, label, what, cause, causeIn, link, removed }, at) => (
           <li key={`${route} ${label} ${at}`}>
             <a href={link}>
               <Badge tone={tone}>{label}</Badge>
@@ -48,6 +49,7 @@ export function TroubleList({ troubles }: { troubles: Trouble[] }) {
                 {cause && visible(cause)}
               </span>
             </a>
+            {removed && <DiscardRemoved route={route} {...removed} />}
           </li>
         ))}
       </ul>

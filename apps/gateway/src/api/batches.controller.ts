@@ -1,6 +1,6 @@
 import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { countHeld, listBatches, mendHeld, Refusal, replay, unknown } from '#store';
+import { countHeld, listBatches, mendBatches, Refusal, replay, unknown } from '#store';
 import { Call, Valid } from './calls';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
@@ -37,7 +37,7 @@ export class BatchesController {
     response: api.Mended,
   })
   retryAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
-    return mendHeld(this.desks.named(route), 'retried', selection);
+    return mendBatches(this.desks.named(route), 'retried', selection);
   }
 
   @Call({
@@ -48,22 +48,27 @@ export class BatchesController {
     response: api.Mended,
   })
   skipAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
-    return mendHeld(this.desks.named(route), 'skipped', selection);
+    return mendBatches(this.desks.named(route), 'skipped', selection);
   }
 
-  @Call({ method: 'post', path: '/api/batches/:id/retry', summary: 'Send a held batch', response: api.Mended })
+  @Call({
+    method: 'post',
+    path: '/api/batches/:id/retry',
+    summary: 'Send a held or failing batch now',
+    response: api.Mended,
+  })
   async retry(@Param('id') id: string): Promise<api.Mended> {
-    return mendHeld((await this.find(id, 'held', 'retried')).desk, 'retried', { id });
+    return this.mend(id, 'retried');
   }
 
   @Call({
     method: 'post',
     path: '/api/batches/:id/skip',
-    summary: 'Make dead letters of a held batch',
+    summary: 'Make dead letters of a held or failing batch',
     response: api.Mended,
   })
   async skip(@Param('id') id: string): Promise<api.Mended> {
-    return mendHeld((await this.find(id, 'held', 'skipped')).desk, 'skipped', { id });
+    return this.mend(id, 'skipped');
   }
 
   @Call({
@@ -73,17 +78,33 @@ export class BatchesController {
     response: api.Replayed,
   })
   async replay(@Param('id') id: string): Promise<api.Replayed> {
-    const { desk, spot } = await this.find(id, 'delivered', 'replayed');
+    const { desk, spot, batch } = await this.find(id);
+    if (batch.state !== 'delivered')
+      throw new Refusal('conflict', `Only a delivered batch can be replayed, and ${id} is ${batch.state}.`);
     return { ...(await replay(desk, spot)), of: id };
   }
 
-  private async find(id: string, state: api.Batch['state'], action: string) {
+  private async mend(id: string, action: 'retried' | 'skipped'): Promise<api.Mended> {
+    const { desk, spot, batch } = await this.find(id);
+    const { state, failing, behind, destination } = batch;
+    if (state !== 'held' && !failing) {
+      const why = state !== 'pending' ? `is ${state}` : behind ? `waits behind ${behind}` : 'has not failed';
+      throw new Refusal('conflict', `Only a held or failing batch can be ${action}, and ${id} ${why}.`);
+    }
+    if (!desk.store.destinations.some(({ name }) => name === destination))
+      throw new Refusal(
+        'conflict',
+        `${destination} is no longer in the configuration. Replace it, or discard its work.`,
+      );
+    if (action === 'skipped' && state === 'pending' && spot.record.head.count > 1 && 'each' in spot.record.head)
+      throw new Refusal('conflict', `${id} is a run of several items. Retry it, and the one that fails is set apart.`);
+    return mendBatches(desk, action, { id: spot.record.head.id });
+  }
+
+  private async find(id: string) {
     const { ledger, parsed } = this.desks.ledgerOf(id);
     if (parsed.kind !== 'batch')
       throw unknown(id, `it names no batch. The trace of this ${parsed.kind} lists its batches`);
-    const { spot, batch } = await locateBatch(ledger, id);
-    if (batch.state !== state)
-      throw new Refusal('conflict', `Only a ${state} batch can be ${action}, and ${id} is ${batch.state}.`);
-    return { desk: ledger.desk, spot };
+    return { desk: ledger.desk, ...(await locateBatch(ledger, id)) };
   }
 }

@@ -60,7 +60,20 @@ function stateOfLeg({ destination, spots, end }: Leg, { bulk }: Passage, deaths:
   if (!record.stored) return 'pending';
   const { state, done } = record.stored;
   if (place >= done && (state === 'pending' || state === 'held')) return state;
-  return state === 'cancelled' ? state : died || state === 'dead' ? 'dead' : 'delivered';
+  return state === 'cancelled' ? state : died || state === 'dead' || isDiscarded(spots) ? 'dead' : 'delivered';
+}
+
+/** With the batch that it was in. */
+function isDiscarded(spots: Leg['spots']): boolean {
+  const { record, place = 0 } = spots.at(-1) ?? {};
+  return record?.stored?.state === 'discarded' && place >= record.stored.done;
+}
+
+function wasDiscarded({ deaths, passages }: Pick<Journey, 'deaths' | 'passages'>): boolean {
+  return (
+    deaths.mends.some(({ action }) => action === 'discarded') ||
+    passages.some(({ legs }) => legs.some(({ spots }) => isDiscarded(spots)))
+  );
 }
 
 function fateOf(
@@ -83,7 +96,7 @@ function fateOf(
   for (const destination of deaths.letter?.destinations ?? [])
     latest.set(destination, { ...latest.get(destination), destination, state: 'dead' });
 
-  const isDead = !!deaths.letter || deaths.mends.some(({ action }) => action === 'discarded');
+  const isDead = !!deaths.letter || wasDiscarded({ deaths, passages });
   // A death that was retried no longer counts.
   const known = [...latest.values()].flatMap(({ state, ...rest }) => (state ? { ...rest, state } : []));
   const deliveries = known.flatMap((way) =>
@@ -147,7 +160,7 @@ export async function traceItem(ledger: Ledger, id: string, after: number, most:
     batches: [...new Set([...spots.map(idOfSpot).reverse(), ...spots.flatMap(replaysOf)])],
     message: facts && messageView(facts),
     dead: deaths.letter && letterView(deaths.letter),
-    discarded: deaths.mends.some(({ action }) => action === 'discarded') || undefined,
+    discarded: wasDiscarded(journey) || undefined,
     index: index.size > 0 ? Object.fromEntries(index) : undefined,
   };
 }

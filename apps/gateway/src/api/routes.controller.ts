@@ -69,6 +69,18 @@ export class RoutesController {
     return { complete: await flush(this.desks.named(route)) };
   }
 
+  @Call({
+    method: 'post',
+    path: '/api/routes/:route/retry',
+    summary: 'Try the batches that wait for their next attempt now',
+    response: api.RouteStatus,
+  })
+  async retry(@Param('route') route: string): Promise<api.RouteStatus> {
+    const desk = this.desks.named(route);
+    await desk.store.control('retry', desk.patience());
+    return this.one(route);
+  }
+
   @Call({ method: 'post', path: '/api/routes/:route/pause', summary: 'Stop deliveries', response: api.Paused })
   pause(@Param('route') route: string): Promise<api.Paused> {
     return this.switch(route, 'pause');

@@ -42,13 +42,16 @@ export const DestinationStatus = z.object({
   batches: count,
   dead: count.describe('Items that have become dead letters after batching, mended ones included.'),
   cancelled: count,
+  discarded: count.describe('Items that were discarded after the destination had been removed.'),
   sending: count.describe('Deliveries under way.'),
   due: count.describe('Batches that could start now but for a cap.'),
   failures: count,
-  error: z.string().optional().describe("The receiver's latest answer, until it takes something again."),
+  error: z.string().optional().describe('The latest failure, while its batch is retried or nothing else is taken.'),
+  failing: id.optional().describe('The batch of that failure.'),
   outage: z.boolean(),
   retryAt: time.optional(),
   removed: z.literal(true).optional(),
+  waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
 });
 
 /** `GET /api/routes/<route>`; `GET /api/routes` gives an array of them. */
@@ -128,7 +131,7 @@ export const Batch = z.object({
   id,
   destination: z.string(),
   key: z.string(),
-  state: z.enum(['open', 'pending', 'held', 'delivered', 'dead', 'cancelled', 'replaced']),
+  state: z.enum(['open', 'pending', 'held', 'delivered', 'dead', 'cancelled', 'replaced', 'discarded']),
   count,
   bytes: count,
   openedAt: time,
@@ -146,6 +149,7 @@ export const Batch = z.object({
   dead: count.optional().describe('How many of its items became dead letters in it, if any.'),
   attempts: count.optional(),
   cause: z.string().optional().describe('Why it is held, or has not been delivered yet.'),
+  failing: z.literal(true).optional().describe('It is being retried, and can be tried now or skipped.'),
   retryAt: time.optional(),
   behind: id.optional().describe('The earlier batch of its key that it waits for.'),
 });
@@ -230,6 +234,18 @@ export const Replayed = z.object({
   leftOut: count.describe('Items of the first batch that became dead letters, and are not sent.'),
 });
 
+/** `POST /api/routes/<route>/discard`, for a route or destination that is no longer configured. */
+export const Discarding = z
+  .strictObject({
+    destination: z.string().min(1).max(200).optional(),
+    count: count.optional().describe('Nothing is discarded if more than this is left.'),
+  })
+  .default({});
+export const Discarded = z.object({
+  count: count.describe('Items, unsplit messages and dead letters.'),
+  files: count.describe('Files that the route had taken and not put away. They stay where they are.'),
+});
+
 /** `POST /api/routes/<route>/flush`. `complete` is false if sealing was still going on when the wait ended. */
 export const Flushed = z.object({ complete: z.boolean() });
 
@@ -312,6 +328,8 @@ export type DeadSelection = z.infer<typeof DeadSelection>;
 export type Correction = z.infer<typeof Correction>;
 export type Mended = z.infer<typeof Mended>;
 export type Replayed = z.infer<typeof Replayed>;
+export type Discarding = z.infer<typeof Discarding>;
+export type Discarded = z.infer<typeof Discarded>;
 export type Flushed = z.infer<typeof Flushed>;
 export type Paused = z.infer<typeof Paused>;
 export type TraceEvent = z.infer<typeof TraceEvent>;

@@ -102,6 +102,7 @@ export function batchView(spot: Spot, died = false): Batch {
     dead: new DeadPlaces(stored.deadPlaces).count || undefined,
     attempts: stored.attempts,
     cause: causeOf(stored),
+    failing: (stored.state === 'pending' && !!stored.failures && !stored.skip) || undefined,
     retryAt: dueMs > Date.now() ? iso(dueMs) : undefined,
     behind: stored.previous,
   };

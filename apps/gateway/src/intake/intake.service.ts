@@ -27,7 +27,8 @@ export class IntakeService implements OnModuleInit {
     const { runtime, entrances } = this;
     for (const store of runtime.store.routes) {
       const source = store.route.from.find((candidate) => candidate.kind === 'http');
-      if (source) entrances.set(PREFIX + store.route.name, new Entrance(store, source, runtime));
+      if (source && !store.route.replacedBy)
+        entrances.set(PREFIX + store.route.name, new Entrance(store, source, runtime));
     }
     runtime.front = (request, response) => {
       if (!request.url?.startsWith(PREFIX)) return false;

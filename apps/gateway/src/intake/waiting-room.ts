@@ -36,10 +36,12 @@ export function sendAnswer(response: ServerResponse, id: string, answer: string)
   respond(response, status, body, { 'content-type': PROBLEM_TYPE, 'millrace-id': id });
 }
 
-function timedOut(id: string, cancelled: boolean): HttpProblem {
+function timedOut(id: string, cancelled: boolean, failure?: string): HttpProblem {
   const detail = cancelled
     ? 'No answer came in time. The request was not sent, and never will be.'
-    : 'No answer came in time. The request may have been sent, or may yet be.';
+    : failure
+      ? `The request has not got through in time: ${failure}. It may have arrived, and is being retried.`
+      : 'No answer came in time. The request may have been sent, or may yet be.';
   return new HttpProblem(504, detail, { id, state: cancelled ? 'cancelled' : 'unknown' });
 }
 
@@ -137,8 +139,8 @@ export class WaitingRoom {
     const ids = owners.map(([id]) => id);
     const states = await this.requests.abandon(ids, AbortSignal.timeout(STORE_WAIT_MS)).catch(() => []);
     owners.forEach(([id, { response }], at) => {
-      const { answer, cancelled = false } = states[at] ?? {};
-      if (answer === undefined) refuse(response, timedOut(id, cancelled));
+      const { answer, cancelled = false, failure } = states[at] ?? {};
+      if (answer === undefined) refuse(response, timedOut(id, cancelled, failure));
       else sendAnswer(response, id, answer);
     });
   }

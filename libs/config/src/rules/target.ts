@@ -26,7 +26,7 @@ function* nameProblems(template: string, at: SettingPath): Iterable<Problem> {
 }
 
 function* httpProblems(
-  { url, params = {}, headers, auth, tls, results }: HttpTarget,
+  { url, params = {}, headers, auth, tls, results, accept, refuse }: HttpTarget,
   at: SettingPath,
 ): Iterable<Problem> {
   const { host, username, password, protocol } = new URL(url);
@@ -50,6 +50,8 @@ function* httpProblems(
     if (auth && /^authorization$/i.test(name))
       yield fault([...at, 'headers', name], 'is also set by auth. Remove one.');
   }
+  for (const status of accept.filter((status) => refuse.includes(status)))
+    yield fault([...at, 'accept'], `has ${status}, and so has refuse. Remove it from one.`);
   if (tls && protocol === 'http:' && !auth?.oauth2)
     yield warning([...at, 'tls'], 'has no effect unless url starts with https://.');
   if (results?.error && !results.ok)

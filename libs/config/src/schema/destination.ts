@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { expressionSetting } from '#expressions';
 import { write } from './format';
-import { count, exactlyOneOf, localPath, period, rate, size, text, timeout } from './scalars';
+import { count, exactlyOneOf, localPath, names, period, rate, size, text, timeout } from './scalars';
 import { targets } from './target';
 
 const fieldMap = z.union([z.record(text, expressionSetting), localPath]);
@@ -65,6 +65,7 @@ export const destination = z
       .describe(
         'After a 400, 413 or 422: `isolate` halves the batch until the refused items stand alone; `hold` holds it.',
       ),
+    replaces: names.optional().describe('A destination that is gone from this route. Its batches are sent here first.'),
     ...targets,
   })
   .check(exactlyOneOf(...Object.keys(targets)));

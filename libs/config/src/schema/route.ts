@@ -3,11 +3,12 @@ import { isFields } from '#core';
 import { expressionSetting } from '#expressions';
 import { destination } from './destination';
 import { read } from './format';
-import { count, localPath, name, period, rate, size, text, timeout } from './scalars';
+import { count, localPath, name, names, period, rate, size, text, timeout } from './scalars';
 import { source } from './source';
 
 const routeSettings = z.strictObject({
   from: z.array(source).min(1).describe('The sources.'),
+  replaces: names.optional().describe('A route that is gone from the configuration. This one finishes its work first.'),
   read: read.describe('The input format. Unset: `json`.'),
   split: expressionSetting.optional().describe('Gives an array, each element of which becomes an item.'),
   schema: localPath.optional().describe('A JSON Schema file that each item must meet.'),

@@ -47,6 +47,9 @@ export const name = z
   .string()
   .regex(/^[A-Za-z][\w-]{0,63}$/, 'must be a letter followed by letters, digits, _ and -, at most 64 in all');
 
+/** One name, or a list of them. */
+export const names = z.union([name.transform((one) => [one]), z.array(name)]);
+
 export const token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII with no space or line break');
 
 export function url(...protocols: string[]) {

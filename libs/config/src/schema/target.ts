@@ -37,6 +37,8 @@ const auth = z
   })
   .check(exactlyOneOf('basic', 'bearer', 'oauth2'));
 
+const status = z.int().min(200).max(599);
+
 const http = z.strictObject({
   url: url('http', 'https').describe('The receiver. `{name}` is filled from `params`. Redirects are not followed.'),
   method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']).default('POST').describe("The request's method."),
@@ -48,6 +50,11 @@ const http = z.strictObject({
     .default({})
     .describe('Sent with every request.'),
   timeout: timeout.prefault('30s').describe('A request that takes longer has failed, and is tried again.'),
+  accept: z.array(status).default([]).describe('Statuses that count as delivered beside `2xx`, such as 409.'),
+  refuse: z
+    .array(status)
+    .default([])
+    .describe('Statuses that count as a refusal beside 400, 413 and 422, such as 404.'),
   maxResponseBytes: size.prefault('20MiB').describe('The largest response that is read.'),
   params: z.record(name, expressionSetting).optional().describe('The values for `{name}` in `url`.'),
   auth: auth.optional().describe('One of `basic`, `bearer` and `oauth2`.'),

@@ -37,7 +37,16 @@ async function receiver(answer = (response) => response.end(), tls?) {
 }
 
 function senderTo(url, settings = {}) {
-  const target = { kind: 'http', url, method: 'POST', headers: {}, timeout: 20_000, maxResponseBytes: MIB };
+  const target = {
+    kind: 'http',
+    url,
+    method: 'POST',
+    headers: {},
+    timeout: 20_000,
+    accept: [],
+    refuse: [],
+    maxResponseBytes: MIB,
+  };
   const sender = createHttpSender({ ...target, ...settings }, { concurrency: 4 });
   cleanups.push(() => sender.close());
   const many = (parcels, sending = {}) =>

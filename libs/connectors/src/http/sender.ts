@@ -8,6 +8,8 @@ import { basicCredentials, TokenSource } from './oauth2';
 import { pathTemplate } from './path';
 
 const REFUSALS = [400, 413, 422];
+/** The statuses below 500 that ask for another try. */
+const TRY_AGAIN = [408, 423, 425, 429];
 
 class HttpSender implements Sender {
   private readonly pool: Pool;
@@ -83,16 +85,23 @@ class HttpSender implements Sender {
 
   private outcomeOf(response: Response, token?: string): Outcome {
     const { status, body, flaw } = response;
-    if (isSuccess(status)) {
-      return flaw === undefined
-        ? { kind: 'delivered', answer: statusText(status), response: body }
-        : { kind: 'delivered', answer: `${statusText(status)}; the response was not read: ${flaw}` };
+    const { accept, refuse } = this.target;
+    const isErrorPage = !isSuccess(status);
+    if (isErrorPage ? accept.includes(status) : !refuse.includes(status)) {
+      const outcome: Outcome =
+        flaw === undefined
+          ? { kind: 'delivered', answer: statusText(status), response: body }
+          : { kind: 'delivered', answer: `${statusText(status)}; the response was not read: ${flaw}` };
+      return isErrorPage ? { ...outcome, isErrorPage } : outcome;
     }
     // The new token is used by the next attempt and not at once, because every request counts toward the rate.
-    if (status === 401 && token) this.tokens?.discard(token);
+    const renews = status === 401 && token !== undefined;
+    if (renews) this.tokens?.discard(token);
     const answer = errorAnswer(response, token ? [...this.secrets, token] : this.secrets);
-    if (REFUSALS.includes(status)) return { kind: 'refused', answer };
-    return { kind: 'failed', answer, retryAfterMs: retryAfterMs(response) };
+    if (REFUSALS.includes(status) || refuse.includes(status)) return { kind: 'refused', answer };
+    const waitMs = retryAfterMs(response);
+    const lasting = status < 500 && !TRY_AGAIN.includes(status) && !renews && waitMs === undefined;
+    return { kind: 'failed', answer, retryAfterMs: waitMs, status: statusText(status), lasting };
   }
 }
 

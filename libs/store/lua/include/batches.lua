@@ -1,7 +1,7 @@
 -- Sealed batches. Those of one key form a chain through `previous` and `next`, and only the first is ever listed as
 -- ready, so a waiting key holds no worker. Nothing is left of a key once its chain is empty.
 --
--- state: pending <-> held, then delivered | dead | cancelled | replaced
+-- state: pending <-> held, then delivered | dead | cancelled | replaced | discarded
 
 -- @include blobs
 
@@ -31,6 +31,11 @@ local function countBatch(batch, sign)
     destination.sealedItems = (destination.sealedItems or 0) + items
     destination.sealedBytes = (destination.sealedBytes or 0) + sign * batch.bytesLeft
   end
+end
+
+local function isFailing(id)
+  local batch = read('batch:' .. id) or none
+  return batch.state == 'pending' and batch.failures and not batch.skip
 end
 
 local function listIfFirst(id, batch, atMs)

@@ -21,13 +21,14 @@ local function completeRequest(id, request, outcomes)
   write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
 end
 
--- `news` is { id, left?, ended?, sealed?, outcomes?, seen?, destination? }, where `left` is a change and `seen` are the
--- `dedupe` keys of its items for the reply `destination`.
+-- `news` is { id, left?, ended?, sealed?, outcomes?, failure?, seen?, destination? }, where `left` is a change and
+-- `seen` are the `dedupe` keys of its items for the reply `destination`.
 local function updateRequest(news)
   local request = read('request:' .. news.id)
   if not request or request.complete then return end
   request.left = request.left + (news.left or 0)
   request.ended, request.sealed = request.ended or news.ended, request.sealed or news.sealed
+  request.failure = news.failure or request.failure
   for _, key in ipairs(news.seen or none) do
     request.seen, request.destination = request.seen or {}, news.destination
     table.insert(request.seen, key)

@@ -19,10 +19,11 @@ local MOST_REFUSALS_IN_A_ROW, LONGEST_PROBE_GAP_MS = 10, 10000
 -- Different batches that fail one after the other make an outage. One batch that keeps failing does not.
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
-    destination.streak, destination.probes, destination.error = 0, nil, nil
+    destination.streak, destination.probes = 0, nil
+    if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
     return
   end
-  destination.error = settlement.error
+  destination.error, destination.failing = settlement.error, (settlement.children or { settlement })[1].id
   destination.failures = (destination.failures or 0) + 1
   if settlement.retryAfterMs then
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
@@ -99,6 +100,11 @@ local function settle(settlement, lease, destination)
       table.insert(batch.children, child.id)
     end
     finishBatch(id, batch, settlement.state, settlement.releases, settlement.paged)
+    if destination.failing == id then destination.error, destination.failing = nil, nil end
+  elseif batch.skip and step == 'retry' and claim.skips then
+    call('ZADD', 'ready:' .. batch.destination, now + settlement.delayMs, id)
+  elseif batch.skip and step ~= 'keep' then
+    handBackBatch(id, batch)
   elseif step == 'hold' then
     setHeld(id, batch, true)
   elseif step == 'retry' then

@@ -2,6 +2,7 @@ export * from './batches';
 export * from './content';
 export * from './dead-letters';
 export * from './desk';
+export * from './discard-destination';
 export * from './flush';
 export * from './ledger';
 export * from './mending';

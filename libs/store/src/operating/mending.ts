@@ -108,24 +108,24 @@ export async function correctLetter(desk: Desk, { id, order, details }: Letter, 
   return Object.assign(new Mended(), { count: 1 });
 }
 
-/** Without `id`, every batch that is held when it begins, or has been since `asOf`. */
-export async function mendHeld(
+/** The batch `id`, which is held or keeps failing. Without it, all that are held now, or have been since `asOf`. */
+export async function mendBatches(
   desk: Desk,
   action: 'retried' | 'skipped',
   { id, asOf = Infinity }: { id?: string; asOf?: number } = {},
 ): Promise<Mended> {
-  const { space, store, route } = desk;
+  const { space, store } = desk;
   const mended = new Mended();
   const lastMs = Math.min((await desk.gauge()).now, asOf);
   for (let more = true; more;) {
     const ids = id
       ? [id]
       : await space.command<string[]>('zrange', 'held', ['-inf', lastMs, 'BYSCORE', 'LIMIT', 0, STEP]);
-    const input = { token: randomUUID(), action, ids };
-    const { missed } = await space.run<{ missed: string[] }>('mend-held', input, { durable: true });
-    mended.step(ids.length, listOf(missed), 'It is not held.');
+    const input = { token: randomUUID(), action, ids, failing: id !== undefined };
+    const { missed } = await space.run<{ missed: string[] }>('mend-batches', input, { durable: true });
+    mended.step(ids.length, listOf(missed), 'It is no longer held, or failing.');
     more = ids.length === STEP;
   }
-  for (const { name } of route.to) store.jobs.add(`deliver.${name}`, 1);
+  for (const { name } of store.destinations) store.jobs.add(`deliver.${name}`, 1);
   return mended;
 }

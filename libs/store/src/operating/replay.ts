@@ -29,7 +29,7 @@ export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; coun
   const { space, store, route, payloads } = desk;
   const { record, place } = spot;
   const { destination } = record.head;
-  if (!route.to.some(({ name }) => name === destination))
+  if (!store.destinations.some(({ name }) => name === destination))
     throw new Refusal('conflict', `The destination ${destination} is no longer in the configuration.`);
 
   const [whole, layout] = await Promise.all([headOfSpot(desk, spot), store.layouts.get(record.head.layout)]);

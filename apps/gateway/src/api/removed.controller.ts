@@ -1,0 +1,55 @@
+import { Controller, Param, UseFilters } from '@nestjs/common';
+import { Runtime } from '#runtime';
+import { discardDestination, Refusal, stillServed, workLeft } from '#store';
+import { Call, Valid } from './calls';
+import { Desks, RefusalFilter } from './desks';
+import * as api from './schemas';
+
+function requireCount(left: number, confirmed: number | undefined): void {
+  if (confirmed !== undefined && left > confirmed)
+    throw new Refusal('conflict', `There are ${left} now, not ${confirmed}. Nothing was discarded.`);
+}
+
+@Controller()
+@UseFilters(RefusalFilter)
+export class RemovedController {
+  constructor(
+    private readonly desks: Desks,
+    private readonly runtime: Runtime,
+  ) {}
+
+  @Call({
+    method: 'post',
+    path: '/api/routes/:route/discard',
+    summary: 'Delete the work of a route or destination that is no longer configured',
+    body: api.Discarding,
+    response: api.Discarded,
+  })
+  async discard(@Param('route') route: string, @Valid('body') body: api.Discarding): Promise<api.Discarded> {
+    const { destination, count } = body;
+    const discarded = destination
+      ? await this.ofDestination(route, destination, count)
+      : await this.ofRoute(route, count);
+    this.runtime.log.warn({ route, destination, ...discarded }, 'An operator has discarded undelivered work');
+    return discarded;
+  }
+
+  private async ofDestination(route: string, name: string, count?: number): Promise<api.Discarded> {
+    const desk = this.desks.named(route);
+    const { destinations } = await desk.store.status(desk.patience());
+    const { removed, pending = 0, held = 0 } = (Object.hasOwn(destinations, name) && destinations[name]) || {};
+    if (!removed) throw new Refusal('conflict', `${route} has no work for a removed destination named ${name}.`);
+    requireCount(pending + held, count);
+    return { count: await discardDestination(desk, name), files: 0 };
+  }
+
+  private async ofRoute(name: string, count?: number): Promise<api.Discarded> {
+    const { store, config } = this.runtime;
+    const removed = await store.removedRoutes(config.routes, this.desks.all()[0]?.patience());
+    const status = removed.find((route) => route.name === name);
+    if (!status) throw new Refusal('conflict', `No removed route named ${name} has work left.`);
+    requireCount(workLeft(status), count);
+    if (!(await store.discardRoute(name))) throw stillServed(name);
+    return { count: workLeft(status), files: status.inFlight };
+  }
+}

@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import { operated } from './operator';
+import { numbered, routeTo, send, storeKeys } from './orders';
+import { receiver, system, until } from './system';
+
+const ns = (items) => items.map(({ n }) => n);
+const down = { retry: { delay: '20ms', maxDelay: '20ms' } };
+
+test('the work of a removed destination does not fill the backlog, and can be discarded', async () => {
+  const away = await receiver(() => 503);
+  const old = { key: 'n % 2', batch: { count: 3, window: '1h' }, ...down, http: { url: away.url } };
+  const operator = await operated({ backlog: { items: 6 }, to: { old } });
+  const message = await operator.send(numbered(8));
+  await operator.reaches(({ destinations }) => destinations.old.pending === 8);
+  expect((await operator.gateway.post('orders', '{}')).status).toBe(429);
+
+  await operator.reconfigure({ backlog: { items: 6 }, to: { out: { folder: { path: 'out' } } } });
+  await until('room', async () => (await operator.gateway.post('orders', '{"n":8}')).status === 202);
+  expect(await operator.delivered(1)).toMatchObject({
+    backlog: { items: 0 },
+    destinations: { old: { removed: true } },
+  });
+
+  const discard = (body) => operator.post('routes/orders/discard', body);
+  expect((await discard({ destination: 'out' })).status).toBe(409);
+  expect((await discard({})).status).toBe(409);
+  expect((await discard({ destination: 'old', count: 7 })).status).toBe(409);
+  await operator.reaches(({ destinations }) => destinations.old.sending === 0);
+  expect(await operator.site.run('discard', 'orders', 'old', '--url', operator.gateway.url)).toMatchObject({
+    status: 0,
+    stdout: 'Discarded 8 items and messages.\n',
+  });
+  const status = await operator.reaches(({ storedBytes }) => storedBytes === 0);
+  expect(status).toMatchObject({ openBatches: 0, dead: 0 });
+  expect(Object.keys(status.destinations)).toEqual(['out']);
+  for (const n of [1, 8])
+    expect(await operator.trace(`${message}.${n}`)).toMatchObject({ state: 'dead', discarded: true });
+});
+
+test('a renamed destination sends the batches of its old name first, and takes its dead letters', async () => {
+  const crm = await receiver(({ items }) => (items[0].n === 0 ? 422 : 503));
+  const [copy, settings] = [{ folder: { path: 'copy' } }, { ...down, http: { url: crm.url } }];
+  const operator = await operated({ to: { old: settings, copy } });
+  await operator.send(numbered(20));
+  await operator.reaches(
+    ({ dead, destinations }) => dead === 1 && destinations.old.error && destinations.copy.delivered === 20,
+  );
+
+  await operator.reconfigure({ to: { out: { replaces: 'old', ...settings }, copy } });
+  await operator.send(numbered(5, 20));
+  await operator.reaches(({ destinations: { out } }) => out.pending === 5 && out.waitsFor === 'orders.old');
+  crm.answer = () => 200;
+  await operator.delivered(5);
+  await operator.post('routes/orders/dead/retry', { all: true });
+  await operator.delivered(6);
+  expect(ns(crm.taken())).toEqual([...ns(numbered(24, 1)), 0]);
+  expect(operator.site.batches('copy')).toHaveLength(25);
+});
+
+test('a renamed route finishes the work of its old name first, split or not', async () => {
+  const crm = await receiver(() => 503);
+  const route = routeTo({ batch: { count: 2, window: '1s' }, ...down, http: { url: crm.url } });
+  const site = await system({ routes: { orders: route } });
+  const [gateway, worker] = await Promise.all([site.start('gateway'), site.start('splitter,repository,delivery')]);
+  await send(gateway, numbered(5));
+  await gateway.reaches('orders', ({ destinations }) => destinations.out.error);
+  await worker.kill('SIGTERM');
+  await send(gateway, numbered(5, 5));
+  await gateway.kill('SIGTERM');
+
+  site.configure({ routes: { sales: { ...route, replaces: 'orders' } } });
+  const millrace = await site.start();
+  expect((await millrace.post('orders', '{}')).status).toBe(404);
+  await send(millrace, numbered(4, 10), 'sales');
+  await millrace.reaches('sales', ({ destinations: { out } }) => out.pending === 4 && out.waitsFor === 'orders');
+  crm.answer = () => 200;
+  await millrace.reaches('sales', ({ destinations }) => destinations.out.delivered === 4);
+  expect(ns(crm.taken())).toEqual(ns(numbered(14)));
+  expect((await millrace.call('/api/overview')).body.removedRoutes).toEqual([]);
+});
+
+test('a removed route can be discarded with its part of the spill, but not while a process works on it', async () => {
+  const away = await receiver(() => 503);
+  const store = { spill: { folder: { path: 'spill' } } };
+  const kept = routeTo({ folder: { path: 'out' } });
+  const orders = routeTo({ ...down, http: { url: away.url } }, { read: { format: 'raw' } });
+  const site = await system({ store, routes: { orders, kept } }, { unaudited: 'A route is deleted.' });
+  const old = await site.start();
+  await old.post('orders', Buffer.alloc(2 ** 21, 'x'));
+  await old.reaches('orders', ({ destinations }) => destinations.out.error);
+  expect(fs.readdirSync(site.path('spill/millrace/orders'))).toHaveLength(1);
+
+  site.configure({ store, routes: { kept } });
+  const millrace = await site.start();
+  const discard = () => millrace.call('/api/routes/orders/discard', { method: 'POST' });
+  expect(await discard()).toMatchObject({ status: 409, body: { detail: expect.stringContaining('still works on') } });
+  await old.kill('SIGTERM');
+  expect(await until('the discard', async () => (await discard()).body.count)).toBe(1);
+  expect(await storeKeys(site)).toEqual(['route']);
+  expect(fs.readdirSync(site.path('spill/millrace/orders'))).toEqual([]);
+  expect((await millrace.call('/api/overview')).body.removedRoutes).toEqual([]);
+});
