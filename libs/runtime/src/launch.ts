@@ -39,6 +39,8 @@ export interface Launched {
   url?: string;
   /** Waits for as long as the store is away, and rejects for one that must not be used. */
   reached: Promise<void>;
+  /** Rejects if the embedded store loses data for good. */
+  failed: Promise<never>;
   /** Sets the services to work, once the store is reached. */
   start(): Promise<void>;
   /** Finishes or hands back the work in hand, and leaves the store open. */
@@ -96,11 +98,12 @@ async function reportRemoved({ config, store, log }: Runtime): Promise<void> {
 /** Serves /healthz at once, even while the store is away. */
 export async function launch({ config, routes, services, dataDir, address, log }: LaunchOptions): Promise<Launched> {
   tuneEngine();
-  const { url, sentinel, cluster } = config.store;
-  const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, log });
-  const spillAt = config.store.spill ?? (embedded && { kind: 'folder', path: join(dataDir, 'spill') });
+  const { url, sentinel, cluster, prefix } = config.store;
+  const ownSpill = config.store.spill ? undefined : { path: join(dataDir, 'spill'), prefix };
+  const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, spill: ownSpill, log });
+  const spillAt = config.store.spill ?? (embedded && ownSpill && { kind: 'folder', path: ownSpill.path });
   const spill = spillAt && (await openSpill(spillAt));
-  const connection = connect({ ...config.store, url: embedded?.url ?? url }, { log });
+  const connection = connect({ ...config.store, url: embedded?.url ?? url }, { log, disk: embedded });
   const letGo = async () => {
     await Promise.all([connection.close(), spill?.close()]);
     await embedded?.stop();
@@ -143,5 +146,6 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await reportRemoved(runtime);
   }
 
-  return { runtime, url: served.url, reached: connection.opened, start, finish, stop };
+  const failed = embedded?.failed ?? new Promise<never>(() => undefined);
+  return { runtime, url: served.url, reached: connection.opened, failed, start, finish, stop };
 }

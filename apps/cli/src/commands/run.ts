@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { dirname, join, resolve } from 'node:path';
 import type { Type } from '@nestjs/common';
 import { exposureProblems, type Config, type Route } from '#config';
@@ -6,6 +5,7 @@ import { UsageError } from '#core';
 import type * as RuntimeLibrary from '#runtime';
 import { loadCheckedConfig } from '../checked-config';
 import { configOption, parseCommandLine } from '../options';
+import { stopSignal } from '../signals';
 import { suggestion } from '../suggestion';
 
 /** Each role's code is loaded only by a process that has it. */
@@ -70,9 +70,8 @@ function addressOf(config: Config, routes: Route[], roles: string[], host: strin
 
 export async function main(args: string[]): Promise<number> {
   const { options } = parseCommandLine(usage, args);
-  const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
-  // npm and shells pass a signal on, so a second one may follow at once. It must not cut the shutdown short.
-  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => undefined);
+  let onHangUp = (): void => undefined;
+  const signalled = stopSignal(() => onHangUp());
 
   if (options.once && options.role)
     throw new UsageError('--once runs every role that it needs, so it takes no --role.');
@@ -90,6 +89,7 @@ export async function main(args: string[]): Promise<number> {
 
   const { createLog, launch } = require('#runtime') as typeof RuntimeLibrary;
   const log = createLog(level);
+  onHangUp = () => log.warn('Got SIGHUP, and carrying on. SIGTERM stops Millrace');
   for (const warning of config.warnings) log.warn(warning);
   const dataDir = resolve(options.data ?? join(dirname(config.file), '.millrace'));
   const services = roles.map((role) => (ROLES[role] as () => Type)());
@@ -97,12 +97,12 @@ export async function main(args: string[]): Promise<number> {
   try {
     if (options.once) {
       const { runOnce } = require('../once') as typeof import('../once');
-      return await runOnce(launched, signalled);
+      return await Promise.race([runOnce(launched, signalled), launched.failed]);
     }
     log.info({ url: launched.url, roles, routes: names }, `Listening on ${launched.url}`);
-    await Promise.race([launched.start().then(() => log.info('Ready')), signalled]);
-    await signalled;
-    log.info('Stopping');
+    const ended = Promise.race([signalled, launched.failed]);
+    await Promise.race([launched.start().then(() => log.info('Ready')), ended]);
+    log.info({ signal: await ended }, 'Stopping');
     return 0;
   } finally {
     await launched.stop();

@@ -10,8 +10,17 @@ import { createQueueClient } from './queue-client';
 import { DEFAULT_MEMORY_BYTES, type Shard } from './shard';
 import { backoffMs, Supervisor } from './supervisor';
 
+/** For a server on this machine, which would go on confirming writes to files that have been deleted. */
+export interface DiskCheck {
+  /** Its files are known to be gone. Costs nothing. */
+  readonly missing: boolean;
+  /** Whether all that the server has written so far would be there after a restart. Cheap enough for each commit. */
+  isInPlace(): boolean;
+}
+
 export interface ConnectOptions {
   log: Log;
+  disk?: DiskCheck;
   /** Gives up on a store that has not yet been reached, and closes the connection. Has no effect after `opened`. */
   signal?: AbortSignal;
 }
@@ -45,7 +54,7 @@ class StoreConnection implements Connection {
   }
 
   get ready(): boolean {
-    return this.supervisor.ready;
+    return this.supervisor.ready && !this.options.disk?.missing;
   }
 
   get memoryLimitBytes(): number {
@@ -94,12 +103,13 @@ class StoreConnection implements Connection {
   private async call(send: Send, key: string, { durable, signal }: CallOptions, script?: Script): Promise<unknown> {
     for (let failures = 0; !this.supervisor.closed; failures++) {
       const shard = this.supervisor.topology.shardOf(key);
-      if (!shard) {
+      if (!shard || this.options.disk?.missing) {
         if (!signal?.aborted) await this.supervisor.nextPass();
       } else {
         try {
           const reply = await send(shard);
           if (durable && shard.needsConfirmation) await shard.confirm(key);
+          if (durable && this.options.disk?.isInPlace() === false && !(await this.filesAreBack(signal))) break;
           return reply;
         } catch (error) {
           if (isReply(error) && error.message.startsWith('NOSCRIPT ')) {
@@ -113,6 +123,15 @@ class StoreConnection implements Connection {
       if (signal?.aborted) break;
     }
     throw this.away();
+  }
+
+  /** False if the call gives up first. */
+  private async filesAreBack(signal?: AbortSignal): Promise<boolean> {
+    for (let looks = 0; !this.supervisor.closed && !signal?.aborted; looks++) {
+      await sleep(backoffMs(looks));
+      if (this.options.disk?.isInPlace()) return true;
+    }
+    return false;
   }
 
   /** Returns when the call may be sent again, and throws if the fault is the call's own. */

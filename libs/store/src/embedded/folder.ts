@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { errorCode } from '#core';
 
 /** macOS allows a socket's path 103 bytes, and the longest name in the folder takes 24 of them. */
@@ -24,6 +24,14 @@ export class StoreFolder {
     const name = `millrace-${randomBytes(8).toString('hex')}`;
     const fits = (path: string) => Buffer.byteLength(path) <= MAX_FOLDER_BYTES;
     this.shortPath = [this.path, join(tmpdir(), name)].find(fits) ?? join('/tmp', name);
+    this.keepReachable();
+  }
+
+  /** Makes it again after it is deleted, but not what lay above the data folder: that was moved or removed on purpose. */
+  restore(): void {
+    const above = dirname(dirname(this.path));
+    if (!existsSync(above)) throw new Error(`${above} is gone`);
+    mkdirSync(this.path, { recursive: true, mode: 0o700 });
     this.keepReachable();
   }
 

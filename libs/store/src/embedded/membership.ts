@@ -1,7 +1,7 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreFolder } from './folder';
@@ -12,11 +12,15 @@ import type { StoreFolder } from './folder';
  */
 export class Membership {
   private readonly id = randomBytes(8).toString('hex');
-  private readonly listener = createServer((socket) => socket.destroy()).unref();
+  private listener?: Server;
 
   constructor(private readonly folder: StoreFolder) {}
 
+  /** Does nothing for a member, unless its socket has been deleted. */
   async join(): Promise<void> {
+    if (await this.folder.isListening(`${this.id}.member`)) return;
+    this.listener?.close();
+    this.listener = createServer((socket) => socket.destroy()).unref();
     // A socket exists a moment before it listens, and under its real name would be cleared away as dead.
     await once(this.listener.listen(join(this.folder.shortPath, `${this.id}.new`)), 'listening');
     renameSync(this.file(`${this.id}.new`), this.file(`${this.id}.member`));
@@ -26,7 +30,7 @@ export class Membership {
   leave(): void {
     rmSync(this.file(`${this.id}.member`), { force: true });
     rmSync(this.file(`${this.id}.lock`), { force: true });
-    this.listener.close();
+    this.listener?.close();
   }
 
   async hasCompany(): Promise<boolean> {

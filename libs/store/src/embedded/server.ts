@@ -21,6 +21,8 @@ const SETTINGS = {
   'aof-use-rdb-preamble': 'no',
   save: '',
   'maxmemory-policy': 'noeviction',
+  // Lets it be pointed at a new folder when its own is deleted.
+  'enable-protected-configs': 'local',
 };
 
 /** The first reply to a command, or an empty text if the connection ends or stays silent. */

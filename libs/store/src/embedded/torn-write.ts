@@ -1,13 +1,14 @@
 import { closeSync, existsSync, fstatSync, ftruncateSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
+import { AOF_FOLDER, MANIFEST } from './append-only-files';
 
 /**
  * A power cut can leave zeros at the end of the append-only file, where a write that was never confirmed should be. The
  * server drops a command that is cut short, but takes zeros for damage. A sound file ends in a line break.
  */
 export function trimUnwrittenTail(storePath: string): void {
-  const folder = join(storePath, 'appendonlydir');
-  const manifest = join(folder, 'appendonly.aof.manifest');
+  const folder = join(storePath, AOF_FOLDER);
+  const manifest = join(folder, MANIFEST);
   if (!existsSync(manifest)) return;
   const last = readFileSync(manifest, 'utf8')
     .match(/\S+\.incr\.aof/g)
