@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { FatalError } from '#core';
 import { program } from '../../../../testing/programs';
 import { connect } from '../connection/connect';
@@ -261,6 +262,31 @@ describe('when its files go while it runs', () => {
     process.kill(pid, 'SIGKILL');
     await expect(embedded.failed).rejects.toThrow('what it held is lost');
     expect([store.ready, fs.existsSync(inStore('appendonlydir'))]).toEqual([false, false]);
+  });
+
+  test('either keeps all or fails, if they go again while they are restored', async () => {
+    const parent = dirname(dataDir);
+    const members = [];
+    for (const gapMs of [520, 550, 580, 620, 680]) {
+      dataDir = join(parent, `data-${gapMs}`);
+      members.push({ gapMs, folder: dataDir, pair: [await startWithData(), await start()] });
+    }
+    const outcomes = members.map(async ({ gapMs, folder, pair }) => {
+      const removeAll = () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+      removeAll();
+      for (const { embedded } of pair) embedded.isInPlace();
+      await sleep(gapMs);
+      removeAll();
+      const outcomeOf = ({ store, embedded }) =>
+        Promise.race([write(store, 'after').then(() => store.command('exists', 'before')), embedded.failed]).catch(
+          (error) => error.message,
+        );
+      const found = await Promise.all(pair.map(outcomeOf));
+      await Promise.allSettled(pair.map(({ embedded }) => embedded.stop()));
+      return found;
+    });
+    for (const outcome of (await Promise.all(outcomes)).flat())
+      expect(String(outcome)).toMatch(/^1$|what it held is lost/);
   });
 
   test('saves its data beside a store that has taken its place', async () => {

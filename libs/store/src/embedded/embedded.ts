@@ -50,7 +50,7 @@ class EmbeddedStore implements Embedded {
   ) {
     this.url = `unix://${join(folder.shortPath, SOCKET).split('/').map(encodeURIComponent).join('/')}`;
     this.membership = new Membership(folder);
-    this.keeper = new ServerKeeper(folder, log, () => this.hurry());
+    this.keeper = new ServerKeeper(folder, this.membership, log, () => this.hurry());
   }
 
   async start(): Promise<this> {
@@ -122,8 +122,7 @@ class EmbeddedStore implements Embedded {
   private async restore(): Promise<void> {
     try {
       this.folder.restore();
-      await this.membership.join();
-      await this.membership.exclusively((interrupted) => this.keeper.restore(interrupted));
+      await this.keeper.restore();
       this.spill?.restore();
     } catch (error) {
       if (error instanceof DataLostError) this.missing = true;

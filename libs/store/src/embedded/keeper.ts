@@ -6,6 +6,7 @@ import { Control } from './control';
 import { DataLostError } from './data-lost';
 import { findExecutable } from './executable';
 import type { StoreFolder } from './folder';
+import type { Membership } from './membership';
 import { rewriteInto, withTime } from './rewrite';
 import { SOCKET, startServer } from './server';
 
@@ -21,6 +22,7 @@ export class ServerKeeper {
 
   constructor(
     private readonly folder: StoreFolder,
+    private readonly membership: Membership,
     private readonly log: Log,
     private readonly onServerEnd: () => void,
   ) {}
@@ -39,32 +41,47 @@ export class ServerKeeper {
     return !!this.control?.alive && this.folder.isListening(SOCKET);
   }
 
-  /** Only one process may do this at a time. `interrupted` says that another died while it did. */
-  async restore(interrupted: boolean): Promise<void> {
-    if (!this.control?.alive) await this.connect(interrupted);
-    const control = this.control as Control;
-    await this.refuseOtherServer(control);
-    if (!(await this.hasFiles())) await this.rewrite(control);
-    if (await this.folder.isListening(SOCKET)) return;
-    // A server cannot open its socket a second time.
-    await control.shutDown();
-    await this.connect(false);
+  /** Does whatever is needed, while no other process does. Rejects with a DataLostError if nothing can help. */
+  async restore(): Promise<void> {
+    await this.membership.join();
+    await this.membership.exclusively(async (interrupted) => {
+      if (interrupted && !this.control?.alive) await sleep(START_GRACE_MS);
+      const control = this.control?.alive ? this.control : await this.connect();
+      await this.refuseOtherServer(control);
+      if (!(await this.hasFiles())) await this.rewrite(control);
+      if (await this.folder.isListening(SOCKET)) return;
+      // A server cannot open its socket a second time. Until the next has started, its files are the only copy.
+      const executable = await findExecutable(this.log);
+      if (!this.filesUnchanged()) throw new Error('they were changed again');
+      this.membership.requireLock();
+      await control.shutDown();
+      await this.connect(executable);
+    });
   }
 
-  private async connect(interrupted: boolean): Promise<void> {
-    if (interrupted) await sleep(START_GRACE_MS);
-    if (this.files && !AppendOnlyFiles.read(this.folder.path)?.follow(this.files)) {
-      throw new DataLostError(
-        `The embedded store's files in ${this.folder.path} were deleted or replaced, and its server has stopped, so ` +
-          'what it held is lost. Put the files back or restore a backup if you can, and start again.',
-      );
+  private async connect(executable?: string): Promise<Control> {
+    const { folder, files } = this;
+    if (files && !AppendOnlyFiles.read(folder.path)?.follow(files)) throw this.lossWithServer();
+    if (!(await folder.isListening(SOCKET))) {
+      executable ??= await findExecutable(this.log);
+      this.membership.requireLock();
+      await startServer(executable, folder);
     }
-    if (!(await this.folder.isListening(SOCKET))) await startServer(await findExecutable(this.log), this.folder);
-    this.control = await Control.open(this.folder, () => {
+    const control = (this.control = await Control.open(folder, () => {
       this.files?.allowForRestart();
       this.onServerEnd();
-    });
-    await this.adoptFiles();
+    }));
+    // If the files went while it started, it may be empty, and its memory must not be taken for the store's data.
+    const hasLoadedThem = (await this.adoptFiles().catch(() => false)) || !files || this.filesUnchanged();
+    if (!hasLoadedThem && !(await this.adoptFiles().catch(() => false))) throw this.lossWithServer();
+    return control;
+  }
+
+  private lossWithServer(): DataLostError {
+    return new DataLostError(
+      `The embedded store's files in ${this.folder.path} were deleted or replaced, and its server has stopped, so ` +
+        'what it held is lost. Put the files back or restore a backup if you can, and start again.',
+    );
   }
 
   /** A Millrace that starts just after the folder is deleted finds it free, and runs a server of its own there. */
@@ -83,7 +100,7 @@ export class ServerKeeper {
   }
 
   private async rewrite(control: Control): Promise<void> {
-    await rewriteInto(this.folder.path, control);
+    await rewriteInto(this.folder.path, control, () => this.membership.requireLock());
     if (!(await this.hasFiles())) throw new Error('they were changed again');
     this.log.warn(
       { folder: this.folder.path },

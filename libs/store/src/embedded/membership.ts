@@ -55,6 +55,12 @@ export class Membership {
     }
   }
 
+  /** Within `exclusively`. Another member may take the lock once the folder has been deleted. */
+  requireLock(): void {
+    if (!existsSync(this.file(`${this.id}.lock`)) || !existsSync(this.file(`${this.id}.member`)))
+      throw new Error('the folder was deleted meanwhile');
+  }
+
   /** Counts the other members' files of one kind, and removes those of the dead. */
   private async others(suffix: string): Promise<{ living: number; dead: number }> {
     const counts = { living: 0, dead: 0 };

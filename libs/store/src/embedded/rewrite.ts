@@ -21,17 +21,19 @@ async function rewritesEnded(control: Control): Promise<boolean> {
 
 /**
  * Has the server write all that it holds to new files in `storePath`, and append to those from then on. Any files that
- * are there may be someone's backup, so they are moved aside.
+ * are there may be someone's backup, so they are moved aside. `requireLock` throws if they are no longer ours to touch.
  */
-export async function rewriteInto(storePath: string, control: Control): Promise<void> {
+export async function rewriteInto(storePath: string, control: Control, requireLock?: () => void): Promise<void> {
   const folder = join(storePath, AOF_FOLDER);
   await rewritesEnded(control);
   await control.call('config', 'SET', 'dir', storePath);
+  requireLock?.();
   if (existsSync(folder)) renameSync(folder, withTime(`${folder}.replaced`));
   const started = await control.call('bgrewriteaof').catch((error: unknown) => {
     if (!isReply(error)) throw error;
   });
   if (started && (await rewritesEnded(control))) return;
+  requireLock?.();
   rmSync(folder, { recursive: true, force: true });
   throw new Error(`the server could not write to ${folder}`);
 }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorText, FatalError } from '#core';
@@ -63,6 +63,11 @@ export async function startServer(executable: string, folder: StoreFolder): Prom
   child.on('error', (error) => (failure = () => new FatalError(`Cannot run ${executable}: ${errorText(error)}`)));
   child.on('exit', () => (failure = () => startFailure(logFile)));
   while (!(await ask(folder, 'PING', 1000)).startsWith('+PONG')) {
+    if (!existsSync(logFile)) {
+      // Its socket has gone with its log, so nothing could ever reach it.
+      child.kill('SIGKILL');
+      throw new Error('the folder was deleted while the server started');
+    }
     if (failure) throw failure();
     await sleep(10);
   }
