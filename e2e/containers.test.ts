@@ -3,16 +3,15 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { exposureProblems, loadConfig } from '#config';
+import { reservePort } from '../testing/ports';
 import { program } from '../testing/programs';
-import { freePort, startValkey } from '../testing/valkey';
+import { startValkey } from '../testing/valkey';
 import { checkout, documentedRights } from './deployment/documented';
 import { Host } from './deployment/host';
 import { buildImage } from './deployment/image';
 import { idocsIn, SAMPLE_IDOCS } from './deployment/main-job';
 import { compose, containersOfCompose, containersOfManifests, kustomize, makeSecrets } from './deployment/rendered';
 import { afterwards, until } from './system';
-
-jest.setTimeout(120_000);
 
 const ROLES = ['delivery', 'gateway', 'poller', 'repository', 'splitter'];
 const chosen = makeSecrets();
@@ -25,7 +24,7 @@ afterAll(() => image?.remove());
 const sample = (name) => fs.readFileSync(join(image.root, 'app/examples/idoc-to-as400/samples', name));
 const post = ({ url }, name, token = chosen.INTAKE_TOKEN) =>
   fetch(`${url}/in/idocs`, { method: 'POST', body: sample(name), headers: bearer(token) });
-const bundledHost = async () => new Host(image, { name: 'valkey:6379', port: await freePort() });
+const bundledHost = async () => new Host(image, { name: 'valkey:6379', port: await reservePort() });
 
 /** All at once, as an engine does: no service may depend on another having started. */
 async function up(host, containers, env?) {
@@ -74,6 +73,7 @@ async function expectQueueDepth(host, objects, processes, role, pieces) {
   const file = join(host.volume('prometheus'), 'test.yaml');
   const ofOnePod = query.replace('namespace=', 'pod="0", namespace=');
   const expr = `(${query} >= bool ${pieces}) * (${query} == bool ${ofOnePod})`;
+  let judged;
   await until(`${query} to count ${pieces} pieces of work`, async () => {
     const pages = await Promise.all(processes.map(async ({ url }) => (await fetch(`${url}/metrics`)).text()));
     const input_series = pages.flatMap((page, pod) =>
@@ -83,7 +83,9 @@ async function expectQueueDepth(host, objects, processes, role, pieces) {
       })),
     );
     const promql_expr_test = [{ expr, eval_time: '0m', exp_samples: [{ labels: '{}', value: 1 }] }];
-    fs.writeFileSync(file, stringify({ tests: [{ interval: '1m', input_series, promql_expr_test }] }));
+    const test = stringify({ tests: [{ interval: '1m', input_series, promql_expr_test }] });
+    if (test === judged) return false;
+    fs.writeFileSync(file, (judged = test));
     return execFileSync(program('promtool'), ['test', 'rules', file], { stdio: 'pipe' });
   });
 }

@@ -3,9 +3,11 @@ const { rmSync } = require('node:fs');
 
 const children = new Set();
 const folders = [];
+const sockets = [];
 
 globalThis.clearLeftovers = () => {
   for (const child of children) child.kill('SIGKILL');
+  for (const socket of sockets.splice(0)) socket.close();
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 };
 process.once('exit', globalThis.clearLeftovers);
@@ -20,6 +22,10 @@ function removeAtEnd(folder) {
   return folder;
 }
 
+function closeAtEnd(socket) {
+  sockets.push(socket);
+}
+
 const isRunning = (child) => children.has(child);
 
-module.exports = { isRunning, killAtEnd, removeAtEnd };
+module.exports = { closeAtEnd, isRunning, killAtEnd, removeAtEnd };

@@ -3,9 +3,9 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const sdk = require('@aws-sdk/client-s3');
+const { reservePort } = require('./ports');
 const { program } = require('./programs');
 const { startServerProcess } = require('./server-process');
-const { freePort } = require('./valkey');
 
 /**
  * A real MinIO server on loopback, with one empty bucket.
@@ -15,7 +15,7 @@ const { freePort } = require('./valkey');
  */
 async function startS3Server({ port, bucket = 'millrace' } = {}) {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  port ??= await freePort();
+  port ??= await reservePort();
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-s3-'));
   const credentials = { accessKeyId: 'millrace', secretAccessKey: randomBytes(16).toString('hex') };
   const place = { endpoint: `http://127.0.0.1:${port}`, region: 'us-east-1' };

@@ -2,9 +2,9 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { reservePort } = require('./ports');
 const { program } = require('./programs');
 const { startServerProcess } = require('./server-process');
-const { freePort } = require('./valkey');
 
 /** Makes a key pair in `file`, and gives its fingerprint. */
 function makeKey(file, type = 'ed25519') {
@@ -21,7 +21,7 @@ function makeKey(file, type = 'ed25519') {
  * and `without`, the requests to neither offer nor accept, such as `['posix-rename', 'fsync']`.
  */
 async function startSftpServer({ port, without = [], maxSessions = 10 } = {}) {
-  port ??= await freePort();
+  port ??= await reservePort();
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-sftp-'));
   const root = path.join(home, 'files');
   fs.mkdirSync(root);

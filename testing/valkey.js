@@ -1,24 +1,16 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const net = require('node:net');
 const os = require('node:os');
 const path = require('node:path');
 const { Redis } = require('ioredis');
 const { makeCertificates } = require('./certificates');
 const { isRunning, killAtEnd, removeAtEnd } = require('./leftovers');
+const { reservePort } = require('./ports');
 const { program } = require('./programs');
 const { until } = require('./until');
 
 const host = '127.0.0.1';
-
-async function freePort() {
-  const server = net.createServer().listen(0, host);
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** What the servers of one group share: their arguments, and the `store` settings that get a client in. */
 function secure({ tls, acl }) {
@@ -38,7 +30,7 @@ function secure({ tls, acl }) {
 }
 
 async function startServer(security, { args = [], config = '', sentinel = false, port, server: name, env }) {
-  port ??= await freePort();
+  port ??= await reservePort();
   const dir = removeAtEnd(fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-valkey-')));
   const file = path.join(dir, 'server.conf');
   fs.writeFileSync(file, config);
@@ -173,7 +165,7 @@ async function startCluster(options = {}) {
   const security = secure(options);
   const servers = await Promise.all(
     [0, 1, 2].map(async (shard) => {
-      const busPort = await freePort();
+      const busPort = await reservePort();
       const args = ['--cluster-enabled', 'yes', '--cluster-port', busPort, '--cluster-node-timeout', 3000];
       const server = await startServer(security, { args: [...args, ...(options.args ?? [])] });
       const slot = (n) => Math.floor((16384 * n) / 3);
@@ -195,4 +187,4 @@ async function startCluster(options = {}) {
   };
 }
 
-module.exports = { freePort, startCluster, startSentinel, startValkey };
+module.exports = { startCluster, startSentinel, startValkey };

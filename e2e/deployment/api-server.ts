@@ -4,16 +4,16 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { makeCertificates } from '../../testing/certificates';
+import { reservePort } from '../../testing/ports';
 import { program } from '../../testing/programs';
 import { startServerProcess } from '../../testing/server-process';
-import { freePort } from '../../testing/valkey';
 
 const flags = (settings) => Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
 
 /** A kube-apiserver and its etcd on loopback, with no nodes and no controllers. Gives `{ kubectl, stop }`. */
 export async function startApiServer() {
   const dir = fs.mkdtempSync(join(tmpdir(), 'millrace-kubernetes-'));
-  const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
+  const [client, peer, port] = [await reservePort(), await reservePort(), await reservePort()];
   const [etcdUrl, peerUrl] = [client, peer].map((one) => `http://127.0.0.1:${one}`);
   const { ca, server } = makeCertificates();
   const token = randomUUID();

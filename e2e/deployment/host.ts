@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { reservePort } from '../../testing/ports';
 import { program } from '../../testing/programs';
-import { freePort } from '../../testing/valkey';
 import { afterwards, until } from '../system';
 
 /**
@@ -34,7 +34,7 @@ export class Host {
   async start({ name, ours, command, args, env: own, mounts, ready }, moreEnv = {}) {
     const { image, store } = this;
     const root = join(this.dir, `${name}-${++this.started}`);
-    const port = await freePort();
+    const port = await reservePort();
     const places = {
       '/app': join(image.root, 'app'),
       '/etc': join(root, 'etc'),

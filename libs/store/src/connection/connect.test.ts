@@ -4,8 +4,9 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { FatalError, UsageError } from '#core';
 import { makeCertificates } from '../../../../testing/certificates';
+import { reservePort } from '../../../../testing/ports';
 import { startTcpProxy } from '../../../../testing/tcp-proxy';
-import { freePort, startValkey } from '../../../../testing/valkey';
+import { startValkey } from '../../../../testing/valkey';
 import { StoreAwayError } from './connection';
 import { keep, open, opened, script, until } from './testing/fixtures';
 
@@ -23,7 +24,7 @@ async function behindProxy(options?) {
 
 describe('opening', () => {
   test('waits for a store that is away, and says so once', async () => {
-    const port = await freePort();
+    const port = await reservePort();
     const store = open({ url: `valkey://127.0.0.1:${port}/3` });
     const early = store.run(put, 'k', ['v']);
     await until(() => store.logged.length > 0);
@@ -39,7 +40,7 @@ describe('opening', () => {
 
   test('ends with its signal, as do the calls that wait', async () => {
     const controller = new AbortController();
-    const store = open({ url: `redis://127.0.0.1:${await freePort()}` }, controller.signal);
+    const store = open({ url: `redis://127.0.0.1:${await reservePort()}` }, controller.signal);
     const waiting = Promise.allSettled([store.opened, store.command('get', 'k'), store.subscribe('c', () => {})]);
     controller.abort();
     expect(await waiting).toEqual(Array(3).fill({ status: 'rejected', reason: expect.any(StoreAwayError) }));
@@ -89,7 +90,7 @@ describe('opening', () => {
     [{ args: ['--appendfsync', 'everysec'], server: 'redis-7.0' }, /everysec.*WAITAOF/],
     [{ args: ['--cluster-enabled', 'yes', '--cluster-port', 'free'] }, /store\.cluster/],
   ])('refuses a server with %j', async (options, pattern) => {
-    const port = await freePort();
+    const port = await reservePort();
     await expectRefusal(
       (await valkey({ ...options, args: options.args.map((arg) => (arg === 'free' ? port : arg)) })).store,
       pattern,
@@ -179,7 +180,11 @@ describe.each(['valkey-server', 'redis-7.0'])('a call to %s', (name) => {
 
 describe('an outage', () => {
   test.each([
-    ['READONLY', async (server) => server.call('REPLICAOF', '127.0.0.1', await freePort()), ['REPLICAOF', 'NO', 'ONE']],
+    [
+      'READONLY',
+      async (server) => server.call('REPLICAOF', '127.0.0.1', await reservePort()),
+      ['REPLICAOF', 'NO', 'ONE'],
+    ],
     [
       'BUSY',
       async (server) => {
