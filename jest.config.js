@@ -4,7 +4,8 @@ module.exports = {
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/testing/environment.js',
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
-  testTimeout: 60_000,
+  // Only a test that hangs is to meet this. A wait in vain ends sooner, and says for what.
+  testTimeout: 300_000,
   // A lazy import names the compiled file, which the tests have only as TypeScript.
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   // Nest is published as ES modules only, which Jest cannot load on Node 20 without a transform.

@@ -7,8 +7,6 @@ import { documented } from './deployment/documented';
 import { byKey, itemsOf, traffic } from './deployment/traffic';
 import { ndjson, range, system, until } from './system';
 
-jest.setTimeout(120_000);
-
 test('a backup that is taken under load, as the docs say, restores waiting work, spilled payloads and dead letters', async () => {
   const route = (path) => ({
     from: [{ http: {} }],

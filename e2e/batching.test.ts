@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { numbered, outReaches, routeTo, runOrders, send, sortedNumbers, storeKeys } from './orders';
-import { range, receiver, system, until } from './system';
+import { HOUR, MINUTE, range, receiver, system, until } from './system';
 
 const folder = { path: 'out' };
+const clocked = { clocked: true };
 const sizes = (installation) => installation.batches('out').map((batch) => batch.length);
 
 test('80 messages at the same instant make 20 batches of 4', async () => {
@@ -34,12 +34,12 @@ test('what is left over from full batches goes when the window ends', async () =
 });
 
 test('a window that ended while everything was down closes with no new item', async () => {
-  const { installation, millrace } = await runOrders({ batch: { window: '2s' }, folder });
+  const { installation, millrace } = await runOrders({ batch: { window: '1h' }, folder }, {}, clocked);
   await send(millrace, numbered(3));
   await outReaches(millrace, { pending: 3 });
   await Promise.all([millrace.kill(), installation.server.kill()]);
   expect(installation.list('out')).toEqual([]);
-  await sleep(2000);
+  installation.clock.advance(HOUR);
   await installation.server.restart();
   await outReaches(await installation.start(), { delivered: 3 });
   expect(installation.batches('out')).toEqual([numbered(3)]);
@@ -62,7 +62,7 @@ test('each of 1,000 keys has its own window, and leaves nothing behind', async (
 
   await millrace.kill('SIGTERM');
   await installation.start();
-  const lasting = /^(q:|route$|layouts$|destination|writer:|workers:)/;
+  const lasting = /^(q:|route$|figures$|layouts$|destination|writer:|workers:)/;
   const left = async () => (await storeKeys(installation)).filter((key) => !lasting.test(key));
   await until(
     async () => `an empty store, at ${await left()}`,
@@ -71,22 +71,26 @@ test('each of 1,000 keys has its own window, and leaves nothing behind', async (
 });
 
 test('a trickle is closed by the window, and a lull by idle', async () => {
-  const { installation, millrace } = await runOrders({ batch: { idle: '1s', window: '2s' }, folder });
-  let count = 0;
-  const trickle = async () => (await send(millrace, [{ n: count++ }]), installation.list('out').length > 0);
-  await until('the first batch', trickle);
-  await send(millrace, [{ n: count++ }]);
-  await outReaches(millrace, { delivered: count });
+  const { installation, millrace } = await runOrders({ batch: { idle: '1h', window: '2h' }, folder }, {}, clocked);
+  for (const [n, minutesToNext] of [45, 45, 45, 60].entries()) {
+    await send(millrace, [{ n }]);
+    await millrace.reaches('orders', ({ destinations: { out } }) => out.delivered + out.pending > n);
+    installation.clock.advance(minutesToNext * MINUTE);
+  }
+  await outReaches(millrace, { delivered: 4 });
+  expect(installation.batches('out')).toEqual([numbered(3), numbered(1, 3)]);
   const keys = (await storeKeys(installation)).filter((key) => key.startsWith('batch:')).sort();
   const batches = await Promise.all(keys.map((key) => millrace.call(`/api/trace/${key.slice('batch:'.length)}`)));
   expect(batches.map(({ body }) => body.reason)).toEqual(['window', 'idle']);
 });
 
 test('no output exceeds `bytes`, and an item that cannot fit alone is a dead letter', async () => {
-  const destination = { batch: { bytes: '1MB', window: '500ms' }, write: { format: 'json', wrap: 'records' }, folder };
+  const destination = { batch: { bytes: '1MB', window: '1h' }, write: { format: 'json', wrap: 'records' }, folder };
   const { installation, millrace } = await runOrders(destination);
   const items = range(60).map((n) => ({ n, text: 'é'.repeat(n === 30 ? 500_000 : (n * 37_199) % 120_000) }));
   await send(millrace, items);
+  await millrace.reaches('orders', ({ unsplit, unassigned }) => unsplit + unassigned === 0);
+  await millrace.call('/api/routes/orders/flush', { method: 'POST' });
   expect(await outReaches(millrace, { delivered: 59 })).toMatchObject({ dead: 1 });
   const bytes = installation.list('out').map((name) => statSync(installation.path('out', name)).size);
   expect(Math.max(...bytes)).toBeLessThanOrEqual(1_000_000);
@@ -112,8 +116,11 @@ test('the last append to a batch of 60,000 costs the store what the first did', 
 });
 
 test('of two interleaved sets, the complete one is delivered and the other held', async () => {
-  const { installation, millrace } = await runOrders({ key: 'set', batch: { expect: 'of', window: '2s' }, folder });
+  const destination = { key: 'set', batch: { expect: 'of', window: '1h' }, folder };
+  const { installation, millrace } = await runOrders(destination, {}, clocked);
   await Promise.all([...'ababa'].map((set) => send(millrace, [{ set, of: 3 }])));
+  await outReaches(millrace, { delivered: 3, held: 0, pending: 2 });
+  installation.clock.advance(HOUR);
   await outReaches(millrace, { delivered: 3, held: 2, pending: 0 });
   expect(installation.batches('out')).toEqual([Array(3).fill({ set: 'a', of: 3 })]);
 });

@@ -113,6 +113,7 @@ test('a receiver that hangs and one that fails leave another route alone', async
   for (const route of ['hangs', 'fails', 'orders']) await send(millrace, numbered(1000), route);
   await outReaches(millrace, { delivered: 1000 });
   expect(sortedNumbers(healthy.taken())).toEqual(range(1000));
+  await until('calls that hang', () => hanging.arrivals.length >= 8);
   expect(hanging.arrivals).toHaveLength(8);
 });
 

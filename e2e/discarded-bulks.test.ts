@@ -20,4 +20,4 @@ test("clearing a broken envelope's bulks from the spill leaves those of the next
   const status = await millrace.reaches('files', (now) => delivered(count)(now) || failed(now));
   expect(failed(status)).toBeUndefined();
   expect([status.dead, await countWideLines(mill)]).toEqual([1, count]);
-}, 120_000);
+});

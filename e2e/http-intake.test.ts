@@ -5,8 +5,8 @@ import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { numbered, outReaches, routeTo, runOrders, send, sortedNumbers } from './orders';
-import { ndjson, range, receiver, system, until } from './system';
+import { expectRetryAfter, numbered, outReaches, routeTo, runOrders, send, sortedNumbers } from './orders';
+import { HOUR, ndjson, range, receiver, system, until } from './system';
 
 const toFiles = { batch: { window: '20ms' }, folder: { path: 'out' } };
 const gzip = { 'content-encoding': 'gzip' };
@@ -90,12 +90,13 @@ test('a repeated Idempotency-Key gets the first id, at any gateway', async () =>
 });
 
 test("a route's rate holds across gateways, and says when to come back", async () => {
-  const { installation, millrace } = await runOrders(toFiles, { rate: '10/m' });
+  const { installation, millrace } = await runOrders(toFiles, { rate: '10/h' });
   const gateways = [millrace, await installation.start('gateway')];
+  const startMs = Date.now();
   const answers = await Promise.all(range(60).map((n) => gateways[n % 2].post('orders', { n })));
   const refused = answers.filter(({ status }) => status === 429);
   expect(refused).toHaveLength(50);
-  expect(Math.min(...refused.map(({ headers }) => Number(headers.get('retry-after'))))).toBeGreaterThan(45);
+  for (const answer of refused) expectRetryAfter(answer, startMs + HOUR);
   expect(await outReaches(millrace, { delivered: 10 })).toMatchObject({ messages: 10 });
 });
 
@@ -113,6 +114,7 @@ test('while the receiver is down, senders get 429 and files stay parked; then al
     ({ backlog, openBatches, unsplit, unassigned }) => backlog.items === 20 && !openBatches && !unsplit && !unassigned,
   );
   installation.write('in/late.ndjson', ndjson([{ n: count++ }]));
+  await millrace.reaches('orders', ({ parked }) => parked === 1);
   const attempts = target.arrivals.length;
   await until('more attempts', () => target.arrivals.length > attempts + 4);
   const refused = await millrace.post('orders', { n: -1 });
@@ -125,17 +127,16 @@ test('while the receiver is down, senders get 429 and files stay parked; then al
 });
 
 test.each([
-  ["the receiver's Retry-After", () => ({ status: 503, headers: { 'retry-after': '60' } }), {}],
-  ["the destination's rate", () => 200, { rate: '1/m' }],
+  ["the receiver's Retry-After", () => ({ status: 503, headers: { 'retry-after': '3600' } }), {}],
+  ["the destination's rate", () => 200, { rate: '1/h' }],
 ])('Retry-After at a full backlog allows for %s', async (_, answer, settings) => {
   const target = await receiver(answer);
   const { millrace } = await runOrders({ ...settings, http: { url: target.url } }, { backlog: { items: 2 } });
+  const startMs = Date.now();
   await send(millrace, numbered(3));
   await until('a call', () => target.arrivals.length > 0);
   await outReaches(millrace, { sending: 0 });
-  const { status, headers } = await millrace.post('orders', {});
-  expect(status).toBe(429);
-  expect(Number(headers.get('retry-after'))).toBeGreaterThan(45);
+  expectRetryAfter(await millrace.post('orders', {}), startMs + HOUR);
 });
 
 test('one route stops within store.memory, and leaves room for another', async () => {

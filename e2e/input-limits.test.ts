@@ -51,4 +51,4 @@ test('input past a limit is refused with its file, place and cause, within a sma
   expect(errors).toEqual(
     cases.map(([, file, , error]) => expect.stringMatching(new RegExp(`${file}: .*${error.source}`))),
   );
-}, 120_000);
+});

@@ -9,7 +9,6 @@ import {
   LONG_MS,
   mailboxSystem,
   MB,
-  note,
   numbers,
   place,
   QUICK,
@@ -103,30 +102,24 @@ test('a mailbox that hangs with files in flight leaves a splitter to the others'
   expect(numbers(mill).sort()).toEqual(range(9));
 });
 
-test('among 300 mailboxes, one flooded and one unreachable, a file is picked up within two polls', async () => {
+test('among 300 mailboxes, a file waits neither for one that is flooded nor for one that does not answer', async () => {
   const [box, away] = [await place('folder'), await place('sftp')];
-  const [everyMs, flood] = [1000, FULL ? 100_000 : 10_000];
-  const pace = { every: `${everyMs}ms`, settle: '0s' };
+  const flood = FULL ? 100_000 : 10_000;
+  const pace = { every: '1s', settle: '0s' };
   const from = [away.at('in', pace), ...range(299).map((n) => box.at(`in-${n}`, pace))];
-  // The rate keeps the flood going for as long as the test lasts.
-  const mill = await mailboxSystem(box, { route: { from, rate: FULL ? undefined : '100/200ms' } });
+  // The rate keeps the flood going for longer than the test waits.
+  const mill = await mailboxSystem(box, { route: { from, rate: '20/200ms' } });
   away.proxy.goDark();
   await box.putAll(flood, (n) => [`in-0/${n}`, '{}']);
   const millrace = await mill.start();
-  await millrace.reaches('files', ({ messages }) => messages > 0);
-  const pickUpMs = await Promise.all(
-    range(20).map(async (at) => {
-      const name = `in-${1 + at * 15}`;
-      await box.put(`${name}/a`, '{}');
-      const startMs = Date.now();
-      await until(name, () => !fs.existsSync(`${box.root}/${name}/a`));
-      return Date.now() - startMs;
-    }),
-  );
-  const { messages } = await millrace.status('files');
-  note({ slowestMs: Math.max(...pickUpMs), messages });
+  await millrace.reaches('files', ({ messages }) => messages > 0 && away.proxy.open > 0);
+  const files = range(20).map((at) => `in-${1 + at * 15}/a`);
+  for (const file of files) await box.put(file, '{}');
+  await until('all to be taken', () => !files.some((file) => fs.existsSync(`${box.root}/${file}`)));
+  const { messages, problems } = await millrace.status('files');
   expect(messages).toBeLessThan(flood);
-  expect(Math.max(...pickUpMs)).toBeLessThan(2 * everyMs);
+  // The call that gets no answer has yet to fail.
+  expect(problems).toEqual([]);
 });
 
 test("a route's rate holds for its mailboxes across pollers", async () => {

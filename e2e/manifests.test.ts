@@ -38,7 +38,7 @@ describe('a Kubernetes API server', () => {
     must(['create', 'serviceaccount', 'default', '-n', 'millrace']);
     must(['create', '-f', '-'], customResources);
     must(['wait', '--for=condition=established', 'crd', '--all']);
-  }, 120_000);
+  });
   afterAll(() => server?.stop());
 
   test.each(KUSTOMIZATIONS)('takes %s and its pods into a restricted namespace', (name) => {

@@ -87,7 +87,11 @@ test("every role serves the store's figures, and still answers once the store is
   await gateway.post('orders', { customer: 'acme' });
   const waiting = 'millrace_queue_waiting_jobs{route="orders",queue="split"}';
   for (const millrace of [gateway, delivery]) {
-    await until('a job that no splitter takes', async () => (await scrape(millrace)).values[waiting] === 1);
+    // A heartbeat that comes between the message and its job adds a spare one.
+    await until('the jobs that no splitter takes', async () => {
+      const jobs = await installation.server.call('LLEN', 'millrace:{orders}:q:orders.split:wait');
+      return jobs > 0 && (await scrape(millrace)).values[waiting] === jobs;
+    });
   }
   expect((await scrape(delivery)).text).not.toContain('millrace_intake_responses_total{');
 

@@ -2,12 +2,12 @@ import * as schemas from '../apps/gateway/src/api/schemas';
 import { ndjson, system, traceOf } from './system';
 
 /** A running system with one route, `orders`, which takes NDJSON by HTTP unless it says otherwise. */
-export async function operated(route, more = {}) {
+export async function operated(route, more = {}, options = {}) {
   const configOf = (settings) => ({
     routes: { orders: { from: [{ http: {} }], read: { format: 'ndjson' }, ...settings } },
     ...more,
   });
-  const site = await system(configOf(route));
+  const site = await system(configOf(route), options);
   const operator = {
     site,
     gateway: await site.start(),

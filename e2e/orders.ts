@@ -6,8 +6,8 @@ export function routeTo(destination, settings = {}) {
 }
 
 /** Runs that route as `orders`, in one process. */
-export async function runOrders(destination, settings?) {
-  const installation = await system({ routes: { orders: routeTo(destination, settings) } });
+export async function runOrders(destination, settings?, options?) {
+  const installation = await system({ routes: { orders: routeTo(destination, settings) } }, options);
   return { installation, millrace: await installation.start() };
 }
 
@@ -27,6 +27,12 @@ export function outReaches(millrace, figures, timeoutMs?) {
   const met = ({ destinations }) => Object.entries(figures).every(([name, value]) => destinations.out[name] === value);
   met.toString = () => JSON.stringify(figures);
   return millrace.reaches('orders', met, timeoutMs);
+}
+
+/** Expects a 429 whose Retry-After keeps the sender away until `atMs`. */
+export function expectRetryAfter({ status, headers }, atMs) {
+  expect(status).toBe(429);
+  expect(Date.now() + 1000 * Number(headers.get('retry-after'))).toBeGreaterThanOrEqual(atMs);
 }
 
 export function sortedNumbers(items) {

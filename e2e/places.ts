@@ -11,7 +11,7 @@ export const KINDS = ['folder', 'sftp', 's3'];
 export const MB = 1_000_000;
 /** MILLRACE_TEST_FULL=1 runs the tests at the sizes that the promises name, which takes much longer. */
 export const FULL = process.env.MILLRACE_TEST_FULL === '1';
-export const LONG_MS = FULL ? 1_200_000 : 150_000;
+export const LONG_MS = FULL ? 1_200_000 : 300_000;
 export const QUICK = { every: '100ms', settle: '100ms' };
 
 let [sftp, s3] = [];

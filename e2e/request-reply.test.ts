@@ -1,5 +1,5 @@
-import { outReaches, routeTo, sortedNumbers, storeKeys } from './orders';
-import { range, receiver, system, until } from './system';
+import { expectRetryAfter, outReaches, routeTo, sortedNumbers, storeKeys } from './orders';
+import { HOUR, MINUTE, range, receiver, system, until } from './system';
 
 const results = { each: '$', ok: 'n >= 0', error: '"no such article"' };
 const answerOf = (n) => ({ n, price: 10 * n });
@@ -7,11 +7,11 @@ const prices = ({ items }) => ({ body: items.map(({ n }) => answerOf(n)) });
 const never = () => new Promise(() => undefined);
 
 /** A reply route in front of a receiver. `ask` goes through the gateways in turn. */
-async function lookUp({ destination = {}, reply = {}, route = {}, answer = prices, gateways = 2 } = {}) {
+async function lookUp({ destination = {}, reply = {}, route = {}, answer = prices, gateways = 2, ...options } = {}) {
   const erp = await receiver(answer);
   const out = { batch: {}, http: { url: erp.url, results }, ...destination };
   const settings = { read: { format: 'json' }, reply: { destination: 'out', ...reply }, ...route };
-  const installation = await system({ routes: { orders: routeTo(out, settings) } });
+  const installation = await system({ routes: { orders: routeTo(out, settings) } }, options);
   const all = await Promise.all(range(gateways).map((at) => installation.start(at > 0 ? 'gateway' : undefined)));
   let turn = 0;
   const ask = (body, headers?) => all[turn++ % gateways].post('orders', body, headers);
@@ -19,7 +19,7 @@ async function lookUp({ destination = {}, reply = {}, route = {}, answer = price
 }
 
 test('5,000 callers through two gateways each get their own reply, and leave nothing behind', async () => {
-  const { erp, installation, ask } = await lookUp();
+  const { erp, installation, ask } = await lookUp({ destination: { batch: { count: 10, window: '1h' } } });
   const subscriptions = async () => (await installation.server.call('PUBSUB', 'CHANNELS')).sort();
   const before = await subscriptions();
   const waiting = range(5000);
@@ -28,19 +28,22 @@ test('5,000 callers through two gateways each get their own reply, and leave not
   };
   await Promise.all(range(90).map(caller));
   expect(sortedNumbers(erp.taken())).toEqual(range(5000));
-  expect(erp.arrivals.length).toBeLessThan(1000);
+  expect(erp.arrivals).toHaveLength(500);
   const ofRequests = /^(request:|outcomes:|waiting|cancelled)/;
   await until('no request', async () => !(await storeKeys(installation)).some((key) => ofRequests.test(key)));
   expect(await subscriptions()).toEqual(before);
-}, 120_000);
+});
 
-test('100 callers in front of a receiver limited to 1/2s are answered within 5 s', async () => {
-  const { erp, ask } = await lookUp({ destination: { rate: '1/2s' } });
-  const startMs = performance.now();
-  const answers = await Promise.all(range(100).map((n) => ask({ n })));
-  expect(performance.now() - startMs).toBeLessThan(5000);
-  expect(answers.map(({ body }) => body)).toEqual(range(100).map(answerOf));
-  expect(erp.arrivals.length).toBeLessThanOrEqual(3);
+test('100 callers who wait for the rate share the next call', async () => {
+  const settings = { destination: { rate: '1/h' }, reply: { timeout: '3h' }, clocked: true };
+  const { erp, installation, millrace, ask } = await lookUp(settings);
+  await ask({ n: 100 });
+  const answers = Promise.all(range(100).map((n) => ask({ n })));
+  await outReaches(millrace, { delivered: 1, pending: 100 });
+  installation.clock.advance(HOUR);
+  await outReaches(millrace, { delivered: 101 });
+  expect((await answers).map(({ body }) => body)).toEqual(range(100).map(answerOf));
+  expect(erp.arrivals.map(({ items }) => items.length)).toEqual([1, 100]);
 });
 
 test('replies go through `map`, and several items get an array', async () => {
@@ -69,7 +72,7 @@ test('an item that is dead, refused or not ok gets 422 with its cause, and fails
 
 test("a malformed response or a shared refusal shows nobody another's answer, and holds nothing", async () => {
   const { erp, millrace, ask } = await lookUp({
-    destination: { batch: { count: 3, window: '1m' }, onRefusal: 'hold' },
+    destination: { batch: { count: 3, window: '1h' }, onRefusal: 'hold' },
   });
   const secret = { n: 1, price: 'classified' };
   for (const [status, response] of [
@@ -89,8 +92,17 @@ test("a malformed response or a shared refusal shows nobody another's answer, an
 });
 
 test('past `maxWaiting` callers get 429, and those whose call has left time out as unknown', async () => {
-  const { millrace, ask } = await lookUp({ reply: { maxWaiting: 3, timeout: '2s' }, answer: never });
-  const answers = await Promise.all(range(8).map((n) => ask({ n })));
+  const { erp, installation, millrace, ask } = await lookUp({
+    destination: { batch: { count: 3, window: '1h' } },
+    reply: { maxWaiting: 3, timeout: '1h' },
+    answer: never,
+    clocked: true,
+  });
+  const answers = [];
+  const asking = Promise.all(range(8).map(async (n) => answers.push(await ask({ n }))));
+  await until('the call and five answers', () => erp.arrivals.length > 0 && answers.length >= 5);
+  installation.clock.advance(HOUR);
+  await asking;
   expect(answers.filter(({ status, headers }) => status === 429 && headers.has('retry-after'))).toHaveLength(5);
   expect(answers.filter(({ status }) => status === 504).map(({ body }) => body)).toMatchObject(
     Array(3).fill({ id: expect.any(String), state: 'unknown' }),
@@ -99,11 +111,10 @@ test('past `maxWaiting` callers get 429, and those whose call has left time out 
 });
 
 test('a rate that leaves no chance before the timeout gets 429 at once', async () => {
-  const { millrace, ask } = await lookUp({ destination: { rate: '1/m' }, reply: { timeout: '10s' } });
+  const { millrace, ask } = await lookUp({ destination: { rate: '1/h' }, reply: { timeout: '10m' } });
+  const startMs = Date.now();
   expect((await ask({ n: 1 })).status).toBe(200);
-  const { status, headers } = await ask({ n: 2 });
-  expect(status).toBe(429);
-  expect(Number(headers.get('retry-after'))).toBeGreaterThan(40);
+  expectRetryAfter(await ask({ n: 2 }), startMs + 50 * MINUTE);
   expect(await millrace.status('orders')).toMatchObject({ messages: 1 });
 });
 
@@ -112,11 +123,15 @@ test.each([
   ['unbatched', undefined],
 ])('a cancelled request is never sent, and sending it again is no duplicate: %s', async (_, batch) => {
   const route = { dedupe: { key: 'n', for: '1h' } };
-  const { erp, millrace, ask } = await lookUp({ destination: { batch }, reply: { timeout: '2s' }, route });
+  const settings = { destination: { batch }, reply: { timeout: '1h' }, route, clocked: true };
+  const { erp, installation, millrace, ask } = await lookUp(settings);
   const control = (action) => millrace.call(`/api/routes/orders/${action}`, { method: 'POST' });
   const key = { 'idempotency-key': 'first' };
   await control('pause');
-  expect(await ask({ n: 1, again: false }, key)).toMatchObject({ status: 504, body: { state: 'cancelled' } });
+  const first = ask({ n: 1, again: false }, key);
+  await outReaches(millrace, { pending: 1 });
+  installation.clock.advance(HOUR);
+  expect(await first).toMatchObject({ status: 504, body: { state: 'cancelled' } });
   await control('resume');
   expect((await ask({ n: 1, again: true }, key)).body).toEqual(answerOf(1));
   await outReaches(millrace, { cancelled: 1, delivered: 1, pending: 0 });
@@ -124,7 +139,7 @@ test.each([
 });
 
 test('a caller that disconnects is taken out of its open batch', async () => {
-  const { erp, millrace, installation, ask } = await lookUp({ destination: { batch: { count: 2, window: '1m' } } });
+  const { erp, millrace, installation, ask } = await lookUp({ destination: { batch: { count: 2, window: '1h' } } });
   const leaving = new AbortController();
   const gone = millrace.call('/in/orders', { method: 'POST', body: '{"n":1}', signal: leaving.signal }).catch(String);
   await outReaches(millrace, { pending: 1 });
@@ -146,7 +161,7 @@ test('a repeated Idempotency-Key gets the first reply, with no second call', asy
 
 test('`Prefer: respond-async` gets a 202, and the reply is fetched with its ticket', async () => {
   const route = { from: [{ http: { public: true } }] };
-  const { millrace, ask } = await lookUp({ destination: { batch: { count: 2, window: '1m' } }, route });
+  const { millrace, ask } = await lookUp({ destination: { batch: { count: 2, window: '1h' } }, route });
   await ask([]);
   const { status, headers, body } = await ask({ n: 5 }, { prefer: 'respond-async' });
   const location = headers.get('location');

@@ -2,8 +2,6 @@ import { readFileSync } from 'node:fs';
 import { byKey, itemsOf, traffic } from './deployment/traffic';
 import { ndjson, system, until } from './system';
 
-jest.setTimeout(120_000);
-
 const folder = (path, more = {}) => ({ key: 'k', batch: { count: 70, window: '1s' }, folder: { path }, ...more });
 const route = (to) => ({ from: [{ http: {} }], read: { format: 'ndjson' }, to });
 
@@ -16,7 +14,7 @@ test('old and new replicas work side by side while a destination is added and wr
 
   const to = { main: folder('main', { write: { format: 'json' } }), copy: folder('copy') };
   site.configure({ routes: { orders: route(to) } });
-  const before = sender.steps;
+  const { items: splitBefore } = await old.status('orders');
   const next = await site.start();
   gateways.push(next);
   await next.reaches('orders', ({ destinations }) => destinations.copy.delivered > 0);
@@ -42,7 +40,7 @@ test('old and new replicas work side by side while a destination is added and wr
   expect(byKey(files.flatMap(({ items }) => items))).toEqual(byKey(sent));
   const underNew = files.filter(({ isNew }) => isNew).flatMap(({ items }) => items);
   expect(byKey(site.batches('copy').flat())).toEqual(byKey(underNew));
-  expect(underNew.length).toBeLessThan(sent.length - itemsOf(0, before).length / 2);
+  expect(underNew.length).toBeLessThanOrEqual(sent.length - splitBefore);
   expect(underNew).toEqual(expect.arrayContaining(sent.slice(itemsOf(0, after).length)));
 });
 

@@ -18,4 +18,4 @@ test('run --once gives up on a file that the spill cannot take, and the next run
   expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
   expect(mill.list('out')).toHaveLength(1);
   expect(await box.all('in')).toEqual(['.archive/a']);
-}, 90_000);
+});

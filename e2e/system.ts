@@ -1,9 +1,14 @@
+import { makeClock } from '../testing/clock';
 import { install } from '../testing/millrace';
 import { startReceiver } from '../testing/receiver';
+import { startValkey } from '../testing/valkey';
 import { audit } from './audit';
 
 export { expectAccounted, traceOf } from './accounts';
 export { until } from '../testing/until';
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
 
 const cleanUps = [];
 const audited = [];
@@ -21,9 +26,15 @@ export function afterwards(cleanUp) {
   cleanUps.push(cleanUp);
 }
 
-/** An installation that lasts for one test. Its items are accounted for afterwards, unless `unaudited` gives a reason. */
-export async function system(config, { unaudited = '', ...options } = {}) {
-  const installation = await install(config, options);
+/**
+ * An installation that lasts for one test. Its items are accounted for afterwards, unless `unaudited` gives a reason. With
+ * `clocked`, its store and its processes keep the time of its `clock`, which testing/clock.js describes.
+ */
+export async function system(config, { unaudited = '', clocked = false, ...options } = {}) {
+  const clock = clocked ? makeClock() : undefined;
+  if (clock) options.server = await startValkey({ env: clock.serverEnv });
+  const installation = Object.assign(await install(config, options), { clock });
+  Object.assign(installation.env, clock?.nodeEnv);
   if (!unaudited) audited.push(installation);
   afterwards(() => installation.close());
   return installation;

@@ -3,8 +3,6 @@ import { documentedRights } from './deployment/documented';
 import { byKey, insist, itemsOf, repeating, traffic } from './deployment/traffic';
 import { ndjson, receiver, system, until } from './system';
 
-jest.setTimeout(180_000);
-
 const rights = documentedRights();
 const login = { username: 'least', password: 'l3ast/p@ss' };
 const rules = (list) => [login.username, 'on', `>${login.password}`, ...list];

@@ -1,5 +1,5 @@
 import { eventsOf, operated } from './operator';
-import { expectAccounted, ndjson, range, receiver, system, until } from './system';
+import { expectAccounted, HOUR, ndjson, range, receiver, system, until } from './system';
 
 const folder = { path: 'outbox' };
 
@@ -217,9 +217,10 @@ test('a request that is cancelled out of an open batch does not shift the others
 
 test('purged history says so, while dead letters and the parts of a replaced batch stay traceable', async () => {
   const erp = await receiver(({ items }) => (items[0].n === 0 ? 200 : items.length > 1 ? 422 : 500));
-  const { gateway, send, post, trace, delivered, reaches } = await operated(
+  const { site, gateway, send, post, trace, delivered, reaches } = await operated(
     { to: { out: { batch: { message: true }, retry: { attempts: 1 }, http: { url: erp.url } } } },
-    { retention: { trace: '2s', payload: '1ms' } },
+    { retention: { trace: '1h', payload: '1ms' } },
+    { clocked: true },
   );
   const stuck = await send([{ n: 1 }, { n: 2 }]);
   await reaches(({ heldBatches }) => heldBatches === 1);
@@ -233,7 +234,8 @@ test('purged history says so, while dead letters and the parts of a replaced bat
 
   const other = await operated(
     { to: { out: { batch: { count: 1 }, folder } } },
-    { retention: { trace: '3s', payload: '1ms' } },
+    { retention: { trace: '1h', payload: '1ms' } },
+    { clocked: true },
   );
   const gone = await other.send([{ n: 0 }]);
   await other.delivered(1);
@@ -244,6 +246,7 @@ test('purged history says so, while dead letters and the parts of a replaced bat
   const isPurged = async (path) => (await other.gateway.call(`/api/${path}`)).body.reason === 'purged';
   await until('the payload to be purged', () => isPurged(`content/${batch}`));
   expect((await other.post(`batches/${batch}/replay`)).status).toBe(410);
+  for (const { clock } of [site, other.site]) clock.advance(HOUR);
   for (const id of [batch, bulk, gone, `${gone}.1`]) await until(`${id} to be purged`, () => isPurged(`trace/${id}`));
 
   await until(
@@ -255,6 +258,7 @@ test('purged history says so, while dead letters and the parts of a replaced bat
   erp.answer = () => 200;
   await post(`batches/${held}/retry`);
   await delivered(1);
+  site.clock.advance(HOUR);
   await until(
     'the replaced batch to be purged',
     async () => (await gateway.call(`/api/trace/${held.slice(0, -1)}`)).status === 410,

@@ -21,16 +21,16 @@ class Millrace {
 
   constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT }) {
     const child = spawn(process.execPath, [...nodeArgs, entryPoint, ...args], { cwd, env: { ...process.env, ...env } });
-    for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (this[name] += text));
+    for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (this[name] += text));
     this.child = killAtEnd(child);
     this.pid = child.pid;
     /** Gives the exit status, or the signal that ended it. */
     this.exited = once(child, 'close').then(([status, signal]) => ((this.alive = false), status ?? signal));
   }
 
-  /** Its log lines so far. */
+  /** Its complete log lines so far. */
   get logs() {
-    return [...this.stderr.matchAll(/^\{.*\}$/gm)].map(([line]) => JSON.parse(line));
+    return [...this.stderr.matchAll(/^\{.*\}\n/gm)].map(([line]) => JSON.parse(line));
   }
 
   async logged(pattern) {

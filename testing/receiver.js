@@ -9,7 +9,8 @@ const { buffer } = require('node:stream/consumers');
 async function startReceiver(answer = () => 200) {
   let open = 0;
   const receiver = { answer, arrivals: [], mostAtOnce: 0 };
-  const server = http.createServer(async (request, response) => {
+  // An idle connection is never closed, which could cross with a request and make it fail.
+  const server = http.createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const atMs = performance.now();
     receiver.mostAtOnce = Math.max(receiver.mostAtOnce, ++open);
     try {

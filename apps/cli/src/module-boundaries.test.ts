@@ -72,4 +72,4 @@ test('npm run lint refuses each import across a boundary, and no other', () => {
   } finally {
     rmSync(copy, { recursive: true });
   }
-}, 120_000);
+});

@@ -12,7 +12,6 @@ import { CACHED_BYTES } from './uncached';
 const here = usePlace('folder');
 const content = randomBytes(CACHED_BYTES + 8 * MiB + 1234);
 const { quick, slow } = { ...directCalls };
-const openFiles = () => fs.readdirSync('/proc/self/fd').length;
 let nowMs;
 
 beforeEach(() => {
@@ -20,6 +19,13 @@ beforeEach(() => {
   jest.spyOn(performance, 'now').mockImplementation(() => nowMs);
 });
 afterEach(() => jest.restoreAllMocks());
+
+/** Those of this test. What other tests have left open in this process may close at any time. */
+function openFiles() {
+  const links = fs.readdirSync('/proc/self/fd').map((fd) => `/proc/self/fd/${fd}`);
+  const paths = links.filter((link) => fs.existsSync(link)).map((link) => fs.readlinkSync(link));
+  return paths.filter((path) => path.startsWith(fs.realpathSync(here.root)));
+}
 
 /** Stands between the files and the disk for direct transfers, and gives the list of those that were asked for. */
 function onDirect(transfer = slow) {
@@ -42,10 +48,10 @@ async function expectRoundTrip() {
 
 (process.platform === 'linux' ? describe : describe.skip)('a large file', () => {
   test('goes past the cache after its beginning, and leaves nothing open', async () => {
-    const [asked, before] = [onDirect(), openFiles()];
+    const asked = onDirect();
     await expectRoundTrip();
     expect(asked).toEqual([...Array(8).fill('write'), ...Array(8).fill('read')]);
-    expect(openFiles()).toBe(before);
+    expect(openFiles()).toEqual([]);
   });
 
   test('is read far ahead when it is alone, and no further than any other among many', async () => {

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { makeCertificates } from '../../../../testing/certificates';
 import { createHttpSender } from './sender';
@@ -244,8 +243,13 @@ describe('the timeout', () => {
 
   test('spares a large body that keeps moving', async () => {
     const { url } = await receiver();
+    jest.useFakeTimers({ doNotFake: ['nextTick', 'queueMicrotask', 'setImmediate'] });
+    cleanups.push(() => jest.useRealTimers());
     async function* body() {
-      for (let n = 0; n < 15; n++) yield await sleep(100, Buffer.alloc(MIB / 2));
+      for (let n = 0; n < 15; n++) {
+        jest.advanceTimersByTime(900);
+        yield Buffer.alloc(MIB / 2);
+      }
     }
     expect(await senderTo(url, { timeout: 1000 }).one({ body })).toMatchObject({ kind: 'delivered' });
   });

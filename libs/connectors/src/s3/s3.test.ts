@@ -8,6 +8,8 @@ import { mapOverlapped } from '../overlap';
 import { Bucket, S3Error } from './bucket';
 import { upload } from './upload';
 
+const { until } = require('../../../../testing/until');
+
 const here = usePlace('s3');
 afterEach(() => jest.restoreAllMocks());
 
@@ -98,8 +100,12 @@ test('uploads that run together hold few parts between them', async () => {
 test('a server that goes dark times out, before and within an answer', async () => {
   await here.put('a', Buffer.alloc(40_000_000));
   const bucket = here.closeLater(new Bucket(here.settings, 600));
-  const body = bucket.read(`${bucket.prefix}a`, 40_000_000, {});
-  await body.next();
+  // On a busy machine, even a server that answers may miss so short a timeout.
+  const body = await until('the first bytes', async () => {
+    const begun = bucket.read(`${bucket.prefix}a`, 40_000_000, {});
+    await begun.next();
+    return begun;
+  });
   here.proxy.goDark();
   await expect(buffer(body)).rejects.toThrow('Cannot read');
   await expect(bucket.head('a')).rejects.toThrow(/timed out/);

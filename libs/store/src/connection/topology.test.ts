@@ -105,7 +105,7 @@ test('Sentinel loses no confirmed write in a planned failover, or when the prima
   await group.killPrimary();
   await expectService('after');
   await finishAgain();
-}, 120_000);
+});
 
 test('a replaced primary that one stale sentinel still names confirms no write', async () => {
   const group = keep(await startSentinel());
