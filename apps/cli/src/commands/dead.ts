@@ -43,6 +43,16 @@ const causes = listing<Api.CausePage['entries'][number]>({
   none: '0 dead letters.',
 });
 
+function originalLines({
+  stage,
+  error,
+  content,
+  unrestorable,
+}: NonNullable<Api.DeadLetterDetail['original']>): string[] {
+  const facts = Object.entries({ stage, error, note: unrestorable }).filter(([, value]) => value);
+  return ['', 'Before it was corrected:', ...table(facts), '', ...contentLines(content)];
+}
+
 const show: Action = {
   description: 'Show a dead letter with its content',
   async main(args) {
@@ -51,15 +61,20 @@ const show: Action = {
       name: 'dead show',
       description: this.description,
       operands: ['ROUTE', 'ID'],
-      options: { ...remoteOptions, content },
+      options: {
+        ...remoteOptions,
+        content,
+        original: { description: 'With --content, that from before it was corrected' },
+      },
     };
     const {
       options,
       operands: [route = '', id = ''],
     } = parseCommandLine(usage, args);
+    if (options.original && !options.content) throw new UsageError('--original goes with --content.');
     const client = new Client(options);
     const letter = await client.get<Api.DeadLetterDetail>(at`/api/routes/${route}/dead/${id}`);
-    const { at: since, stage, error, message, destinations, batch, unretryable } = letter;
+    const { at: since, stage, error, message, destinations, batch, unretryable, advice, original } = letter;
     const facts = {
       id,
       since,
@@ -68,14 +83,20 @@ const show: Action = {
       source: message.source,
       file: message.path === message.id ? undefined : message.path,
     };
-    const rows = Object.entries({ ...facts, to: destinations?.join(', '), batch, note: unretryable }).filter(
-      ([, value]) => value,
-    );
-    if (options.content) await printContent(client, id, options.json);
+    const rows = Object.entries({
+      ...facts,
+      to: destinations?.join(', '),
+      batch,
+      note: unretryable,
+      correction: advice,
+    }).filter(([, value]) => value);
+    if (options.content)
+      await printContent(client, id, options.json, { original: options.original ? 'true' : undefined });
     else
       print(options.json, letter, () => [
         ...table(rows),
         ...(letter.content ? ['', ...contentLines(letter.content)] : []),
+        ...(original ? originalLines(original) : []),
       ]);
     return 0;
   },
@@ -108,7 +129,8 @@ function mending(name: 'retry' | 'discard', done: string, description: string): 
 }
 
 const correct: Action = {
-  description: 'Retry a dead letter with the content of a file, or with - of standard input',
+  description:
+    'Retry a dead letter with the content of a file, or with - of standard input. "dead show" says what to give',
   async main(args) {
     const usage = {
       name: 'dead correct',
@@ -126,8 +148,26 @@ const correct: Action = {
   },
 };
 
+const restore: Action = {
+  description: 'Give a dead letter back the content that it had before it was corrected',
+  async main(args) {
+    const usage = {
+      name: 'dead restore',
+      description: this.description,
+      operands: ['ROUTE', 'ID'],
+      options: remoteOptions,
+    };
+    const {
+      options,
+      operands: [route = '', id = ''],
+    } = parseCommandLine(usage, args);
+    const mended = await new Client(options).post<Api.Mended>(at`/api/routes/${route}/dead/${id}/restore`);
+    return printMended(options.json, mended, `${id} has its original content again, and is still a dead letter.`);
+  },
+};
+
 export function main(args: string[]): Promise<number> {
   const retry = mending('retry', 'Retried', "Retry dead letters under today's configuration");
   const discard = mending('discard', 'Discarded', 'Discard dead letters and their content, for good');
-  return runAction('dead', { list, causes, show, retry, correct, discard }, args);
+  return runAction('dead', { list, causes, show, retry, correct, restore, discard }, args);
 }

@@ -89,7 +89,7 @@ export async function main(args: string[]): Promise<number> {
     }
     id = hit.id;
   }
-  if (options.content) await printContent(client, id, options.json, options.destination);
+  if (options.content) await printContent(client, id, options.json, { destination: options.destination });
   else {
     const trace = await readTrace(client, id, most);
     print(options.json, trace, () => traceLines(trace));

@@ -11,11 +11,16 @@ export function contentLines({ text, truncated, bytes }: Api.Content): string[] 
 }
 
 /** The exact bytes for a file or pipe. A terminal, or `--json`, gets the decoded preview. */
-export async function printContent(client: Client, id: string, json: boolean, destination?: string): Promise<void> {
+export async function printContent(
+  client: Client,
+  id: string,
+  json: boolean,
+  query: { destination?: string; original?: 'true' },
+): Promise<void> {
   if (json || process.stdout.isTTY) {
-    const content = await client.get<Api.Content>(at`/api/content/${id}`, { destination });
+    const content = await client.get<Api.Content>(at`/api/content/${id}`, query);
     return print(json, content, () => contentLines(content));
   }
-  const { body } = await client.download(at`/api/content/${id}/download`, { destination });
+  const { body } = await client.download(at`/api/content/${id}/download`, query);
   if (body) await pipeline(body, process.stdout, { end: false });
 }

@@ -5,7 +5,7 @@ import { size, visible, visibleInColumns } from '../wording';
 import { Panel } from './panel';
 import { Loaded } from './states';
 
-export function ContentText({ content }: { content: Content }) {
+export function ContentText({ content, original }: { content: Content; original?: 'true' }) {
   const { id, destination, format, encoding, bytes, text, truncated, binary } = content;
   return (
     <>
@@ -18,7 +18,7 @@ export function ContentText({ content }: { content: Content }) {
           {truncated && ' · only the start is shown'}
           {binary && ' · some bytes are not text'}
         </span>
-        <a href={apiPath(['content', id, 'download'], { destination })} download>
+        <a href={apiPath(['content', id, 'download'], { destination, original })} download>
           Download
         </a>
       </footer>

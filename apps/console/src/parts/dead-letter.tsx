@@ -15,9 +15,8 @@ function lineEndOf({ text, truncated, binary }: Content): string | undefined {
   return truncated || binary || kinds.size > 1 ? undefined : ([...kinds][0] ?? '\n');
 }
 
-function readable(letter: DeadLetterDetail): DeadLetterDetail {
-  const { content, form } = letter;
-  return content && form !== 'message' ? { ...letter, content: { ...content, text: indented(content.text) } } : letter;
+function readable(content: Content, form: DeadLetter['form']): Content {
+  return form === 'message' ? content : { ...content, text: indented(content.text) };
 }
 
 function base64Of(file: File): Promise<string> {
@@ -30,7 +29,8 @@ function base64Of(file: File): Promise<string> {
 }
 
 function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDetail; onEnd: () => void }) {
-  const { content, id, form } = letter;
+  const { id, form, advice } = letter;
+  const content = letter.content && readable(letter.content, form);
   const lineEnd = content && lineEndOf(content);
   const box = useRef<HTMLTextAreaElement>(null);
   const [file, setFile] = useState<File>();
@@ -45,6 +45,7 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
   }
   return (
     <div class="editor">
+      <p>{advice}</p>
       {lineEnd ? (
         <textarea
           ref={box}
@@ -55,13 +56,19 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
           spellcheck={false}
         />
       ) : (
-        <p>
-          This content cannot be edited here without changing other parts of it. Download it, and upload it corrected.
-        </p>
+        content && (
+          <p>
+            This content cannot be edited here without changing other parts of it.{' '}
+            <a href={apiPath(['content', id, 'download'])} download>
+              Download it
+            </a>
+            , and upload it corrected.
+          </p>
+        )
       )}
       <footer>
         <label class="muted">
-          {lineEnd ? 'Or upload' : 'Upload'} {form === 'message' ? 'the whole message' : 'it as JSON'}{' '}
+          {lineEnd ? 'Or upload' : 'Upload'} it as a file{' '}
           <input type="file" onChange={(event) => setFile(event.currentTarget.files?.[0])} />
         </label>
         <div class="actions">
@@ -70,6 +77,29 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
         </div>
       </footer>
     </div>
+  );
+}
+
+/** What a letter was before it was corrected. */
+function Original({ route, letter: { id, original } }: { route: string; letter: DeadLetterDetail }) {
+  if (!original) return null;
+  const { stage, error, form, content, unrestorable } = original;
+  const restore = () => mend(['routes', route, 'dead', id, 'restore'], {}, 'Restored', 'dead');
+  const confirm = {
+    title: 'Go back to the original?',
+    text: 'It stays a dead letter, with the content that it had at first. The last correction is deleted.',
+  };
+  return (
+    <Panel
+      title="Original"
+      aside={<Action label="Restore" run={restore} confirm={confirm} disabled={!!unrestorable} />}
+    >
+      <p class="callout">
+        <strong>Failed at {stage}:</strong> {visible(error)}
+      </p>
+      {unrestorable && <p class="callout warn">{unrestorable}</p>}
+      <ContentText content={readable(content, form)} original="true" />
+    </Panel>
   );
 }
 
@@ -86,18 +116,24 @@ export function DeadLetterPanel({ route, letter }: { route: string; letter: Dead
     </div>
   );
   return (
-    <Panel title="Dead letter" aside={actions}>
-      <p class="callout bad">
-        <strong>Failed at {letter.stage}:</strong> {visible(letter.error)}
-      </p>
-      {letter.unretryable && <p class="callout warn">It needs a correction: {visible(letter.unretryable)}</p>}
-      <Loaded reading={detail}>
-        {(stored) => {
-          const data = readable(stored);
-          if (editing) return <Editor route={route} letter={data} onEnd={() => setEditing(false)} />;
-          return data.content ? <ContentText content={data.content} /> : <Empty title="It has no content to show" />;
-        }}
-      </Loaded>
-    </Panel>
+    <>
+      <Panel title={detail.data?.original ? 'Dead letter, as last corrected' : 'Dead letter'} aside={actions}>
+        <p class="callout bad">
+          <strong>Failed at {letter.stage}:</strong> {visible(letter.error)}
+        </p>
+        {letter.unretryable && <p class="callout warn">It needs a correction: {visible(letter.unretryable)}</p>}
+        <Loaded reading={detail}>
+          {(data) => {
+            if (editing) return <Editor route={route} letter={data} onEnd={() => setEditing(false)} />;
+            return data.content ? (
+              <ContentText content={readable(data.content, data.form)} />
+            ) : (
+              <Empty title="It has no content to show" />
+            );
+          }}
+        </Loaded>
+      </Panel>
+      {detail.data && <Original route={route} letter={detail.data} />}
+    </>
   );
 }

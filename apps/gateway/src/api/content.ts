@@ -1,26 +1,37 @@
 import { KiB, MessageError, type ParsedId } from '#core';
-import { cutRecords, encodingNamed, gunzipped } from '#formats';
+import { cutRecords, encodingOfMessage, gunzipped } from '#formats';
 import {
   contentOfLetter,
   contentOfSpot,
   contentPurged,
   findBatch,
+  originalOf,
   readLetters,
   Refusal,
+  type Desk,
   type Kept,
   type Ledger,
   type Spot,
 } from '#store';
 import { journeyOf } from './item-trace';
-import type { Content } from './schemas';
+import type { Content, ContentQuery } from './schemas';
 import { trace } from './traces';
 
 const PREVIEW_BYTES = 256 * KiB;
 const LONGEST_CHARACTER_BYTES = 4;
 
-/** A dead letter's own content; otherwise, or for a `destination`, what is sent. */
-export async function findContent(ledger: Ledger, id: string, parsed: ParsedId, destination?: string): Promise<Kept> {
+async function contentOfOriginal(desk: Desk, id: string): Promise<Kept> {
+  const [letter] = await readLetters(desk, [id]);
+  const original = letter && originalOf(letter);
+  if (original) return contentOfLetter(desk, original);
+  throw new Refusal('unknown', `${id} has no original: only a dead letter that came of a correction keeps one.`);
+}
+
+/** A dead letter's own content, or its `original`; otherwise, or for a `destination`, what is sent. */
+export async function findContent(ledger: Ledger, id: string, parsed: ParsedId, query: ContentQuery): Promise<Kept> {
   const { desk } = ledger;
+  const { destination, original } = query;
+  if (original) return contentOfOriginal(desk, id);
   if (parsed.kind === 'batch') return contentOfSpot(desk, (await findBatch(ledger, id)).at(-1) as Spot);
   const [letter] = destination === undefined ? await readLetters(desk, [id]) : [];
   if (letter) return contentOfLetter(desk, letter);
@@ -55,17 +66,13 @@ async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buf
   return { bytes: Buffer.concat(pieces, Math.min(size, PREVIEW_BYTES + 1)) };
 }
 
-export function encodingOf(settings: Kept['settings']) {
-  return encodingNamed((settings as { encoding?: string }).encoding ?? 'utf-8');
-}
-
 export async function preview(id: string, kept: Kept): Promise<Content> {
   const { settings, destination, sizeBytes } = kept;
   const unpacked = kept.gzipped ? await startOf(gunzipped(kept.chunks(), Infinity)) : undefined;
   const { bytes: start, cut } = unpacked?.bytes.length ? unpacked : await startOf(kept.chunks());
   const truncated = cut ?? start.length > PREVIEW_BYTES;
   const bytes = start.subarray(0, PREVIEW_BYTES);
-  const encoding = encodingOf(settings);
+  const encoding = encodingOfMessage(settings, bytes);
   const decode = (piece: Buffer) => {
     let text: string | undefined;
     for (let less = 0; less < (truncated ? LONGEST_CHARACTER_BYTES : 1); less++)

@@ -2,18 +2,21 @@ import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
 import {
   contentOfLetter,
-  correctLetter,
   listCauses,
   listLetters,
   mendLetters,
+  originalOf,
   readDeaths,
   Refusal,
+  restoreLetter,
+  whyUnrestorable,
   type Desk,
   type Letter,
 } from '#store';
 import { Call, Valid } from './calls';
 import { preview } from './content';
-import { correctedBytes } from './correction';
+import { adviceOn } from './correction/advice';
+import { correct } from './correction/correct';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
 import { letterView } from './views';
@@ -26,6 +29,20 @@ async function requireLetter(desk: Desk, id: string): Promise<Letter> {
   const action = mends.at(-1)?.action;
   const text = action ? `is no longer a dead letter: it was ${action}` : `is not a dead letter of ${desk.route.name}`;
   throw new Refusal('unknown', `${id} ${text}.`);
+}
+
+async function originalView(desk: Desk, letter: Letter): Promise<api.DeadLetterDetail['original']> {
+  const original = originalOf(letter);
+  if (!original) return undefined;
+  const { id, stage, error, form } = letterView(original);
+  try {
+    const content = await preview(letter.id, await contentOfLetter(desk, original));
+    return { id, stage, error, form, content, unrestorable: whyUnrestorable(letter) };
+  } catch (failure) {
+    // The original went with the first delivery, if the item has died in a replay.
+    if (failure instanceof Refusal) return undefined;
+    throw failure;
+  }
 }
 
 @Controller()
@@ -71,6 +88,8 @@ export class DeadController {
     return {
       ...letterView(letter),
       content: letter.details.content && (await preview(id, await contentOfLetter(desk, letter))),
+      advice: adviceOn(desk.route, letter),
+      original: await originalView(desk, letter),
     };
   }
 
@@ -109,7 +128,17 @@ export class DeadController {
     @Valid('body') correction: api.Correction,
   ): Promise<api.Mended> {
     const desk = this.desks.named(route);
-    const letter = await requireLetter(desk, id);
-    return correctLetter(desk, letter, await correctedBytes(desk.route, letter, correction));
+    return correct(desk, await requireLetter(desk, id), correction);
+  }
+
+  @Call({
+    method: 'post',
+    path: `${DEAD}/:id/restore`,
+    summary: 'Give a dead letter back the content that it had before it was corrected',
+    response: api.Mended,
+  })
+  async restore(@Param('route') route: string, @Param('id') id: string): Promise<api.Mended> {
+    const desk = this.desks.named(route);
+    return restoreLetter(desk, await requireLetter(desk, id));
   }
 }

@@ -192,7 +192,10 @@ export const CausePage = pageOf(z.object({ cause: z.string(), count }));
  * `GET /api/content/<id>`: the start of a dead letter's content, of a batch, or of an item as a destination gets it.
  * `GET /api/content/<id>/download` gives all of its bytes. Both answer 410 once it is no longer kept.
  */
-export const ContentQuery = z.strictObject({ destination: z.string().max(200).optional() });
+export const ContentQuery = z.strictObject({
+  destination: z.string().max(200).optional(),
+  original: z.stringbool().optional().describe('Of a dead letter: the content that it had before it was corrected.'),
+});
 export const Content = z.object({
   id,
   destination: z.string().optional(),
@@ -205,7 +208,14 @@ export const Content = z.object({
 });
 
 /** `GET /api/routes/<route>/dead/<id>` */
-export const DeadLetterDetail = DeadLetter.extend({ content: Content.optional() });
+export const DeadLetterDetail = DeadLetter.extend({
+  content: Content.optional(),
+  advice: z.string().describe('What a correction of it consists of.'),
+  original: DeadLetter.pick({ id: true, stage: true, error: true, form: true })
+    .extend({ content: Content, unrestorable: z.string().optional().describe('Why it cannot be restored.') })
+    .optional()
+    .describe('The letter before its first correction. `content` beside this is then the last attempt.'),
+});
 
 /** `POST /api/routes/<route>/dead/retry` and `/dead/discard`. */
 export const DeadSelection = z.union([
@@ -213,11 +223,11 @@ export const DeadSelection = z.union([
   z.strictObject({ all: z.literal(true), cause: z.string().max(400).optional(), asOf: asOf.optional() }),
 ]);
 
-/** `POST /api/routes/<route>/dead/<id>/correct`. For a message, `content` is stored in the route's encoding. */
+/** `POST /api/routes/<route>/dead/<id>/correct`. `content` is characters, and `base64` exact bytes. */
 export const Correction = z.union([z.strictObject({ content: z.string() }), z.strictObject({ base64: z.base64() })]);
 
 /**
- * The answer to those three; to `POST /api/batches/<id>/retry` and `/skip`; and to `POST /api/routes/<route>/held/retry`
+ * The answer to those three and to `/dead/<id>/restore`; to `POST /api/batches/<id>/retry` and `/skip`; and to `POST /api/routes/<route>/held/retry`
  * and `/held/skip`, which take every held batch.
  */
 export const Mended = z.object({
@@ -258,7 +268,7 @@ export const TraceEvent = z.object({
     .string()
     .describe(
       'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, held, delivered, ' +
-        "replaced, cancelled, dead; and an operator's retried, corrected, discarded, skipped, replayed",
+        "replaced, cancelled, dead; and an operator's retried, corrected, restored, discarded, skipped, replayed",
     ),
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
   destination: z.string().optional(),
@@ -322,6 +332,7 @@ export type HeldSelection = z.infer<typeof HeldSelection>;
 export type DeadLetter = z.infer<typeof DeadLetter>;
 export type DeadPage = z.infer<typeof DeadPage>;
 export type CausePage = z.infer<typeof CausePage>;
+export type ContentQuery = z.infer<typeof ContentQuery>;
 export type Content = z.infer<typeof Content>;
 export type DeadLetterDetail = z.infer<typeof DeadLetterDetail>;
 export type DeadSelection = z.infer<typeof DeadSelection>;

@@ -9,8 +9,6 @@ import * as api from './schemas';
 import { searchAll, searchRoute } from './search';
 import { trace } from './traces';
 
-type ContentQuery = z.infer<typeof api.ContentQuery>;
-
 @Controller()
 @UseFilters(RefusalFilter)
 export class TraceController {
@@ -57,9 +55,9 @@ export class TraceController {
     query: api.ContentQuery,
     response: api.Content,
   })
-  async content(@Param('id') id: string, @Valid('query') { destination }: ContentQuery): Promise<api.Content> {
+  async content(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<api.Content> {
     const { ledger, parsed } = this.desks.ledgerOf(id);
-    return preview(id, await findContent(ledger, id, parsed, destination));
+    return preview(id, await findContent(ledger, id, parsed, query));
   }
 
   @Call({
@@ -69,10 +67,10 @@ export class TraceController {
     query: api.ContentQuery,
   })
   @Header('content-security-policy', "sandbox; default-src 'none'")
-  async download(@Param('id') id: string, @Valid('query') { destination }: ContentQuery): Promise<StreamableFile> {
+  async download(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<StreamableFile> {
     const { ledger, parsed } = this.desks.ledgerOf(id);
-    const kept = await findContent(ledger, id, parsed, destination);
-    const name = `${id}.${formatNamed(kept.settings.format).extension}${kept.gzipped ? '.gz' : ''}`;
+    const kept = await findContent(ledger, id, parsed, query);
+    const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${kept.gzipped ? '.gz' : ''}`;
     return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
       type: 'application/octet-stream',
       disposition: `attachment; filename="${name}"`,

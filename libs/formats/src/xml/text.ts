@@ -27,12 +27,13 @@ export class XmlText {
   }
 
   private start(): TextStream {
-    return (this.stream = new TextStream(declaredEncoding(this.head.subarray(0, HEAD_BYTES))));
+    return (this.stream = new TextStream(declaredEncoding(this.head)));
   }
 }
 
 /** By appendix F of the XML specification. */
-function declaredEncoding(head: Buffer): string {
+export function declaredEncoding(bytes: Buffer): string {
+  const head = bytes.subarray(0, HEAD_BYTES);
   const start = head.toString('hex', 0, 2);
   const unicode = markedEncoding(head) ?? { '3c00': 'utf-16le', '003c': 'utf-16be' }[start];
   if (unicode) return unicode;

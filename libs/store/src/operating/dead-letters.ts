@@ -18,7 +18,7 @@ export interface Letter extends Omit<StoredLetter, 'details'> {
 
 /** What an operator did with a dead letter. A retry is message number `message` of `intake`. */
 export interface Mend<Kept = Letter> {
-  action: 'retried' | 'corrected' | 'discarded';
+  action: 'retried' | 'corrected' | 'restored' | 'discarded';
   atMs: number;
   letter: Kept;
   intake?: string;
@@ -98,7 +98,7 @@ export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cau
 
 /** Why a retry could only fail or lose it, unless it comes with a correction. */
 export function whyUnretryable({ id, details: { content, form, stage } }: Letter): string | undefined {
-  const remedy = 'Correct it with the whole content, or discard it and have it sent again.';
+  const remedy = 'Correct it, or discard it and have what is missing sent again.';
   if (!content) return `Its content was not kept: the file had gone, or was too large for the store. ${remedy}`;
   if (content[2] === 0 && stage === 'read' && isItemId(id))
     return `Its content was not kept, because the item was over a limit. ${remedy}`;

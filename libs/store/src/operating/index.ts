@@ -1,5 +1,6 @@
 export * from './batches';
 export * from './content';
+export * from './corrections';
 export * from './dead-letters';
 export * from './desk';
 export * from './discard-destination';

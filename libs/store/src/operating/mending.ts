@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { DeadDetails } from '#batching';
 import type { Upload } from '../payloads';
 import { listOf } from '../scripts';
 import { deadListKey, readLetters, whyUnretryable, type Letter, type Mend } from './dead-letters';
@@ -26,7 +25,7 @@ export class Mended {
   }
 }
 
-type Given = Pick<Letter, 'id' | 'order'> & { details?: string; upload?: Upload };
+type Given = Pick<Letter, 'id' | 'order'> & { details?: string; upload?: Upload; draft?: object };
 
 /** Gives the ids that were no longer dead. */
 async function applyToLetters(
@@ -90,20 +89,14 @@ export async function mendLetters(
   return mended;
 }
 
-/** Retries a dead letter with other content, which must be of the letter's form; or JSON, where that is `output`. */
-export async function correctLetter(desk: Desk, { id, order, details }: Letter, content: Buffer): Promise<Mended> {
-  const attach: Buffer[] = [];
-  const { usedBytes } = await desk.gauge();
-  const crowded = usedBytes + content.length > desk.space.connection.memoryLimitBytes;
-  const upload = await desk.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
-  const form = details.form === 'output' ? 'item' : details.form;
-  const corrected: DeadDetails = { ...details, form, content: [upload.id, 0, content.length] };
-  const missed = await applyToLetters(
-    desk,
-    'corrected',
-    [{ id, order, details: JSON.stringify(corrected), upload }],
-    attach,
-  );
+/** Refuses if the letter has changed since it was read. */
+export async function mendLetter(
+  desk: Desk,
+  action: Mend['action'],
+  letter: Given,
+  attach?: Buffer[],
+): Promise<Mended> {
+  const missed = await applyToLetters(desk, action, [letter], attach);
   if (missed.length > 0) throw new Refusal('conflict', NOT_DEAD);
   return Object.assign(new Mended(), { count: 1 });
 }

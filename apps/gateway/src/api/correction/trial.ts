@@ -1,0 +1,91 @@
+import type { Route } from '#config';
+import { itemId, KiB, pauseIfDue, type Item, type ItemScope } from '#core';
+import { openReader } from '#formats';
+import { createMapper, type Mapper } from '#mapping';
+import type { Letter } from '#store';
+
+const CHUNK_BYTES = 64 * KiB;
+
+export type Chunks = AsyncIterable<Buffer> | Buffer[];
+
+/** What a record gives: its items after `read.types` and `split`, or else the `fault` that makes it a dead letter. */
+export interface Outcome {
+  /** Absent if it cannot be read. */
+  record?: Item;
+  items: Item[];
+  fault?: string;
+}
+
+/**
+ * Reads content for a dead letter as a splitter would, up to the point where its items are known. It sends nothing, and
+ * needs neither the route's schema nor its map modules.
+ */
+export class Trial {
+  /** The items and faults so far. */
+  count = 0;
+
+  private constructor(
+    private readonly route: Route,
+    private readonly letter: Letter,
+    private readonly mapper: Mapper,
+  ) {}
+
+  static async of(route: Route, letter: Letter): Promise<Trial> {
+    const mapper = await createMapper({ ...route, schema: undefined, index: undefined, dedupe: undefined, to: [] });
+    return new Trial(route, letter, mapper);
+  }
+
+  /** Fails with a `MessageError`, after the records before it, if the message as a whole cannot be read. */
+  async *read(chunks: Chunks): AsyncIterable<Outcome> {
+    for await (const found of recordsOf(this.route, chunks)) {
+      for (const record of found) {
+        yield typeof record === 'string' ? this.failed(record) : await this.expand(record);
+        await pauseIfDue();
+      }
+    }
+  }
+
+  async expand(record: Item): Promise<Outcome> {
+    const items = (await this.mapper.expand?.(record, this.scope())) ?? [record];
+    if (!Array.isArray(items)) return { ...this.failed(items.error), record };
+    this.count += items.length;
+    return { record, items };
+  }
+
+  /** Whether the route's `drop` lets any of the latest items pass. */
+  async keepsAny(items: Item[]): Promise<boolean> {
+    for (const [at, item] of items.entries())
+      if (!(await this.mapper.prepare(item, this.scope(at - items.length))).dropped) return true;
+    return false;
+  }
+
+  private failed(fault: string): Outcome {
+    this.count++;
+    return { items: [], fault };
+  }
+
+  private scope(offset = 0): ItemScope {
+    const id = itemId(this.letter.id, Math.max(0, this.count + offset) + 1);
+    return { message: this.letter.details.message, id, index: parseInt(id.slice(id.indexOf('.') + 1)) };
+  }
+}
+
+/** For each stretch of the bytes, its records, with an error in place of each that cannot be read. */
+async function* recordsOf(route: Route, chunks: Chunks): AsyncIterable<(Item | string)[]> {
+  const found: (Item | string)[] = [];
+  const reader = openReader(route.read)({ item: (item) => found.push(item), fault: (error) => found.push(error) });
+  try {
+    for await (const chunk of chunks) {
+      for (let start = 0; start < chunk.length; start += CHUNK_BYTES) {
+        reader.push(chunk.subarray(start, start + CHUNK_BYTES));
+        yield found.splice(0);
+        await pauseIfDue();
+      }
+    }
+    reader.end();
+  } catch (error) {
+    yield found;
+    throw error;
+  }
+  yield found;
+}

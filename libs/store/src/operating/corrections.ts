@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import type { DeadDetails, Original } from '#batching';
+import { isItemId } from '#core';
+import { deadDraft } from '../drafts';
+import { requireBlobs } from './batches';
+import { isPacked } from './content';
+import type { Letter } from './dead-letters';
+import { Refusal, type Desk } from './desk';
+import { mendLetter, type Mended } from './mending';
+
+/**
+ * Retries a dead letter with other content, which must be of the letter's form; or JSON, where that is `output`. `items`
+ * is how many it yields.
+ */
+export async function correctLetter(desk: Desk, letter: Letter, content: Buffer, items: number): Promise<Mended> {
+  const { id, cause, order, details } = letter;
+  const { stage, error, form, meta, skip, neighbours } = details;
+  const earlier: Original = details.original ?? {
+    id,
+    cause,
+    details: { stage, error, form, content: details.content, meta, skip, neighbours },
+    // The letter of an item is never unpacked.
+    single: !isPacked(desk.route, letter),
+  };
+  const original = { ...earlier, single: earlier.single && items === 1 };
+
+  const attach: Buffer[] = [];
+  const { usedBytes } = await desk.gauge();
+  const crowded = usedBytes + content.length > desk.space.connection.memoryLimitBytes;
+  const upload = await desk.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
+  const corrected: DeadDetails = {
+    ...details,
+    form: form === 'output' ? 'item' : form,
+    content: [upload.id, 0, content.length],
+    original,
+  };
+  const holds = original.details.content && [original.details.content[0]];
+  const given = { id, order, details: JSON.stringify(corrected), upload: { ...upload, holds } };
+  return mendLetter(desk, 'corrected', given, attach);
+}
+
+/** The letter that this one came of by a correction, if that had content. */
+export function originalOf(letter: Letter): Letter | undefined {
+  const { original, message, batch, dedupe } = letter.details;
+  if (!original?.details.content?.[2]) return undefined;
+  return {
+    ...letter,
+    id: original.id,
+    cause: original.cause,
+    details: { ...original.details, message, batch, dedupe },
+  };
+}
+
+/** Why a letter cannot become its original again. */
+export function whyUnrestorable({ id, details: { original, skip } }: Letter): string | undefined {
+  if (isItemId(id) ? original?.single : skip === original?.details.skip) return undefined;
+  return 'The original stands for more than this letter, so going back to it could deliver items twice.';
+}
+
+/** Gives a letter the content and cause that it had before it was corrected. It stays dead. */
+export async function restoreLetter(desk: Desk, letter: Letter): Promise<Mended> {
+  const { id, order, destinations } = letter;
+  const original = originalOf(letter);
+  if (!original) throw new Refusal('conflict', `${id} has no original content to go back to.`);
+  const reason = whyUnrestorable(letter);
+  if (reason) throw new Refusal('conflict', reason);
+  const { cause, details } = original;
+  await requireBlobs(desk, original.id, details.content ? [details.content[0]] : []);
+  // A message whose only item this is.
+  if (original.id !== id) details.neighbours = { fingerprints: [], complete: true };
+  // Its duplicate check was lifted when it died.
+  const draft = { ...deadDraft({ id, cause, details, destinations }), dedupe: undefined };
+  return mendLetter(desk, 'restored', { id, order, draft });
+}
