@@ -1,6 +1,7 @@
 import { UsageError } from '#core';
 import { csv } from './csv';
 import { edifact } from './edifact';
+import { refusingOtherKinds } from './file-kinds';
 import { fixed } from './fixed';
 import type { Format, OpenReader, Writer, WriterContext } from './format';
 import { idocFlat } from './idoc-flat';
@@ -30,7 +31,9 @@ export function isEnveloped(settings: ReadSettings): boolean {
 }
 
 export function openReader(settings: ReadSettings): OpenReader {
-  return formatNamed(settings.format).reader(settings);
+  const format = formatNamed(settings.format);
+  const open = format.reader(settings);
+  return format === raw ? open : refusingOtherKinds(format.name, open);
 }
 
 export function createWriter(settings: WriteSettings, context: WriterContext): Writer {
