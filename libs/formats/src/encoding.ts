@@ -25,7 +25,8 @@ const WINDOWS_PAGES: Record<string, string> = { 'iso-8859-9': 'windows-1254', 't
 const MISREAD: Record<string, RegExp> = { 'euc-kr': /[\x80-\x9f]/, 'big5-hkscs': /\p{Co}/u };
 /** Some versions of Node give IBM's order of these three in shift_jis and ibm866. */
 const IBM_CONTROLS: Record<string, string> = { '\x1c': '\x1a', '\x7f': '\x1c', '\x1a': '\x7f' };
-const IBM_CONTROL = new RegExp(`[${Object.keys(IBM_CONTROLS).join('')}]`, 'g');
+const IBM_CONTROL = new RegExp(`[${Object.keys(IBM_CONTROLS).join('')}]`);
+const MORE = { stream: true };
 
 const known = new Map<string, Encoding>();
 
@@ -51,9 +52,11 @@ export function streamDecoder(name: string): (bytes: Buffer | undefined, more: b
   const misread = MISREAD[name];
   const swaps = !name.startsWith('utf-') && decoder.decode(Buffer.of(0x1a)) === '\x1c';
   return (bytes, more) => {
-    const text = decoder.decode(bytes, { stream: more });
+    const text = more ? decoder.decode(bytes, MORE) : decoder.decode(bytes);
     if (misread?.test(text)) throw new RangeError(`not ${name}`);
-    return swaps ? text.replace(IBM_CONTROL, (control) => IBM_CONTROLS[control] as string) : text;
+    return swaps && IBM_CONTROL.test(text)
+      ? text.replace(new RegExp(IBM_CONTROL, 'g'), (control) => IBM_CONTROLS[control] as string)
+      : text;
   };
 }
 

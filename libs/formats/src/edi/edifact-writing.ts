@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
 import { encodingNamed } from '../encoding';
 import { encodeItem, quoted } from '../faults';
-import { BEYOND_ASCII } from './byte-text';
 import { declares, encodingOfSyntax, syntaxDeclaring } from './character-sets';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
@@ -49,7 +48,11 @@ type Envelope = ReturnType<typeof envelopeOf>;
 
 /** The texts in a value that have characters beyond ASCII, end to end. */
 function beyondAscii(value: unknown): string {
-  if (typeof value === 'string') return BEYOND_ASCII.test(value) ? value : '';
+  if (typeof value === 'string') {
+    // Values are short, and a loop is then quicker than a pattern.
+    for (let at = 0; at < value.length; at++) if (value.charCodeAt(at) > 0x7f) return value;
+    return '';
+  }
   let found = '';
   if (Array.isArray(value)) for (const member of value) found += beyondAscii(member);
   else if (typeof value === 'object') for (const name in value) found += beyondAscii((value as Fields)[name]);

@@ -9,6 +9,7 @@ export const SAMPLE_LENGTH = 16_384;
 const USUAL_WIDTHS = [72, 76, 80, 100, 120, 128, 132, 256, 512, 1024];
 /** A wrapped line may have lost a byte order mark, or the spaces at its end. */
 const SLACK = 3;
+const [LF, CR, NL] = [0x0a, 0x0d, 0x85];
 const STARTS_INTERCHANGE = /^(?:UN[AB]|ISA)[^A-Z\d ]/;
 const FINAL_UNA = /UNA.{6}$/;
 
@@ -20,7 +21,6 @@ type IsWrapped = (line: string) => boolean;
 
 /** Takes the line breaks out of one message's segments. All text is raw. */
 export class LineBreaks {
-  private readonly anyBreaks: RegExp;
   /** By the first interchange, the latest that started a line, and the present one: wrapping may run across them. */
   private readonly tests: IsWrapped[] = [];
   /** The start of the line in which the text at hand begins. */
@@ -29,15 +29,13 @@ export class LineBreaks {
   constructor(
     private readonly dialect: ReadDialect,
     private readonly breaks: string,
-  ) {
-    this.anyBreaks = new RegExp(`[${breaks}]+`);
-  }
+  ) {}
 
   /** An interchange starts at `start`, and `raw` has `SAMPLE_LENGTH` characters from there unless the message ends. */
   begin(raw: string, start: number, { terminator }: Delimiters): void {
     let test: IsWrapped | undefined;
     const sample = raw.slice(start, start + SAMPLE_LENGTH);
-    const startsLine = start > 0 ? this.breaks.includes(raw.charAt(start - 1)) : this.earlier === '';
+    const startsLine = start > 0 ? this.isBreak(raw.charCodeAt(start - 1)) : this.earlier === '';
     this.tests.length = Math.min(this.tests.length, startsLine ? 1 : 2);
     this.tests.push((line) => (test ??= wrapping(this.linesOf(sample), terminator))(line));
   }
@@ -47,22 +45,32 @@ export class LineBreaks {
     this.earlier = this.lineBefore(raw, end);
   }
 
-  /** The segment from `start` to `end` without its line breaks. One that stood between words becomes a space. */
-  joined(raw: string, start: number, end: number, delimiters: Delimiters): string {
-    const pieces = raw.slice(start, end).split(this.anyBreaks);
+  /** `flat` is the segment from `start` to `end` without its line breaks. Each that stood between words becomes a space. */
+  spaced(flat: string, raw: string, start: number, end: number, delimiters: Delimiters): string {
     const places: number[] = [];
-    let flat = pieces[0] as string;
-    for (let index = 1; index < pieces.length; index++) {
-      const line = (index === 1 ? this.lineBefore(raw, start) : '') + (pieces[index - 1] as string);
-      if (pieces[index] !== '' && !this.tests.some((isWrapped) => isWrapped(line))) places.push(flat.length);
-      flat += pieces[index] as string;
+    let length = 0;
+    for (let from = start, at = start; at < end; at++) {
+      if (!this.isBreak(raw.charCodeAt(at))) continue;
+      length += at - from;
+      if (at > from && !this.isWrapped(this.lineBefore(raw, at))) places.push(length);
+      from = at + 1;
     }
     return places.length === 0 ? flat : withSpaces(flat, places, delimiters, this.dialect);
   }
 
+  private isWrapped(line: string): boolean {
+    for (const test of this.tests) if (test(line)) return true;
+    return false;
+  }
+
+  private isBreak(code: number): boolean {
+    return code === LF || code === CR || (code === NL && this.breaks.includes('\x85'));
+  }
+
   private lineBefore(raw: string, end: number): string {
+    const first = Math.max(end - SAMPLE_LENGTH, 0);
     let start = end;
-    while (start > 0 && end - start < SAMPLE_LENGTH && !this.breaks.includes(raw.charAt(start - 1))) start--;
+    while (start > first && !this.isBreak(raw.charCodeAt(start - 1))) start--;
     return start > 0 ? raw.slice(start, end) : (this.earlier + raw.slice(0, end)).slice(-SAMPLE_LENGTH);
   }
 

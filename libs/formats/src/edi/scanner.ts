@@ -107,8 +107,8 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
     if (flat.length === whole.length || codec.breaks.includes(opening.delimiters.terminator)) {
       envelopes.segment(parse(flat), whole);
     } else {
-      const joined = lineBreaks.joined(raw, start, end, opening.delimiters);
-      envelopes.segment(parse(joined), joined);
+      const spaced = lineBreaks.spaced(flat, raw, start, end, opening.delimiters);
+      envelopes.segment(parse(spaced), spaced);
     }
     return end;
   }
