@@ -81,6 +81,7 @@ test.each([
 test.each([
   [{ columns: ['id', 'zip'] }, clean, 'the header on line 1 lacks zip'],
   [{}, 'a,b,a\n1,2,3', 'has "a" twice'],
+  [{}, Buffer.from('a,b\n1,2\n', 'utf16le'), 'the header on line 1 has NUL bytes'],
   [{ header: false }, '1,5;2\n', 'could be separated by "," or by ";"'],
   [{}, Buffer.from('Größe,b\n1,2\n3,4', 'latin1'), 'line 1 has bytes that are not valid utf-8'],
 ])('refuses a message that it would have to guess at, case %#', (settings, message, error) => {

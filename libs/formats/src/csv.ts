@@ -29,6 +29,7 @@ const readSettings = z.strictObject({
     .describe('Names that the header must have, in any order and letter case. Without a header, the names in order.'),
   skip: z.int().min(0).max(10_000).default(0).describe('How many lines at the top to pass over.'),
   trim: z.boolean().default(false).describe('Removes the spaces around each value.'),
+  keepTotals: z.boolean().default(false).describe('Takes rows of totals and subtotals as items too.'),
   ...textReadSettings,
 });
 

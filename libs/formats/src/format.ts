@@ -10,6 +10,8 @@ export interface ItemSink {
    * corrected and read again.
    */
   fault(error: string, content: Buffer): void;
+  /** A record is left out because it is no data, such as a row of totals. `note` names its line and says why. */
+  drop?(note: string): void;
 }
 
 /**

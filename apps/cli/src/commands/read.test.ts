@@ -86,3 +86,11 @@ test('a fixed-width file without its trailer prints nothing', () => {
     stderr: expect.stringContaining('not the trailer'),
   });
 });
+
+test('a row of totals is noted, and is no fault', () => {
+  expect(read('a --format csv', { a: 'a,n\nx,1\ny,2\nTotal,3\n' })).toEqual({
+    status: 0,
+    stdout: '{"a":"x","n":"1"}\n{"a":"y","n":"2"}\n',
+    stderr: 'a: line 4: the row "Total" holds the sums of the rows above it, and is left out\n',
+  });
+});

@@ -40,9 +40,9 @@ export async function main(args: string[]): Promise<number> {
   const spool = isEnveloped(plan.settings) ? new Spool() : undefined;
   let status = 0;
   try {
-    for await (const { output, problems } of readChunks(content(file, plan), plan)) {
+    for await (const { output, problems, notes } of readChunks(content(file, plan), plan)) {
       if (problems.length > 0) status = 3;
-      await complain(problems);
+      await complain([...problems, ...notes]);
       await (spool ? spool.add(output) : write(process.stdout, output));
     }
     for await (const chunk of spool?.chunks() ?? []) await write(process.stdout, chunk);
@@ -59,7 +59,7 @@ export async function main(args: string[]): Promise<number> {
 /** What each chunk of the file adds to the output. */
 async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: ReadPlan) {
   const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
-  let found = { output: '', problems: [] as string[] };
+  let found = { output: '', problems: [] as string[], notes: [] as string[] };
   const reader = openReader(settings)({
     item({ value, line }) {
       try {
@@ -70,11 +70,12 @@ async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: R
       }
     },
     fault: (error) => void found.problems.push(error),
+    drop: (note) => void found.notes.push(note),
   });
   for await (const chunk of chunks) {
     reader.push(chunk);
     yield found;
-    found = { output: '', problems: [] };
+    found = { output: '', problems: [], notes: [] };
   }
   reader.end();
   yield found;

@@ -1,11 +1,7 @@
 import { MessageError } from '#core';
-import { extendRow, isBlank, rowFault, type Dialect, type Row } from './row';
-
-export interface Line {
-  text: string;
-  number: number;
-  ending: string;
-}
+import { ambiguity, rivalTable } from './preamble';
+import type { Dialect } from './row';
+import { countFitting, looksLikeHeader, sampleRows, type Candidate, type Line, type SampleRow } from './sample';
 
 export interface LayoutSettings {
   delimiter?: string | undefined;
@@ -22,26 +18,6 @@ export interface Layout extends Dialect {
   headerText: string;
   /** The last line that is no data. */
   headerEnd: number;
-}
-
-interface SampleRow {
-  /** Empty if it has a `fault`. */
-  cells: string[];
-  fault: string | undefined;
-  filled: number;
-  text: string;
-  first: number;
-  last: number;
-}
-
-interface Candidate {
-  delimiter: string;
-  rows: SampleRow[];
-  /** Where the table starts in `rows`. */
-  start: number;
-  width: number;
-  /** How many rows have that width. */
-  fitting: number;
 }
 
 export const DELIMITERS = [',', ';', '\t', '|'];
@@ -72,32 +48,6 @@ function candidate(sample: Line[], delimiter: string, { quote, header, columns }
   const start = !header ? 0 : columns ? namedHeader(rows, columns) : headerBelowTitles(rows);
   const width = header ? (rows[start]?.cells.length ?? 0) : (columns?.length ?? commonWidth(rows));
   return { delimiter, rows, start, width, fitting: countFitting(rows.slice(start), width) };
-}
-
-function sampleRows(sample: Line[], dialect: Dialect): SampleRow[] {
-  const rows: SampleRow[] = [];
-  for (let index = 0; index < sample.length;) {
-    const from = index;
-    const row: Row = { cells: [] };
-    let sound: boolean;
-    do {
-      if (row.open !== undefined) row.open += '\n';
-      sound = extendRow(row, (sample[index++] as Line).text, dialect);
-    } while (row.open !== undefined && index < sample.length);
-    sound &&= row.open === undefined;
-    if (!sound) index = from + 1;
-    const lines = sample.slice(from, index);
-    const cells = sound ? row.cells : [];
-    const filled = cells.filter((cell) => !isBlank(cell)).length;
-    const text = lines.map((line) => line.text + line.ending).join('');
-    const [first, last] = [(lines[0] as Line).number, (lines.at(-1) as Line).number];
-    if (filled > 0 || !sound) rows.push({ cells, fault: sound ? undefined : rowFault(row), filled, text, first, last });
-  }
-  return rows;
-}
-
-function countFitting(rows: SampleRow[], width: number): number {
-  return rows.filter(({ cells }) => cells.length >= width && cells.slice(width).every(isBlank)).length;
 }
 
 function commonWidth(rows: SampleRow[]): number {
@@ -141,9 +91,9 @@ function isTitle({ cells, filled, text }: SampleRow, header: SampleRow): boolean
   return prose && (filled < header.filled || cells.length !== header.cells.length);
 }
 
-function looksLikeHeader({ cells, filled }: SampleRow): boolean {
-  const isNumber = (cell: string) => /^[-+\s]*\d[\d\s.,:/-]*$/.test(cell) && !/^(19|20)\d\d$/.test(cell);
-  return !cells.some(isNumber) && new Set(cells.filter((cell) => !isBlank(cell))).size === filled;
+/** Lines, since the wrong delimiter makes several rows of one whose quoted cell has line breaks. */
+function linesFitting({ rows, start, width }: Candidate): number {
+  return rows.slice(start).reduce((sum, row) => sum + countFitting([row], width) * (row.last - row.first + 1), 0);
 }
 
 function best(candidates: Candidate[], { header, columns }: LayoutSettings): Candidate {
@@ -156,21 +106,28 @@ function best(candidates: Candidate[], { header, columns }: LayoutSettings): Can
     missing(a) - missing(b) ||
     splits(b) - splits(a) ||
     Number(a.width === 0) - Number(b.width === 0) ||
-    (splits(a) && b.fitting - a.fitting) ||
+    (splits(a) && linesFitting(b) - linesFitting(a)) ||
     a.start - b.start ||
     Number(splits(b) && b.delimiter === '\t') - Number(splits(a) && a.delimiter === '\t') ||
     (header ? b.width - a.width : 0);
-  const [first, second] = candidates.toSorted(compare) as [Candidate, Candidate?];
-  if (second && splits(first) && missing(first) === 0 && compare(first, second) === 0) {
-    throw new MessageError(
-      `its cells could be separated by "${first.delimiter}" or by "${second.delimiter}"; set "delimiter"`,
-    );
+  const [first, ...others] = candidates.toSorted(compare) as [Candidate, ...Candidate[]];
+  if (!splits(first) || missing(first) > 0) return first;
+  for (const other of others.filter((each) => missing(each) === 0)) {
+    const table = rivalTable(first, other, header);
+    if (table) return table;
   }
+  const [second] = others;
+  if (second && compare(first, second) === 0) throw ambiguity(first, second);
   return first;
 }
 
 function headerNames(row: SampleRow, columns: string[] = []): string[] {
   const where = `the header on line ${row.first}`;
+  if (row.text.includes('\0')) {
+    throw new MessageError(
+      `${where} has NUL bytes, so the file is no text, or is UTF-16; if so, set "encoding" to utf-16le or utf-16be`,
+    );
+  }
   if (row.fault) throw new MessageError(`${where} ${row.fault}`);
   const missing = missingColumns(row, columns);
   if (missing.length > 0) {

@@ -1,8 +1,11 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
-import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings, type Line } from './layout';
+import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings } from './layout';
 import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './row';
+import type { Line } from './sample';
+import { totalLabel, type TotalLabel } from './total-labels';
+import { Totals } from './totals';
 import { readingEncoding } from '../encoding';
-import { overLimit } from '../faults';
+import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
 import { type LineSink } from '../line-splitter';
 import type { TextReadSettings } from '../settings';
@@ -11,6 +14,7 @@ import { NO_BYTES } from '../text-stream';
 export interface CsvReadSettings extends LayoutSettings, TextReadSettings {
   skip: number;
   trim: boolean;
+  keepTotals: boolean;
 }
 
 /** A line as the splitter gave it. One that could not be decoded has `bad`, and no text. */
@@ -85,6 +89,9 @@ class Table {
   private readonly headerLine: string;
   /** JavaScript moves keys such as "2026" to the front, so the columns' order is then kept beside the value. */
   private readonly meta: Value | undefined;
+  private readonly totals: Totals | undefined;
+  /** A row that is labelled as a total. What it is depends on whether data follows it. */
+  private labelled: { cells: string[]; lines: HeldLine[]; label: TotalLabel } | undefined;
 
   constructor(
     private readonly layout: Layout,
@@ -93,6 +100,7 @@ class Table {
   ) {
     const { names, headerText } = layout;
     this.width = names.findLastIndex(Boolean) + 1;
+    this.totals = settings.keepTotals ? undefined : new Totals(this.width);
     this.headerLine = headerText.replace(/[\r\n]+$/, '');
     this.meta = names.some((name) => /^\d+$/.test(name)) ? { columns: names } : undefined;
   }
@@ -122,6 +130,7 @@ class Table {
 
   end(): void {
     while (this.held.length > 0) this.abandon(STRAY_QUOTE);
+    this.judgeLabelled(true);
   }
 
   private release(): HeldLine[] {
@@ -144,12 +153,44 @@ class Table {
   }
 
   private emit(cells: string[], lines: HeldLine[]): void {
-    const { names, delimiter } = this.layout;
-    const { text, number } = lines[0] as HeldLine;
-    if (cells.every(isBlank) && !(this.width === 1 && text === '""')) return;
+    const { text } = lines[0] as HeldLine;
+    if (cells.every(isBlank) && !(this.width === 1 && text === '""')) return this.judgeLabelled(true);
     // Files that were joined repeat their header.
-    if (this.width > 1 && (text.charCodeAt(0) === 0xfeff ? text.slice(1) : text) === this.headerLine) return;
-    if (cells.length < this.width || (cells.length > names.length && !cells.slice(names.length).every(isBlank))) {
+    if (this.width > 1 && (text.charCodeAt(0) === 0xfeff ? text.slice(1) : text) === this.headerLine) {
+      this.judgeLabelled(true);
+      return this.totals?.startGroup();
+    }
+    const label = this.totals && totalLabel(cells, text);
+    if (this.labelled) this.judgeLabelled(label?.plain === true || cells.length < this.width);
+    if (label && !this.isTooWide(cells)) this.labelled = { cells, lines, label };
+    else this.emitData(cells, lines);
+  }
+
+  private isTooWide(cells: string[]): boolean {
+    const { length } = this.layout.names;
+    return cells.length > length && !cells.slice(length).every(isBlank);
+  }
+
+  private judgeLabelled(isLast: boolean): void {
+    if (!this.labelled || !this.totals) return;
+    const { cells, lines, label } = this.labelled;
+    this.labelled = undefined;
+    const verdict = this.totals.judge(cells, label, isLast);
+    const row = `line ${(lines[0] as HeldLine).number}: the row ${quoted(label.text)}`;
+    if (verdict === 'data') return this.emitData(cells, lines);
+    this.totals.startGroup();
+    if (verdict === 'total') return this.sink.drop?.(`${row} holds the sums of the rows above it, and is left out`);
+    const doubt =
+      verdict === 'unclear'
+        ? 'may be a total of the rows above it, or data'
+        : 'looks like a total, but does not hold the sums of the rows above it, so check that none is missing';
+    this.keepAsFault(`${row} ${doubt}; discard it, or retry it if it is data, or set "keepTotals"`, lines);
+  }
+
+  private emitData(cells: string[], lines: HeldLine[]): void {
+    const { names, delimiter } = this.layout;
+    const { number } = lines[0] as HeldLine;
+    if (cells.length < this.width || this.isTooWide(cells)) {
       const hint = cells.length > names.length ? `; a cell that holds ${JSON.stringify(delimiter)} needs quotes` : '';
       const counted = `${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}`;
       return this.fail(`line ${number} has ${counted}, but the table has ${this.width}${hint}`, lines);
@@ -161,10 +202,17 @@ class Table {
       const cell = cells[index] ?? '';
       if (name || cell) setField(value, name || numberedColumn(index), trim ? cell.trim() : cell);
     }
+    this.totals?.add(cells);
     this.sink.item({ value, meta: this.meta, line: number });
   }
 
   private fail(error: string, lines: HeldLine[]): void {
+    this.judgeLabelled(true);
+    this.totals?.missRow();
+    this.keepAsFault(error, lines);
+  }
+
+  private keepAsFault(error: string, lines: HeldLine[]): void {
     if (lines.some(({ bad }) => bad?.content.length === 0)) return this.sink.fault(error, NO_BYTES);
     const { encode } = readingEncoding(this.settings.encoding);
     const { delimiter, headerText } = this.layout;

@@ -20,6 +20,8 @@ export interface Reading {
   items: Item[];
   values: Value[];
   faults: { error: string; content: Buffer }[];
+  /** The notes on records that were left out, if there were any. */
+  drops?: string[];
   /** The text of the `MessageError`, if there was one. */
   error?: string;
 }
@@ -33,6 +35,7 @@ export function readMessage(settings: ReadSettings, message: string | Buffer | B
       reading.values.push(item.value);
     },
     fault: (error, content) => void reading.faults.push({ error, content }),
+    drop: (note) => void (reading.drops ??= []).push(note),
   });
   try {
     for (const chunk of Array.isArray(message) ? message : [Buffer.from(message)]) reader.push(chunk);
