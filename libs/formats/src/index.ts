@@ -1,3 +1,4 @@
+export { AppendedRows } from './csv/appended';
 export { contentTypeOf } from './content-type';
 export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
@@ -7,4 +8,5 @@ export type * from './format';
 export * from './gzip';
 export * from './registry';
 export { sizeSetting } from './settings';
+export { Wholeness, type Content } from './wholeness';
 export { metaOfParts } from './xml/parts';
