@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { loadConfig } from '#config';
-import { locationOf, openMailbox } from '#connectors';
-import { connect, lineOf, RouteStore } from '#store';
+import { connect, Mailboxes, RouteStore } from '#store';
 import { Chores } from '../apps/poller/src/chores';
 import { startValkey } from '../testing/valkey';
 import { afterwards, system, until } from './system';
@@ -38,10 +37,11 @@ async function choresOn(mill, first, lasting) {
       (script.name === 'lead' ? before : reach(options)).run(script, key, args, options),
     command: (name, key, args, options) => reach(options).command(name, key, args, options),
   };
-  const [source] = routes[0].from;
-  const box = { source, line: lineOf(locationOf(source)), mailbox: await openMailbox(source) };
+  const route = new RouteStore(routes[0], { connection, prefix: store.prefix, log });
+  const mailboxes = new Mailboxes(route);
+  const [box] = await mailboxes.present();
   const runtime = { stopping: new AbortController().signal, activity: { during: (work) => work } };
-  const chores = new Chores(new RouteStore(routes[0], { connection, prefix: store.prefix, log }), [box], runtime);
+  const chores = new Chores(route, mailboxes, runtime);
   return {
     async work() {
       await until('the lead', () => chores.leads());

@@ -166,7 +166,9 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     expect(sorted(numbers(mill))).toEqual(range(5));
     expect(await box.all('marked')).toEqual(['.archive/ready', 'unready']);
     expect(await box.all('kept')).toEqual(['a', 'b', 'below/a']);
-    expect(await box.all('deleted')).toEqual(['.unreadable/cut.gz']);
+    const watched = kind === 's3' ? [] : ['.millrace/*/a.ndjson.gz', '.millrace/*/x/y/a'];
+    const left = (await box.all('deleted')).map((path) => path.replace(/[^/]+\.taken/, '*'));
+    expect(left.sort()).toEqual([...watched, '.unreadable/cut.gz']);
     expect(await box.all('passed')).toEqual(['Größe 1.tar.gz', 'empty']);
     expect(large.equals(await box.get('passed/Größe 1.tar.gz'))).toBe(true);
   });

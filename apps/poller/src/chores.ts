@@ -1,39 +1,65 @@
 import { EventEmitter } from 'node:events';
-import type { MailboxSource } from '#config';
-import type { Mailbox, MailFile } from '#connectors';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MailFile } from '#connectors';
 import { rest, type Runtime } from '#runtime';
-import { claimIdOf, readIntake, Taker, type Chore, type RouteStore } from '#store';
+import {
+  claimIdOf,
+  readIntake,
+  Taker,
+  watchOf,
+  type Box,
+  type Chore,
+  type IntakeView,
+  type Mailboxes,
+  type RouteStore,
+  type TakenFile,
+} from '#store';
+import { ReadOnceGuard } from './read-once';
+import { Screening } from './screening';
+import { Turns } from './turns';
+import { WatchList } from './watch-list';
 
 const LEAD_AGAIN_MS = 1000;
 const RETRY_MS = 1000;
+const BUSY_MS = 100;
 const STOP_WAIT_MS = 5000;
 
-export interface Box {
-  source: MailboxSource;
-  line: string;
-  mailbox: Mailbox;
+interface Events {
+  room: [];
+  /** They were taken, and have not been claimed. */
+  missed: [box: Box, files: MailFile[]];
+  /** Those of the missed whose writers may have paused. */
+  unfinished: [box: Box, files: TakenFile[]];
 }
 
 /**
  * Does in a route's mailboxes what the store has recorded: claims the files of a new intake, and puts away those of a
  * split one. A chore stays listed in the store until it is done, so one that fails or is cut short is done again.
  */
-export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: MailFile[]] }> {
+export class Chores extends EventEmitter<Events> {
   readonly taker: Taker;
+  readonly watches: WatchList;
+  readonly screening: Screening;
   /** How often `room` has been emitted. */
   freed = 0;
   /** By intake and state, so that an intake's second chore need not wait for the end of its first. */
   private readonly running = new Map<string, Promise<boolean>>();
+  /** By line. Each claim has to know what the one before it took. */
+  private readonly claimTurns = new Map<string, Turns>();
+  private readonly guard: ReadOnceGuard;
   private leading?: { untilMs: number; leads: Promise<boolean> };
 
   constructor(
     private readonly store: RouteStore,
-    private readonly boxes: Box[],
+    private readonly mailboxes: Mailboxes,
     private readonly runtime: Runtime,
   ) {
     super();
     this.setMaxListeners(0);
     this.taker = new Taker(store);
+    this.watches = new WatchList(store, mailboxes);
+    this.guard = new ReadOnceGuard(store, this.taker, runtime.stopping);
+    this.screening = new Screening(store, this.watches, this.guard);
     store.pulse.on('chores', () => void this.lead());
   }
 
@@ -43,16 +69,18 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
   }
 
   /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
-  async claim(box: Box, intake: string, files: MailFile[]): Promise<void> {
+  async claim(box: Box, intake: string, files: TakenFile[]): Promise<void> {
     const { stopping } = this.runtime;
-    if (await this.run({ id: intake, state: 'claiming' }, () => this.claimFiles(box, intake, files))) return;
+    const work = () => this.attempt(box.source.name, 'taking files', () => this.claimFiles(box, intake, files));
+    if (await this.run({ id: intake, state: 'claiming' }, work)) return;
     while (!stopping.aborted && (await readIntake(this.store.space, intake))?.intake.state === 'claiming') {
       await rest(RETRY_MS, stopping);
     }
   }
 
   /** Puts back files that were claimed for an intake which the store has lost, or has finished without them. */
-  async restoreOrphans({ mailbox }: Box): Promise<void> {
+  async restoreOrphans({ source, mailbox }: Box): Promise<void> {
+    if (source.after === 'keep') return;
     const prefix = claimIdOf(this.store.route.name, '');
     for (const claimId of await mailbox.claims()) {
       const intake = claimId.slice(prefix.length);
@@ -61,11 +89,24 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     }
   }
 
+  /** The markers that a former `marker` setting has left beside claimed objects. They are no messages. */
+  async formerMarkers({ line, source }: Box): Promise<Set<string>> {
+    const paths = new Set<string>();
+    for (const view of source.kind === 's3' ? await this.taker.inFlight(line) : []) {
+      const { marker } = (await this.mailboxes.of(view)).source;
+      if (marker && marker !== source.marker)
+        for (const { path } of view.entries as TakenFile[]) paths.add(path + marker);
+    }
+    return paths;
+  }
+
   async stop(): Promise<void> {
+    // A file that its server has given up must reach the store, and no other poller may take it for lost meanwhile.
+    while (this.guard.isBusy) await Promise.all([this.taker.lead().catch(() => undefined), sleep(BUSY_MS)]);
     const deadline = AbortSignal.timeout(STOP_WAIT_MS);
     await Promise.race([Promise.all(this.running.values()), rest(STOP_WAIT_MS, deadline)]);
     if (this.leading) await this.taker.resign(deadline).catch(() => undefined);
-    await Promise.all(this.boxes.map(({ mailbox }) => mailbox.close()));
+    await this.mailboxes.close();
   }
 
   private lead(): Promise<boolean> {
@@ -83,15 +124,14 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
 
   private pickUp({ id, state }: Chore): void {
     void this.run({ id, state }, async () => {
-      const { intake, entries } = (await this.taker.confirmed(id)) ?? {};
-      const box = this.boxes.find(({ line }) => line === intake?.line);
-      if (!intake?.chore || intake.state !== state) return true;
-      if (!box) {
-        const cause = 'the route no longer has this mailbox; its files wait until it is back';
-        return this.attempt(intake.source, 'taking files', () => Promise.reject(new Error(cause)));
-      }
-      if (intake.state === 'claiming') return this.claimFiles(box, id, entries as MailFile[]);
-      return intake.state !== 'split' || this.putAway(box, id, entries as MailFile[], intake.unreadable ?? []);
+      const view = await this.taker.confirmed(id);
+      if (!view?.intake.chore || view.intake.state !== state) return true;
+      const { source, copies = {} } = view.intake;
+      if (state === 'split') return this.attempt(source, 'archiving', () => this.putAway(view));
+      if (state !== 'claiming') return true;
+      return this.attempt(source, 'taking files', async () =>
+        this.claimFiles(await this.mailboxes.of(view), id, view.entries as TakenFile[], copies),
+      );
     });
   }
 
@@ -110,27 +150,45 @@ export class Chores extends EventEmitter<{ room: []; missed: [box: Box, files: M
     return done;
   }
 
-  private claimFiles(box: Box, intake: string, files: MailFile[]): Promise<boolean> {
-    return this.attempt(box.source.name, 'taking files', async () => {
-      const claimed = await box.mailbox.claim(claimIdOf(this.store.route.name, intake), files);
-      await this.taker.offer(intake, files, claimed);
-      if (claimed.includes(false))
-        this.emit(
-          'missed',
-          box,
-          files.filter((_, at) => !claimed[at]),
-        );
+  /** `copies` is given where an earlier attempt may have begun. */
+  private claimFiles(box: Box, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<void> {
+    const turns = this.claimTurns.get(box.line) ?? new Turns();
+    this.claimTurns.set(box.line, turns);
+    return turns.take(async () => {
+      const verdicts = await this.screening.screen(box, intake, files, copies);
+      const passed = verdicts.filter((verdict) => typeof verdict === 'object');
+      const present = passed.filter(({ gone }) => !gone);
+      const claimId = claimIdOf(this.store.route.name, intake);
+      const claimed = present.length > 0 ? await box.mailbox.claim(claimId, present) : [];
+      const refused = new Set<unknown>(present.filter((_, at) => !claimed[at]));
+      const held = passed.filter((file) => !refused.has(file));
+      const missed = files.filter((_, at) => typeof verdicts[at] === 'string' || refused.has(verdicts[at]));
+      const copied = held.filter(({ copy }) => copy).length;
+      await this.taker.offer(intake, held, missed, copied, watchOf(box, intake, held));
+      // A file that is gone is not kept either, so another may come under its name.
+      const absent = [...missed, ...held.filter(({ gone }) => gone)];
+      if (absent.length > 0) this.emit('missed', box, absent);
+      const unfinished = files.filter((_, at) => verdicts[at] === 'unfinished');
+      if (unfinished.length > 0) this.emit('unfinished', box, unfinished);
     });
   }
 
-  private putAway({ source, mailbox }: Box, intake: string, files: MailFile[], unreadable: number[]): Promise<boolean> {
-    return this.attempt(source.name, 'archiving', async () => {
-      const results = files.map((file, place) => ({ file, readable: !unreadable.includes(place) }));
-      await mailbox.finish(claimIdOf(this.store.route.name, intake), results);
-      await this.taker.finish(intake, source.after === 'keep' ? [] : files);
-      this.freed++;
-      this.emit('room');
-    });
+  private async putAway(view: IntakeView): Promise<void> {
+    const { id, intake } = view;
+    const files = view.entries as TakenFile[];
+    const results = files.flatMap((file, place) =>
+      file.gone ? [] : { file, readable: !intake.unreadable?.includes(place) },
+    );
+    const box = await this.mailboxes.of(view);
+    const places = results.length > 0 ? await box.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
+    const gone = box.source.after === 'keep' ? files.filter((file) => file.gone) : files;
+    const outcomes = results.map(({ readable }, at) => ({ readable, at: places[at] }));
+    const present = results.map(({ file }) => file);
+    const watch = watchOf(box, id, present, outcomes);
+    await this.taker.finish(id, gone, watch);
+    if (watch) this.watches.expectNews();
+    this.freed++;
+    this.emit('room');
   }
 
   private async attempt(source: string, step: string, work: () => Promise<void>): Promise<boolean> {

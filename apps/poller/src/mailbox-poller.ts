@@ -1,9 +1,11 @@
 import type { MailFile } from '#connectors';
 import { errorText, MiB } from '#core';
 import { rest, type Runtime } from '#runtime';
-import type { RouteStore, Taken } from '#store';
-import type { Box, Chores } from './chores';
+import { keyOf, type Box, type RouteStore, type Taken } from '#store';
+import type { Chores } from './chores';
+import { Pauses } from './pauses';
 import { Settling } from './settling';
+import type { Turns } from './turns';
 
 /** A job takes no more files once it has this much, so that large files are split side by side. */
 const JOB_BYTES = 8 * MiB;
@@ -13,25 +15,16 @@ const TIDY_EVERY_MS = 60_000;
 const UPLOAD_WAIT_MS = 60_000;
 const LOOKS_BEFORE_GIVING_UP = 3;
 
-/** Serves a route's mailboxes in the order in which they asked. */
-export class Turns {
-  private last: Promise<unknown> = Promise.resolve();
-
-  take<T>(turn: () => Promise<T>): Promise<T> {
-    const result = this.last.then(turn);
-    this.last = result.catch(() => undefined);
-    return result;
-  }
-}
-
 /** Lists one mailbox, and takes its settled files. It waits for no other mailbox but for its turn at the store. */
 export class MailboxPoller {
   private readonly settling: Settling;
+  private readonly pauses: Pauses;
   private readonly subject: string;
   private tidyAtMs = 0;
   private parked = 0;
   private freedWhenAsked = 0;
   private toldParked?: number;
+  private formerMarkers?: Set<string>;
   /** For `run --once`: what the mailbox held at the first look. */
   private firstLook?: { versions: Map<string, string>; atMs: number };
 
@@ -43,9 +36,12 @@ export class MailboxPoller {
     private readonly runtime: Runtime,
   ) {
     this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
+    this.pauses = new Pauses(box.source);
     this.subject = `source ${box.source.name}`;
     runtime.activity.mailboxes.add(this);
+    chores.screening.prepare(box);
     chores.on('missed', (from, files) => from === box && this.settling.taken(files, false));
+    chores.on('unfinished', (from, files) => from === box && this.holdBack(files));
   }
 
   async poll(): Promise<void> {
@@ -73,6 +69,16 @@ export class MailboxPoller {
     activity.mailboxes.delete(this);
   }
 
+  private holdBack(files: MailFile[]): void {
+    this.pauses.holdBack(files);
+    const [route, file] = [this.store.route.name, files[0]?.path];
+    const which = files.length > 1 ? `${file} and ${files.length - 1} more` : file;
+    this.runtime.log[this.runtime.once ? 'info' : 'debug'](
+      { route, subject: this.subject, file },
+      `${this.subject}: waiting up to half a minute for more of ${which}, whose end does not show that it is whole`,
+    );
+  }
+
   private leave(why: string | undefined): void {
     if (why) this.runtime.activity.leftBehind.push(`${this.store.route.name}: ${this.subject}: ${why}`);
   }
@@ -80,11 +86,12 @@ export class MailboxPoller {
   /** What a single run still has to take. A file that never stops changing must not keep it from ending. */
   private ofThisRun(files: MailFile[]): MailFile[] {
     const { versions, atMs } = (this.firstLook ??= {
-      versions: new Map(files.map(({ path, version }) => [path, version])),
+      versions: new Map(files.map((file) => [keyOf(file), file.version])),
       atMs: Date.now(),
     });
     const patient = Date.now() - atMs < this.box.source.settle + UPLOAD_WAIT_MS;
-    return files.filter(({ path, version }) => {
+    return files.filter((file) => {
+      const [path, { version }] = [keyOf(file), file];
       if (patient || versions.get(path) === version) return versions.has(path);
       if (versions.delete(path)) this.leave(`${JSON.stringify(path)} kept changing, and is left for the next run`);
       return false;
@@ -96,18 +103,26 @@ export class MailboxPoller {
     const { activity, once } = this.runtime;
     const { mailbox, line } = this.box;
     if (Date.now() >= this.tidyAtMs) await this.tidy();
+    if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.chores.formerMarkers(this.box);
+    const { formerMarkers } = this;
     const startMs = performance.now();
     let files = await activity.during(mailbox.list(this.settling.isKept));
     this.store.problems.clear(this.subject, 'listing');
     const obstacle = mailbox.obstacle();
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);
     else this.store.problems.clear(this.subject, 'taking a file');
+    const endMs = performance.now();
+    const grown = await activity.during(this.chores.watches.grownIn(this.box, once));
+    if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
+    if (grown.length > 0) files = grown.concat(files);
     if (once) files = this.ofThisRun(files);
-    const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, performance.now());
+    const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, endMs);
+    const { due, waitMs } = this.pauses.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
     if (forgotten.length > 0) await this.chores.taker.forget(line, forgotten);
     await this.noteParked(waiting);
-    if (await this.takeAll(settled)) return 0;
-    return nextMs === undefined ? undefined : Math.ceil(nextMs - performance.now()) + 1;
+    if (await this.takeAll(due)) return 0;
+    const soonestMs = Math.min(waitMs, (nextMs ?? Infinity) - performance.now());
+    return soonestMs === Infinity ? undefined : Math.ceil(soonestMs) + 1;
   }
 
   /** For the route's status. Only the poller that serves the route tells the store, and only of a change. */
@@ -123,6 +138,7 @@ export class MailboxPoller {
     this.tidyAtMs = Date.now() + TIDY_EVERY_MS;
     try {
       await this.chores.restoreOrphans(this.box);
+      await this.chores.watches.removeUnwatched(this.box);
     } catch {
       // The listing that follows reports a mailbox that cannot be reached.
       return;
@@ -172,7 +188,7 @@ export class MailboxPoller {
     const { chores, box, runtime } = this;
     while (!runtime.stopping.aborted && (await chores.leads())) {
       this.freedWhenAsked = chores.freed;
-      const taken = await chores.taker.take(box.line, box.source.name, files);
+      const taken = await chores.taker.take(box.from, files);
       if (taken.passed > 0 || taken.limit === 'share') return taken;
       if (taken.limit === 'rate') runtime.activity.note();
       await this.room(Math.min(taken.waitMs ?? ASK_AGAIN_MS, FOLLOW_MS));

@@ -1,9 +1,9 @@
 import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { locationOf, openMailbox } from '#connectors';
 import { Runtime } from '#runtime';
-import { lineOf } from '#store';
+import { Mailboxes } from '#store';
 import { Chores } from './chores';
-import { MailboxPoller, Turns } from './mailbox-poller';
+import { MailboxPoller } from './mailbox-poller';
+import { Turns } from './turns';
 
 /** Takes settled files from mailboxes, under each route's ceiling, and puts them away once they are stored. */
 @Injectable()
@@ -12,23 +12,16 @@ class PollerService implements OnModuleInit, BeforeApplicationShutdown {
 
   constructor(private readonly runtime: Runtime) {}
 
-  async onModuleInit(): Promise<void> {
+  onModuleInit(): void {
     const { runtime } = this;
-    const pollers: MailboxPoller[] = [];
     for (const store of runtime.store.routes) {
-      const sources = store.route.from.filter((source) => source.kind !== 'http');
-      const boxes = await Promise.all(
-        sources.map(async (source) => ({
-          source,
-          line: lineOf(locationOf(source)),
-          mailbox: await openMailbox(source),
-        })),
-      );
-      const [chores, turns] = [new Chores(store, boxes, runtime), new Turns()];
+      const mailboxes = new Mailboxes(store);
+      const [chores, turns] = [new Chores(store, mailboxes, runtime), new Turns()];
       this.chores.push(chores);
-      pollers.push(...boxes.map((box) => new MailboxPoller(box, store, chores, turns, runtime)));
+      runtime.onStart(async () => {
+        for (const box of await mailboxes.present()) void new MailboxPoller(box, store, chores, turns, runtime).poll();
+      });
     }
-    runtime.onStart(() => pollers.forEach((poller) => void poller.poll()));
   }
 
   async beforeApplicationShutdown(): Promise<void> {

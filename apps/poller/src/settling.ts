@@ -1,4 +1,5 @@
 import type { MailFile } from '#connectors';
+import { keyOf } from '#store';
 
 /** A share that is not mounted lists as empty, so a kept file has to be missing for this long before it is forgotten. */
 const FORGET_AFTER_MS = 24 * 3_600_000;
@@ -41,7 +42,7 @@ export class Settling {
     const before = this.waiting;
     this.waiting = new Map();
     for (const file of files) {
-      const { path, version } = file;
+      const [path, { version }] = [keyOf(file), file];
       const kept = this.kept.get(path);
       if (kept?.version === version) {
         kept.lastMs = endMs;
@@ -71,7 +72,7 @@ export class Settling {
 
   /** The store has these files. Unless they are `kept`, a file that is listed under one of their names is a new one. */
   taken(files: MailFile[], kept: boolean): void {
-    for (const { path } of files) {
+    for (const path of files.map(keyOf)) {
       const sighting = this.waiting.get(path);
       this.waiting.delete(path);
       if (kept && sighting) this.kept.set(path, sighting);

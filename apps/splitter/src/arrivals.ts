@@ -1,25 +1,19 @@
 import type { DeadDetails, Incoming } from '#batching';
-import type { Mailbox, MailFile } from '#connectors';
-import { KiB, messageId, whole, type Eventually, type MessageFacts } from '#core';
-import {
-  claimIdOf,
-  describeMessage,
-  type Claim,
-  type Frame,
-  type IntakeView,
-  type Retry,
-  type RouteStore,
-} from '#store';
-
-/** Small files are fetched ahead of their turn, this many at a time. */
-const AHEAD_FILES = 32;
-const SMALL_FILE_BYTES = 256 * KiB;
+import type { FileGoneError } from '#connectors';
+import { messageId, type Eventually, type MessageError, type MessageFacts } from '#core';
+import { type Claim, type Frame, type IntakeView, type Retry, type RouteStore } from '#store';
 
 /** A message of an intake, with its content. */
 export interface Arrival extends Incoming {
   /** Whole, or a function that streams it on each call. */
   readonly content: Buffer | (() => AsyncIterable<Buffer>);
   readonly sizeBytes: number;
+  /** Why it is a dead letter without being read. */
+  readonly fault?: MessageError | FileGoneError;
+  /** Nothing of it is left to go out. */
+  readonly isSpent?: boolean;
+  /** Its content is in no mailbox. */
+  readonly isOnlyCopy?: boolean;
   /** For a dead letter that is tried again. */
   readonly retried?: DeadDetails;
 }
@@ -86,39 +80,27 @@ function posted(route: string, { view, frames }: Claim): Arrivals {
   };
 }
 
-function mailed(route: string, view: IntakeView, mailbox: Mailbox): Arrivals {
-  const files = view.entries as MailFile[];
-  const claimId = claimIdOf(route, view.id);
-  const fetched = new Map<number, Promise<Buffer | undefined>>();
-  let next = 0;
-  return async (place) => {
-    for (next = Math.max(next, place); next < Math.min(place + AHEAD_FILES, files.length); next++) {
-      const file = files[next] as MailFile;
-      // A failure here shows again when the file is streamed in its turn.
-      if (file.sizeBytes <= SMALL_FILE_BYTES)
-        fetched.set(
-          next,
-          whole(mailbox.read(claimId, file)).catch(() => undefined),
-        );
-    }
-    const file = files[place] as MailFile;
-    const content = (await fetched.get(place)) ?? (() => mailbox.read(claimId, file));
-    fetched.delete(place);
-    return { place, ...describeMessage(route, view, place), content, sizeBytes: file.sizeBytes };
-  };
-}
-
 function retried({ payloads }: RouteStore, view: IntakeView): Arrivals {
   return (place) => {
     const { id, details, destinations } = view.entries?.[place] as Retry;
     const pointer = details.content;
     const content = pointer ? () => payloads.stream(...pointer) : Buffer.alloc(0);
     const sizeBytes = pointer?.[2] ?? 0;
-    return { place, origin: id, facts: details.message, only: destinations, content, sizeBytes, retried: details };
+    const sent = details.sentRecords ? { sure: details.sentRecords, last: [] } : undefined;
+    return {
+      place,
+      sent,
+      origin: id,
+      facts: details.message,
+      only: destinations,
+      content,
+      sizeBytes,
+      retried: details,
+    };
   };
 }
 
-export function arrivalsOf(claim: Claim, store: RouteStore, mailbox: Mailbox | undefined): Arrivals {
-  if (mailbox) return mailed(store.route.name, claim.view, mailbox);
+/** For an intake of HTTP messages or of dead letters. */
+export function storedArrivals(claim: Claim, store: RouteStore): Arrivals {
   return claim.view.intake.kind === 'http' ? posted(store.route.name, claim) : retried(store, claim.view);
 }

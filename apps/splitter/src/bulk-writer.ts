@@ -11,7 +11,7 @@ import {
 } from '#batching';
 import { bulkId, formatSize, isItemId, MessageError, pauseIfDue } from '#core';
 import { rest, type Runtime } from '#runtime';
-import type { Claim, Progress, Release, Retry, RouteStore, Upload } from '#store';
+import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } from '#store';
 
 const ASK_AGAIN_MS = 50;
 const ENTRIES_AT_A_GO = 128;
@@ -141,7 +141,7 @@ export class BulkWriter {
     if (streamer) uploads.push(await streamInto(bulk, streamer));
     const progress: Progress = { bulk, uploads };
     if (envelopeAt !== 0 || streamer) this.committed = progress.commit = to;
-    if (to.message === claim.view.intake.count) progress.releases = this.retriedBlobs();
+    if (to.message === claim.view.intake.count) progress.releases = this.heldBlobs();
 
     this.stored = to;
     this.keep(entries.slice(count));
@@ -164,8 +164,10 @@ export class BulkWriter {
     return bulk;
   }
 
-  private retriedBlobs(): Record<string, number> {
+  /** Those with the content of the intake's messages. */
+  private heldBlobs(): Record<string, number> {
     const { intake, entries } = this.claim.view;
+    if (intake.kind === 'files') return rowsByBlob((entries as TakenFile[]).flatMap(({ copy }) => copy ?? []));
     const retries = intake.kind === 'retry' ? (entries as Retry[]) : [];
     return rowsByBlob(retries.flatMap(({ details }) => details.content?.[0] ?? []));
   }

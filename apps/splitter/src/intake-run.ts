@@ -83,6 +83,7 @@ export class IntakeRun {
   private splitMessage(arrival: Arrival, skip: number, isKiller: boolean): Eventually<void> {
     const { rules, writer } = this;
     const { content, retried, sizeBytes } = arrival;
+    if (arrival.isSpent) return;
     const maker = new ItemMaker(rules, arrival, skip, writer.add);
     const isMessage = !retried || retried.form === 'message';
     const gzipped = isMessage && this.isGzipped(arrival);
@@ -91,6 +92,7 @@ export class IntakeRun {
     if (enveloped) writer.beginEnvelope();
     try {
       if (isKiller) throw new MessageError(`reading it has brought down ${TRIES_OF_A_KILLER} workers in a row`);
+      if (arrival.fault) throw arrival.fault;
       let done: Eventually<void>;
       if (!isMessage) done = this.takeRetried(arrival, maker);
       else if (rules.isRaw && (gzipped || sizeBytes > INLINE_BYTES)) done = this.passOn(arrival, maker, gzipped);
@@ -199,7 +201,7 @@ export class IntakeRun {
     const limits = store.limits();
     const largest = store.payloads.spill
       ? Infinity
-      : Math.min(LARGEST_KEPT_BYTES, store.payloads.largestUpload(limits));
+      : Math.min(arrival.isOnlyCopy ? Infinity : LARGEST_KEPT_BYTES, store.payloads.largestUpload(limits));
     if (error instanceof FileGoneError || arrival.sizeBytes > largest) return writer.add(entry);
     const content = chunksOf(arrival);
     if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });

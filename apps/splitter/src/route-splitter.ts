@@ -1,10 +1,11 @@
 import type { RouteRules } from '#batching';
-import { FileChangedError, locationOf, openMailbox, type Mailbox } from '#connectors';
+import { FileChangedError } from '#connectors';
 import type { Runtime } from '#runtime';
-import { claimIntake, FencedError, lineOf, type Claim, type RouteStore } from '#store';
-import { arrivalsOf } from './arrivals';
+import { claimIntake, FencedError, Mailboxes, type Claim, type RouteStore } from '#store';
+import { storedArrivals } from './arrivals';
 import { HandBack } from './bulk-writer';
 import { IntakeRun } from './intake-run';
+import { mailedArrivals } from './mailed';
 
 const RETRY_MS = 2000;
 const ONCE_ATTEMPTS = 3;
@@ -14,7 +15,7 @@ let suspects: Promise<unknown> = Promise.resolve();
 
 /** Runs a route's split jobs. */
 export class RouteSplitter {
-  private readonly mailboxes = new Map<string, Promise<Mailbox>>();
+  private readonly mailboxes: Mailboxes;
   private readonly running = new Set<Promise<void>>();
   /** For `run --once`: failed attempts by intake and position. Reading counts as activity, so it has to end. */
   private readonly failures = new Map<string, number>();
@@ -24,12 +25,13 @@ export class RouteSplitter {
     private readonly rules: RouteRules,
     private readonly runtime: Runtime,
   ) {
+    this.mailboxes = new Mailboxes(store);
     store.pulse.work({ queue: 'split', cap: store.route.concurrency, look: () => this.look() });
   }
 
   async stop(): Promise<void> {
     await Promise.allSettled(this.running);
-    await Promise.all([...this.mailboxes.values()].map(async (mailbox) => (await mailbox).close()));
+    await this.mailboxes.close();
   }
 
   private async look(): Promise<void> {
@@ -46,11 +48,14 @@ export class RouteSplitter {
     const failures = this.failures.get(place) ?? 0;
     try {
       if (failures >= ONCE_ATTEMPTS) return await claim.release({ parked: true, delayMs: RETRY_MS });
-      const mailbox = intake.kind === 'files' ? await this.mailbox(intake.line) : undefined;
-      const run = new IntakeRun(claim, arrivalsOf(claim, store, mailbox), rules, store, runtime);
+      const isMailed = intake.kind === 'files';
+      const arrivals = isMailed
+        ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox)
+        : storedArrivals(claim, store);
+      const run = new IntakeRun(claim, arrivals, rules, store, runtime);
       if (claim.isSuspect) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
       else await run.split();
-      if (mailbox) store.jobs.announce('chores');
+      if (isMailed) store.jobs.announce('chores');
       store.problems.clear(subject, 'reading', intake.released);
     } catch (error) {
       if (error instanceof FencedError) return;
@@ -63,16 +68,5 @@ export class RouteSplitter {
     } finally {
       claim.end();
     }
-  }
-
-  private mailbox(line: string): Promise<Mailbox> {
-    let mailbox = this.mailboxes.get(line);
-    if (mailbox) return mailbox;
-    const sources = this.store.route.from.filter((source) => source.kind !== 'http');
-    const source = sources.find((candidate) => lineOf(locationOf(candidate)) === line);
-    if (!source)
-      throw new Error('files were taken from a mailbox that the route no longer has; they wait until it is back');
-    this.mailboxes.set(line, (mailbox = openMailbox(source)));
-    return mailbox;
   }
 }

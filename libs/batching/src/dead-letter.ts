@@ -21,6 +21,8 @@ export interface DeadDetails {
   meta?: string;
   /** How many items of the message had gone on before it failed. A retry skips them. */
   skip?: number;
+  /** For a file that has grown: how many of its records went out before, as another message. A retry passes over them. */
+  sentRecords?: number;
   /** The batch that it left. */
   batch?: string;
   /** The `dedupe` key that it had in that batch. A repeat may reach the letter's destinations. */
@@ -38,7 +40,7 @@ export interface DeadDetails {
 export interface Original {
   id: string;
   cause: string;
-  details: Pick<DeadDetails, 'stage' | 'error' | 'form' | 'content' | 'meta' | 'skip' | 'neighbours'>;
+  details: Pick<DeadDetails, 'stage' | 'error' | 'form' | 'content' | 'meta' | 'skip' | 'sentRecords' | 'neighbours'>;
   /** Each correction of it gave one item, so that item's letter can become the original again. */
   single: boolean;
 }

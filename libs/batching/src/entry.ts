@@ -1,6 +1,7 @@
 import type { MessageFacts } from '#core';
 import type { Prepared } from '#mapping';
 import type { DeadDetails, DeadLetter } from './dead-letter';
+import type { SentRecords } from './sent-records';
 
 /** A place in an intake: `n` items of its `message`th message, counted from 0, lie before it. */
 export interface Position {
@@ -15,6 +16,8 @@ export interface Incoming {
   /** The id that its items are numbered under: its own, or that of a dead item which is read again. */
   readonly origin: string;
   readonly facts: MessageFacts;
+  /** For a file that has grown since its start went out. */
+  readonly sent?: SentRecords;
   /** Limits a retry to the destinations that lack the item. */
   readonly only?: string[];
   /** For a dead letter that is tried again. */

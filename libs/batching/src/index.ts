@@ -18,3 +18,4 @@ export * from './parcel';
 export * from './part';
 export * from './ranges';
 export * from './route-rules';
+export { sentRecordsOf, type SentRecords } from './sent-records';

@@ -16,6 +16,7 @@ import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
 import { UnreadableRun } from './neighbours';
 import type { RouteRules } from './route-rules';
+import { UnsentRecords } from './sent-records';
 
 /** A pause within a chunk makes its other items wait in memory, so it is left to the caller unless mapping is slow. */
 const GRACE_MS = 20;
@@ -54,6 +55,7 @@ export class ItemMaker implements ItemSink {
   private latestRecord?: Item;
   private unreadable?: UnreadableRun;
   private readonly entries: EntryMaker;
+  private readonly unsent?: UnsentRecords;
 
   /** The first `skip` items are in the store already. */
   constructor(
@@ -63,11 +65,15 @@ export class ItemMaker implements ItemSink {
     private readonly emit: (entry: Entry) => void,
   ) {
     this.entries = new EntryMaker(rules, incoming);
+    if (!incoming.sent) return;
+    this.unsent = new UnsentRecords(incoming.sent, this, (record, error) =>
+      this.inTurn(() => this.reject((n) => this.entries.ofFault(n, { stage: 'read', error }, record))),
+    );
   }
 
   /** Reads a chunk, and with `last` the end of the message after it. */
   read(chunk: Buffer, last: boolean): Eventually<void> {
-    this.reader ??= this.rules.openReader(this);
+    this.reader ??= this.rules.openReader(this.unsent ?? this);
     try {
       if (chunk.length > 0) this.reader.push(chunk);
       if (last) this.reader.end();
@@ -101,7 +107,12 @@ export class ItemMaker implements ItemSink {
 
   /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
   deadMessage(error: unknown, kept: number, retried?: DeadDetails): Entry {
-    return this.entries.ofDeadMessage(errorText(error), kept, retried);
+    const sentRecords = this.unsent?.count || undefined;
+    const grown =
+      sentRecords && !retried ? `the file grew after ${sentRecords} of its records had gone out, and now ` : '';
+    const entry = this.entries.ofDeadMessage(grown + errorText(error), kept, retried);
+    if (entry.dead) entry.dead.details.sentRecords = sentRecords;
+    return entry;
   }
 
   private inTurn(step: Step): void {

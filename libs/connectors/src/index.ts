@@ -1,5 +1,6 @@
 import type { Destination, MailboxSource, SpillConfig } from '#config';
 import { FileMailbox } from './files/mailbox';
+import type { UseRecord } from './files/root-folder';
 import { FileSender } from './files/sender';
 import { LocalFileSystem } from './folder/file-system';
 import { FolderSpill } from './folder/spill';
@@ -11,15 +12,16 @@ export type { FolderUse, UseRecord } from './files/root-folder';
 export { identityOf, locationOf, locationOfIdentity, type Place } from './location';
 export * from './mailbox';
 export { fillName } from './names';
+export { mapOverlapped } from './overlap';
 export type * from './sender';
 export type * from './spill';
 
 // Opening reaches nothing: a place that is down shows in the first call that needs it.
 
-export async function openMailbox(source: MailboxSource): Promise<Mailbox> {
+export async function openMailbox(source: MailboxSource, use?: UseRecord): Promise<Mailbox> {
   switch (source.kind) {
     case 'folder':
-      return new FileMailbox(new LocalFileSystem(source.path, source.archive, source.unreadable), source);
+      return new FileMailbox(new LocalFileSystem(source.path, source.archive, source.unreadable), source, use);
     case 'sftp':
       return new FileMailbox(new (await import('./sftp/file-system.js')).SftpFileSystem(source), source);
     case 's3':

@@ -6,6 +6,53 @@ export interface MailFile {
   modifiedMs: number;
   /** Differs whenever the content may: size and time, or the ETag. */
   version: string;
+  /** It came into the mailbox in one step, as by a rename, and has not been written to there. See `noteMoves`. */
+  movedIn?: true;
+  /** For a file that has grown since it was put away: where it lies, within the mailbox or as an absolute path. */
+  at?: string;
+  /** Of its first `sizeBytes`. A file that has one is read that far only, and stays within reach when it is put away. */
+  checksum?: string;
+}
+
+/** How long a file is watched for growth after it has been put away. */
+export const WATCH_MS = 3_600_000;
+
+/** A file that is open for reading. */
+export interface OpenedFile {
+  /** A small file is fetched once, however often this is called. */
+  read(offset: number, sizeBytes: number): AsyncIterable<Buffer>;
+  /** All that there is, whatever size was listed. */
+  readToEnd(): AsyncIterable<Buffer>;
+  /** Tells whether a longer file begins with these bytes. Unless `exact`, it covers only the last of them. */
+  checksum(sizeBytes: number, exact: boolean): Promise<string>;
+  matches(checksum: string, sizeBytes: number): Promise<boolean>;
+}
+
+/** What a folder or an SFTP server offers beyond S3, where an object appears whole and can be read again. */
+export interface MailboxFiles {
+  /** How far the clock that dates the files is ahead of this machine's, as far as listings have shown. */
+  readonly clockAheadMs: number;
+  /** True for a disk and for OpenSSH. Another server may remove a file that is read. */
+  isOrdinary(): Promise<boolean>;
+  /** Makes later listings set `movedIn`, where the disk tells. */
+  noteMoves(): void;
+  /** Opens a file in its claim, if one is given and holds it, or else where it lies. Gives nothing if that is refused. */
+  inspect<T>(
+    file: MailFile,
+    claimId: string | undefined,
+    task: (file: OpenedFile) => Promise<T>,
+  ): Promise<T | undefined>;
+  /** A file as it is now, where it lies outside any claim. */
+  find(file: Pick<MailFile, 'path' | 'at'>): Promise<MailFile | undefined>;
+  /** The same for a file that this claim has moved. */
+  findClaimed(file: Pick<MailFile, 'path'>, claimId: string): Promise<MailFile | undefined>;
+  /** Leaves a file out of listings for a while, and reports it as an obstacle. */
+  passOver(file: MailFile, cause: string): void;
+  /** For a file that has left the mailbox without a claim. */
+  removeMarker(file: MailFile): Promise<void>;
+  /** The ids of the ended claims whose files are still kept in a hidden folder, to be watched. */
+  retained(): Promise<string[]>;
+  removeRetained(claimId: string): Promise<void>;
 }
 
 /** The file was written to while it was read. Reading it again later gives the whole of it. */
@@ -20,6 +67,7 @@ export class FileGoneError extends Error {}
  * text that names the cause and holds no secret. No call waits without limit. A claim's id is safe as a file name.
  */
 export interface Mailbox {
+  readonly files?: MailboxFiles;
   /**
    * The files that may be taken, in any order. With `marker`, only those whose marker is there. Where `isKept` holds for
    * many, most listings may leave them out, and one that has changed may take a few listings to show. One call at a time.
@@ -34,8 +82,11 @@ export interface Mailbox {
   claim(claimId: string, files: MailFile[]): Promise<boolean[]>;
   /** Streams a claimed file. Throws `FileChangedError` in place of ending if it changed meanwhile. */
   read(claimId: string, file: MailFile): AsyncIterable<Buffer>;
-  /** Applies `after` to readable files and `unreadable` to the others, overwriting nothing, and ends the claim. */
-  finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<void>;
+  /**
+   * Applies `after` to readable files and `unreadable` to the others, overwriting nothing, and ends the claim. Gives the
+   * `at` of each readable file that has a `checksum` and was moved: the place where its writer's further bytes would go.
+   */
+  finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<(string | undefined)[]>;
   /** The ids of the claims that hold files here. */
   claims(): Promise<string[]>;
   /** Puts back the files of a claim that the store does not know, overwriting nothing. */

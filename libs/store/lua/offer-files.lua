@@ -1,6 +1,7 @@
 -- Hands an intake to the splitters once its files are claimed, without those that had gone or changed.
 --
--- Input: intake, missed: { paths, versions }, entries? (those that remain, if any were missed)
+-- Input: intake, missed: { paths, versions }, copies (how many of the intake's the caller knows of)
+-- Attachments: the entries that remain, and what is to be watched, if anything.
 -- Output: { jobs }
 
 -- @include files
@@ -9,9 +10,13 @@
 local id = input.intake
 local intake = edit('intake:' .. id)
 if not intake or intake.state ~= 'claiming' then return { jobs = 0 } end
+for _ in pairs(intake.copies or none) do input.copies = input.copies - 1 end
+if input.copies < 0 then return { jobs = 0 } end
 
-if input.entries then
-  call('SET', 'entries:' .. id, input.entries)
+intake.copies = nil
+call('SET', 'entries:' .. id, ARGV[2])
+if ARGV[3] then intake.watch = call('XADD', 'watches', '*', 'watch', ARGV[3]) end
+if #input.missed.paths > 0 then
   letFilesGo(intake, #input.missed.paths, input.missed)
   addMessages(intake, -#input.missed.paths, 0)
 end

@@ -1,7 +1,7 @@
 -- Starts an intake with as many of a mailbox's files as the limits allow. The mailbox is asked for them afterwards.
 -- If the reply is lost, the files count as taken, and the intake turns up among the chores.
 --
--- Input: line, source, ceiling, shared, limits, paths, versions
+-- Input: line, source, terms, ceiling, shared, limits, paths, versions
 -- Attachments: each file as JSON.
 -- Output: { passed, intake?, taken: [place in paths], limit?, waitMs? }, where the first `passed` files need no more look.
 
@@ -32,7 +32,9 @@ if reply.passed < #input.paths then
 end
 if #entries == 0 then return reply end
 
-local id, intake = newIntake({ kind = 'files', line = input.line, source = input.source, state = 'claiming', chore = true })
+local id, intake = newIntake({
+  kind = 'files', line = input.line, source = input.source, terms = input.terms, state = 'claiming', chore = true,
+})
 addMessages(intake, #entries, 0)
 call('SET', 'entries:' .. id, '[' .. table.concat(entries, ',') .. ']')
 callOnAll('HSET', 'taken:' .. input.line, versions)

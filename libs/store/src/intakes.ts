@@ -9,9 +9,15 @@ import type { Space } from './space';
 export interface Intake {
   kind: 'http' | 'files' | 'retry';
   state: 'claiming' | 'waiting' | 'splitting' | 'split';
-  /** Intakes of one line are assigned in order. A mailbox's line is named after its location, so it can be renamed. */
+  /** Intakes of one line are assigned in order. A mailbox's line is that of its place, so it can be renamed. */
   line: string;
   source: string;
+  /** For files: the mailbox's `Terms` when they were taken, as JSON. */
+  terms?: string;
+  /** While it is claiming: the entries of the files that have been copied to the store, as JSON, by place. */
+  copies?: Record<string, string>;
+  /** Its entry in the log of watches, until its files are put away. */
+  watch?: string;
   /** Its messages are requests. */
   requests?: true;
   /** Some of its messages are uploaded files. */
@@ -34,6 +40,24 @@ export interface Intake {
   chore?: true;
 }
 
+/** A file of an intake. */
+export interface TakenFile extends MailFile {
+  /** Until this time, a writer that has paused may go on. */
+  quietAtMs?: number;
+  /** The start of this file went out before, with that intake. */
+  earlier?: { intake: string; sizeBytes: number; checksum: string };
+  /** In base64: what went out of the table that it continues, as far as reading it needs that. */
+  lead?: string;
+  /** It is only the blank end of the file that had its name before. */
+  blank?: true;
+  /** The server let it be read once, and has removed it. */
+  gone?: true;
+  /** The blob with the content of a file that is gone. The intake holds its reference until it is split. */
+  copy?: string;
+  /** Why it is a dead letter without being read. */
+  fault?: string;
+}
+
 /** A dead letter that is tried again. The intake holds its reference to the content's blob until it is split. */
 export interface Retry {
   id: string;
@@ -45,7 +69,7 @@ export interface Retry {
 export interface IntakeView {
   id: string;
   intake: Intake;
-  entries?: MailFile[] | Retry[];
+  entries?: TakenFile[] | Retry[];
   /** Those of its uploaded files, by place. */
   names?: Record<number, string>;
 }
@@ -57,7 +81,7 @@ export function readNames(space: Space, id: string): Promise<IntakeView['names']
 export async function readIntake(space: Space, id: string, options?: CallOptions): Promise<IntakeView | undefined> {
   const [intake, entries] = await Promise.all([
     space.read<Intake>(`intake:${id}`, options),
-    space.read<MailFile[] | Retry[]>(`entries:${id}`, options),
+    space.read<TakenFile[] | Retry[]>(`entries:${id}`, options),
   ]);
   return intake && { id, intake, entries, names: intake.named && (await readNames(space, id)) };
 }

@@ -2,9 +2,11 @@ import { identityOf, locationOf, locationOfIdentity, type FolderUse, type Place,
 import { shortHash } from '#core';
 import type { Space } from './space';
 
+export type Reads = 'once' | 'again';
+
 /**
- * The places that a route has used, by identity. The hash `places` holds each folder's use, and `lines` each mailbox's
- * line. A path that is respelled, from relative to absolute or back, is still the same place.
+ * The places that a route has used, by identity. The hash `places` holds each folder's use, `lines` each mailbox's line,
+ * and `reads` how often a server lets a file be read. A path that is respelled, from relative to absolute or back, is still the same place.
  */
 export class Places {
   constructor(
@@ -33,7 +35,17 @@ export class Places {
     // The name is in use if a mailbox that has moved with the project was once at this location.
     const free = [...lines.values()].includes(first) ? shortHash(`${identity} ${first}`, 12) : first;
     await this.space.command('hsetnx', 'lines', [identity, this.entryOf(place, lines) ?? free], { durable: true });
-    return this.lineOf(place);
+    return this.space.command('hget', 'lines', [identity], { durable: true });
+  }
+
+  /** Gives nothing until a file has shown it. */
+  async readsOf(place: Place): Promise<Reads | undefined> {
+    return (await this.space.command<Reads | null>('hget', 'reads', [identityOf(place)])) ?? undefined;
+  }
+
+  /** `once` stands for good, since a server may treat files differently. */
+  async noteReads(place: Place, reads: Reads): Promise<void> {
+    await this.space.command(reads === 'once' ? 'hset' : 'hsetnx', 'reads', [identityOf(place), reads]);
   }
 
   private async read(key: string): Promise<Map<string, string>> {

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
-import { shortHash } from '#core';
-import { type Intake, type IntakeView, readIntake } from './intakes';
+import { type Intake, type IntakeView, readIntake, type TakenFile } from './intakes';
+import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
+import type { Watch } from './watch-log';
 
 export interface Taken {
   /** How many of the files, from the front, were taken now or before. */
   passed: number;
   intake?: string;
-  files: MailFile[];
+  files: TakenFile[];
   /** What kept the rest out. `share` is the part of the ceiling that one of several mailboxes may use. */
   limit?: 'backlog' | 'memory' | 'rate' | 'ceiling' | 'share';
   waitMs?: number;
@@ -22,10 +23,8 @@ export interface Chore {
   state: Intake['state'];
 }
 
-/** The line of the mailbox at a location. */
-export function lineOf(location: string): string {
-  return shortHash(location, 12);
-}
+/** What an intake records of the mailbox that its files are taken from. */
+export type TakenFrom = Required<Pick<Intake, 'line' | 'source' | 'terms'>>;
 
 /** What the mailbox knows an intake's files by. */
 export function claimIdOf(route: string, intake: string): string {
@@ -36,8 +35,13 @@ export function hasSeveralMailboxes({ from }: Route): boolean {
   return from.filter(({ kind }) => kind !== 'http').length > 1;
 }
 
+/** Tells a file that has grown where it was put away from a new one under its name. */
+export function keyOf({ path, at }: MailFile): string {
+  return at ?? path;
+}
+
 function versionsOf(files: MailFile[]): { paths: string[]; versions: string[] } {
-  return { paths: files.map(({ path }) => path), versions: files.map(({ version }) => version) };
+  return { paths: files.map(keyOf), versions: files.map(({ version }) => version) };
 }
 
 /** A poller's side of the store. Every step is on disk when it resolves, and may be repeated. */
@@ -62,11 +66,10 @@ export class Taker {
     await this.store.space.command('hset', 'parked', [source, files]);
   }
 
-  async take(line: string, source: string, files: MailFile[]): Promise<Taken> {
+  async take(from: TakenFrom, files: TakenFile[]): Promise<Taken> {
     const { route } = this.store;
     const input = {
-      line,
-      source,
+      ...from,
       ceiling: route.ceiling,
       shared: hasSeveralMailboxes(route),
       limits: this.store.limits(),
@@ -74,17 +77,25 @@ export class Taker {
     };
     const options = { durable: true, attach: files.map((file) => JSON.stringify(file)) };
     const reply = await this.store.space.run<Taken & { taken: number[] }>('take-files', input, options);
-    return { ...reply, files: listOf<number>(reply.taken).map((at) => files[at] as MailFile) };
+    return { ...reply, files: listOf<number>(reply.taken).map((at) => files[at] as TakenFile) };
   }
 
-  /** Hands the files that the mailbox has given up to the splitters. */
-  async offer(intake: string, files: MailFile[], claimed: boolean[]): Promise<void> {
-    const missed = versionsOf(files.filter((_, at) => !claimed[at]));
-    const entries = missed.paths.length > 0 ? JSON.stringify(files.filter((_, at) => claimed[at])) : undefined;
-    const input = { intake, missed, entries };
-    const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, { durable: true });
+  /** Records the content of a file that its server has removed. `attach` is as `Payloads.place` has left it. */
+  async keepCopy(from: TakenFrom, intake: string, place: number, file: TakenFile, upload: Upload, attach: Buffer[]) {
+    const input = { ...from, intake, place: String(place), entry: JSON.stringify(file), upload };
+    await this.store.space.run('keep-copy', input, { durable: true, attach });
+  }
+
+  /**
+   * Hands the files that are `held` to the splitters, without the `missed`. It does nothing if the intake has more than
+   * these `copies` by now, and the chore then stays.
+   */
+  async offer(intake: string, held: TakenFile[], missed: MailFile[], copies: number, watch?: Watch): Promise<void> {
+    const input = { intake, missed: versionsOf(missed), copies };
+    const options = { durable: true, attach: [JSON.stringify(held), ...(watch ? [JSON.stringify(watch)] : [])] };
+    const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, options);
     this.store.jobs.add('split', jobs);
-    if (!claimed.includes(true)) this.store.jobs.announce('chores');
+    if (held.length === 0) this.store.jobs.announce('chores');
   }
 
   /**
@@ -96,8 +107,19 @@ export class Taker {
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
-  async finish(intake: string, gone: MailFile[]): Promise<void> {
-    await this.store.space.run('finish-files', { intake, forget: versionsOf(gone) }, { durable: true });
+  async finish(intake: string, gone: MailFile[], watch?: Watch): Promise<void> {
+    const options = { durable: true, attach: watch && [JSON.stringify(watch)] };
+    await this.store.space.run('finish-files', { intake, forget: versionsOf(gone) }, options);
+  }
+
+  /** The intakes of a line whose files have not been put away. */
+  async inFlight(line: string): Promise<IntakeView[]> {
+    const { space } = this.store;
+    // An intake is among the chores before it leaves its line.
+    const standing = await space.command<string[]>('lrange', `line:${line}`, [0, -1]);
+    const ids = new Set([...standing, ...(await space.command<string[]>('smembers', 'chores'))]);
+    const views = await Promise.all([...ids].map((id) => readIntake(space, id)));
+    return views.flatMap((view) => (view?.intake.line === line && view.intake.chore ? view : []));
   }
 
   /** Stops remembering kept files. */

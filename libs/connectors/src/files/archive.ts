@@ -11,6 +11,11 @@ const ARRIVALS = '.millrace-arrivals';
 /** Each holds two files open, and megabytes of memory. */
 const COPIES_AT_ONCE = 16;
 
+interface Keeping {
+  original?: (path: string) => Archive | undefined;
+  copied?: boolean;
+}
+
 /** A folder that claimed files end in, possibly on another file system. Nothing there is overwritten. */
 export class Archive {
   private readonly copies = new Gate(COPIES_AT_ONCE);
@@ -20,10 +25,14 @@ export class Archive {
     readonly root: string,
   ) {}
 
-  /** Moves files here from a claim's folder. One that is no longer there was moved before. */
-  async store(claimId: string, from: string, paths: string[]): Promise<void> {
+  /**
+   * Moves files here from a claim's folder, and gives where each lies now. One that is no longer there was moved before.
+   * Where a file is copied and `original` gives a folder for it, it is moved there in place of being removed, and that is
+   * where it lies. With `copied`, such files are always copied.
+   */
+  async store(claimId: string, from: string, paths: string[], { original, copied }: Keeping = {}): Promise<string[]> {
     const { fs, root } = this;
-    if (paths.length === 0) return;
+    if (paths.length === 0) return [];
     await makeDurableFolder(fs, root, root);
     const below = foldersOf(paths).filter((folder) => folder !== '.');
     // An archived file may have the name that a folder now needs.
@@ -34,37 +43,53 @@ export class Archive {
         blocked.add(folder);
       }),
     );
-    await mapOverlapped(paths, fs.overlap, async (path) => {
+    const places = await mapOverlapped(paths, fs.overlap, async (path) => {
       const name = blocked.size > 0 && blocked.has(posix.dirname(path)) ? flatName(path) : path;
-      try {
-        await this.place(claimId, `${from}/${path}`, name);
-      } catch (error) {
-        if (!hasCode(error, [...MISSING, 'EXDEV'])) throw error;
-        await this.copies.pass(() => this.copyAcross(claimId, `${from}/${path}`, name));
-      }
+      const [source, keeper] = [`${from}/${path}`, original?.(path)];
+      const moved =
+        !(copied && keeper) && (await this.place(claimId, source, name).catch(tolerate(...MISSING, 'EXDEV')));
+      if (moved) return moved;
+      const dispose = () => (keeper ? keeper.store(claimId, from, [path]) : fs.remove(source));
+      await this.copies.pass(() => this.copyAcross(claimId, source, name, dispose));
+      const isKept = keeper && (await fs.facts(`${keeper.root}/${path}`));
+      return isKept ? `${keeper.root}/${path}` : this.placeOfStored(claimId, name);
     });
     await syncFolders(fs, [root, ...below.map((folder) => `${root}/${folder}`)]);
+    return places;
   }
 
-  private async place(claimId: string, from: string, path: string): Promise<void> {
+  private async place(claimId: string, from: string, path: string): Promise<string> {
     for (let turn = 0; ; turn++) {
+      const to = `${this.root}/${candidateName(path, claimId, turn)}`;
       try {
-        return await this.fs.moveNew(from, `${this.root}/${candidateName(path, claimId, turn)}`);
+        await this.fs.moveNew(from, to);
+        return to;
       } catch (error) {
         if (!hasCode(error, ['EEXIST'])) throw error;
       }
     }
   }
 
+  /** Only this claim can have used the marked name. */
+  private async placeOfStored(claimId: string, path: string): Promise<string> {
+    const marked = `${this.root}/${candidateName(path, claimId, 1)}`;
+    return (await this.fs.facts(marked)) ? marked : `${this.root}/${path}`;
+  }
+
   /** The copy stays hidden until the original is gone, so that a repeat finds exactly one of them to go on with. */
-  private async copyAcross(claimId: string, from: string, path: string): Promise<void> {
+  private async copyAcross(
+    claimId: string,
+    from: string,
+    path: string,
+    dispose: () => Promise<unknown>,
+  ): Promise<void> {
     const { fs, root } = this;
     const copy = `${root}/.millrace-${digest(from)}`;
     const facts = await fs.facts(from);
     if (facts) {
       if (!(await fs.facts(copy))) await this.write(copy, readExactly(fs, from, 0, facts.sizeBytes));
       await fs.syncFolder(root);
-      await fs.remove(from);
+      await dispose();
     }
     await this.place(claimId, copy, path).catch(async (error: unknown) => {
       if (await fs.facts(copy)) throw error;

@@ -10,9 +10,16 @@ import { foldersOf, syncFolders, walk } from './walk';
 
 /** Ends the name of a claim's folder while files are still moving in. */
 const FILLING = '.filling';
+/** Ends the name of the folder in which an ended claim's files stay while they are watched. */
+const RETAINED = '.taken';
 
 export function isAsListed(facts: Facts | undefined, file: MailFile): boolean {
   return facts?.kind === 'file' && versionOf(facts) === file.version;
+}
+
+/** Where a file lies while no claim holds it. */
+export function placeOf(root: string, { path, at }: Pick<MailFile, 'path' | 'at'>): string {
+  return at?.startsWith('/') ? at : `${root}/${at ?? path}`;
 }
 
 /** The folders `.millrace/<claim id>/`, which hold claimed files and their markers under their own paths. */
@@ -33,15 +40,53 @@ export class Claims {
     return `${this.home}/${claimId}`;
   }
 
+  /** Where a claim may hold a file, also while it is being made. In this order, a look at each misses none. */
+  placesOf(claimId: string, path: string): string[] {
+    const folder = this.folderOf(claimId);
+    return (this.fs.local ? [folder + FILLING, folder] : [folder]).map((each) => `${each}/${path}`);
+  }
+
+  retainedFolderOf(claimId: string): string {
+    return this.folderOf(claimId) + RETAINED;
+  }
+
   /** On a share that is not mounted, files would seem finished, and come back later as new. */
   async requireHome(): Promise<void> {
     if (!(await this.fs.facts(this.home))) throw new Error(`${this.home} is missing. Mount or create it again.`);
   }
 
   async ids(): Promise<string[]> {
-    const entries = (await this.fs.list(this.home, () => true).catch(tolerate(...MISSING))) ?? [];
-    const names = entries.filter(({ facts }) => facts.kind === 'folder').map(({ name }) => name);
+    const names = (await this.folders()).filter((name) => !name.endsWith(RETAINED));
     return [...new Set(names.map((name) => (name.endsWith(FILLING) ? name.slice(0, -FILLING.length) : name)))];
+  }
+
+  async retained(): Promise<string[]> {
+    return (await this.folders()).flatMap((name) => (name.endsWith(RETAINED) ? name.slice(0, -RETAINED.length) : []));
+  }
+
+  async removeRetained(claimId: string): Promise<void> {
+    const { fs } = this;
+    const folder = this.retainedFolderOf(claimId);
+    const { paths, folders } = await this.contentsOf(folder);
+    await mapOverlapped([...paths], fs.overlap, (path) => fs.remove(`${folder}/${path}`));
+    for (const path of folders) await fs.removeFolder(path);
+  }
+
+  private async folders(): Promise<string[]> {
+    const entries = await this.fs.list(this.home, (name) => !name.startsWith('.')).catch(tolerate(...MISSING));
+    return (entries ?? []).filter(({ facts }) => facts.kind === 'folder').map(({ name }) => name);
+  }
+
+  /** The files below a folder, and its folders with itself, innermost first. */
+  private async contentsOf(folder: string): Promise<{ paths: Set<string>; folders: string[] }> {
+    const paths = new Set<string>();
+    const folders = [folder];
+    await walk(this.fs, folder, {
+      wanted: (_, name) => name !== '.' && name !== '..',
+      onFile: (path) => paths.add(path),
+      onFolder: (path) => folders.push(`${folder}/${path}`) > 0,
+    }).catch(tolerate(...MISSING));
+    return { paths, folders: folders.reverse() };
   }
 
   /**
@@ -81,21 +126,22 @@ export class Claims {
     });
     const below = foldersOf(files.map(({ path }) => path)).filter((path) => path !== '.');
     await mapOverlapped(below, fs.overlap, (path) => fs.makeFolder(`${folder}/${path}`));
-    const move = (path: string) => fs[fs.local ? 'rename' : 'moveNew'](`${root}/${path}`, `${folder}/${path}`);
+    const move = (from: string, path: string) => fs[fs.local ? 'rename' : 'moveNew'](from, `${folder}/${path}`);
 
     return mapOverlapped(files, fs.overlap, async (file) => {
       try {
         if (!isNew && (await fs.facts(`${folder}/${file.path}`))) return true;
-        const facts = await fs.facts(`${root}/${file.path}`);
+        const from = placeOf(root, file);
+        const facts = await fs.facts(from);
         if (!facts && file.path.includes('\uFFFD')) this.obstacles.add(file.path, 'its name is not UTF-8');
         if (!isAsListed(facts, file)) return false;
         // The marker goes first: left behind by a crash, it would vouch for the next upload under this name.
-        if (marker) await move(file.path + marker).catch(tolerate(...MISSING, 'EEXIST'));
-        await move(file.path);
+        if (marker && !file.at) await move(from + marker, file.path + marker).catch(tolerate(...MISSING, 'EEXIST'));
+        await move(from, file.path);
         return true;
       } catch (error) {
         if (hasCode(error, [...DENIED, 'EXDEV', 'EBUSY', 'ENAMETOOLONG', 'EINVAL']))
-          this.obstacles.add(file.path, errorText(error));
+          this.obstacles.add(file.at ?? file.path, errorText(error));
         else if (!hasCode(error, [...MISSING, 'EEXIST'])) throw error;
         return false;
       }
@@ -116,13 +162,7 @@ export class Claims {
   private async empty(claimId: string, folder: string): Promise<void> {
     const { fs, root, marker } = this;
     if (await fs.removeFolder(folder)) return;
-    const paths = new Set<string>();
-    const folders = [folder];
-    await walk(fs, folder, {
-      onFile: (path) => paths.add(path),
-      onFolder: (path) => folders.push(`${folder}/${path}`) > 0,
-    }).catch(tolerate(...MISSING));
-
+    const { paths, folders } = await this.contentsOf(folder);
     const putBack = (path: string, name: string) =>
       fs.moveNew(`${folder}/${path}`, `${root}/${name}`).catch(tolerate(...MISSING));
     await mapOverlapped([...paths], fs.overlap, async (path) => {
@@ -142,7 +182,7 @@ export class Claims {
         return;
       }
     });
-    for (const path of folders.reverse()) await fs.removeFolder(path);
+    for (const path of folders) await fs.removeFolder(path);
   }
 
   private async putMarkerBack(from: string, to: string): Promise<void> {

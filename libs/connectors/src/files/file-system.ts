@@ -10,6 +10,7 @@ export interface Facts {
   changedMs?: number;
   /** Tells its file system from others, where the transport does. */
   device?: number;
+  inode?: number;
 }
 
 export interface Entry {
@@ -25,6 +26,8 @@ export interface WholeFile {
 export interface Watch {
   /** The names that came, went or were written to since the last call. Nothing once it has lost track of them. */
   changed(): Promise<string[] | undefined>;
+  /** In place of `changed`: the same names, each with whether it has been written to since it last came or went. */
+  written(): Promise<Map<string, boolean> | undefined>;
   close(): void;
 }
 
@@ -34,8 +37,6 @@ export interface OpenFile {
   readonly depth: number;
   /** May give less than was asked for, and nothing only at the end. */
   read(offset: number, sizeBytes: number): Promise<Buffer>;
-  /** Reads from the start, and takes the facts afterwards, in one round trip. */
-  readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]>;
   write(offset: number, block: Buffer): Promise<void>;
   facts(): Promise<Facts>;
   sync(): Promise<void>;

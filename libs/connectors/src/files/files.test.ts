@@ -45,6 +45,49 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
     expect((await buffer(mailbox.read('c1', file))).length).toBe(100_001);
   });
 
+  describe('a file with a checksum', () => {
+    async function watched(settings) {
+      here.put('a', 'start');
+      const handle = fs.openSync(`${here.root}/a`, 'a');
+      here.closeLater({ close: () => fs.closeSync(handle) });
+      const mailbox = await here.mailbox(settings);
+      const [listed] = await mailbox.list();
+      const exact = settings.after === 'keep';
+      const checksum = await mailbox.files.inspect(listed, undefined, (opened) => opened.checksum(5, exact));
+      const file = { ...listed, checksum };
+      await mailbox.claim('c1', [file]);
+      return { mailbox, file, append: (more) => fs.appendFileSync(handle, more) };
+    }
+
+    test.each(['archive', 'keep'])('is read as far as it was listed, with `after: %s`', async (after) => {
+      const { mailbox, file, append } = await watched({ after, settle: 60_000 });
+      append(' and more');
+      expect(await text(mailbox.read('c1', file))).toBe('start');
+    });
+
+    test.each([
+      ['the archive', {}, '.archive/a'],
+      ['an archive that has its name', { clash: true }, /^\.archive\/a-\w+$/],
+      ['`after: delete`', { after: 'delete' }, '.millrace/c1.taken/a'],
+      ['a short `archiveFor`', { archiveFor: 1000 }, '.millrace/c1.taken/a'],
+      ...(fs.existsSync('/dev/shm') ? [['another file system', { far: true }, '.millrace/c1.taken/a']] : []),
+    ])('stays within reach of its writer, with %s', async (_, { clash, far, ...settings }, place) => {
+      const archive = far ? fs.mkdtempSync('/dev/shm/millrace-') : `${here.root}/.archive`;
+      here.closeLater({ close: () => fs.rmSync(archive, { recursive: true, force: true }) });
+      if (clash) here.put('.archive/a', 'earlier');
+      const { mailbox, file, append } = await watched({ archive, ...settings });
+      const [at] = await mailbox.finish('c1', [{ file, readable: true }]);
+      expect(at).toMatch(place);
+      expect(await mailbox.finish('c1', [{ file, readable: true }])).toEqual([at]);
+      append(' and more');
+      expect(await mailbox.files.find({ path: 'a', at })).toMatchObject({ sizeBytes: 14 });
+      expect(await mailbox.claims()).toEqual([]);
+      for (const claimId of await mailbox.files.retained()) await mailbox.files.removeRetained(claimId);
+      expect(fs.readdirSync(`${here.root}/.millrace`)).toEqual([]);
+      expect(fs.existsSync(`${archive}/a`)).toBe(settings.after !== 'delete');
+    });
+  });
+
   test('an unknown claim is put back beside a newcomer, with its marker', async () => {
     here.put('a.csv', 'old');
     here.put('a.csv.done', '');

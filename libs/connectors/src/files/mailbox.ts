@@ -2,22 +2,25 @@ import { posix } from 'node:path';
 import type { FolderSource, SftpSource } from '#config';
 import { errorText } from '#core';
 import { folderPath, locationOf } from '../location';
-import { FileChangedError, FileGoneError, type Mailbox, type MailFile } from '../mailbox';
+import { FileGoneError, WATCH_MS, type Mailbox, type MailFile } from '../mailbox';
+import { Obstacles } from '../obstacles';
 import { mapOverlapped } from '../overlap';
 import { Selection } from '../selection';
 import { Archive } from './archive';
-import { Claims, isAsListed } from './claims';
-import { DENIED, type FileSystem, hasCode, MISSING, type OpenFile, versionOf } from './file-system';
-import { Obstacles } from '../obstacles';
-import { readRange } from './transfer';
+import { readClaimed } from './claimed-file';
+import { Claims, isAsListed, placeOf } from './claims';
+import { DENIED, type FileSystem, hasCode, versionOf } from './file-system';
+import { Inspector } from './inspector';
+import { RootFolder, type UseRecord } from './root-folder';
 import { type Look, Survey } from './survey';
 import { isVisible } from './walk';
 
-const SMALL_FILE_BYTES = 30_000;
-
 /** A mailbox in a folder or on an SFTP server. */
 export class FileMailbox implements Mailbox {
+  readonly files: Inspector;
   private readonly root: string;
+  /** A mailbox on a server is the partner's, and is never created. */
+  private readonly folder?: RootFolder;
   private readonly selection: Selection;
   private readonly obstacles = new Obstacles();
   private readonly survey: Survey;
@@ -30,11 +33,14 @@ export class FileMailbox implements Mailbox {
   constructor(
     private readonly fs: FileSystem,
     private readonly source: FolderSource | SftpSource,
+    use?: UseRecord,
   ) {
     this.root = folderPath(source.path);
     this.selection = new Selection(source);
     this.survey = new Survey(fs, this.root, source.after !== 'keep');
     this.held = new Claims(fs, this.root, source.marker, this.selection, this.obstacles);
+    this.files = new Inspector(fs, this.root, source, this.held, this.obstacles);
+    this.folder = use && fs.local ? new RootFolder(fs, source, use) : undefined;
     this.archive = this.archiveAt(source.archive);
     this.unreadable = this.archiveAt(source.unreadable);
   }
@@ -44,7 +50,7 @@ export class FileMailbox implements Mailbox {
   }
 
   async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
-    const { fs, root, selection, obstacles, survey } = this;
+    const { root, selection, obstacles, survey } = this;
     const { recursive, marker } = this.source;
     const excluded = [this.archive.root, this.unreadable.root];
     if (excluded.includes(root)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
@@ -63,13 +69,9 @@ export class FileMailbox implements Mailbox {
       onFolder: (path) => recursive && path !== 'lost+found' && !excluded.includes(posix.join(root, path)),
       onDenied: (path, error) => obstacles.add(path, errorText(error)),
     };
-    try {
-      await survey.look(look, thorough);
-      this.unwanted = unwanted;
-    } catch (error) {
-      if (!fs.local || !hasCode(error, ['ENOENT'])) throw error;
-      await fs.makeFolder(root);
-    }
+    await this.folder?.require();
+    await this.files.around(files, () => survey.look(look, thorough));
+    this.unwanted = unwanted;
     return selection.ready(files);
   }
 
@@ -77,57 +79,33 @@ export class FileMailbox implements Mailbox {
     return this.obstacles.describe();
   }
 
-  claim(claimId: string, files: MailFile[]): Promise<boolean[]> {
+  async claim(claimId: string, files: MailFile[]): Promise<boolean[]> {
     const { fs, root } = this;
+    await this.folder?.require();
     if (this.source.after !== 'keep') return this.held.take(claimId, files);
-    return mapOverlapped(files, fs.overlap, async (file) => isAsListed(await fs.facts(`${root}/${file.path}`), file));
+    return mapOverlapped(files, fs.overlap, async (file) => isAsListed(await fs.facts(placeOf(root, file)), file));
   }
 
-  async *read(claimId: string, file: MailFile): AsyncGenerator<Buffer> {
-    const path = `${this.source.after === 'keep' ? this.root : this.held.folderOf(claimId)}/${file.path}`;
-    let open: OpenFile;
-    try {
-      const content = file.sizeBytes <= SMALL_FILE_BYTES ? await this.readSmall(path, file) : undefined;
-      if (content?.length) yield content;
-      if (content) return;
-      open = await this.fs.open(path, 'read');
-    } catch (error) {
-      throw await this.whyUnopened(error, file);
-    }
-    try {
-      const before = await open.facts();
-      if (!isAsListed(before, file)) {
-        if (before.kind !== 'file' || this.source.after === 'keep') {
-          throw new FileGoneError(`${file.path} was replaced before it was read.`);
-        }
-        if (Math.abs(Date.now() - before.modifiedMs) < this.source.settle) throw changed(file);
-      }
-      const readBytes = yield* readRange(open, 0, before.sizeBytes);
-      if (readBytes < before.sizeBytes || versionOf(await open.facts()) !== versionOf(before)) throw changed(file);
-    } finally {
-      await open.close().catch(() => undefined);
-    }
+  read(claimId: string, file: MailFile): AsyncIterable<Buffer> {
+    const { fs, root, source } = this;
+    const path = source.after === 'keep' ? placeOf(root, file) : `${this.held.folderOf(claimId)}/${file.path}`;
+    return readClaimed(fs, path, file, source, (error) => this.whyUnopened(error, file));
   }
 
-  /** The usual case in the fewest calls: the whole content, if the file is still as it was listed. */
-  private readSmall(path: string, file: MailFile): Promise<Buffer | undefined> {
-    return this.fs.withFile(path, 'read', async (open) => {
-      const [content, facts] = await open.readThenFacts(file.sizeBytes + 1);
-      return content.length === file.sizeBytes && isAsListed(facts, file) ? content : undefined;
-    });
-  }
-
-  private async whyUnopened(error: unknown, file: MailFile): Promise<unknown> {
-    if (!hasCode(error, [...MISSING, ...DENIED, 'ELOOP', 'EISDIR', 'ESPIPE', 'ENXIO'])) return error;
+  /** A file is gone only if the mailbox that held it is there. */
+  private async whyUnopened(error: unknown, file: MailFile): Promise<Error> {
+    await this.folder?.require();
     if (!(await this.fs.facts(`${this.root}/.`)))
       return new Error(`The mailbox ${locationOf(this.source)} is missing.`);
+    if (this.source.after !== 'keep') await this.held.requireHome();
     return new FileGoneError(`${file.path} cannot be opened: ${errorText(error)}`, { cause: error });
   }
 
-  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<void> {
-    const { fs } = this;
-    const { after, marker } = this.source;
-    if (after === 'keep') return;
+  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<(string | undefined)[]> {
+    const { fs, root } = this;
+    const { after, marker, archiveFor = Infinity } = this.source;
+    if (after === 'keep') return [];
+    await this.folder?.require();
     if (files.some(({ readable }) => readable)) await this.held.requireHome();
     const folder = this.held.folderOf(claimId);
     const pathsOf = (wanted: boolean) =>
@@ -135,18 +113,32 @@ export class FileMailbox implements Mailbox {
     const remove = (paths: string[]) => mapOverlapped(paths, fs.overlap, (path) => fs.remove(`${folder}/${path}`));
 
     if (marker) await remove(files.map(({ file }) => file.path + marker));
-    if (after === 'delete') await remove(pathsOf(true));
-    else await this.archive.store(claimId, folder, pathsOf(true));
+    // Once a file is removed, what its writer adds through an open handle is lost without a trace.
+    const watched = new Set(files.flatMap(({ file, readable }) => (readable && file.checksum ? file.path : [])));
+    const retained = new Archive(fs, this.held.retainedFolderOf(claimId));
+    const stored = after === 'delete' ? [...watched] : pathsOf(true);
+    if (after === 'delete') await remove(pathsOf(true).filter((path) => !watched.has(path)));
+    const places = await (after === 'delete'
+      ? retained.store(claimId, folder, stored)
+      : this.archive.store(claimId, folder, stored, {
+          original: (path) => (watched.has(path) ? retained : undefined),
+          copied: archiveFor < WATCH_MS,
+        }));
     await this.unreadable.store(claimId, folder, pathsOf(false)).catch((error: unknown) => {
       // A file that cannot be opened cannot be copied to another file system, but it can still be moved on its own.
       if (!hasCode(error, DENIED)) throw error;
       return this.archiveAt('.unreadable').store(claimId, folder, pathsOf(false));
     });
     await this.held.end(claimId);
+
+    const placeByPath = new Map(stored.map((path, at) => [path, places[at] as string]));
+    return files.map(({ file: { path } }) =>
+      watched.has(path) ? withinMailbox(root, placeByPath.get(path) as string, this.source.archive) : undefined,
+    );
   }
 
   claims(): Promise<string[]> {
-    return this.source.after === 'keep' ? Promise.resolve([]) : this.held.ids();
+    return this.held.ids();
   }
 
   restore(claimId: string): Promise<void> {
@@ -161,10 +153,13 @@ export class FileMailbox implements Mailbox {
 
   close(): Promise<void> {
     this.survey.close();
+    this.files.close();
     return this.fs.close();
   }
 }
 
-function changed(file: MailFile): Error {
-  return new FileChangedError(`${file.path} is still being written to.`);
+/** A place that moves with the mailbox is given from there. */
+function withinMailbox(root: string, place: string, archive: string): string {
+  if (place.startsWith(`${root}/`)) return place.slice(root.length + 1);
+  return posix.isAbsolute(archive) ? place : posix.relative(root, place);
 }

@@ -36,8 +36,8 @@ const WRITTEN_AT_ONCE = 32;
 const MOUNTS_VALID_MS = 30_000;
 const NO_THROW = { throwIfNoEntry: false };
 
-function factsOf({ mode, size, mtimeMs, ctimeMs, dev }: Stats): Facts {
-  return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs, device: dev };
+function factsOf({ mode, size, mtimeMs, ctimeMs, dev, ino }: Stats): Facts {
+  return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs, device: dev, inode: ino };
 }
 
 class LocalFile implements OpenFile {
@@ -56,10 +56,6 @@ class LocalFile implements OpenFile {
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
     const block = spares.take(sizeBytes);
     return filledPart(block, await this.transfer('read', block, offset));
-  }
-
-  async readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]> {
-    return [await this.read(0, sizeBytes), await this.facts()];
   }
 
   async write(offset: number, block: Buffer): Promise<void> {

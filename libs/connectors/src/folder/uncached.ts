@@ -108,10 +108,6 @@ export class UncachedFile implements OpenFile {
     await this.cached.write(offset + writtenBytes, block.subarray(writtenBytes));
   }
 
-  readThenFacts(sizeBytes: number): ReturnType<OpenFile['readThenFacts']> {
-    return this.cached.readThenFacts(sizeBytes);
-  }
-
   facts(): ReturnType<OpenFile['facts']> {
     return this.cached.facts();
   }

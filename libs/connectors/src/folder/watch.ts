@@ -29,26 +29,31 @@ function identityOf(folder: string): string {
 export class FolderWatch implements Watch {
   private readonly identity: string;
   private readonly watcher: FSWatcher;
-  private names = new Set<string>();
+  private names = new Map<string, boolean>();
 
   constructor(private readonly folder: string) {
     mostEventsInTurn ??= Math.ceil(0.75 * Number(readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8')));
     this.identity = identityOf(folder);
-    this.watcher = watch(systemPath(folder), { persistent: false, encoding: 'latin1' }, (_, name) => {
-      if (name === null || this.names.add(name).size > MOST_NAMES) this.close();
+    this.watcher = watch(systemPath(folder), { persistent: false, encoding: 'latin1' }, (event, name) => {
+      if (name === null || this.names.set(name, event === 'change').size > MOST_NAMES) this.close();
       countEvent();
     }).on('error', () => this.close());
     watches.add(this);
   }
 
   async changed(): Promise<string[] | undefined> {
+    const names = await this.written();
+    return names && [...names.keys()];
+  }
+
+  async written(): Promise<Map<string, boolean> | undefined> {
     // The second turn has a look at the queue behind it, wherever in its turn this began.
     await nextTurn();
     await nextTurn();
     if (!watches.has(this) || identityOf(this.folder) !== this.identity) return undefined;
     const { names } = this;
-    this.names = new Set();
-    return Array.from(names, nameFromLatin1);
+    this.names = new Map();
+    return new Map(Array.from(names, ([name, written]) => [nameFromLatin1(name), written]));
   }
 
   close(): void {

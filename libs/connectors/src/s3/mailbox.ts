@@ -110,10 +110,10 @@ export class S3Mailbox implements Mailbox {
     }
   }
 
-  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<void> {
+  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<undefined[]> {
     const { bucket } = this;
     const { after, marker } = this.source;
-    if (after === 'keep') return;
+    if (after === 'keep') return [];
     await mapOverlapped(files, OVERLAP, async ({ file, readable }) => {
       try {
         if (!readable || after === 'archive') await this.copy(claimId, file, readable ? this.archive : this.unreadable);
@@ -126,6 +126,7 @@ export class S3Mailbox implements Mailbox {
       if (marker) await bucket.remove(bucket.prefix + file.path + marker);
       await bucket.remove(bucket.prefix + file.path, etagOf(file));
     });
+    return [];
   }
 
   /** Copies the claimed content to a free name in `folder`, unless that was done before or the content is gone. */

@@ -5,6 +5,7 @@ import {
   codedError,
   DENIED,
   type Entry,
+  examine,
   type Facts,
   type FileSystem,
   hasCode,
@@ -14,7 +15,7 @@ import {
 } from '../files/file-system';
 import { closingAfter } from '../files/transfer';
 import { allEnded, mapOverlapped } from '../overlap';
-import { explainWriteFailure, factsOf, SftpFile } from './file';
+import { explainWriteFailure, factsOf, hasType, SftpFile } from './file';
 import { Pool } from './pool';
 import type { Account, Request } from './session';
 
@@ -22,6 +23,8 @@ import type { Account, Request } from './session';
 const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
 /** A quarter of the handles that a pool allows, so that the server has work while a group's answers travel. */
 const WRITTEN_TOGETHER = 20;
+/** A listing's text for an entry begins as that of `ls -l` does, on most servers. */
+const LISTED_TYPE = /^[-dlbcps](?=[-r][-w][-xsS])/;
 const FLAGS = { read: 'r', write: 'w', create: 'wx' } as const;
 
 export class SftpFileSystem implements FileSystem {
@@ -42,7 +45,19 @@ export class SftpFileSystem implements FileSystem {
     return (await this.pool.session()).isOpenSsh;
   }
 
-  list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
+  async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    const untyped: string[] = [];
+    for (const { filename: name, longname, attrs } of await this.readFolder(folder, wanted)) {
+      const type = hasType(attrs) ? '' : LISTED_TYPE.exec(longname)?.[0];
+      if (type === undefined) untyped.push(name);
+      else entries.push({ name, facts: factsOf(attrs, type === '-' ? 'file' : type === 'd' ? 'folder' : 'other') });
+    }
+    const others = untyped.filter((name) => name !== '.' && name !== '..');
+    return others.length > 0 ? entries.concat(await examine(this, folder.replace(/\/$/, ''), others)) : entries;
+  }
+
+  private readFolder(folder: string, wanted: (name: string) => boolean): Promise<Iterable<FileEntry>> {
     return this.pool.gate.pass(async () => {
       const session = await this.pool.session();
       const what = `list ${folder}`;
@@ -50,26 +65,36 @@ export class SftpFileSystem implements FileSystem {
       return closingAfter(new SftpFile(session, handle, folder, 'read'), async () => {
         const nextPage = () =>
           session.request<FileEntry[]>(what, (sftp, done) => sftp.readdir(handle, done)).catch(tolerate('EOF'));
-        const entries = new Map<string, Facts>();
+        const entries = new Map<string, FileEntry>();
         // A page holds about 100 names, so a long listing asks for more and more of them in one round trip.
         for (let count = 2; ; count = Math.min(32, count * 2)) {
           const pages = await Promise.all(Array.from({ length: count }, nextPage));
-          for (const { filename, attrs } of pages.flatMap((page) => page ?? [])) {
-            if (!filename.includes('/') && wanted(filename)) entries.set(filename, factsOf(attrs));
+          for (const entry of pages.flatMap((page) => page ?? [])) {
+            if (!entry.filename.includes('/') && wanted(entry.filename)) entries.set(entry.filename, entry);
           }
-          if (pages.includes(undefined)) return Array.from(entries, ([name, facts]) => ({ name, facts }));
+          if (pages.includes(undefined)) return entries.values();
         }
       });
     });
   }
 
-  facts(path: string): Promise<Facts | undefined> {
+  async facts(path: string): Promise<Facts | undefined> {
     // Some servers know no "." in a path. `stat` follows a link to the folder just as well.
     const [call, plain] = path.endsWith('/.') ? (['stat', posix.dirname(path)] as const) : (['lstat', path] as const);
-    return this.request<Attributes>(`examine ${plain}`, (sftp, done) => sftp[call](plain, done)).then(
-      factsOf,
-      tolerate('ENOENT'),
-    );
+    const attributes = await this.request<Attributes>(`examine ${plain}`, (sftp, done) =>
+      sftp[call](plain, done),
+    ).catch(tolerate('ENOENT'));
+    if (!attributes) return undefined;
+    return factsOf(attributes, !hasType(attributes) && (await this.canList(plain)) ? 'folder' : 'file');
+  }
+
+  private async canList(path: string): Promise<boolean> {
+    const session = await this.pool.session();
+    const handle = await session
+      .request<Buffer>(`list ${path}`, (sftp, done) => sftp.opendir(path, done))
+      .catch(tolerate(...REFUSALS, 'EINVAL'));
+    if (handle) await new SftpFile(session, handle, path, 'read').close();
+    return handle !== undefined;
   }
 
   async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {

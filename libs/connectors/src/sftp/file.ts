@@ -1,3 +1,4 @@
+import { constants } from 'node:fs';
 import type { Attributes } from 'ssh2';
 import { errorText, filledPart, KiB, MiB, spares } from '#core';
 import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
@@ -17,8 +18,15 @@ const MOST_READS = 64;
  */
 const WRITE_BYTES = 64 * KiB;
 
-export function factsOf({ mode, size, mtime }: Partial<Attributes>): Facts {
-  return { kind: mode === undefined ? 'file' : kindOf(mode), sizeBytes: size ?? 0, modifiedMs: (mtime ?? 0) * 1000 };
+/** Some servers give a file's permissions without its type, or no mode at all. */
+export function hasType({ mode = 0 }: Partial<Attributes>): boolean {
+  return (mode & constants.S_IFMT) !== 0;
+}
+
+/** `untold` is the kind where the attributes do not say. */
+export function factsOf(attributes: Partial<Attributes>, untold: Facts['kind'] = 'file'): Facts {
+  const { mode = 0, size = 0, mtime = 0 } = attributes;
+  return { kind: hasType(attributes) ? kindOf(mode) : untold, sizeBytes: size, modifiedMs: mtime * 1000 };
 }
 
 /** OpenSSH answers a full disk with the one word "Failure". */
@@ -64,11 +72,6 @@ export class SftpFile implements OpenFile {
       ),
     );
     return filledPart(block, readBytes);
-  }
-
-  /** A server handles the requests for one file in the order sent. */
-  readThenFacts(sizeBytes: number): Promise<[Buffer, Facts]> {
-    return Promise.all([this.read(0, sizeBytes), this.facts()]);
   }
 
   write(offset: number, block: Buffer): Promise<void> {

@@ -15,6 +15,11 @@ export const mailboxDefaults = {
   unreadable: '.unreadable',
 };
 
+function useInMemory() {
+  let kept;
+  return { load: async () => kept, save: async (use) => void (kept = use) };
+}
+
 /** A folder as a partner sees it. */
 export function folderAt(root) {
   const at = (name) => path.join(root, name);
@@ -101,7 +106,7 @@ export function usePlace(kind) {
       return connector;
     },
     mailbox: async (settings = {}) =>
-      here.closeLater(await openMailbox({ ...here.settings, ...mailboxDefaults, ...settings })),
+      here.closeLater(await openMailbox({ ...here.settings, ...mailboxDefaults, ...settings }, useInMemory())),
     sender: async ({ order = 'key', ...settings } = {}) =>
       here.closeLater(
         await openSender({ order, target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', ...settings } }),

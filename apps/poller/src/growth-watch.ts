@@ -1,0 +1,152 @@
+import { mapOverlapped, WATCH_MS, type MailboxFiles } from '#connectors';
+import type { TakenFile, Watch, WatchedFile } from '#store';
+
+/** In one mailbox. Beyond it, the oldest watches end early. */
+const MOST_WATCHED = 200_000;
+/** How many files are examined in a second, at most. Half of them are the newest, and the others take turns. */
+const EXAMINED_ON_DISK = 2000;
+const EXAMINED_ON_SERVER = 200;
+/** A look after a long pause does not make up for all of it. */
+const MOST_SECONDS = 10;
+const AT_ONCE = 32;
+
+interface Group extends Omit<Watch, 'files'> {
+  files: Watched[];
+  atMs: number;
+  /** Takes it out of the store. */
+  remove(): Promise<void>;
+}
+
+export interface Watched extends WatchedFile {
+  group: Group;
+}
+
+/** One mailbox's files of the last hour, which a writer that still has them open may add to. */
+export class GrowthWatch {
+  /** By intake, oldest first. */
+  private readonly groups = new Map<string, Group>();
+  /** The latest file that had each path. */
+  private readonly byPath = new Map<string, Watched>();
+  /** The files that have been put away, by where they lie. */
+  private readonly byPlace = new Map<string, Watched>();
+  private inTurn = this.byPlace.values();
+  private newest: Watched[] = [];
+  private growing = new Set<Watched>();
+  private count = 0;
+  private examinedMs = 0;
+  private readonly perSecond: number;
+
+  constructor(
+    private readonly files: Pick<MailboxFiles, 'find'>,
+    isOnDisk: boolean,
+    private readonly most = MOST_WATCHED,
+  ) {
+    this.perSecond = isOnDisk ? EXAMINED_ON_DISK : EXAMINED_ON_SERVER;
+  }
+
+  has(intake: string): boolean {
+    return this.groups.has(intake);
+  }
+
+  latest(path: string): Watched | undefined {
+    return this.byPath.get(path);
+  }
+
+  /** Whether a file that `grown` gave has not been taken since. */
+  isDue({ at = '', earlier }: TakenFile): boolean {
+    return this.byPlace.get(at)?.group.intake === earlier?.intake;
+  }
+
+  add(watch: Watch, atMs: number, remove: () => Promise<void>): void {
+    const replaced = this.groups.get(watch.intake);
+    if (replaced) this.drop(replaced);
+    for (const [intake, path] of watch.follows) {
+      const earlier = this.groups.get(intake)?.files.find((file) => file.path === path);
+      if (earlier) this.forget(earlier);
+    }
+    const group: Group = { ...watch, files: [], atMs, remove };
+    group.files = watch.files.map(({ path, sizeBytes, checksum, lead, at }) => ({
+      path,
+      sizeBytes,
+      checksum,
+      lead,
+      at,
+      group,
+    }));
+    this.groups.set(group.intake, group);
+    this.count += group.files.length;
+    for (const file of group.files) {
+      if ((this.byPath.get(file.path)?.group.intake ?? '') < group.intake) this.byPath.set(file.path, file);
+      if (file.at === undefined) continue;
+      this.byPlace.set(file.at, file);
+      this.newest.push(file);
+    }
+    if (this.newest.length > 2 * this.perSecond) this.newest = this.newest.slice(-this.perSecond);
+  }
+
+  /** Gives the files that are known to have grown, as they are now, and ends the watches whose time is up. */
+  async grown(thorough: boolean): Promise<TakenFile[]> {
+    await this.expire();
+    const examined = new Set([...this.growing, ...(thorough ? this.byPlace.values() : this.nextToExamine())]);
+    const grown = await this.examine([...examined].filter((file) => this.byPlace.get(file.at ?? '') === file));
+    this.growing = new Set(grown.keys());
+    return [...grown.values()];
+  }
+
+  private nextToExamine(): Watched[] {
+    const seconds = Math.min(MOST_SECONDS, (Date.now() - this.examinedMs) / 1000);
+    if (seconds < 0.5) return [];
+    this.examinedMs = Date.now();
+    const half = Math.ceil((seconds * this.perSecond) / 2);
+    const files = this.newest.slice(-half);
+    for (let left = Math.min(half, this.byPlace.size); left > 0;) {
+      const { value } = this.inTurn.next();
+      if (!value) this.inTurn = this.byPlace.values();
+      else {
+        files.push(value);
+        left--;
+      }
+    }
+    return files;
+  }
+
+  private async examine(files: Watched[]): Promise<Map<Watched, TakenFile>> {
+    const grown = new Map<Watched, TakenFile>();
+    await mapOverlapped(files, AT_ONCE, async (file) => {
+      const { sizeBytes, checksum, lead, group } = file;
+      const now = await this.files.find(file);
+      if (!now || now.sizeBytes <= sizeBytes) return;
+      grown.set(file, { ...now, lead, earlier: { intake: group.intake, sizeBytes, checksum } });
+    });
+    return grown;
+  }
+
+  /** Each file is examined once more first, since it may have grown while no poller ran. */
+  private async expire(): Promise<void> {
+    for (const group of this.groups.values()) {
+      if (!group.done) continue;
+      if (group.atMs > Date.now() - WATCH_MS && this.count <= this.most) return;
+      // Without this one, the store would show the files that it took over as not yet taken.
+      if (group.follows.some(([intake]) => this.groups.has(intake))) continue;
+      const live = group.files.filter(
+        (file) => (file.at ? this.byPlace.get(file.at) : this.latest(file.path)) === file,
+      );
+      const grown = await this.examine(live);
+      for (const file of grown.keys()) this.growing.add(file);
+      if (grown.size > 0) continue;
+      await group.remove();
+      this.drop(group);
+    }
+  }
+
+  private drop(group: Group): void {
+    this.groups.delete(group.intake);
+    this.count -= group.files.length;
+    for (const file of group.files) this.forget(file);
+  }
+
+  private forget(file: Watched): void {
+    if (this.byPath.get(file.path) === file) this.byPath.delete(file.path);
+    if (file.at && this.byPlace.get(file.at) === file) this.byPlace.delete(file.at);
+  }
+}

@@ -1,0 +1,181 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MailboxFiles, OpenedFile } from '#connectors';
+import { formatSize, messageId, MiB, whole } from '#core';
+import { claimIdOf, StoreAwayError, type Box, type RouteStore, type TakenFile, type Taker, type Upload } from '#store';
+import type { Verdict } from './screening';
+
+/** Larger content is streamed to the spill or the store. */
+const HELD_BYTES = 8 * MiB;
+/** Some servers remove a file a moment after it has been closed. */
+const REMOVAL_MS = 1000;
+const RETRY_MS = 1000;
+const LOST =
+  'it left the server while it was being taken, and did not reach the store. The server may let a file be read only once: ask the sender for it again';
+
+/** A file of an intake that is being claimed. */
+interface Taking {
+  box: Box;
+  inspector: MailboxFiles;
+  intake: string;
+  place: number;
+  file: TakenFile;
+  /** An earlier attempt may have opened it. */
+  isRepeat: boolean;
+}
+
+/** The server has failed, as opposed to the store or the spill. */
+class ReadError extends Error {}
+
+/**
+ * Some SFTP servers remove a file when it is opened, or once it has been read. There the first reading has to be the one
+ * that counts, so it goes to the store, and the splitter reads that copy.
+ */
+export class ReadOnceGuard {
+  private readonly reads = new Map<string, 'once' | 'again'>();
+  private open = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly taker: Taker,
+    private readonly stopping: AbortSignal,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.open > 0;
+  }
+
+  /** Only OpenSSH is trusted, and only once a file has stayed. */
+  async isNeeded(box: Box): Promise<boolean> {
+    if (box.source.kind !== 'sftp') return false;
+    return (await this.readsOf(box)) !== 'again' || !(await box.mailbox.files?.isOrdinary());
+  }
+
+  /** Gives the verdict of `judge` for a file that stays on the server, and for any other its entry with the copy. */
+  async inspect(taking: Taking, judge: (opened: OpenedFile) => Promise<Verdict>): Promise<Verdict> {
+    const { box, inspector, file, isRepeat } = taking;
+    const reads = await this.readsOf(box);
+    const mayGo = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
+    if (mayGo) {
+      const found = await inspector.find(file);
+      if (!found && isRepeat) return { ...file, gone: true, fault: LOST };
+      if (found?.version !== file.version || !(await this.hasRoomFor(taking))) return 'later';
+    }
+    this.stopping.throwIfAborted();
+    this.open++;
+    try {
+      return await this.read(taking, mayGo, judge);
+    } finally {
+      this.open--;
+    }
+  }
+
+  private async read(
+    taking: Taking,
+    mayGo: boolean,
+    judge: (opened: OpenedFile) => Promise<Verdict>,
+  ): Promise<Verdict> {
+    const { box, inspector, file } = taking;
+    const seen = await inspector.inspect(file, undefined, async (opened) => {
+      const isGone = await this.isGone(taking);
+      if (isGone) await this.note(box, 'once');
+      const copy = isGone || mayGo ? await this.copy(taking, opened) : undefined;
+      return { copy, verdict: isGone ? undefined : await judge(opened) };
+    });
+    if (!seen) return file;
+    const { copy, verdict } = seen;
+    const stays = async () =>
+      !(await this.isGone(taking)) && sleep(REMOVAL_MS).then(async () => !(await this.isGone(taking)));
+    if (copy && !(verdict && (await stays()))) return this.keep(taking, copy);
+    if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
+    await this.note(box, 'again');
+    return verdict ?? file;
+  }
+
+  /** Another poller may have claimed it meanwhile. */
+  private async isGone({ inspector, file, intake }: Taking): Promise<boolean> {
+    if (await inspector.find(file)) return false;
+    return !(await inspector.findClaimed(file, claimIdOf(this.store.route.name, intake)));
+  }
+
+  /** Whatever could refuse the content has to do so before the file is opened. */
+  private async hasRoomFor(taking: Taking): Promise<boolean> {
+    const { payloads, space } = this.store;
+    const { inspector, file } = taking;
+    const limits = this.store.limits();
+    if (payloads.spill && file.sizeBytes > HELD_BYTES) {
+      await this.discard(await payloads.upload(this.blobOf(taking), [Buffer.alloc(1)], 1, limits));
+      return true;
+    }
+    const largest = payloads.largestUpload(limits);
+    if (file.sizeBytes > largest) {
+      const cause = `the server may let it be read only once, and without store.spill the store takes ${formatSize(largest)}`;
+      inspector.passOver(file, `${cause}. Set store.spill`);
+      return false;
+    }
+    const { usedBytes } = await space.run<{ usedBytes: number }>('gauge', {});
+    if (usedBytes + file.sizeBytes < 0.9 * limits.memoryBytes) return true;
+    throw new Error(`the store has no room for ${file.path} now; set store.spill, or raise store.memory`);
+  }
+
+  private async copy(taking: Taking, opened: OpenedFile): Promise<Buffer | Upload> {
+    if (taking.file.sizeBytes <= HELD_BYTES) return whole(opened.readToEnd());
+    async function* content() {
+      try {
+        yield* opened.readToEnd();
+      } catch (cause) {
+        throw new ReadError((cause as Error).message, { cause });
+      }
+    }
+    return this.persist(taking, () =>
+      this.store.payloads.upload(this.blobOf(taking), content(), 1, this.store.limits()),
+    );
+  }
+
+  private async keep(taking: Taking, copy: Buffer | Upload): Promise<TakenFile> {
+    const { box, inspector, intake, place, file } = taking;
+    const attach: Buffer[] = [];
+    const upload = Buffer.isBuffer(copy)
+      ? await this.store.payloads.place(this.blobOf(taking), copy, 1, attach, false)
+      : copy;
+    const entry: TakenFile = { ...file, sizeBytes: upload.bytes, gone: true, copy: upload.id };
+    await this.persist(taking, () => this.taker.keepCopy(box.from, intake, place, entry, upload, attach));
+    await this.note(box, 'once');
+    await inspector.removeMarker(file);
+    return entry;
+  }
+
+  /** Tries for as long as the content is at hand. */
+  private async persist<T>({ box }: Taking, step: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await step();
+      } catch (error) {
+        if (error instanceof ReadError || error instanceof StoreAwayError) throw error;
+        this.store.problems.report(`source ${box.source.name}`, 'taking files', error);
+        await sleep(RETRY_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  private async discard({ id }: Upload): Promise<void> {
+    const { payloads, space } = this.store;
+    await (payloads.spill?.remove([payloads.spillName(id)]) ?? space.command('unlink', `payload:${id}`));
+  }
+
+  private blobOf({ intake, place }: Taking): string {
+    return `${messageId(this.store.route.name, intake, place)}!${randomUUID().slice(0, 8)}`;
+  }
+
+  private async readsOf({ source, line }: Box): Promise<'once' | 'again' | undefined> {
+    const reads = this.reads.get(line) ?? (await this.store.places.readsOf(source));
+    if (reads && !this.reads.has(line)) this.reads.set(line, reads);
+    return reads;
+  }
+
+  private async note({ source, line }: Box, reads: 'once' | 'again'): Promise<void> {
+    if (['once', reads].includes(this.reads.get(line) ?? '')) return;
+    this.reads.set(line, reads);
+    await this.store.places.noteReads(source, reads);
+  }
+}

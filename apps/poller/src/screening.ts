@@ -1,0 +1,154 @@
+import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
+import { MiB, whole } from '#core';
+import { AppendedRows, readsAsGzip, Wholeness, type Content } from '#formats';
+import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile } from '#store';
+import type { Watched } from './growth-watch';
+import { expectsPauses, PAUSE_MS } from './pauses';
+import type { ReadOnceGuard } from './read-once';
+import type { WatchList } from './watch-list';
+
+const AT_ONCE = 32;
+const MOST_BLANK_BYTES = 64;
+/** A grown file is read from its start, so the rest of a larger one waits until it has stopped growing. */
+const MOST_REREAD_BYTES = 64 * MiB;
+
+/** The file as it is to be claimed; or that it stays, either because its writer may go on, or for the next look. */
+export type Verdict = TakenFile | 'unfinished' | 'later';
+
+/** What is known of the file that had a name before. */
+interface Namesake {
+  watched: Watched;
+  /** For a table that is still within reach. */
+  table?: { lead: Buffer; modifiedMs: number };
+}
+
+/** A file's content after its `lead`, if it has one. */
+function contentOf({ lead, sizeBytes }: Pick<TakenFile, 'lead' | 'sizeBytes'>, opened: OpenedFile): Content {
+  if (!lead) return { sizeBytes, read: (offset, bytes) => opened.read(offset, bytes) };
+  const head = Buffer.from(lead, 'base64');
+  return {
+    sizeBytes: head.length + sizeBytes,
+    async *read(offset, bytes) {
+      const part = head.subarray(offset, offset + bytes);
+      if (part.length > 0) yield part;
+      yield* opened.read(Math.max(0, offset - head.length), bytes - part.length);
+    },
+  };
+}
+
+/** Looks into the files of a new intake before they are claimed: whether each is whole, and whether it continues another. */
+export class Screening {
+  private readonly wholeness: Wholeness;
+  private readonly appended?: AppendedRows;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly watches: WatchList,
+    private readonly guard: ReadOnceGuard,
+  ) {
+    this.wholeness = new Wholeness(store.route.read);
+    this.appended = AppendedRows.of(store.route.read);
+  }
+
+  /** Where no content can show that a file is whole, the way in which it came may. */
+  prepare({ source, mailbox }: Box): void {
+    if (expectsPauses(source) && !this.wholeness.canTell('')) mailbox.files?.noteMoves();
+  }
+
+  /** `copies` is given where an earlier attempt may have begun, and holds the files that it has copied. */
+  async screen(box: Box, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<Verdict[]> {
+    const inspector = box.mailbox.files;
+    const judges = expectsPauses(box.source) || files.some(({ earlier }) => earlier);
+    if (!inspector || !(judges || (await this.guard.isNeeded(box)))) return files;
+    const watch = judges ? await this.watches.current(box) : undefined;
+    const claimId = copies && claimIdOf(this.store.route.name, intake);
+
+    return mapOverlapped(files, AT_ONCE, async (file, place): Promise<Verdict> => {
+      const copied = copies?.[place];
+      if (copied) return JSON.parse(copied) as TakenFile;
+      // What an earlier attempt has moved stays in the claim.
+      const isClaimed = claimId !== undefined && (await inspector.findClaimed(file, claimId)) !== undefined;
+      if (file.at && !isClaimed && !watch?.isDue(file)) return 'later';
+      const watched = file.at ? undefined : watch?.latest(file.path);
+      const namesake = watched && (await this.namesakeOf(watched, inspector));
+      if (watched && !namesake && !isClaimed) return 'later';
+      const judge = (opened: OpenedFile) =>
+        judges ? this.judge(box, file, opened, namesake, isClaimed) : Promise.resolve(file);
+      if (isClaimed || file.at || !(await this.guard.isNeeded(box)))
+        return (await inspector.inspect(file, claimId, judge)) ?? file;
+      return this.guard.inspect({ box, inspector, intake, place, file, isRepeat: copies !== undefined }, judge);
+    });
+  }
+
+  /** Gives nothing while that file is being put away, and cannot be found. */
+  private async namesakeOf(watched: Watched, inspector: MailboxFiles): Promise<Namesake | undefined> {
+    const { appended, store } = this;
+    const { intake, kept, done } = watched.group;
+    if (kept || !appended || readsAsGzip(store.route.read, watched.path)) return { watched };
+    const claimId = done ? undefined : claimIdOf(store.route.name, intake);
+    const found = await (claimId ? inspector.findClaimed(watched, claimId) : inspector.find(watched));
+    const lead =
+      found &&
+      (await inspector.inspect(found, claimId, (opened) =>
+        appended.leadOf(contentOf({ lead: watched.lead, sizeBytes: found.sizeBytes }, opened)),
+      ));
+    if (lead) return { watched, table: { lead, modifiedMs: found.modifiedMs } };
+    return done || !(await readIntake(store.space, intake))?.intake.watch ? { watched } : undefined;
+  }
+
+  private async judge(
+    { source }: Box,
+    listed: TakenFile,
+    opened: OpenedFile,
+    namesake: Namesake | undefined,
+    isClaimed: boolean,
+  ): Promise<Verdict> {
+    const { quietAtMs = 0, movedIn, ...facts } = listed;
+    const file: TakenFile = { ...facts, ...(await this.relationOf(listed, opened, namesake)) };
+    if (!isClaimed && Date.now() < quietAtMs && !file.blank) {
+      const isWhole = this.wholeness.canTell(file.path)
+        ? await this.wholeness.isEvident(file.path, contentOf(file, opened))
+        : movedIn;
+      if (!isWhole || (file.earlier && file.sizeBytes > MOST_REREAD_BYTES)) return 'unfinished';
+    }
+    // A kept file may be written anew with a change anywhere in it, so all of it counts. That is too much for old ones.
+    const isKept = source.after === 'keep';
+    if (!isKept || file.modifiedMs > Date.now() - WATCH_MS)
+      file.checksum = await opened.checksum(file.sizeBytes, isKept);
+    return file;
+  }
+
+  /** How the file stands to what went out before. */
+  private async relationOf(file: TakenFile, opened: OpenedFile, namesake?: Namesake): Promise<Partial<TakenFile>> {
+    const { watched, table } = namesake ?? {};
+    const { earlier } = file;
+    if (earlier) {
+      if (await opened.matches(earlier.checksum, earlier.sizeBytes)) return this.restOf(file, earlier);
+      const fault = `it was rewritten after its first ${earlier.sizeBytes} bytes had been taken, so what went out differs from it. A retry delivers all of it`;
+      return { fault, lead: undefined };
+    }
+    if (!watched) return {};
+    if (watched.group.kept) {
+      const { sizeBytes, checksum, group } = watched;
+      const hasGrown = file.sizeBytes > sizeBytes && (await opened.matches(checksum, sizeBytes));
+      return hasGrown ? this.restOf(file, { intake: group.intake, sizeBytes, checksum }) : {};
+    }
+    const isShort = file.sizeBytes <= MOST_BLANK_BYTES && this.store.route.read.format !== 'raw';
+    const isBlank = isShort && /^\s+$/.test(String(await whole(opened.read(0, file.sizeBytes))));
+    if (!table) return isBlank ? { blank: true } : {};
+    const follows = isBlank ? 'certain' : await this.appended?.follow(table.lead, contentOf(file, opened));
+    if (!follows) return {};
+    if (follows === 'certain' || file.modifiedMs - table.modifiedMs < PAUSE_MS)
+      return { lead: table.lead.toString('base64') };
+    return {
+      fault:
+        'it may be further rows of the file that had its name before, without their header. If so, correct it by adding the header. If it is a table of its own, retry it',
+    };
+  }
+
+  private restOf({ sizeBytes }: TakenFile, earlier: NonNullable<TakenFile['earlier']>): Partial<TakenFile> {
+    if (this.store.route.read.format !== 'raw') return { earlier };
+    const fault = `it went out cut, with ${earlier.sizeBytes} bytes, and has grown to ${sizeBytes} since. A retry delivers all of it`;
+    return { earlier, fault };
+  }
+}

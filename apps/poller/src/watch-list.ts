@@ -1,0 +1,69 @@
+import { WATCH_MS } from '#connectors';
+import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile } from '#store';
+import { GrowthWatch } from './growth-watch';
+import { Turns } from './turns';
+
+/** How soon this process hears of the files that another poller has put away. */
+const CATCH_UP_EVERY_MS = 5000;
+
+/** Keeps a `GrowthWatch` for each of a route's mailboxes up to date with the store. */
+export class WatchList {
+  private readonly log: WatchLog;
+  private readonly watches = new Map<Box, GrowthWatch>();
+  private readonly turns = new Turns();
+  private catchUpAtMs = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly mailboxes: Mailboxes,
+  ) {
+    this.log = new WatchLog(store.space);
+  }
+
+  expectNews(): void {
+    this.catchUpAtMs = 0;
+  }
+
+  /** As the store has it now. Gives nothing for a mailbox that the route no longer has. */
+  async current({ line, source }: Box): Promise<GrowthWatch | undefined> {
+    await this.catchUp();
+    const box = await this.mailboxes.onLine(line, source.name);
+    return box && this.watches.get(box);
+  }
+
+  /** The files that have grown since they were put away. Unless it is `thorough`, it examines a part of them. */
+  async grownIn(box: Box, thorough: boolean): Promise<TakenFile[]> {
+    if (!box.mailbox.files) return [];
+    if (Date.now() >= this.catchUpAtMs) await this.catchUp();
+    else await this.turns.take(() => Promise.resolve());
+    return this.watches.get(box)?.grown(thorough) ?? [];
+  }
+
+  /** Removes the files that were kept in a hidden folder for a watch that has ended. */
+  async removeUnwatched({ source, mailbox: { files } }: Box): Promise<void> {
+    // A mailbox that may only be read need not let its hidden folders be listed.
+    const retained = await (source.after === 'keep' ? files?.retained().catch(() => []) : files?.retained());
+    if (!files || !retained?.length) return;
+    await this.catchUp();
+    const prefix = claimIdOf(this.store.route.name, '');
+    for (const claimId of retained) {
+      const intake = claimId.slice(prefix.length);
+      if (!claimId.startsWith(prefix) || !/^[0-9a-z]{10}$/.test(intake)) continue;
+      if (![...this.watches.values()].some((watch) => watch.has(intake))) await files.removeRetained(claimId);
+    }
+  }
+
+  private catchUp(): Promise<void> {
+    this.catchUpAtMs = Date.now() + CATCH_UP_EVERY_MS;
+    return this.turns.take(async () => {
+      for await (const { id, atMs, watch } of this.log.news()) {
+        const box = await this.mailboxes.onLine(watch.line, watch.source);
+        if (box?.mailbox.files) {
+          const growth = this.watches.get(box) ?? new GrowthWatch(box.mailbox.files, box.source.kind === 'folder');
+          this.watches.set(box, growth);
+          growth.add(watch, atMs, () => this.log.remove(id));
+        } else if (watch.done && atMs < Date.now() - WATCH_MS) await this.log.remove(id);
+      }
+    });
+  }
+}

@@ -1,0 +1,76 @@
+import { sentRecordsOf, type RouteRules, type SentRecords } from '#batching';
+import { FileGoneError, type Mailbox } from '#connectors';
+import { KiB, MessageError, whole } from '#core';
+import { gunzipped } from '#formats';
+import { claimIdOf, describeMessage, type IntakeView, type RouteStore, type TakenFile } from '#store';
+import type { Arrival, Arrivals } from './arrivals';
+
+/** Small files are fetched ahead of their turn, this many at a time. */
+const AHEAD_FILES = 32;
+const SMALL_FILE_BYTES = 256 * KiB;
+
+async function* firstOf(chunks: AsyncIterable<Buffer> | Buffer[], sizeBytes: number): AsyncIterable<Buffer> {
+  for await (const chunk of chunks) {
+    if (chunk.length >= sizeBytes) return void (yield chunk.subarray(0, sizeBytes));
+    sizeBytes -= chunk.length;
+    yield chunk;
+  }
+}
+
+/** The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. */
+export function mailedArrivals(store: RouteStore, rules: RouteRules, view: IntakeView, mailbox: Mailbox): Arrivals {
+  const { route, payloads } = store;
+  const files = view.entries as TakenFile[];
+  const claimId = claimIdOf(route.name, view.id);
+  const fetched = new Map<number, Promise<Buffer | undefined>>();
+  let next = 0;
+
+  const read = (file: TakenFile): AsyncIterable<Buffer> =>
+    file.copy ? payloads.stream(file.copy, 0, file.sizeBytes) : mailbox.read(claimId, file);
+
+  async function* readAfter(lead: Buffer, file: TakenFile): AsyncIterable<Buffer> {
+    yield lead;
+    yield* read(file);
+  }
+
+  /** A file that cannot be read shows that again in its turn. */
+  async function sentOf({ content, facts }: Arrival, sentBytes: number): Promise<SentRecords | undefined> {
+    const chunks = firstOf(typeof content === 'function' ? content() : [content], sentBytes);
+    const isGzipped = rules.isGzipped(facts.name);
+    try {
+      const bytes = isGzipped ? gunzipped(chunks, route.read.maxExpandedBytes) : chunks;
+      return await sentRecordsOf(bytes, rules.openReader, rules.enveloped || isGzipped);
+    } catch (error) {
+      if (!(error instanceof FileGoneError)) throw error;
+    }
+  }
+
+  /** For a file that is more than its own bytes, read from their start. */
+  async function related(arrival: Arrival, file: TakenFile): Promise<Arrival> {
+    if (file.fault) return { ...arrival, fault: new (file.gone ? FileGoneError : MessageError)(file.fault) };
+    if (file.blank) return { ...arrival, isSpent: true };
+    const lead = Buffer.from(file.lead ?? '', 'base64');
+    const joined = { ...arrival, content: () => readAfter(lead, file), sizeBytes: lead.length + file.sizeBytes };
+    return { ...joined, sent: await sentOf(joined, lead.length + (file.earlier?.sizeBytes ?? 0)) };
+  }
+
+  const isPlain = ({ earlier, lead, blank, fault }: TakenFile) => !(earlier ?? lead ?? blank ?? fault);
+
+  return async (place) => {
+    for (next = Math.max(next, place); next < Math.min(place + AHEAD_FILES, files.length); next++) {
+      const file = files[next] as TakenFile;
+      // A failure here shows again when the file is streamed in its turn.
+      if (file.sizeBytes <= SMALL_FILE_BYTES && isPlain(file))
+        fetched.set(
+          next,
+          whole(read(file)).catch(() => undefined),
+        );
+    }
+    const file = files[place] as TakenFile;
+    const content = (await fetched.get(place)) ?? (() => read(file));
+    fetched.delete(place);
+    const { sizeBytes, gone: isOnlyCopy } = file;
+    const arrival = { place, ...describeMessage(route.name, view, place), content, sizeBytes, isOnlyCopy };
+    return isPlain(file) ? arrival : related(arrival, file);
+  };
+}

@@ -1,0 +1,135 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { startSftpGateway } from '../testing/sftp-gateway';
+import { delivered, MB, numbers, QUICK, wideLine } from './places';
+import { afterwards, ndjson, range, system, until } from './system';
+
+async function gatewayWith(habits) {
+  const gateway = await startSftpGateway(habits);
+  afterwards(() => gateway.stop());
+  return Object.assign(gateway, {
+    at(folder, more = {}) {
+      fs.mkdirSync(`${gateway.root}/${folder}`, { recursive: true });
+      return { sftp: { ...gateway.settings, path: `${gateway.root}/${folder}`, ...QUICK, ...more } };
+    },
+    put(path, content) {
+      fs.mkdirSync(dirname(`${gateway.root}/${path}`), { recursive: true });
+      fs.writeFileSync(`${gateway.root}/${path}`, content);
+    },
+    files: () =>
+      fs
+        .readdirSync(gateway.root, { recursive: true })
+        .filter((path) => fs.statSync(`${gateway.root}/${path}`).isFile()),
+  });
+}
+
+const routeFrom = (from, more = {}) => ({
+  from,
+  read: { format: 'ndjson' },
+  to: { out: { batch: { window: '100ms' }, folder: { path: 'out' } } },
+  ...more,
+});
+const wideLines = (count, first = 0) => range(count, first).map(wideLine).join('');
+const sorted = (mill) =>
+  numbers(mill)
+    .map(Number)
+    .sort((a, b) => a - b);
+
+test('files that can be read once arrive, with every `after`, where nothing can be renamed or created', async () => {
+  const gateway = await gatewayWith({ readsOnce: true, noRename: true, noMkdir: true });
+  const from = [
+    gateway.at('archive'),
+    gateway.at('delete', { after: 'delete', settle: '0s' }),
+    gateway.at('keep', { after: 'keep' }),
+    gateway.at('marked', { marker: '.done' }),
+  ];
+  const raw = {
+    from: [gateway.at('raw')],
+    read: { format: 'raw' },
+    to: { out: { folder: { path: 'raw', name: '{filename}' } } },
+  };
+  const mill = await system({ routes: { files: routeFrom(from), raw } });
+  const [large, broken] = [randomBytes(9 * MB), randomBytes(2 * MB)];
+  for (const n of range(90)) gateway.put(`${['archive', 'delete', 'keep'][n % 3]}/${n}`, ndjson([{ n }]));
+  gateway.put('marked/a', wideLines(400, 90));
+  gateway.put('marked/a.done', '');
+  gateway.put('archive/broken.gz', broken);
+  gateway.put('raw/large', large);
+  gateway.put('raw/empty', '');
+  const millrace = await mill.start();
+
+  await millrace.reaches(
+    'files',
+    (status) => delivered(490)(status) && status.dead === 1 && status.problems.length === 0,
+  );
+  await millrace.reaches('raw', delivered(2));
+  expect(sorted(mill)).toEqual(range(490));
+  expect(large.equals(fs.readFileSync(mill.path('raw/large')))).toBe(true);
+  const [letter] = (await millrace.call('/api/routes/files/dead')).body.entries;
+  const content = await (await fetch(`${millrace.url}/api/content/${letter.id}/download`)).arrayBuffer();
+  expect(broken.equals(Buffer.from(content))).toBe(true);
+  expect(gateway.files()).toEqual([]);
+  expect(await mill.server.call('KEYS', '*:blob:*-m*!*')).toEqual([]);
+});
+
+test('they outlast backpressure, SIGTERM and a killed splitter, and only one that is cut off is lost, by name', async () => {
+  const gateway = await gatewayWith({ readsOnce: true });
+  const mill = await system({
+    store: { spill: { folder: { path: 'spill' } } },
+    routes: { files: routeFrom([gateway.at('in')], { perJob: 2, backlog: { items: 1500 } }) },
+  });
+  gateway.put('in/0', wideLines(9000));
+  for (const n of range(6, 1)) gateway.put(`in/${n}`, wideLines(100, 8900 + 100 * n));
+  const poller = mill.spawn(['run', '--port', '0', '--role', 'poller']);
+  gateway.hangsUp = (moment, request) => void (request === 'READ' && !poller.child.killed && poller.kill('SIGTERM'));
+  expect(await poller.exited).toBe(0);
+  const [rest, splitter] = await Promise.all([mill.start('gateway,poller,repository'), mill.start('splitter')]);
+  await rest.reaches('files', ({ items }) => items >= 1500);
+  await splitter.kill();
+  await mill.start('splitter,delivery');
+  expect(await rest.reaches('files', delivered(9600))).toMatchObject({ dead: 0 });
+  expect(numbers(mill).map(Number)).toEqual(range(9600));
+
+  gateway.hangsUp = (moment, request) => request === 'READ';
+  gateway.put('in/cut-off', ndjson([{ n: -1 }]));
+  await rest.reaches('files', ({ dead, inFlight }) => dead === 1 && inFlight === 0);
+  const [letter] = (await rest.call('/api/routes/files/dead')).body.entries;
+  expect(letter.error).toMatch(/^cut-off: it left the server.*ask the sender/);
+});
+
+test('a server without FSTAT or type bits is served like any other, and a file there may still be read once', async () => {
+  const gateway = await gatewayWith({ noFstat: true, noTypeBits: true });
+  const from = [gateway.at('flat'), gateway.at('deep', { recursive: true, settle: '0s' })];
+  const mill = await system({ routes: { files: routeFrom(from) } });
+  gateway.put('flat/a', ndjson([{ n: 0 }]));
+  gateway.put('flat/below/a', ndjson([{ n: -1 }]));
+  gateway.put('deep/below/a', wideLines(400, 1));
+  const millrace = await mill.start();
+  await millrace.reaches('files', delivered(401));
+  expect(gateway.files().sort()).toEqual(['deep/.archive/below/a', 'flat/.archive/a', 'flat/below/a']);
+
+  gateway.habits.readsOnce = true;
+  gateway.put('flat/b', ndjson([{ n: 401 }]));
+  gateway.put('deep/b', ndjson([{ n: 402 }]));
+  expect(await millrace.reaches('files', delivered(403))).toMatchObject({ dead: 0, problems: [] });
+  expect(sorted(mill)).toEqual(range(403));
+});
+
+test('a server that removes a file once it is closed loses none, and one that is too large is not opened', async () => {
+  const gateway = await gatewayWith({});
+  const mill = await system({ store: { memory: '16MiB' }, routes: { files: routeFrom([gateway.at('in')]) } });
+  gateway.put('in/a', wideLines(100));
+  gateway.put('in/large', wideLines(9000));
+  let opened;
+  gateway.hangsUp = (moment, request, name) => {
+    if (request === 'READ') opened = `${gateway.root}/in/a`;
+    if (request === 'CLOSE' && opened && name) setTimeout(() => fs.rmSync(opened, { force: true }), 100);
+  };
+  const millrace = await mill.start();
+  await millrace.reaches('files', delivered(100));
+  await until('the obstacle', async () =>
+    /"large" cannot be taken.*Set store.spill/.test((await millrace.status('files')).problems[0].error),
+  );
+  expect([sorted(mill), gateway.files()]).toEqual([range(100), ['in/large']]);
+});

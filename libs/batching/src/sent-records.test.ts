@@ -1,0 +1,41 @@
+import { formatNamed, openReader } from '#formats';
+import { sentRecordsOf, UnsentRecords } from './sent-records';
+
+function collect(open, bytes, wrap = (sink) => sink) {
+  const found = [];
+  const reader = open(wrap({ item: ({ value }) => found.push(value), fault: () => undefined }, found));
+  reader.push(bytes);
+  reader.end();
+  return found;
+}
+
+const rows = (count, rowOf) => Array.from({ length: count }, (_, n) => rowOf(n)).join('');
+
+test.each([
+  ['csv', `id,text\r\n${rows(60, (n) => (n % 7 ? `${n},é${n}\r\n` : `${n},"a\n""b"""\r\n`))}`],
+  ['ndjson', rows(20, (n) => (n % 3 ? `{"n":${n}}\n` : `${n}25\n`))],
+  ['lines', rows(20, (n) => `line ${n}\n`)],
+])('wherever %s is cut, each record goes out whole once or is named as cut', async (format, text) => {
+  const open = openReader(formatNamed(format).readSettings.parse({ format }));
+  const bytes = Buffer.from(text);
+  const all = collect(open, bytes);
+  for (let size = text.indexOf('\n') + 1; size < bytes.length; size++) {
+    const start = bytes.subarray(0, size);
+    const first = collect(open, start);
+    const sent = await sentRecordsOf([start], open, false);
+    const errors = [];
+    const rest = collect(
+      open,
+      bytes,
+      (sink, found) => new UnsentRecords(sent, sink, ({ value }, error) => (found.push(value), errors.push(error))),
+    );
+    const wrong = first.slice(all.length - rest.length);
+    expect([size, ...first.slice(0, all.length - rest.length), ...rest]).toEqual([size, ...all]);
+    expect(errors).toEqual(wrong.slice(0, 1).map((value) => expect.stringContaining(JSON.stringify(value))));
+  }
+});
+
+test('nothing has gone out of an envelope that was not closed', async () => {
+  const open = openReader(formatNamed('json').readSettings.parse({ format: 'json' }));
+  expect(await sentRecordsOf([Buffer.from('[1,2,')], open, true)).toEqual({ sure: 0, last: [] });
+});

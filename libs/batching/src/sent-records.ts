@@ -1,0 +1,79 @@
+import { MessageError, pauseIfDue, stringifyJson, type Item } from '#core';
+import type { ItemSink, OpenReader } from '#formats';
+
+/** The records of a message that went out while it was shorter. */
+export interface SentRecords {
+  /** How many are sure to be the same in the longer message. */
+  sure: number;
+  /** Those after them, which the reader gave only because the message ended: an item's JSON, or null for a fault. */
+  last: (string | null)[];
+}
+
+const MOST_QUOTED = 300;
+
+/** Reads what went out once more. The same bytes give the same records, so nothing else has to be remembered of it. */
+export async function sentRecordsOf(
+  chunks: AsyncIterable<Buffer>,
+  openReader: OpenReader,
+  enveloped: boolean,
+): Promise<SentRecords> {
+  const sent: SentRecords = { sure: 0, last: [] };
+  let atEnd = false;
+  const reader = openReader({
+    item: ({ value }) => (atEnd ? sent.last.push(stringifyJson(value)) : sent.sure++),
+    fault: () => (atEnd ? sent.last.push(null) : sent.sure++),
+  });
+  try {
+    for await (const chunk of chunks) {
+      reader.push(chunk);
+      await pauseIfDue();
+    }
+    atEnd = true;
+    reader.end();
+  } catch (error) {
+    if (!(error instanceof MessageError)) throw error;
+    if (enveloped) return { sure: 0, last: [] };
+  }
+  return sent;
+}
+
+/** Passes on the records of a message that have not gone out. One that went out cut is given to `cut` instead. */
+export class UnsentRecords implements ItemSink {
+  private seen = 0;
+  /** How many of the message's records have gone out, as far as is known. */
+  count: number;
+
+  constructor(
+    private readonly sent: SentRecords,
+    private readonly sink: ItemSink,
+    private readonly cut: (record: Item, error: string) => void,
+  ) {
+    this.count = sent.sure + sent.last.length;
+  }
+
+  item(record: Item): void {
+    const cause = this.compare(() => stringifyJson(record.value));
+    if (cause === '') this.sink.item(record);
+    else if (cause) this.cut(record, `${cause}. This is the whole record; a retry delivers it as well`);
+  }
+
+  fault(error: string, content: Buffer): void {
+    const cause = this.compare(() => null);
+    if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content);
+  }
+
+  /** Gives nothing for a record that has gone out, and otherwise what went out in its place, which may be no text. */
+  private compare(present: () => string | null): string | undefined {
+    const at = this.seen++;
+    if (at >= this.count) return '';
+    const { sure, last } = this.sent;
+    if (at < sure || last[at - sure] === present()) return undefined;
+    this.count = at;
+    const text = last
+      .slice(at - sure)
+      .filter(Boolean)
+      .join(', ');
+    const quoted = text.length > MOST_QUOTED ? `${text.slice(0, MOST_QUOTED)}…` : text;
+    return text && `the file grew after it had been taken, and record ${at + 1} went out cut, as ${quoted}`;
+  }
+}
