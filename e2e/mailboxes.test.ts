@@ -137,7 +137,7 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
       },
     });
     const raw = {
-      from: [box.at('raw', QUICK)],
+      from: [box.at('raw', { ...QUICK, settle: '0s' })],
       read: { format: 'raw' },
       to: { out: box.at('passed', { name: '{filename}' }) },
     };

@@ -8,6 +8,7 @@ routes:
           name: valveworks # becomes {source} below
           path: ${SFTP_ROOT}/valveworks
           recursive: true
+          settle: 0s # this partner uploads under a temporary name and renames, so its files appear whole
           host: ${SFTP_HOST}
           port: ${SFTP_PORT:-22}
           user: ${SFTP_USER}
@@ -16,7 +17,7 @@ routes:
       - sftp:
           name: boltsupply
           path: ${SFTP_ROOT}/boltsupply
-          marker: .done # this partner's uploads can stall, so it says when one is complete
+          marker: .done # this one says when an upload is complete
           host: ${SFTP_HOST}
           port: ${SFTP_PORT:-22}
           user: ${SFTP_USER}
