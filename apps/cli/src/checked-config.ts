@@ -1,4 +1,4 @@
-import { inspectConfig, type Config, type Problem, type Route, type SettingPath } from '#config';
+import { inspectConfig, type Config, type Problem, type Route, type SettingPath, type Site } from '#config';
 import { errorText, UsageError } from '#core';
 import { openReader } from '#formats';
 import { createMapper } from '#mapping';
@@ -51,8 +51,8 @@ async function buildProblems(route: Route): Promise<Problem[]> {
  * As `loadConfig`, and also builds every route, which loads its `map` modules. The `UsageError` lists the warnings
  * among the errors.
  */
-export async function loadCheckedConfig(file: string, env: NodeJS.ProcessEnv = process.env): Promise<Config> {
-  const { config, routes, problems, describe } = inspectConfig(file, env);
+export async function loadCheckedConfig(file: string, site?: Site): Promise<Config> {
+  const { config, routes, problems, describe } = inspectConfig(file, process.env, site);
   const refused = new Set(
     problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
   );

@@ -22,5 +22,6 @@ export { exposureProblems, isLoopback } from './exposure';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export type { Problem, SettingPath } from './problem';
 export { successorOf, withReplaced } from './replaced';
+export type { Site } from './rules/places';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
 export { didYouMean } from './suggest';

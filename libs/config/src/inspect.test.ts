@@ -126,7 +126,7 @@ test.each([
   [file('batch: { totals: { weight: w } }'), 'is never written'],
   [file('retry: { delay: 10m }'), 'Raise maxDelay'],
   [http("url: 'https://a/', tls: { ca: none.pem }"), 'names no file'],
-  [sources("{ folder: { path: in, match: 'a/*.xml' } }"), 'recursive: true'],
+  [sources("{ folder: { path: in, match: '{a/*,*}.xml' } }"), 'recursive: true'],
 ])('warning %#: %j', (text, hint) => {
   const { warnings } = inspectText(text, 'm.yaml', {}).config;
   expect(warnings).toEqual([expect.stringMatching(/^m.yaml:\d+:\d+: warning: /)]);

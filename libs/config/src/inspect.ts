@@ -6,6 +6,7 @@ import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
 import { storeProblems } from './rules/connection';
 import { mailboxProblems } from './rules/mailboxes';
+import type { Site } from './rules/places';
 import { replacesProblems } from './rules/replaces';
 import { routeProblems } from './rules/route';
 import { configFile } from './schema/file';
@@ -39,7 +40,7 @@ function describeIn(written: WrittenFile, file: string, problems: Problem[]): st
 }
 
 /** Finds all that it can in one pass: the rules between settings are applied to each part that is right by itself. */
-export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv): Inspection {
+export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, site: Site = {}): Inspection {
   const written = new WrittenFile(text, env);
   const describe = (problems: Problem[]) => describeIn(written, file, problems);
   if (written.data === undefined) return { routes: [], problems: written.problems, describe };
@@ -61,7 +62,7 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv):
     ...storeProblems(store),
     ...replacesProblems(routes),
     ...routes.flatMap((route) => [...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined)]),
-    ...mailboxProblems({ file: path, store, routes }),
+    ...mailboxProblems({ file: path, store, routes }, site),
   );
 
   const valid = value && problems.every((problem) => problem.warning);

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { errorCode, errorText, UsageError } from '#core';
 import type { Config } from './config';
 import { inspectText, type Inspection } from './inspect';
+import type { Site } from './rules/places';
 
 function unreadable(file: string, error: unknown): string {
   if (errorCode(error) === 'EISDIR') return `${file} is a folder. Name the configuration file in it.`;
@@ -26,8 +27,8 @@ function readText(file: string): string {
 }
 
 /** Every error and warning of a configuration file. Throws a `UsageError` only if the file cannot be read. */
-export function inspectConfig(file: string, env: NodeJS.ProcessEnv = process.env): Inspection {
-  return inspectText(readText(file), file, env);
+export function inspectConfig(file: string, env: NodeJS.ProcessEnv = process.env, site?: Site): Inspection {
+  return inspectText(readText(file), file, env, site);
 }
 
 /** Throws a `UsageError` with one line for each error. Relative paths start at the folder of `file`. */

@@ -15,6 +15,12 @@ const usage = {
       variable: 'MILLRACE_HOST',
       default: '127.0.0.1',
     },
+    port: {
+      description: 'The port that it will listen on, to tell which URLs are its own',
+      value: 'PORT',
+      variable: 'MILLRACE_PORT',
+      default: '7400',
+    },
   },
   examples: ['millrace check', 'millrace check --config production.yaml --host 0.0.0.0'],
 } as const;
@@ -27,7 +33,9 @@ function flow({ name, from, read, to }: Route): [string, string] {
 
 export async function main(args: string[]): Promise<number> {
   const { options } = parseCommandLine(usage, args);
-  const config = await loadCheckedConfig(options.config);
+  const config = await loadCheckedConfig(options.config, {
+    address: { host: options.host, port: Number(options.port) },
+  });
   for (const warning of config.warnings) console.error(warning);
   const exposed = exposureProblems(config, options.host);
   if (exposed.length > 0) throw new UsageError(exposed.map((problem) => `${options.config}: ${problem}`).join('\n'));

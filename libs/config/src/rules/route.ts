@@ -21,9 +21,6 @@ function* sourceProblems({ name, from }: Route): Iterable<Problem> {
     } else {
       if (source.archiveFor && source.after !== 'archive')
         yield warning([...at, 'archiveFor'], `has no effect with after: ${source.after}.`);
-      if (!source.recursive && source.match?.replace(/^(\*\*|\.)\//, '').includes('/')) {
-        yield warning([...at, 'match'], 'names files in folders below, which are seen only with recursive: true.');
-      }
     }
   }
 }

@@ -1,0 +1,201 @@
+// Routes that feed each other for ever. An example of a message is followed from source to source, under the names that
+// it would get, so a circle is reported only where some message would really go round it.
+import { hostname, networkInterfaces } from 'node:os';
+import { posix } from 'node:path';
+import { formatNamed } from '#formats';
+import type { Destination, HttpTarget, Route } from '../config';
+import { isLoopback } from '../exposure';
+import { commonText } from '../patterns/common-text';
+import { fault, pathText, warning, type Problem, type SettingPath } from '../problem';
+import type { Mailbox } from './mailbox';
+import { placeOf, type Place, type Site } from './places';
+import { PLACEHOLDER } from './target';
+
+/** A mailbox, or a route's `/in/`. */
+interface Entrance {
+  route: Route;
+  name: string;
+  at: SettingPath;
+  mailbox?: Mailbox;
+  feeds: Feed[];
+}
+
+/** A way in which what one source took may come to another. */
+interface Feed {
+  from: Entrance;
+  to: Entrance;
+  /** The setting that sends it there. */
+  at: SettingPath;
+  /** Whether the route's rules may leave items out on the way. */
+  selective: boolean;
+  /** From the path that a message had in `from` to the one that it gets in `to`, if it is taken there. */
+  pass: (path: string) => string | undefined;
+}
+
+/** A name that changes on each round may stop matching, so one return to a source proves nothing. */
+const ROUNDS = 3;
+const MAX_EXAMPLES = 8;
+const MAX_STEPS = 100_000;
+const VARYING_PARTS = { seq: '0000000001', time: '20300101T000000000Z' };
+
+function isOwnHost(host: string, listening: string): boolean {
+  const name = host.replace(/^\[(.*)\]$/, '$1');
+  if (name === listening.toLowerCase()) return true;
+  if (!['', '0.0.0.0', '::'].includes(listening)) {
+    return [name, listening].includes('localhost') && isLoopback(name) && isLoopback(listening);
+  }
+  const addresses = Object.values(networkInterfaces()).flatMap((each = []) => each.map(({ address }) => address));
+  return isLoopback(name) || [hostname().toLowerCase(), ...addresses].includes(name);
+}
+
+/** The route of this installation that the destination posts to. */
+function postedRoute({ url, method }: HttpTarget, { address }: Site): string | undefined {
+  const { protocol, hostname, port, pathname } = new URL(url);
+  if (!address || method !== 'POST' || protocol !== 'http:' || Number(port || 80) !== address.port) return undefined;
+  return isOwnHost(hostname, address.host) ? /^\/in\/([^/]+)\/?$/.exec(pathname)?.[1] : undefined;
+}
+
+/** The template with examples for all parts but those that come from the message's own name. */
+function exampleTemplate(template: string, from: Entrance, { name, write }: Destination): string {
+  const parts: Record<string, string> = {
+    ...VARYING_PARTS,
+    route: from.route.name,
+    destination: name,
+    source: from.name,
+    ext: formatNamed(write.format).extension + (write.compress ? '.gz' : ''),
+    path: '{path}',
+    filename: '{filename}',
+  };
+  return template.replace(PLACEHOLDER, (_, part: string) => parts[part] ?? '1');
+}
+
+/** The feeds by which a file comes from `from` into a place, named by a template. */
+function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Place, template: string, entrances: Entrance[]): Feed[] {
+  const { server, folder } = place;
+  const keepsName = /\{(?:path|filename)\}/.test(template);
+  const near = entrances.filter(
+    ({ mailbox }) =>
+      mailbox && (mailbox.sees(place) || (mailbox.server === server && mailbox.folder.startsWith(folder))),
+  );
+  return near.flatMap((to) => {
+    const mailbox = to.mailbox as Mailbox;
+    function pass(path: string): string | undefined {
+      const name = template.replace(/\{(path|filename)\}/g, (_, part) =>
+        part === 'path' ? path : posix.basename(path),
+      );
+      return mailbox.takes(server, folder + name) ? (folder + name).slice(mailbox.folder.length) : undefined;
+    }
+    return keepsName || pass('') !== undefined ? [{ ...feed, to, pass }] : [];
+  });
+}
+
+function feedsOf(from: Entrance, entrances: Entrance[], site: Site): Feed[] {
+  const { route, mailbox } = from;
+  const delivered = route.to.flatMap((destination): Feed[] => {
+    const { target, when } = destination;
+    const at = ['routes', route.name, 'to', destination.name, target.kind];
+    const selective = Boolean(when ?? route.drop ?? route.dedupe);
+    if (target.kind !== 'http') {
+      const template = exampleTemplate(target.name, from, destination);
+      return fileFeeds({ from, at, selective }, placeOf(target, site), template, entrances);
+    }
+    const posted = postedRoute(target, site);
+    const to = entrances.find((other) => !other.mailbox && other.route.name === posted);
+    return to ? [{ from, to, at, selective, pass: () => 'x' }] : [];
+  });
+  // An archive that is the mailbox itself has an error of its own.
+  if (mailbox?.source.after !== 'archive' || mailbox.archive.folder === mailbox.folder) return delivered;
+  const archiving = { from, at: [...from.at, 'archive'], selective: false };
+  return [...delivered, ...fileFeeds(archiving, mailbox.archive, '{path}', entrances)];
+}
+
+function reachableFrom(start: Entrance): Set<Entrance> {
+  const reached = new Set(start.feeds.map(({ to }) => to));
+  for (const { feeds } of reached) for (const { to } of feeds) reached.add(to);
+  return reached;
+}
+
+/** Paths that a message may start with: one that its mailbox takes, and one that each of the others would take too. */
+function examplesFor({ mailbox }: Entrance, others: Entrance[]): string[] {
+  if (!mailbox) return ['x'];
+  const matching = new Map(others.map((other) => [other.mailbox?.source.match, other.mailbox?.patterns() ?? []]));
+  const examples = [[], ...matching.values()]
+    .slice(0, MAX_EXAMPLES)
+    .map((patterns) => commonText([...mailbox.patterns(), ...patterns]));
+  return [...new Set(examples.map((example) => example ?? 'x'))];
+}
+
+/** The feeds of one round that a message from `start` keeps making. */
+function circleFrom(start: Entrance, examples: string[], usable: (feed: Feed) => boolean): Feed[] | undefined {
+  const ended = new Map<Entrance, Set<string>>();
+  const trail: Feed[] = [];
+  let steps = 0;
+
+  function follow(entrance: Entrance, path: string): Feed[] | undefined {
+    const departures = trail.filter(({ from }) => from === entrance);
+    if (departures.length >= ROUNDS) return trail.slice(trail.findLastIndex(({ from }) => from === entrance));
+    const known = ended.get(entrance) ?? new Set();
+    if (known.has(path) || ++steps > MAX_STEPS) return undefined;
+    for (const feed of entrance.feeds.filter(usable)) {
+      const next = feed.pass(path);
+      if (next === undefined) continue;
+      trail.push(feed);
+      const circle = follow(feed.to, next);
+      if (circle) return circle;
+      trail.pop();
+    }
+    ended.set(entrance, known.add(path));
+    return undefined;
+  }
+
+  for (const example of examples) {
+    const circle = follow(start, example);
+    if (circle) return circle;
+  }
+  return undefined;
+}
+
+/** A route that writes into the mailbox that it reads is a mistake whatever it leaves out. */
+const mayEnd = ({ selective, from, to }: Feed) => selective && !(from === to && to.mailbox);
+
+function problemOf(circle: Feed[]): Problem {
+  const { at, from, to } = circle.at(-1) as Feed;
+  const names = [to, ...circle.map((feed) => feed.to)].map(({ route }) => route.name);
+  const alone = names.every((name) => name === from.route.name);
+  const feeds = `writes into ${pathText(alone ? to.at.slice(2) : to.at)}`;
+  if (circle.some(mayEnd)) {
+    const unless = 'Items go round for ever unless when, drop or dedupe stops them.';
+    return warning(at, `${feeds}, which closes the circle ${names.join(' -> ')}. ${unless}`);
+  }
+  const effect = alone
+    ? 'the route would take its own output'
+    : `the routes would feed each other in the circle ${names.join(' -> ')}`;
+  return fault(at, `${feeds}, so ${effect} for ever. Write elsewhere.`);
+}
+
+export function* circleProblems(routes: Route[], mailboxes: Mailbox[], site: Site): Iterable<Problem> {
+  const mailboxOf = new Map<unknown, Mailbox>(mailboxes.map((mailbox) => [mailbox.source, mailbox]));
+  const entrances = routes.flatMap((route) =>
+    route.from.map((source, index): Entrance => {
+      const at = ['routes', route.name, 'from', index, source.kind];
+      return { route, name: source.name, at, mailbox: mailboxOf.get(source), feeds: [] };
+    }),
+  );
+  for (const entrance of entrances) entrance.feeds = feedsOf(entrance, entrances, site);
+
+  const reach = new Map(entrances.map((entrance) => [entrance, reachableFrom(entrance)]));
+  const reported = new Set<string>();
+  const isNew = (feed: Feed) => !reported.has(pathText(feed.at));
+  for (const endless of [true, false]) {
+    for (const [start, reached] of reach) {
+      if (!reached.has(start)) continue;
+      const around = new Set([...reached].filter((other) => reach.get(other)?.has(start)));
+      const usable = (feed: Feed) => around.has(feed.to) && isNew(feed) && !(endless && mayEnd(feed));
+      const circle = circleFrom(start, examplesFor(start, [...around]), usable);
+      if (!circle) continue;
+      const problem = problemOf(circle);
+      reported.add(pathText(problem.path));
+      yield problem;
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { readlinkSync } from 'node:fs';
+import { posix } from 'node:path';
+import type { MailboxSource, SpillConfig, Target } from '../config';
+
+/** What is known of the machine that a configuration is to run on. */
+export interface Site {
+  /** Where the gateway listens. */
+  address?: { host: string; port: number };
+  /** Whether a local path may be examined. A network mount may hang, and nothing below one that is refused is examined. */
+  mayExamine?: (path: string) => boolean;
+}
+
+/** A folder, on the machine or in the bucket that `server` names. Its path ends with a slash. */
+export interface Place {
+  server: string;
+  folder: string;
+}
+
+const MAX_LINKS = 40;
+
+export const folderPath = (...parts: string[]) => posix.join(...parts, '/').replaceAll('\\', '/');
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Unlike `realpath`, this serves for a folder that is yet to be created, also behind a link. */
+function withoutLinks(path: string, { mayExamine = () => true }: Site): string {
+  const names = path.split('/');
+  let reached = '/';
+  for (let links = 0, name; links <= MAX_LINKS && (name = names.shift()) !== undefined;) {
+    const next = posix.join(reached, name);
+    if (next !== '/' && !mayExamine(next)) return posix.join(next, ...names);
+    const target = linkTarget(next);
+    if (target === undefined) {
+      reached = next;
+      continue;
+    }
+    links++;
+    names.unshift(...target.split('/'));
+    if (posix.isAbsolute(target)) reached = '/';
+  }
+  return posix.join(reached, ...names);
+}
+
+/** `other` is a folder within the place or, if it is absolute, elsewhere on the same server. */
+export function placeOf(
+  settings: MailboxSource | SpillConfig | Exclude<Target, { kind: 'http' }>,
+  site: Site,
+  other = '',
+): Place {
+  const own = settings.kind === 's3' ? settings.prefix : settings.path;
+  const path = posix.isAbsolute(other) ? other : posix.join(own, other);
+  switch (settings.kind) {
+    case 'folder':
+      return { server: 'local', folder: folderPath(withoutLinks(path, site)) };
+    case 'sftp':
+      return {
+        server: `${settings.user}@${settings.host.toLowerCase()}:${settings.port}`,
+        folder: folderPath('/~', path),
+      };
+    case 's3':
+      return {
+        server: `${settings.endpoint ? new URL(settings.endpoint).host : ''}/${settings.bucket}`,
+        folder: folderPath('/', path),
+      };
+  }
+}
