@@ -11,7 +11,7 @@ test('a fixed-width file without its trailer delivers nothing, at any size and o
     { name: 'n', width: 99 },
   ];
   const { site, gateway, send, post, reaches, delivered } = await operated({
-    from: [{ http: {} }, { folder: { path: 'in', ...QUICK } }],
+    from: [{ http: {} }, { folder: { path: 'in', ...QUICK, settle: '0s' } }],
     read: { format: 'fixed', fields, trailer: [{ width: 1, equals: 'T' }] },
     to: { out: { batch: { window: '100ms' }, write: { format: 'ndjson' }, folder: { path: 'out' } } },
   });

@@ -4,6 +4,7 @@ test('run --once gives up on a file that the spill cannot take, and the next run
   const [box, lake] = [await place('folder'), await place('s3')];
   const { s3 } = lake.at('spill');
   const mill = await mailboxSystem(box, {
+    source: { settle: '0s' },
     route: { read: { format: 'raw' } },
     to: { batch: undefined },
     top: { store: { spill: { s3: { ...s3, bucket: '${SPILL_BUCKET}' } } } },
