@@ -29,6 +29,7 @@ export interface Errand {
 export class Courier {
   private readonly loader: Loader;
   private readonly durations;
+  private readonly subject: string;
   private readonly readResults?: ResultsReader;
   /** For `run --once`: failed attempts in this run, by parcel. */
   private readonly failures = new Map<string, number>();
@@ -43,6 +44,7 @@ export class Courier {
   ) {
     const { target, name } = destination;
     this.loader = new Loader(store, destination, runtime);
+    this.subject = `destination ${name}`;
     this.durations = tally.deliveries(store.route.name, name);
     if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);
@@ -66,7 +68,7 @@ export class Courier {
       const load = await loading;
       const verdict = new Verdict(this.store, claimed, load.layout);
       if (claimed.cancelled) return await verdict.cancel();
-      if (stored.skip) return await verdict.skip(SKIPPED);
+      if (stored.skip) return await this.skip(claimed, verdict, errand);
       return await this.send(claimed, load, verdict, errand);
     } catch (error) {
       const answer = `the batch could not be read from the store: ${errorText(error)}`.toWellFormed();
@@ -84,9 +86,16 @@ export class Courier {
     }
   }
 
+  private async skip({ head }: Claimed, verdict: Verdict, { shift }: Errand): Promise<Settlement> {
+    const settlement = await verdict.skip(SKIPPED);
+    await this.sender.discard(settlement.parcels ?? [], shift.journal(head.id));
+    this.clearProblems(true);
+    return settlement;
+  }
+
   private async send(claimed: Claimed, load: Load, verdict: Verdict, errand: Errand): Promise<Settlement> {
     const { shift, signal } = errand;
-    const { head, askedMs } = claimed;
+    const { head, stored, askedMs } = claimed;
     const { parcels, rows } = load;
     const startMs = performance.now();
     const isHttp = this.destination.target.kind === 'http';
@@ -94,6 +103,8 @@ export class Courier {
     let sentMs = 0;
     const outcomes = await this.sender.send(parcels, {
       journal: shift.journal(head.id),
+      isFirst: stored.attempts === 1 && stored.done === 0,
+      retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
       mayGoOn: () => {
         const nowMs = performance.now();
         endsMs ??= nowMs + RUN_OF_FILES_MS;
@@ -105,10 +116,10 @@ export class Courier {
     const endMs = performance.now();
     this.durations.add(endMs - startMs);
     const last = outcomes.at(-1) as Outcome;
-    // Files reserve their names, which a shorter load would leave reserved.
+    // Files stay staged, and the next load should take them all in.
     if (rows && isHttp && last.kind === 'delivered') this.loader.noteRun(rows.length, outcomes.length);
     verdict.note({
-      event: last.kind,
+      event: last.kind === 'held' ? 'failed' : last.kind,
       answer: last.answer,
       tookMs: Math.round(endMs - startMs),
       items: rows ? outcomes.length : head.count,
@@ -123,6 +134,7 @@ export class Courier {
       if (outcome.kind === 'failed' && outcome.lasting && load.layout.reply)
         return this.declined(claimed, outcome, bytes, verdict);
       if (outcome.kind === 'failed') return this.failed(claimed, outcome, verdict, signal);
+      if (outcome.kind === 'held') return this.held(claimed, outcome, verdict);
       if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, verdict);
       if (!this.readResults) {
         verdict.delivered(parcel, bytes, outcome.name);
@@ -138,6 +150,7 @@ export class Courier {
       else return verdict.hold(read.problem);
     }
     if (this.lastError !== undefined) this.logRecovery();
+    this.clearProblems(stored.attempts > 1);
     return verdict.conclude();
   }
 
@@ -169,6 +182,18 @@ export class Courier {
     return verdict.conclude();
   }
 
+  /** It counts as a failure too, so that a receiver at which every batch ends like this makes an outage. */
+  private held(
+    { head }: Claimed,
+    { answer, count }: Outcome & { kind: 'held' },
+    verdict: Verdict,
+  ): Promise<Settlement> {
+    const fields = { route: this.store.route.name, destination: this.destination.name, batch: head.id };
+    this.runtime.log.warn(fields, `Delivery to ${fields.destination} is held: ${answer}`);
+    Object.assign(verdict.settlement, { contact: 'failed', error: answer.toWellFormed() });
+    return verdict.hold(answer, count);
+  }
+
   private failed(claimed: Claimed, outcome: Failure, verdict: Verdict, signal: AbortSignal): Promise<Settlement> {
     const { head, stored } = claimed;
     const { settlement } = verdict;
@@ -182,6 +207,7 @@ export class Courier {
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
     if (retryAfterMs) this.restUntilMs = performance.now() + retryAfterMs;
     this.logFailure(head.id, answer);
+    if (outcome.stuckAt) this.store.problems.report(this.subject, outcome.stuckAt, answer);
     verdict.noteForCallers(outcome.status ? `the receiver answered ${outcome.status}` : 'the receiver did not answer');
 
     const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
@@ -189,6 +215,14 @@ export class Courier {
     if (failures + 1 >= attempts) return verdict.hold(`${failures + 1} attempts have failed`);
     if (this.givesUp(head.each ? parcelId(head, stored.done + verdict.settled) : head.id)) return verdict.keep();
     return verdict.retry(retryAfterMs || this.backoffMs(failures), failures + 1);
+  }
+
+  /** With `wasRetried`, the batch that is through may be the one that a problem is about, in whichever process. */
+  private clearProblems(wasRetried: boolean): void {
+    if (this.destination.target.kind === 'http') return;
+    const { problems } = this.store;
+    problems.clear(this.subject, 'finding its folder', wasRetried);
+    if (wasRetried) problems.clear(this.subject, 'naming a file', true);
   }
 
   private givesUp(parcel: string): boolean {

@@ -1,6 +1,7 @@
 import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { openSender } from '#connectors';
 import { Runtime } from '#runtime';
+import { destinationRecords } from '#store';
 import { Courier } from './courier';
 import { Pump } from './pump';
 
@@ -15,7 +16,8 @@ class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
     const { runtime } = this;
     for (const store of runtime.store.routes) {
       for (const destination of store.destinations) {
-        const courier = new Courier(store, destination, await openSender(destination), runtime);
+        const sender = await openSender(destination, destinationRecords(store, destination, runtime.store.fileNames));
+        const courier = new Courier(store, destination, sender, runtime);
         this.pumps.push(new Pump(store, destination, courier, runtime));
       }
     }

@@ -37,13 +37,14 @@ export async function halvesOf(shelf: Shelf, { head, stored }: Claimed, layout: 
   return Promise.all([half('a', 0, middle), half('b', middle, rows.length)]);
 }
 
-/** The item at `place` of a run, and those after it. They keep their ids and numbers, as some may have been sent. */
+/** The `count` items at `place` of a run, and those after them. They keep their ids and numbers, as some may have been sent. */
 export async function restOfRun(
   shelf: Shelf,
   { head, stored }: Claimed,
   layout: Layout,
   place: number,
   fate: Pick<BatchDraft, 'held' | 'event' | 'delayMs' | 'failures'>,
+  count = 1,
 ): Promise<BatchDraft[]> {
   const rows = await readTable(shelf, await allRanges(shelf, head), place);
   const run = head.run ?? { id: head.id, first: 0 };
@@ -56,7 +57,9 @@ export async function restOfRun(
     control: stored.control === undefined ? undefined : stored.control + first,
     attempts: stored.attempts,
   });
-  const parts = [{ ...(await part(parcelId(head, place), place, rows.slice(0, 1))), ...fate }];
-  if (rows.length > 1) parts.push(await part(`${run.id}t${run.first + place + 1}`, place + 1, rows.slice(1)));
+  const id = count === 1 ? parcelId(head, place) : `${run.id}t${run.first + place}n${count}`;
+  const parts = [{ ...(await part(id, place, rows.slice(0, count))), ...fate }];
+  const next = place + count;
+  if (rows.length > count) parts.push(await part(`${run.id}t${run.first + next}`, next, rows.slice(count)));
   return parts;
 }

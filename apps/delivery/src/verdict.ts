@@ -111,9 +111,11 @@ export class Verdict {
     return this.finish('replaced');
   }
 
-  hold(cause: string): Promise<Settlement> {
+  /** In a run, only the next `count` items are held. */
+  hold(cause: string, count = 1): Promise<Settlement> {
     const event: BatchEvent = { event: 'held', cause };
-    if (this.isInRun) return this.setApart({ held: true, event: eventText(event) });
+    const isRest = count > 1 && this.place + count >= this.claimed.head.count;
+    if (this.isInRun && !isRest) return this.setApart({ held: true, event: eventText(event) }, count);
     this.note(event);
     return this.close('hold');
   }
@@ -134,9 +136,9 @@ export class Verdict {
     return each === true && count > 1;
   }
 
-  /** Gives the next item of a run a batch of its own, so that what befalls it does not befall the rest. */
-  private async setApart(fate: Parameters<typeof restOfRun>[4]): Promise<Settlement> {
-    this.settlement.children = await restOfRun(this.store.payloads, this.claimed, this.layout, this.place, fate);
+  /** Gives the next items of a run a batch of their own, so that what befalls them does not befall the rest. */
+  private async setApart(fate: Parameters<typeof restOfRun>[4], count = 1): Promise<Settlement> {
+    this.settlement.children = await restOfRun(this.store.payloads, this.claimed, this.layout, this.place, fate, count);
     return this.finish('replaced');
   }
 

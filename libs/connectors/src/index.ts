@@ -1,14 +1,17 @@
 import type { Destination, MailboxSource, SpillConfig } from '#config';
 import { FileMailbox } from './files/mailbox';
 import type { UseRecord } from './files/root-folder';
-import { FileSender } from './files/sender';
+import { createFileSender } from './files/sender';
 import { LocalFileSystem } from './folder/file-system';
 import { FolderSpill } from './folder/spill';
+import type { DestinationRecords } from './journal';
 import type { Mailbox } from './mailbox';
+import { ResumingSender } from './resuming-sender';
 import type { Sender } from './sender';
 import type { Spill } from './spill';
 
 export type { FolderUse, UseRecord } from './files/root-folder';
+export type * from './journal';
 export { identityOf, locationOf, locationOfIdentity, type Place } from './location';
 export * from './mailbox';
 export { fillName } from './names';
@@ -29,17 +32,25 @@ export async function openMailbox(source: MailboxSource, use?: UseRecord): Promi
   }
 }
 
-export async function openSender({ target, concurrency, order }: Destination): Promise<Sender> {
+export async function openSender(
+  { target, concurrency, order }: Destination,
+  records: DestinationRecords,
+): Promise<Sender> {
   const ordered = order !== 'none';
   switch (target.kind) {
     case 'folder':
-      return new FileSender(new LocalFileSystem(target.path), target, ordered);
+      return createFileSender(new LocalFileSystem(target.path, target.staging), target, ordered, records);
     case 'sftp':
-      return new FileSender(new (await import('./sftp/file-system.js')).SftpFileSystem(target), target, ordered);
+      return createFileSender(
+        new (await import('./sftp/file-system.js')).SftpFileSystem(target),
+        target,
+        ordered,
+        records,
+      );
     case 's3':
-      return new (await import('./s3/sender.js')).S3Sender(target);
+      return new ResumingSender(new (await import('./s3/sender.js')).S3Sender(target, records.names), records);
     case 'http':
-      return (await import('./http/sender.js')).createHttpSender(target, { concurrency });
+      return new ResumingSender((await import('./http/sender.js')).createHttpSender(target, { concurrency }), records);
   }
 }
 

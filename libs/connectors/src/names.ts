@@ -15,6 +15,17 @@ export function parcelTag({ id, names }: Parcel): string {
   return digest(names.route, names.destination, id);
 }
 
+/** True if no two parcels can get the same name from this template, whatever their destinations. */
+export function givesUniqueNames(template: string): boolean {
+  const has = (field: string) => template.includes(`{${field}}`);
+  return has('id') || ['route', 'destination', 'time', 'seq'].every(has);
+}
+
+/** Names that some file system takes for one have the same folded form. */
+export function folded(name: string): string {
+  return name.normalize().toUpperCase();
+}
+
 /** Puts `mark` before the extension, and cuts the rest so that the whole fits a file system. */
 function marked(name: string, mark: string): string {
   const extension = EXTENSION.exec(name)?.[0] ?? '';

@@ -22,7 +22,8 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
     );
     expect(await here.contents()).toEqual({ 'a.txt': 'body of a', 'b.txt': '', 'c.txt': '' });
     expect(onSent).toHaveBeenCalledTimes(3);
-    expect(journal.writes).toBeLessThanOrEqual(1);
+    // One record for all before the first rename, and one after the last.
+    expect(journal.writes).toBe(kind === 's3' ? 0 : 2);
   });
 
   test('passes a file on under its own path', async () => {
@@ -61,13 +62,13 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   });
 
   test('two destinations never replace each other’s file', async () => {
-    const senders = [await here.sender(), await here.sender()];
+    const senders = [await here.sender({ name: '{filename}' }), await here.sender({ name: '{filename}' })];
     const sent = senders.map((sender, n) =>
       new MemoryJournal().send(sender, [parcel('a', `${n}`, { destination: `d${n}` })]),
     );
     const kinds = kindsOf((await Promise.all(sent)).flat());
     expect(kinds.toSorted()).toEqual(['delivered', 'failed']);
-    expect(String(await here.get('a.txt'))).toBe(`${kinds.indexOf('delivered')}`);
+    expect(String(await here.get('f'))).toBe(`${kinds.indexOf('delivered')}`);
   });
 
   test.each(['wait', 'suffix'])('a repeat is recognised and keeps its name (exists: %s)', async (exists) => {

@@ -1,3 +1,5 @@
+import type { FileRecord, Journal } from './journal';
+
 /** What a receiver gets as one file or request: a batch, or one item of a destination without `batch`. */
 export interface Parcel {
   /** The same on every attempt, and safe in a header or file name. It is the `Idempotency-Key`. */
@@ -21,37 +23,28 @@ export interface Parcel {
   body: Buffer | (() => AsyncIterable<Buffer>);
 }
 
+/** What a delivery is likely to go on failing at until somebody acts. */
+export type StuckAt = 'finding its folder' | 'naming a file';
+
 export type Outcome =
   /** `answer` is a short text for the trace: a status, or where the file is. `response` is an HTTP body. */
   | { kind: 'delivered'; answer: string; name?: string; response?: Buffer; isErrorPage?: boolean }
   /** The receiver will never take these bytes, as with a 400, 413 or 422. */
   | { kind: 'refused'; answer: string }
+  /** Trying again could do harm, so an operator has to decide on this parcel and those after it, `count` in all. */
+  | { kind: 'held'; answer: string; count: number }
   /**
    * Anything else. It may have arrived. `status` is the receiver's answer without anything that it quotes, and `lasting`
    * says that trying again soon would get the same.
    */
-  | { kind: 'failed'; answer: string; retryAfterMs?: number; status?: string; lasting?: boolean };
-
-/** A parcel whose whole content is on the receiver's disk under a hidden name. */
-export interface Staged {
-  hidden: string;
-  name: string;
-}
-
-/** The store's memory of staged files, which makes their delivery happen exactly once. */
-export interface Journal {
-  /** What earlier attempts recorded for these parcels. */
-  load(parcelIds: string[]): Promise<(Staged | undefined)[]>;
-  /**
-   * Records staged files, durably, and reserves their names until they are delivered. False for one whose name another
-   * parcel has reserved: it is recorded without the reservation. Recording a parcel again changes its name. Gives
-   * `undefined`, and records nothing, if another worker has taken over.
-   */
-  record(entries: { parcelId: string; staged: Staged }[]): Promise<boolean[] | undefined>;
-}
+  | { kind: 'failed'; answer: string; retryAfterMs?: number; status?: string; lasting?: boolean; stuckAt?: StuckAt };
 
 export interface Sending {
   journal: Journal;
+  /** No attempt at the batch came before this one, so the journal has nothing on it. */
+  isFirst: boolean;
+  /** When an operator last retried the batch, or 0. */
+  retriedMs: number;
   /** Asked between parcels. A sender that pays a round trip for each stops when it is false. */
   mayGoOn(): boolean;
   /** Called when a request has left, so that a rate counts from then. */
@@ -67,5 +60,14 @@ export interface Sender {
    * the receiver. It does not throw, and no answer holds a secret. Many calls may run at once.
    */
   send(parcels: Parcel[], sending: Sending): Promise<Outcome[]>;
+  /** Clears away what earlier attempts left of parcels that are given up, as far as that can be reached. */
+  discard(parcelIds: string[], journal: Journal): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** One kind of receiver. */
+export interface Transport {
+  /** As `Sender.send`. `records` are what it can go on from: those of earlier attempts in the same place. */
+  send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]>;
   close(): Promise<void>;
 }

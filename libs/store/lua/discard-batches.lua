@@ -18,7 +18,7 @@ return once(function()
       addAction(edit('batch:' .. given.id), { event = 'discarded' })
       call('ZREM', 'ready:' .. input.destination, given.id)
       if batch.skip then call('LREM', 'skips:' .. input.destination, 0, given.id) end
-      clearJournal(input.destination, given.parcels)
+      clearJournal(given.parcels)
       for _, news in ipairs(given.requests) do updateRequest(news) end
       finishBatch(given.id, batch, 'discarded', given.releases, given.paged)
     end

@@ -1,19 +1,21 @@
--- Records files that are staged at a destination, and reserves their names.
+-- Replaces the records of parcels, for the worker that holds their batch. An entry without `staged` leaves none.
 --
--- Input: token, batch, entries: [{ parcel, staged, name }]
--- Output: { fenced }, or { reserved: [boolean] }
+-- Input: token, batch, entries: [{ parcel, staged?, witness? }]
+-- Output: { fenced? }
+
+-- @include journal
 
 local lease = read('lease:' .. input.token)
 if not lease or not lease.held[input.batch] then return { fenced = true } end
 
-local names, parcels, records, reserved = 'names:' .. lease.destination, {}, {}, {}
-for at, entry in ipairs(input.entries) do parcels[at] = entry.parcel end
-local earlier = callOnAll('HMGET', 'journal', parcels)
+local parcels, fields, counts = {}, {}, {}
 for at, entry in ipairs(input.entries) do
-  local earlierName = earlier[at] and cjson.decode(earlier[at]).name
-  if earlierName and call('HGET', names, earlierName) == entry.parcel then call('HDEL', names, earlierName) end
-  records[2 * at - 1], records[2 * at] = entry.parcel, cjson.encode({ name = entry.name, staged = entry.staged })
-  reserved[at] = call('HSETNX', names, entry.name, entry.parcel) == 1
+  parcels[at] = entry.parcel
+  if entry.staged then
+    fields[#fields + 1], fields[#fields + 2] = entry.parcel, cjson.encode({ staged = entry.staged, witness = entry.witness })
+  end
+  if entry.witness then counts[entry.witness] = (counts[entry.witness] or 0) + 1 end
 end
-callOnAll('HSET', 'journal', records)
-return { reserved = reserved }
+clearJournal(parcels)
+callOnAll('HSET', 'journal', fields)
+countWitnesses(counts)

@@ -31,5 +31,7 @@ if #ids == MOST then return { next = 'step' } end
 if not input.finish then return { next = 'finish' } end
 
 call('DEL', 'control-numbers')
+-- Format 1 reserved file names for each destination alone.
+for _, name in ipairs(call('SMEMBERS', 'destinations')) do call('DEL', 'names:' .. name) end
 call('HSET', 'route', 'format', 2)
 return { next = 'nothing' }

@@ -11,6 +11,7 @@ export * from './history';
 export * from './intakes';
 export { queueNames } from './jobs';
 export * from './mailboxes';
+export { destinationRecords } from './journal';
 export * from './operating';
 export type { Origin } from './origins';
 export { paceOf, replyDestination } from './limits';

@@ -1,21 +1,43 @@
-import type { Journal, Staged } from '#connectors';
+import type { Destination } from '#config';
+import type { DestinationRecords, FileNames, FileRecord, Journal, Place, StagingPlace } from '#connectors';
+import type { RouteStore } from './route-store';
 import type { Space } from './space';
 
-/** The journal, for the worker that holds `batch` under the lease `token`. */
+/** The journal, for the worker that holds `batch` under the lease `token`. See `lua/include/journal.lua`. */
 export function journalOf(space: Space, token: string, batch: string): Journal {
   return {
-    load: async (parcelIds) => {
+    async load(parcelIds) {
+      if (parcelIds.length === 0) return [];
       const texts = await space.command<(string | null)[]>('hmget', 'journal', parcelIds);
       return texts.map((text) =>
-        text ? (JSON.parse((JSON.parse(text) as { staged: string }).staged) as Staged) : undefined,
+        text ? (JSON.parse((JSON.parse(text) as { staged: string }).staged) as FileRecord) : undefined,
       );
     },
-    record: async (files) => {
-      const entries = files.map(({ parcelId, staged }) => {
-        return { parcel: parcelId, staged: JSON.stringify(staged), name: staged.name.toWellFormed() };
-      });
-      const input = { token, batch, entries };
-      return (await space.run<{ reserved?: boolean[] }>('journal', input, { durable: true })).reserved;
+    async record(records) {
+      const entries = records.map(({ parcelId, record }) => ({
+        parcel: parcelId,
+        staged: record && JSON.stringify(record),
+        witness: record?.state === 'renaming' ? record.witness : undefined,
+      }));
+      const options = { durable: entries.length > 0 };
+      return !(await space.run<{ fenced?: true }>('journal', { token, batch, entries }, options)).fenced;
+    },
+    async needs(witnesses) {
+      return (await space.command<(string | null)[]>('hmget', 'witnesses', witnesses)).map(Boolean);
+    },
+  };
+}
+
+export function destinationRecords(store: RouteStore, destination: Destination, names: FileNames): DestinationRecords {
+  const { space, places, route } = store;
+  const key = `staging:${destination.name}`;
+  return {
+    projectFolder: route.projectFolder,
+    useOf: (place: Place) => places.useOf(place),
+    names,
+    async stagingPlaces(present) {
+      if (present) await space.command('sadd', key, [JSON.stringify(present)]);
+      return (await space.command<string[]>('smembers', key)).map((text) => JSON.parse(text) as StagingPlace);
     },
   };
 }

@@ -3,6 +3,7 @@ import { withReplaced, type Route } from '#config';
 import { StoreAwayError, type Connection } from './connection/connection';
 import { ControlNumbers } from './control-numbers';
 import { discardRoute, finishDiscarding } from './discard-route';
+import { StoredFileNames } from './file-names';
 import { queueNames, queueSpec, type Topic } from './jobs';
 import { migrate } from './migration/migrate';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
@@ -30,6 +31,7 @@ export class Store {
   readonly routes: RouteStore[];
   readonly connection: Connection;
   readonly controlNumbers: ControlNumbers;
+  readonly fileNames: StoredFileNames;
   private readonly byName: Map<string, RouteStore>;
   private opening?: Promise<void>;
   private migrated = false;
@@ -39,6 +41,7 @@ export class Store {
     private readonly parts: StoreParts,
   ) {
     this.connection = parts.connection;
+    this.fileNames = new StoredFileNames(parts.connection, parts.prefix);
     this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
     this.routes = [];
     for (const route of routes) {

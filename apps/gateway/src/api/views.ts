@@ -61,7 +61,7 @@ function causeOf(stored: StoredBatch): string | undefined {
   const [last, attempt] = [events.at(-1), events.findLast((event) => 'answer' in event)];
   const failure = attempt?.event === 'failed' ? attempt.answer : undefined;
   if (stored.state === 'pending' || last?.event !== 'held') return failure;
-  return failure ? `${last.cause}: ${failure}` : last.cause;
+  return failure && failure !== last.cause ? `${last.cause}: ${failure}` : last.cause;
 }
 
 /** Whether the item at a spot became a dead letter in that batch. */

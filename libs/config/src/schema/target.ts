@@ -15,6 +15,12 @@ const fileSettings = {
     .describe('When the name is in use: `wait` until it is free, or add a `suffix`. No file is ever replaced.'),
 };
 
+const staging = text
+  .default('hidden')
+  .describe(
+    'Where a file is written before it gets its name: `hidden` under a hidden name in `path`, or in a folder, which is within `path` unless it is absolute. `none` writes under the real name, at least once, for a server that collects uploads or allows no rename.',
+  );
+
 const auth = z
   .strictObject({
     basic: z
@@ -71,11 +77,11 @@ const http = z.strictObject({
 
 export const targets = {
   folder: z
-    .strictObject({ ...folderPlace, ...fileSettings })
+    .strictObject({ ...folderPlace, ...fileSettings, staging })
     .optional()
     .describe('Writes files to a local or mounted folder.'),
   sftp: z
-    .strictObject({ ...sftpPlace, ...fileSettings })
+    .strictObject({ ...sftpPlace, ...fileSettings, staging })
     .optional()
     .describe('Writes files to an SFTP server.'),
   s3: z

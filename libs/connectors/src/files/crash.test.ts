@@ -5,7 +5,7 @@ import { LocalFileSystem } from '../folder/file-system';
 import { directCalls } from '../folder/system-calls';
 import { codedError } from './file-system';
 import { FileMailbox } from './mailbox';
-import { FileSender } from './sender';
+import { createFileSender } from './sender';
 
 /** A real disk, with `before` run ahead of each system call. Nothing here loses power, so syncs are left out. */
 function diskWith(root, before) {
@@ -37,6 +37,9 @@ async function atEveryCall(scene, rule = () => {}) {
     });
   }
 }
+
+const senderOn = (disk, target, ordered) =>
+  createFileSender(disk, { ...target, staging: 'hidden' }, ordered, here.records);
 
 const mailboxOn = (disk) =>
   new FileMailbox(disk, { ...here.settings, ...mailboxDefaults, recursive: true, marker: '.ok' });
@@ -106,15 +109,17 @@ test.each([
 );
 
 test.each([
-  ['crashes', 2, true],
-  ['crashes and is followed much later', 50, true],
-  ['pauses', 2, true],
-  ['pauses', 2, false],
+  ['crashes', 2, true, '{id}'],
+  ['crashes', 2, false, '{filename}'],
+  ['crashes and is followed much later', 50, true, '{id}'],
+  ['pauses', 2, true, '{id}'],
+  ['pauses', 2, false, '{id}'],
+  ['pauses', 2, true, '{filename}'],
 ])(
-  'a receiver that removes files at once gets each once if a worker %s (attempt %i, ordered: %s)',
-  (fate, attempt, ordered) =>
+  'a receiver that removes files at once gets each once if a worker %s (attempt %i, ordered: %s, name: %s)',
+  (fate, attempt, ordered, name) =>
     atEveryCall(async (frail, sound, untilStopped) => {
-      const target = { ...here.settings, name: '{id}', exists: 'wait' };
+      const target = { ...here.settings, name, exists: 'wait' };
       const journal = new MemoryJournal();
       const received = [];
       const collect = () => {
@@ -123,19 +128,18 @@ test.each([
           here.remove(name);
         }
       };
-      let fenced = false;
-      const first = { load: journal.load, record: async (entries) => (fenced ? undefined : journal.record(entries)) };
+      const first = journal.leased();
       const wake = await untilStopped(
-        new FileSender(frail, target, ordered).send(
-          [parcel('a', 'a'), parcel('b', 'b')],
+        senderOn(frail, target, ordered).send(
+          ['a', 'b'].map((id) => parcel(id, id, { filename: id })),
           journal.sending({ journal: first }),
         ),
       );
-      fenced = true;
+      first.fence();
       collect();
       const outcomes = await journal.send(
-        new FileSender(sound, target, ordered),
-        ['a', 'b'].map((id) => parcel(id, id, { attempt })),
+        senderOn(sound, target, ordered),
+        ['a', 'b'].map((id) => parcel(id, id, { attempt, filename: id })),
       );
       expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
       collect();
@@ -151,15 +155,62 @@ test('a rename that fails among others is the failure of its own file, and repea
     if (name === 'rename' && to.endsWith('/b')) throw codedError('EIO', 'not b');
   });
   const parcels = ['a', 'b', 'c'].map((id) => parcel(id));
-  expect(await journal.send(new FileSender(refusing, target, false), parcels)).toMatchObject([
+  expect(await journal.send(senderOn(refusing, target, false), parcels)).toMatchObject([
     { kind: 'delivered', name: 'a' },
     { kind: 'failed', answer: 'not b' },
   ]);
   here.remove('c');
   const again = parcels.slice(1).map((one) => ({ ...one, attempt: 2 }));
-  const outcomes = await journal.send(new FileSender(new LocalFileSystem(here.root), target, false), again);
+  const outcomes = await journal.send(senderOn(new LocalFileSystem(here.root), target, false), again);
   expect([outcomes.map(({ name }) => name), here.names()]).toEqual([
     ['b', 'c'],
     ['a', 'b'],
   ]);
+});
+
+test.each([
+  ['the path has changed', 'next', false],
+  ['the hidden files are removed', '.', true],
+])('after a crash at any point, and though %s, only a file that got its name counts', (_, path, removesHidden) =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const target = { ...here.settings, name: '{id}', exists: 'wait' };
+    const journal = new MemoryJournal();
+    const first = journal.leased();
+    const parcelsOf = (attempt) => ['a', 'b'].map((id) => parcel(id, id, { attempt }));
+    await untilStopped(senderOn(frail, target, true).send(parcelsOf(1), journal.sending({ journal: first })));
+    first.fence();
+    if (removesHidden) for (const name of here.names()) if (name.startsWith('.')) here.remove(name);
+    const sender = senderOn(sound, { ...target, path: `${here.root}/${path}` }, true);
+    let outcomes = await sender.send(parcelsOf(2), journal.sending());
+    if (removesHidden) outcomes = await sender.send(parcelsOf(3), journal.sending({ retriedMs: 1 }));
+    expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
+    expect(
+      here
+        .names()
+        .map((name) => name.replace('next/', ''))
+        .sort(),
+    ).toEqual(['a', 'b']);
+  }),
+);
+
+test('a worker that wakes at any point of its successor’s work neither repeats nor loses a file', async () => {
+  const target = () => ({ ...here.settings, name: '{id}', exists: 'wait' });
+  await atEveryCall(async (frail, _, untilStopped) => {
+    const journal = new MemoryJournal();
+    const first = journal.leased();
+    let reach, wake;
+    const atRename = new Promise((resolve) => (reach = resolve));
+    const slow = diskWith(here.root, (name) => name === 'rename' && new Promise((resolve) => reach((wake = resolve))));
+    const woken = senderOn(slow, target(), true).send([parcel('a', 'a')], journal.sending({ journal: first }));
+    await atRename;
+    first.fence();
+    const sent = journal.send(senderOn(frail, target(), true), [parcel('a', 'a', { attempt: 2 })]);
+    const goOn = await untilStopped(sent);
+    wake();
+    await woken;
+    const received = here.names().filter((name) => !name.startsWith('.'));
+    received.forEach(here.remove);
+    await goOn();
+    expect([await sent, [...received, ...here.names()]]).toMatchObject([[{ kind: 'delivered' }], ['a']]);
+  });
 });

@@ -1,236 +1,235 @@
 import { posix } from 'node:path';
-import type { FolderTarget, SftpTarget } from '#config';
-import { folderPath } from '../location';
-import { candidateName, fillName, parcelTag } from '../names';
-import { nameInUse, TAKEN_OVER } from '../outcomes';
-import { mapOverlapped } from '../overlap';
-import type { Parcel, Sending, Staged } from '../sender';
-import { DENIED, type FileSystem, hasCode, MISSING, tolerate, type WholeFile } from './file-system';
-import { writeFile } from './transfer';
-import { foldersOf, makeDurableFolder, syncFolders } from './walk';
+import { errorText } from '#core';
+import type { FileRecord } from '../journal';
+import type { NameReservation } from '../name-reservation';
+import { mustRecord, nameInUse, takenOver } from '../outcomes';
+import { allEnded, mapOverlapped } from '../overlap';
+import type { Parcel, Sending } from '../sender';
+import { type Facts, hasCode, isRefusal, MISSING, versionOf } from './file-system';
+import { stagedName, witnessName } from './hidden-names';
+import { removeWitnesses } from './leftovers';
+import { Naming, untilRepeat } from './naming';
+import type { Outbox } from './outbox';
+import { fingerprintOf } from './own-file';
+import type { Staging } from './staging';
 
-/** Up to this attempt, leftovers are removed by name. After it, one listing of the folder is cheaper. */
-const MAX_GUESSED_ATTEMPT = 8;
-const HIDDEN = /^\.millrace-(\w+)-(\d+)\.tmp$/;
-const hiddenName = (tag: string, attempt: number) => `.millrace-${tag}-${attempt}.tmp`;
-
-/** Which hidden file each name is about to get. The journal keeps names apart only within one destination. */
-const publishing = new Map<string, string>();
-
-interface File extends Staged {
-  parcel: Parcel;
-  tag: string;
-  plainName: string;
-  /** Which of its candidate names `name` is. */
-  turn: number;
-  /** `new`: not yet written. `staged`: written. `published`: renamed, by whichever attempt. */
-  state: 'new' | 'staged' | 'published';
-  reserved: boolean;
+class StagedFile extends Naming {
+  hidden = '';
+  /** It has no record yet, so no other worker knows of it. */
+  isNew = true;
+  /** What this worker knows. The journal says `renaming` for all, from before the first rename until after the last. */
+  state: 'staged' | 'renaming' | 'renamed' = 'staged';
+  /** Of the staged file, where it was examined. */
+  facts?: Facts;
 }
 
 /**
  * One call of a file sender. Each parcel is written under a hidden name and synced, recorded in the journal, and
- * renamed. Once recorded, only that hidden file can ever become the delivery, so its absence proves that it did.
+ * renamed. Once recorded, only that hidden file can become the delivery. At the end the journal is told how far each came.
  */
 export class FileDelivery {
-  private readonly root: string;
   private readonly waits: boolean;
+  private readonly reservation: NameReservation;
   /** Those that are known to be there. */
   private readonly folders = new Set(['.']);
+  private files: StagedFile[] = [];
+  private witness?: string;
 
   constructor(
-    private readonly fs: FileSystem,
-    private readonly target: FolderTarget | SftpTarget,
-    private readonly location: string,
+    private readonly outbox: Outbox,
+    private readonly staging: Staging,
     private readonly sending: Sending,
     private readonly ordered: boolean,
   ) {
-    this.root = folderPath(target.path);
-    this.waits = target.exists === 'wait';
+    this.waits = outbox.target.exists === 'wait';
+    this.reservation = outbox.newReservation();
   }
 
-  async run(parcels: Parcel[], delivered: string[]): Promise<void> {
-    const files = await this.resume(parcels);
-    await this.stage(files.filter((file) => file.state === 'new'));
-    const pending = files.filter((file) => file.state !== 'published');
-    if (!this.waits) await this.avoidClashes(pending);
-    await this.record(pending);
+  /** `records` are those of files that are staged here, and cannot have been renamed. */
+  async run(parcels: Parcel[], records: (FileRecord | undefined)[], delivered: string[]): Promise<void> {
+    const { outbox, staging, sending } = this;
+    staging.admit(sending.retriedMs);
+    const files = ((await staging.isTrusted()) ? parcels : parcels.slice(0, 1)).map((parcel, index) => {
+      const file = new StagedFile(outbox, parcel);
+      file.hidden = records[index]?.hidden ?? staging.pathOf(stagedName(file.tag, parcel.attempt));
+      file.isNew = !records[index];
+      return file;
+    });
+    this.files = this.waits ? untilRepeat(files, (name) => name) : files;
+    await this.stage();
+    await this.recordRenaming(this.files);
 
     const names: string[] = [];
     try {
-      const atOnce = this.ordered ? 1 : this.fs.overlap;
-      for (const [index, file] of files.entries()) {
-        if (file.state !== 'published') {
-          if (names.length > 0 && !this.sending.mayGoOn()) break;
-          await this.publish(file, files.slice(index + 1, index + atOnce));
-          this.sending.onSent();
+      await this.reserveNames();
+      const atOnce = this.ordered ? 1 : outbox.fs.overlap;
+      for (const [index, file] of this.files.entries()) {
+        if (file.state !== 'renamed') {
+          if (index > 0 && !sending.mayGoOn()) break;
+          await this.publish(file, this.files.slice(index + 1, index + atOnce));
+          sending.onSent();
         }
         names.push(file.name);
       }
     } finally {
-      await syncFolders(this.fs, foldersOf(names.map((name) => this.at(name))));
-      for (const name of names) delivered.push(name);
-      await this.releaseBehindBlocked(files.slice(names.length));
+      // The record need not wait for the sync: if a power cut undoes a rename, the next attempt finds the hidden file.
+      const synced = outbox.syncNames(names).then(() => void delivered.push(...names));
+      await allEnded([this.recordOutcomes(), synced]);
     }
   }
 
-  private at(name: string): string {
-    return `${this.root}/${name}`;
-  }
-
-  /** Finds how far earlier attempts came. It ends before a parcel that must wait for the name of an earlier one. */
-  private async resume(parcels: Parcel[]): Promise<File[]> {
-    const records = await this.sending.journal.load(parcels.map(({ id }) => id));
-    const files = await mapOverlapped(parcels, this.fs.overlap, async (parcel, index): Promise<File> => {
-      const tag = parcelTag(parcel);
-      const plainName = fillName(this.target.name, parcel.names);
-      const file = { parcel, tag, plainName, name: plainName, turn: 0, reserved: false };
-      const record = records[index];
-      if (!record) return { ...file, hidden: hiddenName(tag, parcel.attempt), state: 'new' };
-      if (await this.fs.facts(this.at(record.hidden))) return { ...file, hidden: record.hidden, state: 'staged' };
-      return { ...file, ...record, state: 'published' };
-    });
-    if (files.some((file) => file.state === 'published')) await this.requireFolder();
-    if (!this.waits) return files;
-    const names = new Set<string>();
-    const repeat = files.findIndex((file) => names.size === names.add(file.name).size && file.state === 'new');
-    return repeat < 0 ? files : files.slice(0, repeat);
-  }
-
-  private async requireFolder(): Promise<void> {
-    if (await this.fs.facts(this.at('.'))) return;
-    throw new Error(
-      `${this.location} is missing, so it is unknown whether the file arrived. Mount or create it again.`,
-    );
-  }
-
-  private async stage(files: File[]): Promise<void> {
-    if (files.length === 0) return;
-    const { fs, root } = this;
-    const { signal } = this.sending;
-    await makeDurableFolder(fs, root, root);
-    await this.removeEarlierAttempts(files.filter(({ parcel }) => parcel.attempt > 1));
+  private async stage(): Promise<void> {
+    const { outbox, staging, sending, files } = this;
+    const first = files[0] as StagedFile;
+    const witness = staging.pathOf(witnessName(first.tag, first.parcel.attempt));
+    const written = files.filter((file) => file.isNew);
     try {
-      const whole: WholeFile[] = [];
-      for (const { hidden, parcel } of files) {
-        if (Buffer.isBuffer(parcel.body)) whole.push({ path: this.at(hidden), content: parcel.body });
-        else await writeFile(fs, this.at(hidden), parcel.body(), signal);
-      }
-      await fs.writeAll(whole, signal);
-      await fs.syncFolder(root);
-      signal.throwIfAborted();
+      if (await staging.write(witness, written, sending.signal, () => this.confirm())) this.witness = witness;
+      await this.examineStaged();
+      if (!this.waits) await this.avoidClashes();
     } catch (error) {
-      await this.remove(files.map(({ hidden }) => hidden)).catch(() => undefined);
+      await outbox.remove([witness, ...written.map(({ hidden }) => hidden)]).catch(() => undefined);
       throw error;
     }
   }
 
-  /** Only for parcels with no record. Their earlier attempts are fenced off, so none of those files can get one. */
-  private async removeEarlierAttempts(files: File[]): Promise<void> {
-    if (files.every(({ parcel }) => parcel.attempt <= MAX_GUESSED_ATTEMPT)) {
-      const earlier = ({ tag, parcel }: File) =>
-        Array.from({ length: parcel.attempt - 1 }, (_, index) => hiddenName(tag, index + 1));
-      return this.remove(files.flatMap(earlier));
-    }
-    const attempts = new Map(files.map(({ tag, parcel }) => [tag, parcel.attempt]));
-    const leftovers = await this.fs
-      .list(this.root, (name) => {
-        const [, tag = '', attempt] = HIDDEN.exec(name) ?? [];
-        return Number(attempt) < (attempts.get(tag) ?? 0);
-      })
-      .catch(tolerate(...DENIED));
-    await this.remove(leftovers?.map(({ name }) => name) ?? []);
+  private confirm(): Promise<void> {
+    return mustRecord(this.sending.journal, []);
   }
 
-  private async remove(names: string[]): Promise<void> {
-    await mapOverlapped(names, this.fs.overlap, (name) => this.fs.remove(this.at(name)));
+  /** A file whose name others may have needs a fingerprint, and a server that is not ordinary may have taken one away. */
+  private async examineStaged(): Promise<void> {
+    const { outbox, files } = this;
+    if (!this.staging.showsFiles || (outbox.hasUniqueNames && (await outbox.fs.isOrdinary()))) return;
+    await mapOverlapped(files, outbox.fs.overlap, async (file) => (file.facts = await outbox.facts(file.hidden)));
+    const gone = files.find(({ facts }) => !facts);
+    if (gone) await this.vanished(gone, files.length);
   }
 
   /** Picks names that are likely free, so that one record does for all. */
-  private async avoidClashes(files: File[]): Promise<void> {
-    const found = await mapOverlapped(files, this.fs.overlap, (file) => this.fs.facts(this.at(file.name)));
+  private async avoidClashes(): Promise<void> {
+    const found = await mapOverlapped(this.files, this.outbox.fs.overlap, (file) => file.check());
     const names = new Set<string>();
-    files.forEach((file, index) => {
-      if (found[index] || names.has(file.name)) this.takeNextName(file);
+    this.files.forEach((file, index) => {
+      if (found[index] === 'in use' || names.has(file.name)) file.takeNext();
       names.add(file.name);
     });
   }
 
-  private takeNextName(file: File): void {
-    file.name = candidateName(file.plainName, file.tag, ++file.turn);
+  private entryOf({ parcel, name, hidden, facts }: StagedFile, state: FileRecord['state']) {
+    const { witness, outbox } = this;
+    const record = { state, place: outbox.identity, name, hidden, witness, version: facts && versionOf(facts) };
+    return { parcelId: parcel.id, record };
   }
 
-  private async record(files: File[]): Promise<void> {
-    if (files.length === 0) return;
+  private async recordRenaming(files: StagedFile[]): Promise<void> {
     const { journal } = this.sending;
-    const entries = files.map(({ parcel, hidden, name }) => ({ parcelId: parcel.id, staged: { hidden, name } }));
-    const reserved = await journal.record(entries);
-    if (!reserved) {
-      // A record can take effect, lose its reply, and be refused when it is repeated. Its file is then the successor's.
-      const own = files.filter((file) => file.state === 'new');
-      const records = await journal.load(own.map(({ parcel }) => parcel.id));
-      await this.remove(own.map(({ hidden }) => hidden).filter((hidden, index) => records[index]?.hidden !== hidden));
-      throw new Error(TAKEN_OVER);
+    if (await journal.record(files.map((file) => this.entryOf(file, 'renaming')))) {
+      for (const file of files) file.isNew = false;
+      return;
     }
-    files.forEach((file, index) => {
-      file.state = 'staged';
-      file.reserved = reserved[index] === true;
-    });
+    // A record can take effect, lose its reply, and be refused when it is repeated. Its file is then the successor's.
+    const own = files.filter((file) => file.isNew);
+    const records = await journal.load(own.map(({ parcel }) => parcel.id));
+    await this.outbox.remove(own.map(({ hidden }) => hidden).filter((hidden, at) => records[at]?.hidden !== hidden));
+    await this.removeWitness();
+    throw takenOver();
+  }
+
+  private async removeWitness(): Promise<void> {
+    if (this.witness) await removeWitnesses(this.outbox, this.sending.journal, [this.witness]);
+  }
+
+  private reserveNames(): Promise<void> {
+    const { server } = this.outbox;
+    const shared = this.files.filter((file) => !file.isUnique);
+    return this.reservation.reserve(
+      shared.map(({ tag, name, hidden, facts }) => ({
+        holder: { tag, name, server, hidden },
+        fingerprint: facts && fingerprintOf(name, facts),
+      })),
+    );
+  }
+
+  private async recordOutcomes(): Promise<void> {
+    const { files, witness } = this;
+    // First, since a reservation would keep others waiting for as long as its file stays staged.
+    await this.reservation.release();
+    if (!(await this.sending.journal.record(files.map((file) => this.entryOf(file, file.state))))) return;
+    if (!witness || files.some(({ state }) => state === 'renaming')) return;
+    await this.outbox.remove([witness]).catch(() => undefined);
   }
 
   /** Those `behind` go along if nothing is in their way. Whatever is, they meet again in their own turn. */
-  private async publish(file: File, behind: File[]): Promise<void> {
+  private async publish(file: StagedFile, behind: StagedFile[]): Promise<void> {
+    const { outbox } = this;
     const folder = posix.dirname(file.name);
-    if (!this.folders.has(folder)) await makeDurableFolder(this.fs, this.root, this.at(folder));
+    if (!this.folders.has(folder)) await outbox.makeSubFolder(folder);
     this.folders.add(folder);
+    await this.reservation.turn(file.tag);
     while (!(await this.renameIfFree(file, behind))) {
-      // A worker that was fenced off may have renamed it after all.
-      if (!(await this.fs.facts(this.at(file.hidden)))) return this.requireFolder();
-      if (this.waits) throw nameInUse(file.name);
-      this.takeNextName(file);
-      await this.record([file]);
+      if ((await file.check()) === 'own') {
+        file.state = 'renamed';
+        return outbox.remove([file.hidden]);
+      }
+      if (this.waits) throw nameInUse(file.name, outbox.target.name);
+      file.takeNext();
+      await this.recordRenaming([file]);
     }
   }
 
   /** True if `first` was renamed. No file passes one whose name is in use. */
-  private async renameIfFree(first: File, behind: File[]): Promise<boolean> {
-    const idOf = ({ name }: File) => `${this.location}/${name}`;
-    const files: File[] = [];
-    const spellings = new Set<string>();
-    for (const file of [first, ...behind]) {
-      // Some file systems take these for one name, which only a check after the first rename can show.
-      if (spellings.size === spellings.add(file.name.normalize().toUpperCase()).size) break;
-      const isReady = file.state === 'staged' && file.reserved && this.folders.has(posix.dirname(file.name));
-      if (!isReady || (publishing.get(idOf(file)) ?? file.hidden) !== file.hidden) break;
-      publishing.set(idOf(file), file.hidden);
-      files.push(file);
-    }
-    try {
-      const found = await Promise.allSettled(files.map(({ name }) => this.fs.facts(this.at(name))));
-      if (found[0]?.status === 'rejected') throw found[0].reason;
-      const inUse = found.findIndex((facts) => facts.status === 'rejected' || facts.value);
-      this.sending.signal.throwIfAborted();
-      const [renamed] = await Promise.allSettled(
-        files.slice(0, inUse < 0 ? undefined : inUse).map(async (file) => {
-          await this.fs.rename(this.at(file.hidden), this.at(file.name));
-          file.state = 'published';
-        }),
-      );
-      if (renamed?.status === 'rejected') throw renamed.reason;
-      return renamed !== undefined;
-    } catch (error) {
-      if (hasCode(error, ['EEXIST'])) return false;
-      if (hasCode(error, MISSING) && !(await this.fs.facts(this.at(first.hidden)))) return false;
-      throw error;
-    } finally {
-      for (const file of files) publishing.delete(idOf(file));
-    }
+  private async renameIfFree(first: StagedFile, behind: StagedFile[]): Promise<boolean> {
+    const waiting = behind.findIndex(
+      ({ state, tag, name }) =>
+        state !== 'staged' || !this.reservation.isFirst(tag) || !this.folders.has(posix.dirname(name)),
+    );
+    const files = untilRepeat([first, ...behind.slice(0, waiting < 0 ? undefined : waiting)]);
+    const found = await Promise.allSettled(files.map(({ name }) => this.outbox.facts(name)));
+    if (found[0]?.status === 'rejected') throw found[0].reason;
+    const inUse = found.findIndex((facts) => facts.status === 'rejected' || facts.value);
+    this.sending.signal.throwIfAborted();
+    const [renamed] = await Promise.allSettled(
+      files.slice(0, inUse < 0 ? undefined : inUse).map((file) => this.rename(file)),
+    );
+    if (renamed?.status !== 'rejected') return renamed !== undefined;
+    if (hasCode(renamed.reason, ['EEXIST'])) return false;
+    return this.explainFailedRename(first, renamed.reason);
   }
 
-  /** Parcels behind one that waits for a name give up their own, or two keys could wait for each other for ever. */
-  private async releaseBehindBlocked([first, ...behind]: File[]): Promise<void> {
-    if (!first || first.reserved) return;
-    const holding = behind.filter((file) => file.reserved && file.state === 'staged');
-    await this.record(holding.map((file) => ({ ...file, name: file.hidden })));
+  private async rename(file: StagedFile): Promise<void> {
+    const { outbox } = this;
+    file.state = 'renaming';
+    try {
+      await outbox.fs.rename(outbox.at(file.hidden), outbox.at(file.name));
+    } catch (error) {
+      if (isRefusal(error)) file.state = 'staged';
+      throw error;
+    }
+    file.state = 'renamed';
+    this.staging.noteRenamed();
+  }
+
+  /** True if it was renamed after all: NFS repeats a rename whose answer was lost, and reports that the repeat failed. */
+  private async explainFailedRename(file: StagedFile, error: unknown): Promise<true> {
+    if (!isRefusal(error)) throw error;
+    if (await this.outbox.facts(file.hidden)) {
+      if (hasCode(error, MISSING)) throw error;
+      throw new Error(
+        `${errorText(error)}. A staged file has to be renamed, within one file system. Where that is not allowed, set "staging: none".`,
+      );
+    }
+    if ((await file.check(file.facts && versionOf(file.facts))) !== 'own') {
+      return this.vanished(file, this.files.length - this.files.indexOf(file));
+    }
+    file.state = 'renamed';
+    return true;
+  }
+
+  /** The whole folder may be gone, or a successor may have taken the file. Otherwise it was the receiver. */
+  private async vanished(file: StagedFile, count: number): Promise<never> {
+    await this.outbox.require();
+    await this.confirm();
+    throw await this.staging.noteVanished(file.hidden, count);
   }
 }

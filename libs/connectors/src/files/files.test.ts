@@ -154,21 +154,21 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   test('a worker that is fenced off removes its file, unless its record took effect', async () => {
     const sender = await here.sender();
     const journal = new MemoryJournal();
-    const fenced = (record) => sender.send([parcel('a')], journal.sending({ journal: { load: journal.load, record } }));
-    expect(await fenced(async () => undefined)).toEqual([
+    const fenced = (record) => sender.send([parcel('a')], journal.sending({ journal: { ...journal, record } }));
+    expect(await fenced(async () => false)).toEqual([
       { kind: 'failed', answer: expect.stringContaining('taken over') },
     ]);
     expect(here.names()).toEqual([]);
-    await fenced(async (entries) => void (await journal.record(entries)));
+    await fenced(async (entries) => !(await journal.record(entries)));
     await journal.send(sender, [parcel('a', 'not written again', { attempt: 2 })]);
     expect(await here.contents()).toEqual({ 'a.txt': 'body of a' });
   });
 
-  test('parcels behind a reserved name keep no name from others', async () => {
+  test('parcels behind one that waits for its name keep no name from others', async () => {
     const sender = await here.sender({ name: '{filename}' });
     const journal = new MemoryJournal();
     const named = (id, filename) => parcel(id, id, { filename });
-    await journal.record([{ parcelId: 'other', staged: { hidden: '.x', name: 'one' } }]);
+    here.put('one', 'theirs');
     expect((await journal.send(sender, [named('a', 'one'), named('b', 'two')]))[0].kind).toBe('failed');
     expect((await journal.send(sender, [named('c', 'two')]))[0].kind).toBe('delivered');
   });
@@ -223,9 +223,10 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   test('a destination that is away does not count as having the file', async () => {
     const sender = await here.sender({ path: `${here.root}/unmounted` });
     const journal = new MemoryJournal();
-    await journal.record([{ parcelId: 'a', staged: { hidden: '.x', name: 'a.txt' } }]);
+    await here.records.useOf({ path: `${here.root}/unmounted` }).save({});
+    await journal.record([{ parcelId: 'a', record: { hidden: '.x', name: 'a.txt' } }]);
     expect(await journal.send(sender, [parcel('a')])).toEqual([
-      { kind: 'failed', answer: expect.stringContaining('is missing') },
+      { kind: 'failed', stuckAt: 'finding its folder', answer: expect.stringContaining('is missing') },
     ]);
   });
 });

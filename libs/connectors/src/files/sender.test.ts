@@ -1,7 +1,7 @@
 import { LocalFileSystem } from '../folder/file-system';
 import { MemoryJournal, parcel } from '../testing/journal';
 import { usePlace } from '../testing/places';
-import { FileSender } from './sender';
+import { createFileSender } from './sender';
 
 const here = usePlace('folder');
 
@@ -21,7 +21,12 @@ describe.each([
   ['how an accent is encoded', ['caf\u00e9.csv', 'cafe\u0301.csv']],
 ])('with `order: none`, names that differ only in %s', (_, names) => {
   async function send(Disk, exists) {
-    const sender = new FileSender(new Disk(here.root), { ...here.settings, name: '{path}', exists }, false);
+    const sender = createFileSender(
+      new Disk(here.root),
+      { ...here.settings, name: '{path}', exists, staging: 'hidden' },
+      false,
+      here.records,
+    );
     const parcels = names.map((path, at) => parcel(`${at}`, `content ${at}`, { path }));
     const outcomes = await new MemoryJournal().send(sender, parcels);
     const visible = here.names().filter((name) => !name.startsWith('.'));

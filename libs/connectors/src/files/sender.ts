@@ -1,29 +1,44 @@
 import type { FolderTarget, SftpTarget } from '#config';
-import { locationOf } from '../location';
+import type { DestinationRecords, FileRecord } from '../journal';
 import { outcomesOf } from '../outcomes';
-import type { Outcome, Parcel, Sender, Sending } from '../sender';
+import { ResumingSender } from '../resuming-sender';
+import type { Outcome, Parcel, Sender, Sending, Transport } from '../sender';
 import { FileDelivery } from './delivery';
+import { DirectDelivery } from './direct-delivery';
 import type { FileSystem } from './file-system';
+import { Outbox } from './outbox';
+import { Staging } from './staging';
 
-/** Delivers files exactly once, to a folder or an SFTP server. */
-export class FileSender implements Sender {
-  private readonly location: string;
+/** Delivers files to a folder or an SFTP server: exactly once, or with `staging: none` at least once. */
+class FileSender implements Transport {
+  private readonly staging?: Staging;
 
   constructor(
-    private readonly fs: FileSystem,
-    private readonly target: FolderTarget | SftpTarget,
-    private readonly ordered = true,
+    private readonly outbox: Outbox,
+    private readonly ordered: boolean,
   ) {
-    this.location = locationOf(target);
+    if (outbox.staging !== undefined) this.staging = new Staging(outbox, outbox.staging);
   }
 
-  send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
-    return outcomesOf(this.location, sending.signal, (delivered) =>
-      new FileDelivery(this.fs, this.target, this.location, sending, this.ordered).run(parcels, delivered),
-    );
+  send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
+    const { outbox, staging, ordered } = this;
+    const delivery = staging
+      ? new FileDelivery(outbox, staging, sending, ordered)
+      : new DirectDelivery(outbox, sending);
+    return outcomesOf(outbox.location, sending.signal, (delivered) => delivery.run(parcels, records, delivered));
   }
 
   close(): Promise<void> {
-    return this.fs.close();
+    return this.outbox.fs.close();
   }
+}
+
+export function createFileSender(
+  fs: FileSystem,
+  target: FolderTarget | SftpTarget,
+  ordered: boolean,
+  records: DestinationRecords,
+): Sender {
+  const outbox = new Outbox(fs, target, records);
+  return new ResumingSender(new FileSender(outbox, ordered), records, outbox);
 }

@@ -1,7 +1,7 @@
 import type { Pool } from 'undici';
 import type { HttpTarget } from '#config';
 import { errorText, ItemError } from '#core';
-import type { Outcome, Parcel, Sender, Sending } from '../sender';
+import type { Outcome, Parcel, Sending, Transport } from '../sender';
 import { errorAnswer, excerpt, retryAfterMs, secretsOf, statusText } from './answer';
 import { exchange, isSuccess, openPool, type Response } from './exchange';
 import { basicCredentials, TokenSource } from './oauth2';
@@ -11,7 +11,7 @@ const REFUSALS = [400, 413, 422];
 /** The statuses below 500 that ask for another try. */
 const TRY_AGAIN = [408, 423, 425, 429];
 
-class HttpSender implements Sender {
+class HttpSender implements Transport {
   private readonly pool: Pool;
   private readonly pathFor: ReturnType<typeof pathTemplate>;
   private readonly headers: string[];
@@ -106,6 +106,6 @@ class HttpSender implements Sender {
 }
 
 /** Sends each parcel as one request, over at most `concurrency` connections. */
-export function createHttpSender(target: HttpTarget, { concurrency }: { concurrency: number }): Sender {
+export function createHttpSender(target: HttpTarget, { concurrency }: { concurrency: number }): Transport {
   return new HttpSender(target, concurrency);
 }

@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-s3';
 import { errorCode, inBlocks, MiB, spares } from '#core';
 import { Pipeline } from '../overlap';
-import { type Bucket, tolerateStatus } from './bucket';
+import { type Bucket, S3Error, tolerateStatus } from './bucket';
 
 /** The least that S3 takes. A stream of unknown size has larger parts, since their number limits it. */
 const LEAST_PART_BYTES = 5 * MiB;
@@ -121,6 +121,11 @@ class Multipart {
 
   async complete(): Promise<void> {
     while (this.sending.length > 0) this.sent.push(await this.sending.next());
+    // Some servers ignore the condition below, and the parts may have taken long.
+    if (this.what.onlyNew && (await this.bucket.head(this.key).catch(tolerateStatus(403)))) {
+      const cause = Object.assign(new Error('the key is in use'), { $metadata: { httpStatusCode: 412 } });
+      throw new S3Error(`write ${this.key}`, cause);
+    }
     const input = {
       UploadId: this.id,
       MultipartUpload: { Parts: this.sent },

@@ -67,6 +67,8 @@ async function startPasswordServer(method) {
       accept().on('sftp', (open) => {
         const sftp = open();
         sftp.on('STAT', (id) => sftp.attrs(id, { mode: 0o40755 }));
+        sftp.on('LSTAT', (id) => sftp.attrs(id, { mode: 0o100644, size: 0 }));
+        sftp.on('CLOSE', (id) => sftp.status(id, 0));
         sftp.on('OPEN', (id) => sftp.handle(id, Buffer.from('h')));
         sftp.on('WRITE', (id) => sftp.status(id, 4));
       }),

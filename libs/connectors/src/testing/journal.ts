@@ -25,34 +25,64 @@ export function parcel(id, body = `body of ${id}`, { attempt = 1, ...names } = {
 /** The `Journal` contract in memory, with the delivery service's part of it in `send`. */
 export class MemoryJournal {
   records = new Map();
-  owners = new Map();
   writes = 0;
 
-  load = async (ids) => ids.map((id) => this.records.get(id));
+  load = async (ids) => ids.map((id) => structuredClone(this.records.get(id)));
 
   record = async (entries) => {
-    this.writes++;
-    return entries.map(({ parcelId, staged }) => {
-      this.forget(parcelId);
-      this.records.set(parcelId, staged);
-      if (!this.owners.has(staged.name)) this.owners.set(staged.name, parcelId);
-      return this.owners.get(staged.name) === parcelId;
-    });
+    if (entries.length > 0) this.writes++;
+    for (const { parcelId, record } of entries) {
+      if (record) this.records.set(parcelId, structuredClone(record));
+      else this.records.delete(parcelId);
+    }
+    return true;
   };
 
-  forget(id) {
-    const name = this.records.get(id)?.name;
-    if (this.owners.get(name) === id) this.owners.delete(name);
-    this.records.delete(id);
+  needs = async (witnesses) => {
+    const renaming = [...this.records.values()].filter(({ state }) => state === 'renaming');
+    return witnesses.map((name) => renaming.some(({ witness }) => witness === name));
+  };
+
+  /** As one worker has it, until `fence` is called. */
+  leased() {
+    let isFenced = false;
+    return { ...this, record: async (entries) => !isFenced && this.record(entries), fence: () => (isFenced = true) };
   }
 
   sending(overrides = {}) {
-    return { journal: this, mayGoOn: () => true, onSent() {}, signal: new AbortController().signal, ...overrides };
+    const { signal } = new AbortController();
+    return { journal: this, isFirst: false, retriedMs: 0, mayGoOn: () => true, onSent() {}, signal, ...overrides };
   }
 
   async send(sender, parcels, overrides = {}) {
     const outcomes = await sender.send(parcels, this.sending(overrides));
-    outcomes.forEach(({ kind }, index) => kind === 'delivered' && this.forget(parcels[index].id));
+    outcomes.forEach(({ kind }, index) => kind === 'delivered' && this.records.delete(parcels[index].id));
     return outcomes;
   }
+}
+
+/** The `DestinationRecords` contract in memory. Senders that get the same one belong to one installation. */
+export function memoryRecords(projectFolder = '/') {
+  const [uses, queues, fingerprints, stagings] = [new Map(), new Map(), new Set(), new Set<string>()];
+  const queueOf = ({ key, fingerprint }) => {
+    fingerprints.add(fingerprint);
+    return queues.get(key) ?? queues.set(key, new Set()).get(key);
+  };
+  return {
+    projectFolder,
+    useOf: ({ path }) => ({ load: async () => uses.get(path), save: async (use) => void uses.set(path, use) }),
+    names: {
+      reserve: async (entries) =>
+        entries.map((entry) => {
+          const queue = [...queueOf(entry).add(entry.holder)];
+          return queue.slice(0, queue.indexOf(entry.holder));
+        }),
+      release: async (entries) => entries.forEach((entry) => queueOf(entry).delete(entry.holder)),
+      remembers: async (fingerprint) => fingerprints.has(fingerprint),
+    },
+    async stagingPlaces(present) {
+      if (present) stagings.add(JSON.stringify(present));
+      return [...stagings].map((text) => JSON.parse(text));
+    },
+  };
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { openMailbox, openSender } from '..';
+import { memoryRecords } from './journal';
 
 const { startS3Server } = require('../../../../testing/s3-server');
 const { startSftpServer } = require('../../../../testing/sftp-server');
@@ -109,9 +110,13 @@ export function usePlace(kind) {
       here.closeLater(await openMailbox({ ...here.settings, ...mailboxDefaults, ...settings }, useInMemory())),
     sender: async ({ order = 'key', ...settings } = {}) =>
       here.closeLater(
-        await openSender({ order, target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', ...settings } }),
+        await openSender(
+          { order, target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', staging: 'hidden', ...settings } },
+          here.records,
+        ),
       ),
-    renew: () => Object.assign(here, running.place(), { proxy: running.proxy, server: running.server }),
+    renew: () =>
+      Object.assign(here, running.place(), { records: memoryRecords(), proxy: running.proxy, server: running.server }),
   };
   beforeAll(async () => (running = await kinds[kind]()));
   beforeEach(() => void here.renew());

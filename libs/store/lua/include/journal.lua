@@ -1,9 +1,18 @@
--- The hash `journal` has a record for each parcel whose file is staged.
+-- The hash `journal` has a record for each parcel whose file is under way: { staged, witness? }. `staged` is a `FileRecord`
+-- as JSON, and `witness` the file that it needs. The hash `witnesses` counts the records that need each.
 
-local function clearJournal(destinationName, parcels)
-  for at, staged in ipairs(callOnAll('HMGET', 'journal', parcels)) do
-    local name = staged and cjson.decode(staged).name
-    if name and call('HGET', 'names:' .. destinationName, name) == parcels[at] then call('HDEL', 'names:' .. destinationName, name) end
+local function countWitnesses(counts)
+  for witness, count in pairs(counts) do
+    if count ~= 0 and call('HINCRBY', 'witnesses', witness, count) <= 0 then call('HDEL', 'witnesses', witness) end
   end
+end
+
+local function clearJournal(parcels)
+  local counts = {}
+  for _, text in ipairs(callOnAll('HMGET', 'journal', parcels)) do
+    local witness = text and cjson.decode(text).witness
+    if witness then counts[witness] = (counts[witness] or 0) - 1 end
+  end
+  countWitnesses(counts)
   callOnAll('HDEL', 'journal', parcels)
 end

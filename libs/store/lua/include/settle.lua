@@ -86,7 +86,7 @@ local function settle(settlement, lease, destination)
   for blob, count in pairs(settlement.retains or none) do retainBlob(blob, count) end
   for _, draft in ipairs(settlement.letters or none) do addDeadLetter(draft) end
   for _, news in ipairs(settlement.requests or none) do updateRequest(news) end
-  if settlement.parcels then clearJournal(lease.destination, settlement.parcels) end
+  if settlement.parcels then clearJournal(settlement.parcels) end
   if batch.family then noteRefusal(batch.family, settlement) end
 
   lease.held[id] = step == 'keep' and { kept = true } or nil

@@ -1,0 +1,45 @@
+import { candidateName, fillName, folded, parcelTag } from '../names';
+import type { Parcel } from '../sender';
+import type { Outbox } from './outbox';
+import { isOwnFile } from './own-file';
+
+/** The name that a parcel's file is to get. */
+export class Naming {
+  readonly tag: string;
+  name: string;
+  private readonly plainName: string;
+  private turn = 0;
+
+  constructor(
+    private readonly outbox: Outbox,
+    readonly parcel: Parcel,
+  ) {
+    this.tag = parcelTag(parcel);
+    this.name = this.plainName = fillName(outbox.target.name, parcel.names);
+  }
+
+  /** No other parcel can want it. */
+  get isUnique(): boolean {
+    return this.outbox.hasUniqueNames || this.turn > 0;
+  }
+
+  /** For `exists: suffix`. */
+  takeNext(): void {
+    this.name = candidateName(this.plainName, this.tag, ++this.turn);
+  }
+
+  /** `version` is that of the parcel's staged file, if that is gone. */
+  async check(version?: string): Promise<'free' | 'own' | 'in use'> {
+    const { outbox, parcel, name, isUnique } = this;
+    const found = await outbox.facts(name);
+    if (!found) return 'free';
+    return (await isOwnFile(outbox, outbox.names, { parcel, name, isUnique, version }, found)) ? 'own' : 'in use';
+  }
+}
+
+/** Ends before the first file whose name may be that of an earlier one. It can only be checked once that one is there. */
+export function untilRepeat<File extends { name: string }>(files: File[], spelling = folded): File[] {
+  const names = new Set<string>();
+  const repeat = files.findIndex(({ name }) => names.size === names.add(spelling(name)).size);
+  return repeat < 0 ? files : files.slice(0, repeat);
+}

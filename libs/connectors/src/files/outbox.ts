@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import type { FolderTarget, SftpTarget } from '#config';
+import { LocalFileSystem } from '../folder/file-system';
+import type { DestinationRecords, FileNames } from '../journal';
+import { folderPath, identityOf, locationOf, locationOfIdentity } from '../location';
+import { NameReservation } from '../name-reservation';
+import { givesUniqueNames } from '../names';
+import { StuckError } from '../outcomes';
+import { mapOverlapped } from '../overlap';
+import { type Facts, type FileSystem, isRefusal } from './file-system';
+import { FolderMissingError, RootFolder } from './root-folder';
+import { foldersOf, makeDurableFolder, syncFolders } from './walk';
+
+/** For `catch`: a refusal by the disk or server gives `undefined`. */
+export function ignoreRefusal(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+}
+
+/** A folder that a destination delivers to, or did earlier. Paths are within it, or absolute. */
+export class Folder {
+  constructor(
+    readonly fs: FileSystem,
+    readonly root: string,
+    readonly location: string,
+  ) {}
+
+  at(path: string): string {
+    return posix.isAbsolute(path) ? path : `${this.root}/${path}`;
+  }
+
+  facts(path: string): Promise<Facts | undefined> {
+    return this.fs.facts(this.at(path));
+  }
+
+  async remove(paths: string[]): Promise<void> {
+    await mapOverlapped(paths, this.fs.overlap, (path) => this.fs.remove(this.at(path)));
+  }
+
+  /** Makes these files' names durable. */
+  syncNames(paths: string[]): Promise<void> {
+    return syncFolders(this.fs, foldersOf(paths.map((path) => this.at(path))));
+  }
+}
+
+/** The folder that a destination delivers to now. */
+export class Outbox extends Folder {
+  readonly identity: string;
+  /** The folder in which files are staged, or nothing with `staging: none`. */
+  readonly staging?: string;
+  readonly hasUniqueNames: boolean;
+  readonly names: FileNames;
+  /** See `Holder.server`. */
+  readonly server: string;
+  private readonly rootFolder: RootFolder;
+
+  constructor(
+    fs: FileSystem,
+    readonly target: FolderTarget | SftpTarget,
+    { useOf, names }: DestinationRecords,
+  ) {
+    super(fs, folderPath(target.path), locationOf(target));
+    this.identity = identityOf(target);
+    if (target.staging !== 'none') this.staging = target.staging === 'hidden' ? '.' : folderPath(target.staging);
+    this.hasUniqueNames = givesUniqueNames(target.name);
+    this.names = names;
+    this.server = target.kind === 'sftp' ? `${target.host.toLowerCase()}:${target.port}` : '';
+    this.rootFolder = new RootFolder(fs, target, useOf(target));
+  }
+
+  /** Creates the folder at its first use, and fails if it has gone since. */
+  async require(): Promise<void> {
+    try {
+      await this.rootFolder.require();
+    } catch (error) {
+      throw error instanceof FolderMissingError ? new StuckError(error.message, 'finding its folder') : error;
+    }
+  }
+
+  async makeSubFolder(path: string): Promise<void> {
+    if (path === '.' || (await this.facts(`${path}/.`))) return;
+    // Making a folder makes those above it too.
+    await this.require();
+    await makeDurableFolder(this.fs, this.root, this.at(path));
+  }
+
+  newReservation(): NameReservation {
+    return new NameReservation(this.names, (path) => this.facts(path).catch(ignoreRefusal).then(Boolean));
+  }
+}
+
+/** The folder with this identity. One on a server can be reached only through the account of the present outbox. */
+export function folderOf(identity: string, projectFolder: string, outbox: Outbox | undefined): Folder | undefined {
+  const location = locationOfIdentity(identity, projectFolder);
+  if (location === outbox?.location) return outbox;
+  if (posix.isAbsolute(location)) return new Folder(new LocalFileSystem(location), location, location);
+  if (outbox?.target.kind !== 'sftp') return undefined;
+  const account = locationOf({ ...outbox.target, path: '/' });
+  if (!location.startsWith(account)) return undefined;
+  return new Folder(outbox.fs, `/${location.slice(account.length)}`.replace(/^\/~(\/|$)/, '.$1'), location);
+}

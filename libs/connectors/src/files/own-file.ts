@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import { inBlocks, MiB, parseId, stampTimeMs, whole } from '#core';
+import type { FileNames } from '../journal';
+import { digest, folded } from '../names';
+import type { Parcel } from '../sender';
+import { DENIED, type Facts, MISSING, tolerate, versionOf } from './file-system';
+import type { Folder } from './outbox';
+import { closingAfter, readRange } from './transfer';
+
+/** Stands for a file under this name. It counts whole seconds, so that a disk and an SFTP server agree on it. */
+export function fingerprintOf(name: string, { sizeBytes, modifiedMs }: Facts): string {
+  return digest(folded(posix.basename(name)), `${sizeBytes}@${Math.floor(modifiedMs / 1000)}`);
+}
+
+export function sizeOf({ body, sizeBytes }: Parcel): number | undefined {
+  return Buffer.isBuffer(body) ? body.length : sizeBytes;
+}
+
+/** Reads the file to see whether it holds all of the parcel, only the start of it, or something else. */
+export async function compareContent(
+  folder: Folder,
+  name: string,
+  found: Facts,
+  { body }: Parcel,
+): Promise<'all' | 'start' | 'other'> {
+  if (found.kind !== 'file') return 'other';
+  const file = await folder.fs.open(folder.at(name), 'read').catch(tolerate(...MISSING, ...DENIED));
+  if (!file) return 'other';
+  return closingAfter(file, async () => {
+    let offset = 0;
+    for await (const block of inBlocks(Buffer.isBuffer(body) ? body : body(), MiB)) {
+      const read = await whole(readRange(file, offset, block.length));
+      if (!read.equals(block.subarray(0, read.length))) return 'other';
+      if (read.length < block.length) return 'start';
+      offset += block.length;
+    }
+    return offset === found.sizeBytes ? 'all' : 'other';
+  });
+}
+
+export interface Candidate {
+  parcel: Parcel;
+  name: string;
+  /** No other parcel can have this name. */
+  isUnique: boolean;
+  /** Of the file that an earlier attempt staged for it. */
+  version?: string;
+}
+
+/**
+ * Whether the file under the parcel's name is its own, from a delivery that the store has lost in a restore or failover.
+ * Another batch may have the same name and bytes. Its file is older than this batch, or the store remembers it.
+ */
+export async function isOwnFile(folder: Folder, names: FileNames, wanted: Candidate, found: Facts): Promise<boolean> {
+  const { parcel, name, isUnique, version } = wanted;
+  if (found.kind !== 'file' || found.sizeBytes !== (sizeOf(parcel) ?? found.sizeBytes)) return false;
+  // Reading might take the file from its receiver.
+  if (!(await folder.fs.isOrdinary())) return isUnique;
+  if (!isUnique && version !== versionOf(found)) {
+    const stamp = parseId(parcel.id)?.stamp;
+    if (stamp === undefined || found.modifiedMs < stampTimeMs(stamp)) return false;
+    if (await names.remembers(fingerprintOf(name, found), found.modifiedMs)) return false;
+  }
+  return (await compareContent(folder, name, found, parcel)) === 'all';
+}
