@@ -79,6 +79,37 @@ test('a renamed route finishes the work of its old name first, split or not', as
   expect((await millrace.call('/api/overview')).body.removedRoutes).toEqual([]);
 });
 
+test('a renamed route and its old name leave out what the other has delivered', async () => {
+  const [crm, erp] = [await receiver(), await receiver(({ items }) => (items[0].n === 0 ? 200 : 422))];
+  const to = { crm: { http: { url: crm.url } }, erp: { http: { url: erp.url } } };
+  const route = { from: [{ http: {} }], read: { format: 'ndjson' }, dedupe: { key: 'n' }, to };
+  const site = await system({ routes: { orders: route } });
+  const [gateway, worker] = await Promise.all([site.start('gateway'), site.start('splitter,repository,delivery')]);
+  await send(gateway, numbered(3));
+  await gateway.reaches('orders', ({ dead, destinations }) => dead === 2 && destinations.crm.delivered === 3);
+  await worker.kill('SIGTERM');
+  await send(gateway, numbered(1, 3));
+  await gateway.kill('SIGTERM');
+
+  // 0 has arrived, 1 and 2 are dead for erp, and 3 is not split yet.
+  erp.answer = () => 200;
+  site.configure({ routes: { sales: { ...route, replaces: 'orders' } } });
+  const millrace = await site.start('gateway');
+  await send(millrace, [{ n: 0 }, { n: 1 }, { n: 3 }, { n: 4 }], 'sales');
+  await site.start('splitter,repository,delivery');
+  const atRest = (name, items) =>
+    millrace.reaches(name, (status) => status.items === items && status.backlog.items === 0);
+  expect(await atRest('sales', 4)).toMatchObject({ duplicates: 2 });
+  await millrace.call('/api/routes/orders/dead/retry', { method: 'POST', body: '{"all":true}' });
+  expect(await atRest('orders', 4)).toMatchObject({ dead: 0 });
+  await send(millrace, numbered(5), 'sales');
+  expect(await atRest('sales', 9)).toMatchObject({ duplicates: 7 });
+  expect([ns(crm.taken()), ns(erp.taken())]).toEqual([
+    [0, 1, 2, 3, 4],
+    [0, 3, 1, 4, 2],
+  ]);
+});
+
 test('a removed route can be discarded with its part of the spill, but not while a process works on it', async () => {
   const away = await receiver(() => 503);
   const store = { spill: { folder: { path: 'spill' } } };

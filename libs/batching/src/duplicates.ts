@@ -36,8 +36,16 @@ function rowsOfItems({ slices, layouts, ordinals }: Manifest): [row: number, lay
   return rows;
 }
 
-/** Lets each destination get an item of one `dedupe` key once. The reply destination does not get `cancelled` requests. */
-export function checkDuplicates(manifest: Manifest, seen: SeenKeys, cancelled?: ReadonlySet<string>): DuplicateCheck {
+/**
+ * Lets each destination get an item of one `dedupe` key once. The reply destination does not get `cancelled` requests.
+ * `elsewhere` is what the route remembers under its other names.
+ */
+export function checkDuplicates(
+  manifest: Manifest,
+  seen: SeenKeys,
+  cancelled?: ReadonlySet<string>,
+  elsewhere: SeenKeys[] = [],
+): DuplicateCheck {
   const { route, intake, spans, layouts, dedupe } = manifest;
   const check: DuplicateCheck = { duplicates: new Set(), repeatedRows: new Set(), changes: [], dead: manifest.dead };
   if (!dedupe) return check;
@@ -52,7 +60,9 @@ export function checkDuplicates(manifest: Manifest, seen: SeenKeys, cancelled?: 
     const ordinal = dedupe.ordinals[at] as number;
     const isCancelled = places && cancelled?.has(messageId(route, intake, places[ordinal] as number));
     const lacked = known.get(key);
-    const lacks = (destination: string) => lacked?.includes(destination) ?? true;
+    const hasElsewhere = (destination: string) =>
+      elsewhere.some((keys) => keys.get(key)?.includes(destination) === false);
+    const lacks = (destination: string) => (lacked?.includes(destination) ?? true) && !hasElsewhere(destination);
     const letter = letters.get(ordinal);
     const deadFor = letter?.destinations?.filter(lacks) ?? [];
     if (letter && deadFor.length > 0) letters.set(ordinal, { ...letter, destinations: deadFor });
@@ -70,6 +80,8 @@ export function checkDuplicates(manifest: Manifest, seen: SeenKeys, cancelled?: 
     // A dead letter that is tried again for some destinations says nothing of the others, as its key may be corrected.
     const only = retriedFor.get(ordinal);
     if (only) missed.push(...layouts.map(({ destination }) => destination).filter((name) => !only.includes(name)));
+    // Each name answers only for what went on under it, since an item that another has may yet die there.
+    if (elsewhere.length > 0) missed.push(...layouts.map(({ destination }) => destination).filter(hasElsewhere));
     const lacking = lacked?.filter((name) => !reached.includes(name)) ?? missed;
     known.set(key, lacking);
     check.changes.push({ ordinal, key, isNew: !lacked, reached, lacking });

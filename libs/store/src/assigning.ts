@@ -1,5 +1,4 @@
-import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch, type SeenKeys } from '#batching';
-import { successorOf, type Route } from '#config';
+import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { batchDraft, eventText } from './drafts';
@@ -7,6 +6,7 @@ import { paceOf, replyDestination } from './limits';
 import { RequestUpdates } from './requests';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
+import { seenKeysOf, seenUnderOtherNames } from './seen-keys';
 
 /** How soon a batch that is kept open for a busy receiver is looked at again, and how late if it has to wait anyway. */
 const RECHECK_MS = 10;
@@ -40,11 +40,6 @@ interface Before {
   batch: OpenBatch;
   count: number;
   checkMs?: number;
-}
-
-function seenKeysOf({ seen = {} }: Look, route: Route): SeenKeys {
-  const namesOf = (lacking: string) => (lacking ? lacking.split(',').map((name) => successorOf(route, name)) : []);
-  return new Map(Object.entries(seen).map(([key, lacking]) => [key, namesOf(lacking)]));
 }
 
 function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
@@ -91,6 +86,10 @@ export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pa
   });
   if (!look.bulk && openTexts.length === 0) return { more: false, waitMs: untilDeadline(look) };
 
+  const manifest = manifestText ? (JSON.parse(manifestText) as Manifest) : undefined;
+  const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? [], look.now);
+  if (!elsewhere) return { more: false, waitMs: LATEST_RECHECK_MS };
+
   const before = new Map<string, Before>();
   for (const text of openTexts) {
     const batch = JSON.parse(text) as OpenBatch;
@@ -111,9 +110,8 @@ export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pa
     moment,
     [...before.values()].map(({ batch }) => batch),
   );
-  const assignment = manifestText
-    ? new Assignment(JSON.parse(manifestText) as Manifest, seenKeysOf(look, route), moment.cancelled)
-    : undefined;
+  const seen = seenKeysOf(Object.entries(look.seen ?? {}), route);
+  const assignment = manifest && new Assignment(manifest, seen, moment.cancelled, elsewhere);
   if (assignment) batcher.assign(assignment.manifest, assignment.check.repeatedRows);
 
   const released = assignment?.released() ?? [];

@@ -22,8 +22,9 @@ export class Assignment {
     readonly manifest: Manifest,
     seen: SeenKeys,
     cancelled: ReadonlySet<string>,
+    elsewhere: SeenKeys[],
   ) {
-    this.check = checkDuplicates(manifest, seen, cancelled);
+    this.check = checkDuplicates(manifest, seen, cancelled, elsewhere);
   }
 
   /** The blob of each row and dead content that duplicates will never need. */

@@ -7,13 +7,17 @@ import type { RouteStatus } from './status';
  * newer items of its keys, and so that the receiver does not get the calls of both at once.
  */
 export class Predecessors {
+  /** The routes that replace this one. */
+  readonly successors: RouteStore[] = [];
   private waits = new Map<string, string>();
 
   /** `routes` are those that this route replaces. */
   constructor(
     private readonly store: RouteStore,
-    private readonly routes: RouteStore[] = [],
-  ) {}
+    readonly routes: RouteStore[] = [],
+  ) {
+    for (const { predecessors } of routes) predecessors.successors.push(store);
+  }
 
   get exist(): boolean {
     return this.routes.length > 0 || this.store.route.to.some(({ replaces }) => replaces?.length);
