@@ -12,6 +12,7 @@ import type { Spill } from './spill';
 
 export type { FolderUse, UseRecord } from './files/root-folder';
 export type * from './journal';
+export { readMounts } from './folder/mounts';
 export { identityOf, locationOf, locationOfIdentity, type Place } from './location';
 export * from './mailbox';
 export { fillName } from './names';

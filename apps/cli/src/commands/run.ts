@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Type } from '@nestjs/common';
 import { exposureProblems, type Config, type Route } from '#config';
+import { readMounts } from '#connectors';
 import { UsageError } from '#core';
 import type * as RuntimeLibrary from '#runtime';
 import { loadCheckedConfig } from '../checked-config';
@@ -77,7 +78,12 @@ export async function main(args: string[]): Promise<number> {
     throw new UsageError('--once runs every role that it needs, so it takes no --role.');
   const roles = chosen('role', options.role, Object.keys(ROLES)).filter((role) => !options.once || role !== 'gateway');
   const [level = 'info'] = chosen('log level', options['log-level'], LOG_LEVELS);
-  const config = await loadCheckedConfig(options.config);
+  const mounts = readMounts();
+  const config = await loadCheckedConfig(options.config, {
+    ...(roles.includes('gateway') && { address: { host: options.host, port: Number(options.port) } }),
+    // A network mount that hangs must not keep the other routes from starting.
+    mayExamine: (path) => mounts.get(path) !== false,
+  });
   if (options.redis) config.store = { ...config.store, url: options.redis, sentinel: undefined, cluster: undefined };
   const names = chosen(
     'route',
