@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { count, localPath, text, url } from './scalars';
 
 export const folderPlace = {
-  path: localPath.describe('The folder. It is created if it is missing.'),
+  path: localPath.describe('The folder. It is created at its first use.'),
 };
 
 export const sftpPlace = {
