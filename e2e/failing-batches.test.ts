@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { operated } from './operator';
 import { numbered, sortedNumbers } from './orders';
 import { receiver, system, until } from './system';
@@ -56,6 +57,30 @@ test('a batch that is skipped during an attempt becomes dead letters once that a
   answer(409);
   await operator.reaches(({ dead, backlog }) => dead === 1 && backlog.items === 0);
   expect(crm.arrivals).toHaveLength(2);
+});
+
+test('the items of a skipped file can be retried as they were written, with their totals', async () => {
+  const write = {
+    format: 'fixed',
+    fields: [{ value: 'n', width: 2 }],
+    trailer: [{ width: 3, value: '$batch.totals.n' }],
+  };
+  const out = {
+    batch: { count: 3, totals: { n: 'n' } },
+    write,
+    retry: longPause,
+    folder: { path: 'out', name: 'day.txt' },
+  };
+  const operator = await operated({ to: { out } });
+  operator.site.write('out/day.txt', 'not fetched yet');
+  await operator.send(numbered(3, 1));
+  await operator.post(`batches/${await failingBatch(operator)}/skip`);
+  await operator.reaches(({ dead }) => dead === 3);
+
+  fs.rmSync(operator.site.path('out/day.txt'));
+  expect((await operator.post('routes/orders/dead/retry', { all: true })).body.count).toBe(3);
+  await operator.delivered(3);
+  expect(fs.readFileSync(operator.site.path('out/day.txt'), 'utf8')).toBe('1 \n2 \n3 \n6  \n');
 });
 
 test('every waiting batch of a route can be tried at once, though the receiver asked for an hour', async () => {

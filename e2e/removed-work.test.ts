@@ -110,6 +110,20 @@ test('a renamed route and its old name leave out what the other has delivered', 
   ]);
 });
 
+test('a renamed route does not take the files again that its old name has kept', async () => {
+  const from = [{ folder: { path: 'in', after: 'keep', settle: 0 } }];
+  const route = routeTo({ folder: { path: 'out' } }, { from });
+  const site = await system({ routes: { orders: route } });
+  site.write('in/a.ndjson', '{"n":0}\n');
+  expect((await site.run('run', '--once')).status).toBe(0);
+
+  site.configure({ routes: { sales: { ...route, replaces: 'orders' } } });
+  site.write('in/b.ndjson', '{"n":1}\n');
+  expect((await site.run('run', '--once')).status).toBe(0);
+  expect(site.list('out').map((name) => name.split('-')[0])).toEqual(['orders', 'sales']);
+  expect(ns(site.batches('out').flat())).toEqual([0, 1]);
+});
+
 test('a removed route can be discarded with its part of the spill, but not while a process works on it', async () => {
   const away = await receiver(() => 503);
   const store = { spill: { folder: { path: 'spill' } } };

@@ -7,18 +7,24 @@ import {
   readNotes,
   readTable,
   rowsByBlob,
+  settingsHash,
   type DeadLetter,
   type Layout,
   type Note,
   type Pointer,
   type TableRow,
 } from '#batching';
+import type { Route } from '#config';
 import type { Claimed, Origin, RouteStore, Settlement } from '#store';
 
 export interface Death {
   /** The item's place in its batch. */
   place: number;
   error: string;
+}
+
+function passesOn({ read, to }: Route, { write, destination }: Layout): boolean {
+  return read.format === 'raw' && write.format === 'raw' && !to.find(({ name }) => name === destination)?.map;
 }
 
 /** Dead letters for items of a sealed batch, in order. Their content is copied, so that they do not pin whole bulks. */
@@ -37,7 +43,8 @@ export async function lettersOf(
   );
   const rows = deaths.map(({ place }) => table[place - first] as TableRow);
   // A raw message may be of any size, so its letter points into the bulk.
-  const inPlace = layout.source === 'message';
+  const source = layout.source ?? (passesOn(route, layout) ? 'message' : undefined);
+  const inPlace = source === 'message';
   const [found, notes, outputs] = await Promise.all([
     origins.of(rows),
     readNotes(payloads, rows),
@@ -56,6 +63,9 @@ export async function lettersOf(
       contents.push(bytes);
       offset += bytes.length;
     }
+    const form = note.isOutput || !source ? 'output' : source;
+    const { destination, key, envelope, params } = head;
+    const facts = { destination, key, envelope, params, records: row.records, totals: note.totals };
     const several = route.to.length > 1;
     const text = several ? `to ${head.destination}: ${error}` : error;
     return {
@@ -65,7 +75,8 @@ export async function lettersOf(
       details: {
         stage: 'deliver',
         error: boundedError(text),
-        form: layout.source ?? 'output',
+        form,
+        rendering: form === 'output' ? { ...facts, settings: settingsHash(layout) } : undefined,
         message: { ...message, headers: note.headers ?? message.headers },
         content,
         meta: note.meta,

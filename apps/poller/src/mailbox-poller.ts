@@ -20,6 +20,7 @@ export class MailboxPoller {
   private readonly settling: Settling;
   private readonly pauses: Pauses;
   private readonly subject: string;
+  private hasInherited = false;
   private tidyAtMs = 0;
   private parked = 0;
   private freedWhenAsked = 0;
@@ -102,11 +103,14 @@ export class MailboxPoller {
   private async pass(): Promise<number | undefined> {
     const { activity, once } = this.runtime;
     const { mailbox, line } = this.box;
+    this.hasInherited ||= await this.chores.taker.inherit(this.box);
+    if (!this.hasInherited) return ASK_AGAIN_MS;
     if (Date.now() >= this.tidyAtMs) await this.tidy();
     if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.chores.formerMarkers(this.box);
     const { formerMarkers } = this;
     const startMs = performance.now();
-    let files = await activity.during(mailbox.list(this.settling.isKept));
+    // A replaced route takes only what is added to the files that it has taken.
+    let files = this.store.route.replacedBy ? [] : await activity.during(mailbox.list(this.settling.isKept));
     this.store.problems.clear(this.subject, 'listing');
     const obstacle = mailbox.obstacle();
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);

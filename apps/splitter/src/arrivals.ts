@@ -1,5 +1,6 @@
 import type { DeadDetails, Incoming } from '#batching';
 import type { FileGoneError } from '#connectors';
+import { successorOf } from '#config';
 import { messageId, type Eventually, type MessageError, type MessageFacts } from '#core';
 import { type Claim, type Frame, type IntakeView, type Retry, type RouteStore } from '#store';
 
@@ -80,7 +81,7 @@ function posted(route: string, { view, frames }: Claim): Arrivals {
   };
 }
 
-function retried({ payloads }: RouteStore, view: IntakeView): Arrivals {
+function retried({ payloads, route }: RouteStore, view: IntakeView): Arrivals {
   return (place) => {
     const { id, details, destinations } = view.entries?.[place] as Retry;
     const pointer = details.content;
@@ -92,7 +93,7 @@ function retried({ payloads }: RouteStore, view: IntakeView): Arrivals {
       sent,
       origin: id,
       facts: details.message,
-      only: destinations,
+      only: destinations && [...new Set(destinations.map((name) => successorOf(route, name)))],
       content,
       sizeBytes,
       retried: details,

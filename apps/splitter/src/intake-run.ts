@@ -1,4 +1,4 @@
-import { ItemMaker, type RouteRules } from '#batching';
+import { ItemMaker, renderedEntry, type RouteRules } from '#batching';
 import { FileGoneError } from '#connectors';
 import {
   bulkId,
@@ -144,8 +144,9 @@ export class IntakeRun {
 
   private async takeRetried(arrival: Arrival, maker: ItemMaker): Promise<void> {
     const { form, meta } = arrival.retried ?? {};
-    if (form === 'output') throw new MessageError('only its rendered output was kept, so it has to be corrected');
-    const text = (await whole(chunksOf(arrival))).toString();
+    const content = await whole(chunksOf(arrival));
+    if (form === 'output') return this.writer.add(renderedEntry(this.rules, arrival, content));
+    const text = content.toString();
     try {
       const item: Item = { value: parseJson(text), meta: meta === undefined ? undefined : parseJson(meta) };
       await maker.take(item, form === 'item');

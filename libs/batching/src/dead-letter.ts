@@ -1,8 +1,16 @@
 import { stringifyJson, type Item, type MessageFacts, type Stage } from '#core';
+import type { Output } from '#mapping';
 import type { Neighbours } from './neighbours';
 
 /** Where content lies. */
 export type Pointer = [blob: string, offset: number, bytes: number];
+
+/** What a rendered item needs to join a batch again. */
+export interface Rendering extends Pick<Output, 'key' | 'envelope' | 'params' | 'records' | 'totals'> {
+  destination: string;
+  /** From `settingsHash`. Under other settings its bytes would not fit among the others. */
+  settings: string;
+}
 
 /** What is kept about a dead letter, beside its content. */
 export interface DeadDetails {
@@ -11,7 +19,7 @@ export interface DeadDetails {
   /**
    * What the content is, and so where a retry starts:
    * `message` is read again; `record` is JSON from before `read.types` and `split`; `item` is JSON from after them;
-   * `output` is all that was kept of an item, as it was rendered, and can only be retried with a correction.
+   * `output` is all that was kept of an item, as it was rendered, and joins a new batch as it is.
    */
   form: 'message' | 'record' | 'item' | 'output';
   message: MessageFacts;
@@ -27,6 +35,8 @@ export interface DeadDetails {
   batch?: string;
   /** The `dedupe` key that it had in that batch. A repeat may reach the letter's destinations. */
   dedupe?: string;
+  /** For an `output`. Without it, that can only be retried with a correction. */
+  rendering?: Rendering;
   /** For a record that could not be read. */
   neighbours?: Neighbours;
   /** For what came of a correction. */

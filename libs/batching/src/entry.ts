@@ -49,4 +49,6 @@ export interface Note {
   headers?: MessageFacts['headers'];
   dedupe?: string;
   totals?: Record<string, string>;
+  /** It is a retried `output`, so nothing but its bytes is known of it. */
+  isOutput?: true;
 }

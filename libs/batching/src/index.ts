@@ -17,5 +17,6 @@ export { fingerprintOf } from './neighbours';
 export * from './parcel';
 export * from './part';
 export * from './ranges';
+export * from './rendered-entry';
 export * from './route-rules';
 export { sentRecordsOf, type SentRecords } from './sent-records';

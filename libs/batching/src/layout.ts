@@ -66,6 +66,11 @@ export function layoutOf(route: Route, destination: Destination): Layout {
   return { id: shortHash(JSON.stringify(settings), 12), ...settings };
 }
 
+/** The same for two layouts whose items are rendered alike. */
+export function settingsHash({ write, context }: Layout): string {
+  return shortHash(JSON.stringify([write, context.batched, context.totals]), 12);
+}
+
 const writers = new Map<string, Writer>();
 
 export function writerOf({ id, write, context }: Layout): Writer {

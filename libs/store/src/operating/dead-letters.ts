@@ -97,10 +97,12 @@ export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cau
 }
 
 /** Why a retry could only fail or lose it, unless it comes with a correction. */
-export function whyUnretryable({ id, details: { content, form, stage } }: Letter): string | undefined {
+export function whyUnretryable({ id, details: { content, form, stage, rendering } }: Letter): string | undefined {
   const remedy = 'Correct it, or discard it and have what is missing sent again.';
   if (!content) return `Its content was not kept: the file had gone, or was too large for the store. ${remedy}`;
   if (content[2] === 0 && stage === 'read' && isItemId(id))
     return `Its content was not kept, because the item was over a limit. ${remedy}`;
-  return form === 'output' ? 'Only its rendered output was kept. Correct it with the item as JSON.' : undefined;
+  return form === 'output' && !rendering
+    ? 'Only its rendered output was kept. Correct it with the item as JSON.'
+    : undefined;
 }
