@@ -1,6 +1,6 @@
 // One installation serves all of these, with a gateway that runs apart from the other roles.
 
-import { readFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { encodingNamed } from '#formats';
 import { launchBrowser, openPage } from '../testing/browser';
@@ -96,10 +96,14 @@ beforeAll(async () => {
     route('again', { format: 'csv' }, { to: { map: { n: '$number(n)', name: 'name' } } }),
     route('whole', { format: 'json' }, { to: { map: { name: 'name' } } }),
     route('passed', { format: 'raw' }, { to: { write: { format: 'raw' } } }),
+    ...['json', 'ndjson'].map((format) =>
+      route(`grown-${format}`, { format }, { from: [{ folder: { path: format, settle: '50ms', every: '50ms' } }] }),
+    ),
     route('page', { format: 'csv', encoding: 'windows-1252' }),
   ];
   site = await install({ routes: Object.fromEntries(routes) });
-  [gateway] = await Promise.all([site.start('gateway'), site.start('splitter,repository,delivery')]);
+  for (const format of ['json', 'ndjson']) mkdirSync(site.path(format));
+  [gateway] = await Promise.all([site.start('gateway'), site.start('poller,splitter,repository,delivery')]);
 });
 
 afterAll(async () => {
@@ -204,6 +208,30 @@ test.each(['joined', 'packed'])(
     await expectNothingLeft();
   },
 );
+
+test('a correction does not repeat or skip the records that went out before its file grew', async () => {
+  const grow = async (format, start, rest) => {
+    const file = openSync(site.path(format, 'day'), 'w');
+    writeSync(file, start);
+    await gateway.reaches(`grown-${format}`, ({ destinations }) => destinations.out.delivered === 2);
+    writeSync(file, rest);
+    closeSync(file);
+    await gateway.reaches(`grown-${format}`, ({ dead }) => dead === 1);
+    return {
+      ...on(`grown-${format}`),
+      id: (await gateway.call(`/api/routes/grown-${format}/dead`)).body.entries[0].id,
+    };
+  };
+  const [json, lines] = await Promise.all([grow('json', '[1,2]', ',3]'), grow('ndjson', '1\n2\n', '{oops\n')]);
+  for (const shifted of ['[3]', '[0,1,2,3]', '[2,3,4]'])
+    expect(await json.correct(json.id, shifted)).toMatchObject(refusal(/differs at item 1.*first 2 items unchanged/));
+  await json.correct(json.id, '[1,2,3,4]');
+  expect(json.taken()).toEqual([1, 2, 3, 4]);
+
+  expect(await lines.correct(lines.id, '1\n2\n3\n')).toMatchObject(refusal(/delivered twice/));
+  await lines.correct(lines.id, '3\n');
+  expect(lines.taken()).toEqual([1, 2, 3]);
+});
 
 test('an item is not corrected with its whole JSON message, nor with what yields no item', async () => {
   const { send, letter, correct, taken, expectNothingLeft } = on('lines');
@@ -323,6 +351,7 @@ test('the page says what to give, refuses the whole file, and shows the original
     await page.getByLabel('Or upload').setInputFiles({ name: 'day.csv', mimeType: 'text/csv', buffer });
     await press('Save and retry');
     await page.getByText('would be delivered twice').waitFor();
+    await page.getByLabel('Corrected content').fill('The text can be edited again.');
     await press('Cancel');
 
     await edit('Müller,Jo', 'refuse me');

@@ -40,9 +40,13 @@ export class EntryMaker {
 
   /** For a record that could not be read. `content` is a message that holds it alone. */
   ofUnreadable(n: number, error: string, content: Buffer, neighbours: Neighbours): Entry {
-    const { origin, retried } = this.incoming;
-    // A dead item is read again without the rest of its message.
-    const known = isItemId(origin) ? retried?.neighbours : neighbours;
+    const { origin, retried, sent } = this.incoming;
+    // A dead item is read again without the rest of its message, and a file that has grown without its start.
+    const known = isItemId(origin)
+      ? retried?.neighbours
+      : sent
+        ? { fingerprints: neighbours.fingerprints }
+        : neighbours;
     return this.ofDeadItem(n, { stage: 'read', error }, content, { form: 'message', neighbours: known });
   }
 

@@ -63,5 +63,3 @@ function through(chunks: Chunks, transform: Transform): AsyncIterable<Buffer> {
   // A failure destroys `transform`, which is how the caller learns of it.
   return pipeline(Readable.from(chunks, { objectMode: false }), transform, () => {});
 }
-
-export * from './message-text';

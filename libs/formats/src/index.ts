@@ -6,6 +6,7 @@ export { fixedFieldAt } from './fixed/field-at';
 export { cutRecords } from './fixed/record-cuts';
 export type * from './format';
 export * from './gzip';
+export * from './message-text';
 export * from './registry';
 export { sizeSetting } from './settings';
 export { Wholeness, type Content } from './wholeness';

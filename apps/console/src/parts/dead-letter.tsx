@@ -35,10 +35,14 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
   const box = useRef<HTMLTextAreaElement>(null);
   const [file, setFile] = useState<File>();
   useEffect(() => box.current?.focus(), []);
+  const picker = useRef<HTMLInputElement>(null);
   async function send() {
     const correction: Correction = file
       ? { base64: await base64Of(file) }
       : { content: (box.current?.value ?? '').replace(/\n/g, lineEnd ?? '\n') };
+    // If it is refused, the operator goes on with the text, or chooses the file again once it is mended.
+    if (picker.current) picker.current.value = '';
+    setFile(undefined);
     const notice = await mend(['routes', route, 'dead', id, 'correct'], correction, 'Corrected and retried', 'dead');
     if (!notice.failed) onEnd();
     return notice;
@@ -69,7 +73,7 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
       <footer>
         <label class="muted">
           {lineEnd ? 'Or upload' : 'Upload'} it as a file{' '}
-          <input type="file" onChange={(event) => setFile(event.currentTarget.files?.[0])} />
+          <input ref={picker} type="file" onChange={(event) => setFile(event.currentTarget.files?.[0])} />
         </label>
         <div class="actions">
           <button onClick={onEnd}>Cancel</button>

@@ -14,11 +14,11 @@ import { mendLetter, type Mended } from './mending';
  */
 export async function correctLetter(desk: Desk, letter: Letter, content: Buffer, items: number): Promise<Mended> {
   const { id, cause, order, details } = letter;
-  const { stage, error, form, meta, skip, neighbours } = details;
+  const { stage, error, form, meta, skip, sentRecords, neighbours } = details;
   const earlier: Original = details.original ?? {
     id,
     cause,
-    details: { stage, error, form, content: details.content, meta, skip, neighbours },
+    details: { stage, error, form, content: details.content, meta, skip, sentRecords, neighbours },
     // The letter of an item is never unpacked.
     single: !isPacked(desk.route, letter),
   };

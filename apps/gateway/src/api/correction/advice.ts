@@ -22,19 +22,25 @@ export function isPiece({ read }: Route, { id, details: { form, neighbours } }: 
   return form === 'message' && isItemId(id) && !stoodAlone;
 }
 
+/** How many items at the start of a letter's message a retry passes over. A record of `sentRecords` counts as one. */
+export function countGoneOn({ details: { sentRecords = 0, skip = 0 } }: Letter): number {
+  return sentRecords + skip;
+}
+
 export function firstItems(count: number): string {
   return count === 1 ? 'first item' : `first ${count.toLocaleString('en')} items`;
 }
 
 /** Tells an operator what a correction of this letter consists of. */
 export function adviceOn(route: Route, letter: Letter): string {
-  const { form, skip, content } = letter.details;
+  const { form, content } = letter.details;
   if (form === 'output') return 'Give this one item as JSON, with the fields that it had before map.';
   if (form !== 'message') return 'Give this one item as JSON.';
   if (isPiece(route, letter))
     return `Give only ${ALONE[route.read.format] ?? 'this record'}. Leave out the rest of the message, which was handled without it.`;
-  if (!skip) return 'Give the whole message. None of it has gone on.';
+  const gone = countGoneOn(letter);
+  if (gone === 0) return 'Give the whole message. All of its items are then delivered.';
   if (!content)
-    return `Its ${firstItems(skip)} went on, and its content was not kept to compare a correction with. Send the rest as a new message, and discard this letter.`;
-  return `Give the whole message. Leave its ${firstItems(skip)} unchanged: what has gone on is not sent again.`;
+    return `Its ${firstItems(gone)} went on, and its content was not kept to compare a correction with. Send the rest as a new message, and discard this letter.`;
+  return `Give the whole message. Leave its ${firstItems(gone)} unchanged: what has gone on is not sent again.`;
 }

@@ -4,14 +4,14 @@ import { fingerprintOf } from '#batching';
 import type { Route } from '#config';
 import { MessageError, parseJson, whole, type Item } from '#core';
 import type { Letter } from '#store';
-import { firstItems, isPiece } from './advice';
+import { countGoneOn, firstItems, isPiece } from './advice';
 import { Trial, type Chunks, type Outcome } from './trial';
 
 /** Two records that had run together. With more, a whole file whose every value has changed could pass. */
 const MOST_RECORDS_OF_A_PIECE = 2;
 /** A message with this many items has shown that it can be read. Any later fault is the splitter's to find. */
 const ENOUGH_ITEMS = 100_000;
-const WHOLE_MESSAGE = 'holds other records of its message too, which would be delivered twice';
+const OTHER_RECORDS = 'other records of its message too, which would be delivered twice';
 
 /** Says, to follow "it", why a correction is refused. */
 export class Unusable extends Error {}
@@ -84,10 +84,10 @@ async function checkPiece({ details: { neighbours } }: Letter, trial: Trial, cor
   const outcomes: Outcome[] = [];
   for await (const outcome of trial.read(corrected)) {
     const isNeighbour = outcome.record && neighbours?.fingerprints.includes(fingerprintOf(outcome.record));
-    if (isNeighbour) throw new Unusable(WHOLE_MESSAGE);
+    if (isNeighbour) throw new Unusable(`holds ${OTHER_RECORDS}`);
     if (outcomes.push(outcome) > most)
       throw new Unusable(
-        `has more than ${most === 1 ? 'one record' : 'two records'}, so it may be one that ${WHOLE_MESSAGE}`,
+        `has more than ${most === 1 ? 'one record' : 'two records'}, and so may hold ${OTHER_RECORDS}`,
       );
   }
   const fault = outcomes.find((outcome) => outcome.fault !== undefined)?.fault;
@@ -101,12 +101,12 @@ function marksOf({ items, fault }: Outcome): string[] {
 
 /** The marks of the items that went on before the message failed. */
 async function goneOn(route: Route, letter: Letter, present: Chunks | undefined): Promise<string[]> {
-  const { skip = 0 } = letter.details;
+  const count = countGoneOn(letter);
   const marks: string[] = [];
-  if (skip === 0) return marks;
+  if (count === 0) return marks;
   try {
     for await (const outcome of (await Trial.of(route, letter)).read(present ?? [])) {
-      for (const mark of marksOf(outcome)) if (marks.push(mark) === skip) return marks;
+      for (const mark of marksOf(outcome)) if (marks.push(mark) === count) return marks;
     }
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;

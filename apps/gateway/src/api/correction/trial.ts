@@ -39,7 +39,8 @@ export class Trial {
   async *read(chunks: Chunks): AsyncIterable<Outcome> {
     for await (const found of recordsOf(this.route, chunks)) {
       for (const record of found) {
-        yield typeof record === 'string' ? this.failed(record) : await this.expand(record);
+        if (typeof record === 'string') yield this.failed(record);
+        else yield this.count < this.sentRecords ? this.passedOver(record) : await this.expand(record);
         await pauseIfDue();
       }
     }
@@ -59,13 +60,23 @@ export class Trial {
     return false;
   }
 
+  /** Of a file that has grown. They are not split again, and take no ids. */
+  private get sentRecords(): number {
+    return this.letter.details.sentRecords ?? 0;
+  }
+
+  private passedOver(record: Item): Outcome {
+    this.count++;
+    return { record, items: [record] };
+  }
+
   private failed(fault: string): Outcome {
     this.count++;
     return { items: [], fault };
   }
 
   private scope(offset = 0): ItemScope {
-    const id = itemId(this.letter.id, Math.max(0, this.count + offset) + 1);
+    const id = itemId(this.letter.id, Math.max(0, this.count - this.sentRecords + offset) + 1);
     return { message: this.letter.details.message, id, index: parseInt(id.slice(id.indexOf('.') + 1)) };
   }
 }
