@@ -56,3 +56,20 @@ test('an HTTP delivery names its charset, unless the destination sets the conten
     ['/own', 'text/plain', '610a800a'],
   ]);
 });
+
+test('a row of totals is traced as dropped, and a file of another kind is one dead letter', async () => {
+  const { site, send, trace, reaches } = await operated({
+    read: { format: 'csv' },
+    to: { out: { batch: { window: '100ms' }, folder: { path: 'out' } } },
+  });
+  const armour = await send('-----BEGIN PGP MESSAGE-----\n\nhF4DT6jv\n8EqDlXIS\n-----END PGP MESSAGE-----\n');
+  const table = await send('Prices, January\nsku;price\nA;1,50\nB;0,75\nSumme;2,25\n');
+  const status = await reaches(({ destinations, inFlight }) => destinations.out.delivered >= 2 && inFlight === 0);
+  expect(status).toMatchObject({ items: 3, dropped: 1, dead: 1 });
+  expect(site.batches('out').flat()).toEqual([
+    { sku: 'A', price: '1,50' },
+    { sku: 'B', price: '0,75' },
+  ]);
+  expect(await trace(`${table}.3`)).toMatchObject({ state: 'dropped' });
+  expect(JSON.stringify(await trace(armour))).toContain('it is an armoured PGP message');
+});

@@ -105,6 +105,10 @@ export class ItemMaker implements ItemSink {
     this.inTurn(() => this.reject((n) => this.entries.ofUnreadable(n, error, content, run.neighbours)));
   }
 
+  drop(): void {
+    this.inTurn(() => this.reject((n) => this.dropped(n)));
+  }
+
   /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
   deadMessage(error: unknown, kept: number, retried?: DeadDetails): Entry {
     const sentRecords = this.unsent?.count || undefined;
@@ -147,8 +151,11 @@ export class ItemMaker implements ItemSink {
     if (retried.original || (isItemId(origin) && !this.latestRecord))
       throw new MessageError('its content yields no item that could go on; correct it, or discard it');
     if (this.n > 0 || !isItemId(origin)) return;
-    if (++this.n > this.skip)
-      this.emit({ message: this.incoming.place, n: 0, prepared: { dropped: true, outputs: [] } });
+    if (++this.n > this.skip) this.emit(this.dropped(this.n));
+  }
+
+  private dropped(n: number): Entry {
+    return { message: this.incoming.place, n: n - 1, prepared: { dropped: true, outputs: [] } };
   }
 
   private expand(record: Item): Eventually<void> {

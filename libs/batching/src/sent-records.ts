@@ -62,6 +62,10 @@ export class UnsentRecords implements ItemSink {
     if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content);
   }
 
+  drop(note: string): void {
+    if (this.seen >= this.count) this.sink.drop?.(note);
+  }
+
   /** Gives nothing for a record that has gone out, and otherwise what went out in its place, which may be no text. */
   private compare(present: () => string | null): string | undefined {
     const at = this.seen++;
