@@ -106,3 +106,18 @@ test('a mailbox that vanishes is reported, not created again, and its claimed fi
   const status = await millrace.reaches('files', (now) => delivered(1)(now) && now.problems.length === 0);
   expect([status.dead, numbers(mill)]).toEqual([0, [0]]);
 });
+
+test('with `after: delete`, a file is removed for good once it has been watched for an hour', async () => {
+  const box = await place('folder');
+  const mill = await system({ routes: { files: routeFrom([box.at('in', { ...QUICK, after: 'delete' })]) } });
+  await box.put('in/a', ndjson([{ n: 0 }]));
+  expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
+  expect(await box.all('in')).toEqual([expect.stringMatching(/^\.millrace\/.*\.taken\/a$/)]);
+
+  const key = 'millrace:{files}:watches';
+  const [[, watch]] = await mill.server.call('XRANGE', key, '-', '+');
+  await mill.server.call('DEL', key);
+  await mill.server.call('XADD', key, `${Date.now() - 3_700_000}-0`, ...watch);
+  expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
+  expect([await box.all('in'), await mill.server.call('XLEN', key), numbers(mill)]).toEqual([[], 0, [0]]);
+});

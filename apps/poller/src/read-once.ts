@@ -84,12 +84,19 @@ export class ReadOnceGuard {
     });
     if (!seen) return file;
     const { copy, verdict } = seen;
-    const stays = async () =>
-      !(await this.isGone(taking)) && sleep(REMOVAL_MS).then(async () => !(await this.isGone(taking)));
-    if (copy && !(verdict && (await stays()))) return this.keep(taking, copy);
+    if (copy && !(verdict && (await this.persist(taking, () => this.stays(taking))))) return this.keep(taking, copy);
     if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
     await this.note(box, 'again');
     return verdict ?? file;
+  }
+
+  /** Whether a file that has been read can be opened again, and is still there after that. */
+  private async stays(taking: Taking): Promise<boolean> {
+    if (await this.isGone(taking)) return false;
+    await sleep(REMOVAL_MS);
+    const claimId = claimIdOf(this.store.route.name, taking.intake);
+    const opens = await taking.inspector.inspect(taking.file, claimId, () => Promise.resolve(true));
+    return opens === true && !(await this.isGone(taking));
   }
 
   /** Another poller may have claimed it meanwhile. */

@@ -1,5 +1,5 @@
 import { WATCH_MS } from '#connectors';
-import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile } from '#store';
+import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile, type Watch } from '#store';
 import { GrowthWatch } from './growth-watch';
 import { Turns } from './turns';
 
@@ -39,7 +39,7 @@ export class WatchList {
     return this.watches.get(box)?.grown(thorough) ?? [];
   }
 
-  /** Removes the files that were kept in a hidden folder for a watch that has ended. */
+  /** Removes the files that were kept in a hidden folder for a watch that the store no longer has. */
   async removeUnwatched({ source, mailbox: { files } }: Box): Promise<void> {
     // A mailbox that may only be read need not let its hidden folders be listed.
     const retained = await (source.after === 'keep' ? files?.retained().catch(() => []) : files?.retained());
@@ -53,6 +53,12 @@ export class WatchList {
     }
   }
 
+  private async end(id: string, { intake, files }: Watch, { mailbox }: Box): Promise<void> {
+    await this.log.remove(id);
+    const claimId = claimIdOf(this.store.route.name, intake);
+    if (files.some(({ at }) => at?.includes(claimId))) await mailbox.files?.removeRetained(claimId);
+  }
+
   private catchUp(): Promise<void> {
     this.catchUpAtMs = Date.now() + CATCH_UP_EVERY_MS;
     return this.turns.take(async () => {
@@ -61,7 +67,7 @@ export class WatchList {
         if (box?.mailbox.files) {
           const growth = this.watches.get(box) ?? new GrowthWatch(box.mailbox.files, box.source.kind === 'folder');
           this.watches.set(box, growth);
-          growth.add(watch, atMs, () => this.log.remove(id));
+          growth.add(watch, atMs, () => this.end(id, watch, box));
         } else if (watch.done && atMs < Date.now() - WATCH_MS) await this.log.remove(id);
       }
     });

@@ -14,7 +14,11 @@ function mailboxSettings(every: string) {
     match: text.optional().describe('A glob that files must match. Hidden and temporary files are never taken.'),
     recursive: z.boolean().default(false).describe('Also takes files in folders below.'),
     every: timeout.prefault(every).describe('The pause after a look that found nothing.'),
-    settle: duration.prefault('2s').describe('A file is taken once it has been seen unchanged for this long.'),
+    settle: duration
+      .prefault('2s')
+      .describe(
+        'A file is taken once it has been seen unchanged for this long, and later if it does not look whole. `0s` says that files appear whole.',
+      ),
     marker: z
       .string()
       .regex(/^[^/\\*]+$/, 'must be the ending of the marker file, such as .done')
