@@ -78,9 +78,11 @@ export class ReadOnceGuard {
     const { box, inspector, file } = taking;
     const seen = await inspector.inspect(file, undefined, async (opened) => {
       const isGone = await this.isGone(taking);
-      if (isGone) await this.note(box, 'once');
-      const copy = isGone || mayGo ? await this.copy(taking, opened) : undefined;
-      return { copy, verdict: isGone ? undefined : await judge(opened) };
+      if (isGone) this.note(box, 'once').catch(() => undefined);
+      if (!isGone && !mayGo) return { verdict: await judge(opened) };
+      const copy = await this.copy(taking, opened);
+      // From here on, no failure may cost the copy.
+      return { copy, verdict: isGone ? undefined : await judge(opened).catch((): Verdict => 'later') };
     });
     if (!seen) return file;
     const { copy, verdict } = seen;
