@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { operated } from './operator';
 import { numbered, routeTo, send, storeKeys } from './orders';
 import { receiver, system, until } from './system';
@@ -122,6 +123,50 @@ test('a renamed route does not take the files again that its old name has kept',
   expect((await site.run('run', '--once')).status).toBe(0);
   expect(site.list('out').map((name) => name.split('-')[0])).toEqual(['orders', 'sales']);
   expect(ns(site.batches('out').flat())).toEqual([0, 1]);
+});
+
+test('a poller with the old name takes no more files once the new name has begun, which gets what they gain', async () => {
+  const from = [{ folder: { path: 'in', after: 'keep', settle: '50ms', every: '50ms' } }];
+  const route = routeTo({ folder: { path: 'out' } }, { from });
+  const site = await system({ routes: { orders: route } });
+  site.write('in/a.ndjson', '{"n":0}\n');
+  const old = await site.start();
+  await old.reaches('orders', ({ inFlight, destinations }) => inFlight === 0 && destinations.out.delivered === 1);
+
+  site.configure({ routes: { sales: { ...route, replaces: 'orders' } } });
+  const millrace = await site.start();
+  await until('the hand-over', async () => (await site.server.call('KEYS', '*:hand-overs')).length > 0);
+  site.write('in/b.ndjson', '{"n":1}\n');
+  await millrace.reaches('sales', ({ destinations }) => destinations.out.delivered === 1);
+  fs.appendFileSync(site.path('in/a.ndjson'), '{"n":2}\n');
+  await millrace.reaches(
+    'sales',
+    ({ messages, backlog, inFlight }) => messages === 2 && backlog.items + inFlight === 0,
+  );
+  expect(await old.status('orders')).toMatchObject({ messages: 1 });
+  expect(ns(site.batches('out').flat())).toEqual([0, 1, 2]);
+});
+
+test('a destination goes on if its wait for its old name ends while it is asking the store', async () => {
+  const crm = await receiver();
+  const site = await system({ routes: { orders: routeTo({ http: { url: crm.url } }) } });
+  const [predecessors, delivering] = ['predecessors', 'delivering'].map((name) =>
+    JSON.stringify(join(__dirname, '../dist/libs/store/src', name)),
+  );
+  site.write(
+    'wait-ends.js',
+    `let waitsFor = 'old';
+    require(${predecessors}).Predecessors.prototype.waitsFor = () => waitsFor;
+    const { prototype } = require(${delivering}).Shift;
+    const { exchange } = prototype;
+    prototype.exchange = function (...args) {
+      return exchange.apply(this, args).finally(() => (waitsFor = undefined));
+    };`,
+  );
+  const millrace = await site.start(undefined, { nodeArgs: ['--require', './wait-ends.js'] });
+  await send(millrace, numbered(1));
+  await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === 1);
+  expect(crm.taken()).toEqual(numbered(1));
 });
 
 test('a removed route can be discarded with its part of the spill, but not while a process works on it', async () => {

@@ -139,7 +139,9 @@ export class Pump {
       this.givenUp = true;
       this.runtime.activity.givenUp.add(`${this.store.route.name}.${this.destination.name}`);
     }
-    if (!reply.more || this.wantedSlots === 0) for (const done of this.jobs.splice(0, jobs)) done();
+    // Having asked for no slots, it sets no timer, so it must not keep its job even if it wants some by now.
+    if (!reply.more || wantedSlots === 0 || this.wantedSlots === 0)
+      for (const done of this.jobs.splice(0, jobs)) done();
     else if (this.station.peers > 1) this.store.jobs.add(this.station.work.queue, Math.min(1, reply.jobs));
     // With more to send and slots to spare, the cap is taken up by other workers.
     const waitMs = reply.more ? (term.sending < wantedSlots ? ASK_AGAIN_MS : undefined) : reply.waitMs;

@@ -1,7 +1,7 @@
 import type { MailFile } from '#connectors';
 import { errorText, MiB } from '#core';
 import { rest, type Runtime } from '#runtime';
-import { keyOf, type Box, type RouteStore, type Taken } from '#store';
+import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
 import type { Chores } from './chores';
 import { Pauses } from './pauses';
 import { Settling } from './settling';
@@ -20,7 +20,7 @@ export class MailboxPoller {
   private readonly settling: Settling;
   private readonly pauses: Pauses;
   private readonly subject: string;
-  private hasInherited = false;
+  private readonly handOver: HandOver;
   private tidyAtMs = 0;
   private parked = 0;
   private freedWhenAsked = 0;
@@ -38,6 +38,7 @@ export class MailboxPoller {
   ) {
     this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
     this.pauses = new Pauses(box.source);
+    this.handOver = new HandOver(store, box);
     this.subject = `source ${box.source.name}`;
     runtime.activity.mailboxes.add(this);
     chores.screening.prepare(box);
@@ -103,8 +104,7 @@ export class MailboxPoller {
   private async pass(): Promise<number | undefined> {
     const { activity, once } = this.runtime;
     const { mailbox, line } = this.box;
-    this.hasInherited ||= await this.chores.taker.inherit(this.box);
-    if (!this.hasInherited) return ASK_AGAIN_MS;
+    if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
     if (Date.now() >= this.tidyAtMs) await this.tidy();
     if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.chores.formerMarkers(this.box);
     const { formerMarkers } = this;

@@ -25,4 +25,5 @@ export type { Station } from './station';
 export { workLeft, type DestinationStatus, type RouteStatus } from './status';
 export * from './store';
 export * from './taking';
+export { HandOver } from './hand-over';
 export * from './watch-log';

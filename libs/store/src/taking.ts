@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
 import { type Intake, type IntakeView, readIntake, type TakenFile } from './intakes';
-import type { Box } from './mailboxes';
 import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
@@ -73,6 +72,7 @@ export class Taker {
       ...from,
       ceiling: route.ceiling,
       shared: hasSeveralMailboxes(route),
+      replaced: route.replacedBy !== undefined,
       limits: this.store.limits(),
       ...versionsOf(files),
     };
@@ -121,23 +121,6 @@ export class Taker {
     const ids = new Set([...standing, ...(await space.command<string[]>('smembers', 'chores'))]);
     const views = await Promise.all([...ids].map((id) => readIntake(space, id)));
     return views.flatMap((view) => (view?.intake.line === line && view.intake.chore ? view : []));
-  }
-
-  /**
-   * Takes over the memory of the files that the routes which this one replaces have kept in a mailbox. False, and nothing
-   * may be taken yet, while one of them still has files in flight.
-   */
-  async inherit({ source, line }: Box): Promise<boolean> {
-    const { space, predecessors } = this.store;
-    for (const former of predecessors.routes) {
-      const mark = `${former.route.name} ${line}`;
-      if (await space.command<number>('sismember', 'inherited', [mark])) continue;
-      if ((await former.status()).inFlight > 0) return false;
-      for await (const kept of former.space.scan('hscan', `taken:${await former.places.lineOf(source)}`))
-        await Promise.all(kept.map((file) => space.command('hsetnx', `taken:${line}`, file)));
-      await space.command('sadd', 'inherited', [mark], { durable: true });
-    }
-    return true;
   }
 
   /** Stops remembering kept files. */

@@ -61,6 +61,10 @@ export class WatchLog {
     }
   }
 
+  async add(watch: Watch): Promise<void> {
+    await this.space.command('xadd', 'watches', ['*', 'watch', JSON.stringify(watch)]);
+  }
+
   async remove(id: string): Promise<void> {
     await this.space.command('xdel', 'watches', [id]);
   }
