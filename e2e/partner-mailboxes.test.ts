@@ -133,3 +133,75 @@ test('a server that removes a file once it is closed loses none, and one that is
   );
   expect([sorted(mill), gateway.files()]).toEqual([range(100), ['in/large']]);
 });
+
+const fail = (code) => {
+  throw Object.assign(new Error(code), { code });
+};
+
+/** Says only "Failure" where others say that there is no such file. */
+function failsBarely(_, usual) {
+  try {
+    return usual();
+  } catch (error) {
+    return fail(error.code === 'ENOENT' ? 'EFAILURE' : error.code);
+  }
+}
+
+function removesWhenClosed() {
+  const paths = new Map();
+  return (request, usual, subject) => {
+    const answer = usual();
+    if (request === 'OPEN') paths.set(String(answer[1]), subject);
+    if (request === 'CLOSE' && paths.has(String(subject))) fs.rmSync(paths.get(String(subject)), { force: true });
+    return answer;
+  };
+}
+
+const lacks =
+  (...requests) =>
+  (request, usual) =>
+    requests.includes(request) ? fail('ENOTSUP') : usual();
+
+test('servers that answer in other ways lose no file', async () => {
+  const variants = {
+    'bare-failure': [{}, failsBarely],
+    'bare-failure-once': [{ readsOnce: true }, failsBarely],
+    'says-openssh': [{ ident: 'OpenSSH_9.2p1' }, removesWhenClosed()],
+    'no-lstat': [{}, lacks('LSTAT')],
+    'no-stat': [{ readsOnce: true }, lacks('LSTAT', 'STAT')],
+    'fails-at-the-end': [
+      { readsOnce: true },
+      (request, usual, _, offset) => (request === 'READ' && offset > 0 ? fail('EFAILURE') : usual()),
+    ],
+    'opens-files-as-folders': [
+      { noTypeBits: true },
+      (request, usual, path) => {
+        if (request === 'OPENDIR' && path.endsWith('/a')) return ['handle', Buffer.from('none')];
+        const answer = usual();
+        if (request.endsWith('STAT')) answer[1].mode &= 0o777;
+        return answer;
+      },
+    ],
+  };
+  const routes = {};
+  for (const [name, [habits, answers]] of Object.entries(variants)) {
+    const gateway = Object.assign(await gatewayWith(habits), { answers });
+    gateway.put('in/a', ndjson([{ n: Object.keys(routes).length }]));
+    routes[name] = routeFrom([gateway.at('in')]);
+  }
+  const mill = await system({ routes });
+  const millrace = await mill.start();
+  for (const name of Object.keys(routes))
+    expect(await millrace.reaches(name, delivered(1))).toMatchObject({ name, dead: 0 });
+  expect(sorted(mill)).toEqual(range(Object.keys(routes).length));
+});
+
+test('`staging: none` needs nothing but to upload', async () => {
+  const gateway = await gatewayWith({ collectsOnClose: true });
+  gateway.answers = (request, usual) => (['OPEN', 'WRITE', 'CLOSE'].includes(request) ? usual() : fail('EACCES'));
+  const to = { out: { sftp: { ...gateway.settings, path: gateway.root, name: 'order-{seq}', staging: 'none' } } };
+  const millrace = await (await system({ routes: { files: { from: [{ http: {} }], to } } })).start();
+  await millrace.post('files', { n: 1 });
+  await millrace.reaches('files', delivered(1));
+  expect(gateway.collected.map(({ name }) => name)).toEqual(['order-0000000001']);
+});

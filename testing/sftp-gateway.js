@@ -112,7 +112,8 @@ function serve(sftp, gateway, hidden, hangUp) {
       gateway.requests[request] = (gateway.requests[request] ?? 0) + 1;
       let answer;
       try {
-        answer = carryOut(...args) ?? ['status', STATUS_CODE.OK];
+        const usual = () => carryOut(...args);
+        answer = (gateway.answers ? gateway.answers(request, usual, ...args) : usual()) ?? ['status', STATUS_CODE.OK];
       } catch (error) {
         answer = ['status', STATUS_BY_CODE[error.code] ?? STATUS_CODE.FAILURE];
       }
@@ -145,8 +146,11 @@ function serve(sftp, gateway, hidden, hangUp) {
  * `settings` are those of an `sftp` source or destination, without `path`. `requests` counts requests by kind, such as
  * `OPEN`. Set `hangsUp` to a function of `(moment, request, ...arguments)`, which is called `'before'` and `'after'` each
  * request is carried out: if it gives true, the connection is cut there without an answer.
+ *
+ * For any other habit, set `answers` to a function of `(request, usual, ...arguments)`. `usual()` carries the request out,
+ * and gives its answer or throws. An error's `code` decides the status. `ident` is the name that the server announces.
  */
-async function startSftpGateway({ port = 0, root, ...chosen } = {}) {
+async function startSftpGateway({ port = 0, root, ident, ...chosen } = {}) {
   const habits = Object.seal(Object.fromEntries(HABITS.map((habit) => [habit, false])));
   for (const [habit, on] of Object.entries(chosen)) {
     if (!Reflect.set(habits, habit, on)) throw new Error(`${habit} is none of the habits: ${HABITS.join(', ')}`);
@@ -156,11 +160,11 @@ async function startSftpGateway({ port = 0, root, ...chosen } = {}) {
   fs.mkdirSync(root, { recursive: true });
   const hostKey = makeKey(`${home}/host`);
   const account = { user: 'partner', password: randomBytes(12).toString('hex') };
-  const gateway = { root, habits, collected: [], requests: {}, hangsUp: undefined };
+  const gateway = { root, habits, collected: [], requests: {}, hangsUp: undefined, answers: undefined };
   const hidden = new Set();
   const sockets = new Map();
 
-  const server = new Server({ hostKeys: [fs.readFileSync(`${home}/host`)] }, (client, { port: clientPort }) => {
+  const server = new Server({ hostKeys: [fs.readFileSync(`${home}/host`)], ident }, (client, { port: clientPort }) => {
     const socket = sockets.get(clientPort);
     client.on('error', () => undefined);
     client.on('authentication', (attempt) => {

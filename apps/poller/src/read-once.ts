@@ -77,7 +77,10 @@ export class ReadOnceGuard {
   ): Promise<Verdict> {
     const { box, inspector, file } = taking;
     const seen = await inspector.inspect(file, undefined, async (opened) => {
-      const isGone = await this.isGone(taking);
+      const isGone = await this.isGone(taking).catch((error: unknown) => {
+        // It is copied in any case, and looked for again afterwards.
+        if (!mayGo) throw error;
+      });
       if (isGone) this.note(box, 'once').catch(() => undefined);
       if (!isGone && !mayGo) return { verdict: await judge(opened) };
       const copy = await this.copy(taking, opened);

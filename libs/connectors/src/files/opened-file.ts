@@ -51,9 +51,15 @@ export class Opened implements OpenedFile {
       offset += block.length;
       yield block;
     }
-    for (let block; (block = await this.file.read(offset, SMALL_FILE_BYTES)).length > 0; offset += block.length) {
-      yield block;
-    }
+    for (let block; (block = await this.readFurther(offset))?.length; offset += block.length) yield block;
+  }
+
+  /** A server may drop the handle once its last byte has been read. */
+  private readFurther(offset: number): Promise<Buffer | undefined> {
+    return this.file.read(offset, SMALL_FILE_BYTES).catch((error: unknown) => {
+      if (offset === 0 || offset !== this.listedBytes || !isRefusal(error)) throw error;
+      return undefined;
+    });
   }
 
   /** An exact one also tells the file from a copy that has taken its name, where the disk does. */

@@ -1,5 +1,5 @@
 import { folderPath, locationOf, type Place } from '../location';
-import type { FileSystem } from './file-system';
+import { DENIED, type FileSystem, tolerate } from './file-system';
 import { makeDurableFolder } from './walk';
 
 /** What is remembered of a folder that has been used. */
@@ -65,8 +65,14 @@ export class RootFolder {
   /** Gives nothing if the folder is missing. */
   private async presentUse(): Promise<FolderUse | undefined> {
     const { fs, path } = this;
+    // An account may be allowed nothing but to upload.
+    if (!fs.local)
+      return fs.facts(`${path}/.`).then(
+        (facts) => facts && {},
+        (error: unknown) => tolerate(...DENIED, 'ENOTSUP')(error) ?? {},
+      );
     const facts = await fs.facts(`${path}/.`);
-    if (facts?.device === undefined) return facts && {};
+    if (!facts) return undefined;
     const above = await fs.facts(`${path}/..`);
     return above && above.device !== facts.device ? { mounted: true } : {};
   }

@@ -1,3 +1,4 @@
+import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import type { Attributes, FileEntry } from 'ssh2';
 import { errorText } from '#core';
@@ -48,7 +49,8 @@ export class SftpFileSystem implements FileSystem {
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     const entries: Entry[] = [];
     const untyped: string[] = [];
-    for (const { filename: name, longname, attrs } of await this.readFolder(folder, wanted)) {
+    const listing = this.pool.gate.pass(() => this.readFolder(folder, wanted));
+    for (const { filename: name, longname, attrs } of await this.orMissing(folder, listing)) {
       const type = hasType(attrs) ? '' : LISTED_TYPE.exec(longname)?.[0];
       if (type === undefined) untyped.push(name);
       else entries.push({ name, facts: factsOf(attrs, type === '-' ? 'file' : type === 'd' ? 'folder' : 'other') });
@@ -57,35 +59,56 @@ export class SftpFileSystem implements FileSystem {
     return others.length > 0 ? entries.concat(await examine(this, folder.replace(/\/$/, ''), others)) : entries;
   }
 
-  private readFolder(folder: string, wanted: (name: string) => boolean): Promise<Iterable<FileEntry>> {
-    return this.pool.gate.pass(async () => {
-      const session = await this.pool.session();
-      const what = `list ${folder}`;
-      const handle = await session.request<Buffer>(what, (sftp, done) => sftp.opendir(folder, done));
-      return closingAfter(new SftpFile(session, handle, folder, 'read'), async () => {
-        const nextPage = () =>
-          session.request<FileEntry[]>(what, (sftp, done) => sftp.readdir(handle, done)).catch(tolerate('EOF'));
-        const entries = new Map<string, FileEntry>();
-        // A page holds about 100 names, so a long listing asks for more and more of them in one round trip.
-        for (let count = 2; ; count = Math.min(32, count * 2)) {
-          const pages = await Promise.all(Array.from({ length: count }, nextPage));
-          for (const entry of pages.flatMap((page) => page ?? [])) {
-            if (!entry.filename.includes('/') && wanted(entry.filename)) entries.set(entry.filename, entry);
-          }
-          if (pages.includes(undefined)) return entries.values();
+  private async readFolder(folder: string, wanted: (name: string) => boolean): Promise<Iterable<FileEntry>> {
+    const session = await this.pool.session();
+    const what = `list ${folder}`;
+    const handle = await session.request<Buffer>(what, (sftp, done) => sftp.opendir(folder, done));
+    return closingAfter(new SftpFile(session, handle, folder, 'read'), async () => {
+      const nextPage = () =>
+        session.request<FileEntry[]>(what, (sftp, done) => sftp.readdir(handle, done)).catch(tolerate('EOF'));
+      const entries = new Map<string, FileEntry>();
+      // A page holds about 100 names, so a long listing asks for more and more of them in one round trip.
+      for (let count = 2; ; count = Math.min(32, count * 2)) {
+        const pages = await Promise.all(Array.from({ length: count }, nextPage));
+        for (const entry of pages.flatMap((page) => page ?? [])) {
+          if (!entry.filename.includes('/') && wanted(entry.filename)) entries.set(entry.filename, entry);
         }
-      });
+        if (pages.includes(undefined)) return entries.values();
+      }
     });
   }
 
   async facts(path: string): Promise<Facts | undefined> {
     // Some servers know no "." in a path. `stat` follows a link to the folder just as well.
     const [call, plain] = path.endsWith('/.') ? (['stat', posix.dirname(path)] as const) : (['lstat', path] as const);
-    const attributes = await this.request<Attributes>(`examine ${plain}`, (sftp, done) =>
-      sftp[call](plain, done),
-    ).catch(tolerate('ENOENT'));
+    const attributes = await this.attributesOf(plain, call).catch(tolerate('ENOENT'));
     if (!attributes) return undefined;
     return factsOf(attributes, !hasType(attributes) && (await this.canList(plain)) ? 'folder' : 'file');
+  }
+
+  /** Some servers lack `lstat` or `stat`, or say only "Failure" of a missing file. The folder's listing then decides. */
+  private async attributesOf(path: string, call: 'lstat' | 'stat'): Promise<Attributes | undefined> {
+    try {
+      return await this.request<Attributes>(`examine ${path}`, (sftp, done) => sftp[call](path, done));
+    } catch (error) {
+      if (!hasCode(error, ['EFAILURE', 'ENOTSUP']) || (await this.isOrdinary())) throw error;
+    }
+    if (call === 'lstat') return this.attributesOf(path, 'stat');
+    const [folder, name] = [posix.dirname(path), posix.basename(path)];
+    if (folder === path) return { mode: constants.S_IFDIR } as Attributes;
+    const [entry] = await this.orMissing(
+      folder,
+      this.readFolder(folder, (each) => each === name),
+    );
+    return entry?.attrs;
+  }
+
+  /** Gives a bare failure the code `ENOENT` if that is its cause. */
+  private orMissing<T>(path: string, work: Promise<T>): Promise<T> {
+    return work.catch(async (error: unknown) => {
+      const isMissing = hasCode(error, ['EFAILURE']) && !(await this.facts(path));
+      throw isMissing ? codedError('ENOENT', errorText(error)) : error;
+    });
   }
 
   private async canList(path: string): Promise<boolean> {
@@ -93,14 +116,23 @@ export class SftpFileSystem implements FileSystem {
     const handle = await session
       .request<Buffer>(`list ${path}`, (sftp, done) => sftp.opendir(path, done))
       .catch(tolerate(...REFUSALS, 'EINVAL'));
-    if (handle) await new SftpFile(session, handle, path, 'read').close();
-    return handle !== undefined;
+    if (!handle) return false;
+    // Some servers open a file as a folder, and refuse only to read it.
+    return closingAfter(new SftpFile(session, handle, path, 'read'), () =>
+      session
+        .request(`list ${path}`, (sftp, done) => sftp.readdir(handle, (error) => done(error)))
+        .catch(tolerate('EOF'))
+        .then(
+          () => true,
+          (error: unknown) => tolerate(...REFUSALS, 'EINVAL')(error) ?? false,
+        ),
+    );
   }
 
   async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {
     const session = await this.pool.session();
     const opening = session.request<Buffer>(`open ${path}`, (sftp, done) => sftp.open(path, FLAGS[mode], done));
-    if (mode === 'read') return new SftpFile(session, await opening, path, mode);
+    if (mode === 'read') return new SftpFile(session, await this.orMissing(path, opening), path, mode);
     return new SftpFile(session, await opening.catch(explainWriteFailure), path, 'write');
   }
 
@@ -154,7 +186,8 @@ export class SftpFileSystem implements FileSystem {
   }
 
   remove(path: string): Promise<void> {
-    return this.request(`remove ${path}`, (sftp, done) => sftp.unlink(path, done)).catch(tolerate('ENOENT'));
+    const removing = this.request(`remove ${path}`, (sftp, done) => sftp.unlink(path, done));
+    return this.orMissing(path, removing).catch(tolerate('ENOENT'));
   }
 
   async makeFolder(path: string): Promise<boolean> {
@@ -162,7 +195,7 @@ export class SftpFileSystem implements FileSystem {
     if (await isThere()) return false;
     const create = () => this.request(`create ${path}`, (sftp, done) => sftp.mkdir(path, done));
     try {
-      await create().catch(async (error: unknown) => {
+      await this.orMissing(posix.dirname(path), create()).catch(async (error: unknown) => {
         if (!hasCode(error, ['ENOENT']) || posix.dirname(path) === path) throw error;
         await this.makeFolder(posix.dirname(path));
         await create();

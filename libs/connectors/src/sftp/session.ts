@@ -21,10 +21,13 @@ const HOST_KEY_TYPES: (ServerHostKeyAlgorithm[] | undefined)[] = [
 /** So that one large file makes a connection busy: whatever else is sent there has to wait behind it. */
 const BYTES_PER_LOAD = 8 * KiB;
 const CODES: Record<number, string> = {
+  1: 'EOF',
   2: 'ENOENT',
   3: 'EACCES',
   4: 'EFAILURE',
   5: 'EINVAL',
+  6: 'EIO',
+  7: 'EIO',
   8: 'ENOTSUP',
   10: 'ENOENT',
   11: 'EEXIST',
@@ -75,8 +78,9 @@ export class Session {
     return this.pending.size + this.openFiles + this.traffic.carriedBytes / BYTES_PER_LOAD;
   }
 
+  /** Gateways announce that name too, or stand behind its sshd, but only its own SFTP server has the extensions. */
   get isOpenSsh(): boolean {
-    return (this.sftp as unknown as Undeclared)._isOpenSSH === true;
+    return (this.sftp as unknown as Undeclared)._isOpenSSH === true && this.offers('statvfs@openssh.com');
   }
 
   offers(extension: string): boolean {
@@ -95,7 +99,7 @@ export class Session {
         if (!error) return resolve(result as T);
         const status = errorCode(error);
         const cause = typeof status === 'number' ? error.message : `the connection was lost (${error.message})`;
-        const code = status === 1 ? 'EOF' : (CODES[status as number] ?? 'EIO');
+        const code = typeof status === 'number' ? (CODES[status] ?? 'EFAILURE') : 'EIO';
         reject(codedError(code, `Cannot ${what} on ${this.server}: ${cause}`));
       });
       this.pending.add(reject);
