@@ -1,6 +1,8 @@
 module.exports = {
   modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/.nx/'],
-  maxWorkers: 2,
+  // One more than two cores, since tests spend much of their time waiting for leases, polls and servers.
+  maxWorkers: 3,
+  testSequencer: '<rootDir>/testing/sequencer.js',
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/testing/environment.js',
   testEnvironmentOptions: { customExportConditions: ['source', 'node'] },
