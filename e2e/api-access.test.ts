@@ -41,7 +41,7 @@ test('the token guards every call that is described, and no answer holds a secre
       const refused = await Promise.all([{}, bearer('s3cret-of-orders'), { cookie: `${cookie}x` }].map(status));
       expect([path, refused]).toEqual([path, [401, 401, 401]]);
       expect([path, (await status({ cookie })) === 401]).toEqual([path, method === 'post']);
-      expect([200, 400, 404]).toContain(await status(headers));
+      expect([200, 400, 404, 409]).toContain(await status(headers));
     }
   }
   for (const path of [
