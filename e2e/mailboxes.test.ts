@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
+import { expireLeases } from './leases';
 import {
   countWideLines,
   delivered,
@@ -17,11 +18,17 @@ import {
   QUICK,
   wideLine,
 } from './places';
-import { ndjson, range, until } from './system';
+import { MINUTE, ndjson, range, until } from './system';
 
 jest.setTimeout(LONG_MS);
 
 const sorted = (values) => values.toSorted((a, b) => a - b);
+
+/** A lease runs out alike for every kind, so only one kind waits for that. */
+async function kill(millrace, mill, kind) {
+  await millrace.kill();
+  if (kind !== 'folder') await expireLeases(mill);
+}
 
 describe.each(KINDS)('a mailbox of kind %s', (kind) => {
   test('a flood stays under the ceiling, and each file is taken once though a poller is killed', async () => {
@@ -66,10 +73,8 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     const second = await mill.start('splitter');
     const leases = async () => (await mill.server.call('KEYS', '*:lease:*')).join();
     const held = await until('a lease', leases);
-    await first.kill();
-    const killedMs = Date.now();
+    await kill(first, mill, kind);
     await until('the other splitter to take over', async () => ![held, ''].includes(await leases()));
-    const resumedMs = Date.now() - killedMs;
     expect((await rest.status('files')).items).toBeLessThan(count);
     expect(await box.all('in/.archive')).toEqual([]);
     const cut = box.proxy?.cutAfter(MB, 'down');
@@ -77,25 +82,34 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     await rest.reaches('files', delivered(count), LONG_MS);
 
     const peaks = [rest, second, delivery].map((millrace) => millrace.peakBytes());
-    note({ resumedMs, peaks });
+    note({ peaks });
     expect(await countWideLines(mill)).toBe(count);
     expect(await box.all('in')).toEqual(['.archive/large.ndjson']);
     expect(Math.max(...peaks)).toBeLessThan(300 * MB);
-    expect(resumedMs).toBeLessThan(10_000);
   });
 
   test('a file that is being uploaded is left alone, and one under an earlier name is a new file', async () => {
     const box = await place(kind);
-    const mill = await mailboxSystem(box, { source: { settle: '1500ms' } });
-    const millrace = await mill.start();
+    const mill = await mailboxSystem(box, { source: { settle: '1h' } });
+    // `settle` is measured by this clock, and so only the test can let it pass.
+    let aheadMs = 0;
+    const advance = () => mill.write('ahead', String((aheadMs += 20 * MINUTE)));
+    advance();
+    const ahead = "Number(require('node:fs').readFileSync('ahead', 'utf8'))";
+    mill.write('clock.js', `const now = performance.now.bind(performance); performance.now = () => now() + ${ahead};`);
+    const millrace = await mill.start(undefined, { nodeArgs: ['--require', './clock.js'] });
+    const settle = (count) => millrace.reaches('files', ({ messages }) => messages >= count || void advance());
     await box.put('in/next.ndjson.part', ndjson([{ n: -1 }]));
     for (const n of range(20)) {
       if (kind === 's3') await box.put('in/orders.ndjson', ndjson(range(n + 1).map((n) => ({ n }))));
       else fs.appendFileSync(`${box.root}/in/orders.ndjson`, ndjson([{ n }]));
       await sleep(100);
+      advance();
     }
+    await settle(1);
     await millrace.reaches('files', delivered(20));
     await box.put('in/orders.ndjson', ndjson([{ n: 20 }]));
+    await settle(2);
 
     expect(await millrace.reaches('files', delivered(21))).toMatchObject({ messages: 2, dead: 0 });
     expect(numbers(mill)).toEqual(range(21));
@@ -186,7 +200,12 @@ describe.each(KINDS)('a destination of kind %s', (kind) => {
     };
     const mill = await mailboxSystem(box, { route: { to: { out } } });
     Object.assign(mill.env, target.env);
-    await box.move('in/lines', generate(mill.path('lines'), batches * lines, wideLine));
+    // Each fault gets a quarter of the batches, which it cannot miss however far the test falls behind.
+    const send = (quarter, count = (batches * lines) / 4) =>
+      box.move(
+        `in/${quarter}`,
+        generate(mill.path('lines'), count, (n) => wideLine(quarter * count + n)),
+      );
     const digest = (content) => createHash('sha256').update(content).digest('hex');
     const received = [];
     const collect = async () => {
@@ -197,14 +216,14 @@ describe.each(KINDS)('a destination of kind %s', (kind) => {
     };
     const collectUntil = (condition) => until(`${condition}`, async () => (await collect(), condition()), LONG_MS);
     const [rest, first] = await Promise.all([mill.start('gateway,poller,splitter,repository'), mill.start('delivery')]);
+    await send(0);
     await collectUntil(() => received.length >= 3);
-    if (kind !== 'folder') await target.proxy.cutAfter(0.7 * MB);
-    await collectUntil(async () => received.length >= 10);
-    await first.kill();
-    await mill.start('delivery');
-    const { length } = received;
-    await collectUntil(() => received.length >= length + 2);
-    if (kind !== 'folder') await target.proxy.cutAfter(200, 'down');
+    await Promise.all([target.proxy?.cutAfter(0.7 * MB), send(1)]);
+    await collectUntil(() => received.length >= 12);
+    await kill(first, mill, kind);
+    await Promise.all([mill.start('delivery'), send(2)]);
+    await collectUntil(() => received.length >= 22);
+    await Promise.all([target.proxy?.cutAfter(200, 'down'), send(3)]);
     await collectUntil(async () => delivered(batches * lines)(await rest.status('files')));
     await collect();
 

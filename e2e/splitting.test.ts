@@ -1,15 +1,9 @@
 import fs from 'node:fs';
+import { expireLeases } from './leases';
 import { delivered, LONG_MS, mailboxSystem, numbers, place } from './places';
 import { ndjson, range, until } from './system';
 
 jest.setTimeout(LONG_MS);
-
-/** Ages every lease, which spares the test the seconds in which the store waits for a dead worker. */
-async function expireLeases({ server }) {
-  for (const key of await server.call('KEYS', '*:leases')) {
-    for (const token of await server.call('ZRANGE', key, 0, -1)) await server.call('ZADD', key, 'XX', 0, token);
-  }
-}
 
 /** Its `map` kills the process at an item marked `kills`, for as long as that file exists. */
 async function withKillingMap(box) {

@@ -150,8 +150,11 @@ describe.each(allKinds)('a mailbox of kind %s', (kind) => {
     await takeAll(await here.mailbox({ match: 'early' }), 'c1');
     await mailbox.prune();
     await sleep(750);
+    const lateMs = Date.now();
     await takeAll(mailbox, 'c2');
-    await mailbox.prune();
+    // However long that took, no time has passed.
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(lateMs);
+    await mailbox.prune().finally(() => clock.mockRestore());
     expect((await here.names()).filter((name) => !name.includes('.millrace'))).toEqual([
       '.archive/bad/x',
       '.archive/late',

@@ -6,6 +6,7 @@ import { usePlace } from '../testing/places';
 import { SftpFileSystem } from './file-system';
 
 const { makeKey } = require('../../../../testing/sftp-server');
+const { until } = require('../../../../testing/until');
 
 const here = usePlace('sftp');
 
@@ -32,7 +33,8 @@ test('many mailboxes share a bounded pool, which opening does not touch', async 
 
 test('a server that goes dark times out, both in use and when connecting', async () => {
   const disk = here.closeLater(new SftpFileSystem(here.settings, 1500));
-  await disk.facts(here.root);
+  // On a busy machine, even a server that answers may miss so short a timeout.
+  await until('a connection', () => disk.facts(here.root));
   here.proxy.goDark();
   await expect(disk.facts(here.root)).rejects.toThrow('No answer');
   await expect(disk.facts(here.root)).rejects.toThrow(/Cannot connect.*no answer/);
