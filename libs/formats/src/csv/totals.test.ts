@@ -64,6 +64,7 @@ test.each([
     'A B dropped',
   ],
   ['a note', 'sku,a,b,n / A,x,y,1 / B,u,v,2 / Total,,incl. tax,3', 'A B dropped'],
+  ['a date of its own', 'sku,day,n / A,1 May,1 / B,2 May,2 / Grand total,end of May,3', 'A B dropped'],
   ['a period in its label', `${PRICES} / Total January;;2,25`, 'A B dropped'],
   ['cells missing at its end', 'sku,n,note / A,1,x / B,2,y / Total,3', 'A B dropped'],
   ['one row above it', 'sku,name,n / A,Bolt,1 / Total,,1', 'A dropped'],
@@ -83,7 +84,8 @@ test.each([
   ['firm,litres / Shell,10 / BP,20 / Total,45', 'Shell BP Total'],
   ['firm,litres / Total,10 / Shell,10', 'Total Shell'],
   ['firm,litres / Shell,10 / Total,10 / BP,5', 'Shell Total BP'],
-  ['firm,city,litres / Shell,Hague,10 / BP,London,20 / Total,Paris,30', 'Shell BP Total'],
+  ['firm,city,litres / Shell,Hague,10 / BP,London,20 / Total,Paris,45', 'Shell BP Total'],
+  ['order,refund,n / A,partial,10 / B,partial,10 / C,total,20', 'A B C'],
   ['id,firm,litres / 1,Shell,10 / 2,BP,20 / 3,Total,15', '1 2 3'],
   ['id,firm / 1,Shell / 2,BP / 3,Total', '1 2 3'],
   ['firm,n / Shell,0 / BP,0 / Total,0', 'Shell BP Total'],
@@ -102,6 +104,22 @@ test.each([
   const fault = readMessage({ format: 'csv' }, message.replaceAll(' / ', '\n')).faults.at(-1);
   expect(fault.error).toMatch(error);
   expect(outcome(String(fault.content))).toBe('Total');
+});
+
+test.each([
+  ['sku,name,note,n / A,Soap,x,1 / B,Brush,y,1 / C,Colgate Total,,2', 'A B dead'],
+  ['sku,name,note,n / A,Soap,x,1 / B,Brush,y,1 / C,Total,,2 / D,Comb,z,1', 'A B D dead'],
+  ['name,note,n / Soap,x,1 / Brush,y,1 / Total Care,,2 / Comb,z,1', 'Soap Brush Comb dead'],
+])('a row of %j that may be data is not dropped because its number happens to be the sum', (message, expected) => {
+  expect(outcome(message)).toBe(expected);
+});
+
+test.each([
+  'sku,day,n / A,2027-01-01,1 / B,2027-01-02,2 / Total,2027-01-31,3',
+  'firm,city,litres / A,Hague,10 / B,London,20 / Total,Paris,30',
+  'sku,n / A,1 / B,2 / Grand total,4',
+])('the last row of %j, which may be a total, is not delivered', (message) => {
+  expect(outcome(message)).toBe('A B dead');
 });
 
 test('keepTotals takes every row', () => {

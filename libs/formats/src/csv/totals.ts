@@ -79,7 +79,9 @@ export class Totals {
     if (this.now.rows === 0) return 'data';
     const { plain, certain } = label;
     const { hasGap, hasName, numbers } = this.shapeOf(cells, label);
-    if (numbers.length === 0 || (hasName && !hasGap)) return 'data';
+    // A row that is filled as data is can be a total only by its place, and by a label that leaves little doubt.
+    const isFilled = hasName && !hasGap;
+    if (numbers.length === 0 || (isFilled && !(isLast && (certain || (plain && label.index === 0))))) return 'data';
     const { rows, sums, hints, misses } = this.marks
       .filter((mark) => mark.rows < this.now.rows)
       .map((mark) => this.match(cells, numbers, mark))
@@ -89,13 +91,18 @@ export class Totals {
     // A spreadsheet calls the subtotal of North `North Total`.
     const namesGroup = above !== '' && above !== label.text && label.text.includes(above);
 
-    if (hasName) return addsUp && rows > 1 ? 'total' : 'data';
+    if (hasName) {
+      if (!addsUp || rows === 1) return 'data';
+      return certain || namesGroup || (plain && isLast && hasGap) ? 'total' : 'unclear';
+    }
     if (hasGap) {
-      if (addsUp ? rows > 1 || plain || namesGroup : plain && hints > 0 && misses === 0) return 'total';
+      if (addsUp ? plain || namesGroup : plain && hints > 0 && misses === 0) return 'total';
+      if (addsUp && rows > 1) return isLast ? 'total' : 'unclear';
       return plain && (isLast || certain || sums > 0) ? 'wrong' : 'data';
     }
     if (addsUp && (certain || (rows > 1 && (namesGroup || (plain && isLast))))) return 'total';
     if (sums > 0 && (rows > 1 || namesGroup || (plain && isLast))) return 'unclear';
+    if (certain && isLast && rows > 1 && !this.missedRows) return 'wrong';
     return plain && isLast && this.missedRows ? 'unclear' : 'data';
   }
 
