@@ -29,12 +29,23 @@ const WESTERN = ['iso-8859-1', 'windows-1252'];
 const UNASSIGNED = /[\x80-\x9f]/;
 /** What Latin-1 such as `É®` or `ß«` gives as UTF-8: phonetic signs and rare scripts, which no sender means. */
 const ACCIDENTAL_UTF8 = /[\u0260-\u027f\u0700-\u07ff\p{Cn}]/u;
+/** What capitals of Central Europe such as `ÓŁ` or `ĚŠ` give as UTF-8: a letter of another alphabet in a Latin word. */
+const MIXED_ALPHABETS = /[A-Za-z][\u0250-\u05ff]|[\u0250-\u05ff][A-Za-z]/;
+/** An accent within a Latin word, or another alphabet. Short Cyrillic and Greek words give neither as UTF-8. */
+const LIKELY_UTF8 = /[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]|[^\0-\u036f]/;
 /** UNOX changes between sets with it. */
 const ESCAPE = '\x1b';
 
 /** The encoding that a syntax such as `UNOC:3` names. Text under any other is ASCII. */
 export function encodingOfSyntax(syntax: string): string | undefined {
   return SETS.get(syntax.slice(0, 4))?.encoding;
+}
+
+/** Whether bytes that fit the encoding `named` are valid UTF-8, and give `unicode`, only by chance. */
+function isAccidental(unicode: string, named: string): boolean {
+  if (ACCIDENTAL_UTF8.test(unicode)) return true;
+  if (named === 'iso-8859-5' || named === 'iso-8859-7') return !LIKELY_UTF8.test(unicode);
+  return named !== 'iso-8859-1' && MIXED_ALPHABETS.test(unicode);
 }
 
 /** How the segments of an interchange are decoded. `codec` has the route's encoding, or UTF-8 unless `isSet`. */
@@ -58,7 +69,7 @@ export function textUnder(identifier: string, codec: ByteText, isSet: boolean): 
     const unicode = isUtf8(bytes) ? bytes.toString() : undefined;
     if (named === 'utf-8') return unicode ?? (isSet ? codec.text(raw) : fail(refusal()));
     const fits = named !== undefined && !UNASSIGNED.test(raw);
-    if (unicode !== undefined && !(fits && ACCIDENTAL_UTF8.test(unicode))) return unicode;
+    if (unicode !== undefined && !(fits && isAccidental(unicode, named))) return unicode;
     return (fits ? encodingNamed(named).decode(bytes) : undefined) ?? fail(refusal());
   };
 }
