@@ -50,6 +50,9 @@ describe.each([
     ['[$power(1000, 1 / 3), $sqrt(1.21), $sqrt(2)]', '[10,1.1,1.414213562373095048801688724209698]'],
     ['[$number(id), $number("0xFFFFFFFFFFFFFFFF")]', '[12345678901234567891,18446744073709551615]'],
     ['$parseInteger("12,345,678,901,234,567,891", "#,##0")', '12345678901234567891'],
+    ['[$parseInteger("1,234", "#,##0"), $parseInteger(" -012 ", "000")]', '[1234,-12]'],
+    ['[$parseInteger("21st", "0;o"), $parseInteger("twelve", "w"), $parseInteger("XIV", "I")]', '[21,12,14]'],
+    ['[$parseInteger("١٢", "١"), $parseInteger("1.000", "#.##0"), $parseInteger(missing, "0")]', '[12,1000]'],
     ['$string(1234567890.123456 + 0.000001)', '"1234567890.123457"'],
     ['0.0001 * 0.001 & " " & 1e21 & " " & sci', '"0.0000001 1000000000000000000000 123456.78901234567891"'],
     [
@@ -95,6 +98,10 @@ describe.each([
     ['[id, "a"]^($)', /Type mismatch/],
     ['{id: 1}', /got: 12345678901234567891$/],
     ['$number("12abc")', /"12abc"/],
+    ['$parseInteger("1,234", "0")', /"1,234" is not a whole number/],
+    ['$parseInteger("12.7", "#,##0")', /"12.7" is not a whole number/],
+    ['$parseInteger("12-", "0")', /"12-" is not a whole number/],
+    ['$parseInteger("1,234th", "0;o")', /"1,234th" is not a whole number/],
   ])('%s fails', async (source, message) => {
     const error = await json(form(source), item).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(ItemError);

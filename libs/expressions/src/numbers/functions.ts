@@ -58,10 +58,14 @@ const toNumber = (original: Implementation): Implementation =>
 const parseInteger = (original: Implementation): Implementation =>
   function (text, picture) {
     const number = original.call(this, text, picture);
-    if (typeof text !== 'string' || Number.isSafeInteger(number)) return number;
-    // JSONata found a long number here, or none. The signs in a picture of digits separate groups.
-    const signs = new Set(picture as string);
-    const digits = text.replace(/[^\d-]/g, (sign) => (signs.has(sign) ? '' : sign));
+    if (typeof text !== 'string') return number;
+    // Under a picture of digits, JSONata would stop at the first other character, and give what came before it.
+    const [layout = '', modifier] = (picture as string).split(';');
+    if (!/\d/.test(layout) && Number.isSafeInteger(number)) return number;
+    // The signs in a picture of digits separate groups.
+    const signs = new Set(layout);
+    const cardinal = modifier?.startsWith('o') ? text.replace(/(?:st|nd|rd|th)$/, '') : text;
+    const digits = cardinal.replace(/[^\d]/g, (sign, at) => (signs.has(sign) && at > 0 ? '' : sign));
     const decimal = /^\s*[+-]?\d+\s*$/.test(digits) ? toDecimal(digits) : undefined;
     if (decimal === undefined) throw new ItemError(`${JSON.stringify(text)} is not a whole number of that picture`);
     return decimalValue(decimal);
