@@ -19,6 +19,7 @@ export type {
   Target,
 } from './config';
 export { exposureProblems, isLoopback } from './exposure';
+export { globOf, matchedPart, UNFINISHED } from './file-names';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export type { Problem, SettingPath } from './problem';
 export { successorOf, withReplaced } from './replaced';

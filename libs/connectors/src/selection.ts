@@ -1,8 +1,6 @@
-import picomatch from 'picomatch';
-import type { MailboxSource } from '#config';
+import { globOf, matchedPart, UNFINISHED, type MailboxSource } from '#config';
 import type { MailFile } from './mailbox';
 
-const UNFINISHED = /\.(tmp|part|filepart)$/i;
 /** What stands for itself in a glob. A slash before a wildcard may stand for nothing. */
 const PLAIN_START = /^(?:[\p{L}\d _-]|[./](?=[\p{L}\d]))*/u;
 
@@ -16,9 +14,8 @@ export class Selection {
     const { match, recursive } = source;
     const isOfWholePath = match?.includes('/') === recursive;
     this.start = (isOfWholePath && !match.includes('|') && PLAIN_START.exec(match)?.[0]) || '';
-    const glob = match === undefined ? undefined : picomatch.makeRe(match, { flags: 's' });
-    const from = (path: string) => (match?.includes('/') ? path : path.slice(path.lastIndexOf('/') + 1));
-    this.matches = (path) => glob?.test(from(path)) ?? true;
+    const glob = match === undefined ? undefined : globOf(match);
+    this.matches = (path) => glob?.test(matchedPart(path, match)) ?? true;
   }
 
   isMarker(path: string): boolean {

@@ -1,5 +1,5 @@
-import type picomatch from 'picomatch';
 import type { MailboxSource, Route } from '../config';
+import { globOf, matchedPart, UNFINISHED } from '../file-names';
 import { commonText, type Pattern } from '../patterns/common-text';
 import type { SettingPath } from '../problem';
 import { placeOf, type Place, type Site } from './places';
@@ -8,7 +8,7 @@ const ANYTHING = /.*/s;
 const ANY_FOLDERS = /(?:.*\/)?/s;
 const VISIBLE_NAME = /[^./][^/]*/;
 const VISIBLE_PATH = /(?:[^./][^/]*\/)*[^./][^/]*/;
-const FINISHED = /(?!.*\.(?:tmp|part|filepart)$).*/is;
+const FINISHED = new RegExp(`(?!.*${UNFINISHED.source}).*`, 'is');
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
@@ -55,7 +55,7 @@ export class Mailbox implements Place {
   private get glob(): RegExp | undefined {
     const { match } = this.source;
     if (match === undefined) return undefined;
-    return (this.compiledGlob ??= (require('picomatch') as typeof picomatch).makeRe(match, { flags: 's' }));
+    return (this.compiledGlob ??= globOf(match));
   }
 
   /** Whether the mailbox looks into that folder. */
@@ -72,7 +72,7 @@ export class Mailbox implements Place {
   }
 
   private selects(inner: string): boolean {
-    const matched = this.source.match?.includes('/') ? inner : inner.slice(inner.lastIndexOf('/') + 1);
+    const matched = matchedPart(inner, this.source.match);
     return this.rules.every((rule) => rule.test(inner)) && (this.glob?.test(matched) ?? true);
   }
 
