@@ -45,8 +45,22 @@ describe('two sources', () => {
     ['**/*.csv', './a.*', 'a.csv'],
     ['*.csv', undefined, 'x.csv'],
     ['[ä-ü]*', 'ö*', 'ö'],
+    ['*ORDER*', '*ORDERS*', 'ORDERS'],
+    ['*ORDERS*', '*.edi', 'ORDERS.edi'],
   ])('cannot match %s and %s', (a, b, example) => {
     expect(report(matching(a, b))).toEqual(error(`takes the same files as routes.a.*, such as "${example}"`));
+  });
+
+  test.each([
+    ['*ORDERS*', '*INVOIC*'],
+    ['*_orders_*.csv', '*_invoices_*.csv'],
+    ['*.csv*', '*.xml*'],
+  ])('get a warning for %s and %s, which share only names that have both words', (a, b) => {
+    expect(report(matching(a, b))).toEqual([expect.stringMatching(/^warning: .*takes the same files/)]);
+  });
+
+  test('are refused for a rival that follows one with a warning', () => {
+    expect(report(matching('*ORDERS*.edi', '*.xml', '*INVOIC*')).at(-1)).toMatch(/^routes.c.*same files as routes.b/);
   });
 
   test.each([

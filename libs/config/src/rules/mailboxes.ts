@@ -21,6 +21,30 @@ function contested(a: Mailbox, b: Mailbox): string | undefined {
   return example === null ? undefined : `, such as ${JSON.stringify(example)}`;
 }
 
+/** Globs such as `*ORDERS*` and `*INVOIC*` are the usual way to share a folder, though a name can have both words. */
+function seekOtherWords(a: Mailbox, b: Mailbox): boolean {
+  const [one, other] = [a, b].map(({ source }) => /\*([\p{L}\d_.-]+)\*/u.exec(source.match ?? '')?.[1]);
+  return one !== undefined && other !== undefined && !one.includes(other) && !other.includes(one);
+}
+
+/** The first of the rivals that is refused, or else the first that gets a warning. */
+function rivalProblem(mailbox: Mailbox, rivals: Mailbox[]): Problem | undefined {
+  let doubt: Problem | undefined;
+  for (const rival of rivals) {
+    const isUnlikely = seekOtherWords(mailbox, rival);
+    const files = isUnlikely && doubt ? undefined : contested(mailbox, rival);
+    if (files === undefined) continue;
+    const text = `takes the same files as ${pathText(rival.at)}${files}, and each file would reach only one of them.`;
+    if (!isUnlikely)
+      return fault(
+        mailbox.at,
+        `${text} Give each its own folder or match, or use one route with several destinations.`,
+      );
+    doubt = warning(mailbox.at, `${text} See that no file's name has both words.`);
+  }
+  return doubt;
+}
+
 function whyNothingMatches({ source: { match = '', recursive } }: Mailbox): string {
   if (match.startsWith('/')) return 'It applies to paths within the mailbox, so remove the / at its start.';
   if (match.endsWith('/')) return 'It has to match files, so end it with * or **.';
@@ -67,15 +91,8 @@ export function* mailboxProblems(config: Settings, site: Site): Iterable<Problem
   );
   const project = placeOf({ kind: 'folder', path: posix.dirname(config.file) }, site);
   for (const [index, mailbox] of mailboxes.entries()) {
-    for (const rival of mailboxes.slice(0, index)) {
-      const files = contested(mailbox, rival);
-      if (files === undefined) continue;
-      yield fault(
-        mailbox.at,
-        `takes the same files as ${pathText(rival.at)}${files}, and each file would reach only one of them. Give each its own folder or match, or use one route with several destinations.`,
-      );
-      break;
-    }
+    const problem = rivalProblem(mailbox, mailboxes.slice(0, index));
+    if (problem) yield problem;
     yield* matchProblems(mailbox);
     yield* ownFileProblems(mailbox, project.folder + posix.basename(config.file), config, site);
   }
