@@ -242,6 +242,7 @@ test('an item is not corrected with its whole JSON message, nor with what yields
     expect(await correct(id, JSON.stringify({ orders: [lines] }))).toMatchObject(refusal(/is a whole message/));
   expect(await correct(item, JSON.stringify(lines))).toMatchObject(refusal(/is a whole message/));
   expect(await correct(item, '{"qty":0}')).toMatchObject(refusal(/drop leaves out/));
+  for (const nothing of ['[]', 'null']) expect(await correct(item, nothing)).toMatchObject(refusal(/yields no item/));
   expect(await correct(record, '{"lines":[]}')).toMatchObject(refusal(/yields no item/));
   for (const empty of ['', ' \n', '{"orders":[]}', '{"orders":[{"lines":[]}]}', '{"orders":[{"lines":[{"qty":0}]}]}'])
     expect(await correct(broken, empty)).toMatchObject({ status: 422 });

@@ -59,6 +59,7 @@ async function checkItem(
     if (!own) throw new Unusable('is a whole message or record, whose other items would be delivered twice');
   }
   const item: Item = { value: parseJson(json.toString()) };
+  if (item.value === null || (Array.isArray(item.value) && item.value.length === 0)) throw yieldsNothing(false);
   const outcome = form === 'record' ? await trial.expand(item) : { items: [item] };
   await requireItem(trial, outcome);
   return outcome.items.length;
