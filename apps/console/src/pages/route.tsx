@@ -6,7 +6,7 @@ import { BatchList } from '../parts/batch-list';
 import { Empty } from '../parts/states';
 import { Badge } from '../parts/text';
 import { descriptionOf } from '../troubles';
-import { count, counted } from '../wording';
+import { count } from '../wording';
 import { Activity } from './activity';
 import { DeadLetters } from './dead-letters';
 
@@ -24,8 +24,8 @@ function Controls({ route: { name, paused, openBatches, destinations } }: { rout
     return { text: 'The waiting batches are being tried.' };
   }
   const confirm = {
-    title: `Seal ${counted(openBatches, 'open batch', 'open batches')} now?`,
-    text: 'They are delivered as they are. One that still waits for the rest of its set is held instead.',
+    title: 'Seal every open batch?',
+    text: `That is ${count(openBatches)} now, and any that open before you confirm. They are delivered as they are. One that still waits for the rest of its set is held instead.`,
   };
   return (
     <div class="actions">
