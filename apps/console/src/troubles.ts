@@ -5,7 +5,7 @@ import { count, counted, duration, size } from './wording';
 
 const STILL_MS = 15_000;
 const REMOVED =
-  'It is no longer in the configuration. Put it back, name it in the "replaces" of another, or discard its work.';
+  'is no longer in the configuration. Put it back, name it in the "replaces" of another, or discard its work.';
 
 /** Something that is stuck. */
 export interface Trouble {
@@ -39,8 +39,8 @@ export function troublesOfRoute(route: RouteStatus, description?: RouteDescripti
     const { error, outage, retryAt, pending, held, removed, waitsFor } = status;
     const link = linkTo.waiting(name);
     if (removed) {
-      const more = { cause: REMOVED, link, removed: { destination, count: pending + held } };
-      add('warn', 'Removed', `${counted(pending + held, 'item')} for ${destination}`, more);
+      const more = { cause: `The destination ${REMOVED}`, link, removed: { destination, count: pending + held } };
+      add('warn', 'Work left', `${counted(pending + held, 'item')} for ${destination}`, more);
     } else if (waitsFor && pending > 0) {
       const cause = `It replaces ${waitsFor}, whose work goes first.`;
       add('warn', 'Waiting', `${counted(pending, 'item')} for ${destination}`, { cause, link });
@@ -89,7 +89,8 @@ export function troublesOf(overview: Overview): Trouble[] {
   for (const route of overview.removedRoutes) {
     const left = route.unsplit + route.unassigned + route.dead + total(route, 'pending') + total(route, 'held');
     const what = `${counted(left, 'item or message', 'items and messages')} left in the store`;
-    found.push({ route: route.name, tone: 'warn', label: 'Removed', what, cause: REMOVED, removed: { count: left } });
+    const cause = `The route ${REMOVED}`;
+    found.push({ route: route.name, tone: 'warn', label: 'Work left', what, cause, removed: { count: left } });
   }
   // Dead letters hold up no other work.
   const urgency = ({ tone, causeIn }: Trouble) => (tone === 'bad' ? 2 : causeIn === 'dead' ? 0 : 1);

@@ -29,6 +29,17 @@ function removedLine(subject: string, operands: string): string {
   return `${subject} has work left, but is no longer in the configuration. ${ways}`;
 }
 
+function destinationObstacles(name: string, to: string, status: Api.RouteStatus['destinations'][string]) {
+  const { error, failing, retryAt, removed, waitsFor, pending } = status;
+  if (removed) return [removedLine(`${name} to ${to}`, `${name} ${to}`)];
+  if (pending === 0) return [];
+  return [
+    error && `${name} to ${to}: ${error}${retryAt ? ` (next try at ${retryAt})` : ''}`,
+    failing && `  "millrace retry ${name}" tries now. "millrace held skip ${name} ${failing}" gives that batch up.`,
+    waitsFor && `${name} to ${to} waits until ${waitsFor}, which it replaces, has nothing left.`,
+  ];
+}
+
 function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[]): string[] {
   const { name, paused, heldBatches, dead, backlog, problems, destinations } = route;
   const limit = descriptions.find((description) => description.name === name)?.backlog;
@@ -42,14 +53,7 @@ function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[])
     ...problems.map(
       ({ subject, step, error, since }) => `${name}: ${subject}: ${step} has failed since ${since}: ${error}`,
     ),
-    ...Object.entries(destinations).flatMap(([to, { error, failing, retryAt, removed, waitsFor, pending }]) => [
-      pending > 0 && error && `${name} to ${to}: ${error}${retryAt ? ` (next try at ${retryAt})` : ''}`,
-      pending > 0 &&
-        failing &&
-        `  "millrace retry ${name}" tries now. "millrace held skip ${name} ${failing}" gives that batch up.`,
-      pending > 0 && waitsFor && `${name} to ${to} waits until ${waitsFor}, which it replaces, has nothing left.`,
-      removed && removedLine(`${name} to ${to}`, `${name} ${to}`),
-    ]),
+    ...Object.entries(destinations).flatMap(([to, status]) => destinationObstacles(name, to, status)),
   ].flatMap((line) => (line ? asText(line) : []));
 }
 

@@ -1,11 +1,22 @@
 import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { countHeld, listBatches, mendBatches, Refusal, replay, unknown } from '#store';
+import { countHeld, listBatches, mendBatches, Refusal, replay, unknown, type Desk } from '#store';
 import { Call, Valid } from './calls';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
 import { locateBatch } from './traces';
 import { batchView, iso } from './views';
+
+function isConfigured({ store }: Desk, destination: string): boolean {
+  return store.destinations.some(({ name }) => name === destination);
+}
+
+/** A batch that nothing will try again does not wait for what made its last attempt fail. */
+function listed(desk: Desk, batch: api.Batch): api.Batch {
+  if (batch.state !== 'pending' || isConfigured(desk, batch.destination)) return batch;
+  const cause = 'Its destination is no longer in the configuration';
+  return { ...batch, cause, failing: undefined, retryAt: undefined };
+}
 
 @Controller()
 @UseFilters(RefusalFilter)
@@ -26,7 +37,7 @@ export class BatchesController {
     const desk = this.desks.named(route);
     const [{ entries, next }, { now }] = await Promise.all([listBatches(desk, query.state, query), desk.gauge()]);
     const held = query.state === 'held' ? await countHeld(desk) : undefined;
-    return { entries: entries.map((record) => batchView({ record })), next, now: iso(now), ...held };
+    return { entries: entries.map((record) => listed(desk, batchView({ record }))), next, now: iso(now), ...held };
   }
 
   @Call({
@@ -91,7 +102,7 @@ export class BatchesController {
       const why = state !== 'pending' ? `is ${state}` : behind ? `waits behind ${behind}` : 'has not failed';
       throw new Refusal('conflict', `Only a held or failing batch can be ${action}, and ${id} ${why}.`);
     }
-    if (!desk.store.destinations.some(({ name }) => name === destination))
+    if (!isConfigured(desk, destination))
       throw new Refusal(
         'conflict',
         `${destination} is no longer in the configuration. Replace it, or discard its work.`,

@@ -66,7 +66,10 @@ export class RoutesController {
 
   @Call({ method: 'post', path: '/api/routes/:route/flush', summary: 'Seal the open batches', response: api.Flushed })
   async flush(@Param('route') route: string): Promise<api.Flushed> {
-    return { complete: await flush(this.desks.named(route)) };
+    // A route sends nothing while one that it replaces has open batches.
+    const replaced = this.desks.all().filter((desk) => desk.route.replacedBy === route);
+    const sealed = await Promise.all([this.desks.named(route), ...replaced].map((desk) => flush(desk)));
+    return { complete: sealed.every(Boolean) };
   }
 
   @Call({
