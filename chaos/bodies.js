@@ -10,9 +10,9 @@ const escaped = (value) => String(value).replaceAll('&', '&amp;').replaceAll('<'
 const element = (item) =>
   FIELDS.map((name) => (item.bad && name === 'key' ? '' : `<${name}>${escaped(item[name])}</${name}>`)).join('');
 
-/** A bad item has no key, a cell too many, or half a line. */
+/** A bad item has no key, a cell too many, or only the start of its line. That still has the `amount`, which is unique. */
 const WRITERS = {
-  ndjson: (items) => items.map((item) => `${item.bad && item.n % 2 ? json(item).slice(0, 20) : json(item)}\n`).join(''),
+  ndjson: (items) => items.map((item) => `${item.bad && item.n % 2 ? json(item).slice(0, 40) : json(item)}\n`).join(''),
   csv: (items) => `${FIELDS}\r\n${items.map(row).join('')}`,
   json: (items) => `[${items.map(json).join(',\n')}]`,
   xml: (items) => `<all>${items.map((item) => `<item>${element(item)}</item>\n`).join('')}</all>`,
@@ -25,4 +25,4 @@ function bodyOf({ items, gzip, broken }, format) {
   return broken ? whole.subarray(0, -3) : whole;
 }
 
-module.exports = { bodyOf };
+module.exports = { bodyOf, itemAsJson: json };

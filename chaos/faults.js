@@ -1,5 +1,6 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { until } = require('../testing/until');
+const { configOf } = require('./config');
 const { randomOf } = require('./random');
 
 const PAST_A_LEASE_MS = [6200, 8000];
@@ -53,6 +54,22 @@ async function dropReplies(proxy, durationMs) {
   proxy.heal();
 }
 
+/** Changes the configuration, and restarts each process that has the old one: all at once, or some time apart. */
+async function roll(trial, random) {
+  const { plan, installation, fleet } = trial;
+  installation.configure(configOf(plan, trial, { changed: true }));
+  const gapMs = random.pick([0, 700, 1500]);
+  const restart = async (member, at) => {
+    const signal = random.chance(0.25) ? 'SIGKILL' : 'SIGTERM';
+    await sleep(at * gapMs);
+    while (member.config !== installation.config) {
+      if (trial.signal.aborted) throw new Error('a process was never restarted');
+      await (fleet.awake().includes(member) ? fleet.replace(member, signal) : sleep(100));
+    }
+  };
+  await Promise.all(random.shuffled(fleet.members).map(restart));
+}
+
 /** Each does its harm, and resolves once that is healed: with `false` if it found nothing to strike. */
 const FAULTS = {
   async kill({ fleet }, random, note) {
@@ -101,6 +118,11 @@ const FAULTS = {
   'receiver hangs': ({ receiver }, random) => misbehave(receiver, 'hanging', random.between(500, 2000)),
   'receiver fails': ({ receiver }, random) => misbehave(receiver, 'failing', random.between(500, 2500)),
   'receiver replies dropped': ({ receiver }, random) => dropReplies(receiver.proxy, random.between(500, 1500)),
+  'partner hangs up': ({ partner }, random) => partner.hangUp(random),
+  async 'configuration changed'(trial, random) {
+    await roll(trial, random);
+    trial.isChanged = true;
+  },
 };
 
 /** Starts each fault of the plan at its time, whether or not earlier ones have healed, and adds it to `struck`. */

@@ -19,6 +19,7 @@ class Fleet {
 
   async launch(member) {
     const args = member.proxy ? ['--redis', `redis://127.0.0.1:${member.proxy.port}`] : [];
+    member.config = this.installation.config;
     const millrace = await this.installation.start(member.roles.join(), { args, ready: false });
     member.millrace = millrace;
     void millrace.exited.then((status) => {
@@ -28,10 +29,10 @@ class Fleet {
     });
   }
 
-  async replace(member) {
+  async replace(member, signal = 'SIGKILL') {
     const { millrace } = member;
     member.millrace = undefined;
-    await millrace.kill();
+    await millrace.kill(signal);
     await this.launch(member);
   }
 

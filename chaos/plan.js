@@ -1,4 +1,5 @@
 const { randomOf } = require('./random');
+const { setupOf } = require('./setup');
 
 const ROLES = ['gateway', 'poller', 'splitter', 'repository', 'delivery'];
 const PROCESSES = 5;
@@ -26,17 +27,25 @@ function chooseFaults(random, sentinel) {
   return random.shuffled(kinds).map((kind, wave) => ({ kind, atMs: wave * WAVE_MS + random.between(200, 700) }));
 }
 
+/** The faults that come from outside: one change of configuration, and the partner's servers breaking connections. */
+function chooseOutsideFaults(random) {
+  const hangUp = () => ({ kind: 'partner hangs up', atMs: random.between(0, (WAVES - 1) * WAVE_MS) });
+  return [{ kind: 'configuration changed', atMs: random.between(2, 7) * WAVE_MS }, hangUp(), hangUp(), hangUp()];
+}
+
 /** The installation and the faults of a seed. */
 function planOf(seed) {
   const random = randomOf(seed, 'plan');
   const sentinel = seed % 5 === 0;
+  const formats = { lines: random.pick(['ndjson', 'csv']), envelopes: random.pick(['json', 'xml']), prices: 'json' };
   return {
     seed,
     sentinel,
     squeeze: [undefined, undefined, 'small backlog', 'small store'][seed % 4],
-    formats: { lines: random.pick(['ndjson', 'csv']), envelopes: random.pick(['json', 'xml']), prices: 'json' },
+    formats,
+    setup: setupOf(seed, formats, randomOf(seed, 'setup')),
     processes: placeRoles(random),
-    faults: chooseFaults(random, sentinel),
+    faults: [...chooseFaults(random, sentinel), ...chooseOutsideFaults(random)],
   };
 }
 

@@ -46,23 +46,31 @@ const figure = (number) => number.toLocaleString('en-US');
 const secondsSince = (startMs) => `${Math.round((performance.now() - startMs) / 1000)} s`;
 
 function printSeed(seed, { violations, items, faults }, startMs, evidence) {
-  const { formats, sentinel, squeeze } = planOf(seed);
+  const { formats, sentinel, squeeze, setup } = planOf(seed);
   const setting = [formats.lines, formats.envelopes, sentinel && 'Sentinel', squeeze].filter(Boolean).join(', ');
+  const [from, to] = [setup.routes, setup.destinations].map((parts) => parts.find(({ habits }) => habits).habits);
   const verdict = violations.length > 0 ? `${figure(violations.length)} VIOLATIONS` : 'ok';
   console.log(
     `seed ${seed}: ${verdict}, ${figure(items)} items, ${faults.length} faults, ${secondsSince(startMs)} (${setting})`,
   );
+  console.log(`  changed: ${setup.changes.join(', ')}; SFTP mailbox: ${from}; SFTP destination: ${to}`);
   for (const violation of violations.slice(0, VIOLATIONS_SHOWN)) console.log(`  ${violation}`);
   if (fs.existsSync(evidence)) console.log(`  evidence: ${evidence}`);
+}
+
+function printCounts(kinds) {
+  for (const kind of new Set(kinds.sort())) {
+    console.log(`${String(kinds.filter((other) => other === kind).length).padStart(6)} ${kind}`);
+  }
 }
 
 function printTotals(results, failed) {
   const faults = results.flatMap((result) => result.faults);
   const items = results.reduce((sum, result) => sum + result.items, 0);
   console.log(`\n${results.length} seeds, ${figure(items)} items, ${figure(faults.length)} faults, ${secondsSince(0)}`);
-  for (const kind of new Set(faults.sort())) {
-    console.log(`${String(faults.filter((other) => other === kind).length).padStart(6)} ${kind}`);
-  }
+  printCounts(faults);
+  console.log('The operator:');
+  printCounts(results.flatMap((result) => result.actions ?? []));
   console.log(failed.length > 0 ? `Failed seeds: ${failed}` : 'No violations.');
 }
 

@@ -1,10 +1,9 @@
-const fs = require('node:fs');
 const http = require('node:http');
 const { text } = require('node:stream/consumers');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { bodyOf } = require('./bodies');
 const { randomOf } = require('./random');
-const { REPLY_TIMEOUT_MS } = require('./routes');
+const { asChanged, named, REPLY_TIMEOUT_MS } = require('./setup');
 
 const TRY_AGAIN = [429, 503, 504];
 
@@ -22,19 +21,25 @@ function post(url, body, key, timeoutMs) {
     .catch((error) => ({ status: 0, body: error.message }));
 }
 
-/** Sends until the answer is final, each time through any gateway, and notes every answer in `message.answers`. */
-async function send(message, { plan, fleet, signal }, random) {
-  const { route, items } = message;
-  const body = bodyOf(message, plan.formats[route]);
-  const timeoutMs = 2000 + (route === 'prices' ? REPLY_TIMEOUT_MS : 0);
+/**
+ * Sends until the answer is final, each time through any gateway, and notes every answer in `message.answers`. At the
+ * first 404 from a route that is being renamed, the sender goes over to the new name for good.
+ */
+async function send(message, { plan, fleet, signal }, sender) {
+  const route = named(plan.setup.routes, message.route);
+  const body = bodyOf(message, route.format);
+  const key = `key-${message.items[0].n}-${message.resend ?? 0}`;
+  const timeoutMs = 2000 + (route.reply ? REPLY_TIMEOUT_MS : 0);
   while (!signal.aborted) {
-    const gateway = random.pick(fleet.gateways());
+    const gateway = sender.random.pick(fleet.gateways());
     if (gateway) {
-      const answer = await post(`${gateway}/in/${route}`, body, `key-${items[0].n}`, timeoutMs);
-      (message.answers ??= []).push(answer);
+      const to = sender.newName ?? route.name;
+      const answer = await post(`${gateway}/in/${to}`, body, key, timeoutMs);
+      (message.answers ??= []).push({ ...answer, to });
       // After an earlier attempt, which may still be on its way, a cancellation is not the last word.
       message.cancelled = message.answers.length === 1 && answer.status === 504 && /"cancelled"/.test(answer.body);
-      if (message.cancelled || (answer.status > 0 && !TRY_AGAIN.includes(answer.status))) return;
+      if (answer.status === 404 && route.changed?.name) sender.newName = asChanged(route).name;
+      else if (message.cancelled || (answer.status > 0 && !TRY_AGAIN.includes(answer.status))) return;
     }
     await sleep(250);
   }
@@ -42,36 +47,15 @@ async function send(message, { plan, fleet, signal }, random) {
 
 /** Each sender waits for one message to be accepted before it sends the next. */
 function sendRequests(requests, trial) {
-  const sender = async (source) => {
-    const random = randomOf(trial.plan.seed, source);
+  const sendAll = async (source) => {
+    const sender = { random: randomOf(trial.plan.seed, source) };
     for (const message of requests.filter((request) => request.source === source)) {
       await trial.reach(message.atMs);
-      await send(message, trial, random);
-      if (message.twice && !message.cancelled) await send(message, trial, random);
+      await send(message, trial, sender);
+      if (message.twice && !message.cancelled) await send(message, trial, sender);
     }
   };
-  return Promise.all([...new Set(requests.map(({ source }) => source))].map(sender));
+  return Promise.all([...new Set(requests.map(({ source }) => source))].map(sendAll));
 }
 
-/** Writes the files out of sight, each newer than the last. The result drops them, under the first name that is free. */
-function stageFiles(files, installation, formats) {
-  const firstSecond = Date.now() / 1000 - files.length;
-  const staged = (at) => installation.path(`staged/${at}`);
-  files.forEach((file, at) => {
-    installation.write(`staged/${at}`, bodyOf(file, formats[file.route]));
-    fs.utimesSync(staged(at), firstSecond + at, firstSecond + at);
-  });
-  return async ({ reach }) => {
-    for (const [at, file] of files.entries()) {
-      await reach(file.atMs);
-      const folder = installation.path('in', file.route);
-      fs.mkdirSync(folder, { recursive: true });
-      for (let n = 1; !file.name || fs.existsSync(`${folder}/${file.name}`); n++) {
-        file.name = `größe ${n}.${formats[file.route]}${file.gzip ? '.gz' : ''}`;
-      }
-      fs.renameSync(staged(at), `${folder}/${file.name}`);
-    }
-  };
-}
-
-module.exports = { sendRequests, stageFiles };
+module.exports = { send, sendRequests };

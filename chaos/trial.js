@@ -5,62 +5,92 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { install } = require('../testing/millrace');
 const { startSentinel, startValkey } = require('../testing/valkey');
 const { audit } = require('./audit');
+const { configOf } = require('./config');
 const { injectFaults } = require('./faults');
 const { Fleet } = require('./fleet');
 const { loadOf } = require('./load');
+const { Operator } = require('./operator');
+const { startPartner } = require('./partner');
 const { planOf } = require('./plan');
 const { collectFiles, receiveCalls } = require('./receivers');
-const { CEILING, configOf, DESTINATIONS } = require('./routes');
-const { sendRequests, stageFiles } = require('./senders');
+const { sendRequests } = require('./senders');
+const { asChanged } = require('./setup');
+const { Writers } = require('./writers');
 
 const LIMIT_MS = 150_000;
-const MAILBOXES = ['lines', 'envelopes'];
+/** The status does not show a file that has yet to be noticed, or to be seen to grow. It gets this long to show up. */
+const NOTICE_MS = 15_000;
 
-const atRest = ({ unsplit, unassigned, inFlight, destinations }) =>
-  unsplit + unassigned + inFlight === 0 && Object.values(destinations).every(({ pending }) => pending === 0);
+const atRest = ({ parked, unsplit, unassigned, inFlight, destinations }) =>
+  parked + unsplit + unassigned + inFlight === 0 && Object.values(destinations).every(({ pending }) => pending === 0);
+
+/** Whether the last good item of each mailbox and each stalled file has reached a receiver. */
+function hasSeenAllFiles({ files, deliveries }) {
+  const lastGood = ({ items }) => items.findLast(({ bad }) => !bad)?.amount ?? '';
+  const hasArrived = (amount) => deliveries.findLast(({ body }) => body.includes(amount));
+  const lastOfSource = new Map(files.flatMap((file) => (file.broken ? [] : [[file.source, file]])));
+  return [...lastOfSource.values()].map(lastGood).every(hasArrived);
+}
 
 /** Reads the status until the faults have healed, all is sent, and two looks in a row find nothing left to do. */
-async function watch({ fleet, installation, signal }, record, work) {
-  let worked = false;
-  work.catch((error) => record.troubles.push(`a fault or sender failed: ${error.stack}`)).then(() => (worked = true));
-  for (let quiet = 0; quiet < 2; await sleep(worked ? 500 : 1000)) {
-    if (signal.aborted) return record.troubles.push(`it did not drain${worked ? '' : ', and senders still wait'}`);
-    const taken = worked && MAILBOXES.every((route) => installation.list(`in/${route}`).length === 0);
-    const routes = await fleet.status();
-    record.routes = routes ?? record.routes;
-    record.mostInFlight = Math.max(record.mostInFlight, ...record.routes.map(({ inFlight }) => inFlight));
-    quiet = taken && routes?.every(atRest) ? quiet + 1 : 0;
+async function watch({ fleet, operator, signal }, record) {
+  for (let quietSinceMs; ; await sleep(operator.isCalm ? 500 : 1000)) {
+    if (signal.aborted)
+      return record.troubles.push(`it did not drain${operator.isCalm ? '' : ', and senders still wait'}`);
+    const status = await fleet.status();
+    record.status = status ?? record.status;
+    record.mostInFlight = Math.max(record.mostInFlight, ...record.status.map(({ inFlight }) => inFlight));
+    if (!operator.isDone || !status?.every(atRest)) quietSinceMs = undefined;
+    else if (!quietSinceMs) quietSinceMs = performance.now();
+    else if (hasSeenAllFiles(record) || performance.now() > quietSinceMs + NOTICE_MS) return;
   }
 }
 
-/** Runs the seed, and fills `record` with what its senders and receivers saw. */
-async function play(installation, receiver, record) {
-  const { plan, files, requests, deliveries } = record;
-  const dropFiles = stageFiles(files, installation, plan.formats);
-  const collectors = DESTINATIONS.filter(({ kind }) => kind === 'folder').map(({ name }) =>
-    collectFiles(installation.path('out', name), name, deliveries),
+/** Takes the files from every folder that a destination has in either configuration. Gives functions that stop that. */
+function collectFolders({ plan, installation }, deliveries) {
+  const inFolders = plan.setup.destinations.filter(({ kind }) => kind === 'folder');
+  return inFolders.flatMap(({ name, ...destination }) =>
+    [...new Set([destination.folder, asChanged(destination).folder])].map((folder) =>
+      collectFiles(installation.path(folder, name), { destination: name, folder }, deliveries),
+    ),
   );
+}
+
+/** Runs the seed, and fills `record` with what its senders, receivers and operator saw. */
+async function play(trial, record) {
+  const { plan, installation, partner } = trial;
+  const writers = new Writers(record.files, trial);
+  writers.prepare();
+  const collectors = [...collectFolders(trial, record.deliveries), partner.stopCollecting];
   const fleet = new Fleet(installation);
   await fleet.start(plan.processes);
 
   const startMs = performance.now();
   const reach = async (atMs) => startMs + atMs > performance.now() && sleep(startMs + atMs - performance.now());
   const signal = AbortSignal.timeout(LIMIT_MS);
-  const trial = { plan, installation, store: installation.server, fleet, receiver, reach, signal };
-  const work = Promise.all([dropFiles(trial), sendRequests(requests, trial), injectFaults(trial, record.faults)]);
-  await watch(trial, record, work);
+  Object.assign(trial, { store: installation.server, fleet, writers, reach, signal, isChanged: false });
+  const operator = (trial.operator = new Operator(trial, record));
+  const trouble = (who) => (error) => record.troubles.push(`${who} failed: ${error.stack}`);
+  const operating = operator.work().catch(trouble('the operator'));
+  void Promise.all([writers.writeAll(trial), sendRequests(record.requests, trial), injectFaults(trial, record.faults)])
+    .catch(trouble('a fault or sender'))
+    .then(() => (operator.isCalm = true));
+  await watch(trial, record);
 
+  operator.isStopped = true;
+  await operating;
   collectors.forEach((stop) => stop());
   record.troubles.push(...fleet.crashes);
-  const count = (folder) => MAILBOXES.flatMap((route) => installation.list(`in/${route}/${folder}`)).length;
-  Object.assign(record, { archived: count('.archive'), unreadable: count('.unreadable') });
+  record.found = writers.survey();
 }
 
-async function keepEvidence(folder, installation, record, violations) {
+async function keepEvidence(folder, { installation, partner }, record, violations) {
   const write = (name, text) => fs.writeFileSync(path.join(folder, name), text);
   const servers = installation.server.servers ?? [installation.server];
   await Promise.all([...installation.processes, ...servers].map((running) => running.kill()));
   fs.cpSync(installation.dir, folder, { recursive: true });
+  for (const name of ['mailbox', 'inbox'])
+    fs.cpSync(partner[name].root, path.join(folder, `partner-${name}`), { recursive: true });
   servers.forEach(({ dir }, at) => fs.cpSync(dir, path.join(folder, `store-${at}`), { recursive: true }));
   installation.processes.forEach(({ pid, stderr }) => write(`process-${pid}.log`, stderr));
   write('record.json', JSON.stringify(record));
@@ -69,18 +99,22 @@ async function keepEvidence(folder, installation, record, violations) {
 
 async function runSeed(seed, evidence, keep) {
   const plan = planOf(seed);
-  const record = { plan, destinations: DESTINATIONS, ceiling: CEILING, ...loadOf(seed) };
-  Object.assign(record, { deliveries: [], faults: [], troubles: [], routes: [], mostInFlight: 0 });
-  const receiver = await receiveCalls(seed, record.deliveries);
+  const record = { plan, ...loadOf(plan) };
+  Object.assign(record, { deliveries: [], faults: [], actions: [], troubles: [], status: [], mostInFlight: 0 });
+  const trial = { plan };
+  trial.receiver = await receiveCalls(plan, record.deliveries);
+  trial.partner = await startPartner(plan.setup, record.deliveries);
   const server = await (plan.sentinel ? startSentinel() : startValkey());
-  const installation = await install(configOf(plan, receiver.url), { server });
-  const { violations, items } = await play(installation, receiver, record).then(
+  trial.installation = await install(configOf(plan, trial), { server });
+  const { violations, items } = await play(trial, record).then(
     () => audit(record),
     (error) => ({ violations: [`it could not run: ${error.stack}`], items: 0 }),
   );
-  if (keep || violations.length > 0) await keepEvidence(evidence, installation, record, violations);
-  await installation.close();
-  return { violations, items, faults: record.faults.map(({ kind }) => kind) };
+  if (keep || violations.length > 0) await keepEvidence(evidence, trial, record, violations);
+  await trial.installation.close();
+  await trial.partner.stop();
+  const done = record.actions.filter(({ status }) => status === 200 || status === 422);
+  return { violations, items, faults: record.faults.map(({ kind }) => kind), actions: done.map(({ kind }) => kind) };
 }
 
 // Exiting kills the processes and servers that this one started.
