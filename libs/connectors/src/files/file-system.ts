@@ -62,6 +62,8 @@ export interface FileSystem {
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
   /** Only where the disk tells of changes. It misses a few, such as a write through a link in another folder. */
   watch?(folder: string): Watch | undefined;
+  /** Only on this machine: a folder's path without links, and the mount that it lies on, where the system tells. */
+  locate?(folder: string): Promise<{ realPath: string; mountPoint?: string }>;
   facts(path: string): Promise<Facts | undefined>;
   /** Opens a file for one short task. Writing creates or empties it. */
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T>;

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { LocalFileSystem } from '../folder/file-system';
+import { mountPointOf, parseMounts } from '../folder/mounts';
 import { SftpFileSystem } from '../sftp/file-system';
 import { usePlace } from '../testing/places';
 import { RootFolder } from './root-folder';
@@ -26,31 +27,53 @@ describe.each(['folder', 'sftp'])('%s', (kind) => {
   });
 });
 
-describe('a mount point', () => {
+describe('a mount', () => {
   const here = usePlace('folder');
 
-  /** Mounting takes privileges, so the folder is only said to be on another device. */
+  /** Mounting takes privileges, so a mount is only said to be there. */
   class Mountable extends LocalFileSystem {
-    mounted = true;
+    mountPoint;
+    hasOwnDevice = false;
     async facts(path) {
       const facts = await super.facts(path);
-      return this.mounted && path === `${here.root}/.` ? { ...facts, device: facts.device + 1 } : facts;
+      if (!this.mountPoint || !path.endsWith('/.')) return facts;
+      return { ...facts, inode: 2, device: facts.device + Number(this.hasOwnDevice) };
+    }
+    async locate(folder) {
+      const place = await super.locate(folder);
+      return this.mountPoint && !this.hasOwnDevice ? { ...place, mountPoint: this.mountPoint } : place;
     }
   }
 
-  test('is not used while it is bare and empty', async () => {
-    const [files, record] = [new Mountable(here.root), memory()];
-    const open = () => new RootFolder(files, here.settings, record);
+  test.each([
+    ['on the folder, where only its device shows that', 'share/in', true],
+    ['that binds a folder of the same disk', 'share/in', false],
+    ['above the folder', 'share', false],
+  ])('%s: the folder is not used while it is bare and empty', async (_, point, hasOwnDevice) => {
+    const [path, mountPoint] = ['share/in', point].map((each) => `${fs.realpathSync(here.root)}/${each}`);
+    fs.mkdirSync(path, { recursive: true });
+    const [files, record] = [Object.assign(new Mountable(path), { mountPoint, hasOwnDevice }), memory()];
+    const open = (at = path) => new RootFolder(files, { ...here.settings, path: at }, record);
     const folder = open();
     await folder.require();
-    files.mounted = false;
+    files.mountPoint = undefined;
     for (const each of [folder, open()]) await expect(each.require()).rejects.toThrow('Mount it again');
-    files.mounted = true;
+    files.mountPoint = mountPoint;
     await folder.require();
 
-    files.mounted = false;
-    fs.mkdirSync(`${here.root}/.millrace`);
+    files.mountPoint = undefined;
+    fs.mkdirSync(`${path}/.millrace`);
     await folder.require();
-    expect(await record.load()).toEqual({});
+    expect((await record.load()).mountPoint).not.toBe(mountPoint);
+
+    await record.save({ mountPoint });
+    fs.mkdirSync(`${here.root}/moved`);
+    await open(`${here.root}/moved`).require();
+  });
+
+  test('is the innermost on the way to a folder', () => {
+    const mounts = parseMounts('a / ext4\nb /mnt/in nfs\nc /mnt tmpfs\nd /mnt/inbox/old ext4');
+    const points = ['/mnt/in', '/mnt/in/a', '/mnt/inbox', '/srv'].map((path) => mountPointOf(path, mounts));
+    expect(points).toEqual(['/mnt/in', '/mnt/in', '/mnt', undefined]);
   });
 });

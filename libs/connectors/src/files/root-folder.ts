@@ -1,11 +1,11 @@
 import { folderPath, locationOf, type Place } from '../location';
-import { DENIED, type FileSystem, tolerate } from './file-system';
+import { DENIED, type FileSystem, hasCode } from './file-system';
 import { makeDurableFolder } from './walk';
 
 /** What is remembered of a folder that has been used. */
 export interface FolderUse {
-  /** A file system was mounted on it, so losing that leaves an empty folder in its place. */
-  mounted?: true;
+  /** Of the file system that it lay on, unless that is `/`. Losing that may leave an empty folder in its place. */
+  mountPoint?: string;
 }
 
 /** Keeps one folder's use for all replicas, and across restarts. */
@@ -25,7 +25,8 @@ export class FolderMissingError extends Error {}
 export class RootFolder {
   private readonly path: string;
   private readonly location: string;
-  private use?: FolderUse;
+  /** The identity of the folder that was last found fit. */
+  private accepted?: string;
 
   constructor(
     private readonly fs: FileSystem,
@@ -36,44 +37,56 @@ export class RootFolder {
     this.location = locationOf(place);
   }
 
-  /** Resolves if the folder can be used now, and otherwise says what to do. As a rule it costs one or two `facts`. */
+  /** Resolves if the folder can be used now, and otherwise says what to do. As a rule it costs one `facts`. */
   async require(): Promise<void> {
     const { fs, path, location, record } = this;
-    let use = await this.presentUse();
-    if (use && this.use && use.mounted === this.use.mounted) return;
+    let identity = await this.identify();
+    if (identity !== undefined && identity === this.accepted) return;
     const earlier = await record.load();
     // Another process may have created the folder, and recorded that, since it was examined.
-    use ??= await this.presentUse();
-    if (!use) {
+    identity ??= await this.identify();
+    if (identity === undefined) {
       if (earlier) {
         throw new FolderMissingError(
           `${location} is missing. It has been used before, so it is not created again. Mount it, put it back, or create it yourself.`,
         );
       }
       await makeDurableFolder(fs, '/', path);
-      use = {};
+      identity = await this.identify();
     }
-    if (earlier?.mounted && !use.mounted && (await fs.list(path, () => true)).length === 0) {
+    const { realPath = path, mountPoint } = (await fs.locate?.(path)) ?? {};
+    const use: FolderUse = { mountPoint: (await this.isOnOwnDevice()) ? realPath : mountPoint };
+    if (hasLostMount(realPath, earlier?.mountPoint, use.mountPoint) && (await fs.list(path, () => true)).length === 0) {
       throw new FolderMissingError(
-        `${location} is empty, and what was mounted on it is gone. Mount it again. To use the bare folder instead, create a folder named .millrace in it.`,
+        `${location} is empty, and what was mounted on ${earlier?.mountPoint} is gone. Mount it again. To use the bare folder instead, create a folder named .millrace in it.`,
       );
     }
-    if (!earlier || earlier.mounted !== use.mounted) await record.save(use);
-    this.use = use;
+    if (!earlier || earlier.mountPoint !== use.mountPoint) await record.save(use);
+    this.accepted = identity;
   }
 
-  /** Gives nothing if the folder is missing. */
-  private async presentUse(): Promise<FolderUse | undefined> {
-    const { fs, path } = this;
-    // An account may be allowed nothing but to upload.
-    if (!fs.local)
-      return fs.facts(`${path}/.`).then(
-        (facts) => facts && {},
-        (error: unknown) => tolerate(...DENIED, 'ENOTSUP')(error) ?? {},
-      );
-    const facts = await fs.facts(`${path}/.`);
-    if (!facts) return undefined;
-    const above = await fs.facts(`${path}/..`);
-    return above && above.device !== facts.device ? { mounted: true } : {};
+  /** Differs once another folder has taken its path, where the transport tells. Gives nothing if it is missing. */
+  private async identify(): Promise<string | undefined> {
+    try {
+      const facts = await this.fs.facts(`${this.path}/.`);
+      return facts && `${facts.device} ${facts.inode}`;
+    } catch (error) {
+      // An account may be allowed nothing but to upload.
+      if (this.fs.local || !hasCode(error, [...DENIED, 'ENOTSUP'])) throw error;
+      return '';
+    }
   }
+
+  /** For systems without a table of mounts. */
+  private async isOnOwnDevice(): Promise<boolean> {
+    const { fs, path } = this;
+    if (!fs.local) return false;
+    const [own, above] = [await fs.facts(`${path}/.`), await fs.facts(`${path}/..`)];
+    return own?.device !== above?.device;
+  }
+}
+
+/** A folder that has moved with its project is no longer below the earlier mount point. */
+function hasLostMount(realPath: string, earlier: string | undefined, present = ''): boolean {
+  return earlier !== undefined && `${realPath}/`.startsWith(`${earlier}/`) && present.length < earlier.length;
 }

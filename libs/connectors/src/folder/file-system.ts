@@ -17,7 +17,7 @@ import {
 } from '../files/file-system';
 import { closingAfter, writeFile } from '../files/transfer';
 import { mapOverlapped } from '../overlap';
-import { readMounts, remoteMountOf } from './mounts';
+import { mountPointOf, readMounts, remoteMountOf } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
 import { callsFor, directCalls, type SystemCalls } from './system-calls';
 import { UncachedFile } from './uncached';
@@ -120,6 +120,11 @@ export class LocalFileSystem implements FileSystem {
     } catch {
       return undefined;
     }
+  }
+
+  async locate(folder: string): Promise<{ realPath: string; mountPoint?: string }> {
+    const realPath = await this.calls.quick<string>('realpath', folder);
+    return { realPath, mountPoint: mountPointOf(realPath, readMounts()) };
   }
 
   private stats(path: string): Promise<Stats | undefined> {

@@ -23,6 +23,12 @@ export function readMounts(): Mounts {
   }
 }
 
+/** The innermost mount point on the way to a path without links, other than `/`. */
+export function mountPointOf(realPath: string, mounts: Mounts): string | undefined {
+  const points = [...mounts.keys()].filter((point) => `${realPath}/`.startsWith(`${point}/`));
+  return points.sort((a, b) => a.length - b.length).at(-1);
+}
+
 /** The mount on the way to `path`, or below it, that may hang. It is found without touching such a mount. */
 export function remoteMountOf(path: string, mounts: Mounts, links = 0): string | undefined {
   if (!mounts.get('/') || links > MAX_LINKS) return '/';

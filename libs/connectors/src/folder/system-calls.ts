@@ -17,6 +17,7 @@ export type CallName =
   | 'open'
   | 'read'
   | 'readdir'
+  | 'realpath'
   | 'rename'
   | 'rmdir'
   | 'unlink'
