@@ -12,12 +12,14 @@ export class Places {
   constructor(
     private readonly space: Space,
     private readonly projectFolder: string,
+    /** Those of the routes that this one replaces. */
+    private readonly former: Places[] = [],
   ) {}
 
   useOf(place: Place): UseRecord {
     return {
       load: async () => {
-        const use = this.entryOf(place, await this.read('places'));
+        const use = await this.recordOf('places', place);
         return use === undefined ? undefined : (JSON.parse(use) as FolderUse);
       },
       save: async (use) => {
@@ -40,12 +42,23 @@ export class Places {
 
   /** Gives nothing until a file has shown it. */
   async readsOf(place: Place): Promise<Reads | undefined> {
-    return (await this.space.command<Reads | null>('hget', 'reads', [identityOf(place)])) ?? undefined;
+    return (await this.recordOf('reads', place)) as Reads | undefined;
   }
 
   /** `once` stands for good, since a server may treat files differently. */
   async noteReads(place: Place, reads: Reads): Promise<void> {
     await this.space.command(reads === 'once' ? 'hset' : 'hsetnx', 'reads', [identityOf(place), reads]);
+  }
+
+  /** What only a replaced route has recorded is copied, so that it outlasts `replaces`. */
+  private async recordOf(key: 'places' | 'reads', place: Place): Promise<string | undefined> {
+    for (const places of [this, ...this.former]) {
+      const record = this.entryOf(place, await places.read(key));
+      if (record === undefined) continue;
+      if (places !== this) await this.space.command('hsetnx', key, [identityOf(place), record]);
+      return record;
+    }
+    return undefined;
   }
 
   private async read(key: string): Promise<Map<string, string>> {

@@ -58,7 +58,11 @@ export class RouteStore {
     const space = (this.space = new Space(connection, prefix, route.name));
     this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name));
     this.origins = new Origins(space);
-    this.places = new Places(space, route.projectFolder);
+    this.places = new Places(
+      space,
+      route.projectFolder,
+      replaced.map(({ places }) => places),
+    );
     this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
     this.pulse = new Pulse(route, space, this.jobs, log);
     this.problems = new Problems(space, log);
