@@ -253,3 +253,25 @@ scenario('after a restore a batch knows its own file, and tells it from that of 
   await restored.reaches('keyed', has('delivered', 4));
   expect(site.list('out')).toContain('twin');
 });
+
+scenario('a batch that is sealed again after a restore knows its own file', async (open) => {
+  const batch = { count: 2, window: '1h' };
+  const routes = {
+    batched: routeTo({ batch, folder: { path: 'batched', name: 'PAY-{seq}' } }),
+    single: routeTo({ folder: { path: 'single', name: '{seq}' } }),
+  };
+  const site = await open({ routes }, { server: null });
+  const gateway = await site.start('gateway');
+  for (const route of Object.keys(routes)) await gateway.post(route, ndjson(items(2)));
+  await gateway.kill('SIGTERM');
+  fs.cpSync(site.path('.millrace'), site.path('backup'), { recursive: true });
+  expect(await site.run('run', '--once')).toMatchObject({ status: 0 });
+  fs.rmSync(site.path('.millrace'), { recursive: true });
+  fs.renameSync(site.path('backup'), site.path('.millrace'));
+
+  const restored = await site.start();
+  for (const route of Object.keys(routes)) {
+    await restored.reaches(route, has('delivered', 2));
+    expect(site.batches(route).flat()).toEqual(items(2));
+  }
+});

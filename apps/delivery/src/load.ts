@@ -1,5 +1,6 @@
 import {
   allRanges,
+  bulkOfBlob,
   controlSeriesOf,
   factsInRun,
   factsOf,
@@ -16,7 +17,7 @@ import {
 } from '#batching';
 import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
-import { MiB, whole, type MessageFacts } from '#core';
+import { MiB, parseId, stampTimeMs, whole, type MessageFacts } from '#core';
 import { contentTypeOf, gzipped, type BatchFacts } from '#formats';
 import type { Runtime } from '#runtime';
 import type { Claimed, RouteStore } from '#store';
@@ -34,6 +35,12 @@ export interface Load {
   rows?: (Row & { records: number })[];
 }
 
+/** Of a parcel's first item. The message is looked up only if a name needs it. */
+interface First {
+  blob: string;
+  message?: MessageFacts;
+}
+
 class BatchParcel implements Parcel {
   readonly id: string;
   readonly key: string;
@@ -46,7 +53,7 @@ class BatchParcel implements Parcel {
     private readonly route: string,
     private readonly layout: Layout,
     private readonly facts: BatchFacts,
-    private readonly origin: MessageFacts | undefined,
+    private readonly first: First,
     readonly attempt: number,
     params: string | undefined,
     readonly body: Parcel['body'],
@@ -60,7 +67,12 @@ class BatchParcel implements Parcel {
 
   /** Only a file needs them. */
   get names(): Parcel['names'] {
-    return namesOf(this.route, this.layout, this.facts, this.origin);
+    return namesOf(this.route, this.layout, this.facts, this.first.message);
+  }
+
+  get acceptedMs(): number | undefined {
+    const stamp = parseId(bulkOfBlob(this.first.blob))?.stamp;
+    return stamp === undefined ? undefined : stampTimeMs(stamp);
   }
 }
 
@@ -87,11 +99,11 @@ export class Loader {
     if (head.each) return this.loadRun(claimed, layout);
 
     const facts = factsOf(head, stored.seq, stored.control);
-    const [output, origin] = await Promise.all([
+    const [output, first] = await Promise.all([
       outputOf(payloads, writerOf(layout), head, facts),
-      this.namesOrigin ? this.firstOrigin(claimed) : undefined,
+      this.firstOf(claimed),
     ]);
-    return { layout, parcels: [await this.parcel(claimed, layout, facts, output, origin)] };
+    return { layout, parcels: [await this.parcel(claimed, layout, facts, output, first)] };
   }
 
   /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */
@@ -105,10 +117,10 @@ export class Loader {
     return wanted && store.controlNumbers.assign(this.store.space, { batch: head.id, ...wanted });
   }
 
-  private async firstOrigin({ head }: Claimed): Promise<MessageFacts | undefined> {
+  private async firstOf({ head }: Claimed): Promise<First> {
     const { payloads, origins } = this.store;
     const [blob, row] = (head.pages > 0 ? await payloads.pages(head.id, 0, 1) : head.ranges)[0] as Range;
-    return (await origins.of([{ blob, row }]))[0]?.message;
+    return { blob, message: this.namesOrigin ? (await origins.of([{ blob, row }]))[0]?.message : undefined };
   }
 
   private async loadRun(claimed: Claimed, layout: Layout): Promise<Load> {
@@ -135,13 +147,10 @@ export class Loader {
           { ...head, count: 1, bytes, pages: 0, ranges: [[blob, row, 1, offset, bytes]] },
           facts,
         );
-      const parcel = this.parcel(
-        claimed,
-        layout,
-        facts,
-        output instanceof Promise ? await output : output,
-        found[at]?.message,
-      );
+      const parcel = this.parcel(claimed, layout, facts, output instanceof Promise ? await output : output, {
+        blob,
+        message: found[at]?.message,
+      });
       parcels.push(parcel instanceof Promise ? await parcel : parcel);
     }
     return { layout, parcels, rows };
@@ -165,13 +174,13 @@ export class Loader {
     layout: Layout,
     facts: BatchFacts,
     { body, sizeBytes }: Content,
-    origin: MessageFacts | undefined,
+    first: First,
   ): Parcel | Promise<Parcel> {
     const parcel = new BatchParcel(
       this.store.route.name,
       layout,
       facts,
-      origin,
+      first,
       stored.attempts,
       head.params,
       body,

@@ -214,8 +214,10 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
     ['none', 'suffix'],
   ])('with staging %s and exists: %s, under a name that others may have,', (staging, exists) => {
     const settings = { name: '{filename}', staging, exists };
-    const openedAgo = (ms, number, body = 'same') =>
-      parcel(batchId('r', stampOf((Date.now() - ms) * 1000), number), body);
+    const openedAgo = (ms, number, body = 'same') => ({
+      ...parcel(batchId('r', stampOf((Date.now() - ms) * 1000), number), body),
+      acceptedMs: Date.now() - ms,
+    });
     const isSecond = (outcomes) =>
       exists === 'wait'
         ? expect(outcomes).toMatchObject([{ kind: 'failed' }])

@@ -8,6 +8,8 @@ export interface Parcel {
   count: number;
   /** Counted from 1. No two workers ever send a parcel under the same number. */
   attempt: number;
+  /** When the message of its first item was accepted. No delivery of it can be older. */
+  acceptedMs?: number;
   /** The values for a file's `name` template, as they came from users' data. */
   names: Record<
     'route' | 'destination' | 'key' | 'seq' | 'id' | 'time' | 'ext' | 'source' | 'path' | 'filename',

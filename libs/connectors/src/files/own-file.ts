@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { inBlocks, MiB, parseId, stampTimeMs, whole } from '#core';
+import { inBlocks, MiB, whole } from '#core';
 import type { FileNames } from '../journal';
 import { digest, folded } from '../names';
 import type { Parcel } from '../sender';
@@ -49,7 +49,7 @@ export interface Candidate {
 
 /**
  * Whether the file under the parcel's name is its own, from a delivery that the store has lost in a restore or failover.
- * Another batch may have the same name and bytes. Its file is older than this batch, or the store remembers it.
+ * Another batch may have the same name and bytes. Its file is older than this batch's items, or the store remembers it.
  */
 export async function isOwnFile(folder: Folder, names: FileNames, wanted: Candidate, found: Facts): Promise<boolean> {
   const { parcel, name, isUnique, version } = wanted;
@@ -57,8 +57,8 @@ export async function isOwnFile(folder: Folder, names: FileNames, wanted: Candid
   // Reading might take the file from its receiver.
   if (!(await folder.fs.isOrdinary())) return isUnique;
   if (!isUnique && version !== versionOf(found)) {
-    const stamp = parseId(parcel.id)?.stamp;
-    if (stamp === undefined || found.modifiedMs < stampTimeMs(stamp)) return false;
+    // A batch that is sealed again after a restore is younger than its file, but its items are not.
+    if (found.modifiedMs < (parcel.acceptedMs ?? Infinity)) return false;
     if (await names.remembers(fingerprintOf(name, found), found.modifiedMs)) return false;
   }
   return (await compareContent(folder, name, found, parcel)) === 'all';
