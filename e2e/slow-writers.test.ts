@@ -73,14 +73,13 @@ function routeOf(route, read, settings = {}) {
     const own = { path, name: nameOf(box), after: box.after, every: '500ms', settle: '500ms', ...settings };
     return { [box.kind]: box.kind === 'sftp' ? { ...sftp.settings, ...own } : own };
   });
-  const out =
-    read.format === 'raw'
-      ? { folder: { path: `out/${route}`, name: '{source}-{filename}', exists: 'suffix' } }
-      : {
-          map: { source: '$message.source', file: '$message.name', id: 'id', amount: 'amount' },
-          batch: { window: '100ms' },
-          folder: { path: `out/${route}` },
-        };
+  const out = ['raw', 'lines'].includes(read.format)
+    ? { folder: { path: `out/${route}`, name: '{source}-{filename}', exists: 'suffix' } }
+    : {
+        map: { source: '$message.source', file: '$message.name', id: 'id', amount: 'amount' },
+        batch: { window: '100ms' },
+        folder: { path: `out/${route}` },
+      };
   return { from, read, to: { out } };
 }
 
@@ -114,7 +113,10 @@ const arrives = (route, box, file, count) =>
 beforeAll(async () => {
   [sftp, mill] = await Promise.all([startSftpServer(), install({})]);
   const routes = Object.entries(FORMATS).map(([route, { read }]) => [route, routeOf(route, read)]);
-  const late = ['csv', 'json', 'raw'].map((format) => [`late-${format}`, routeOf(`late-${format}`, { format })]);
+  const late = ['csv', 'json', 'raw', 'lines'].map((format) => [
+    `late-${format}`,
+    routeOf(`late-${format}`, { format }),
+  ]);
   mill.configure({ routes: Object.fromEntries([...routes, ...late]) });
   const started = await Promise.all(
     ['gateway,splitter,repository,delivery', 'poller', 'poller'].map((role) => mill.start(role)),
@@ -134,6 +136,9 @@ beforeAll(async () => {
     ),
   );
   for (const box of MAILBOXES) begin(`${folderOf('csv', box)}/no-line-end.csv`, 'id,amount\n1,100\n2,2500\n3,300');
+  const rotated = begin(mill.path('in/rotated'), 'id,amount\n1,100\n2,25');
+  fs.renameSync(mill.path('in/rotated'), `${folderOf('csv', MAILBOXES[0])}/moved-while-open.csv`);
+  endings.push(() => rotated('00\n3,300\n'));
   paused = sleep(PAUSE_MS).then(() => endings.forEach((end) => end()));
 });
 
@@ -147,6 +152,10 @@ test('a whole file passes those whose writers have paused, and a file that is re
   const [local] = MAILBOXES;
   mill.write('in/raw/archive/renamed', 'whole');
   await until('the renamed file', () => rawOf('raw', local, 'renamed') === 'whole');
+  mill.write('in/csv/archive/renamed.csv', 'id,amount\n1,100');
+  for (const box of MAILBOXES) begin(`${folderOf('raw', box)}/whole.gz`, GZIP);
+  await arrives('csv', local, 'renamed.csv', 1);
+  await everywhere((box) => until('the raw gzip file', () => rawOf('raw', box, 'whole.gz')));
   await everywhere((box) => arrives('csv', box, 'whole.csv', 1));
   for (const box of MAILBOXES) {
     expect(rowsOf('csv', box, 'held-in-a-line.csv')).toEqual([]);
@@ -221,6 +230,21 @@ test('where something went out cut, one dead letter says so, and nothing is lost
   }
 });
 
+test('what is appended by name to a line that went out cut is a dead letter', async () => {
+  const boxes = MAILBOXES.filter(({ after }) => after !== 'keep');
+  const appends = boxes.map((box) =>
+    begin(`${folderOf('late-lines', box)}/log`, 'one\ntw', { agoMs: 60_000, byName: true }),
+  );
+  await gateway.reaches('late-lines', ({ items, inFlight }) => items === 2 * boxes.length && inFlight === 0);
+  for (const append of appends) append('o\nthree\n');
+  const status = await gateway.reaches(
+    'late-lines',
+    ({ messages, inFlight }) => messages === 2 * boxes.length && inFlight === 0,
+  );
+  expect(status.dead).toBe(boxes.length);
+  for (const { error } of await deadOf('late-lines')) expect(error).toMatch(/^log: .*went out cut/);
+});
+
 test('a new file under an earlier name is a file of its own', async () => {
   await everywhere(async (box) => {
     const path = `${folderOf('late-csv', box)}/daily.csv`;
@@ -239,7 +263,10 @@ test('after a pause of 30 s every record arrives once, whole and in order', asyn
     Object.entries(FORMATS).flatMap(([route, { files }]) =>
       Object.keys(files).flatMap((name) => [`held-${name}`, `named-${name}`].map((file) => ({ route, box, file }))),
     ),
-  ).concat(MAILBOXES.map((box) => ({ route: 'csv', box, file: 'no-line-end.csv' })));
+  ).concat(
+    MAILBOXES.map((box) => ({ route: 'csv', box, file: 'no-line-end.csv' })),
+    { route: 'csv', box: MAILBOXES[0], file: 'moved-while-open.csv' },
+  );
   const outcomeOf = ({ route, box, file }) => (route === 'raw' ? rawOf(route, box, file) : rowsOf(route, box, file));
   for (const each of cases) await until(JSON.stringify(each), () => outcomeOf(each).length >= 3);
   for (const route of Object.keys(FORMATS)) {

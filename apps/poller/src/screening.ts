@@ -1,6 +1,6 @@
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
 import { MiB, whole } from '#core';
-import { AppendedRows, readsAsGzip, Wholeness, type Content } from '#formats';
+import { AppendedRows, CutEnds, readsAsGzip, Wholeness, type Content } from '#formats';
 import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile } from '#store';
 import type { Watched } from './growth-watch';
 import { expectsPauses, PAUSE_MS } from './pauses';
@@ -12,14 +12,19 @@ const MOST_BLANK_BYTES = 64;
 /** A grown file is read from its start, so the rest of a larger one waits until it has stopped growing. */
 const MOST_REREAD_BYTES = 64 * MiB;
 
+const MAY_BE_ROWS =
+  'it may be further rows of the file that had its name before, without their header. If so, correct it by adding the header. If it is a table of its own, retry it';
+const MAY_BE_REST =
+  'it may be the rest of the file that had its name before, which did not end as a whole file does. If so, the end of that file went out cut: ask the sender. If it is a file of its own, retry it';
+
 /** The file as it is to be claimed; or that it stays, either because its writer may go on, or for the next look. */
 export type Verdict = TakenFile | 'unfinished' | 'later';
 
 /** What is known of the file that had a name before. */
 interface Namesake {
   watched: Watched;
-  /** For a table that is still within reach. */
-  table?: { lead: Buffer; modifiedMs: number };
+  /** For a file that is still within reach: what it takes to read on from it. */
+  end?: { lead: Buffer; modifiedMs: number };
 }
 
 /** A file's content after its `lead`, if it has one. */
@@ -39,7 +44,7 @@ function contentOf({ lead, sizeBytes }: Pick<TakenFile, 'lead' | 'sizeBytes'>, o
 /** Looks into the files of a new intake before they are claimed: whether each is whole, and whether it continues another. */
 export class Screening {
   private readonly wholeness: Wholeness;
-  private readonly appended?: AppendedRows;
+  private readonly appended?: AppendedRows | CutEnds;
 
   constructor(
     private readonly store: RouteStore,
@@ -47,12 +52,12 @@ export class Screening {
     private readonly guard: ReadOnceGuard,
   ) {
     this.wholeness = new Wholeness(store.route.read);
-    this.appended = AppendedRows.of(store.route.read);
+    this.appended = AppendedRows.of(store.route.read) ?? CutEnds.of(store.route.read);
   }
 
-  /** Where no content can show that a file is whole, the way in which it came may. */
+  /** Where its content does not show that a file is whole, the way in which it came may. */
   prepare({ source, mailbox }: Box): void {
-    if (expectsPauses(source) && !this.wholeness.canTell('')) mailbox.files?.noteMoves();
+    if (expectsPauses(source)) mailbox.files?.noteMoves();
   }
 
   /** `copies` is given where an earlier attempt may have begun, and holds the files that it has copied. */
@@ -92,23 +97,23 @@ export class Screening {
       (await inspector.inspect(found, claimId, (opened) =>
         appended.leadOf(contentOf({ lead: watched.lead, sizeBytes: found.sizeBytes }, opened)),
       ));
-    if (lead) return { watched, table: { lead, modifiedMs: found.modifiedMs } };
+    if (lead) return { watched, end: { lead, modifiedMs: found.modifiedMs } };
     return done || !(await readIntake(store.space, intake))?.intake.watch ? { watched } : undefined;
   }
 
   private async judge(
-    { source }: Box,
+    { source, mailbox }: Box,
     listed: TakenFile,
     opened: OpenedFile,
     namesake: Namesake | undefined,
     isClaimed: boolean,
   ): Promise<Verdict> {
-    const { quietAtMs = 0, movedIn, ...facts } = listed;
-    const file: TakenFile = { ...facts, ...(await this.relationOf(listed, opened, namesake)) };
+    const { quietAtMs = 0, ...facts } = listed;
+    const file: TakenFile = { ...facts, movedIn: undefined, ...(await this.relationOf(listed, opened, namesake)) };
     if (!isClaimed && Date.now() < quietAtMs && !file.blank) {
-      const isWhole = this.wholeness.canTell(file.path)
-        ? await this.wholeness.isEvident(file.path, contentOf(file, opened))
-        : movedIn;
+      const isWhole =
+        (await this.wholeness.isEvident(file.path, contentOf(file, opened))) ||
+        (await mailbox.files?.cameWhole(listed));
       if (!isWhole || (file.earlier && file.sizeBytes > MOST_REREAD_BYTES)) return 'unfinished';
     }
     // A kept file may be written anew with a change anywhere in it, so all of it counts. That is too much for old ones.
@@ -120,7 +125,7 @@ export class Screening {
 
   /** How the file stands to what went out before. */
   private async relationOf(file: TakenFile, opened: OpenedFile, namesake?: Namesake): Promise<Partial<TakenFile>> {
-    const { watched, table } = namesake ?? {};
+    const { watched, end } = namesake ?? {};
     const { earlier } = file;
     if (earlier) {
       if (await opened.matches(earlier.checksum, earlier.sizeBytes)) return this.restOf(file, earlier);
@@ -135,15 +140,15 @@ export class Screening {
     }
     const isShort = file.sizeBytes <= MOST_BLANK_BYTES && this.store.route.read.format !== 'raw';
     const isBlank = isShort && /^\s+$/.test(String(await whole(opened.read(0, file.sizeBytes))));
-    if (!table) return isBlank ? { blank: true } : {};
-    const follows = isBlank ? 'certain' : await this.appended?.follow(table.lead, contentOf(file, opened));
-    if (!follows) return {};
-    if (follows === 'certain' || file.modifiedMs - table.modifiedMs < PAUSE_MS)
-      return { lead: table.lead.toString('base64') };
-    return {
-      fault:
-        'it may be further rows of the file that had its name before, without their header. If so, correct it by adding the header. If it is a table of its own, retry it',
-    };
+    const isTable = this.appended instanceof AppendedRows;
+    if (isBlank) return end && isTable ? { lead: end.lead.toString('base64') } : { blank: true };
+    const follows = end && (await this.appended?.follow(end.lead, contentOf(file, opened)));
+    // What was renamed into place was not appended.
+    if (!follows || (file.movedIn && !(isTable && follows === 'certain'))) return {};
+    const isSoon = file.modifiedMs - end.modifiedMs < PAUSE_MS;
+    if (follows === 'certain' || (isTable && isSoon)) return { lead: end.lead.toString('base64') };
+    // A file that was taken so soon had been renamed into place, and was whole.
+    return isSoon ? {} : { fault: isTable ? MAY_BE_ROWS : MAY_BE_REST };
   }
 
   private restOf({ sizeBytes }: TakenFile, earlier: NonNullable<TakenFile['earlier']>): Partial<TakenFile> {

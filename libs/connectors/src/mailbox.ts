@@ -36,6 +36,8 @@ export interface MailboxFiles {
   isOrdinary(): Promise<boolean>;
   /** Makes later listings set `movedIn`, where the disk tells. */
   noteMoves(): void;
+  /** True for a file that is `movedIn`, unless a writer can be seen to have it open. */
+  cameWhole(file: MailFile): Promise<boolean>;
   /** Opens a file in its claim, if one is given and holds it, or else where it lies. Gives nothing if that is refused. */
   inspect<T>(
     file: MailFile,

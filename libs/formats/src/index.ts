@@ -1,5 +1,6 @@
 export { AppendedRows } from './csv/appended';
 export { contentTypeOf } from './content-type';
+export { CutEnds } from './cut-ends';
 export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './encoding';
 export { fixedFieldAt } from './fixed/field-at';

@@ -59,13 +59,38 @@ test.each([
 test('gzip looks whole at the end of a member only', () =>
   expectWholeAfter({ format: 'csv' }, [gzipSync('a,b\n1,2\n'), gzipSync('3,4')], 'a.csv.gz'));
 
+const bytesOf = (text) => Buffer.from(text, 'latin1');
+
+/** Only its first bytes and its last record are those of a real archive. */
+function zipOf(member) {
+  const end = Buffer.alloc(22);
+  end.write('PK\x05\x06', 'latin1');
+  end.writeUInt32LE(4, 12);
+  end.writeUInt32LE(4 + member.length, 16);
+  return Buffer.concat([bytesOf('PK\x03\x04'), member, bytesOf('PK\x01\x02'), end]);
+}
+
+test.each([
+  ['a.zip', [zipOf(zipOf(bytesOf('inner')))]],
+  ['long.zip', [zipOf(bytesOf(LONG))]],
+  ['a.gz', [gzipSync('a,b')]],
+  ['a.pdf', [bytesOf('%PDF-1.4\nstartxref\n0\n%%EOF\n1 0 obj\nstartxref\n27\n%%EOF'), '\n']],
+  ['a.png', [bytesOf('\x89PNG\r\n\x1a\n\0\0\0\0IEND\xaeB`\x82')]],
+  ['a.asc', ['-----BEGIN PGP MESSAGE-----\n\nhQEM\n-----END PGP MESSAGE-----\n']],
+  ['a.xml', ['<?xml version="1.0"?><a><b>1</b></a>']],
+  ['a.json', ['{\n"a":{"b":1}\n}']],
+])('the raw file %s looks whole at its end only', (name, parts) => expectWholeAfter({ format: 'raw' }, parts, name));
+
+test.each(['{"a":1}\n', '[1]\n', '<a>1</a>\n'])('the raw line %j may be one of many', async (line) => {
+  expect(await wholenessOf({ format: 'raw' }).isEvident('a.json', contentOf(bytesOf(line)))).toBe(false);
+});
+
 test.each([
   { format: 'raw' },
   { format: 'idoc-flat' },
   { format: 'fixed', header: [text('a', 1)], fields: [text('a', 1)] },
   { format: 'fixed', records: [{ fields: [text('a', 1, 'H')] }, { each: 'lines', fields: [text('a', 1)] }] },
 ])('nothing shows that a file of %j is whole', async (read) => {
-  expect(wholenessOf(read).canTell('file')).toBe(false);
   expect(await wholenessOf(read).isEvident('file', contentOf(Buffer.from('H\nH\n')))).toBe(false);
 });
 

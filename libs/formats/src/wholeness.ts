@@ -5,6 +5,7 @@ import { recordLength, recordsOf } from './fixed/layout';
 import type { FixedReadSettings } from './fixed/settings';
 import type { OpenReader } from './format';
 import { gunzipped, readsAsGzip } from './gzip';
+import { markedKindOf, startsAsGzip } from './raw-ends';
 import { openReader, type ReadSettings } from './registry';
 import { markedEncoding } from './text-stream';
 
@@ -30,7 +31,7 @@ const EDI_TRAILER = /([^\w ])\s*(?:IEA|UNZ)([^\w\s])\d+\2[^]{1,40}?\1\s*$/;
 /** A file with its two ends as text. Only ASCII is sure to be right in that text, and nothing else is looked for. */
 class Sample {
   private constructor(
-    private readonly content: Content,
+    readonly content: Content,
     private readonly reader: OpenReader,
     private readonly decode: (bytes: Buffer) => string,
     readonly head: string,
@@ -147,21 +148,31 @@ class Quotes {
   }
 }
 
-type Judge = (sample: Sample) => boolean | Promise<boolean>;
+type Judge = (sample: Sample, fileName: string) => boolean | Promise<boolean>;
 
-const json: Judge = async (sample) => sample.isScannable && (await sample.scan(new Brackets())).areClosed;
+const json = async (sample: Sample) => sample.isScannable && (await sample.scan(new Brackets())).areClosed;
 
 const ndjson: Judge = (sample) => {
   const { endsLine, lastLine, tail } = sample;
   return endsLine || (lastLine === tail ? json(sample) : new Brackets().push(lastLine).areClosed);
 };
 
-const xml: Judge = (sample) => {
-  const { head, tail } = sample;
+function closesRoot({ head, tail }: Sample): boolean {
   const root = XML_ROOT.exec(head)?.[1];
   const isNested = head.split(`<${root}`).filter((rest) => /^[\s>/]/.test(rest)).length > 1;
-  if (root && !isNested && tail.trimEnd().endsWith(`</${root}>`)) return true;
-  return tail.trimEnd().endsWith('>') && sample.readsToEnd();
+  return root !== undefined && !isNested && tail.trimEnd().endsWith(`</${root}>`);
+}
+
+const xml: Judge = (sample) => closesRoot(sample) || (sample.tail.trimEnd().endsWith('>') && sample.readsToEnd());
+
+const raw: Judge = (sample, fileName) => {
+  const { head, tail, content } = sample;
+  if (startsAsGzip(head)) return unpacks(content);
+  if (/^(\xef\xbb\xbf)?<\?xml\s/.test(head)) return closesRoot(sample);
+  // Any other value may be the first of many lines.
+  const isOneValue = /^(\[\s*\{|[[{]\s*\n)/.test(head);
+  if (isOneValue && fileName.toLowerCase().endsWith('.json')) return json(sample);
+  return markedKindOf(head)?.isWhole(tail, content.sizeBytes) ?? false;
 };
 
 const edi: Judge = (sample) =>
@@ -191,6 +202,7 @@ function fixed(settings: FixedReadSettings): Judge | undefined {
 /** Gives nothing for a format whose files may go on after any byte. */
 function judgeOf(settings: Settings): Judge | undefined {
   const judges: Record<string, () => Judge | undefined> = {
+    raw: () => raw,
     json: () => json,
     ndjson: () => ndjson,
     lines: () => (sample) => sample.endsLine,
@@ -226,15 +238,10 @@ export class Wholeness {
     this.reader = openReader(settings);
   }
 
-  /** False if no content would show that a file of this name is whole. */
-  canTell(fileName: string): boolean {
-    return this.judge !== undefined || readsAsGzip(this.settings, fileName);
-  }
-
   async isEvident(fileName: string, content: Content): Promise<boolean> {
     const { settings, judge, reader } = this;
     if (content.sizeBytes === 0) return false;
     if (readsAsGzip(settings, fileName)) return unpacks(content);
-    return judge !== undefined && judge(await Sample.of(content, reader, settings.encoding));
+    return judge !== undefined && judge(await Sample.of(content, reader, settings.encoding), fileName);
   }
 }

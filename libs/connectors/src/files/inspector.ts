@@ -34,11 +34,15 @@ export class Inspector implements MailboxFiles {
     this.moves ??= new MovedIn(this.fs, this.root);
   }
 
+  async cameWhole(file: MailFile): Promise<boolean> {
+    return file.movedIn === true && this.moves !== undefined && !(await this.moves.isStillOpen(file));
+  }
+
   /** Runs a listing that fills `files`, and learns what it can from it. */
   async around(files: MailFile[], list: () => Promise<void>): Promise<void> {
     await this.moves?.catchUp();
     await list();
-    this.moves?.mark(files);
+    await this.moves?.mark(files);
     await this.clock?.compare();
   }
 
