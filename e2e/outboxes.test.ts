@@ -254,13 +254,17 @@ scenario('after a restore a batch knows its own file, and tells it from that of 
   expect(site.list('out')).toContain('twin');
 });
 
-scenario('a batch that is sealed again after a restore knows its own file', async (open) => {
+scenario('a batch that is sealed again after a restore knows its own file', async (open, stopped) => {
+  const [bucket, partner] = await Promise.all([stopped(startS3Server()), stopped(startSftpGateway())]);
   const batch = { count: 2, window: '1h' };
   const routes = {
     batched: routeTo({ batch, folder: { path: 'batched', name: 'PAY-{seq}' } }),
     single: routeTo({ folder: { path: 'single', name: '{seq}' } }),
+    s3: routeTo({ batch, s3: { ...bucket.settings, name: 'PAY-{seq}' } }),
+    sftp: routeTo({ batch, sftp: { ...partner.settings, path: partner.root, name: 'PAY-{seq}' } }),
   };
   const site = await open({ routes }, { server: null });
+  Object.assign(site.env, bucket.env);
   const gateway = await site.start('gateway');
   for (const route of Object.keys(routes)) await gateway.post(route, ndjson(items(2)));
   await gateway.kill('SIGTERM');
@@ -271,7 +275,9 @@ scenario('a batch that is sealed again after a restore knows its own file', asyn
 
   const restored = await site.start();
   for (const route of Object.keys(routes)) {
-    await restored.reaches(route, has('delivered', 2));
-    expect(site.batches(route).flat()).toEqual(items(2));
+    const status = await restored.reaches(route, (now) => has('delivered', 2)(now) || now.destinations.out.error);
+    expect([route, status.destinations.out]).toMatchObject([route, { delivered: 2 }]);
   }
+  for (const folder of ['batched', 'single']) expect(site.batches(folder).flat()).toEqual(items(2));
+  expect([await bucket.keys(), fs.readdirSync(partner.root)]).toEqual([['PAY-0000000001'], ['PAY-0000000001']]);
 });

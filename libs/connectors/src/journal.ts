@@ -10,7 +10,7 @@ export interface FileRecord {
    * - `discarded`: it will never be renamed, and is being removed.
    * - `writing`: it is being written under its real name.
    *
-   * Store format 1 has neither this nor `place`. Nor has the record of an S3 object, which only keeps its name.
+   * Store format 1 has neither this nor `place`. Nor has the record of an S3 object, which keeps only its name and `owner`.
    */
   state?: 'staged' | 'renaming' | 'renamed' | 'discarded' | 'writing';
   /** The identity of the folder that it is meant for. */
@@ -26,6 +26,8 @@ export interface FileRecord {
    * away takes that one too. So while it is there, a staged file that is gone was renamed.
    */
   witness?: string;
+  /** The tag on an S3 object that was written for the same items before a restore, and counts as this parcel's. */
+  owner?: string;
   /** It was held because its outcome is unknown. An operator's retry later than this time asks to write it again. */
   heldAfterMs?: number;
 }

@@ -81,6 +81,12 @@ export class NameReservation {
     if (held) held.entry.fingerprint = fingerprint;
   }
 
+  /** As `note`, but at once. */
+  async remember(tag: string, fingerprint: string): Promise<void> {
+    this.note(tag, fingerprint);
+    await this.renew([tag]);
+  }
+
   /** Leaves the parcel's name reserved until that runs out, since a write may still be on its way. */
   keep(tag: string): void {
     this.held.delete(tag);

@@ -147,3 +147,37 @@ describe('with `staging: none`', () => {
     expect(fs.readFileSync(`${gateway.root}/f`, 'utf8')).toBe('aaa');
   });
 });
+
+describe('after a restore, under a name with {seq},', () => {
+  const sealed = (id, body = 'same') => ({ ...parcel(id, body), acceptedMs: Date.now() - 5000 });
+  const send = async (one, habits = {}) => kindsOf(await journal.send(await open(habits, { name: '{seq}' }), [one]));
+  beforeEach(async () => {
+    await send(sealed('a'));
+    records = memoryRecords();
+    const earlier = new Date(Date.now() - 2000);
+    fs.utimesSync(`${gateway.root}/1`, earlier, earlier);
+  });
+
+  test('a batch that is sealed again knows its file', async () => {
+    expect([await send(sealed('b')), folder.names()]).toEqual([['delivered'], ['1']]);
+  });
+
+  test('a file of the same size with other bytes is not its own', async () => {
+    expect(await send(sealed('b', 'else'))).toEqual(['failed']);
+  });
+
+  test('a file is not read on a server that would remove it', async () => {
+    expect(await send(sealed('b'), { readsOnce: true })).toEqual(['failed']);
+    expect(String(folder.get('1'))).toBe('same');
+  });
+
+  test('nor on one that would refuse it to the receiver', async () => {
+    const read = new Set();
+    gateway.answers = (request, usual, path, flags) => {
+      if (request === 'OPEN' && flags === 1 && read.size === read.add(path).size) throw new Error('read already');
+      return usual();
+    };
+    expect(await send(sealed('b'))).toEqual(['failed']);
+    expect(read).not.toContain(`${gateway.root}/1`);
+  });
+});

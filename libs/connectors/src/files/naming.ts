@@ -33,7 +33,12 @@ export class Naming {
     const { outbox, parcel, name, isUnique } = this;
     const found = await outbox.facts(name);
     if (!found) return 'free';
-    return (await isOwnFile(outbox, outbox.names, { parcel, name, isUnique, version }, found)) ? 'own' : 'in use';
+    // Some servers date a file anew when it is renamed, and the store then does not know it. Without `{seq}`, an equal
+    // batch of this destination could take it for its own.
+    const mayRead = outbox.target.name.includes('{seq}') ? () => outbox.allowsRereading(this.tag) : undefined;
+    return (await isOwnFile(outbox, outbox.names, { parcel, name, isUnique, version, mayRead }, found))
+      ? 'own'
+      : 'in use';
   }
 }
 

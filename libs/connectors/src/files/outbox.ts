@@ -8,6 +8,7 @@ import { givesUniqueNames } from '../names';
 import { StuckError } from '../outcomes';
 import { mapOverlapped } from '../overlap';
 import { type Facts, type FileSystem, isRefusal } from './file-system';
+import { allowsRereading } from './rereading';
 import { FolderMissingError, RootFolder } from './root-folder';
 import { foldersOf, makeDurableFolder, syncFolders } from './walk';
 
@@ -52,6 +53,7 @@ export class Outbox extends Folder {
   /** See `Holder.server`. */
   readonly server: string;
   private readonly rootFolder: RootFolder;
+  private rereading?: Promise<boolean>;
 
   constructor(
     fs: FileSystem,
@@ -81,6 +83,16 @@ export class Outbox extends Folder {
     // Making a folder makes those above it too.
     await this.require();
     await makeDurableFolder(this.fs, this.root, this.at(path));
+  }
+
+  /** Tried once, with a hidden file that is named after a parcel's `tag`. With `staging: none` there is no place for one. */
+  async allowsRereading(tag: string): Promise<boolean> {
+    if (this.staging === undefined) return false;
+    this.rereading ??= allowsRereading(this.fs, this.at(posix.join(this.staging, `.millrace-${tag}-trial.tmp`)));
+    return this.rereading.catch((error: unknown) => {
+      this.rereading = undefined;
+      throw error;
+    });
   }
 
   newReservation(): NameReservation {

@@ -7,6 +7,9 @@ import { DENIED, type Facts, MISSING, tolerate, versionOf } from './file-system'
 import type { Folder } from './outbox';
 import { closingAfter, readRange } from './transfer';
 
+/** SFTP gives times in whole seconds. */
+const SERVER_ROUNDING_MS = 999;
+
 /** Stands for a file under this name. It counts whole seconds, so that a disk and an SFTP server agree on it. */
 export function fingerprintOf(name: string, { sizeBytes, modifiedMs }: Facts): string {
   return digest(folded(posix.basename(name)), `${sizeBytes}@${Math.floor(modifiedMs / 1000)}`);
@@ -45,6 +48,8 @@ export interface Candidate {
   isUnique: boolean;
   /** Of the file that an earlier attempt staged for it. */
   version?: string;
+  /** Whether a server that is not ordinary leaves a file to its receiver when it is read. Without this, none is read. */
+  mayRead?: () => Promise<boolean>;
 }
 
 /**
@@ -52,14 +57,16 @@ export interface Candidate {
  * Another batch may have the same name and bytes. Its file is older than this batch's items, or the store remembers it.
  */
 export async function isOwnFile(folder: Folder, names: FileNames, wanted: Candidate, found: Facts): Promise<boolean> {
-  const { parcel, name, isUnique, version } = wanted;
+  const { parcel, name, isUnique, version, mayRead } = wanted;
   if (found.kind !== 'file' || found.sizeBytes !== (sizeOf(parcel) ?? found.sizeBytes)) return false;
-  // Reading might take the file from its receiver.
-  if (!(await folder.fs.isOrdinary())) return isUnique;
+  const isOrdinary = await folder.fs.isOrdinary();
+  if (!isOrdinary && (isUnique || !mayRead)) return isUnique;
   if (!isUnique && version !== versionOf(found)) {
     // A batch that is sealed again after a restore is younger than its file, but its items are not.
-    if (found.modifiedMs < (parcel.acceptedMs ?? Infinity)) return false;
+    const latestMs = found.modifiedMs + (folder.fs.local ? 0 : SERVER_ROUNDING_MS);
+    if (latestMs < (parcel.acceptedMs ?? Infinity)) return false;
     if (await names.remembers(fingerprintOf(name, found), found.modifiedMs)) return false;
   }
+  if (!isOrdinary && !(await mayRead?.())) return false;
   return (await compareContent(folder, name, found, parcel)) === 'all';
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { ListMultipartUploadsCommand, S3Client, UploadPartCommand } from '@aws-sdk/client-s3';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { MemoryJournal, memoryRecords, parcel } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { mapOverlapped } from '../overlap';
 import { Bucket, S3Error } from './bucket';
@@ -109,4 +109,25 @@ test('a server that goes dark times out, before and within an answer', async () 
   here.proxy.goDark();
   await expect(buffer(body)).rejects.toThrow('Cannot read');
   await expect(bucket.head('a')).rejects.toThrow(/timed out/);
+});
+
+describe('under a name that others may have', () => {
+  const sealed = (id, body = 'same', acceptedMs = 1) => ({ ...parcel(id, body), acceptedMs });
+  const send = async (one, journal = new MemoryJournal()) =>
+    (await (await here.sender({ name: '{filename}' })).send([one], journal.sending()))[0].kind;
+
+  test('a batch that is sealed again after a restore knows its object, and no equal batch takes that for its own', async () => {
+    expect([await send(sealed('a')), await send(sealed('twin'))]).toEqual(['delivered', 'failed']);
+    here.records = memoryRecords();
+    const journal = new MemoryJournal();
+    expect(await send(sealed('b'), journal)).toBe('delivered');
+    expect(await send({ ...sealed('b'), attempt: 2 }, journal)).toBe('delivered');
+    expect(await send(sealed('twin'))).toBe('failed');
+  });
+
+  test('an object with other bytes or of another message is not its own', async () => {
+    await send(sealed('a'));
+    here.records = memoryRecords();
+    expect([await send(sealed('b', 'else')), await send(sealed('c', 'same', 2))]).toEqual(['failed', 'failed']);
+  });
 });

@@ -1,8 +1,11 @@
+import { createHash } from 'node:crypto';
+import type { HeadObjectCommandOutput } from '@aws-sdk/client-s3';
 import type { S3Target } from '#config';
+import { sizeOf } from '../files/own-file';
 import type { FileNames, FileRecord } from '../journal';
 import { locationOf } from '../location';
 import { NameReservation } from '../name-reservation';
-import { candidateName, fillName, givesUniqueNames, parcelTag } from '../names';
+import { candidateName, digest, fillName, givesUniqueNames, parcelTag } from '../names';
 import { mustRecord, nameInUse, outcomesOf } from '../outcomes';
 import type { Outcome, Parcel, Sending, Transport } from '../sender';
 import { Bucket, hasStatus, S3Error, tolerateStatus } from './bucket';
@@ -10,6 +13,20 @@ import { upload } from './upload';
 
 /** The metadata by which a parcel knows its own object. */
 const OWNER = 'millrace-parcel';
+/** The metadata that stays the same when a batch is sealed again after a restore, and gets another id. */
+const ORIGIN = 'millrace-origin';
+
+function metadataOf(parcel: Parcel): Record<string, string> {
+  const { names, acceptedMs } = parcel;
+  const origin = acceptedMs === undefined ? undefined : digest(names.route, names.destination, String(acceptedMs));
+  return { [OWNER]: parcelTag(parcel), ...(origin && { [ORIGIN]: origin }) };
+}
+
+async function hashOf(content: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const block of content) hash.update(block);
+  return hash.digest('hex');
+}
 
 /** Delivers objects at least once, and replaces none. */
 export class S3Sender implements Transport {
@@ -34,7 +51,8 @@ export class S3Sender implements Transport {
         const server = `s3:${this.bucket.name}`;
         const holders = (this.hasUniqueNames ? [] : parcels).map((parcel) => {
           const name = this.bucket.prefix + fillName(this.target.name, parcel.names);
-          return { holder: { tag: parcelTag(parcel), name, server } };
+          const tag = parcelTag(parcel);
+          return { holder: { tag, name, server }, fingerprint: tag };
         });
         await reservation.reserve(holders);
         for (const [index, parcel] of parcels.entries()) {
@@ -59,44 +77,72 @@ export class S3Sender implements Transport {
     let name = record?.name ?? plainName;
     await reservation.turn(tag);
     try {
-      for (let turn = 1; !(await this.put(parcel, name, sending)); turn++) {
+      for (let turn = 1; ; turn++) {
+        const found = await this.put(parcel, name, sending);
+        const owner = found?.Metadata?.[OWNER];
+        if (!found || (owner && [tag, record?.owner].includes(owner))) return name;
+        if (owner && (await this.isFromBeforeRestore(parcel, name, owner, found))) {
+          await mustRecord(sending.journal, [{ parcelId: parcel.id, record: { hidden: '', name, owner } }]);
+          // No equal batch may take it for its own as well.
+          await reservation.remember(tag, owner);
+          return name;
+        }
         if (this.target.exists === 'wait') throw nameInUse(name, this.target.name);
         name = candidateName(plainName, tag, turn);
         // A repeat must keep this name, even if the plain one is free by then.
         await mustRecord(sending.journal, [{ parcelId: parcel.id, record: { hidden: '', name } }]);
       }
-      return name;
     } catch (error) {
       if (error instanceof S3Error && error.status === undefined) reservation.keep(tag);
       throw error;
     }
   }
 
-  /** False if the name belongs to another object. */
-  private async put(parcel: Parcel, name: string, sending: Sending): Promise<boolean> {
+  /** An equal batch of the same message may have written the object too, but then the store remembers its `owner`. */
+  private async isFromBeforeRestore(
+    parcel: Parcel,
+    name: string,
+    owner: string,
+    found: HeadObjectCommandOutput,
+  ): Promise<boolean> {
+    const { bucket } = this;
+    const { body } = parcel;
+    const { Metadata, LastModified, ContentLength = 0, ETag } = found;
+    const origin = metadataOf(parcel)[ORIGIN];
+    if (this.hasUniqueNames || !origin || Metadata?.[ORIGIN] !== origin) return false;
+    if (ContentLength !== (sizeOf(parcel) ?? ContentLength)) return false;
+    if (await this.names.remembers(owner, LastModified?.getTime() ?? 0)) return false;
+    const theirs = await hashOf(bucket.read(bucket.prefix + name, ContentLength, { IfMatch: ETag }));
+    return theirs === (await hashOf(Buffer.isBuffer(body) ? [body] : body()));
+  }
+
+  /** Writes the object, or gives the one that has its name. */
+  private async put(parcel: Parcel, name: string, sending: Sending): Promise<HeadObjectCommandOutput | undefined> {
     const { bucket } = this;
     const { body, sizeBytes } = parcel;
     const key = bucket.prefix + name;
-    const tag = parcelTag(parcel);
     try {
       // Looking first guards against a server that ignores If-None-Match, and saves sending a large body in vain.
       // An account that may only write is refused the look.
       const looks = !this.hasUniqueNames || parcel.attempt > 1 || !Buffer.isBuffer(body);
       const found = looks ? await bucket.head(key).catch(tolerateStatus(403)) : undefined;
-      if (found) return found.Metadata?.[OWNER] === tag;
+      if (found) return found;
       await upload(bucket, key, {
         content: Buffer.isBuffer(body) ? body : body(),
         sizeBytes,
-        headers: { ContentType: parcel.gzipped ? 'application/gzip' : parcel.contentType, Metadata: { [OWNER]: tag } },
+        headers: {
+          ContentType: parcel.gzipped ? 'application/gzip' : parcel.contentType,
+          Metadata: metadataOf(parcel),
+        },
         onlyNew: true,
         signal: sending.signal,
       });
-      return true;
+      return undefined;
     } catch (error) {
       if (!hasStatus(error, 412)) throw error;
       const found = await bucket.head(key);
       if (!found) throw error;
-      return found.Metadata?.[OWNER] === tag;
+      return found;
     } finally {
       sending.onSent();
     }
