@@ -198,4 +198,10 @@ async function startSftpGateway({ port = 0, root, ident, ...chosen } = {}) {
   });
 }
 
-module.exports = { HABITS, startSftpGateway };
+/** For `answers`: a file can be listed, as an empty folder. */
+function listsFilesAsFolders(request, usual, subject) {
+  if (request === 'OPENDIR' && fs.statSync(subject).isFile()) return ['handle', Buffer.from('file')];
+  return request === 'READDIR' && String(subject) === 'file' ? refuse('EOF') : usual();
+}
+
+module.exports = { HABITS, listsFilesAsFolders, startSftpGateway };

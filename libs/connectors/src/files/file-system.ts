@@ -4,6 +4,8 @@ import { mapOverlapped } from '../overlap';
 
 export interface Facts {
   kind: 'file' | 'folder' | 'other';
+  /** It lists as an empty folder, on a server that gives no types and may list a file that way too. */
+  mayBeFile?: true;
   sizeBytes: number;
   modifiedMs: number;
   /** When it was last written or moved, where the transport tells. */

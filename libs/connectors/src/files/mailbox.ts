@@ -15,6 +15,9 @@ import { RootFolder, type UseRecord } from './root-folder';
 import { type Look, Survey } from './survey';
 import { isVisible } from './walk';
 
+const MAY_BE_FILE =
+  'the server does not say whether it is a file or an empty folder. If it is a file, have the server give it no execute permission. If it is a folder, remove it or leave it out with "match"';
+
 /** A mailbox in a folder or on an SFTP server. */
 export class FileMailbox implements Mailbox {
   readonly files: Inspector;
@@ -65,6 +68,11 @@ export class FileMailbox implements Mailbox {
       onFile(path, facts) {
         if (recursive && !selection.needs(path)) unwanted.add(path);
         else files.push({ path, sizeBytes: facts.sizeBytes, modifiedMs: facts.modifiedMs, version: versionOf(facts) });
+      },
+      onEmptyFolder(path, facts) {
+        if (selection.isMarker(path)) look.onFile(path, facts);
+        else if (facts.sizeBytes > 0 && selection.takes(path) && !excluded.includes(posix.join(root, path)))
+          obstacles.add(path, MAY_BE_FILE, 0);
       },
       onFolder: (path) => recursive && path !== 'lost+found' && !excluded.includes(posix.join(root, path)),
       onDenied: (path, error) => obstacles.add(path, errorText(error)),

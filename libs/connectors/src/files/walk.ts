@@ -6,6 +6,8 @@ export interface Walk {
   /** Asked for files and folders alike, by their path below the root. */
   wanted?(path: string, name: string): boolean;
   onFile(path: string, facts: Facts): void;
+  /** For one that `mayBeFile`, in place of `onFolder`. */
+  onEmptyFolder?(path: string, facts: Facts): void;
   /** False leaves the folder out. */
   onFolder?(path: string): boolean;
   /** Makes a folder below the root that may not be read no error. */
@@ -25,6 +27,7 @@ export async function walk(fs: Pick<FileSystem, 'list'>, root: string, visitor: 
       const entries = await fs.list(`${root}/${folder}`, (name) => visitor.wanted?.(prefix + name, name) ?? true);
       for (const { name, facts } of entries) {
         if (facts.kind === 'file') visitor.onFile(prefix + name, facts);
+        else if (facts.mayBeFile && visitor.onEmptyFolder) visitor.onEmptyFolder(prefix + name, facts);
         else if (facts.kind === 'folder' && visitor.onFolder?.(prefix + name) !== false) below.push(prefix + name);
       }
     } catch (error) {

@@ -19,6 +19,7 @@ import { allEnded, mapOverlapped } from '../overlap';
 import { explainWriteFailure, factsOf, hasType, SftpFile } from './file';
 import { Pool } from './pool';
 import type { Account, Request } from './session';
+import { kindOfEmpty } from './untyped';
 
 /** The answers of a server that was reached. They say little: most causes are `EFAILURE`. */
 const REFUSALS = ['EFAILURE', 'ENOENT', 'EEXIST', 'ENOTSUP', ...DENIED];
@@ -33,6 +34,8 @@ export class SftpFileSystem implements FileSystem {
   readonly overlap = 64;
   private readonly pool: Pool;
   private closed = false;
+  /** The server has refused to list a file, so what it does list is a folder. */
+  private listsOnlyFolders = false;
 
   constructor(account: Account, timeoutMs?: number) {
     this.pool = Pool.join(account, timeoutMs);
@@ -56,7 +59,10 @@ export class SftpFileSystem implements FileSystem {
       else entries.push({ name, facts: factsOf(attrs, type === '-' ? 'file' : type === 'd' ? 'folder' : 'other') });
     }
     const others = untyped.filter((name) => name !== '.' && name !== '..');
-    return others.length > 0 ? entries.concat(await examine(this, folder.replace(/\/$/, ''), others)) : entries;
+    if (others.length === 0) return entries;
+    const examined = await examine(this, folder.replace(/\/$/, ''), others);
+    if (this.listsOnlyFolders) for (const { facts } of examined) delete facts.mayBeFile;
+    return entries.concat(examined);
   }
 
   private async readFolder(folder: string, wanted: (name: string) => boolean): Promise<Iterable<FileEntry>> {
@@ -83,7 +89,13 @@ export class SftpFileSystem implements FileSystem {
     const [call, plain] = path.endsWith('/.') ? (['stat', posix.dirname(path)] as const) : (['lstat', path] as const);
     const attributes = await this.attributesOf(plain, call).catch(tolerate('ENOENT'));
     if (!attributes) return undefined;
-    return factsOf(attributes, !hasType(attributes) && (await this.canList(plain)) ? 'folder' : 'file');
+    if (hasType(attributes)) return factsOf(attributes);
+    const listing = await this.tryListing(plain);
+    if (listing === 'refused') return factsOf(attributes, 'file');
+    if (listing === 'filled' || call === 'stat') return factsOf(attributes, 'folder');
+    const folder = await this.attributesOf(posix.dirname(plain), 'stat').catch(tolerate(...REFUSALS));
+    const kind = kindOfEmpty(attributes, folder ?? {});
+    return kind ? factsOf(attributes, kind) : { ...factsOf(attributes, 'folder'), mayBeFile: true };
   }
 
   /** Some servers lack `lstat` or `stat`, or say only "Failure" of a missing file. The folder's listing then decides. */
@@ -111,22 +123,32 @@ export class SftpFileSystem implements FileSystem {
     });
   }
 
-  private async canList(path: string): Promise<boolean> {
+  private async tryListing(path: string): Promise<'refused' | 'empty' | 'filled'> {
     const session = await this.pool.session();
-    const handle = await session
-      .request<Buffer>(`list ${path}`, (sftp, done) => sftp.opendir(path, done))
-      .catch(tolerate(...REFUSALS, 'EINVAL'));
-    if (!handle) return false;
-    // Some servers open a file as a folder, and refuse only to read it.
-    return closingAfter(new SftpFile(session, handle, path, 'read'), () =>
-      session
-        .request(`list ${path}`, (sftp, done) => sftp.readdir(handle, (error) => done(error)))
-        .catch(tolerate('EOF'))
-        .then(
-          () => true,
-          (error: unknown) => tolerate(...REFUSALS, 'EINVAL')(error) ?? false,
-        ),
-    );
+    const what = `list ${path}`;
+    try {
+      const handle = await session.request<Buffer>(what, (sftp, done) => sftp.opendir(path, done));
+      // Some servers open a file as a folder, and refuse only to read it.
+      return await closingAfter(new SftpFile(session, handle, path, 'read'), async () => {
+        for (;;) {
+          const page = await session
+            .request<FileEntry[]>(what, (sftp, done) => sftp.readdir(handle, done))
+            .catch(tolerate('EOF'));
+          if (!page) return 'empty';
+          if (page.length > 0) return 'filled';
+        }
+      });
+    } catch (error) {
+      if (!hasCode(error, [...REFUSALS, 'EINVAL'])) throw error;
+      // A refusal says nothing of the server if the entry is a forbidden folder, or has just gone.
+      if (
+        !this.listsOnlyFolders &&
+        !hasCode(error, DENIED) &&
+        (await this.attributesOf(path, 'lstat').catch(tolerate(...REFUSALS)))
+      )
+        this.listsOnlyFolders = true;
+      return 'refused';
+    }
   }
 
   async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { openMailbox } from '..';
 import { folderAt, mailboxDefaults } from '../testing/places';
 
-const { startSftpGateway } = require('../../../../testing/sftp-gateway');
+const { listsFilesAsFolders, startSftpGateway } = require('../../../../testing/sftp-gateway');
 
 let gateway, mailbox;
 
@@ -44,4 +44,60 @@ test("a server's clock shows in the time of its folder", async () => {
   put('b', 'b');
   await mailbox.list();
   expect(mailbox.files.clockAheadMs).toBe(0);
+});
+
+describe('on a server that gives no types', () => {
+  /** `change` alters the attributes of everything that is listed or examined. */
+  async function openUntyped({ listsFiles }, change, settings = {}) {
+    const folder = await open({}, settings);
+    gateway.answers = (request, usual, subject) => {
+      const answer = listsFiles ? listsFilesAsFolders(request, usual, subject) : usual();
+      const all = request === 'READDIR' ? answer[1].map(({ attrs }) => attrs) : [];
+      for (const attrs of request.endsWith('STAT') ? [answer[1]] : all) {
+        const isFolder = (attrs.mode & fs.constants.S_IFDIR) !== 0;
+        Object.assign(attrs, { mode: attrs.mode & 0o777 }, change(isFolder));
+      }
+      return answer;
+    };
+    fs.mkdirSync(`${folder.root}/empty`);
+    return folder;
+  }
+  const listed = async () => (await mailbox.list()).map(({ path }) => path).sort();
+  const sizeless = (isFolder) => ({ mode: 0o777, ...(isFolder && { size: 0 }) });
+  const alike = (isFolder) => ({ mode: 0o777, ...(isFolder && { size: 4096 }) });
+
+  test.each([
+    ['permissions', (isFolder) => (isFolder ? alike(true) : {})],
+    ['size', sizeless],
+  ])('a file that lists as an empty folder is known by its %s, and taken', async (_, change) => {
+    const { put, names } = await openUntyped({ listsFiles: true }, change, { recursive: true, marker: '.done' });
+    for (const path of ['a', 'below/b']) {
+      put(path, 'text');
+      put(`${path}.done`, '');
+    }
+    expect([await listed(), mailbox.obstacle()]).toEqual([['a', 'below/b'], undefined]);
+    const files = await mailbox.list();
+    expect(await mailbox.claim('c1', files)).toEqual([true, true]);
+    expect(String(await buffer(mailbox.read('c1', files[0])))).toBe('text');
+    await mailbox.finish(
+      'c1',
+      files.map((file) => ({ file, readable: true })),
+    );
+    expect(names()).toEqual(['.archive/a', '.archive/below/b']);
+  });
+
+  test('one that nothing tells from a folder is named', async () => {
+    (await openUntyped({ listsFiles: true }, alike)).put('a', 'text');
+    expect(await listed()).toEqual([]);
+    expect(mailbox.obstacle()).toMatch(/^"a" cannot be taken.*empty folder[^(]*$/);
+  });
+
+  test('an empty folder is no obstacle where files cannot be listed', async () => {
+    const { put } = await openUntyped({ listsFiles: false }, (isFolder) => ({
+      mode: 0o777,
+      ...(isFolder && { size: 6 }),
+    }));
+    put('a', 'text');
+    expect([await listed(), mailbox.obstacle()]).toEqual([['a'], undefined]);
+  });
 });
