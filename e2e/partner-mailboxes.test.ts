@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { dirname } from 'node:path';
-import { startSftpGateway } from '../testing/sftp-gateway';
+import { basename, dirname } from 'node:path';
+import { listsFilesAsFolders, startSftpGateway } from '../testing/sftp-gateway';
 import { delivered, MB, numbers, QUICK, wideLine } from './places';
 import { afterwards, ndjson, range, system, until } from './system';
 
@@ -162,6 +162,12 @@ const lacks =
   (request, usual) =>
     requests.includes(request) ? fail('ENOTSUP') : usual();
 
+function untypedStat(request, usual) {
+  const answer = usual();
+  if (request.endsWith('STAT')) answer[1].mode &= 0o777;
+  return answer;
+}
+
 test('servers that answer in other ways lose no file', async () => {
   const variants = {
     'bare-failure': [{}, failsBarely],
@@ -177,10 +183,12 @@ test('servers that answer in other ways lose no file', async () => {
       { noTypeBits: true },
       (request, usual, path) => {
         if (request === 'OPENDIR' && path.endsWith('/a')) return ['handle', Buffer.from('none')];
-        const answer = usual();
-        if (request.endsWith('STAT')) answer[1].mode &= 0o777;
-        return answer;
+        return untypedStat(request, usual);
       },
+    ],
+    'lists-files-as-empty-folders': [
+      { noTypeBits: true },
+      (request, usual, subject) => listsFilesAsFolders(request, () => untypedStat(request, usual), subject),
     ],
   };
   const routes = {};
@@ -204,4 +212,63 @@ test('`staging: none` needs nothing but to upload', async () => {
   await millrace.post('files', { n: 1 });
   await millrace.reaches('files', delivered(1));
   expect(gateway.collected.map(({ name }) => name)).toEqual(['order-0000000001']);
+});
+
+/** Goes on listing a file that has been opened, and refuses to open it again under any name. */
+function refusesSecondOpening(code) {
+  const opened = new Set();
+  return (request, usual, path) => {
+    if (request !== 'OPEN') return usual();
+    const { ino, mtimeMs } = fs.statSync(path);
+    return opened.size === opened.add(`${ino} ${mtimeMs}`).size ? fail(code) : usual();
+  };
+}
+
+test('a file that stays listed after its only reading arrives once, and is left alone, also after a restart', async () => {
+  const variants = {
+    denied: ['EACCES', {}, {}],
+    missing: ['ENOENT', {}, { after: 'delete', settle: '0s' }],
+    failure: ['EFAILURE', {}, {}],
+    kept: ['EFAILURE', { noRename: true, noMkdir: true }, { after: 'keep' }],
+  };
+  const [routes, gateways] = [{}, []];
+  for (const [name, [code, habits, settings]] of Object.entries(variants)) {
+    const gateway = Object.assign(await gatewayWith(habits), { answers: refusesSecondOpening(code) });
+    routes[name] = routeFrom([gateway.at('in', { match: 'a*', ...settings }), gateway.at('in', { match: 'b*' })]);
+    gateways.push(gateway);
+  }
+  const mill = await system({ routes });
+  let count = 0;
+  async function arrives(millrace, path, each) {
+    for (const gateway of gateways) gateway.put(path, ndjson([{ n: count++ }]));
+    for (const name of Object.keys(routes)) {
+      const isOver = (status) => delivered(each)(status) && status.inFlight === 0;
+      const status = await millrace.reaches(name, (now) => isOver(now) || now.problems.length + now.dead > 0);
+      expect(status).toMatchObject({ name, dead: 0, problems: [] });
+    }
+  }
+  const first = await mill.start();
+  await arrives(first, 'in/a', 1);
+  await arrives(first, 'in/a2', 2);
+  await first.kill();
+
+  const opened = [];
+  for (const gateway of gateways)
+    gateway.hangsUp = (_, request, path) => void (request === 'OPEN' && opened.push(basename(path)));
+  const second = await mill.start();
+  await arrives(second, 'in/b', 3);
+  expect(new Set(opened)).toEqual(new Set(['b']));
+  await arrives(second, 'in/a', 4);
+  expect(sorted(mill)).toEqual(range(count));
+});
+
+test('a listed file that the server fails to open is named, and holds up no other', async () => {
+  const gateway = await gatewayWith({});
+  gateway.answers = (request, usual, path) => (request === 'OPEN' && path.endsWith('/a') ? fail('EFAILURE') : usual());
+  const mill = await system({ routes: { files: routeFrom([gateway.at('in')]) } });
+  for (const [n, name] of ['a', 'b'].entries()) gateway.put(`in/${name}`, ndjson([{ n }]));
+  const millrace = await mill.start();
+  const isNamed = ({ error }) => error.startsWith('"a" cannot be taken');
+  await millrace.reaches('files', (status) => delivered(1)(status) && status.problems.some(isNamed));
+  expect(sorted(mill)).toEqual([1]);
 });

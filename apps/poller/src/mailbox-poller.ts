@@ -5,6 +5,7 @@ import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
 import type { Chores } from './chores';
 import { Pauses } from './pauses';
 import { Settling } from './settling';
+import { SpentFiles } from './spent-files';
 import type { Turns } from './turns';
 
 /** A job takes no more files once it has this much, so that large files are split side by side. */
@@ -19,6 +20,7 @@ const LOOKS_BEFORE_GIVING_UP = 3;
 export class MailboxPoller {
   private readonly settling: Settling;
   private readonly pauses: Pauses;
+  private readonly spent: SpentFiles;
   private readonly subject: string;
   private readonly handOver: HandOver;
   private tidyAtMs = 0;
@@ -38,6 +40,7 @@ export class MailboxPoller {
   ) {
     this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
     this.pauses = new Pauses(box.source);
+    this.spent = new SpentFiles(store, box);
     this.handOver = new HandOver(store, box);
     this.subject = `source ${box.source.name}`;
     runtime.activity.mailboxes.add(this);
@@ -116,6 +119,7 @@ export class MailboxPoller {
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);
     else this.store.problems.clear(this.subject, 'taking a file');
     const endMs = performance.now();
+    if (!this.store.route.replacedBy) files = await activity.during(this.spent.leaveOut(files));
     const grown = await activity.during(this.chores.watches.grownIn(this.box, once));
     if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
     if (grown.length > 0) files = grown.concat(files);

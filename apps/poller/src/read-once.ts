@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MailboxFiles, OpenedFile } from '#connectors';
-import { formatSize, messageId, MiB, whole } from '#core';
+import { errorCode, errorText, formatSize, messageId, MiB, whole } from '#core';
 import { claimIdOf, StoreAwayError, type Box, type RouteStore, type TakenFile, type Taker, type Upload } from '#store';
 import type { Verdict } from './screening';
+import { SpentFiles } from './spent-files';
 
 /** Larger content is streamed to the spill or the store. */
 const HELD_BYTES = 8 * MiB;
@@ -12,6 +13,8 @@ const REMOVAL_MS = 1000;
 const RETRY_MS = 1000;
 const LOST =
   'it left the server while it was being taken, and did not reach the store. The server may let a file be read only once: ask the sender for it again';
+const UNOPENED =
+  'If the server lets a file be read only once, its content has not reached the store: ask the sender for it again';
 
 /** A file of an intake that is being claimed. */
 interface Taking {
@@ -27,9 +30,15 @@ interface Taking {
 /** The server has failed, as opposed to the store or the spill. */
 class ReadError extends Error {}
 
+/** What has become of a file that has been read. A `spent` one is still listed, but cannot be opened again. */
+type Fate = 'stays' | 'gone' | 'spent';
+
+/** An SFTP server's "Failure", which names no cause. */
+const isBareFailure = (error: unknown): boolean => errorCode(error) === 'EFAILURE';
+
 /**
- * Some SFTP servers remove a file when it is opened, or once it has been read. There the first reading has to be the one
- * that counts, so it goes to the store, and the splitter reads that copy.
+ * Some SFTP servers remove a file when it is opened or once it has been read, and some refuse to open it again. There the
+ * first reading has to be the one that counts, so it goes to the store, and the splitter reads that copy.
  */
 export class ReadOnceGuard {
   private readonly reads = new Map<string, 'once' | 'again'>();
@@ -57,6 +66,7 @@ export class ReadOnceGuard {
     const reads = await this.readsOf(box);
     const mayGo = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
     if (mayGo) {
+      if (await new SpentFiles(this.store, box).has(file)) return 'later';
       const found = await inspector.find(file);
       if (!found && isRepeat) return { ...file, gone: true, fault: LOST };
       if (found?.version !== file.version || !(await this.hasRoomFor(taking))) return 'later';
@@ -70,13 +80,20 @@ export class ReadOnceGuard {
     }
   }
 
+  /** What is left to do for a file whose copy is kept. It may be repeated. */
+  async putAway(box: Box, entry: TakenFile): Promise<TakenFile> {
+    if (entry.staysListed) await new SpentFiles(this.store, box).add(entry);
+    await box.mailbox.files?.removeMarker(entry);
+    return entry;
+  }
+
   private async read(
     taking: Taking,
     mayGo: boolean,
     judge: (opened: OpenedFile) => Promise<Verdict>,
   ): Promise<Verdict> {
-    const { box, inspector, file } = taking;
-    const seen = await inspector.inspect(file, undefined, async (opened) => {
+    const { box, file } = taking;
+    const seen = await this.openFirst(taking, async (opened) => {
       const isGone = await this.isGone(taking).catch((error: unknown) => {
         // It is copied in any case, and looked for again afterwards.
         if (!mayGo) throw error;
@@ -87,21 +104,53 @@ export class ReadOnceGuard {
       // From here on, no failure may cost the copy.
       return { copy, verdict: isGone ? undefined : await judge(opened).catch((): Verdict => 'later') };
     });
-    if (!seen) return file;
+    if (!seen || seen === 'later') return seen ?? file;
     const { copy, verdict } = seen;
-    if (copy && !(verdict && (await this.persist(taking, () => this.stays(taking))))) return this.keep(taking, copy);
+    if (copy) {
+      const fate = verdict ? await this.persist(taking, () => this.fateOf(taking)) : 'gone';
+      if (fate !== 'stays') return this.keep(taking, copy, fate);
+    }
     if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
     await this.note(box, 'again');
     return verdict ?? file;
   }
 
-  /** Whether a file that has been read can be opened again, and is still there after that. */
-  private async stays(taking: Taking): Promise<boolean> {
-    if (await this.isGone(taking)) return false;
+  /** A file that the server fails to open at a second attempt too must not hold up the others. */
+  private async openFirst<T>(
+    { inspector, file, isRepeat }: Taking,
+    task: (opened: OpenedFile) => Promise<T>,
+  ): Promise<T | 'later' | undefined> {
+    let isOpen = false;
+    try {
+      return await inspector.inspect(file, undefined, (opened) => {
+        isOpen = true;
+        return task(opened);
+      });
+    } catch (error) {
+      if (isOpen || !isRepeat || !isBareFailure(error) || (await inspector.isOrdinary())) throw error;
+      inspector.passOver(file, `${errorText(error)}. ${UNOPENED}`);
+      return 'later';
+    }
+  }
+
+  /** It is tried at once as well, since the copy is only in this process until the answer is known. */
+  private async fateOf(taking: Taking): Promise<Fate> {
+    const fate = await this.reopen(taking);
+    if (fate !== 'stays') return fate;
     await sleep(REMOVAL_MS);
+    return this.reopen(taking);
+  }
+
+  private async reopen(taking: Taking): Promise<Fate> {
+    if (await this.isGone(taking)) return 'gone';
     const claimId = claimIdOf(this.store.route.name, taking.intake);
-    const opens = await taking.inspector.inspect(taking.file, claimId, () => Promise.resolve(true));
-    return opens === true && !(await this.isGone(taking));
+    const opens = await taking.inspector
+      .inspect(taking.file, claimId, () => Promise.resolve(true))
+      .catch((error: unknown) => {
+        if (!isBareFailure(error) && errorCode(error) !== 'ENOTSUP') throw error;
+      });
+    if (await this.isGone(taking)) return 'gone';
+    return opens ? 'stays' : 'spent';
   }
 
   /** Another poller may have claimed it meanwhile. */
@@ -144,17 +193,17 @@ export class ReadOnceGuard {
     );
   }
 
-  private async keep(taking: Taking, copy: Buffer | Upload): Promise<TakenFile> {
-    const { box, inspector, intake, place, file } = taking;
+  private async keep(taking: Taking, copy: Buffer | Upload, fate: Fate): Promise<TakenFile> {
+    const { box, intake, place, file } = taking;
     const attach: Buffer[] = [];
     const upload = Buffer.isBuffer(copy)
       ? await this.store.payloads.place(this.blobOf(taking), copy, 1, attach, false)
       : copy;
     const entry: TakenFile = { ...file, sizeBytes: upload.bytes, gone: true, copy: upload.id };
+    if (fate === 'spent') entry.staysListed = true;
     await this.persist(taking, () => this.taker.keepCopy(box.from, intake, place, entry, upload, attach));
     await this.note(box, 'once');
-    await inspector.removeMarker(file);
-    return entry;
+    return this.putAway(box, entry);
   }
 
   /** Tries for as long as the content is at hand. */

@@ -70,7 +70,7 @@ export class Screening {
 
     return mapOverlapped(files, AT_ONCE, async (file, place): Promise<Verdict> => {
       const copied = copies?.[place];
-      if (copied) return inspector.removeMarker(file).then(() => JSON.parse(copied) as TakenFile);
+      if (copied) return this.guard.putAway(box, JSON.parse(copied) as TakenFile);
       // What an earlier attempt has moved stays in the claim.
       const isClaimed = claimId !== undefined && (await inspector.findClaimed(file, claimId)) !== undefined;
       if (file.at && !isClaimed && !watch?.isDue(file)) return 'later';

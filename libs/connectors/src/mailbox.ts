@@ -12,6 +12,8 @@ export interface MailFile {
   at?: string;
   /** Of its first `sizeBytes`. A file that has one is read that far only, and stays within reach when it is put away. */
   checksum?: string;
+  /** It has had its only reading, and its server goes on listing it. */
+  staysListed?: true;
 }
 
 /** How long a file is watched for growth after it has been put away. */

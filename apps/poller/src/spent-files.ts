@@ -1,0 +1,66 @@
+import { mapOverlapped, type MailFile } from '#connectors';
+import type { Box, RouteStore } from '#store';
+
+const EXAMINED_PER_LOOK = 200;
+const AT_ONCE = 32;
+
+type Version = Pick<MailFile, 'path' | 'version'>;
+
+const memberOf = ({ path, version }: Version): string => JSON.stringify({ path, version });
+
+/**
+ * The files of one mailbox that have had their only reading, and that the server goes on listing. The set `spent:<line>`
+ * holds each until it is gone or has changed.
+ */
+export class SpentFiles {
+  private readonly key: string;
+  private examined = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly box: Box,
+  ) {
+    this.key = `spent:${box.line}`;
+  }
+
+  async add(file: MailFile): Promise<void> {
+    await this.store.space.command('sadd', this.key, [memberOf(file)], { durable: true });
+  }
+
+  async has(file: MailFile): Promise<boolean> {
+    return (await this.store.space.command('sismember', this.key, [memberOf(file)])) === 1;
+  }
+
+  /** A listing without them. */
+  async leaveOut(listed: MailFile[]): Promise<MailFile[]> {
+    if (this.box.source.kind !== 'sftp') return listed;
+    await this.takeOver();
+    const unlisted = new Set(await this.store.space.command<string[]>('smembers', this.key));
+    if (unlisted.size === 0) return listed;
+    const files = listed.filter((file) => !unlisted.delete(memberOf(file)));
+    await this.forgetGone([...unlisted]);
+    return files;
+  }
+
+  /** Moves here those of the routes that this one replaces. */
+  private async takeOver(): Promise<void> {
+    for (const { space, places } of this.store.predecessors.routes) {
+      const key = `spent:${await places.lineOf(this.box.source)}`;
+      const members = await space.command<string[]>('smembers', key);
+      if (members.length === 0) continue;
+      await this.store.space.command('sadd', this.key, members, { durable: true });
+      await space.command('srem', key, members);
+    }
+  }
+
+  /** A listing does not show that a file is gone: it may belong to another source in the same folder. */
+  private async forgetGone(members: string[]): Promise<void> {
+    const first = this.examined < members.length ? this.examined : 0;
+    this.examined = first + EXAMINED_PER_LOOK;
+    await mapOverlapped(members.slice(first, this.examined), AT_ONCE, async (member) => {
+      const file = JSON.parse(member) as Version;
+      if ((await this.box.mailbox.files?.find(file))?.version === file.version) return;
+      await this.store.space.command('srem', this.key, [member]);
+    });
+  }
+}
