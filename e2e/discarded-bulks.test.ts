@@ -4,7 +4,9 @@ import { range, until } from './system';
 
 test("clearing a broken envelope's bulks from the spill leaves those of the next file in its job", async () => {
   const [box, count] = [await place('folder'), 24_000];
-  const mill = await mailboxSystem(box, { top: { store: { spill: { folder: { path: 'spill' } } } } });
+  const top = { store: { spill: { folder: { path: 'spill' } } } };
+  // Otherwise the cut file would wait for its writer to go on.
+  const mill = await mailboxSystem(box, { source: { settle: '0s' }, top });
   const whole = gzipSync(range(count).map(wideLine).join(''));
   await box.put('in/a.gz', whole.subarray(0, -3));
   await box.put('in/b.gz', whole);

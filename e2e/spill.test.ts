@@ -154,7 +154,10 @@ test.each(['no spill', 'a spill that fails'])('with %s, history gives way before
 
 test('an empty payload that has waited long leaves the store like any other', async () => {
   const box = await place('folder');
-  const mill = await smallSystem(box, await place('folder'), { route: { read: { format: 'json' } } });
+  const mill = await smallSystem(box, await place('folder'), {
+    source: { settle: '0s' },
+    route: { read: { format: 'json' } },
+  });
   await box.put('in/empty', '');
   await (await mill.start('gateway,poller,splitter,repository')).reaches('files', ({ dead }) => dead === 1);
   const [resident] = await mill.server.call('KEYS', '*:resident');
