@@ -61,6 +61,26 @@ test('claimed files keep the settings and the place that they were taken with', 
   for (const { box, name, left } of cases) expect([name, await box.all(name)]).toEqual([name, left]);
 });
 
+test('files that were kept do not count as parked once `after` has changed', async () => {
+  const configOf = (after) => ({ routes: { files: routeFrom([{ folder: { path: 'in', after, ...QUICK } }]) } });
+  const mill = await system(configOf('keep'));
+  for (const n of range(3)) mill.write(`in/${n}`, ndjson([{ n }]));
+  expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
+  mill.configure(configOf('delete'));
+  const millrace = await mill.start();
+  const parked = new Set();
+  // Each further file shows that the poller has looked again. The first is younger than those that were kept.
+  for (const n of range(4, 3)) {
+    mill.write(`in/${n}`, ndjson([{ n }]));
+    await millrace.reaches('files', (status) => {
+      if (n > 3) parked.add(status.parked);
+      return delivered(n + 1)(status);
+    });
+  }
+  expect([...parked].filter((files) => files > 1)).toEqual([]);
+  expect([sorted(mill), mill.list('in')]).toEqual([range(7), ['0', '1', '2']]);
+});
+
 test('a project that is moved with its store goes on, with kept files and 500 in flight', async () => {
   const from = [
     { folder: { path: 'kept', after: 'keep', ...QUICK } },

@@ -172,11 +172,13 @@ export class MailboxPoller {
         while (!runtime.once && !runtime.stopping.aborted && !(await chores.leads()));
         return true;
       }
-      this.settling.taken(offered.slice(0, taken.passed), box.source.after === 'keep');
+      const passed = offered.slice(0, taken.passed);
+      const unparked = this.settling.noteAnswer(passed, taken.files);
+      this.settling.taken(passed, box.source.after === 'keep');
       first += taken.passed;
       tookAny ||= taken.intake !== undefined;
       if (taken.intake) await chores.claim(box, taken.intake, taken.files);
-      await this.noteParked(this.parked - taken.passed);
+      await this.noteParked(this.parked - unparked);
       if (taken.passed === 0) await this.room(FOLLOW_MS);
       else if (taken.limit === 'ceiling') await this.room(ASK_AGAIN_MS);
     }

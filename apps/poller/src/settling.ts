@@ -29,6 +29,8 @@ export class Settling {
   private waiting = new Map<string, Sighting>();
   /** Files that were taken, and stay in the mailbox. A listing may leave them out. */
   private readonly kept = new Map<string, Sighting>();
+  /** The versions of files that the store had already, such as those that were kept under an earlier `after`. */
+  private known = new Map<string, string>();
   private sweepAtMs = 0;
   private restedAtMs = 0;
 
@@ -39,8 +41,9 @@ export class Settling {
   /** `startMs` and `endMs` enclose the listing: a file was seen at some time between them. */
   look(files: MailFile[], startMs: number, endMs: number): Look {
     const look: Look = { settled: [], waiting: 0, forgotten: [] };
-    const before = this.waiting;
+    const [before, known] = [this.waiting, this.known];
     this.waiting = new Map();
+    this.known = new Map();
     for (const file of files) {
       const [path, { version }] = [keyOf(file), file];
       const kept = this.kept.get(path);
@@ -49,6 +52,7 @@ export class Settling {
         continue;
       }
       if (kept) this.kept.delete(path);
+      if (known.get(path) === version) this.known.set(path, version);
       const earlier = before.get(path);
       const sinceMs = earlier?.version === version ? earlier.sinceMs : endMs;
       this.waiting.set(path, { version, sinceMs, lastMs: endMs });
@@ -56,7 +60,7 @@ export class Settling {
       if (this.settleMs === 0 || settlesMs <= startMs) look.settled.push(file);
       else look.nextMs = Math.min(look.nextMs ?? Infinity, settlesMs);
     }
-    look.waiting = this.waiting.size;
+    look.waiting = this.waiting.size - this.known.size;
     // What comes into a quiet mailbox waits only to settle.
     const wasQuiet = before.size === 0 && look.settled.length === 0;
     this.restedAtMs = wasQuiet ? endMs : endMs + REST_PER_LISTING * (endMs - startMs);
@@ -78,6 +82,17 @@ export class Settling {
       if (kept && sighting) this.kept.set(path, sighting);
       else this.kept.delete(path);
     }
+  }
+
+  /**
+   * The store has `taken` some of the files that it `passed`, and had the others already. Those do not count as waiting,
+   * but are offered again, since a claim on them may yet fail. Gives how many of all these counted until now.
+   */
+  noteAnswer(passed: MailFile[], taken: MailFile[]): number {
+    const counted = passed.filter((file) => !this.known.has(keyOf(file))).length;
+    for (const file of passed) this.known.set(keyOf(file), file.version);
+    for (const file of taken) this.known.delete(keyOf(file));
+    return counted;
   }
 
   private sweep(nowMs: number): string[] {
