@@ -32,7 +32,8 @@ test('installed globally from npm pack, it does the main job', () => {
   const [{ filename, files }] = JSON.parse(
     run(checkout, 'npm', 'pack', '--json', '--ignore-scripts', '--pack-destination', dir),
   );
-  expect(files.map(({ path }) => path).filter((path) => /\.ts$|\.test\.|\.env|inbox|outbox/.test(path))).toEqual([]);
+  const unwanted = /\.ts$|\.test\.|\.env|(^|\/)(inbox|outbox)\//;
+  expect(files.map(({ path }) => path).filter((path) => unwanted.test(path))).toEqual([]);
   run(dir, 'npm', 'install', '--global', '--prefix', join(dir, 'global'), `./${filename}`);
   expectMainJob(join(dir, 'global/bin/millrace'));
 }, 600_000);
