@@ -81,6 +81,21 @@ test('files that were kept do not count as parked once `after` has changed', asy
   expect([sorted(mill), mill.list('in')]).toEqual([range(7), ['0', '1', '2']]);
 });
 
+test('a file that was put away is still watched when it has grown under `after: keep`', async () => {
+  const configOf = (after) => ({ routes: { files: routeFrom([{ folder: { path: 'in', after, ...QUICK } }]) } });
+  const mill = await system(configOf('delete'));
+  mill.write('in/grows', ndjson([{ n: 0 }]));
+  const writer = fs.openSync(mill.path('in/grows'), 'a');
+  expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
+  mill.configure(configOf('keep'));
+  for (const n of [1, 2]) {
+    fs.appendFileSync(writer, ndjson([{ n }]));
+    expect(await mill.run('run', '--once')).toMatchObject({ status: 0 });
+  }
+  fs.closeSync(writer);
+  expect(numbers(mill)).toEqual(range(3));
+});
+
 test('a project that is moved with its store goes on, with kept files and 500 in flight', async () => {
   const from = [
     { folder: { path: 'kept', after: 'keep', ...QUICK } },

@@ -51,8 +51,9 @@ export class HandOver {
     const known = new Set<string>();
     for await (const { watch } of own.news()) known.add(watch.intake);
     for await (const { watch } of new WatchLog(former.space).news()) {
+      const files = watch.files.filter(({ at }) => at === undefined);
       if (watch.kept && watch.line === formerLine && !known.has(watch.intake))
-        await own.add({ ...watch, line: this.box.line, source: this.box.source.name });
+        await own.add({ ...watch, files, line: this.box.line, source: this.box.source.name });
     }
   }
 }

@@ -30,8 +30,9 @@ export function watchOf(
 ): Watch | undefined {
   if (!taken.some(({ checksum, earlier }) => checksum ?? earlier)) return undefined;
   const kept = source.after === 'keep' || undefined;
-  const files = taken.flatMap(({ path, sizeBytes, checksum, lead, earlier }, place): WatchedFile | [] => {
-    const { readable = true, at } = outcomes?.[place] ?? {};
+  const files = taken.flatMap(({ path, sizeBytes, checksum, lead, earlier, at: was }, place): WatchedFile | [] => {
+    // With `keep`, a file that was put away under an earlier setting stays where it has grown.
+    const { readable = true, at = kept && outcomes && was } = outcomes?.[place] ?? {};
     if (readable) return checksum ? { path, sizeBytes, checksum, lead, at } : [];
     // Nothing more has gone out of it. Unless it is kept, it is now with the unreadable, and in an operator's hands.
     return kept && earlier ? { path, sizeBytes: earlier.sizeBytes, checksum: earlier.checksum } : [];
