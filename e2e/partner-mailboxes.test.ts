@@ -98,6 +98,40 @@ test('they outlast backpressure, SIGTERM and a killed splitter, and only one tha
   expect(letter.error).toMatch(/^cut-off: it left the server.*ask the sender/);
 });
 
+test('a poller that wakes to find its file archived by another does not deliver it again', async () => {
+  const gateway = await gatewayWith({});
+  const mill = await system({ routes: { files: routeFrom([gateway.at('in')]) } });
+  const frozen = await mill.start('poller');
+  await new Promise((reading) => {
+    gateway.hangsUp = (_moment, request) => {
+      if (request !== 'READ') return;
+      gateway.hangsUp = undefined;
+      reading(frozen.child.kill('SIGSTOP'));
+    };
+    gateway.put('in/a', ndjson([{ n: 0 }]));
+  });
+  const millrace = await mill.start();
+  await millrace.reaches('files', (status) => delivered(1)(status) && status.inFlight === 0);
+  frozen.child.kill('SIGCONT');
+  expect(await frozen.kill('SIGTERM')).toBe(0);
+  expect(await millrace.status('files')).toMatchObject({ messages: 1 });
+});
+
+test('a file keeps its place in the order while the last of its name is being archived', async () => {
+  const gateway = await gatewayWith({});
+  const mill = await system({ routes: { files: routeFrom([gateway.at('in')], { read: { format: 'csv' } }) } });
+  gateway.hangsUp = (moment, request, _from, to) => {
+    if (moment !== 'after' || request !== 'RENAME' || !to.includes('.archive')) return false;
+    gateway.hangsUp = undefined;
+    gateway.put('in/a.csv', 'n\n1\n');
+    gateway.put('in/b.csv', 'n\n2\n');
+    return true;
+  };
+  gateway.put('in/a.csv', 'n\n0\n');
+  await (await mill.start()).reaches('files', delivered(3));
+  expect(numbers(mill).map(Number)).toEqual(range(3));
+});
+
 test('a server without FSTAT or type bits is served like any other, and a file there may still be read once', async () => {
   const gateway = await gatewayWith({ noFstat: true, noTypeBits: true });
   const from = [gateway.at('flat'), gateway.at('deep', { recursive: true, settle: '0s' })];

@@ -2,7 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MailboxFiles, OpenedFile } from '#connectors';
 import { errorCode, errorText, formatSize, messageId, MiB, whole } from '#core';
-import { claimIdOf, StoreAwayError, type Box, type RouteStore, type TakenFile, type Taker, type Upload } from '#store';
+import {
+  claimIdOf,
+  readIntake,
+  StoreAwayError,
+  type Box,
+  type RouteStore,
+  type TakenFile,
+  type Taker,
+  type Upload,
+} from '#store';
 import type { Verdict } from './screening';
 import { SpentFiles } from './spent-files';
 
@@ -98,7 +107,7 @@ export class ReadOnceGuard {
         // It is copied in any case, and looked for again afterwards.
         if (!mayGo) throw error;
       });
-      if (isGone) this.note(box, 'once').catch(() => undefined);
+      if (isGone) this.noteGone(taking).catch(() => undefined);
       if (!isGone && !mayGo) return { verdict: await judge(opened) };
       const copy = await this.copy(taking, opened);
       // From here on, no failure may cost the copy.
@@ -108,7 +117,8 @@ export class ReadOnceGuard {
     const { copy, verdict } = seen;
     if (copy) {
       const fate = verdict ? await this.persist(taking, () => this.fateOf(taking)) : 'gone';
-      if (fate !== 'stays') return this.keep(taking, copy, fate);
+      const isOnlyCopy = fate !== 'stays' && !(await this.persist(taking, () => this.isOvertaken(taking)));
+      if (isOnlyCopy) return this.keep(taking, copy, fate);
     }
     if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
     await this.note(box, 'again');
@@ -157,6 +167,16 @@ export class ReadOnceGuard {
   private async isGone({ inspector, file, intake }: Taking): Promise<boolean> {
     if (await inspector.find(file)) return false;
     return !(await inspector.findClaimed(file, claimIdOf(this.store.route.name, intake)));
+  }
+
+  /** A poller that has stalled finds its file gone too, if another has taken over and put it away. */
+  private async isOvertaken({ box, intake }: Taking): Promise<boolean> {
+    if ((await readIntake(this.store.space, intake))?.intake.state === 'claiming') return false;
+    return (await this.store.places.readsOf(box.source)) === 'again';
+  }
+
+  private async noteGone(taking: Taking): Promise<void> {
+    if (!(await this.isOvertaken(taking))) await this.note(taking.box, 'once');
   }
 
   /** Whatever could refuse the content has to do so before the file is opened. */

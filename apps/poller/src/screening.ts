@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
 import { MiB, whole } from '#core';
 import { AppendedRows, CutEnds, readsAsGzip, Wholeness, type Content } from '#formats';
@@ -8,6 +9,9 @@ import type { ReadOnceGuard } from './read-once';
 import type { WatchList } from './watch-list';
 
 const AT_ONCE = 32;
+/** Long enough for another poller to take over from one that died while it put a file away. */
+const PUT_AWAY_MS = 15_000;
+const LOOK_AGAIN_MS = 50;
 const MOST_BLANK_BYTES = 64;
 /** A grown file is read from its start, so the rest of a larger one waits until it has stopped growing. */
 const MOST_REREAD_BYTES = 64 * MiB;
@@ -67,6 +71,7 @@ export class Screening {
     if (!inspector || !(judges || (await this.guard.isNeeded(box)))) return files;
     const watch = judges ? await this.watches.current(box) : undefined;
     const claimId = copies && claimIdOf(this.store.route.name, intake);
+    const patientUntilMs = Date.now() + PUT_AWAY_MS;
 
     return mapOverlapped(files, AT_ONCE, async (file, place): Promise<Verdict> => {
       const copied = copies?.[place];
@@ -74,9 +79,15 @@ export class Screening {
       // What an earlier attempt has moved stays in the claim.
       const isClaimed = claimId !== undefined && (await inspector.findClaimed(file, claimId)) !== undefined;
       if (file.at && !isClaimed && !watch?.isDue(file)) return 'later';
-      const watched = file.at ? undefined : watch?.latest(file.path);
-      const namesake = watched && (await this.namesakeOf(watched, inspector));
-      if (watched && !namesake && !isClaimed) return 'later';
+      let watched = file.at ? undefined : watch?.latest(file.path);
+      let namesake = watched && (await this.namesakeOf(watched, inspector));
+      // If it were left for the next look, younger files would pass it.
+      while (watched && !namesake && !isClaimed) {
+        if (Date.now() > patientUntilMs) return 'later';
+        await sleep(LOOK_AGAIN_MS);
+        watched = (await this.watches.current(box))?.latest(file.path);
+        namesake = watched && (await this.namesakeOf(watched, inspector));
+      }
       const judge = (opened: OpenedFile) =>
         judges ? this.judge(box, file, opened, namesake, isClaimed) : Promise.resolve(file);
       if (isClaimed || file.at || !(await this.guard.isNeeded(box)))
