@@ -1,23 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FatalError } from '#core';
 import type { Launched, Runtime } from '#runtime';
-import type { RouteStatus, RouteStore } from '#store';
+import { endBackoff, sealOpenBatches, type RouteStatus, type RouteStore } from '#store';
 import { progressLine, summarize } from './once-report';
 import { drawProgress } from './terminal';
 
 const LOOK_EVERY_MS = 20;
-/** Longer than a dead worker's lease and lock, so that what an earlier run left in hand is taken up. */
+/** Longer than a dead worker's lock, so that what an earlier run left in hand is taken up. */
 const STUCK_AFTER_MS = 10_000;
+/** A longer pause before a batch's next attempt is not waited for. */
+const RETRY_WAIT_MS = 60_000;
 const STORE_WAIT_MS = 15_000;
 
 function isTakingIn({ inFlight, unsplit, unassigned }: RouteStatus): boolean {
   return inFlight + unsplit + unassigned > 0;
 }
 
-function isDelivering({ name, paused, destinations }: RouteStatus, { activity }: Runtime): boolean {
-  return Object.entries(destinations).some(([destination, { sending, due, retryAt, removed, waitsFor }]) => {
+function isDelivering({ name, destinations }: RouteStatus, { activity }: Runtime): boolean {
+  return Object.entries(destinations).some(([destination, { sending, due, retryAt, paused, removed, waitsFor }]) => {
     const served = !paused && !removed && !waitsFor && !activity.givenUp.has(`${name}.${destination}`);
-    return sending > 0 || (served && (due > 0 || retryAt !== undefined));
+    return sending > 0 || (served && (retryAt ? Date.parse(retryAt) < Date.now() + RETRY_WAIT_MS : due > 0));
   });
 }
 
@@ -55,7 +57,7 @@ async function drain(
     if ((polling || now.some(isTakingIn)) && activity.quietMs < STUCK_AFTER_MS) continue;
 
     const open = store.routes.filter((_, at) => now[at]?.openBatches);
-    await withStore(Promise.all(open.map((route) => route.control('flush'))));
+    await withStore(Promise.all(open.map((route) => sealOpenBatches(route))));
     if (open.length === 0 && !delivering) return;
   }
 }
@@ -69,7 +71,7 @@ export async function runOnce(launched: Launched, signalled: Promise<unknown>): 
   await withStore(launched.reached);
   await runtime.store.open();
   const before = await statuses();
-  await onAll((route) => route.control('hurry'));
+  await onAll((route) => endBackoff(route, 'hurry'));
   await launched.start();
 
   const interrupted = await Promise.race([
@@ -77,10 +79,11 @@ export async function runOnce(launched: Launched, signalled: Promise<unknown>): 
     signalled.then(() => true),
   ]);
   drawProgress('');
-  const { leftBehind, mailboxes } = runtime.activity;
+  const { leftBehind, mailboxes, postponed } = runtime.activity;
   if (mailboxes.size > 0) leftBehind.push('Files may be left in a mailbox, as intake had not ended.');
   // The work in hand still ends, and the summary has to count it.
-  if (interrupted) await launched.finish();
+  await launched.finish();
+  await onAll(async (route) => postponed.has(route.route.name) && endBackoff(route, 'hurry'));
   const { lines, clean } = summarize(before, await statuses(), leftBehind);
   console.log(lines.join('\n'));
   return clean || interrupted ? 0 : 3;

@@ -1,10 +1,10 @@
 import { bytesOfRows, parcelId, type Row } from '#batching';
 import type { Destination } from '#config';
-import type { Outcome, Parcel, Sender } from '#connectors';
+import type { Journal, Outcome, Parcel, Sender } from '#connectors';
 import { errorText } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import { tally, type Runtime } from '#runtime';
-import type { Claimed, RouteStore, Settlement, Shift } from '#store';
+import type { Claimed, RouteStore, Settlement } from '#store';
 import { Loader, type Load } from './load';
 import { Verdict } from './verdict';
 
@@ -13,13 +13,15 @@ const RUN_MS = 100;
 /** Files are written before the first is published, and putting them down means looking at each again. */
 const RUN_OF_FILES_MS = 1000;
 const ONCE_ATTEMPTS = 3;
+/** Longer than `run --once` waits for. The run ends this pause when it exits. */
+const GIVEN_UP_MS = 5 * 60_000;
 const SKIPPED = 'an operator skipped its batch';
 
 type Failure = Outcome & { kind: 'failed' };
 
 /** What an attempt has from the worker that makes it. */
 export interface Errand {
-  shift: Shift;
+  journal: Journal;
   signal: AbortSignal;
   /** The call has left, so long after its claim. */
   onSent(sentMs: number): void;
@@ -68,16 +70,15 @@ export class Courier {
       const load = await loading;
       const verdict = new Verdict(this.store, claimed, load.layout);
       if (claimed.cancelled) return await verdict.cancel();
-      if (stored.skip) return await this.skip(claimed, verdict, errand);
+      if (stored.skip) return await this.skip(verdict, errand);
       return await this.send(claimed, load, verdict, errand);
     } catch (error) {
       const answer = `the batch could not be read from the store: ${errorText(error)}`.toWellFormed();
       this.logFailure(head.id, answer);
-      const delayMs = this.backoffMs(stored.failures ?? 0);
-      const step = this.givesUp(head.id) ? 'keep' : 'retry';
+      const delayMs = this.givesUp(head.id) ? GIVEN_UP_MS : this.backoffMs(stored.failures ?? 0);
       return {
         id: head.id,
-        step,
+        step: 'retry',
         delayMs,
         contact: 'failed',
         error: answer,
@@ -86,15 +87,15 @@ export class Courier {
     }
   }
 
-  private async skip({ head }: Claimed, verdict: Verdict, { shift }: Errand): Promise<Settlement> {
+  private async skip(verdict: Verdict, { journal }: Errand): Promise<Settlement> {
     const settlement = await verdict.skip(SKIPPED);
-    await this.sender.discard(settlement.parcels ?? [], shift.journal(head.id));
+    await this.sender.discard(settlement.parcels ?? [], journal);
     this.clearProblems(true);
     return settlement;
   }
 
   private async send(claimed: Claimed, load: Load, verdict: Verdict, errand: Errand): Promise<Settlement> {
-    const { shift, signal } = errand;
+    const { journal, signal } = errand;
     const { head, stored, askedMs } = claimed;
     const { parcels, rows } = load;
     const startMs = performance.now();
@@ -102,7 +103,7 @@ export class Courier {
     let endsMs = isHttp ? startMs + RUN_MS : undefined;
     let sentMs = 0;
     const outcomes = await this.sender.send(parcels, {
-      journal: shift.journal(head.id),
+      journal,
       isFirst: stored.attempts === 1 && stored.done === 0,
       retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
       mayGoOn: () => {
@@ -213,8 +214,8 @@ export class Courier {
     const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
     const { attempts = Infinity } = this.destination.retry;
     if (failures + 1 >= attempts) return verdict.hold(`${failures + 1} attempts have failed`);
-    if (this.givesUp(head.each ? parcelId(head, stored.done + verdict.settled) : head.id)) return verdict.keep();
-    return verdict.retry(retryAfterMs || this.backoffMs(failures), failures + 1);
+    const givesUp = this.givesUp(head.each ? parcelId(head, stored.done + verdict.settled) : head.id);
+    return verdict.retry(givesUp ? GIVEN_UP_MS : retryAfterMs || this.backoffMs(failures), failures + 1);
   }
 
   /** With `wasRetried`, the batch that is through may be the one that a problem is about, in whichever process. */
@@ -229,6 +230,7 @@ export class Courier {
     if (!this.runtime.once) return false;
     const failures = (this.failures.get(parcel) ?? 0) + 1;
     this.failures.set(parcel, failures);
+    if (failures >= ONCE_ATTEMPTS) this.runtime.activity.postponed.add(this.store.route.name);
     return failures >= ONCE_ATTEMPTS;
   }
 

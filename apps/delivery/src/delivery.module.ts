@@ -3,12 +3,12 @@ import { openSender } from '#connectors';
 import { Runtime } from '#runtime';
 import { destinationRecords } from '#store';
 import { Courier } from './courier';
-import { Pump } from './pump';
+import { Dispatcher } from './dispatcher';
 
 /** Sends sealed batches to their receivers, at the pace that each destination allows. */
 @Injectable()
 class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
-  private readonly pumps: Pump[] = [];
+  private readonly dispatchers: Dispatcher[] = [];
 
   constructor(private readonly runtime: Runtime) {}
 
@@ -18,13 +18,13 @@ class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
       for (const destination of store.destinations) {
         const sender = await openSender(destination, destinationRecords(store, destination, runtime.store.fileNames));
         const courier = new Courier(store, destination, sender, runtime);
-        this.pumps.push(new Pump(store, destination, courier, runtime));
+        this.dispatchers.push(new Dispatcher(store, destination, courier, runtime));
       }
     }
   }
 
   async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all(this.pumps.map((pump) => pump.stopped));
+    await Promise.all(this.dispatchers.map((dispatcher) => dispatcher.close()));
   }
 }
 

@@ -126,11 +126,6 @@ export class Verdict {
     return this.close('retry');
   }
 
-  /** Leaves it with this worker, untried, until that stops. */
-  keep(): Promise<Settlement> {
-    return this.close('keep');
-  }
-
   private get isInRun(): boolean {
     const { each, count } = this.claimed.head;
     return each === true && count > 1;

@@ -60,7 +60,7 @@ export class Chores extends EventEmitter<Events> {
     this.watches = new WatchList(store, mailboxes);
     this.guard = new ReadOnceGuard(store, this.taker, runtime.stopping);
     this.screening = new Screening(store, this.watches, this.guard);
-    store.pulse.on('chores', () => void this.lead());
+    store.heartbeat.on('chores', () => void this.lead());
   }
 
   /** Whether this process is the one that serves the route's mailboxes at present. */

@@ -34,7 +34,7 @@ export class Janitor {
   constructor(private readonly runtime: Runtime) {
     this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0, spillDueMs: 0 }));
     for (const ward of this.wards) {
-      ward.store.pulse.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, Date.now() + BUSY_MS)));
+      ward.store.heartbeat.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, Date.now() + BUSY_MS)));
     }
   }
 

@@ -1,7 +1,8 @@
 import type { RouteRules } from '#batching';
 import { FileChangedError } from '#connectors';
+import { errorText } from '#core';
 import type { Runtime } from '#runtime';
-import { claimIntake, FencedError, Mailboxes, type Claim, type RouteStore } from '#store';
+import { claimIntake, FencedError, Mailboxes, type Claim, type JobEnd, type Release, type RouteStore } from '#store';
 import { storedArrivals } from './arrivals';
 import { HandBack } from './bulk-writer';
 import { IntakeRun } from './intake-run';
@@ -13,10 +14,14 @@ const ONCE_ATTEMPTS = 3;
 /** Intakes that may have killed a worker are read one at a time in a process, so that the blame falls on the right one. */
 let suspects: Promise<unknown> = Promise.resolve();
 
+async function retryLater(claim: Claim, cause: string): Promise<JobEnd> {
+  const how: Release = { parked: true, delayMs: RETRY_MS };
+  return (await claim.release(how)) ? { state: 'behind' } : { state: 'delayed', waitMs: RETRY_MS, cause };
+}
+
 /** Runs a route's split jobs. */
 export class RouteSplitter {
   private readonly mailboxes: Mailboxes;
-  private readonly running = new Set<Promise<void>>();
   /** For `run --once`: failed attempts by intake and position. Reading counts as activity, so it has to end. */
   private readonly failures = new Map<string, number>();
 
@@ -26,28 +31,26 @@ export class RouteSplitter {
     private readonly runtime: Runtime,
   ) {
     this.mailboxes = new Mailboxes(store);
-    store.pulse.work({ queue: 'split', cap: store.route.concurrency, look: () => this.look() });
+    store.heartbeat.serve({ queue: 'split', concurrency: store.route.concurrency, work: ({ id }) => this.work(id) });
   }
 
-  async stop(): Promise<void> {
-    await Promise.allSettled(this.running);
-    await this.mailboxes.close();
+  stop(): Promise<void> {
+    return this.mailboxes.close();
   }
 
-  private async look(): Promise<void> {
-    const job = claimIntake(this.store, this.runtime.stopping).then((claim) => claim && this.split(claim));
-    this.running.add(job);
-    await job.finally(() => this.running.delete(job));
+  private async work(intake: string): Promise<JobEnd> {
+    const claim = await claimIntake(this.store, intake);
+    return typeof claim === 'string' ? { state: claim } : this.split(claim);
   }
 
-  private async split(claim: Claim): Promise<void> {
+  private async split(claim: Claim): Promise<JobEnd> {
     const { store, rules, runtime } = this;
     const { intake } = claim.view;
     const subject = `source ${intake.source}`;
     const place = JSON.stringify([claim.view.id, intake.position.message, intake.position.n]);
     const failures = this.failures.get(place) ?? 0;
     try {
-      if (failures >= ONCE_ATTEMPTS) return await claim.release({ parked: true, delayMs: RETRY_MS });
+      if (failures >= ONCE_ATTEMPTS) return await retryLater(claim, 'this run has given up on it');
       const isMailed = intake.kind === 'files';
       const arrivals = isMailed
         ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox)
@@ -57,16 +60,16 @@ export class RouteSplitter {
       else await run.split();
       if (isMailed) store.jobs.announce('chores');
       store.problems.clear(subject, 'reading', intake.released);
+      return { state: 'done', result: { bulks: claim.ordinal } };
     } catch (error) {
-      if (error instanceof FencedError) return;
-      if (error instanceof HandBack) return await claim.release(error.how);
+      if (error instanceof FencedError) return { state: 'waiting' };
+      if (error instanceof HandBack)
+        return (await claim.release(error.how)) ? { state: 'behind' } : { state: 'waiting', first: true };
       if (!(error instanceof FileChangedError)) {
         store.problems.report(subject, 'reading', error);
         if (runtime.once) this.failures.set(place, failures + 1);
       }
-      await claim.release({ parked: true, delayMs: RETRY_MS });
-    } finally {
-      claim.end();
+      return retryLater(claim, errorText(error));
     }
   }
 }

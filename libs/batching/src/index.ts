@@ -9,6 +9,7 @@ export * from './dead-letter';
 export * from './dead-places';
 export * from './duplicates';
 export type * from './entry';
+export * from './groups';
 export * from './item-maker';
 export * from './layout';
 export * from './manifest';

@@ -6,6 +6,8 @@ export class Activity {
   readonly leftBehind: string[] = [];
   /** The destinations that this run has given up on, as `<route>.<destination>`. */
   readonly givenUp = new Set<string>();
+  /** The routes in which this run has given up on single batches, and put them off. */
+  readonly postponed = new Set<string>();
   private calls = 0;
   private latestMs = Date.now();
 

@@ -85,9 +85,9 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
   return { app, url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}` };
 }
 
-async function reportRemoved({ config, store, log }: Runtime): Promise<void> {
+async function reportRemoved({ store, log }: Runtime): Promise<void> {
   const text = 'is not in the configuration. Its work waits until it is put back, named in `replaces`, or discarded';
-  for (const status of await store.removedRoutes(config.routes))
+  for (const status of await store.removedRoutes())
     log.warn({ route: status.name, left: workLeft(status) }, `This route ${text}`);
   for (const { name: route, destinations } of await Promise.all(store.routes.map((one) => one.status()))) {
     for (const [destination, { removed, pending, held }] of Object.entries(destinations))
@@ -124,7 +124,7 @@ export async function launch({ config, routes, services, dataDir, address, log }
 
   async function drain(): Promise<void> {
     await runtime.close();
-    await Promise.all(runtime.store.routes.map(({ pulse }) => pulse.drain()));
+    await Promise.all(runtime.store.routes.map(({ heartbeat }) => heartbeat.stop()));
     await served.app.close();
   }
 
@@ -136,7 +136,6 @@ export async function launch({ config, routes, services, dataDir, address, log }
 
   async function stop(): Promise<void> {
     await finish();
-    for (const { pulse } of runtime.store.routes) pulse.stop();
     await letGo();
   }
 

@@ -27,8 +27,13 @@ export class RuntimeModule {
     const useFactory = (...queues: Queue[]) => {
       // The store's own connection reports an outage, once.
       const byName = new Map(queues.map((queue) => [queue.name, queue.on('error', () => undefined)]));
-      const queueNamed = (name: string) => byName.get(name) as Queue;
-      return new Runtime(config, new Store(routes, { connection, prefix, spill, queueNamed, log }), log, once);
+      const queueNamed = (name: string) => byName.get(name);
+      return new Runtime(
+        config,
+        new Store(routes, config.routes, { connection, prefix, spill, queueNamed, log }),
+        log,
+        once,
+      );
     };
     return {
       module: RuntimeModule,

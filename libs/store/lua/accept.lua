@@ -5,7 +5,7 @@
 --        names?  [{ at, name }] for the messages that are uploaded files
 --        reply?  { secret, each, wait?: { timeoutMs, most, pace, perCall } }
 -- Attachment: the messages, as one frame.
--- Output: { intake, first, jobs } if stored; else { known: [{ at, id, digest }] } or { room }.
+-- Output: { intake, first } if stored; else { known: [{ at, id, digest }] } or { room }.
 
 -- @include intakes
 -- @include limits
@@ -33,10 +33,10 @@ if #known > 0 then return { known = known } end
 local function nextDeliveryMs()
   local soonest
   for _, pace in ipairs(input.paces) do
-    local destination, _, atMs = read('destination:' .. pace.destination), earliest('ready:' .. pace.destination)
-    if destination and destination.slots > 0 then return now end
+    if sending(pace.destination) > 0 then return now end
+    local atMs = nextStartMs(queueOf(pace.destination))
     if atMs then
-      atMs = math.max(atMs, select(2, callRoom(pace, destination)) or 0)
+      atMs = math.max(atMs, now, select(2, callRoom(pace, read('destination:' .. pace.destination))) or 0)
       soonest = math.min(soonest or atMs, atMs)
     end
   end
@@ -51,7 +51,7 @@ local function waitingRoom(wait)
     local sinceMs = now + wait.timeoutMs % rate.periodMs - rate.periodMs
     local calls = (math.floor(wait.timeoutMs / rate.periodMs) + 1) * rate.count
       - call('ZCOUNT', 'calls:' .. wait.pace.destination, sinceMs, '+inf')
-    local underWay = (read('destination:' .. wait.pace.destination) or none).slots or 0
+    local underWay = sending(wait.pace.destination)
     local chances = calls * wait.perCall - math.max(0, waiting - underWay * wait.perCall)
     if chances < room then
       local _, oldestMs = earliest('calls:' .. wait.pace.destination)
@@ -73,15 +73,16 @@ end
 
 local id = route.openIntake
 local intake = id and edit('intake:' .. id)
-local reply = { jobs = 0 }
+local reply = {}
 if not intake or intake.receivedMs + OPEN_MS < now then
   id, intake = newIntake({ kind = 'http', line = 'http', source = input.source, requests = input.reply and true })
   -- Under steady traffic an intake stays open for a moment, so that a job carries many messages. After a lull it does not.
-  local closesMs = counter('lastClosesMs') + input.lingerMs < now and now or now + input.lingerMs
-  offerToSplitters(id, intake, closesMs)
+  intake.closesMs = counter('lastClosesMs') + input.lingerMs < now and now or now + input.lingerMs
+  offerToSplitters(id, intake)
   setOnRoute('openIntake', id)
-  setOnRoute('lastClosesMs', closesMs)
-  reply.jobs = missingSplitJobs()
+  setOnRoute('lastClosesMs', intake.closesMs)
+else
+  call('SADD', 'grown', id)
 end
 reply.intake, reply.first = id, intake.count
 call('RPUSH', 'frames:' .. id, ARGV[2])

@@ -1,20 +1,21 @@
 -- Applies a plan that was made from `look`, unless another was applied since. It touches no payload, and its cost does
 -- not depend on the size of the batches.
 --
--- Input: version, stamp, destinations (their names),
+-- Input: version, stamp,
 --        open     [{ slot, batch, openedMs, checkMs?, message?, isNew }]
 --        closed   [{ slot, message? }]
 --        pages    [{ id, ranges }]
---        sealed   [draft], in order; voided: [{ id, destination, head }], whose every item was cancelled
---        counts   { destination: { open, cancelled } }: changes, where `open` is items in open batches
+--        sealed   [draft], of batches and groups in order, each with its `seq` counted from the destination's next;
+--                 voided: [{ id, destination, head }], whose every item was cancelled
+--        counts   { destination: { open, cancelled, seqs } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
 --        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, partly,
 --                   index, suffix }, where `seen` are new `dedupe` keys and `partly` is [{ key, lacking?, reached? }]
 -- Attachment: the bulk's trace.
--- Output: { stale }, or { jobs: { destination: count }, more, nextDeadlineMs?, now }
+-- Output: { stale }, or { more, nextDeadlineMs?, now }
 
--- @include batches
 -- @include dead-letters
+-- @include groups
 -- @include intakes
 -- @include requests
 
@@ -29,7 +30,10 @@ end
 if input.bulk and not isNext(input.bulk) then return { stale = true } end
 setOnRoute('version', input.stamp)
 
-for id, text in pairs(input.layouts) do call('HSETNX', 'layouts', id, text) end
+for id, text in pairs(input.layouts) do
+  call('HSETNX', 'layouts', id, text)
+  setListed('layouts-used', id, true)
+end
 for _, page in ipairs(input.pages) do call('RPUSH', 'pages:' .. page.id, page.ranges) end
 
 local closed = {}
@@ -55,16 +59,20 @@ callOnAll('HSET', 'open', open)
 callOnAll('ZADD', 'deadlines', deadlines)
 callOnAll('ZADD', 'opened', opened)
 
+local firstSeqs = {}
 for name, counts in pairs(input.counts) do
+  firstSeqs[name] = takeSeq(name, counts.seqs)
   local destination = editDestination(name)
   destination.pending = destination.pending + counts.open
   destination.cancelled = destination.cancelled + counts.cancelled
 end
-for _, draft in ipairs(input.sealed) do addBatch(draft) end
+for _, draft in ipairs(input.sealed) do
+  draft.seq = firstSeqs[draft.destination] + draft.seq
+  if draft.ids then addGroup(draft) else addBatch(draft) end
+end
 for _, void in ipairs(input.voided) do
-  write('batch:' .. void.id,
-    { destination = void.destination, head = void.head, state = 'cancelled', count = 0, done = 0, finishedMs = now })
-  call('ZADD', 'past:batches', now, void.id)
+  listBatch('past:batches', void.id, write('batch:' .. void.id,
+    { destination = void.destination, head = void.head, state = 'cancelled', count = 0, done = 0, finishedMs = now }))
 end
 
 local bulk = input.bulk
@@ -77,6 +85,7 @@ if bulk then
   add('unassignedBulks', -1)
   for _, name in ipairs({ 'items', 'dropped', 'duplicates' }) do add(name, bulk[name]) end
   erase('staged:' .. bulk.id)
+  setJob('assign', bulk.id, nil)
   call('UNLINK', 'manifest:' .. bulk.id)
   call('SET', 'trace:' .. bulk.id, ARGV[2])
   if not bulk.blob then call('ZADD', 'past:bulks', now, bulk.id) end
@@ -101,11 +110,6 @@ for blob, count in pairs(input.releases) do releaseBlob(blob, count) end
 for _, news in ipairs(input.requests) do updateRequest(news) end
 publishAnswers()
 
-local jobs = {}
-for _, name in ipairs(#input.sealed > 0 and not route.paused and input.destinations or none) do
-  -- One job sets a worker to all that is ready, or to a timer. If batches are left waiting, the pulse adds theirs.
-  jobs[name] = missingJobs('deliver.' .. name, call('EXISTS', 'ready:' .. name))
-end
 local _, nextDeadlineMs = earliest('deadlines')
 local flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0
-return { jobs = jobs, more = flushing or call('EXISTS', 'assignable') == 1, nextDeadlineMs = nextDeadlineMs, now = now }
+return { more = flushing or nil, nextDeadlineMs = nextDeadlineMs, now = now }

@@ -1,38 +1,44 @@
--- Gives a splitter the intake that has waited longest, heads of lines first.
+-- Gives an intake to the splitter that has its job. An earlier claim that is still there is that of a worker which died.
 --
--- Input: token, concurrency, shared (the route has several mailboxes), limits
--- Output: { id, mark, intake, pressure } with its frames or entries attached; or { waitMs? } if there is none to give yet.
+-- Input: job (the intake), token, concurrency, shared (the route has several mailboxes), limits
+-- Output: { mark, intake, pressure } with its frames or entries attached; or { done }, { behind }, or { waitMs } while it
+--         is open for more messages.
 
--- @include leases
 -- @include pressure
 
-local lease = read('lease:' .. input.token)
-local id = lease and lease.intake
-if not id then
-  if counter('splitting') >= input.concurrency then return { waitMs = LONGEST_LINGER_MS }, {} end
-  local soonestMs = math.huge
-  for _, key in ipairs({ 'unsplit:heads', 'unsplit:rest' }) do
-    local first, atMs = earliest(key)
-    if first and atMs <= now then
-      -- The last worker is kept for heads of lines, so that a mailbox that hangs cannot hold them all.
-      local isLast = counter('splitting') > 0 and counter('splitting') + 1 == input.concurrency
-      if input.shared and isLast and key == 'unsplit:rest' then return { waitMs = LONGEST_LINGER_MS }, {} end
-      call('ZREM', key, first)
-      id = first
-      break
-    end
-    soonestMs = math.min(soonestMs, atMs or math.huge)
+local id = input.job
+local intake = scoreOfJob('split', id) and edit('intake:' .. id)
+if not intake then return { done = true }, {} end
+
+-- One line does not use up the workers: the last is kept for heads of lines, so that a mailbox that hangs cannot hold
+-- them all, and callers do not wait for a flood of files.
+local function givesWay()
+  if isHead(id, intake) then return false end
+  if input.shared and countJobs('split', CLAIMED) + 1 >= input.concurrency then return true end
+  local posted = intake.line ~= 'http' and call('LINDEX', 'line:http', 0)
+  return posted and read('intake:' .. posted).state == 'waiting'
+end
+
+if intake.token ~= input.token then
+  if route.openIntake == id and (intake.closesMs or 0) > now then return { waitMs = intake.closesMs - now }, {} end
+  if intake.token then
+    intake.crashes, intake.tries = intake.crashes + 1, intake.tries + (intake.trying and 1 or 0)
+    endClaim(id, intake)
+    offerToSplitters(id, intake)
   end
-  if not id then return { waitMs = soonestMs <= now + LONGEST_LINGER_MS and soonestMs - now or nil }, {} end
+  if route.splitters ~= input.concurrency then setOnRoute('splitters', input.concurrency) end
+  if givesWay() or pressureOn(id, intake, input.limits).next == 'park' then
+    offerToSplitters(id, intake, BEHIND)
+    return { behind = true }, {}
+  end
 
   if route.openIntake == id then setOnRoute('openIntake', nil) end
-  edit('intake:' .. id).state = 'splitting'
-  startLease(input.token, { intake = id })
+  intake.state, intake.token = 'splitting', input.token
+  setJob('split', id, CLAIMED)
 end
 
 -- Blobs carry this in their names, so that two stores which share a spill can tell theirs apart.
 if not route.mark then setOnRoute('mark', string.sub(stampAfter(), 6)) end
 
-local intake = read('intake:' .. id)
-return { id = id, mark = route.mark, intake = intake, pressure = pressureOn(id, intake, input.limits) },
+return { mark = route.mark, intake = intake, pressure = pressureOn(id, intake, input.limits) },
   intake.kind == 'http' and call('LRANGE', 'frames:' .. id, 0, -1) or { call('GET', 'entries:' .. id) }

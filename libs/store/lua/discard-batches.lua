@@ -1,7 +1,8 @@
--- Ends batches of a destination that is no longer configured, without delivering them.
+-- Ends batches and groups of a destination that is no longer configured, without delivering them.
 --
--- Input: token, destination, batches: [{ id, releases, paged, parcels, requests: [news] }]
--- Output: { served } if a worker holds batches of that destination; else { items }
+-- Input: token, destination, batches: [{ id, left, releases, paged, parcels, chains, requests: [news] }]
+--        `left` is how many of its items had no outcome when the caller read it, and `chains` are those of a group's keys.
+-- Output: { served } if a process still works on that destination; else { items }
 
 -- @include batches
 -- @include journal
@@ -10,14 +11,14 @@
 
 return once(function()
   local destination, items = editDestination(input.destination), 0
-  if destination.slots > 0 then return { served = true } end
+  if call('EXISTS', 'workers:' .. queueOf(input.destination)) == 1 then return { served = true } end
   for _, given in ipairs(input.batches) do
     local batch = read('batch:' .. given.id) or none
-    if batch.state == 'pending' or batch.state == 'held' then
-      items = items + batch.count - batch.done
+    if (batch.state == 'pending' or batch.state == 'held') and batch.count - batch.done == given.left then
+      items = items + given.left
       addAction(edit('batch:' .. given.id), { event = 'discarded' })
-      call('ZREM', 'ready:' .. input.destination, given.id)
-      if batch.skip then call('LREM', 'skips:' .. input.destination, 0, given.id) end
+      call('SREM', 'skipped', given.id)
+      for _, chain in ipairs((batch.first or batch.blocked) and given.chains or none) do leaveOrder(given.id, batch, chain) end
       clearJournal(given.parcels)
       for _, news in ipairs(given.requests) do updateRequest(news) end
       finishBatch(given.id, batch, 'discarded', given.releases, given.paged)

@@ -1,12 +1,12 @@
 -- Replaces the records of parcels, for the worker that holds their batch. An entry without `staged` leaves none.
 --
--- Input: token, batch, entries: [{ parcel, staged?, witness? }]
+-- Input: token, batch (or the group that it is in), entries: [{ parcel, staged?, witness? }]
 -- Output: { fenced? }
 
 -- @include journal
 
-local lease = read('lease:' .. input.token)
-if not lease or not lease.held[input.batch] then return { fenced = true } end
+local claim = (read('batch:' .. input.batch) or none).claim
+if not claim or claim.token ~= input.token then return { fenced = true } end
 
 local parcels, fields, counts = {}, {}, {}
 for at, entry in ipairs(input.entries) do

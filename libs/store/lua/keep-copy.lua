@@ -19,4 +19,4 @@ local id, own = newIntake({ kind = 'files', line = input.line, source = input.so
 addMessages(own, 1, 0)
 add('messages', 1)
 call('SET', 'entries:' .. id, '[' .. input.entry .. ']')
-offerToSplitters(id, own, now)
+offerToSplitters(id, own)

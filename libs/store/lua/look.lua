@@ -1,9 +1,11 @@
 -- Reads all that the repository needs for one plan: the next bulk in order, the open batches that it or the clock may
 -- change, and which of its items were seen before. `assign` applies the plan if the route's `version` is still the same.
 --
--- Input: reply? (the pace of the reply destination), slots? (further open batches to read)
+-- Input: job? (a bulk: without one that may be assigned, none is read), destinations, reply? (the pace of the reply
+--        destination), slots? (further open batches to read)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
---           noRoomForMs?, nextDeadlineMs?, now }. Attachments: the manifest or '', then the open batches.
+--           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, now }.
+--         Attachments: the manifest or '', then the open batches.
 
 -- @include intakes
 -- @include pacing
@@ -23,7 +25,10 @@ local function lines(text)
   return list
 end
 
-local line = earliest('assignable')
+reply.score, reply.due = input.job and scoreOfJob('assign', input.job), {}
+for _, name in ipairs(input.destinations) do reply.due[name] = due(name) end
+
+local line = reply.score == 0 and earliest('assignable')
 if line then
   local intakeId = call('LINDEX', 'line:' .. line, 0)
   local id = bulkId(intakeId, read('intake:' .. intakeId).assigned)
@@ -44,10 +49,10 @@ end
 reply.cancelled = call('SMEMBERS', 'cancelled')
 if input.reply then
   local pace = input.reply
-  local destination = read('destination:' .. pace.destination) or { slots = 0, streak = 0 }
+  local destination = read('destination:' .. pace.destination) or { streak = 0 }
   local calls, untilMs = callRoom(pace, destination)
   if calls <= 0 then reply.noRoomForMs = untilMs and untilMs - now or 1000 end
-  reply.room = math.min(calls, pace.concurrency - destination.slots) - call('ZCOUNT', 'ready:' .. pace.destination, '-inf', now)
+  reply.room = math.min(calls, pace.concurrency - sending(pace.destination)) - due(pace.destination)
 end
 
 local attachments = { manifest }

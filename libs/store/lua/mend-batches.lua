@@ -3,26 +3,15 @@
 -- Input: token, action (retried or skipped), ids, failing? (batches that are being retried count too)
 -- Output: { missed: [id] }, those that are in another state
 
--- @include leases
--- @include operations
-
-local function mendHeld(id, batch)
-  setHeld(id, batch, false)
-  batch.failures, batch.notBeforeMs, batch.skip = nil, nil, input.action == 'skipped' or nil
-  handBackBatch(id, batch)
-end
+-- @include claims
 
 -- One that a worker is sending at this moment is skipped if that attempt fails too.
-local function mendFailing(id, batch)
-  local ready = 'ready:' .. batch.destination
-  if input.action == 'skipped' then
-    batch.skip = true
-    if call('ZREM', ready, id) == 1 or batch.previous then handBackBatch(id, batch) end
-  else
-    local destination = editDestination(batch.destination)
-    destination.probes, destination.probeAtMs, destination.blockedUntilMs, batch.notBeforeMs = nil, now, nil, nil
-    call('ZADD', ready, 'XX', 0, id)
-  end
+local function mendFailing(batch)
+  addAction(batch, { event = input.action })
+  batch.notBeforeMs, batch.skip = nil, input.action == 'skipped' or nil
+  if batch.skip then return end
+  local destination = editDestination(batch.destination)
+  destination.probes, destination.probeAtMs, destination.blockedUntilMs = nil, now, nil
 end
 
 return once(function()
@@ -31,8 +20,9 @@ return once(function()
     local failing = input.failing and isFailing(id)
     if failing or (read('batch:' .. id) or none).state == 'held' then
       local batch = edit('batch:' .. id)
-      addAction(batch, { event = input.action })
-      if failing then mendFailing(id, batch) else mendHeld(id, batch) end
+      if failing then mendFailing(batch) else letGo(id, batch, input.action) end
+      if batch.skip then call('SADD', 'skipped', id) end
+      updateJob(id, batch, true)
     else
       table.insert(missed, id)
     end

@@ -1,11 +1,11 @@
 -- Discards dead letters, gives one its original content back, or retries them as one intake, which takes over their
 -- references to their blobs.
 --
--- Input: token, action (retried, corrected, restored or discarded),
+-- Input: token, action (retried, corrected, restored or discarded), label (for the job),
 --        letters [{ id, order, details?, upload?, draft? }]: a correction has `details` and `upload`, and `draft` is a
 --        restored letter. One whose `order` has changed was mended by someone else and has died again, and is left alone.
 -- Attachment: a correction's content, unless it is in the spill.
--- Output: { missed: [id], jobs }
+-- Output: { missed: [id] }
 
 -- @include dead-letters
 -- @include intakes
@@ -27,7 +27,7 @@ return once(function()
         addBlob(given.upload)
         if letter.blob then releaseBlob(letter.blob, 1) end
       end
-      if not intake then intakeId, intake = newIntake({ kind = 'retry', line = 'retry', source = 'retry' }) end
+      if not intake then intakeId, intake = newIntake({ kind = 'retry', line = 'retry', source = 'retry', label = input.label }) end
       mendDeadLetter(given.id, letter, { action = input.action, intake = intakeId, message = #entries })
       local only = letter.destinations and ',"destinations":' .. cjson.encode(letter.destinations) or ''
       table.insert(entries, '{"id":' .. cjson.encode(given.id) .. ',"details":' .. (given.details or letter.details) .. only .. '}')
@@ -36,7 +36,7 @@ return once(function()
   if intake then
     call('SET', 'entries:' .. intakeId, '[' .. table.concat(entries, ',') .. ']')
     addMessages(intake, #entries, 0)
-    offerToSplitters(intakeId, intake, now)
+    offerToSplitters(intakeId, intake)
   end
-  return { missed = missed, jobs = missingSplitJobs() }
+  return { missed = missed }
 end)

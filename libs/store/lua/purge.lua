@@ -3,11 +3,13 @@
 -- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
 -- Output: { more, version?, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
 
--- @include batches
+-- @include groups
 -- @include intakes
 -- @include limits
 
 local MOST, MOST_PAGES, INDEX_KEY_LENGTH = 200, 40, 12
+-- An open batch is listed under its plan's time, which can be a little ahead of the clock.
+local LAYOUT_GRACE_MS = 1000
 local more = false
 
 local function purge(key, untilMs, most, forget)
@@ -37,8 +39,12 @@ local function forgetBulk(id)
 end
 
 local function forgetBatch(id)
-  call('UNLINK', 'batch:' .. id)
-  call('UNLINK', 'pages:' .. id)
+  if string.sub(id, -1) == 'g' then
+    local group = read('batch:' .. id)
+    if group.state == 'pending' then return end
+    for _, member in ipairs(forgetMembers(id, group)) do notePurged(member) end
+  end
+  call('UNLINK', 'batch:' .. id, prefix .. 'pages:' .. id)
   notePurged(id)
 end
 
@@ -70,7 +76,7 @@ end
 -- Each kind goes only as far as all can in this round, so that what is forgotten early is the oldest of any kind.
 local kinds = {
   { key = 'past:bulks', most = call('EXISTS', 'index') == 1 and 2 or MOST, forget = forgetBulk },
-  { key = 'past:batches', most = 5 * MOST, forget = forgetBatch },
+  { key = 'past:batches', most = call('EXISTS', 'grouped') == 1 and MOST / 2 or 5 * MOST, forget = forgetBatch },
   { key = 'past:mended', most = MOST, forget = function(id) call('UNLINK', 'mended:' .. id) end },
 }
 local earlyMs = input.tracesUntilMs or 0
@@ -81,6 +87,13 @@ end
 for _, kind in ipairs(kinds) do purge(kind.key, math.max(now - input.traceMs, earlyMs), kind.most, kind.forget) end
 local someLack = call('EXISTS', 'lacking') == 1
 purge('seen', now, 25 * MOST, function(key) if someLack then call('HDEL', 'lacking', key) end end)
+
+-- Whenever a batch is listed, its layout counts as used. So none needs a layout that was last used before the oldest.
+local oldestBatchMs = call('EXISTS', 'releasing') == 1 and 0 or now
+for _, key in ipairs({ 'opened', 'pending', 'held', 'past:batches' }) do
+  oldestBatchMs = math.min(oldestBatchMs, select(2, earliest(key)) or now)
+end
+purge('layouts-used', oldestBatchMs - LAYOUT_GRACE_MS, MOST, function(id) call('HDEL', 'layouts', id) end)
 
 local oldestTraceMs
 for _, kind in ipairs(kinds) do

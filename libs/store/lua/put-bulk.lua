@@ -2,18 +2,18 @@
 --   discard  drops the bulks since the last commit
 --   bulk     { ordinal, items, bytes, start, blobs, slots, dedupe, continued?, unreadable }, with its manifest attached
 --            first: stores it, invisibly
---   commit   a position: makes every stored bulk assignable. At the end of the intake it also ends the lease.
+--   commit   a position: makes every stored bulk assignable. At the end of the intake it also ends the claim.
 --   trying   says that the message at the position is the only one that this process is reading
 --
--- Input: token, call, limits, releases? (the blobs that the intake read from), and the above
--- Output: { fenced }, or { jobs, crowded, next }
+-- Input: job (the intake), token, call, limits, releases? (the blobs that the intake read from), and the above
+-- Output: { fenced }, or { crowded, next }
 
--- @include leases
 -- @include pressure
 
-local lease = read('lease:' .. input.token)
-if not lease then return { fenced = true } end
-local repeated = input.call == lease.call
+local id = input.job
+local intake = edit('intake:' .. id)
+if not intake or intake.token ~= input.token then return { fenced = true } end
+local repeated = input.call == intake.call
 
 -- A failover may have lost an earlier call, and with it a bulk, or the last pieces of an upload.
 local function followsLoss()
@@ -21,15 +21,15 @@ local function followsLoss()
     local inPieces = not upload.attachment and not upload.spilled
     if inPieces and call('STRLEN', 'payload:' .. upload.id) ~= upload.bytes then return true end
   end
-  return input.call > (lease.call or 0) + 1
+  return input.call > (intake.call or 0) + 1
 end
 if followsLoss() then
-  endLease(input.token, none)
+  endClaim(id, intake)
+  offerToSplitters(id, intake)
   return { fenced = true }
 end
-edit('lease:' .. input.token).call = input.call
-local id, bulk = lease.intake, not repeated and input.bulk
-local intake = edit('intake:' .. id)
+intake.call = input.call
+local bulk = not repeated and input.bulk
 
 if input.discard and not repeated then discardStaged(id, intake) end
 
@@ -42,7 +42,9 @@ if bulk then
   end
   -- What cannot leave the store: with a spill, only the manifest.
   intake.stagedBytes = intake.stagedBytes + #ARGV[2] + #bulk.dedupe
-  write('staged:' .. bulkId(id, bulk.ordinal), { items = bulk.items, bytes = bulk.bytes, blobs = blobs, splitMs = now })
+  write('staged:' .. bulkId(id, bulk.ordinal), {
+    items = bulk.items, bytes = bulk.bytes, source = intake.source, blobs = blobs, splitMs = now,
+  })
   call('HSET', 'manifest:' .. bulkId(id, bulk.ordinal),
     'manifest', ARGV[2], 'slots', bulk.slots, 'dedupe', bulk.dedupe, 'continued', bulk.continued or '')
   call('RPUSH', 'starts:' .. id, bulk.start)
@@ -61,7 +63,9 @@ if input.commit and intake.committed < intake.staged then
     add('unassignedBytes', staged.bytes)
     add('unassignedBulks', 1)
   end
+  local firstOrdinal = intake.committed
   intake.committed, intake.position, intake.stagedBytes, intake.tries = intake.staged, input.commit, 0, 0
+  offerToRepository(id, intake, firstOrdinal)
 
   if intake.position.message == intake.count then
     intake.state, intake.splitMs = 'split', now
@@ -70,12 +74,11 @@ if input.commit and intake.committed < intake.staged then
     call('UNLINK', 'frames:' .. id)
     for blob, count in pairs(input.releases or none) do releaseBlob(blob, count) end
     if intake.chore then call('SADD', 'chores', id) end
-    closeLease(input.token, lease)
+    intake.token, intake.call, intake.label = nil, nil, nil
+    setJob('split', id, nil)
   end
   advance(intake.line)
 end
 if input.trying then intake.trying = true end
 
-local reply = pressureOn(id, intake, input.limits)
-reply.jobs = missingAssignJobs()
-return reply
+return pressureOn(id, intake, input.limits)

@@ -2,7 +2,8 @@
 -- is among the few that `opened` lists for that millisecond.
 --
 -- Input: ids
--- Output: { now, dueMs: { id: when a waiting batch may be tried } }. Attachments: for each id, its record or ''.
+-- Output: { groups: { id: the group whose record stands for it } }. Attachments: for each id, that record or ''. Of a group
+--         that has been given already, ''.
 
 local openAt = {}
 
@@ -17,11 +18,13 @@ local function findOpen(id)
   return openAt[atMs][id]
 end
 
-local texts, dueMs = {}, {}
+local texts, groups, given = {}, {}, {}
 for at, id in ipairs(input.ids) do
-  texts[at] = call('GET', 'batch:' .. id) or findOpen(id) or ''
-  if call('ZSCORE', 'pending', id) then
-    dueMs[id] = tonumber(call('ZSCORE', 'ready:' .. cjson.decode(texts[at]).destination, id))
+  texts[at] = call('GET', 'batch:' .. id)
+  local group = not texts[at] and call('HGET', 'grouped', id)
+  if group then
+    texts[at], groups[id], given[group] = not given[group] and call('GET', 'batch:' .. group) or '', group, true
   end
+  texts[at] = texts[at] or findOpen(id) or ''
 end
-return { now = now, dueMs = dueMs }, texts
+return { groups = groups }, texts

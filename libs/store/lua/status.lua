@@ -1,15 +1,15 @@
 -- Reads a route's figures at one instant.
 --
 -- Output: { route, dead, openBatches, heldBatches, oldestMs?, problems: [subject, text, ...], parked: [source, count, ...], now,
---           destinations: { name: { ..., due, outage, nextMs? } } }
+--           destinations: { name: { ..., sending, due, outage, nextMs? } } }
 -- @include pacing
 
 local destinations = {}
 for _, name in ipairs(call('SMEMBERS', 'destinations')) do
   destinations[name] = read('destination:' .. name)
-  destinations[name].due = call('ZCOUNT', 'ready:' .. name, '-inf', now) + call('LLEN', 'skips:' .. name)
+  destinations[name].sending, destinations[name].due = sending(name), due(name)
   destinations[name].outage = inOutage(destinations[name])
-  destinations[name].nextMs = select(2, earliest('ready:' .. name))
+  destinations[name].nextMs = nextStartMs(queueOf(name))
 end
 
 local _, undeliveredMs = earliest('undelivered')

@@ -84,10 +84,9 @@ export class Acceptor {
       reply: this.reply,
     };
     const attach = [encodeFrame(messages, bytes)];
-    type Reply = Exclude<Acceptance, { idOf: unknown }> | { intake: string; first: number; jobs: number };
+    type Reply = Exclude<Acceptance, { idOf: unknown }> | { intake: string; first: number };
     const reply = await this.store.space.run<Reply>('accept', input, { attach, durable: true, signal });
     if (!('intake' in reply)) return reply;
-    this.store.jobs.add('split', reply.jobs);
     return { idOf: (at) => messageId(this.store.route.name, reply.intake, reply.first + (firsts[at] as number)) };
   }
 }

@@ -1,8 +1,10 @@
 import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
-import { batchDraft, eventText } from './drafts';
+import { draftsOfSealed } from './groups';
+import { BEHIND } from './jobs';
 import { paceOf, replyDestination } from './limits';
+import { deliveryQueue } from './queues';
 import { RequestUpdates } from './requests';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
@@ -17,7 +19,10 @@ interface Look {
   stamp: string;
   now: number;
   flushMs?: number;
-  bulk?: { line: string; splitMs: number };
+  bulk?: { id: string; line: string; splitMs: number };
+  score?: number;
+  /** By destination, the jobs that wait for a worker. */
+  due: Record<string, number>;
   /** By `dedupe` key, the destinations that lack its item, with commas between them. */
   seen?: Record<string, string>;
   cancelled: string[];
@@ -27,8 +32,12 @@ interface Look {
 }
 
 export interface Pass {
-  /** There is more to assign or seal at once. */
+  /** There is more to seal at once. */
   more: boolean;
+  /** What has become of the bulk that was asked for. While it is `waiting`, another pass is needed, after `waitMs` if it is `blocked`. */
+  bulk: 'assigned' | 'waiting' | 'blocked' | 'behind';
+  /** The batches that it joined. */
+  batches?: string[];
   /** How long until the next deadline of an open batch. */
   waitMs?: number;
   dead?: DeadLetter[];
@@ -47,9 +56,15 @@ function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: 
 }
 
 /** How the open batches differ from what was read, for `lua/assign.lua`. */
-function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number, recheckMs: number) {
-  const counts = Object.create(null) as Record<string, { open: number; cancelled: number }>;
-  const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0 });
+function changesOf(
+  batcher: Batcher,
+  before: Map<string, Before>,
+  nowMs: number,
+  recheckMs: number,
+  seqs: Map<string, number>,
+) {
+  const counts = Object.create(null) as Record<string, { open: number; cancelled: number; seqs: number }>;
+  const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0, seqs: 0 });
   const closed = [];
   for (const [slot, { batch, count }] of before) {
     countsOf(batch.destination).open -= count;
@@ -69,26 +84,33 @@ function changesOf(batcher: Batcher, before: Map<string, Before>, nowMs: number,
     open.push({ slot, batch: text, openedMs, checkMs, message, isNew });
   }
   for (const { destination } of batcher.cancelled) countsOf(destination).cancelled++;
+  for (const [destination, count] of seqs) countsOf(destination).seqs = count;
   return { open, closed, counts };
 }
 
 /**
- * Assigns the route's next bulk, if there is one, and seals the batches that are due. The plan is made here and applied
- * in one step, unless another was applied meanwhile; so any number of processes may call this at once. The open
- * batches in the slots of `seal` are due now.
+ * Seals the batches that are due, and those in the slots of `seal`. While the bulk of a `job` waits, it also assigns the
+ * route's next bulk: the lines take turns, so that may be another. The plan is made here and applied in one step, unless
+ * another was applied meanwhile, so any number of processes may call this at once.
  */
-export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pass> {
-  const { space, route } = store;
+export async function assignNext(
+  store: RouteStore,
+  { job, seal }: { job?: string; seal?: string[] } = {},
+): Promise<Pass> {
+  const { space, route, destinations, jobs } = store;
   const reply = replyDestination(route);
-  const [look, [manifestText, ...openTexts]] = await space.runForAttachments<Look>('look', {
-    reply: reply && paceOf(reply),
-    slots: seal,
-  });
-  if (!look.bulk && openTexts.length === 0) return { more: false, waitMs: untilDeadline(look) };
+  const names = destinations.map(({ name }) => name);
+  const [[look, [manifestText, ...openTexts]], isPaused] = await Promise.all([
+    space.runForAttachments<Look>('look', { job, destinations: names, reply: reply && paceOf(reply), slots: seal }),
+    reply && jobs.queue(deliveryQueue(reply.name)).isPaused(),
+  ]);
+  const bulk = look.score === undefined ? 'assigned' : look.score === BEHIND ? 'behind' : 'waiting';
+  if (!look.bulk && openTexts.length === 0) return { more: false, bulk, waitMs: untilDeadline(look) };
+  if (isPaused) Object.assign(look, { room: 0, noRoomForMs: LATEST_RECHECK_MS });
 
   const manifest = manifestText ? (JSON.parse(manifestText) as Manifest) : undefined;
   const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? [], look.now);
-  if (!elsewhere) return { more: false, waitMs: LATEST_RECHECK_MS };
+  if (!elsewhere) return { more: false, bulk: 'blocked', waitMs: LATEST_RECHECK_MS };
 
   const before = new Map<string, Before>();
   for (const text of openTexts) {
@@ -126,16 +148,18 @@ export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pa
   }
 
   const layouts = assignment?.manifest.layouts ?? [];
+  const attach: (Buffer | string)[] = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
+  const freeSlots = (name: string) => {
+    const destination = destinations.find((one) => one.name === name);
+    return destination ? destination.concurrency - (look.due[name] as number) : 0;
+  };
+  const { drafts, seqs } = draftsOfSealed(batcher.sealed, freeSlots, attach);
   const input = {
     version,
     stamp,
-    destinations: store.destinations.map(({ name }) => name),
-    ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS)),
+    ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS), seqs),
     pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
-    sealed: batcher.sealed.map(({ head, incomplete, ordered }) => ({
-      ...batchDraft(head, ordered),
-      ...(incomplete && { held: true, event: eventText({ event: 'held', cause: incomplete }) }),
-    })),
+    sealed: drafts,
     voided: batcher.voided.map((batch) => ({
       id: batch.id,
       destination: batch.destination,
@@ -146,14 +170,14 @@ export async function assignNext(store: RouteStore, seal?: string[]): Promise<Pa
     requests: requests.list(),
     bulk: assignment && { ...assignment.describe(nowMs, route), line: look.bulk?.line, splitMs: look.bulk?.splitMs },
   };
-  const attach = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
-  type Applied = { stale: true } | { stale?: undefined; jobs: Record<string, number>; more: boolean; now: number };
+  type Applied = { stale: true } | { stale?: undefined; more?: true; now: number };
   const applied = await space.run<Applied>('assign', input, { attach });
-  if (applied.stale) return { more: true };
-  for (const [destination, count] of Object.entries(applied.jobs)) store.jobs.add(`deliver.${destination}`, count);
-  return {
-    more: applied.more,
+  if (applied.stale) return { more: true, bulk };
+  const pass = {
+    more: applied.more ?? false,
     waitMs: untilDeadline(applied),
     dead: assignment?.check.dead.map(({ letter }) => letter),
   };
+  if (!look.bulk || look.bulk.id !== job) return { ...pass, bulk };
+  return { ...pass, bulk: 'assigned', batches: [...new Set(batcher.placements.map(([, , batch]) => batch))] };
 }

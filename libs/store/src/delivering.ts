@@ -3,11 +3,12 @@ import { blobsOfOriginals, type BatchHead, type DeadLetter } from '#batching';
 import type { Destination } from '#config';
 import type { Journal } from '#connectors';
 import { deadDraft, type BatchDraft } from './drafts';
+import type { Member, MemberOutcome } from './groups';
+import type { JobInHand } from './job-worker';
 import { journalOf } from './journal';
 import { paceOf } from './limits';
 import type { RequestNews } from './requests';
 import type { RouteStore } from './route-store';
-import { listOf } from './scripts';
 
 /** A sealed batch as the store keeps it. `lua/include/batches.lua` describes its life. */
 export interface StoredBatch {
@@ -28,14 +29,29 @@ export interface StoredBatch {
   /** An operator has asked for its items to become dead letters. */
   skip?: true;
   family?: string;
-  /** The batch of its key that it waits behind. */
-  previous?: string;
+  /** Of the items that have no outcome yet. */
+  bytesLeft: number;
+  /** What its latest attempt failed with. */
+  error?: string;
+  /** When it may next be tried. */
+  notBeforeMs?: number;
+  /** Its destination and key, while it has a place in their order. */
+  chain?: string;
+  /** The chains in which it waits behind another. */
+  blocked?: Record<string, true>;
   /** What replaced it. */
   children?: string[];
   /** Each `text` is a `BatchEvent`. */
   events?: { atMs: number; text: string }[];
   /** What operators did. A replay has the new `batch`, and a `place` if it was of one item of a run. */
-  actions?: { atMs: number; event: 'retried' | 'skipped' | 'replayed' | 'discarded'; batch?: string; place?: number }[];
+  actions?: {
+    atMs: number;
+    event: 'retried' | 'skipped' | 'replayed' | 'discarded';
+    batch?: string;
+    place?: number;
+    /** In a group, the batch that it concerns. */
+    member?: number;
+  }[];
   finishedMs?: number;
 }
 
@@ -51,7 +67,7 @@ export interface Claimed {
 /** See `lua/include/settle.lua`. */
 export interface Settlement {
   id: string;
-  step: 'finish' | 'continue' | 'retry' | 'hold' | 'keep';
+  step: 'finish' | 'continue' | 'retry' | 'hold';
   state?: StoredBatch['state'];
   releases?: Record<string, number>;
   paged?: boolean;
@@ -76,85 +92,121 @@ export interface Settlement {
   parcels?: string[];
 }
 
-export interface Wants {
-  /** Calls under a rate that have left, each so long after its claim, and are not answered yet. */
-  departures: { id: string; sentMs: number }[];
-  /** The batches that it still holds, and how many of those it may be sending until the reply comes. */
-  holding: number;
-  busy: number;
-  slots: number;
-  /** Batches for each slot. */
-  ahead: number;
+/** What a turn has done to a group. See `lua/settle-batch.lua`. */
+export interface GroupSettlement {
+  fates: string;
+  delivered?: {
+    items: number;
+    bytes: number;
+    releases: Record<string, number>;
+    parcels: string[];
+    outcomes: MemberOutcome[];
+  };
+  /** The batches that get a record of their own, and what came of those of them that were tried. */
+  leaving: BatchDraft[];
+  settlements: Settlement[];
+  finishedChains: string[];
+  sentMs?: number;
 }
 
-export interface Exchanged {
-  claimed: Claimed[];
-  slots: number;
-  /** There are batches that this worker could not take. */
-  more: boolean;
-  jobs: number;
-  /** How long until a batch may start, if none may now. */
-  waitMs?: number;
-  /** Failed probes in the present outage. */
-  probes?: number;
-  /** Delivery is paused, or the receiver has asked for a rest. */
-  halted?: true;
+/** The worker may send. `lua/include/claims.lua` describes it. */
+export interface Grant extends Omit<Claimed, 'head'> {
+  state: 'send';
+  single?: true;
+  idle?: true;
+  /** With the first grant of a group. */
+  members?: Member[];
 }
 
-/** A delivery worker's lease on batches of one destination. Its exchanges are made one at a time. */
-export class Shift {
+/** What a worker is to do next. `probes` counts those that have failed in the present outage. */
+export type NextStep = { probes?: number; recovered?: true } & (
+  | Grant
+  | { state: 'done' | 'fenced'; stored?: StoredBatch }
+  | { state: 'behind' | 'held' | 'waiting'; stored: StoredBatch }
+  | { state: 'limited' | 'delayed' | 'outage'; stored: StoredBatch; waitMs: number; error?: string }
+);
+
+/** What becomes of a claim after a turn: it is renewed, renewed unless other jobs wait, given up, or kept as it is. */
+export type AfterTurn = 'claim' | 'yield' | 'release' | 'keep';
+
+function settlementInput(
+  { letters, deadContent: content, ...settlement }: Settlement,
+  attach: (Buffer | string)[],
+): object {
+  const blob = content && {
+    id: content.blob,
+    bytes: content.bytes.length,
+    refs: content.letters,
+    holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
+    attachment: attach.push(content.bytes),
+  };
+  return { ...settlement, letters: letters?.map(deadDraft), blobs: blob && [blob] };
+}
+
+/** A delivery worker's hold on one batch or group, turn after turn. Its calls are made one at a time. */
+export class BatchClaim {
+  readonly journal: Journal;
   private readonly token = randomUUID();
   private call = 0;
 
   constructor(
     private readonly store: RouteStore,
     private readonly destination: Destination,
-  ) {}
+    private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
+  ) {
+    this.journal = journalOf(store.space, this.token, job.id);
+  }
 
-  /** Gives nothing if the lease has ended: others have its batches then, and this shift is of no more use. */
-  async exchange(settlements: Settlement[], wants: Wants): Promise<Exchanged | undefined> {
-    const { token, store, destination } = this;
-    const attach: Buffer[] = [];
+  /** With `onlySkip`, it takes nothing but a skipped batch that no other worker has. */
+  begin(onlySkip?: true): Promise<NextStep> {
+    return this.run('claim-batch', { call: ++this.call, onlySkip });
+  }
+
+  settle(settlement: Settlement, after: AfterTurn): Promise<NextStep> {
+    const attach: (Buffer | string)[] = [];
     const input = {
+      call: this.call++,
+      after,
+      sentMs: settlement.sentMs,
+      settlement: settlementInput(settlement, attach),
+    };
+    return this.run('settle-batch', input, attach);
+  }
+
+  settleGroup({ delivered, settlements, sentMs, ...rest }: GroupSettlement, after: AfterTurn): Promise<NextStep> {
+    const attach: (Buffer | string)[] = [];
+    const group = {
+      ...rest,
+      delivered: delivered && { ...delivered, outcomes: attach.push(JSON.stringify(delivered.outcomes)) },
+      settlements: settlements.map((settlement) => settlementInput(settlement, attach)),
+    };
+    return this.run('settle-batch', { call: this.call++, after, sentMs, group }, attach);
+  }
+
+  /** For a call under a rate that has left, so long after its claim, and is not answered yet. */
+  async noteDeparture(sentMs: number): Promise<void> {
+    const { token, call, job } = this;
+    await this.store.space.run('note-departure', { job: job.id, token, call, pace: paceOf(this.destination), sentMs });
+  }
+
+  private async run(script: string, own: object, attach?: (Buffer | string)[]): Promise<NextStep> {
+    const { token, destination, job } = this;
+    const input = {
+      job: job.id,
       token,
-      call: ++this.call,
       pace: paceOf(destination),
       retry: destination.retry,
-      settlements: settlements.map(({ letters, deadContent: content, ...settlement }) => ({
-        ...settlement,
-        letters: letters?.map(deadDraft),
-        blobs: content && [
-          {
-            id: content.blob,
-            bytes: content.bytes.length,
-            refs: content.letters,
-            holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
-            attachment: attach.push(content.bytes),
-          },
-        ],
-      })),
-      ...wants,
+      chance: Math.random(),
+      addedMs: job.timestamp ?? 0,
+      failures: job.attemptsMade ?? 0,
+      ...own,
     };
-    store.pulse.hold(token);
     const askedMs = performance.now();
-    type Reply = Omit<Exchanged, 'claimed'> & { lost?: true; leased: boolean; claims: { cancelled?: true }[] };
-    const [reply, batches] = await store.space.runForAttachments<Reply>('exchange', input, { attach, durable: true });
-    if (!reply.leased) store.pulse.letGo(token);
-    if (reply.lost) return undefined;
-    const claimed = listOf<Reply['claims'][number]>(reply.claims).map(({ cancelled }, at) => {
-      const stored = JSON.parse(batches[at] as string) as StoredBatch;
-      return { head: JSON.parse(stored.head) as BatchHead, stored, cancelled, askedMs };
+    const [reply, [record, members]] = await this.store.space.runForAttachments<object>(script, input, {
+      attach,
+      durable: true,
     });
-    return { ...reply, claimed };
-  }
-
-  journal(batch: string): Journal {
-    return journalOf(this.store.space, this.token, batch);
-  }
-
-  /** Hands back whatever it still holds. */
-  async end(): Promise<void> {
-    this.store.pulse.letGo(this.token);
-    if (this.call > 0) await this.store.space.run('release', { token: this.token });
+    const parsed = (text?: string): unknown => (text ? JSON.parse(text) : undefined);
+    return { ...reply, askedMs, stored: parsed(record), members: parsed(members) } as NextStep;
   }
 }

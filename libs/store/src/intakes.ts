@@ -23,6 +23,10 @@ export interface Intake {
   /** Some of its messages are uploaded files. */
   named?: true;
   count: number;
+  /** Of its messages, where the store holds them. */
+  bytes: number;
+  /** From `intakeLabel`, until it is split. */
+  label?: string;
   receivedMs: number;
   splitMs?: number;
   archivedMs?: number;

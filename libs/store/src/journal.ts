@@ -3,7 +3,7 @@ import type { DestinationRecords, FileNames, FileRecord, Journal, Place, Staging
 import type { RouteStore } from './route-store';
 import type { Space } from './space';
 
-/** The journal, for the worker that holds `batch` under the lease `token`. See `lua/include/journal.lua`. */
+/** The journal, for the worker that holds `batch` under the claim `token`. See `lua/include/journal.lua`. */
 export function journalOf(space: Space, token: string, batch: string): Journal {
   return {
     async load(parcelIds) {

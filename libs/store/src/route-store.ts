@@ -5,6 +5,7 @@ import type { Spill } from '#connectors';
 import { Cache } from './cache';
 import type { Connection } from './connection/connection';
 import type { Log } from './connection/log';
+import { Heartbeat } from './heartbeat';
 import { Jobs } from './jobs';
 import type { Limits } from './limits';
 import { Origins } from './origins';
@@ -12,7 +13,6 @@ import { Payloads } from './payloads';
 import { Places } from './places';
 import { Predecessors } from './predecessors';
 import { Problems } from './problems';
-import { Pulse } from './pulse';
 import { Space } from './space';
 import { readStatus, type RouteStatus } from './status';
 
@@ -21,7 +21,7 @@ export interface StoreParts {
   connection: Connection;
   prefix: string;
   spill?: Spill;
-  queueNamed: (name: string) => Queue;
+  queueNamed: (name: string) => Queue | undefined;
   log: Log;
 }
 
@@ -43,7 +43,7 @@ export class RouteStore {
   readonly origins: Origins;
   readonly places: Places;
   readonly jobs: Jobs;
-  readonly pulse: Pulse;
+  readonly heartbeat: Heartbeat;
   readonly problems: Problems;
   readonly layouts: Cache<Layout>;
 
@@ -55,7 +55,7 @@ export class RouteStore {
   ) {
     this.destinations = withReplaced(route.to);
     this.predecessors = new Predecessors(this, replaced);
-    const space = (this.space = new Space(connection, prefix, route.name));
+    const space = (this.space = new Space(connection, prefix, route.name, (jobs) => this.jobs.follow(jobs)));
     this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name));
     this.origins = new Origins(space);
     this.places = new Places(
@@ -64,7 +64,7 @@ export class RouteStore {
       replaced.map(({ places }) => places),
     );
     this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
-    this.pulse = new Pulse(route, space, this.jobs, log);
+    this.heartbeat = new Heartbeat(this, log);
     this.problems = new Problems(space, log);
     this.layouts = new Cache(
       64,
@@ -76,7 +76,7 @@ export class RouteStore {
     const { backlog, rate } = this.route;
     const memoryBytes = this.space.connection.memoryLimitBytes;
     // What waits for a destination that is no longer configured would never make room.
-    const { removed } = this.pulse;
+    const { removed } = this.heartbeat;
     return {
       items: backlog.items + removed.items,
       bytes: backlog.bytes + removed.bytes,
@@ -88,12 +88,5 @@ export class RouteStore {
 
   status(signal?: AbortSignal): Promise<RouteStatus> {
     return readStatus(this.space, this, signal);
-  }
-
-  /** `lua/control.lua` says what each does. */
-  async control(action: 'flush' | 'pause' | 'resume' | 'hurry' | 'retry', signal?: AbortSignal): Promise<void> {
-    await this.space.run('control', { action }, { durable: true, signal });
-    if (action === 'flush') this.jobs.announce('flush');
-    else if (action !== 'pause') for (const { name } of this.destinations) this.jobs.add(`deliver.${name}`, 1);
   }
 }

@@ -1,4 +1,5 @@
 import type { Argument, CallOptions, Connection } from './connection/connection';
+import type { DescribedJob } from './jobs';
 import { scriptNamed } from './scripts';
 
 /** The keys of one route. They share a hash tag, so they lie on one shard and one script may touch any of them. */
@@ -9,6 +10,8 @@ export class Space {
     readonly connection: Connection,
     storePrefix: string,
     readonly route: string,
+    /** Gets the jobs that a script has changed. */
+    private readonly onJobs?: (jobs: DescribedJob[]) => void,
   ) {
     this.prefix = `${storePrefix}:{${route}}:`;
   }
@@ -16,7 +19,7 @@ export class Space {
   /** Runs `lua/<script>.lua`. The call may reach the store more than once. */
   async run<Reply>(script: string, input: object, options: CallOptions & { attach?: Argument[] } = {}): Promise<Reply> {
     const args = [JSON.stringify(input), ...(options.attach ?? [])];
-    return JSON.parse((await this.connection.run(scriptNamed(script), this.prefix, args, options)) as string) as Reply;
+    return this.replyOf((await this.connection.run(scriptNamed(script), this.prefix, args, options)) as string);
   }
 
   /** For a script that answers with attachments. They are Buffers with `binary`, and otherwise strings. */
@@ -27,7 +30,7 @@ export class Space {
   ): Promise<[Reply, Attachment[]]> {
     const args = [JSON.stringify(input), ...(options.attach ?? [])];
     const parts = (await this.connection.run(scriptNamed(script), this.prefix, args, options)) as Attachment[];
-    return [JSON.parse(String(parts.shift())) as Reply, parts];
+    return [this.replyOf(String(parts.shift())), parts];
   }
 
   command<Reply>(name: string, key: string, args: Argument[] = [], options?: CallOptions): Promise<Reply> {
@@ -48,5 +51,11 @@ export class Space {
   async read<Record>(key: string, options?: CallOptions): Promise<Record | undefined> {
     const text = await this.command<string | null>('get', key, [], options);
     return text === null ? undefined : (JSON.parse(text) as Record);
+  }
+
+  private replyOf<Reply>(text: string): Reply {
+    const reply = JSON.parse(text) as Reply & { jobs?: DescribedJob[] };
+    if (reply.jobs) this.onJobs?.(reply.jobs);
+    return reply;
   }
 }

@@ -21,7 +21,7 @@ export interface Pressure {
 export class FencedError extends Error {}
 
 export interface Release {
-  /** It waits until it is the head of its line. */
+  /** Unless it is the head of its line, it waits until that has moved up. */
   parked?: true;
   /** The crashes that it has been through no longer count against it. */
   acquitted?: true;
@@ -40,7 +40,7 @@ export interface Progress {
   trying?: boolean;
 }
 
-/** A splitter's lease on an intake. Its calls are made one at a time. */
+/** A splitter's claim on an intake. Its calls are made one at a time. */
 export class Claim {
   /** The place of the next bulk in the intake. */
   ordinal: number;
@@ -88,21 +88,17 @@ export class Claim {
 
     const attach: Buffer[] = [];
     const stored = bulk && { ordinal, ...(await this.describe(bulk, uploads, attach, toSpill)) };
-    const input = { token: this.token, call: ++this.call, limits: this.store.limits(), bulk: stored, ...progress };
-    const reply = await this.store.space.run<{ fenced?: true; jobs: number } & Pressure>('put-bulk', input, { attach });
+    const { token, view, store } = this;
+    const input = { job: view.id, token, call: ++this.call, limits: store.limits(), bulk: stored, ...progress };
+    const reply = await this.store.space.run<{ fenced?: true } & Pressure>('put-bulk', input, { attach });
     if (reply.fenced) throw new FencedError();
     this.pressure = reply;
-    if (progress.commit) this.store.jobs.add('assign', reply.jobs);
   }
 
-  /** Hands the intake back as of its last commit. */
-  async release(how: Release, signal?: AbortSignal): Promise<void> {
-    await this.store.space.run('release', { token: this.token, ...how }, { signal });
-  }
-
-  /** Stops renewing the lease. */
-  end(): void {
-    this.store.pulse.letGo(this.token);
+  /** Hands the intake back as of its last commit. True if it now waits for its line to move up. */
+  async release(how: Release): Promise<boolean> {
+    const input = { job: this.view.id, token: this.token, ...how };
+    return (await this.store.space.run<{ behind?: true }>('release-intake', input)).behind ?? false;
   }
 
   private async describe(
@@ -141,35 +137,30 @@ export class Claim {
   }
 }
 
-/** Takes the intake that has waited longest. Waits for one that is about to close, and otherwise gives nothing. */
-export async function claimIntake(store: RouteStore, signal: AbortSignal): Promise<Claim | undefined> {
-  type Reply = { id: string; mark: string; intake: Intake; pressure: Pressure } | { id?: undefined; waitMs?: number };
+/** Claims the intake of a job, after waiting for one that is still open for more messages to close. */
+export async function claimIntake(store: RouteStore, id: string): Promise<Claim | 'done' | 'behind'> {
+  type Reply =
+    { mark: string; intake: Intake; pressure: Pressure } | { intake?: undefined; waitMs?: number; behind?: true };
+  const { space, route } = store;
   const token = randomUUID();
-  while (!signal.aborted) {
+  for (;;) {
     const input = {
+      job: id,
       token,
-      concurrency: store.route.concurrency,
-      shared: hasSeveralMailboxes(store.route),
+      concurrency: route.concurrency,
+      shared: hasSeveralMailboxes(route),
       limits: store.limits(),
     };
-    const [reply, parts] = await store.space.runForAttachments<Reply, Buffer>('claim-intake', input, { binary: true });
-    if (reply.id !== undefined) {
-      const { id, intake, pressure } = reply;
+    const [reply, parts] = await space.runForAttachments<Reply, Buffer>('claim-intake', input, { binary: true });
+    if (reply.intake) {
+      const { intake, mark, pressure } = reply;
       const posted = intake.kind === 'http';
       const entries = posted ? undefined : (JSON.parse(String(parts[0])) as IntakeView['entries']);
-      const names = intake.named && (await readNames(store.space, id));
-      store.pulse.hold(token);
-      return new Claim(
-        store,
-        token,
-        reply.mark,
-        { id, intake, entries, names },
-        posted ? parts.map((part) => new Frame(part)) : [],
-        pressure,
-      );
+      const names = intake.named && (await readNames(space, id));
+      const frames = posted ? parts.map((part) => new Frame(part)) : [];
+      return new Claim(store, token, mark, { id, intake, entries, names }, frames, pressure);
     }
-    if (reply.waitMs === undefined) return undefined;
+    if (reply.waitMs === undefined) return reply.behind ? 'behind' : 'done';
     await sleep(reply.waitMs + 1);
   }
-  return undefined;
 }

@@ -2,6 +2,8 @@ import type { Problem } from './problems';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
 import type { Space } from './space';
+import { deliveryQueue } from './queues';
+import { arePaused } from './switches';
 
 export interface DestinationStatus {
   /** Items, those in open batches included. */
@@ -29,6 +31,8 @@ export interface DestinationStatus {
   retryAt?: string;
   /** It has work left, but is no longer in the configuration. */
   removed?: true;
+  /** Its queue is paused. */
+  paused?: true;
   /** It sends nothing until this route or destination, which it replaces, has nothing left. */
   waitsFor?: string;
 }
@@ -56,6 +60,7 @@ export interface RouteStatus {
   oldestAgeMs: number;
   /** Payloads that are still needed, and lie in the store's memory. */
   storedBytes: number;
+  /** Every destination is. */
   paused: boolean;
   problems: Problem[];
   destinations: Record<string, DestinationStatus>;
@@ -64,7 +69,7 @@ export interface RouteStatus {
 type Counters = Record<string, number | undefined>;
 
 interface Figures {
-  route: Counters & { paused?: true };
+  route: Counters;
   destinations: Record<string, (Counters & { error?: string; failing?: string; outage?: boolean }) | undefined>;
   dead: number;
   openBatches: number;
@@ -76,7 +81,7 @@ interface Figures {
 }
 
 function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
-  const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, slots = 0, due = 0 } = figures;
+  const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, sending = 0, due = 0 } = figures;
   const {
     failures = 0,
     outage = false,
@@ -97,7 +102,7 @@ function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs:
     dead,
     cancelled,
     discarded,
-    sending: slots,
+    sending,
     due,
     failures,
     error,
@@ -109,7 +114,10 @@ function destinationStatus(figures: Figures['destinations'][string] = {}, nowMs:
 
 /** Without `store`, for a route that the configuration no longer has. */
 export async function readStatus(space: Space, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
-  const figures = await space.run<Figures>('status', {}, { signal });
+  const [figures, paused = []] = await Promise.all([
+    space.run<Figures>('status', {}, { signal }),
+    store && arePaused(store, signal),
+  ]);
   const count = (name: string) => figures.route[name] ?? 0;
   const stored = new Map(Object.entries(figures.destinations));
   const route = store?.route;
@@ -123,12 +131,22 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     const counters = stored.get(name);
     const status = destinationStatus(counters, figures.now);
     if (served.includes(name)) {
-      destinations.set(name, { ...status, waitsFor: store?.predecessors.waitsFor(name) });
+      destinations.set(name, {
+        ...status,
+        paused: paused[served.indexOf(name)] || undefined,
+        waitsFor: store?.predecessors.waitsFor(name),
+      });
     } else if (status.pending + status.held > 0) {
-      destinations.set(name, { ...status, removed: true });
+      destinations.set(name, { ...status, sending: 0, removed: true });
       backlog.items -= counters?.sealedItems ?? 0;
       backlog.bytes -= counters?.sealedBytes ?? 0;
     }
+  }
+  // The claim of a worker that has died lasts until its job is next handed out, which in a paused queue may be long.
+  for (const [name, status] of destinations) {
+    if (!store || !status.paused || status.sending === 0) continue;
+    const active = await store.jobs.ask(deliveryQueue(name), (queue) => queue.getActiveCount(), signal);
+    status.sending = Math.min(status.sending, active);
   }
   const parked = listOf<string>(figures.parked).flatMap((source, at, list): [string, number][] =>
     at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
@@ -151,7 +169,7 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     heldBatches: figures.heldBatches,
     oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
     storedBytes: count('residentBytes') + count('unsplitBytes'),
-    paused: figures.route.paused ?? false,
+    paused: paused.length > 0 && paused.every(Boolean),
     problems: listOf<string>(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
     destinations: Object.fromEntries(destinations),
   };

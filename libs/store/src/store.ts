@@ -4,11 +4,13 @@ import { StoreAwayError, type Connection } from './connection/connection';
 import { ControlNumbers } from './control-numbers';
 import { discardRoute, finishDiscarding } from './discard-route';
 import { StoredFileNames } from './file-names';
-import { queueNames, queueSpec, type Topic } from './jobs';
+import type { Topic } from './jobs';
 import { migrate } from './migration/migrate';
+import { queueNames, queueSpec } from './queues';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { Space } from './space';
 import { readStatus, workLeft, type RouteStatus } from './status';
+import { pauseNewDestinations } from './switches';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
@@ -37,7 +39,9 @@ export class Store {
   private migrated = false;
 
   constructor(
+    /** Those that this process serves. */
     routes: Route[],
+    private readonly configured: Route[],
     private readonly parts: StoreParts,
   ) {
     this.connection = parts.connection;
@@ -76,18 +80,19 @@ export class Store {
   async start(): Promise<void> {
     const { connection, prefix } = this.parts;
     await this.open();
-    await this.watchPredecessors();
+    await Promise.all([this.watchPredecessors(), ...this.routes.map(pauseNewDestinations)]);
     await connection.subscribe(topicsChannel(prefix), (text) => {
       const [route = '', topic] = text.split(' ');
-      this.route(route)?.pulse.hear(topic as Topic);
+      this.route(route)?.heartbeat.hear(topic as Topic);
     });
-    for (const { pulse, route } of this.routes) pulse.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
+    for (const { heartbeat, route } of this.routes)
+      heartbeat.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
   }
 
-  /** The routes that have work in the store and are not among `configured`.  */
-  async removedRoutes(configured: Route[], signal?: AbortSignal): Promise<RouteStatus[]> {
+  /** The routes that have work in the store and are not configured. */
+  async removedRoutes(signal?: AbortSignal): Promise<RouteStatus[]> {
     const removed = (await this.storedRoutes(signal)).filter(
-      ({ route }) => !withReplaced(configured).some(({ name }) => name === route),
+      ({ route }) => !withReplaced(this.configured).some(({ name }) => name === route),
     );
     const statuses = await Promise.all(removed.map((space) => readStatus(space, undefined, signal)));
     return statuses.filter((status) => workLeft(status) > 0);
@@ -102,7 +107,7 @@ export class Store {
     const { connection, prefix, log } = this.parts;
     await Promise.all((await this.storedRoutes()).map((space) => finishDiscarding(space, this.parts)));
     await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
-    await migrate(await this.storedRoutes(), this.controlNumbers, log);
+    await migrate(await this.storedRoutes(), withReplaced(this.configured), this.controlNumbers, log);
     this.migrated = true;
   }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Route } from '#config';
 import type { MailFile } from '#connectors';
 import { type Intake, type IntakeView, readIntake, type TakenFile } from './intakes';
+import { intakeLabel } from './job-data';
 import type { Upload } from './payloads';
 import type { RouteStore } from './route-store';
 import { listOf } from './scripts';
@@ -92,10 +93,11 @@ export class Taker {
    * these `copies` by now, and the chore then stays.
    */
   async offer(intake: string, held: TakenFile[], missed: MailFile[], copies: number, watch?: Watch): Promise<void> {
-    const input = { intake, missed: versionsOf(missed), copies };
+    const bytes = held.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+    const label = intakeLabel({ files: held.map(({ path }) => path), bytes });
+    const input = { intake, missed: versionsOf(missed), copies, label };
     const options = { durable: true, attach: [JSON.stringify(held), ...(watch ? [JSON.stringify(watch)] : [])] };
-    const { jobs } = await this.store.space.run<{ jobs: number }>('offer-files', input, options);
-    this.store.jobs.add('split', jobs);
+    await this.store.space.run('offer-files', input, options);
     if (held.length === 0) this.store.jobs.announce('chores');
   }
 

@@ -44,8 +44,8 @@ export class RemovedController {
   }
 
   private async ofRoute(name: string, count?: number): Promise<api.Discarded> {
-    const { store, config } = this.runtime;
-    const removed = await store.removedRoutes(config.routes, this.desks.all()[0]?.patience());
+    const { store } = this.runtime;
+    const removed = await store.removedRoutes(this.desks.all()[0]?.patience());
     const status = removed.find((route) => route.name === name);
     if (!status) throw new Refusal('conflict', `No removed route named ${name} has work left.`);
     requireCount(workLeft(status), count);

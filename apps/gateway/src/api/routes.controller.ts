@@ -1,7 +1,7 @@
 import { Controller, Param } from '@nestjs/common';
 import { z } from 'zod';
 import { Runtime } from '#runtime';
-import { flush } from '#store';
+import { endBackoff, flush, setPaused } from '#store';
 import { Call } from './calls';
 import { describeRoute } from './description';
 import { Desks } from './desks';
@@ -26,7 +26,7 @@ export class RoutesController {
     const desks = this.desks.all();
     const [routes, removedRoutes, gauges] = await Promise.all([
       this.all(),
-      store.removedRoutes(config.routes, desks[0]?.patience()),
+      store.removedRoutes(desks[0]?.patience()),
       // A cluster's limit applies to each shard, so the fullest counts.
       Promise.all((config.store.cluster ? desks : desks.slice(0, 1)).map((desk) => desk.gauge())),
     ]);
@@ -80,7 +80,7 @@ export class RoutesController {
   })
   async retry(@Param('route') route: string): Promise<api.RouteStatus> {
     const desk = this.desks.named(route);
-    await desk.store.control('retry', desk.patience());
+    await endBackoff(desk.store, 'retry', desk.patience());
     return this.one(route);
   }
 
@@ -96,7 +96,7 @@ export class RoutesController {
 
   private async switch(route: string, action: 'pause' | 'resume'): Promise<api.Paused> {
     const desk = this.desks.named(route);
-    await desk.store.control(action, desk.patience());
+    await setPaused(desk.store, action === 'pause', desk.patience());
     this.runtime.log.info({ route }, `An operator has ${action}d the route`);
     return { paused: action === 'pause' };
   }

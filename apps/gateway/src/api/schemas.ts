@@ -51,6 +51,7 @@ export const DestinationStatus = z.object({
   outage: z.boolean(),
   retryAt: time.optional(),
   removed: z.literal(true).optional(),
+  paused: z.literal(true).optional(),
   waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
 });
 

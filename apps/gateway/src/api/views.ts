@@ -89,7 +89,8 @@ export function batchView(spot: Spot, died = false): Batch {
       closesBy: deadline?.reason,
     };
   }
-  const { head, stored, dueMs = 0 } = record;
+  const { head, stored, behind } = record;
+  const { notBeforeMs = 0 } = stored;
   const whole: Batch = {
     ...shared,
     state: stored.state,
@@ -103,8 +104,8 @@ export function batchView(spot: Spot, died = false): Batch {
     attempts: stored.attempts,
     cause: causeOf(stored),
     failing: (stored.state === 'pending' && !!stored.failures && !stored.skip) || undefined,
-    retryAt: dueMs > Date.now() ? iso(dueMs) : undefined,
-    behind: stored.previous,
+    retryAt: notBeforeMs > Date.now() ? iso(notBeforeMs) : undefined,
+    behind,
   };
   if (place === undefined || count === 1) return whole;
   const one = {

@@ -1,9 +1,9 @@
--- Sealed batches. Those of one key form a chain through `previous` and `next`, and only the first is ever listed as
--- ready, so a waiting key holds no worker. Nothing is left of a key once its chain is empty.
+-- Sealed batches.
 --
 -- state: pending <-> held, then delivered | dead | cancelled | replaced | discarded
 
 -- @include blobs
+-- @include order
 
 local MOST_EVENTS = 20
 
@@ -11,7 +11,7 @@ local function editDestination(name)
   local key = 'destination:' .. name
   if edit(key) then return read(key) end
   call('SADD', 'destinations', name)
-  return write(key, { pending = 0, delivered = 0, held = 0, dead = 0, cancelled = 0, batches = 0, slots = 0, streak = 0 })
+  return write(key, { pending = 0, delivered = 0, held = 0, dead = 0, cancelled = 0, batches = 0, streak = 0 })
 end
 
 -- `text` is the event as JSON. The first few and the latest are kept.
@@ -38,61 +38,65 @@ local function isFailing(id)
   return batch.state == 'pending' and batch.failures and not batch.skip
 end
 
-local function listIfFirst(id, batch, atMs)
-  if batch.state == 'pending' and not batch.previous and not batch.skip then
-    call('ZADD', 'ready:' .. batch.destination, atMs, id)
-  end
+-- A layout is kept for as long as a batch that was listed no later than its last use is.
+local function useLayoutOf(head)
+  setListed('layouts-used', string.match(head, '"layout":"([^"]+)"'), true)
+end
+
+local function listBatch(key, id, batch)
+  setListed(key, id, true)
+  useLayoutOf(batch.head)
 end
 
 local function setHeld(id, batch, held)
   countBatch(batch, -1)
-  batch.state = held and 'held' or 'pending'
+  setListed(batch.state, id, false)
+  batch.state, batch.failedJob = held and 'held' or 'pending', nil
   countBatch(batch, 1)
-  setListed('pending', id, not held)
-  setListed('held', id, held)
+  listBatch(batch.state, id, batch)
 end
 
--- `draft` is { id, destination, head, count, bytes, chain?, each?, held?, seq?, control?, request?, family?,
--- attempts?, failures?, delayMs?, event?, pages?, retains?, replaces? }. It goes to the end of its chain, or else right after `previousId`.
-local function addBatch(draft, previousId)
-  local id, destination = draft.id, editDestination(draft.destination)
+-- Gives the first of `count` numbers for `{seq}`.
+local function takeSeq(destinationName, count)
+  local destination = editDestination(destinationName)
+  destination.batches = destination.batches + count
+  return destination.batches - count + 1
+end
+
+-- `draft` is { id, destination, head, count, bytes, chain?, each?, held?, seq?, control?, request?, family?, attempts?,
+-- failures?, delayMs?, event?, pages?, retains?, replaces? }. The caller gives it its place in its key's order, and its job.
+local function newBatch(draft)
+  local id = draft.id
   local batch = write('batch:' .. id, {
-    destination = draft.destination, head = draft.head, count = draft.count, bytesLeft = draft.bytes,
-    chain = draft.chain, seq = draft.seq, control = draft.control, request = draft.request, family = draft.family,
-    failures = draft.failures, replaces = draft.replaces, state = 'pending', done = 0, attempts = draft.attempts or 0,
+    destination = draft.destination, head = draft.head, count = draft.count, bytesLeft = draft.bytes, chain = draft.chain,
+    seq = draft.seq or takeSeq(draft.destination, draft.each and draft.count or 1), control = draft.control,
+    request = draft.request, family = draft.family, failures = draft.failures, replaces = draft.replaces,
+    state = draft.held and 'held' or 'pending', done = 0, attempts = draft.attempts or 0,
+    notBeforeMs = draft.delayMs and now + draft.delayMs,
   })
-  if not batch.seq then
-    batch.seq, destination.batches = destination.batches + 1, destination.batches + (draft.each and draft.count or 1)
-  end
   if draft.pages then callOnAll('RPUSH', 'pages:' .. id, draft.pages) end
   for blob, count in pairs(draft.retains or none) do retainBlob(blob, count) end
   if draft.event then addEvent(batch, draft.event) end
   if draft.family then call('HSET', 'family:' .. draft.family, id, 1) end
-
-  if batch.chain then
-    batch.previous = previousId or call('HGET', 'tails', batch.chain) or nil
-    local previous = batch.previous and edit('batch:' .. batch.previous)
-    if previous then batch.next, previous.next = previous.next, id end
-    if batch.next then edit('batch:' .. batch.next).previous = id else call('HSET', 'tails', batch.chain, id) end
-  end
   countBatch(batch, 1)
-  if draft.held then setHeld(id, batch, true) else setListed('pending', id, true) end
-  batch.notBeforeMs = draft.delayMs and now + draft.delayMs
-  listIfFirst(id, batch, batch.notBeforeMs or now)
+  listBatch(batch.state, id, batch)
+  return batch
 end
 
-local function unchain(batch)
-  if batch.previous then edit('batch:' .. batch.previous).next = batch.next end
-  if batch.next then
-    local following = edit('batch:' .. batch.next)
-    following.previous = batch.previous
-    listIfFirst(batch.next, following, following.notBeforeMs or now)
-  elseif batch.previous then
-    call('HSET', 'tails', batch.chain, batch.previous)
-  else
-    call('HDEL', 'tails', batch.chain)
+local function addBatch(draft)
+  local batch = newBatch(draft)
+  if batch.chain then joinAtEnd(draft.id, batch, batch.chain) end
+  updateJob(draft.id, batch)
+end
+
+-- Adds batches ahead of all others of their keys, in the order given.
+local function addBatchesAtFront(drafts)
+  local batches = {}
+  for at, draft in ipairs(drafts) do batches[at] = newBatch(draft) end
+  for at = #drafts, 1, -1 do
+    if drafts[at].chain then joinAtFront(drafts[at].id, batches[at], drafts[at].chain) end
+    updateJob(drafts[at].id, batches[at])
   end
-  batch.chain, batch.previous, batch.next = nil, nil, nil
 end
 
 -- Makes a finished batch history. One that was replaced leads to its items, so it waits until its parts are history too.
@@ -103,7 +107,7 @@ local function retireBatch(id)
       batch.retired = (batch.retired or 0) + 1
       if batch.retired <= #batch.children then return end
     end
-    setListed('past:batches', id, true)
+    listBatch('past:batches', id, batch)
     id = batch.replaces
   end
 end
@@ -112,8 +116,9 @@ end
 local function finishBatch(id, batch, state, releases, paged)
   countBatch(batch, -1)
   setListed(batch.state, id, false)
-  batch.state, batch.finishedMs = state, now
-  if batch.chain then unchain(batch) end
+  if batch.chain then leaveOrder(id, batch, batch.chain) end
+  batch.state, batch.finishedMs, batch.chain, batch.claim, batch.error = state, now, nil, nil, nil
+  updateJob(id, batch)
   for blob, count in pairs(releases) do releaseBlob(blob, count) end
   if paged then call('RPUSH', 'releasing', id) else retireBatch(id) end
   if batch.family then

@@ -7,8 +7,6 @@
 -- @include blobs
 -- @include jobs
 
-local LONGEST_LINGER_MS = 100
-
 local function bulkId(intakeId, ordinal)
   return routeName .. '-k' .. intakeId .. '-' .. ordinal
 end
@@ -36,14 +34,22 @@ local function addMessages(intake, count, bytes)
   add('unsplitBytes', bytes)
 end
 
--- An intake that is `parked` met a limit behind the head of its line, and waits until it is the head.
-local function offerToSplitters(id, intake, atMs)
+-- `score` is BEHIND for an intake that has met a limit behind the head of its line, and waits for the line to move up.
+local function offerToSplitters(id, intake, score)
   intake.state = 'waiting'
-  if isHead(id, intake) then
-    intake.parked = nil
-    call('ZADD', 'unsplit:heads', atMs, id)
-  elseif not intake.parked then
-    call('ZADD', 'unsplit:rest', atMs, id)
+  setJob('split', id, score or 0)
+end
+
+-- A bulk can be assigned once its intake is the head of its line.
+local function offerToRepository(id, intake, firstOrdinal)
+  local score = isHead(id, intake) and 0 or BEHIND
+  for ordinal = firstOrdinal, intake.committed - 1 do setJob('assign', bulkId(id, ordinal), score) end
+end
+
+local function onMovingUp(line)
+  for at, id in ipairs(call('LRANGE', 'line:' .. line, 0, (route.splitters or 1) - 1)) do
+    if scoreOfJob('split', id) == BEHIND then setJob('split', id, 0) end
+    if at == 1 then offerToRepository(id, read('intake:' .. id), read('intake:' .. id).assigned) end
   end
 end
 
@@ -58,25 +64,18 @@ end
 
 -- Takes finished intakes off a line, and lists the line if its head has a bulk to assign.
 local function advance(line)
-  local id = call('LINDEX', 'line:' .. line, 0)
-  while id do
-    local intake = edit('intake:' .. id)
-    if intake.assigned < intake.committed then return call('ZADD', 'assignable', 'NX', now, line) end
-    if intake.state ~= 'split' then
-      local atMs = intake.parked and now or call('ZSCORE', 'unsplit:rest', id)
-      if atMs then
-        call('ZREM', 'unsplit:rest', id)
-        offerToSplitters(id, intake, atMs)
-      end
-      break
-    end
+  local id, hasMoved = call('LINDEX', 'line:' .. line, 0), false
+  local intake = id and read('intake:' .. id)
+  while intake and intake.state == 'split' and intake.assigned == intake.committed do
     call('LPOP', 'line:' .. line)
     call('ZREM', 'unassigned', id)
-    intake.left = true
+    edit('intake:' .. id).left, hasMoved = true, true
     forgetIfUnused(id, intake)
     id = call('LINDEX', 'line:' .. line, 0)
+    intake = id and read('intake:' .. id)
   end
-  call('ZREM', 'assignable', line)
+  if hasMoved then onMovingUp(line) end
+  if intake and intake.assigned < intake.committed then call('ZADD', 'assignable', 'NX', now, line) else call('ZREM', 'assignable', line) end
 end
 
 local function discardStaged(id, intake)
@@ -90,11 +89,8 @@ local function discardStaged(id, intake)
   intake.staged, intake.stagedBytes = intake.committed, 0
 end
 
-local function missingSplitJobs()
-  local soon = now + LONGEST_LINGER_MS
-  return missingJobs('split', call('ZCOUNT', 'unsplit:heads', '-inf', soon) + call('ZCOUNT', 'unsplit:rest', '-inf', soon))
-end
-
-local function missingAssignJobs()
-  return missingJobs('assign', call('EXISTS', 'assignable') * counter('unassignedBulks'))
+-- Ends a splitter's claim, and drops what it has not committed. The store ignores whatever comes under that token later.
+local function endClaim(id, intake)
+  discardStaged(id, intake)
+  intake.token, intake.call, intake.trying, intake.released = nil, nil, nil, true
 end

@@ -79,6 +79,9 @@ local function setListed(key, id, listed)
   listings[key][id] = listed
 end
 
+-- Set by a script that can change what a job should be. It gives those jobs, which go into the reply.
+local changedJobs
+
 local function conclude(reply, attachments)
   local score = string.format('%d', now)
   for key, ids in pairs(listings) do
@@ -98,7 +101,9 @@ local function conclude(reply, attachments)
       call('SET', key, finalText(key), 'PX', lifeMs)
     end
   end
-  if not attachments then return cjson.encode(reply or none) end
+  reply = reply or {}
+  reply.jobs = changedJobs and changedJobs() or reply.jobs
+  if not attachments then return cjson.encode(reply) end
   table.insert(attachments, 1, cjson.encode(reply))
   return attachments
 end

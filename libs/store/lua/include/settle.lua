@@ -1,20 +1,17 @@
 -- Records what came of a claimed batch. A settlement is
---   id, step      finish (with state, releases, paged?, children?), continue, retry (with delayMs), hold, or keep
+--   id, step      finish (with state, releases, paged?, children?), continue, retry (with delayMs), or hold
 --   progress?     { delivered, dead, cancelled, bytes }: the items at its front that now have an outcome
 --   deadPlaces?   text that lists all its items that have become dead letters
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
---   sentMs?       how long after its claim the call left, if one did
 --   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
 --   events?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
 
+-- @include claims
 -- @include dead-letters
 -- @include journal
--- @include leases
--- @include pacing
--- @include requests
 
-local MOST_REFUSALS_IN_A_ROW, LONGEST_PROBE_GAP_MS = 10, 10000
+local MOST_REFUSALS_IN_A_ROW = 10
 
 -- Different batches that fail one after the other make an outage. One batch that keeps failing does not.
 local function noteContact(settlement, batch, destination, claim)
@@ -30,10 +27,9 @@ local function noteContact(settlement, batch, destination, claim)
   elseif not batch.failures then
     destination.streak = destination.streak + 1
   end
-  batch.failures = (batch.failures or 0) + 1
+  batch.failures, batch.error = (batch.failures or 0) + 1, settlement.error
   if claim.probe then destination.probes = (destination.probes or 0) + 1 end
-  local gapMs = input.retry.delay * 2 ^ math.min(destination.probes or 0, 20)
-  destination.probeAtMs = now + math.min(gapMs, input.retry.maxDelay, LONGEST_PROBE_GAP_MS)
+  destination.probeAtMs = now + probeGapMs(destination)
 end
 
 -- A receiver that refuses everything is at fault itself, so what is left of the batch waits for an operator.
@@ -47,9 +43,10 @@ local function noteRefusal(family, settlement)
   call('HDEL', key, 'refusals')
   for _, id in ipairs(call('HKEYS', key)) do
     local batch = edit('batch:' .. id)
-    if batch.state == 'pending' and not batch.skip and (batch.previous or call('ZREM', 'ready:' .. batch.destination, id) == 1) then
+    if batch.state == 'pending' and not batch.skip and not batch.claim and id ~= settlement.id then
       setHeld(id, batch, true)
       addEvent(batch, '{"event":"held","cause":"the receiver refused ten single items in a row"}')
+      updateJob(id, batch)
     end
   end
 end
@@ -60,24 +57,30 @@ local function noteProgress(batch, destination, progress)
   batch.bytesLeft = batch.bytesLeft - progress.bytes
   countBatch(batch, 1)
   for _, name in ipairs({ 'delivered', 'dead', 'cancelled' }) do destination[name] = destination[name] + progress[name] end
-  batch.failures = nil
+  batch.failures, batch.error = nil, nil
 end
 
--- Gives a claimed call its place in the rate's window, or without `sentMs` takes it out.
-local function noteDeparture(claim, sentMs, arrivedByMs)
-  if not claim or not claim.call then return end
-  local calls = 'calls:' .. input.pace.destination
-  if not sentMs then return call('ZREM', calls, claim.call) end
-  local leftMs = math.min(now, claim.atMs + sentMs)
-  call('ZADD', calls, math.min(arrivedByMs, leftMs + arrivalAllowanceMs(input.pace.rate)), claim.call)
+-- Attempt numbers name hidden files, so one is used again only if no earlier worker can still be about.
+local function endCleanTurn(batch)
+  if batch.attempts == 1 then batch.attempts = 0 end
 end
 
-local function settle(settlement, lease, destination)
-  local id, step, claim = settlement.id, settlement.step, lease.held[settlement.id]
-  if not claim then return end
+local function replaceBatch(id, batch, settlement)
+  batch.children = {}
+  for at, child in ipairs(settlement.children) do
+    child.chain, child.replaces, batch.children[at] = batch.chain or settlement.inTurn and id or nil, id, child.id
+  end
+  addBatchesAtFront(settlement.children)
+  local first = read('batch:' .. batch.children[1])
+  if first.failures then first.error = batch.error end
+end
+
+local function settle(settlement, claim)
+  local id, step = settlement.id, settlement.step
   local batch = edit('batch:' .. id)
+  local destination = editDestination(batch.destination)
 
-  noteDeparture(claim, settlement.sentMs, now + 1)
+  batch.claim = nil
   if settlement.progress then noteProgress(batch, destination, settlement.progress) end
   batch.deadPlaces = settlement.deadPlaces or batch.deadPlaces
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
@@ -89,29 +92,19 @@ local function settle(settlement, lease, destination)
   if settlement.parcels then clearJournal(settlement.parcels) end
   if batch.family then noteRefusal(batch.family, settlement) end
 
-  lease.held[id] = step == 'keep' and { kept = true } or nil
   if step == 'finish' then
-    local previousId = id
-    if settlement.inTurn then batch.chain = batch.chain or id end
-    for _, child in ipairs(settlement.children or none) do
-      child.chain, child.replaces = batch.chain, id
-      addBatch(child, previousId)
-      previousId, batch.children = child.id, batch.children or {}
-      table.insert(batch.children, child.id)
-    end
+    if settlement.children then replaceBatch(id, batch, settlement) end
     finishBatch(id, batch, settlement.state, settlement.releases, settlement.paged)
     if destination.failing == id then destination.error, destination.failing = nil, nil end
-  elseif batch.skip and step == 'retry' and claim.skips then
-    call('ZADD', 'ready:' .. batch.destination, now + settlement.delayMs, id)
-  elseif batch.skip and step ~= 'keep' then
-    handBackBatch(id, batch)
+    if batch.skip then call('SREM', 'skipped', id) end
+  elseif step == 'continue' then
+    endCleanTurn(batch)
+  elseif batch.skip and not claim.skips then
+    -- An operator has skipped it during this attempt, so it neither waits nor is held.
   elseif step == 'hold' then
     setHeld(id, batch, true)
-  elseif step == 'retry' then
-    listIfFirst(id, batch, now + settlement.delayMs)
-  elseif step == 'continue' then
-    -- Attempt numbers name hidden files, so one is used again only if no earlier worker can still be about.
-    if batch.attempts == 1 then batch.attempts = 0 end
-    handBackBatch(id, batch)
+  else
+    batch.notBeforeMs = now + settlement.delayMs
   end
+  updateJob(id, batch)
 end

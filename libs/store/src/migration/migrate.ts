@@ -1,13 +1,23 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withReplaced, type Route } from '#config';
 import type { Log } from '../connection/log';
 import type { ControlNumbers } from '../control-numbers';
+import { deliveryQueue, withQueue, type QueueName } from '../queues';
+import { listOf } from '../scripts';
 import type { Space } from '../space';
+import { retireOldWorkers } from './old-workers';
 
 /** Processes of format 1 look at the store's format once a second. Once they have, they stop without a failed call. */
 const NOTICE_MS = 2000;
+const WAIT_MS = 100;
 
 /** See `lua/migrate.lua`. */
-type Next = 'step' | 'finish' | 'nothing';
+interface Step {
+  next: 'step' | 'wait' | 'finish' | 'nothing';
+  paused?: true;
+  destinations?: string[];
+}
 
 /** Nothing for a route that has no data yet. */
 async function formatOf(space: Space): Promise<number | undefined> {
@@ -23,26 +33,42 @@ async function carryOverControlNumbers(space: Space, controlNumbers: ControlNumb
   }
 }
 
-async function migrateRoute(space: Space, controlNumbers: ControlNumbers): Promise<void> {
-  const step = async (finish: boolean) => (await space.run<{ next: Next }>('migrate', { finish })).next;
-  let next = await step(false);
-  while (next === 'step') next = await step(false);
-  if (next === 'nothing') return;
-  await carryOverControlNumbers(space, controlNumbers);
-  await step(true);
+async function migrateRoute(space: Space, routes: Route[], controlNumbers: ControlNumbers): Promise<void> {
+  const migrator = randomUUID();
+  const run = (finish = false) => space.run<Step>('migrate', { migrator, finish });
+  for (let step = await run(); step.next !== 'nothing'; step = await run(step.next === 'finish')) {
+    if (step.next === 'wait') await sleep(WAIT_MS);
+    if (step.next !== 'finish') continue;
+    await carryOverControlNumbers(space, controlNumbers);
+    const configured = withReplaced(routes.find(({ name }) => name === space.route)?.to ?? []).map(({ name }) => name);
+    const delivering = [...new Set([...configured, ...listOf<string>(step.destinations)])].map(deliveryQueue);
+    const renew = (name: QueueName) =>
+      withQueue(space, name, async (queue) => {
+        await retireOldWorkers(queue, run);
+        if (step.paused && name.startsWith('deliver.')) await queue.pause();
+      });
+    await Promise.all((['split', 'assign', ...delivering] as const).map(renew));
+  }
 }
 
 /**
  * Brings every route that an earlier version stored to this version's format. It has to end before any work starts. It
- * may be cut short at any point, and any number of processes may run it at once.
+ * may be cut short at any point, and any number of processes may call it at once. `routes` are all that are configured.
  */
-export async function migrate(spaces: Space[], controlNumbers: ControlNumbers, log: Log): Promise<void> {
+export async function migrate(
+  spaces: Space[],
+  routes: Route[],
+  controlNumbers: ControlNumbers,
+  log: Log,
+): Promise<void> {
   const formats = await Promise.all(spaces.map(formatOf));
   const old = formats.filter((format) => format === 1).length;
   if (old > 0) {
     log.info({ routes: old }, 'Migrating the store from format 1 to format 2');
     await sleep(NOTICE_MS);
   }
-  await Promise.all(spaces.filter((_, at) => formats[at] !== 2).map((space) => migrateRoute(space, controlNumbers)));
+  await Promise.all(
+    spaces.filter((_, at) => formats[at] !== 2).map((space) => migrateRoute(space, routes, controlNumbers)),
+  );
   if (old > 0) log.info({ routes: old }, 'The store is migrated');
 }

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allRanges, parcelId, readTable, type BatchHead, type OpenBatch } from '#batching';
+import { allRanges, parcelId, readTable, slotOf, type BatchHead, type OpenBatch } from '#batching';
+import { Cache } from '../cache';
 import type { StoredBatch } from '../delivering';
+import { isGroupId, type StoredGroup } from '../groups';
 import { Refusal, type Desk, type Page, type Paging } from './desk';
+import { readMembers, type SealedRecord } from './group-members';
 
-export interface SealedRecord {
-  head: BatchHead;
-  stored: StoredBatch;
-  /** When it may next be tried, if it is first in line. */
-  dueMs?: number;
-}
+const RECORDS_AT_ONCE = 50;
+
+export type { SealedRecord };
 
 export type BatchRecord = SealedRecord | { head: OpenBatch; stored?: undefined };
 
@@ -18,33 +18,89 @@ export interface Spot {
   place?: number;
 }
 
-function recordOf(text: string, dueMs?: number): BatchRecord {
+function recordOf(text: string): BatchRecord {
   const parsed = JSON.parse(text) as StoredBatch | OpenBatch;
-  return 'head' in parsed ? { head: JSON.parse(parsed.head) as BatchHead, stored: parsed, dueMs } : { head: parsed };
+  if (!('head' in parsed)) return { head: parsed };
+  return { head: JSON.parse(parsed.head) as BatchHead, stored: parsed, blockedIn: parsed.blocked && parsed.chain };
 }
 
-/** `ids` must be well-formed batch ids. */
-export async function readBatches({ space }: Desk, ids: string[]): Promise<(BatchRecord | undefined)[]> {
-  const [{ dueMs }, texts] = await space.runForAttachments<{ dueMs: Record<string, number> }>('read-batches', { ids });
-  return texts.map((text, at) => (text ? recordOf(text, dueMs[ids[at] as string]) : undefined));
+/** Each id gives one record, or all those of its group. */
+export async function readRecords({ space }: Desk, ids: string[]): Promise<(BatchRecord | undefined)[][]> {
+  const [{ groups }, texts] = await space.runForAttachments<{ groups: Record<string, string> }>('read-batches', {
+    ids,
+  });
+  const members = new Map<string, Promise<(SealedRecord | undefined)[]>>();
+  return Promise.all(
+    ids.map((id, at) => {
+      const [text, group = isGroupId(id) ? id : undefined] = [texts[at], groups[id]];
+      if (group === undefined) return Promise.resolve([text ? recordOf(text) : undefined]);
+      if (text) members.set(group, readMembers(space, group, JSON.parse(text) as StoredGroup));
+      return members.get(group) ?? Promise.resolve([]);
+    }),
+  );
+}
+
+/** Names the batch that is first in its key's order, for each that waits behind another record. */
+async function withBatchesAhead<Records extends (BatchRecord | undefined)[]>(
+  desk: Desk,
+  records: Records,
+): Promise<Records> {
+  const blocked = records.flatMap((record) => (record?.stored && record.blockedIn ? record : []));
+  const firsts = new Cache(Infinity, async (chain: string) => {
+    const id = await desk.space.command<string | null>('lindex', `order:${chain}`, [0]);
+    if (!id || !isGroupId(id)) return id ?? undefined;
+    const [members = []] = await readRecords(desk, [id]);
+    const waiting = members.flatMap((member) => (member?.stored?.state === 'pending' ? member.head : []));
+    return waiting.find(({ destination, key }) => slotOf(destination, key) === chain)?.id;
+  });
+  await Promise.all(
+    blocked.map(async (record) => {
+      const first = await firsts.get(record.blockedIn as string);
+      if (first !== record.head.id) record.behind = first;
+    }),
+  );
+  return records;
+}
+
+/** `ids` must be well-formed batch ids. That of a group, which its job has, stands for the first batch that is still in it. */
+export async function readBatches(desk: Desk, ids: string[]): Promise<(BatchRecord | undefined)[]> {
+  const found = await readRecords(desk, ids);
+  const pick = (id: string, at: number) =>
+    found[at]?.find((record) => record && (isGroupId(id) || record.head.id === id));
+  return withBatchesAhead(desk, ids.map(pick));
 }
 
 /** Delivered batches come newest first, from among all that have finished, so a page of them may be short. */
 export async function listBatches(
   desk: Desk,
   state: 'open' | 'pending' | 'held' | 'delivered',
-  paging: Paging,
+  { next, limit }: Paging,
 ): Promise<Page<BatchRecord>> {
   const key = { open: 'opened', pending: 'pending', held: 'held', delivered: 'past:batches' }[state];
-  const { entries, next } = await desk.page(key, paging, state === 'delivered' ? 'falling' : 'rising');
-  const members = entries.map(([member]) => member);
-  if (members.length === 0) return { entries: [] };
+  const order = state === 'delivered' ? 'falling' : 'rising';
+  // A page that ends within a group says which, and how far it has got there.
+  const [from, group, passed] = next?.split('~') ?? [];
+  const page = await desk.page(key, { next: from, limit }, order);
+  const ids = page.entries.map(([member]) => member);
+  if (ids.length === 0) return { entries: [] };
   if (state === 'open') {
-    const texts = await desk.space.command<(string | null)[]>('hmget', 'open', members);
-    return { entries: texts.flatMap((text) => (text ? recordOf(text) : [])), next };
+    const texts = await desk.space.command<(string | null)[]>('hmget', 'open', ids);
+    return { entries: texts.flatMap((text) => (text ? recordOf(text) : [])), next: page.next };
   }
-  const records = await readBatches(desk, members);
-  return { entries: records.flatMap((record) => (record?.stored?.state === state ? record : [])), next };
+
+  const entries: BatchRecord[] = [];
+  for (let first = 0; first < ids.length; first += RECORDS_AT_ONCE) {
+    for (const [step, records] of (await readRecords(desk, ids.slice(first, first + RECORDS_AT_ONCE))).entries()) {
+      const id = ids[first + step];
+      for (const [at, record] of (order === 'falling' ? records.toReversed() : records).entries()) {
+        if (record?.stored?.state !== state || (id === group && at < Number(passed))) continue;
+        if (entries.length < limit) entries.push(record);
+        else
+          return { entries: await withBatchesAhead(desk, entries), next: `${page.cursorAt(first + step)}~${id}~${at}` };
+      }
+    }
+  }
+  return { entries: await withBatchesAhead(desk, entries), next: page.next };
 }
 
 /** How many batches have been held since `asOf` or earlier. No other can come to be among them. */

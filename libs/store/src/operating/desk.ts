@@ -81,7 +81,7 @@ export class Desk {
     storePrefix: string,
   ) {
     this.route = store.route;
-    this.space = new ImpatientSpace(store.space.connection, storePrefix, store.route.name);
+    this.space = new ImpatientSpace(store.space.connection, storePrefix, store.route.name, store.jobs.follow);
     this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder);
   }
 
@@ -108,7 +108,7 @@ export class Desk {
     key: string,
     { next, limit }: Paging,
     order: 'rising' | 'falling' = 'rising',
-  ): Promise<Page<[string, number]>> {
+  ): Promise<Page<[string, number]> & { cursorAt(entry: number): string }> {
     const [from, passed = '0'] = cursorParts(next, /^(\d{1,15})-(\d{1,9})$/);
     const range = order === 'rising' ? [from ?? '-inf', '+inf', 'BYSCORE'] : [from ?? '+inf', '-inf', 'BYSCORE', 'REV'];
     const flat = await this.space.command<string[]>('zrange', key, [
@@ -119,10 +119,12 @@ export class Desk {
       'WITHSCORES',
     ]);
     const entries = flat.flatMap((member, at): [string, number][] => (at % 2 ? [] : [[member, Number(flat[at + 1])]]));
-    const score = entries.splice(limit)[0]?.[1];
-    if (score === undefined) return { entries };
-    const ties = entries.filter((entry) => entry[1] === score).length + (String(score) === from ? Number(passed) : 0);
-    return { entries, next: `${score}-${ties}` };
+    const cursorAt = (at: number) => {
+      const score = entries[at]?.[1];
+      const ties = at - entries.findIndex((entry) => entry[1] === score);
+      return `${score}-${ties + (String(score) === from ? Number(passed) : 0)}`;
+    };
+    return { entries: entries.slice(0, limit), next: entries.length > limit ? cursorAt(limit) : undefined, cursorAt };
   }
 
   /** Says why the store has nothing under an id. */

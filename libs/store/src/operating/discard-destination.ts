@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { parcelId, rowsByBlob } from '#batching';
+import { parcelId, rowsByBlob, slotOf } from '#batching';
 import { assignNext } from '../assigning';
+import { isGroupId } from '../groups';
+import { deliveryQueue, withQueue } from '../queues';
 import { RequestUpdates } from '../requests';
-import { readBatches, type SealedRecord } from './batches';
+import { readRecords, type SealedRecord } from './batches';
 import { Refusal, type Desk } from './desk';
 
 /** Bounds the time for which one step holds the store. */
@@ -14,42 +16,54 @@ async function sealOpenBatches({ space, store }: Desk, destination: string): Pro
   for await (const page of space.scan('zscan', 'opened')) {
     const slots = page.map(([slot]) => slot).filter((slot) => (JSON.parse(slot) as string[])[0] === destination);
     const anyOpen = async () => (await space.command<unknown[]>('hmget', 'open', slots)).some(Boolean);
-    while (slots.length > 0 && (await anyOpen())) await assignNext(store, slots);
+    while (slots.length > 0 && (await anyOpen())) await assignNext(store, { seal: slots });
   }
 }
 
-function ending({ head, stored }: SealedRecord): object {
+function parcelsOf({ head, stored }: SealedRecord): string[] {
+  if (!head.each) return [head.id];
+  return Array.from({ length: Math.min(STAGED_ITEMS, head.count - stored.done) }, (_, at) =>
+    parcelId(head, stored.done + at),
+  );
+}
+
+/** For a batch, or for those that still wait in a group. */
+function ending(id: string, records: SealedRecord[]): object {
   const requests = new RequestUpdates();
-  for (const [request, n] of head.members?.slice(stored.done) ?? [])
+  for (const [request, n] of records.flatMap(({ head, stored }) => head.members?.slice(stored.done) ?? []))
     requests.tell(request, [n, 502, 'its destination was removed, and an operator discarded it']).left--;
-  const staged = head.each ? Math.min(STAGED_ITEMS, head.count - stored.done) : 0;
-  const parcels = head.each ? Array.from({ length: staged }, (_, at) => parcelId(head, stored.done + at)) : [head.id];
-  return { id: head.id, releases: rowsByBlob(head.ranges), paged: head.pages > 0, parcels, requests: requests.list() };
+  return {
+    id,
+    left: records.reduce((sum, { head, stored }) => sum + head.count - stored.done, 0),
+    releases: rowsByBlob(records.flatMap(({ head }) => head.ranges)),
+    paged: records.some(({ head }) => head.pages > 0),
+    parcels: records.flatMap(parcelsOf),
+    chains: isGroupId(id) ? [...new Set(records.map(({ head }) => slotOf(head.destination, head.key)))] : [],
+    requests: requests.list(),
+  };
 }
 
 /** Ends every batch of a destination that is no longer configured. Gives how many items were never delivered. */
 export async function discardDestination(desk: Desk, destination: string): Promise<number> {
+  const { space } = desk;
   await sealOpenBatches(desk, destination);
   let items = 0;
-  for (const list of ['pending', 'held']) {
-    for await (const page of desk.space.scan('zscan', list)) {
-      const records = await readBatches(
-        desk,
-        page.map(([id]) => id),
+  for await (const page of space.scan('zscan', `jobs:${deliveryQueue(destination)}`)) {
+    for (let at = 0; at < page.length; at += STEP) {
+      const ids = page.slice(at, at + STEP).map(([id]) => id);
+      const batches = (await readRecords(desk, ids)).map((records, step) =>
+        ending(
+          ids[step] as string,
+          records.flatMap((record) => (record?.stored && !record.stored.finishedMs ? record : [])),
+        ),
       );
-      const own = records.flatMap((record) =>
-        record?.stored && record.head.destination === destination ? record : [],
-      );
-      for (let at = 0; at < own.length; at += STEP) {
-        const input = { token: randomUUID(), destination, batches: own.slice(at, at + STEP).map(ending) };
-        const reply = await desk.space.run<{ served?: true; items: number }>('discard-batches', input, {
-          durable: true,
-        });
-        if (reply.served) throw stillServed(destination);
-        items += reply.items;
-      }
+      const input = { token: randomUUID(), destination, batches };
+      const reply = await space.run<{ served?: true; items: number }>('discard-batches', input, { durable: true });
+      if (reply.served) throw stillServed(destination);
+      items += reply.items;
     }
   }
+  await withQueue(space, deliveryQueue(destination), (queue) => queue.obliterate({ force: true }));
   return items;
 }
 

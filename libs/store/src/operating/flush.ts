@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sealOpenBatches } from '../switches';
 import type { Desk, Gauge } from './desk';
 
 const ASSIGNING_MS = 5000;
@@ -16,7 +17,7 @@ async function within(waitMs: number, desk: Desk, condition: (gauge: Gauge) => b
 export async function flush(desk: Desk): Promise<boolean> {
   const { now } = await desk.gauge();
   const assigned = await within(ASSIGNING_MS, desk, ({ oldestUnassignedMs = Infinity }) => oldestUnassignedMs > now);
-  await desk.store.control('flush', desk.patience());
+  await sealOpenBatches(desk.store, desk.patience());
   const { flushMs = now } = await desk.gauge();
   return (await within(SEALING_MS, desk, ({ oldestOpenMs = Infinity }) => oldestOpenMs > flushMs)) && assigned;
 }

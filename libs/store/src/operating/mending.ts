@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { intakeLabel } from '../job-data';
 import type { Upload } from '../payloads';
+import { deliveryQueue } from '../queues';
 import { listOf } from '../scripts';
 import { deadListKey, readLetters, whyUnretryable, type Letter, type Mend } from './dead-letters';
 import { Refusal, type Desk } from './desk';
@@ -35,12 +37,11 @@ async function applyToLetters(
   attach?: Buffer[],
 ): Promise<string[]> {
   if (letters.length === 0) return [];
-  const input = { token: randomUUID(), action, letters };
-  const { missed, jobs } = await desk.space.run<{ missed: string[]; jobs: number }>('mend-dead', input, {
+  const input = { token: randomUUID(), action, letters, label: intakeLabel({ ids: letters.map(({ id }) => id) }) };
+  const { missed } = await desk.space.run<{ missed: string[] }>('mend-dead', input, {
     attach,
     durable: true,
   });
-  desk.store.jobs.add('split', jobs);
   return listOf(missed);
 }
 
@@ -119,6 +120,8 @@ export async function mendBatches(
     mended.step(ids.length, listOf(missed), 'It is no longer held, or failing.');
     more = ids.length === STEP;
   }
-  for (const { name } of store.destinations) store.jobs.add(`deliver.${name}`, 1);
+  // A wait that the receiver has asked for holds the whole queue. Where it still applies, the next job brings it back.
+  for (const { name } of store.destinations)
+    await store.jobs.ask(deliveryQueue(name), (queue) => queue.removeRateLimitKey(), desk.patience());
   return mended;
 }

@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../drafts';
-import { contentPurged, headOfSpot, idOfSpot, type Spot } from './batches';
+import { contentPurged, headOfSpot, idOfSpot, type SealedRecord, type Spot } from './batches';
 import { placesOfDead } from './delivered-items';
 import { Refusal, type Desk } from './desk';
 
@@ -51,9 +51,9 @@ export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; coun
     retains: rowsByBlob(await allRanges(payloads, first)),
     pages: first.pages > 0 ? await space.command<string[]>('lrange', `pages:${first.id}`, [0, -1]) : undefined,
   };
-  const input = { token: randomUUID(), of: record.head.id, place, draft };
+  const { group } = record as SealedRecord;
+  const input = { token: randomUUID(), of: group?.id ?? record.head.id, member: group?.member, place, draft };
   const { gone } = await space.run<{ gone?: true }>('replay', input, { durable: true });
   if (gone) throw contentPurged(idOfSpot(spot));
-  store.jobs.add(`deliver.${destination}`, 1);
   return { id: head.id, count: head.count, leftOut: whole.count - head.count };
 }

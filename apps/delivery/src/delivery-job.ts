@@ -1,0 +1,176 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BatchHead } from '#batching';
+import type { Destination } from '#config';
+import {
+  BatchClaim,
+  deliveryQueue,
+  jobData,
+  type AfterTurn,
+  type Grant,
+  type JobEnd,
+  type JobInHand,
+  type NextStep,
+  type RouteStore,
+  type StoredGroup,
+} from '#store';
+import type { Courier, Errand } from './courier';
+import { GroupTurns } from './group-turns';
+import { jobEndOf } from './job-ends';
+
+/** A group is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
+const TURN_MS = 100;
+/** After this long, a job makes way for others that wait. */
+const YIELD_MS = 1000;
+/** A group whose turn lasts this long has met a slow call, which must not hold up its other keys. */
+const SLOW_TURN_MS = 250;
+/** Calls this slow are worth a job each, if workers are free. */
+const SLOW_CALL_MS = 10;
+/** A wait for the rate that is shorter than a trip through the queue is spent here. */
+const SHORT_WAIT_MS = 20;
+/** Under a rate, a call that is not answered this soon has its departure reported by itself. */
+const DEPARTURE_REPORT_MS = 10;
+const MOST_ANSWERS_KEPT = 10;
+
+/** What the jobs of one destination share in a process. */
+export interface Lane {
+  readonly store: RouteStore;
+  readonly destination: Destination;
+  readonly courier: Courier;
+  /** This process may start calls. */
+  readonly isOpen: boolean;
+  /** A running average, for the batches of groups. */
+  usualCallMs: number;
+  noteProbes(failed: number): void;
+}
+
+/** Takes one batch or group through its turns, until it is finished or has to wait. */
+export class DeliveryJob {
+  private readonly startMs = performance.now();
+  private readonly claim: BatchClaim;
+  private readonly cut = new AbortController();
+  private group?: GroupTurns;
+  private answers: string[] = [];
+
+  /** Any of `signals` cuts the call in hand. */
+  constructor(
+    private readonly lane: Lane,
+    private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
+    private readonly signals: AbortSignal[],
+  ) {
+    this.claim = new BatchClaim(lane.store, lane.destination, job);
+  }
+
+  async run(): Promise<JobEnd> {
+    const { lane } = this;
+    let step = await this.claim.begin();
+    for (;;) {
+      if (step.probes) lane.noteProbes(step.probes);
+      if (step.state === 'send') {
+        step = await this.turn(step);
+        if (step.recovered) await this.queue.promoteJobs();
+        if (step.state !== 'done') await this.showProgress(step);
+      } else if (step.state === 'limited' && step.waitMs <= SHORT_WAIT_MS && (await this.mayGoOn())) {
+        await sleep(step.waitMs);
+        step = await this.claim.begin();
+      } else {
+        if (step.state === 'outage') await this.showProgress(step);
+        return jobEndOf(step, this.answers);
+      }
+    }
+  }
+
+  async skip(): Promise<void> {
+    for (let step = await this.claim.begin(true); step.state === 'send';) step = await this.turn(step);
+  }
+
+  private get queue() {
+    return this.lane.store.jobs.queue(deliveryQueue(this.lane.destination.name));
+  }
+
+  private async turn(grant: Grant): Promise<NextStep> {
+    const { signals, cut } = this;
+    const abort = () => cut.abort();
+    for (const signal of signals) signal.addEventListener('abort', abort);
+    if (signals.some(({ aborted }) => aborted)) abort();
+    let report: NodeJS.Timeout | undefined;
+    const onSent = (sentMs: number) => {
+      if (!this.lane.destination.rate) return;
+      report ??= setTimeout(() => void this.claim.noteDeparture(sentMs).catch(() => undefined), DEPARTURE_REPORT_MS);
+    };
+    const errand = { journal: this.claim.journal, signal: cut.signal, onSent };
+    try {
+      return await ('fates' in grant.stored ? this.sendGroup(grant, errand) : this.sendBatch(grant, errand));
+    } finally {
+      clearTimeout(report);
+      for (const signal of signals) signal.removeEventListener('abort', abort);
+    }
+  }
+
+  private async sendBatch(grant: Grant, errand: Errand): Promise<NextStep> {
+    const { courier } = this.lane;
+    const claimed = { ...grant, head: JSON.parse(grant.stored.head) as BatchHead };
+    const settlement = await courier.deliver(claimed, courier.load(claimed), errand);
+    return this.claim.settle(settlement, settlement.step === 'continue' ? await this.after(grant) : 'release');
+  }
+
+  private async sendGroup(grant: Grant, errand: Errand): Promise<NextStep> {
+    const { lane } = this;
+    if (grant.members) this.group = new GroupTurns(grant.members, grant.stored as StoredGroup, lane.courier);
+    const group = this.group as GroupTurns;
+    let saving: Promise<unknown> | undefined;
+    const releasesAtOnce = grant.idle && !grant.single && lane.usualCallMs >= SLOW_CALL_MS;
+    const slow = setTimeout(() => (saving = this.releaseOthers(group)), releasesAtOnce ? SLOW_CALL_MS : SLOW_TURN_MS);
+
+    const turnStartMs = performance.now();
+    let calls = 1;
+    const ahead = Math.ceil(TURN_MS / lane.usualCallMs);
+    await group.send(
+      grant,
+      errand,
+      ahead,
+      () => !saving && lane.isOpen && performance.now() < turnStartMs + TURN_MS && ++calls > 0,
+    );
+    clearTimeout(slow);
+    lane.usualCallMs += ((performance.now() - turnStartMs) / calls - lane.usualCallMs) / 2;
+    await saving;
+    return this.settleGroup(group, group.isEmpty ? 'release' : await this.after(grant));
+  }
+
+  /** Also saves what has been delivered so far. If that fails, the turn's own settlement would be wrong. */
+  private releaseOthers(group: GroupTurns): Promise<unknown> {
+    group.releaseOthers();
+    const saving = group.hasNews ? this.settleGroup(group, 'keep') : Promise.resolve(undefined);
+    saving.then(
+      (step) => step && step.state !== 'send' && this.cut.abort(),
+      () => this.cut.abort(),
+    );
+    return saving;
+  }
+
+  private settleGroup(group: GroupTurns, after: AfterTurn): Promise<NextStep> {
+    const settlement = group.takeSettlement();
+    const answers = settlement.delivered?.outcomes.slice(-MOST_ANSWERS_KEPT).map(([, answer]) => answer) ?? [];
+    this.answers = [...new Set([...this.answers, ...answers])].slice(-MOST_ANSWERS_KEPT);
+    return this.claim.settleGroup(settlement, after);
+  }
+
+  /** BullMQ hands out no job of a paused queue, but does not stop one that a worker has. */
+  private async mayGoOn(): Promise<boolean> {
+    return this.lane.isOpen && !this.cut.signal.aborted && !(await this.queue.isPaused());
+  }
+
+  private async after({ stored }: Grant): Promise<AfterTurn> {
+    if (stored.skip) return 'claim';
+    if (!(await this.mayGoOn())) return 'release';
+    return this.lane.destination.rate || performance.now() - this.startMs > YIELD_MS ? 'yield' : 'claim';
+  }
+
+  private async showProgress(step: NextStep): Promise<void> {
+    if (!step.stored || step.state === 'behind' || step.state === 'fenced') return;
+    const { store, destination } = this.lane;
+    const data = jobData(store.route.name, deliveryQueue(destination.name), this.job.id, step.stored);
+    if (step.state === 'outage') data.answer ??= step.error;
+    const updated = this.job.updateData?.(data).catch(() => undefined);
+    if (step.state !== 'send') await updated;
+  }
+}

@@ -1,0 +1,82 @@
+import type { Destination } from '#config';
+import type { Runtime } from '#runtime';
+import { deliveryQueue, type JobEnd, type JobInHand, type RouteStore } from '#store';
+import type { Courier } from './courier';
+import { DeliveryJob, type Lane } from './delivery-job';
+
+/** Bounds a process's memory and connections. More deliveries at once take more workers. */
+const MOST_JOBS = 64;
+const ASK_AGAIN_MS = 250;
+const STOP_WAIT_MS = 12_000;
+/** `run --once` gives up on a receiver after this many failed probes. */
+const ONCE_PROBES = 2;
+
+/** Works on one destination's jobs in this process. */
+export class Dispatcher implements Lane {
+  usualCallMs = 10;
+  private readonly cut = new AbortController();
+  private readonly subject: string;
+  private givenUp = false;
+  private skipping?: Promise<void>;
+
+  constructor(
+    readonly store: RouteStore,
+    readonly destination: Destination,
+    readonly courier: Courier,
+    private readonly runtime: Runtime,
+  ) {
+    this.subject = `destination ${destination.name}`;
+    store.heartbeat.serve({
+      queue: deliveryQueue(destination.name),
+      concurrency: destination.concurrency,
+      most: MOST_JOBS,
+      work: (job, lost) => this.work(job, lost),
+    });
+    store.heartbeat.on('skipped', (name, ids) => {
+      if (name === destination.name) this.skipping ??= this.skip(ids).finally(() => (this.skipping = undefined));
+    });
+    // The deliveries under way may finish, unless they take too long.
+    runtime.stopping.addEventListener('abort', () => setTimeout(() => this.cut.abort(), STOP_WAIT_MS).unref());
+  }
+
+  get isOpen(): boolean {
+    const waits = this.store.predecessors.waitsFor(this.destination.name) !== undefined;
+    return !waits && !this.givenUp && !this.runtime.stopping.aborted;
+  }
+
+  noteProbes(failed: number): void {
+    if (!this.runtime.once || failed < ONCE_PROBES) return;
+    this.givenUp = true;
+    this.runtime.activity.givenUp.add(`${this.store.route.name}.${this.destination.name}`);
+  }
+
+  async close(): Promise<void> {
+    await this.skipping;
+    await this.courier.close();
+  }
+
+  private async work(job: JobInHand, lost: AbortSignal): Promise<JobEnd> {
+    if (this.runtime.stopping.aborted) return { state: 'waiting', first: true };
+    if (!this.isOpen) return { state: 'limited', waitMs: ASK_AGAIN_MS };
+    try {
+      const end = await new DeliveryJob(this, job, [lost, this.cut.signal]).run();
+      this.store.problems.clear(this.subject, 'claiming batches');
+      return end;
+    } catch (error) {
+      this.report(error);
+      throw error;
+    }
+  }
+
+  /** Skipping calls no receiver, so it does not wait for a queue that is paused, limited or full. */
+  private async skip(ids: string[]): Promise<void> {
+    for (const id of ids) {
+      if (this.runtime.stopping.aborted) return;
+      await new DeliveryJob(this, { id }, [this.cut.signal]).skip().catch((error: unknown) => this.report(error));
+    }
+  }
+
+  private report(error: unknown): void {
+    if (!this.runtime.stopping.aborted) this.store.problems.report(this.subject, 'claiming batches', error);
+  }
+}

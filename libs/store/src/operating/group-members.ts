@@ -1,0 +1,52 @@
+import type { BatchHead } from '#batching';
+import type { StoredBatch } from '../delivering';
+import { eventText } from '../drafts';
+import { chainOf, recordOfMember, type GroupHead, type Member, type MemberOutcome, type StoredGroup } from '../groups';
+import type { Space } from '../space';
+
+export interface SealedRecord {
+  head: BatchHead;
+  stored: StoredBatch;
+  /** An earlier batch of its key, which has to go first. */
+  behind?: string;
+  /** The chain in which it waits behind another record. */
+  blockedIn?: string;
+  /** The group whose record stands for it, and its place there. */
+  group?: { id: string; member: number };
+}
+
+/** The batches of a group, each as it would be with a record of its own. Those that have left it have one, and are holes. */
+export async function readMembers(space: Space, id: string, group: StoredGroup): Promise<(SealedRecord | undefined)[]> {
+  const [heads = '[]', ...turns] = await space.command<string[]>('lrange', `members:${id}`, [0, -1]);
+  const outcomes = new Map<number, { atMs: number; answer: string; tookMs: number }>();
+  for (const turn of turns) {
+    for (const [member, answer, tookMs] of JSON.parse(turn.slice(turn.indexOf(' '))) as MemberOutcome[])
+      outcomes.set(member, { atMs: parseInt(turn), answer, tookMs });
+  }
+  const groupHead = JSON.parse(group.head) as GroupHead;
+  const latestOfChain = new Map<string | undefined, string>();
+
+  return (JSON.parse(heads) as Member[]).map((entry, member) => {
+    if (group.fates[member] === 'l') return undefined;
+    const [head] = entry;
+    const outcome = outcomes.get(member);
+    const actions = group.actions?.filter(
+      (action) => action.member === member || (action.member === undefined && !outcome),
+    );
+    const stored: StoredBatch = { ...recordOfMember(group, entry), attempts: 0, actions };
+    const record = { head, stored, group: { id, member } };
+    if (outcome) {
+      const { atMs, answer, tookMs } = outcome;
+      const text = eventText({ event: 'delivered', answer, tookMs, items: head.count });
+      const end = { state: 'delivered', done: head.count, bytesLeft: 0, attempts: 1, finishedMs: atMs } as const;
+      return { ...record, stored: { ...stored, ...end, events: [{ atMs, text }] } };
+    }
+    if (group.state !== 'pending')
+      return { ...record, stored: { ...stored, state: group.state, finishedMs: group.finishedMs } };
+    const chain = chainOf(head, groupHead);
+    if (chain === undefined) return record;
+    const behind = latestOfChain.get(chain);
+    latestOfChain.set(chain, head.id);
+    return { ...record, behind, blockedIn: !behind && group.blocked?.[chain] ? chain : undefined };
+  });
+}
