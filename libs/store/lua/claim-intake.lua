@@ -35,6 +35,7 @@ if intake.token ~= input.token then
   if route.openIntake == id then setOnRoute('openIntake', nil) end
   intake.state, intake.token = 'splitting', input.token
   setJob('split', id, CLAIMED)
+  call('SREM', 'grown', id)
 end
 
 -- Blobs carry this in their names, so that two stores which share a spill can tell theirs apart.
