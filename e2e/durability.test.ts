@@ -17,7 +17,17 @@ test('nothing is lost or doubled when the reply to any script is lost', async ()
 
   const accepted = [];
   let n = 0;
-  for (const script of ['accept', 'claim-intake', 'put-bulk', 'look', 'assign', 'exchange', 'journal', 'tick']) {
+  for (const script of [
+    'accept',
+    'claim-intake',
+    'put-bulk',
+    'look',
+    'assign',
+    'claim-batch',
+    'settle-batch',
+    'journal',
+    'tick',
+  ]) {
     for (let losses = script === 'tick' ? 1 : 3; losses > 0; losses--) {
       let lost = false;
       void proxy.loseReplyTo(scriptNamed(script).sha).then(() => (lost = true));

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { expireLeases } from './leases';
+import { expireLocks, splitterClaims } from '../testing/claims';
 import {
   countWideLines,
   delivered,
@@ -24,10 +24,10 @@ jest.setTimeout(LONG_MS);
 
 const sorted = (values) => values.toSorted((a, b) => a - b);
 
-/** A lease runs out alike for every kind, so only one kind waits for that. */
+/** A lock runs out alike for every kind, so only one kind waits for that. */
 async function kill(millrace, mill, kind) {
   await millrace.kill();
-  if (kind !== 'folder') await expireLeases(mill);
+  if (kind !== 'folder') await expireLocks(mill.server);
 }
 
 describe.each(KINDS)('a mailbox of kind %s', (kind) => {
@@ -71,10 +71,10 @@ describe.each(KINDS)('a mailbox of kind %s', (kind) => {
     const [rest, first] = await Promise.all([mill.start('gateway,poller,repository'), mill.start('splitter')]);
     await rest.reaches('files', ({ items }) => items >= 5000);
     const second = await mill.start('splitter');
-    const leases = async () => (await mill.server.call('KEYS', '*:lease:*')).join();
-    const held = await until('a lease', leases);
+    const claims = () => splitterClaims(mill.server);
+    const held = await until('a claim', claims);
     await kill(first, mill, kind);
-    await until('the other splitter to take over', async () => ![held, ''].includes(await leases()));
+    await until('the other splitter to take over', async () => ![held, ''].includes(await claims()));
     expect((await rest.status('files')).items).toBeLessThan(count);
     expect(await box.all('in/.archive')).toEqual([]);
     const cut = box.proxy?.cutAfter(MB, 'down');

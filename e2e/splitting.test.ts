@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { expireLeases } from './leases';
+import { expireLocks, splitterClaims } from '../testing/claims';
 import { delivered, LONG_MS, mailboxSystem, numbers, place } from './places';
 import { ndjson, range, until } from './system';
 
@@ -40,7 +40,7 @@ test('a message that kills every worker becomes a dead letter by itself', async 
   let splitter;
   const restart = async () => {
     if (splitter?.alive) return;
-    await expireLeases(mill);
+    await expireLocks(mill.server);
     splitter = mill.spawn(['run', '--port', '0', '--role', 'splitter']);
   };
   await until('the others', async () => (await restart(), delivered(4)(await rest.status('files'))), LONG_MS);
@@ -56,7 +56,7 @@ test('a few restarts do not condemn a healthy message', async () => {
   const rest = await mill.start('gateway,poller,repository,delivery');
   for (let restarts = 0; restarts < 4; restarts++) {
     expect(await mill.spawn(['run', '--port', '0', '--role', 'splitter']).exited).toBe('SIGKILL');
-    await expireLeases(mill);
+    await expireLocks(mill.server);
   }
   fs.rmSync(mill.path('trigger'));
   await mill.start('splitter');
@@ -71,14 +71,14 @@ test('no number of restarts condemns a message that waits for a receiver', async
   });
   await box.put('in/a', ndjson(range(100_000).map((n) => ({ n }))));
   const rest = await mill.start('gateway,poller,repository');
-  const leases = async () => (await mill.server.call('KEYS', '*:lease:*')).join();
+  const claims = () => splitterClaims(mill.server);
   for (let restarts = 0; restarts < 8; restarts++) {
-    const before = await leases();
+    const before = await claims();
     const splitter = await mill.start('splitter');
-    await until('a claim', async () => ![before, ''].includes(await leases()));
+    await until('a claim', async () => ![before, ''].includes(await claims()));
     await rest.reaches('files', ({ items }) => items > 0);
     await splitter.kill();
-    await expireLeases(mill);
+    await expireLocks(mill.server);
   }
   await mill.start('splitter,delivery');
   expect(await rest.reaches('files', ({ inFlight }) => inFlight === 0)).toMatchObject({ dead: 0 });

@@ -1,3 +1,4 @@
+const { splitterClaims } = require('../../testing/claims');
 const { until } = require('../../testing/until');
 const { configOf, fromFolder, toFiles } = require('../routes');
 const { stopwatch } = require('../usage');
@@ -12,15 +13,15 @@ async function killed(trial) {
   product.installation.write('inbox/large.ndjson', '{"region":"north"}\n'.repeat(200_000));
   await product.reaches(({ items }) => items >= 5000);
   await product.add('splitter');
-  const leases = async () => (await product.store.call('KEYS', '*:lease:*')).join();
-  const held = await until('a lease', leases);
+  const claims = () => splitterClaims(product.store);
+  const held = await until('a claim', claims);
   await first.kill();
   const elapsed = stopwatch();
-  await until('the other splitter to take over', async () => ![held, ''].includes(await leases()));
+  await until('the other splitter to take over', async () => ![held, ''].includes(await claims()));
   return { seconds: elapsed() };
 }
 
 exports.run = (bench) =>
   bench.compare('takeover', { killed }, ({ killed }) => [
-    { value: killed.seconds, unit: 's', baseline: 5, against: 'a lease', under: 10 },
+    { value: killed.seconds, unit: 's', baseline: 4, against: "a job's lock", under: 10 },
   ]);
