@@ -22,7 +22,6 @@ COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json millrace.schema.json LICENSE ./
 COPY bin bin
-COPY libs/store/lua libs/store/lua
 COPY scripts/install-program.js scripts/
 COPY examples/idoc-to-as400 examples/idoc-to-as400
 RUN ln -s /app/bin/millrace.js /usr/local/bin/millrace

@@ -1,4 +1,8 @@
-import { scriptNamed } from '../libs/store/src/scripts';
+import { accept } from '../libs/store/src/accepting/scripts';
+import { assign, look } from '../libs/store/src/assigning/scripts';
+import { claimBatch, journal, settleBatch } from '../libs/store/src/delivering/scripts';
+import { tick } from '../libs/store/src/jobs/scripts';
+import { claimIntake, putBulk } from '../libs/store/src/splitting/scripts';
 import { startTcpProxy } from '../testing/tcp-proxy';
 import { outReaches, routeTo, runOrders, send, sortedNumbers } from './orders';
 import { afterwards, range, receiver, system, until } from './system';
@@ -17,21 +21,11 @@ test('nothing is lost or doubled when the reply to any script is lost', async ()
 
   const accepted = [];
   let n = 0;
-  for (const script of [
-    'accept',
-    'claim-intake',
-    'put-bulk',
-    'look',
-    'assign',
-    'claim-batch',
-    'settle-batch',
-    'journal',
-    'tick',
-  ]) {
-    for (let losses = script === 'tick' ? 1 : 3; losses > 0; losses--) {
+  for (const script of [accept, claimIntake, putBulk, look, assign, claimBatch, settleBatch, journal, tick]) {
+    for (let losses = script === tick ? 1 : 3; losses > 0; losses--) {
       let lost = false;
-      void proxy.loseReplyTo(scriptNamed(script).sha).then(() => (lost = true));
-      await until(`a call of ${script}`, async () => {
+      void proxy.loseReplyTo(script.sha).then(() => (lost = true));
+      await until(`a call of ${script.name}`, async () => {
         const item = { n: n++ };
         // With a key, a sender may repeat whatever got a 503.
         const post = () => millrace.post('orders', item, n % 2 ? { 'idempotency-key': `k${n}` } : {});

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { scriptNamed } from '../libs/store/src/scripts';
+import { migrate } from '../libs/store/src/migration/scripts';
 import { releasedEntryPoint } from '../testing/released';
 import { startTcpProxy } from '../testing/tcp-proxy';
 import { numbered, routeTo, send, sortedNumbers } from './orders';
@@ -118,7 +118,7 @@ test('a store of format 1, with work in every state, is migrated through kills a
   site.configure({ ...site.config, store: { ...site.config.store, url: `redis://127.0.0.1:${proxy.port}` } });
   for (const steps of [1, 3]) {
     const doomed = await site.start('gateway', { ready: false });
-    for (let left = steps; left > 0; left--) await proxy.loseReplyTo(scriptNamed('migrate').sha);
+    for (let left = steps; left > 0; left--) await proxy.loseReplyTo(migrate.sha);
     await doomed.kill();
     expect(doomed.stderr).not.toMatch(/The store is migrated/);
   }

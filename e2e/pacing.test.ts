@@ -80,7 +80,7 @@ test('a call that waits for its OAuth2 token counts toward the rate from when it
 test('a batch that is sealed while the rate is used up goes when the rate allows, with no heartbeat to help it', async () => {
   const target = await receiver();
   const installation = await system({ routes: { orders: routeTo({ rate: '1/500ms', http: { url: target.url } }) } });
-  const heartbeat = JSON.stringify(join(__dirname, '../dist/libs/store/src/heartbeat'));
+  const heartbeat = JSON.stringify(join(__dirname, '../dist/libs/store/src/jobs/heartbeat'));
   installation.write('no-heartbeat.js', `require(${heartbeat}).Heartbeat.prototype.tick = async () => {};`);
   const millrace = await installation.start(undefined, { nodeArgs: ['--require', './no-heartbeat.js'] });
   for (const n of range(4)) {

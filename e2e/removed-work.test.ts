@@ -147,21 +147,15 @@ test('a poller with the old name takes no more files once the new name has begun
   expect(ns(site.batches('out').flat())).toEqual([0, 1, 2]);
 });
 
-test('a destination goes on if its wait for its old name ends while it is asking the store', async () => {
+test('a destination goes on if its wait for its old name ends just after a job was put back', async () => {
   const crm = await receiver();
   const site = await system({ routes: { orders: routeTo({ http: { url: crm.url } }) } });
-  const [predecessors, delivering] = ['predecessors', 'delivering'].map((name) =>
-    JSON.stringify(join(__dirname, '../dist/libs/store/src', name)),
-  );
+  const predecessors = JSON.stringify(join(__dirname, '../dist/libs/store/src/delivering/predecessors'));
   site.write(
     'wait-ends.js',
-    `let waitsFor = 'old';
-    require(${predecessors}).Predecessors.prototype.waitsFor = () => waitsFor;
-    const { prototype } = require(${delivering}).Shift;
-    const { exchange } = prototype;
-    prototype.exchange = function (...args) {
-      return exchange.apply(this, args).finally(() => (waitsFor = undefined));
-    };`,
+    `const { prototype } = require(${predecessors}).Predecessors;
+    let asked = 0;
+    prototype.waitsFor = () => (/dispatcher/.test(new Error().stack) && ++asked === 1 ? 'old' : undefined);`,
   );
   const millrace = await site.start(undefined, { nodeArgs: ['--require', './wait-ends.js'] });
   await send(millrace, numbered(1));

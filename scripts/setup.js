@@ -59,6 +59,8 @@ function build() {
   // tsc trusts its record of the last build even when dist/ has been removed.
   if (!read(stamp)) fs.rmSync(inRoot('node_modules/.cache/millrace.tsbuildinfo'), { force: true });
   runTool('tsc', ['-p', 'tsconfig.json']);
+  for (const file of filesUnder('libs/store/src').filter((name) => name.endsWith('.lua')))
+    fs.cpSync(inRoot(file), inRoot('dist', file));
   runTool('vite', ['build', 'apps/console', '--logLevel', 'warn']);
   fs.writeFileSync(inRoot(stamp), fingerprint);
 }

@@ -194,7 +194,7 @@ export class ReadOnceGuard {
       inspector.passOver(file, `${cause}. Set store.spill`);
       return false;
     }
-    const { usedBytes } = await space.run<{ usedBytes: number }>('gauge', {});
+    const usedBytes = await payloads.usedBytes();
     if (usedBytes + file.sizeBytes < 0.9 * limits.memoryBytes) return true;
     throw new Error(`the store has no room for ${file.path} now; set store.spill, or raise store.memory`);
   }

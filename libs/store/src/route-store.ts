@@ -5,16 +5,16 @@ import type { Spill } from '#connectors';
 import { Cache } from './cache';
 import type { Connection } from './connection/connection';
 import type { Log } from './connection/log';
-import { Heartbeat } from './heartbeat';
-import { Jobs } from './jobs';
-import type { Limits } from './limits';
-import { Origins } from './origins';
-import { Payloads } from './payloads';
-import { Places } from './places';
-import { Predecessors } from './predecessors';
-import { Problems } from './problems';
-import { Space } from './space';
-import { readStatus, type RouteStatus } from './status';
+import { Heartbeat } from './jobs/heartbeat';
+import { Jobs } from './jobs/jobs';
+import type { Limits } from './payloads/limits';
+import { Origins } from './splitting/origins';
+import { Payloads } from './payloads/payloads';
+import { Places } from './taking/places';
+import { Predecessors } from './delivering/predecessors';
+import { Problems } from './operating/problems';
+import { Space } from './scripting/space';
+import { readStatus, type RouteStatus } from './operating/status';
 
 /** What the routes of a process share. */
 export interface StoreParts {

@@ -2,22 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withReplaced, type Route } from '#config';
 import type { Log } from '../connection/log';
-import type { ControlNumbers } from '../control-numbers';
-import { deliveryQueue, withQueue, type QueueName } from '../queues';
-import { listOf } from '../scripts';
-import type { Space } from '../space';
+import type { ControlNumbers } from '../delivering/control-numbers';
+import { deliveryQueue, withQueue, type QueueName } from '../jobs/queues';
+import { listOf } from '../scripting/script';
+import type { Space } from '../scripting/space';
 import { retireOldWorkers } from './old-workers';
+import * as scripts from './scripts';
 
 /** Processes of format 1 look at the store's format once a second. Once they have, they stop without a failed call. */
 const NOTICE_MS = 2000;
 const WAIT_MS = 100;
-
-/** See `lua/migrate.lua`. */
-interface Step {
-  next: 'step' | 'wait' | 'finish' | 'nothing';
-  paused?: true;
-  destinations?: string[];
-}
 
 /** Nothing for a route that has no data yet. */
 async function formatOf(space: Space): Promise<number | undefined> {
@@ -35,13 +29,13 @@ async function carryOverControlNumbers(space: Space, controlNumbers: ControlNumb
 
 async function migrateRoute(space: Space, routes: Route[], controlNumbers: ControlNumbers): Promise<void> {
   const migrator = randomUUID();
-  const run = (finish = false) => space.run<Step>('migrate', { migrator, finish });
+  const run = (finish = false) => space.run(scripts.migrate, { migrator, finish });
   for (let step = await run(); step.next !== 'nothing'; step = await run(step.next === 'finish')) {
     if (step.next === 'wait') await sleep(WAIT_MS);
     if (step.next !== 'finish') continue;
     await carryOverControlNumbers(space, controlNumbers);
     const configured = withReplaced(routes.find(({ name }) => name === space.route)?.to ?? []).map(({ name }) => name);
-    const delivering = [...new Set([...configured, ...listOf<string>(step.destinations)])].map(deliveryQueue);
+    const delivering = [...new Set([...configured, ...listOf(step.destinations)])].map(deliveryQueue);
     const renew = (name: QueueName) =>
       withQueue(space, name, async (queue) => {
         await retireOldWorkers(queue, run);

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allRanges, parcelId, readTable, slotOf, type BatchHead, type OpenBatch } from '#batching';
 import { Cache } from '../cache';
-import type { StoredBatch } from '../delivering';
-import { isGroupId, type StoredGroup } from '../groups';
+import type { StoredBatch } from '../delivering/delivering';
+import { isGroupId, type StoredGroup } from '../assigning/groups';
 import { Refusal, type Desk, type Page, type Paging } from './desk';
 import { readMembers, type SealedRecord } from './group-members';
+import * as scripts from './scripts';
 
 const RECORDS_AT_ONCE = 50;
 
@@ -26,7 +27,7 @@ function recordOf(text: string): BatchRecord {
 
 /** Each id gives one record, or all those of its group. */
 export async function readRecords({ space }: Desk, ids: string[]): Promise<(BatchRecord | undefined)[][]> {
-  const [{ groups }, texts] = await space.runForAttachments<{ groups: Record<string, string> }>('read-batches', {
+  const [{ groups }, texts] = await space.runForAttachments(scripts.readBatches, {
     ids,
   });
   const members = new Map<string, Promise<(SealedRecord | undefined)[]>>();

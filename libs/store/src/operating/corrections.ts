@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { DeadDetails, Original } from '#batching';
 import { isItemId } from '#core';
-import { deadDraft } from '../drafts';
+import { deadDraft } from '../assigning/drafts';
 import { requireBlobs } from './batches';
 import { isPacked } from './content';
 import type { Letter } from './dead-letters';

@@ -2,7 +2,7 @@ import type { DeadDetails } from '#batching';
 import { isItemId } from '#core';
 import type { Desk, Page, Paging } from './desk';
 
-/** As `lua/include/dead-letters.lua` keeps it. */
+/** As `assigning/include/dead-letters.lua` keeps it. */
 interface StoredLetter {
   cause: string;
   details: string;

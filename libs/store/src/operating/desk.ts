@@ -1,13 +1,12 @@
 import type { Route } from '#config';
 import { parseId } from '#core';
-import type { Argument, CallOptions } from '../connection/connection';
-import { Payloads } from '../payloads';
+import type { Argument, CallOptions, Script } from '../connection/connection';
+import { Payloads } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
-import { Space } from '../space';
+import { Space, type RunOptions } from '../scripting/space';
+import * as scripts from './scripts';
 
 const PATIENCE_MS = 5000;
-
-type RunOptions = CallOptions & { attach?: Argument[] };
 
 /** An operator's call cannot be met, for a reason that the text explains. */
 export class Refusal extends Error {
@@ -21,16 +20,8 @@ export class Refusal extends Error {
 
 /** Services wait for a store that is away. An operator is told instead. */
 class ImpatientSpace extends Space {
-  override run<Reply>(script: string, input: object, options?: RunOptions): Promise<Reply> {
-    return super.run(script, input, impatient(options));
-  }
-
-  override runForAttachments<Reply, Attachment extends string | Buffer = string>(
-    script: string,
-    input: object,
-    options?: RunOptions,
-  ): Promise<[Reply, Attachment[]]> {
-    return super.runForAttachments(script, input, impatient(options));
+  protected override send(script: Script, input: object, options: RunOptions): Promise<unknown> {
+    return super.send(script, input, impatient(options));
   }
 
   override command<Reply>(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<Reply> {
@@ -40,16 +31,6 @@ class ImpatientSpace extends Space {
 
 function impatient(options?: RunOptions): RunOptions {
   return { ...options, signal: AbortSignal.timeout(PATIENCE_MS) };
-}
-
-export interface Gauge {
-  now: number;
-  usedBytes: number;
-  deadEver: number;
-  purgedStamp?: string;
-  flushMs?: number;
-  oldestUnassignedMs?: number;
-  oldestOpenMs?: number;
 }
 
 export interface Paging {
@@ -85,8 +66,8 @@ export class Desk {
     this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder);
   }
 
-  gauge(): Promise<Gauge> {
-    return this.space.run('gauge', {});
+  gauge(): Promise<scripts.Gauge> {
+    return this.space.run(scripts.gauge, {});
   }
 
   /** For the calls that the route's store makes itself. */

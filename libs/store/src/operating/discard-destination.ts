@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { parcelId, rowsByBlob, slotOf } from '#batching';
-import { assignNext } from '../assigning';
-import { isGroupId } from '../groups';
-import { deliveryQueue, withQueue } from '../queues';
-import { RequestUpdates } from '../requests';
+import { assignNext } from '../assigning/assigning';
+import { isGroupId } from '../assigning/groups';
+import { deliveryQueue, withQueue } from '../jobs/queues';
+import { RequestUpdates } from '../accepting/requests';
 import { readRecords, type SealedRecord } from './batches';
 import { Refusal, type Desk } from './desk';
+import * as scripts from './scripts';
 
 /** Bounds the time for which one step holds the store. */
 const STEP = 200;
@@ -28,7 +29,7 @@ function parcelsOf({ head, stored }: SealedRecord): string[] {
 }
 
 /** For a batch, or for those that still wait in a group. */
-function ending(id: string, records: SealedRecord[]): object {
+function ending(id: string, records: SealedRecord[]): scripts.Ending {
   const requests = new RequestUpdates();
   for (const [request, n] of records.flatMap(({ head, stored }) => head.members?.slice(stored.done) ?? []))
     requests.tell(request, [n, 502, 'its destination was removed, and an operator discarded it']).left--;
@@ -58,7 +59,7 @@ export async function discardDestination(desk: Desk, destination: string): Promi
         ),
       );
       const input = { token: randomUUID(), destination, batches };
-      const reply = await space.run<{ served?: true; items: number }>('discard-batches', input, { durable: true });
+      const reply = await space.run(scripts.discardBatches, input, { durable: true });
       if (reply.served) throw stillServed(destination);
       items += reply.items;
     }

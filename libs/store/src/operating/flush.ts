@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sealOpenBatches } from '../switches';
-import type { Desk, Gauge } from './desk';
+import { sealOpenBatches } from './switches';
+import type { Desk } from './desk';
+import type { Gauge } from './scripts';
 
 const ASSIGNING_MS = 5000;
 const SEALING_MS = 10_000;

@@ -1,8 +1,15 @@
 import type { BatchHead } from '#batching';
-import type { StoredBatch } from '../delivering';
-import { eventText } from '../drafts';
-import { chainOf, recordOfMember, type GroupHead, type Member, type MemberOutcome, type StoredGroup } from '../groups';
-import type { Space } from '../space';
+import type { StoredBatch } from '../delivering/delivering';
+import { eventText } from '../assigning/drafts';
+import {
+  chainOf,
+  recordOfMember,
+  type GroupHead,
+  type Member,
+  type MemberOutcome,
+  type StoredGroup,
+} from '../assigning/groups';
+import type { Space } from '../scripting/space';
 
 export interface SealedRecord {
   head: BatchHead;

@@ -1,8 +1,8 @@
 import { decodeTrace, expandSpans, type BulkTrace, type Manifest, type Position } from '#batching';
 import { bulkId, parseId } from '#core';
 import { Cache } from '../cache';
-import { readIntake, type IntakeView } from '../intakes';
-import { originOf, type Origin } from '../origins';
+import { readIntake, type IntakeView } from '../splitting/intakes';
+import { originOf, type Origin } from '../splitting/origins';
 import { readBatches, type BatchRecord } from './batches';
 import type { Desk } from './desk';
 

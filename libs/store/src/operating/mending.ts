@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { intakeLabel } from '../job-data';
-import type { Upload } from '../payloads';
-import { deliveryQueue } from '../queues';
-import { listOf } from '../scripts';
+import { intakeLabel } from '../jobs/job-data';
+import { deliveryQueue } from '../jobs/queues';
+import { listOf } from '../scripting/script';
 import { deadListKey, readLetters, whyUnretryable, type Letter, type Mend } from './dead-letters';
 import { Refusal, type Desk } from './desk';
+import * as scripts from './scripts';
 
 /** Bounds the time for which one step holds the store. */
 const STEP = 200;
@@ -27,18 +27,16 @@ export class Mended {
   }
 }
 
-type Given = Pick<Letter, 'id' | 'order'> & { details?: string; upload?: Upload; draft?: object };
-
 /** Gives the ids that were no longer dead. */
 async function applyToLetters(
   desk: Desk,
   action: Mend['action'],
-  letters: Given[],
+  letters: scripts.GivenLetter[],
   attach?: Buffer[],
 ): Promise<string[]> {
   if (letters.length === 0) return [];
   const input = { token: randomUUID(), action, letters, label: intakeLabel({ ids: letters.map(({ id }) => id) }) };
-  const { missed } = await desk.space.run<{ missed: string[] }>('mend-dead', input, {
+  const { missed } = await desk.space.run(scripts.mendDead, input, {
     attach,
     durable: true,
   });
@@ -94,7 +92,7 @@ export async function mendLetters(
 export async function mendLetter(
   desk: Desk,
   action: Mend['action'],
-  letter: Given,
+  letter: scripts.GivenLetter,
   attach?: Buffer[],
 ): Promise<Mended> {
   const missed = await applyToLetters(desk, action, [letter], attach);
@@ -116,7 +114,7 @@ export async function mendBatches(
       ? [id]
       : await space.command<string[]>('zrange', 'held', ['-inf', lastMs, 'BYSCORE', 'LIMIT', 0, STEP]);
     const input = { token: randomUUID(), action, ids, failing: id !== undefined };
-    const { missed } = await space.run<{ missed: string[] }>('mend-batches', input, { durable: true });
+    const { missed } = await space.run(scripts.mendBatches, input, { durable: true });
     mended.step(ids.length, listOf(missed), 'It is no longer held, or failing.');
     more = ids.length === STEP;
   }

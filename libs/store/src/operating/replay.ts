@@ -1,10 +1,11 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
-import { batchDraft } from '../drafts';
+import { batchDraft } from '../assigning/drafts';
 import { contentPurged, headOfSpot, idOfSpot, type SealedRecord, type Spot } from './batches';
 import { placesOfDead } from './delivered-items';
 import { Refusal, type Desk } from './desk';
+import * as scripts from './scripts';
 
 async function without({ payloads }: Desk, whole: BatchHead, dead: Set<number>): Promise<BatchHead> {
   if (dead.size === 0) return whole;
@@ -53,7 +54,7 @@ export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; coun
   };
   const { group } = record as SealedRecord;
   const input = { token: randomUUID(), of: group?.id ?? record.head.id, member: group?.member, place, draft };
-  const { gone } = await space.run<{ gone?: true }>('replay', input, { durable: true });
+  const { gone } = await space.run(scripts.replay, input, { durable: true });
   if (gone) throw contentPurged(idOfSpot(spot));
   return { id: head.id, count: head.count, leftOut: whole.count - head.count };
 }

@@ -1,4 +1,4 @@
-import { indexKey } from '../drafts';
+import { indexKey } from '../assigning/drafts';
 import { cursorParts, type Page, type Paging } from './desk';
 import type { Ledger } from './ledger';
 

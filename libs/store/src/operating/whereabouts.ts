@@ -2,8 +2,8 @@
 
 import { allRanges, bulkOfBlob, type BulkTrace, type Range } from '#batching';
 import { isItemId, parseId } from '#core';
-import type { IntakeView } from '../intakes';
-import type { Origin } from '../origins';
+import type { IntakeView } from '../splitting/intakes';
+import type { Origin } from '../splitting/origins';
 import type { BatchRecord, Spot } from './batches';
 import { readDeaths, type Deaths } from './dead-letters';
 import type { Page } from './desk';

@@ -1,0 +1,115 @@
+-- Stores a group of HTTP messages in the route's open intake: all of them, or none.
+--
+-- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
+--        keys?   [{ at, first, key, digest }] for the requests that have an Idempotency-Key, each with its first message
+--        names?  [{ at, name }] for the messages that are uploaded files
+--        reply?  { secret, each, wait?: { timeoutMs, most, pace, perCall } }
+-- Attachment: the messages, as one frame.
+-- Output: { intake, first } if stored; else { known: [{ at, id, digest }] } or { room }.
+
+-- @include ../splitting/include/intakes.lua
+-- @include ../payloads/include/limits.lua
+-- @include ../delivering/include/pacing.lua
+
+-- A little less than a bulk, so that a full intake seldom makes two.
+local FULL_MESSAGES, FULL_BYTES, OPEN_MS = 4000, 960 * 1024, 1000
+local KEY_LIFE_MS, MEMO_LIFE_MS = 24 * 3600 * 1000, 10 * 60 * 1000
+
+-- A writer has one call in flight, so its latest is the only one that can come again.
+local memo = read('writer:' .. input.writer)
+if memo and memo.call == input.call then return memo.reply end
+
+local known = {}
+for _, entry in ipairs(input.keys or none) do
+  local first = read('key:' .. entry.key)
+  local request = first and input.reply and read('request:' .. first.id)
+  if first and not (request and request.cancelled) then
+    known[#known + 1] = { at = entry.at, id = first.id, digest = first.digest }
+  end
+end
+if #known > 0 then return { known = known } end
+
+-- When the backlog may next shrink: no sooner than some destination is tried again.
+local function nextDeliveryMs()
+  local soonest
+  for _, pace in ipairs(input.paces) do
+    if sending(pace.destination) > 0 then return now end
+    local atMs = nextStartMs(queueOf(pace.destination))
+    if atMs then
+      atMs = math.max(atMs, now, select(2, callRoom(pace, read('destination:' .. pace.destination))) or 0)
+      soonest = math.min(soonest or atMs, atMs)
+    end
+  end
+  return soonest or now
+end
+
+-- How many more callers may wait, and still stand a chance under the destination's rate.
+local function waitingRoom(wait)
+  local waiting, rate = call('ZCOUNT', 'waiting', now, '+inf'), wait.pace.rate
+  local room, limit = wait.most - waiting, 'waiting'
+  if rate then
+    local sinceMs = now + wait.timeoutMs % rate.periodMs - rate.periodMs
+    local calls = (math.floor(wait.timeoutMs / rate.periodMs) + 1) * rate.count
+      - call('ZCOUNT', 'calls:' .. wait.pace.destination, sinceMs, '+inf')
+    local underWay = sending(wait.pace.destination)
+    local chances = calls * wait.perCall - math.max(0, waiting - underWay * wait.perCall)
+    if chances < room then
+      local _, oldestMs = earliest('calls:' .. wait.pace.destination)
+      return chances, 'pace', math.min(oldestMs or now, now) + rate.periodMs - wait.timeoutMs
+    end
+  end
+  return room, limit
+end
+
+local room, wait = intakeRoom(input.limits), input.reply and input.reply.wait
+if wait then
+  local callers, limit, untilMs = waitingRoom(wait)
+  if callers < room.messages then room.messages, room.limit, room.untilMs = math.max(callers, 0), limit, untilMs end
+end
+if input.count > room.messages or input.bytes - input.lastBytes >= room.bytes then
+  room.waitMs = (room.untilMs or nextDeliveryMs()) - now
+  return { room = room }
+end
+
+local id = route.openIntake
+local intake = id and edit('intake:' .. id)
+local reply = {}
+if not intake or intake.receivedMs + OPEN_MS < now then
+  id, intake = newIntake({ kind = 'http', line = 'http', source = input.source, requests = input.reply and true })
+  -- Under steady traffic an intake stays open for a moment, so that a job carries many messages. After a lull it does not.
+  intake.closesMs = counter('lastClosesMs') + input.lingerMs < now and now or now + input.lingerMs
+  offerToSplitters(id, intake)
+  setOnRoute('openIntake', id)
+  setOnRoute('lastClosesMs', intake.closesMs)
+else
+  call('SADD', 'grown', id)
+end
+reply.intake, reply.first = id, intake.count
+call('RPUSH', 'frames:' .. id, ARGV[2])
+addMessages(intake, input.count, input.bytes)
+add('messages', input.count)
+spendRate(input.limits, input.count)
+if intake.count >= FULL_MESSAGES or intake.bytes >= FULL_BYTES then setOnRoute('openIntake', nil) end
+
+local function messageId(at)
+  return routeName .. '-m' .. id .. '-' .. (reply.first + at)
+end
+
+if input.reply then
+  local waiting = {}
+  for at = 0, input.count - 1 do
+    write('request:' .. messageId(at), { left = 0, keep = not wait and input.reply.secret or nil, each = input.reply.each })
+    if wait then waiting[2 * at + 1], waiting[2 * at + 2] = now + wait.timeoutMs, messageId(at) end
+  end
+  callOnAll('ZADD', 'waiting', waiting)
+end
+for _, entry in ipairs(input.names or none) do
+  intake.named = true
+  call('HSET', 'names:' .. id, reply.first + entry.at, entry.name)
+end
+for _, entry in ipairs(input.keys or none) do
+  write('key:' .. entry.key, { id = messageId(entry.first), digest = entry.digest }, KEY_LIFE_MS)
+  if input.reply then read('request:' .. messageId(entry.first)).keep = input.reply.secret end
+end
+write('writer:' .. input.writer, { call = input.call, reply = reply }, MEMO_LIFE_MS)
+return reply

@@ -1,0 +1,66 @@
+-- A request is a message on a reply route. Its record counts the items whose outcome is `left` to come, and lives until
+-- it has them all. The outcomes are lines of JSON, which only gateways read.
+
+-- @include ../../assigning/include/duplicates.lua
+
+local KEPT_ANSWER_MS = 24 * 3600 * 1000
+local UNFETCHED_ANSWER_MS = 60 * 1000
+local answered = {}
+
+local function completeRequest(id, request, outcomes)
+  call('ZREM', 'waiting', id)
+  if request.parts then outcomes = call('GETDEL', 'outcomes:' .. id) .. outcomes end
+  if request.cancelled then
+    call('SREM', 'cancelled', id)
+  else
+    request.answer = outcomes
+    answered[#answered + 1] = id .. '\t' .. outcomes
+  end
+  request.complete = true
+  if request.abandoned and not request.keep then return erase('request:' .. id) end
+  write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
+end
+
+-- `news` is { id, left?, ended?, sealed?, outcomes?, failure?, seen?, destination? }, where `left` is a change and
+-- `seen` are the `dedupe` keys of its items for the reply `destination`.
+local function updateRequest(news)
+  local request = read('request:' .. news.id)
+  if not request or request.complete then return end
+  request.left = request.left + (news.left or 0)
+  request.ended, request.sealed = request.ended or news.ended, request.sealed or news.sealed
+  request.failure = news.failure or request.failure
+  for _, key in ipairs(news.seen or none) do
+    request.seen, request.destination = request.seen or {}, news.destination
+    table.insert(request.seen, key)
+  end
+  if request.sealed then request.seen = nil end
+  -- From here on, an item that is sent by itself is cancelled as it is claimed.
+  if request.cancelled and request.each and news.ended then call('SREM', 'cancelled', news.id) end
+  if request.ended and request.left == 0 then return completeRequest(news.id, request, news.outcomes or '') end
+  if news.outcomes then
+    call('APPEND', 'outcomes:' .. news.id, news.outcomes)
+    request.parts = true
+  end
+  write('request:' .. news.id, request)
+end
+
+-- Nobody waits for this request any more. It is cancelled unless a part of it is sealed.
+local function abandonRequest(id)
+  call('ZREM', 'waiting', id)
+  local request = read('request:' .. id)
+  if not request or request.complete then return request end
+  request.abandoned = true
+  if not request.sealed and not request.cancelled then
+    request.cancelled = true
+    if not (request.each and request.ended) then call('SADD', 'cancelled', id) end
+    -- The caller is told that it was not sent, so sending it again is no duplicate.
+    for _, key in ipairs(request.seen or none) do allowRepeat(key, request.destination and { request.destination }) end
+    -- A plan that was made before this must not seal it.
+    setOnRoute('version', stampAfter(route.version))
+  end
+  return write('request:' .. id, request)
+end
+
+local function publishAnswers()
+  if #answered > 0 then redis.call('PUBLISH', prefix .. 'answers', table.concat(answered, '\0')) end
+end

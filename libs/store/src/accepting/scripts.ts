@@ -1,0 +1,26 @@
+import type { Limits, Pace } from '../payloads/limits';
+import { LuaScript } from '../scripting/script';
+import type { Acceptance, RequestTerms } from './accepting';
+import type { RequestState } from './requests';
+
+export interface AcceptInput {
+  writer: string;
+  call: number;
+  source: string;
+  count: number;
+  bytes: number;
+  lastBytes?: number;
+  limits: Limits;
+  paces: Pace[];
+  lingerMs: number;
+  keys: { at: number; first: number; key: string; digest?: string }[];
+  names: { at: number; name: string }[];
+  reply?: RequestTerms;
+}
+
+export const accept = new LuaScript<
+  AcceptInput,
+  { intake: string; first: number } | Exclude<Acceptance, { idOf: unknown }>
+>(__dirname, 'accept');
+
+export const abandon = new LuaScript<{ ids: string[] }, { requests: RequestState[] }>(__dirname, 'abandon');

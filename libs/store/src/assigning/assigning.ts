@@ -1,0 +1,166 @@
+import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
+import { stampTimeMs } from '#core';
+import { Assignment } from './assignment';
+import { draftsOfSealed } from './groups';
+import { BEHIND } from '../jobs/jobs';
+import { paceOf, replyDestination } from '../payloads/limits';
+import { deliveryQueue } from '../jobs/queues';
+import { RequestUpdates } from '../accepting/requests';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
+import { seenKeysOf, seenUnderOtherNames } from './seen-keys';
+import * as scripts from './scripts';
+
+/** How soon a batch that is kept open for a busy receiver is looked at again, and how late if it has to wait anyway. */
+const RECHECK_MS = 10;
+const LATEST_RECHECK_MS = 250;
+
+export interface Pass {
+  /** There is more to seal at once. */
+  more: boolean;
+  /** What has become of the bulk that was asked for. While it is `waiting`, another pass is needed, after `waitMs` if it is `blocked`. */
+  bulk: 'assigned' | 'waiting' | 'blocked' | 'behind';
+  /** The batches that it joined. */
+  batches?: string[];
+  /** How long until the next deadline of an open batch. */
+  waitMs?: number;
+  dead?: DeadLetter[];
+}
+
+/** An open batch as it was read. */
+interface Before {
+  text: string;
+  batch: OpenBatch;
+  count: number;
+  checkMs?: number;
+}
+
+function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
+  return nextDeadlineMs === undefined ? undefined : nextDeadlineMs - now;
+}
+
+/** How the open batches differ from what was read, for `assign.lua`. */
+function changesOf(
+  batcher: Batcher,
+  before: Map<string, Before>,
+  nowMs: number,
+  recheckMs: number,
+  seqs: Map<string, number>,
+) {
+  const counts = Object.create(null) as scripts.Plan['counts'];
+  const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0, seqs: 0 });
+  const closed = [];
+  for (const [slot, { batch, count }] of before) {
+    countsOf(batch.destination).open -= count;
+    if (batcher.open.get(slot) !== batch) closed.push({ slot, message: batch.message });
+  }
+
+  const open = [];
+  for (const [slot, batch] of batcher.open) {
+    const { destination, count, deadline, openedMs, message } = batch;
+    const was = before.get(slot);
+    const isNew = was?.batch !== batch;
+    const text = JSON.stringify(batch);
+    const overdue = deadline && deadline.atMs <= nowMs;
+    countsOf(destination).open += count;
+    if (!isNew && !overdue && text === was.text) continue;
+    const checkMs = overdue ? nowMs + recheckMs : isNew || deadline?.atMs !== was.checkMs ? deadline?.atMs : undefined;
+    open.push({ slot, batch: text, openedMs, checkMs, message, isNew });
+  }
+  for (const { destination } of batcher.cancelled) countsOf(destination).cancelled++;
+  for (const [destination, count] of seqs) countsOf(destination).seqs = count;
+  return { open, closed, counts };
+}
+
+/**
+ * Seals the batches that are due, and those in the slots of `seal`. While the bulk of a `job` waits, it also assigns the
+ * route's next bulk: the lines take turns, so that may be another. The plan is made here and applied in one step, unless
+ * another was applied meanwhile, so any number of processes may call this at once.
+ */
+export async function assignNext(
+  store: RouteStore,
+  { job, seal }: { job?: string; seal?: string[] } = {},
+): Promise<Pass> {
+  const { space, route, destinations, jobs } = store;
+  const reply = replyDestination(route);
+  const names = destinations.map(({ name }) => name);
+  const [[look, [manifestText, ...openTexts]], isPaused] = await Promise.all([
+    space.runForAttachments(scripts.look, { job, destinations: names, reply: reply && paceOf(reply), slots: seal }),
+    reply && jobs.queue(deliveryQueue(reply.name)).isPaused(),
+  ]);
+  const bulk = look.score === undefined ? 'assigned' : look.score === BEHIND ? 'behind' : 'waiting';
+  if (!look.bulk && openTexts.length === 0) return { more: false, bulk, waitMs: untilDeadline(look) };
+  if (isPaused) Object.assign(look, { room: 0, noRoomForMs: LATEST_RECHECK_MS });
+
+  const manifest = manifestText ? (JSON.parse(manifestText) as Manifest) : undefined;
+  const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? [], look.now);
+  if (!elsewhere) return { more: false, bulk: 'blocked', waitMs: LATEST_RECHECK_MS };
+
+  const before = new Map<string, Before>();
+  for (const text of openTexts) {
+    const batch = JSON.parse(text) as OpenBatch;
+    before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
+  }
+  const { version, stamp, flushMs, room, noRoomForMs = RECHECK_MS } = look;
+  const nowMs = stampTimeMs(stamp);
+  const moment = {
+    route: route.name,
+    stamp,
+    nowMs,
+    flushMs,
+    flushSlots: seal && new Set(seal),
+    room,
+    cancelled: new Set(listOf(look.cancelled)),
+  };
+  const batcher = new Batcher(
+    moment,
+    [...before.values()].map(({ batch }) => batch),
+  );
+  const seen = seenKeysOf(Object.entries(look.seen ?? {}), route);
+  const assignment = manifest && new Assignment(manifest, seen, moment.cancelled, elsewhere);
+  if (assignment) batcher.assign(assignment.manifest, assignment.check.repeatedRows);
+
+  const released = assignment?.released() ?? [];
+  const requests = new RequestUpdates();
+  if (assignment?.manifest.requests) assignment.tellCallers(requests);
+  for (const { request, row } of batcher.cancelled) {
+    requests.of(request).left--;
+    released.push(row.blob);
+  }
+  for (const { head } of batcher.sealed) {
+    if (!head.each) for (const [request] of head.members ?? []) requests.of(request).sealed = true;
+  }
+
+  const layouts = assignment?.manifest.layouts ?? [];
+  const attach: (Buffer | string)[] = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
+  const freeSlots = (name: string) => {
+    const destination = destinations.find((one) => one.name === name);
+    return destination ? destination.concurrency - (look.due[name] as number) : 0;
+  };
+  const { drafts, seqs } = draftsOfSealed(batcher.sealed, freeSlots, attach);
+  const input = {
+    version,
+    stamp,
+    ...changesOf(batcher, before, nowMs, Math.min(noRoomForMs, LATEST_RECHECK_MS), seqs),
+    pages: batcher.pages.map(({ id, ranges }) => ({ id, ranges: JSON.stringify(ranges) })),
+    sealed: drafts,
+    voided: batcher.voided.map((batch) => ({
+      id: batch.id,
+      destination: batch.destination,
+      head: JSON.stringify({ ...batch, sealedMs: nowMs, reason: 'none' }),
+    })),
+    layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
+    releases: rowsByBlob(released),
+    requests: requests.list(),
+    bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, route) },
+  };
+  const applied = await space.run(scripts.assign, input, { attach });
+  if (applied.stale) return { more: true, bulk };
+  const pass = {
+    more: applied.more ?? false,
+    waitMs: untilDeadline(applied),
+    dead: assignment?.check.dead.map(({ letter }) => letter),
+  };
+  if (!look.bulk || look.bulk.id !== job) return { ...pass, bulk };
+  return { ...pass, bulk: 'assigned', batches: [...new Set(batcher.placements.map(([, , batch]) => batch))] };
+}

@@ -1,0 +1,66 @@
+import { slotOf, type BatchHead, type DeadLetter } from '#batching';
+import { shortHash } from '#core';
+
+// The shapes in which scripts take new batches and dead letters.
+
+/** See `addBatch` in `include/batches.lua`. */
+export interface BatchDraft {
+  id: string;
+  destination: string;
+  head: string;
+  count: number;
+  bytes: number;
+  chain?: string;
+  each?: true;
+  held?: boolean;
+  event?: string;
+  /** The request of a run on a reply destination, which can be cancelled until it is claimed. */
+  request?: string;
+  /** Given for part of a run, which keeps the numbers that the run has. */
+  seq?: number;
+  control?: number;
+  /** The refused batch that it is a part of. */
+  family?: string;
+  attempts?: number;
+  failures?: number;
+  delayMs?: number;
+  /** A batch that is made from another needs its rows anew. */
+  retains?: Record<string, number>;
+}
+
+/** Something that happened to a batch. An attempt at a run starts at item `first`, and tells of the last that it sent. */
+export type BatchEvent =
+  | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number; first?: number }
+  | { event: 'held'; cause: string }
+  | { event: 'cancelled' };
+
+export function eventText(event: BatchEvent): string {
+  return JSON.stringify(event);
+}
+
+export function batchDraft(head: BatchHead, ordered: boolean): BatchDraft {
+  const { id, destination, count, bytes, each } = head;
+  return {
+    id,
+    destination,
+    head: JSON.stringify(head),
+    count,
+    bytes,
+    each,
+    chain: ordered ? slotOf(destination, head.key) : undefined,
+    request: each && head.members?.[0]?.[0],
+  };
+}
+
+/** See `addDeadLetter` in `include/dead-letters.lua`. */
+export type DeadDraft = Omit<DeadLetter, 'details'> &
+  Pick<DeadLetter['details'], 'dedupe'> & { details: string; blob?: string };
+
+export function deadDraft({ details, ...letter }: DeadLetter): DeadDraft {
+  return { ...letter, details: JSON.stringify(details), blob: details.content?.[0], dedupe: details.dedupe };
+}
+
+/** The `index` set has a member for each bulk in which a value occurs: this, and then the bulk's intake and place. */
+export function indexKey(name: string, value: string): string {
+  return shortHash(`${name}\0${value}`, 12);
+}

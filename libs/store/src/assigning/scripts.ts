@@ -1,0 +1,62 @@
+import type { RequestNews } from '../accepting/requests';
+import type { Pace } from '../payloads/limits';
+import { LuaScript, type LuaList } from '../scripting/script';
+import type { BatchDraft, DeadDraft } from './drafts';
+import type { GroupDraft } from './groups';
+
+export interface Look {
+  version: string;
+  stamp: string;
+  now: number;
+  flushMs?: number;
+  bulk?: { id: string; intake: string; line: string; splitMs: number };
+  score?: number;
+  /** By destination, the jobs that wait for a worker. */
+  due: Record<string, number>;
+  /** By `dedupe` key, the destinations that lack its item, with commas between them. */
+  seen?: Record<string, string>;
+  cancelled: LuaList<string>;
+  room?: number;
+  noRoomForMs?: number;
+  nextDeadlineMs?: number;
+}
+
+export interface AssignedBulk {
+  id: string;
+  intake: string;
+  blob?: string;
+  items: number;
+  dropped: number;
+  duplicates: number;
+  dead: DeadDraft[];
+  seen: string[];
+  seenUntilMs: number;
+  partly: { key: string; lacking?: string[]; reached?: string[] }[];
+  index: string[];
+  suffix: string;
+}
+
+export interface Plan {
+  version: string;
+  stamp: string;
+  open: { slot: string; batch: string; openedMs: number; checkMs?: number; message?: string; isNew: boolean }[];
+  closed: { slot: string; message?: string }[];
+  pages: { id: string; ranges: string }[];
+  sealed: (BatchDraft | GroupDraft)[];
+  voided: { id: string; destination: string; head: string }[];
+  counts: Record<string, { open: number; cancelled: number; seqs: number }>;
+  layouts: Record<string, string>;
+  releases: Record<string, number>;
+  requests: RequestNews[];
+  bulk?: AssignedBulk & { line: string; splitMs: number };
+}
+
+export const look = new LuaScript<{ job?: string; destinations: string[]; reply?: Pace; slots?: string[] }, Look>(
+  __dirname,
+  'look',
+);
+
+export const assign = new LuaScript<
+  Plan,
+  { stale: true } | { stale?: undefined; more?: true; nextDeadlineMs?: number; now: number }
+>(__dirname, 'assign');

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { blobsOfOriginals } from '#batching';
+import type { Destination } from '#config';
+import type { Journal } from '#connectors';
+import { deadDraft } from '../assigning/drafts';
+import type { JobInHand } from '../jobs/job-worker';
+import { paceOf } from '../payloads/limits';
+import type { RouteStore } from '../route-store';
+import type { LuaScript } from '../scripting/script';
+import type { AfterTurn, GroupSettlement, NextStep, Settlement } from './delivering';
+import { journalOf } from './journal';
+import * as scripts from './scripts';
+
+type Attachments = (Buffer | string)[];
+
+function settlementInput(
+  { letters, deadContent: content, ...settlement }: Settlement,
+  attach: Attachments,
+): scripts.SettlementInput {
+  const blob = content && {
+    id: content.blob,
+    bytes: content.bytes.length,
+    refs: content.letters,
+    holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
+    attachment: attach.push(content.bytes),
+  };
+  return { ...settlement, letters: letters?.map(deadDraft), blobs: blob && [blob] };
+}
+
+/** A delivery worker's hold on one batch or group, turn after turn. Its calls are made one at a time. */
+export class BatchClaim {
+  readonly journal: Journal;
+  private readonly token = randomUUID();
+  private call = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly destination: Destination,
+    private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
+  ) {
+    this.journal = journalOf(store.space, this.token, job.id);
+  }
+
+  /** With `onlySkip`, it takes nothing but a skipped batch that no other worker has. */
+  begin(onlySkip?: true): Promise<NextStep> {
+    return this.run(scripts.claimBatch, { ...this.claiming(++this.call), onlySkip });
+  }
+
+  settle(given: Settlement, after: AfterTurn): Promise<NextStep> {
+    const attach: Attachments = [];
+    const settlement = settlementInput(given, attach);
+    return this.run(
+      scripts.settleBatch,
+      { ...this.claiming(this.call++), after, sentMs: given.sentMs, settlement },
+      attach,
+    );
+  }
+
+  settleGroup({ delivered, settlements, sentMs, ...rest }: GroupSettlement, after: AfterTurn): Promise<NextStep> {
+    const attach: Attachments = [];
+    const group = {
+      ...rest,
+      delivered: delivered && { ...delivered, outcomes: attach.push(JSON.stringify(delivered.outcomes)) },
+      settlements: settlements.map((settlement) => settlementInput(settlement, attach)),
+    };
+    return this.run(scripts.settleBatch, { ...this.claiming(this.call++), after, sentMs, group }, attach);
+  }
+
+  /** For a call under a rate that has left, so long after its claim, and is not answered yet. */
+  async noteDeparture(sentMs: number): Promise<void> {
+    await this.store.space.run(scripts.noteDeparture, { ...this.claiming(this.call), sentMs });
+  }
+
+  private claiming(call: number): scripts.Claiming {
+    const { token, destination, job } = this;
+    const { id, timestamp: addedMs = 0, attemptsMade: failures = 0 } = job;
+    return {
+      job: id,
+      token,
+      call,
+      pace: paceOf(destination),
+      retry: destination.retry,
+      chance: Math.random(),
+      addedMs,
+      failures,
+    };
+  }
+
+  private async run<Input extends object>(
+    script: LuaScript<Input, scripts.StepOutput>,
+    input: NoInfer<Input>,
+    attach?: Attachments,
+  ): Promise<NextStep> {
+    const askedMs = performance.now();
+    const [reply, [record, members]] = await this.store.space.runForAttachments(script, input, {
+      attach,
+      durable: true,
+    });
+    const parsed = (text?: string): unknown => (text ? JSON.parse(text) : undefined);
+    return { ...reply, askedMs, stored: parsed(record), members: parsed(members) } as NextStep;
+  }
+}

@@ -1,0 +1,47 @@
+import { paceOf } from '../payloads/limits';
+import { deliveryQueue, type QueueName } from './queues';
+import type { RouteStore } from '../route-store';
+import * as scripts from './scripts';
+
+/** A queue's jobs, by state. */
+export interface QueueDepth {
+  waiting: number;
+  active: number;
+  delayed: number;
+  failed: number;
+  behind: number;
+  /** Those that further workers could start: no more than are waiting, and than the caps leave room for. */
+  startable: number;
+}
+
+export interface Depths {
+  /** Of the server that holds the route. */
+  usedBytes: number;
+  queues: Record<string, QueueDepth>;
+}
+
+export async function readDepths(store: RouteStore, signal?: AbortSignal): Promise<Depths> {
+  const { space, route, jobs, destinations, predecessors } = store;
+  const { usedBytes, room } = await space.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal });
+  const calls = new Map(Object.entries(room));
+
+  async function depthOf(name: QueueName, concurrency: number, most = Infinity): Promise<[string, QueueDepth]> {
+    const [counts, paused] = await jobs.ask(
+      name,
+      (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]),
+      signal,
+    );
+    const { waiting = 0, active = 0, delayed = 0, failed = 0, 'waiting-children': behind = 0 } = counts;
+    const startable = paused ? 0 : Math.max(0, Math.min(waiting, concurrency - active, most));
+    return [name, { waiting, active, delayed, failed, behind, startable }];
+  }
+
+  const queues = await Promise.all([
+    depthOf('split', route.concurrency),
+    depthOf('assign', 1),
+    ...destinations.map(({ name, concurrency }) =>
+      depthOf(deliveryQueue(name), concurrency, predecessors.waitsFor(name) ? 0 : calls.get(name)),
+    ),
+  ]);
+  return { usedBytes, queues: Object.fromEntries(queues) };
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { checkQueue, recountIntakes } from './check-queue';
+import type { Log } from '../connection/log';
+import { JobWorker, type Service } from './job-worker';
+import type { Topic } from './jobs';
+import { queueNames, type QueueName } from './queues';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
+import * as scripts from './scripts';
+
+const BUSY_TICK_MS = 1000;
+const IDLE_TICK_MS = 2500;
+const AWAKE_MS = 60_000;
+
+interface Events {
+  /** The route has work. */
+  busy: [];
+  /** There are files to claim or put away. */
+  chores: [];
+  /** An open batch is to be sealed after this many milliseconds. */
+  deadline: [waitMs: number];
+  /** Some of the batches that an operator has skipped, and whose items are not dead letters yet. */
+  skipped: [destination: string, ids: string[]];
+}
+
+/** A route's heartbeat in this process, which keeps its workers open while it has work. See `tick.lua`. */
+export class Heartbeat extends EventEmitter<Events> {
+  /** The sealed work of destinations that are no longer configured, as of the last beat. */
+  removed = { items: 0, bytes: 0 };
+  private readonly id = randomUUID();
+  private readonly workers: JobWorker[] = [];
+  private timer?: NodeJS.Timeout;
+  private state: 'new' | 'working' | 'stopped' = 'new';
+  private awakeUntilMs = 0;
+  private checking?: Promise<void>;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly log: Log,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  /** Registers a queue's worker, before `start`. */
+  serve(service: Service): void {
+    this.workers.push(new JobWorker(service, this.store.space, this.store.jobs, this.log));
+  }
+
+  /** With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. */
+  start(sleeps: boolean): void {
+    this.state = 'working';
+    if (!sleeps) this.wake(Infinity);
+    void this.beat();
+  }
+
+  hear(topic: Topic): void {
+    if (topic === 'jobs') this.wake();
+    else if (topic === 'chores') this.emit('chores');
+    else this.emit('deadline', 0);
+  }
+
+  /** Takes no more jobs, and waits for those in hand. */
+  async stop(): Promise<void> {
+    this.state = 'stopped';
+    clearTimeout(this.timer);
+    await Promise.all(this.workers.map((worker) => worker.close()));
+    await this.store.jobs.settled();
+  }
+
+  private wake(forMs = AWAKE_MS): void {
+    if (this.state !== 'working') return;
+    this.emit('busy');
+    this.awakeUntilMs = Math.max(this.awakeUntilMs, Date.now() + forMs);
+    for (const worker of this.workers) worker.open();
+  }
+
+  private async beat(): Promise<void> {
+    await this.tick().catch((error: unknown) => this.report(error, 'The store failed a heartbeat'));
+    if (this.state === 'stopped') return;
+    const awake = Date.now() < this.awakeUntilMs;
+    if (!awake) for (const worker of this.workers) void worker.close();
+    // On the same instants for every route, so that their calls share a write.
+    const everyMs = awake ? BUSY_TICK_MS : IDLE_TICK_MS;
+    this.timer = setTimeout(() => void this.beat(), everyMs - (performance.now() % everyMs) + 1);
+  }
+
+  private async tick(): Promise<void> {
+    const { space, route, destinations } = this.store;
+    const tick = await space.run(scripts.tick, {
+      worker: this.id,
+      present: this.workers.map(({ service }) => service.queue),
+      queues: queueNames(route),
+      destinations: destinations.map(({ name }) => name),
+    });
+    this.removed = tick.removed;
+    if (this.state !== 'working') return;
+    if (tick.flushing) this.emit('deadline', 0);
+    else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);
+    if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
+    if (!tick.busy) return;
+    this.wake();
+    for (const worker of this.workers) worker.setPeers(tick.workers[worker.service.queue] ?? 1);
+    if (tick.chores) this.emit('chores');
+    for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.emit('skipped', destination, ids);
+  }
+
+  private async checkJobs({ now, outages, grown }: scripts.Tick): Promise<void> {
+    const { store } = this;
+    const check = (queue: QueueName) => checkQueue(store, queue, { atMs: now, isOutage: outages?.[queue] ?? false });
+    await Promise.all([...queueNames(store.route).map(check), recountIntakes(store, listOf(grown))]).catch(
+      (error: unknown) => this.report(error, 'Could not compare the queues with the store'),
+    );
+  }
+
+  private report(error: unknown, text: string): void {
+    if (this.state === 'working') this.log.error({ err: error, route: this.store.route.name }, text);
+  }
+}

@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
+import { errorText } from '#core';
+import type { Log } from '../connection/log';
+import type { Jobs } from './jobs';
+import { queueSpec, type QueueName } from './queues';
+import type { Space } from '../scripting/space';
+
+const CLOSE_WAIT_MS = 2000;
+const AFTER_ERROR_MS = 2000;
+/** Longer than it takes to put a job behind the work that it waits for. */
+const SET_ASIDE_MS = 5000;
+
+/** Where a job goes when its worker lets go of it. */
+export type JobEnd =
+  | { state: 'done'; result?: object }
+  /** To the back of the queue, or with `first` to its front. */
+  | { state: 'waiting'; first?: boolean }
+  | { state: 'delayed'; waitMs: number; cause: string }
+  /** No job of the queue may start for that long. */
+  | { state: 'limited'; waitMs: number }
+  | { state: 'behind' }
+  | { state: 'held'; cause: string };
+
+/** A job, as the service that works on it sees it. */
+export type JobInHand = Pick<Job, 'timestamp' | 'attemptsMade' | 'updateData'> & { id: string };
+
+export interface Service {
+  queue: QueueName;
+  /** Holds across all replicas. */
+  concurrency: number;
+  /** In one process. */
+  most?: number;
+  /** `lost` aborts if the job's lock runs out, after which another worker may get it. */
+  work(job: JobInHand, lost: AbortSignal): Promise<JobEnd>;
+}
+
+class Backoff extends Error {
+  constructor(
+    cause: string,
+    readonly waitMs: number,
+  ) {
+    super(cause);
+  }
+}
+
+/** This process's BullMQ worker for one queue. It exists only while the route is awake, as each costs a connection. */
+export class JobWorker {
+  private peers = 1;
+  private worker?: Worker;
+  private readonly running = new Map<string, Promise<JobEnd>>();
+
+  constructor(
+    readonly service: Service,
+    private readonly space: Space,
+    private readonly jobs: Jobs,
+    private readonly log: Log,
+  ) {}
+
+  /** BullMQ gives the next job to the worker that has just ended one. Even shares let one that is added get work too. */
+  private get share(): number {
+    const { concurrency, most = Infinity } = this.service;
+    return Math.min(most, Math.ceil(concurrency / this.peers));
+  }
+
+  /** `peers` are the live processes that work on this queue. */
+  setPeers(peers: number): void {
+    this.peers = peers;
+    if (this.worker) this.worker.concurrency = this.share;
+  }
+
+  open(): void {
+    if (this.worker) return;
+    const { name, prefix, connection } = queueSpec(this.space, this.service.queue);
+    const worker = (this.worker = new Worker(
+      name,
+      (job, token, lost) => this.process(job, token, lost as AbortSignal),
+      {
+        prefix,
+        connection,
+        skipVersionCheck: true,
+        autorun: false,
+        concurrency: this.share,
+        // The store fences off a worker that has lost its lock, so the lock can be short, and a stall condemns nothing.
+        lockDuration: 4000,
+        stalledInterval: 1000,
+        maxStalledCount: Number.MAX_SAFE_INTEGER,
+        // Without a limiter, a worker takes no notice of `Queue.rateLimit`.
+        limiter: { max: 1e9, duration: 1000 },
+        maximumRateLimitDelay: 250,
+        runRetryDelay: 500,
+        drainDelay: 2,
+        settings: {
+          backoffStrategy: (_attempts, _type, error) => (error instanceof Backoff ? error.waitMs : AFTER_ERROR_MS),
+        },
+      },
+    ));
+    worker.on('lockRenewalFailed', (ids) => ids.forEach((id) => worker.cancelJob(id)));
+    // Lost locks and connections. The store's connection reports an outage once.
+    worker.on('error', () => undefined);
+    void this.run(worker);
+  }
+
+  /** Takes no more jobs. Resolves when those in hand have ended, and BullMQ has been told or has had time to be. */
+  async close(): Promise<void> {
+    const closed = this.worker?.close().catch(() => undefined);
+    this.worker = undefined;
+    const ended = Promise.allSettled(this.running.values());
+    await Promise.race([closed, ended.then(() => sleep(CLOSE_WAIT_MS, undefined, { ref: false }))]);
+  }
+
+  /** No job is taken before the cap is set. */
+  private async run(worker: Worker): Promise<void> {
+    const { queue, concurrency } = this.service;
+    while (this.worker === worker) {
+      try {
+        await this.jobs.queue(queue).setGlobalConcurrency(concurrency);
+        return await worker.run();
+      } catch {
+        await sleep(AFTER_ERROR_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  private async process(job: Job, token: string | undefined, lost: AbortSignal): Promise<object | undefined> {
+    const end = await this.work(job as JobInHand, lost);
+    const { queue } = this.service;
+    switch (end.state) {
+      case 'done':
+        return end.result;
+      case 'held':
+        throw new UnrecoverableError(end.cause);
+      case 'delayed':
+        throw new Backoff(end.cause, end.waitMs);
+      case 'limited':
+        await this.jobs.queue(queue).rateLimit(Math.max(1, Math.ceil(end.waitMs)));
+        throw Worker.RateLimitError();
+      case 'behind':
+        await job.moveToDelayed(Date.now() + SET_ASIDE_MS, token);
+        this.jobs.follow(await this.jobs.describe(queue, [job.id as string]));
+        throw new DelayedError();
+      case 'waiting':
+        await (end.first ? job.moveToWait(token) : job.moveToDelayed(Date.now(), token));
+        throw end.first ? new WaitingError() : new DelayedError();
+    }
+  }
+
+  /** A job whose lock ran out while the store was away can come back to the process that is still working on it. */
+  private work(job: JobInHand, lost: AbortSignal): Promise<JobEnd> {
+    const earlier = this.running.get(job.id);
+    const end: Promise<JobEnd> = (earlier?.then(() => this.service.work(job, lost)) ?? this.service.work(job, lost))
+      .catch((error: unknown): JobEnd => {
+        const fields = { err: error, route: this.space.route, queue: this.service.queue, job: job.id };
+        if (this.space.connection.ready) this.log.warn(fields, 'A job failed, and is retried');
+        return { state: 'delayed', waitMs: AFTER_ERROR_MS, cause: errorText(error) };
+      })
+      .finally(() => this.running.get(job.id) === end && this.running.delete(job.id));
+    this.running.set(job.id, end);
+    return end;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Pace } from '../payloads/limits';
+import { LuaScript, type LuaList } from '../scripting/script';
+import type { DescribedJob } from './jobs';
+import type { QueueName } from './queues';
+
+export interface Tick {
+  busy: boolean;
+  removed: { items: number; bytes: number };
+  workers: Partial<Record<QueueName, number>>;
+  chores?: boolean;
+  flushing?: boolean;
+  skipped?: Record<string, string[]>;
+  nextDeadlineMs?: number;
+  checksJobs?: true;
+  grown?: LuaList<string>;
+  outages?: Partial<Record<QueueName, boolean>>;
+  now: number;
+}
+
+export const tick = new LuaScript<
+  { worker: string; present: QueueName[]; queues: QueueName[]; destinations: string[] },
+  Tick
+>(__dirname, 'tick');
+
+export const describeJobs = new LuaScript<{ queue: QueueName; ids: string[] }, { described: LuaList<DescribedJob> }>(
+  __dirname,
+  'describe-jobs',
+);
+
+export const callRoom = new LuaScript<{ paces: Pace[] }, { usedBytes: number; room: Record<string, number> }>(
+  __dirname,
+  'call-room',
+);

@@ -1,0 +1,93 @@
+-- One bounded step of bringing a route from format 1 to format 2. A route without data is marked as format 2.
+--
+-- Every script of format 1 begins by reading the string `route`. The first step puts a hash in its place, so that such a
+-- script can only fail from then on, even in a process that was frozen. The hash also records how far the migration is.
+--
+-- Input: migrator, finish? (what has to be done outside this route's keys is done)
+-- Output: { next, paused?, destinations? }, where next is another `step`, a call with `finish`, `nothing`, or to `wait`
+--         for another migrator
+
+-- @include ../assigning/include/batches.lua
+-- @include ../splitting/include/intakes.lua
+
+local MOST, TURN_MS = 500, 5000
+
+-- The jobs are added afterwards, by the check that adds any which are missing.
+changedJobs = nil
+
+local kind = call('TYPE', 'route').ok
+if kind == 'none' then
+  call('HSET', 'route', 'format', 2)
+elseif kind == 'string' then
+  call('RENAME', 'route', prefix .. 'figures')
+  call('HSET', 'route', 'format', 1)
+  return { next = 'step' }
+end
+if call('HGET', 'route', 'format') ~= '1' then return { next = 'nothing' } end
+if (call('GET', 'migrator') or input.migrator) ~= input.migrator then return { next = 'wait' } end
+call('SET', 'migrator', input.migrator, 'PX', TURN_MS)
+
+-- Runs `migrate` on the next members of a sorted set. True if there were any.
+local function stepThrough(key, migrate)
+  local first = tonumber(call('HGET', 'route', key) or 0)
+  local ids = call('ZRANGE', key, first, first + MOST - 1)
+  for _, id in ipairs(ids) do migrate(id) end
+  call('HINCRBY', 'route', key, #ids)
+  return #ids > 0
+end
+
+-- The batches of a key were linked by `previous` and `next`, and `tails` had the last of each.
+local function listOrders()
+  local tails, left = call('HRANDFIELD', 'tails', MOST, 'WITHVALUES'), MOST
+  for at = 1, #tails, 2 do
+    local chain, id = tails[at], tails[at + 1]
+    while id and left > 0 do
+      local batch = edit('batch:' .. id)
+      call('LPUSH', 'order:' .. chain, id)
+      if batch.previous then setBlocked(batch, chain, true) else batch.first = 1 end
+      id, left, batch.previous, batch.next = batch.previous, left - 1, nil, nil
+    end
+    if id then call('HSET', 'tails', chain, id) else call('HDEL', 'tails', chain) end
+  end
+  return #tails > 0
+end
+
+local function migrateBatch(id)
+  local batch = edit('batch:' .. id)
+  if batch.state == 'pending' then
+    local destination = edit('destination:' .. batch.destination)
+    destination.sealedItems = (destination.sealedItems or 0) + batch.count - batch.done
+    destination.sealedBytes = (destination.sealedBytes or 0) + batch.bytesLeft
+  end
+  local dueMs = tonumber(call('ZSCORE', 'ready:' .. batch.destination, id)) or batch.notBeforeMs
+  batch.notBeforeMs = dueMs and dueMs > now and dueMs or nil
+  if batch.skip then call('SADD', 'skipped', id) end
+  updateJob(id, batch)
+end
+
+local function migrateIntake(id)
+  local intake = edit('intake:' .. id)
+  if intake.state == 'splitting' then endClaim(id, intake) end
+  if intake.state == 'splitting' or intake.state == 'waiting' then offerToSplitters(id, intake) end
+  intake.parked = nil
+  offerToRepository(id, intake, intake.assigned)
+end
+
+if listOrders() or stepThrough('pending', migrateBatch) or stepThrough('held', migrateBatch)
+  or stepThrough('unassigned', migrateIntake) then
+  return { next = 'step' }
+end
+local destinations = call('SMEMBERS', 'destinations')
+if not input.finish then return { next = 'finish', paused = route.paused, destinations = destinations } end
+
+for _, token in ipairs(call('ZRANGE', 'leases', 0, -1)) do call('DEL', 'lease:' .. token) end
+for _, name in ipairs(destinations) do
+  edit('destination:' .. name).slots = nil
+  for _, key in ipairs({ 'ready:', 'skips:', 'names:' }) do call('UNLINK', key .. name) end
+end
+for _, key in ipairs({ 'leases', 'unsplit:heads', 'unsplit:rest', 'control-numbers', 'migrator', 'route' }) do call('UNLINK', key) end
+for _, id in ipairs(call('HKEYS', 'layouts')) do setListed('layouts-used', id, true) end
+setOnRoute('paused', nil)
+setOnRoute('splitting', nil)
+call('HSET', 'route', 'format', 2)
+return { next = 'nothing' }

@@ -1,0 +1,27 @@
+-- An operator's switches for a route.
+--
+-- Input: action, one of
+--   flush   every batch that is open now is to be sealed
+--   hurry   batches in backoff may be tried now. A receiver's Retry-After still holds.
+--   retry   the same, whatever the receiver has asked for
+-- Output: { more }, if there are further batches in backoff. The caller promotes their jobs.
+
+-- @include ../assigning/include/batches.lua
+
+local MOST = 1000
+
+if input.action == 'flush' then return setOnRoute('flushMs', now) end
+
+local more = false
+for _, name in ipairs(call('SMEMBERS', 'destinations')) do
+  local destination = editDestination(name)
+  destination.probes, destination.probeAtMs = nil, now
+  if input.action == 'retry' then destination.blockedUntilMs = nil end
+  local ids = call('ZRANGE', 'jobs:' .. queueOf(name), now + 1, '+inf', 'BYSCORE', 'LIMIT', 0, MOST)
+  for _, id in ipairs(ids) do
+    edit('batch:' .. id).notBeforeMs = nil
+    call('ZADD', 'jobs:' .. queueOf(name), 0, id)
+  end
+  more = more or #ids == MOST
+end
+return { more = more }

@@ -1,0 +1,45 @@
+import { errorText } from '#core';
+import type { Log } from '../connection/log';
+import type { Space } from '../scripting/space';
+
+/** Something that keeps failing and is being retried. */
+export interface Problem {
+  /** Such as `source partner-a`. */
+  subject: string;
+  /** What was being done. */
+  step: string;
+  error: string;
+  since: string;
+}
+
+/** Puts a route's standing failures in its status, and logs each when it starts, changes and ends. */
+export class Problems {
+  /** What this process last told the store: an error, or null for none. */
+  private readonly told = new Map<string, string | null>();
+
+  constructor(
+    private readonly space: Space,
+    private readonly log: Log,
+  ) {}
+
+  report(subject: string, step: string, cause: unknown): void {
+    const [field, error] = [JSON.stringify([subject, step]), errorText(cause)];
+    // Ids and temporary names differ from one try to the next.
+    const gist = error.replace(/[\w-]*\d[\w-]{7,}/g, '');
+    if (this.told.get(field) === gist) return;
+    this.told.set(field, gist);
+    this.log.warn({ route: this.space.route, subject, step }, `${subject}: ${step} failed, and is retried: ${error}`);
+    const problem: Problem = { subject, step, error, since: new Date().toISOString() };
+    this.space.command('hset', 'problems', [field, JSON.stringify(problem)]).catch(() => this.told.delete(field));
+  }
+
+  /** Cheap enough to call after every success. With `certainly`, it also ends one that another process reported. */
+  clear(subject: string, step: string, certainly = false): void {
+    const field = JSON.stringify([subject, step]);
+    const told = this.told.get(field);
+    if (told === null && !certainly) return;
+    this.told.set(field, null);
+    if (told) this.log.info({ route: this.space.route, subject, step }, `${subject}: ${step} works again`);
+    this.space.command('hdel', 'problems', [field]).catch(() => this.told.delete(field));
+  }
+}

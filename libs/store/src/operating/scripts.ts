@@ -1,0 +1,93 @@
+import type { RequestNews } from '../accepting/requests';
+import type { BatchDraft, DeadDraft } from '../assigning/drafts';
+import type { Upload } from '../payloads/payloads';
+import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
+import type { Mend } from './dead-letters';
+import type { SessionLimits } from './sessions';
+
+type Counters = Record<string, number | undefined>;
+
+export interface Figures {
+  route: Counters;
+  destinations: Record<string, (Counters & { error?: string; failing?: string; outage?: boolean }) | undefined>;
+  dead: number;
+  openBatches: number;
+  heldBatches: number;
+  problems: LuaList<string>;
+  parked: LuaList<string>;
+  oldestMs?: number;
+  now: number;
+}
+
+export interface Gauge {
+  now: number;
+  usedBytes: number;
+  deadEver: number;
+  purgedStamp?: string;
+  flushMs?: number;
+  oldestUnassignedMs?: number;
+  oldestOpenMs?: number;
+}
+
+export interface GivenLetter {
+  id: string;
+  order: number;
+  details?: string;
+  upload?: Upload;
+  draft?: DeadDraft;
+}
+
+export interface Ending {
+  id: string;
+  left: number;
+  releases: Record<string, number>;
+  paged: boolean;
+  parcels: string[];
+  chains: string[];
+  requests: RequestNews[];
+}
+
+interface Missed {
+  missed: LuaList<string>;
+}
+
+export const status = new LuaScript<Nothing, Figures>(__dirname, 'status');
+
+export const gauge = new LuaScript<Nothing, Gauge>(__dirname, 'gauge');
+
+export const control = new LuaScript<{ action: 'flush' | 'hurry' | 'retry' }, { more?: boolean }>(__dirname, 'control');
+
+export const readBatches = new LuaScript<{ ids: string[] }, { groups: Record<string, string | undefined> }>(
+  __dirname,
+  'read-batches',
+);
+
+export const mendBatches = new LuaScript<
+  { token: string; action: 'retried' | 'skipped'; ids: string[]; failing?: boolean },
+  Missed
+>(__dirname, 'mend-batches');
+
+export const mendDead = new LuaScript<
+  { token: string; action: Mend['action']; label: string; letters: GivenLetter[] },
+  Missed
+>(__dirname, 'mend-dead');
+
+export const replay = new LuaScript<
+  { token: string; of: string; member?: number; place?: number; draft: BatchDraft & { pages?: string[] } },
+  { gone?: true }
+>(__dirname, 'replay');
+
+export const discardBatches = new LuaScript<
+  { token: string; destination: string; batches: Ending[] },
+  { served: true } | { served?: undefined; items: number }
+>(__dirname, 'discard-batches');
+
+export const discardRoute = new LuaScript<{ cursor?: string; last?: true }, { served?: true; cursor?: string }>(
+  __dirname,
+  'discard-route',
+);
+
+export const keepSession = new LuaScript<SessionLimits & { id: string; isNew: boolean }, { kept: boolean }>(
+  __dirname,
+  'keep-session',
+);

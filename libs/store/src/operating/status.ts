@@ -1,0 +1,171 @@
+import type { Problem } from './problems';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
+import type { Space } from '../scripting/space';
+import { deliveryQueue } from '../jobs/queues';
+import { arePaused } from './switches';
+import * as scripts from './scripts';
+
+export interface DestinationStatus {
+  /** Items, those in open batches included. */
+  pending: number;
+  delivered: number;
+  held: number;
+  /** Batches sealed so far. An item that is delivered by itself counts as one. */
+  batches: number;
+  /** Items that became dead letters after batching, and requests that were cancelled before it ended. */
+  dead: number;
+  cancelled: number;
+  /** Items that an operator discarded after the destination was removed. */
+  discarded: number;
+  /** Deliveries under way, and batches that could start now but for a cap. */
+  sending: number;
+  due: number;
+  /** Failed attempts so far. */
+  failures: number;
+  /** The latest failure and its batch, until that batch has an outcome and the receiver takes something again. */
+  error?: string;
+  failing?: string;
+  /** Several batches have failed in a row, so only probes are sent. */
+  outage: boolean;
+  /** When the next batch may be tried, if it has to wait. */
+  retryAt?: string;
+  /** It has work left, but is no longer in the configuration. */
+  removed?: true;
+  /** Its queue is paused. */
+  paused?: true;
+  /** It sends nothing until this route or destination, which it replaces, has nothing left. */
+  waitsFor?: string;
+}
+
+export interface RouteStatus {
+  name: string;
+  messages: number;
+  items: number;
+  dropped: number;
+  duplicates: number;
+  /** Dead now, and ever. */
+  dead: number;
+  deadEver: number;
+  /** Files that wait in its mailboxes, as of the pollers' last look. */
+  parked: number;
+  parkedBySource: Record<string, number>;
+  inFlight: number;
+  backlog: { items: number; bytes: number };
+  /** The backlog's messages that are not split yet, and its bulks that are not assigned yet. */
+  unsplit: number;
+  unassigned: number;
+  openBatches: number;
+  heldBatches: number;
+  /** The age of the oldest work that is not delivered. */
+  oldestAgeMs: number;
+  /** Payloads that are still needed, and lie in the store's memory. */
+  storedBytes: number;
+  /** Every destination is. */
+  paused: boolean;
+  problems: Problem[];
+  destinations: Record<string, DestinationStatus>;
+}
+
+function destinationStatus(figures: scripts.Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
+  const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, sending = 0, due = 0 } = figures;
+  const {
+    failures = 0,
+    outage = false,
+    nextMs,
+    blockedUntilMs = 0,
+    probeAtMs = 0,
+    error,
+    failing,
+    discarded = 0,
+  } = figures;
+  const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, outage ? probeAtMs : 0);
+  const retryAt = retryMs > nowMs ? new Date(retryMs).toISOString() : undefined;
+  return {
+    pending,
+    delivered,
+    held,
+    batches,
+    dead,
+    cancelled,
+    discarded,
+    sending,
+    due,
+    failures,
+    error,
+    failing,
+    outage,
+    retryAt,
+  };
+}
+
+/** Without `store`, for a route that the configuration no longer has. */
+export async function readStatus(space: Space, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
+  const [figures, paused = []] = await Promise.all([
+    space.run(scripts.status, {}, { signal }),
+    store && arePaused(store, signal),
+  ]);
+  const count = (name: string) => figures.route[name] ?? 0;
+  const stored = new Map(Object.entries(figures.destinations));
+  const route = store?.route;
+  const destinations = new Map<string, DestinationStatus>();
+  const backlog = {
+    items: count('unsplitItems') + count('unassignedItems') + count('sealedItems'),
+    bytes: count('unsplitBytes') + count('unassignedBytes') + count('sealedBytes'),
+  };
+  const served = store?.destinations.map(({ name }) => name) ?? [];
+  for (const name of new Set([...served, ...stored.keys()])) {
+    const counters = stored.get(name);
+    const status = destinationStatus(counters, figures.now);
+    if (served.includes(name)) {
+      destinations.set(name, {
+        ...status,
+        paused: paused[served.indexOf(name)] || undefined,
+        waitsFor: store?.predecessors.waitsFor(name),
+      });
+    } else if (status.pending + status.held > 0) {
+      destinations.set(name, { ...status, sending: 0, removed: true });
+      backlog.items -= counters?.sealedItems ?? 0;
+      backlog.bytes -= counters?.sealedBytes ?? 0;
+    }
+  }
+  // The claim of a worker that has died lasts until its job is next handed out, which in a paused queue may be long.
+  for (const [name, status] of destinations) {
+    if (!store || !status.paused || status.sending === 0) continue;
+    const active = await store.jobs.ask(deliveryQueue(name), (queue) => queue.getActiveCount(), signal);
+    status.sending = Math.min(status.sending, active);
+  }
+  const parked = listOf(figures.parked).flatMap((source, at, list): [string, number][] =>
+    at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
+  );
+  return {
+    name: space.route,
+    messages: count('messages'),
+    items: count('items'),
+    dropped: count('dropped'),
+    duplicates: count('duplicates'),
+    dead: figures.dead,
+    deadEver: count('deadEver'),
+    parked: parked.reduce((sum, [, files]) => sum + files, 0),
+    parkedBySource: Object.fromEntries(parked),
+    inFlight: count('inFlight'),
+    backlog,
+    unsplit: count('unsplitItems'),
+    unassigned: count('unassignedBulks'),
+    openBatches: figures.openBatches,
+    heldBatches: figures.heldBatches,
+    oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
+    storedBytes: count('residentBytes') + count('unsplitBytes'),
+    paused: paused.length > 0 && paused.every(Boolean),
+    problems: listOf(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
+    destinations: Object.fromEntries(destinations),
+  };
+}
+
+/** Items and messages that have no outcome yet, or wait for an operator. */
+export function workLeft({ unsplit, unassigned, destinations, dead }: RouteStatus): number {
+  return Object.values(destinations).reduce(
+    (sum, { pending, held }) => sum + pending + held,
+    unsplit + unassigned + dead,
+  );
+}

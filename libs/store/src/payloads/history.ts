@@ -1,0 +1,67 @@
+import type { Config } from '#config';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
+import * as scripts from './scripts';
+
+/** A write to the spill that the store has not heard of after this long was cut short by a crash. */
+const ORPHAN_AGE_MS = 3_600_000;
+
+export interface Purged {
+  /** There is more that is past its time. */
+  more: boolean;
+  /** By the route's shard. */
+  usedBytes: number;
+  residentBytes: number;
+  /** Changes whenever the route assigns or seals. */
+  version?: string;
+  /** Of what is kept for replay in the store, of what is undelivered there, and of finished traces. */
+  oldestPayloadMs?: number;
+  oldestResidentMs?: number;
+  oldestTraceMs?: number;
+  /** Some of the blobs that are forgotten, and still lie in the spill. */
+  trash: string[];
+  now: number;
+}
+
+/** What a route keeps after it is needed, and what it keeps outside the store. Each call does a bounded piece of work. */
+export class History {
+  constructor(private readonly store: RouteStore) {}
+
+  /** Forgets what is past `retention`, and whatever finished up to the times in `early`. */
+  async purge(
+    retention: Config['retention'],
+    early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
+  ): Promise<Purged> {
+    const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
+    const purged = await this.store.space.run(scripts.purge, input, { durable: true });
+    return { ...purged, trash: listOf(purged.trash) };
+  }
+
+  async emptyTrash(trash: string[]): Promise<void> {
+    const { space, payloads } = this.store;
+    if (trash.length === 0 || !payloads.spill) return;
+    await payloads.spill.remove(trash.map((blob) => payloads.spillName(blob)));
+    await space.command('srem', 'trash', trash);
+  }
+
+  /** Moves a few of the oldest payloads to the spill, from those that are undelivered or those kept for replay. */
+  async spill(which: 'resident' | 'past:payloads', untilMs: number): Promise<void> {
+    const { space, payloads } = this.store;
+    const blobs = await space.command<string[]>('zrange', which, ['-inf', untilMs, 'BYSCORE', 'LIMIT', 0, 16]);
+    await Promise.all(blobs.map((blob) => payloads.moveToSpill(blob)));
+  }
+
+  /** Leaves alone the blobs of any other store that has been given the same spill. */
+  async sweepOrphans(): Promise<void> {
+    const { space, payloads } = this.store;
+    const mark = (await space.read<{ mark?: string }>('figures'))?.mark;
+    if (!payloads.spill || !mark) return;
+    for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
+      const blob = name.slice(payloads.folder.length + 1);
+      const attempt: string = blob.split(/[~!]/)[1] ?? mark;
+      if (Date.now() - modifiedMs < ORPHAN_AGE_MS || !attempt.startsWith(mark)) continue;
+      const known = await space.command<number>('exists', `blob:${blob}`);
+      if (!known) await payloads.spill.remove([name]);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+-- What a splitter is to do before it stores another bulk.
+--   go        store it
+--   wait      ask again: it is the head of its line, and there is work that will drain without it
+--   full      ask again, but only a closing window or an operator will make room
+--   park      give up its worker until it is the head of its line
+--   yield     drop the envelope that it is in, and try later
+--   overflow  refuse that envelope, whose output can never fit without a spill
+-- `crowded` says that the bulk should go straight to the spill, if there is one.
+
+-- @include ./intakes.lua
+-- @include ../../payloads/include/limits.lua
+
+local function pressureOn(id, intake, limits)
+  local usedBytes = usedMemory()
+
+  local function nextStep()
+    if intake.state == 'split' then return 'go' end
+    if intake.stagedBytes > limits.memoryBytes * 0.4 and (not limits.spills or usedBytes >= limits.memoryBytes) then
+      return 'overflow'
+    end
+    local head = isHead(id, intake)
+    local items = counter('sealedItems') + (head and intake.unassignedItems or counter('unassignedItems'))
+    local bytes = counter('sealedBytes') + (head and intake.unassignedBytes or counter('unassignedBytes'))
+    local inEnvelope = intake.staged > intake.committed
+    local backlogFull = not inEnvelope and (items >= limits.items or bytes >= limits.bytes)
+    local tight = overShare(limits, usedBytes)
+    if not head then return (backlogFull or tight) and 'park' or 'go' end
+    if backlogFull or (tight and items > 0 and not limits.spills) then return 'wait' end
+    if usedBytes < limits.memoryBytes then return 'go' end
+    return inEnvelope and 'yield' or 'full'
+  end
+
+  return {
+    next = nextStep(),
+    crowded = counter('residentBytes') > limits.memoryBytes / 4 or usedBytes > limits.memoryBytes / 2,
+  }
+end

@@ -1,0 +1,56 @@
+import { bulkOfBlob, decodeTrace, expandSpans, type BulkTrace, type Original, type Row } from '#batching';
+import { itemId, parseId, type MessageFacts } from '#core';
+import { Cache } from '../cache';
+import { describeMessage, readIntake, type IntakeView, type Retry } from './intakes';
+import type { Space } from '../scripting/space';
+
+export interface Origin {
+  id: string;
+  message: MessageFacts;
+  /** For an item that came of a correction. */
+  original?: Original;
+}
+
+/** An assigned bulk, with what turns an ordinal into an item. */
+export interface TracedBulk extends ReturnType<typeof expandSpans> {
+  trace: BulkTrace;
+  view: IntakeView;
+}
+
+async function readTracedBulk(space: Space, bulk: string): Promise<TracedBulk | undefined> {
+  const [stored, view] = await Promise.all([
+    space.command<Buffer | null>('get', `trace:${bulk}`, [], { binary: true }),
+    readIntake(space, parseId(bulk)?.stamp ?? ''),
+  ]);
+  if (!stored || !view) return undefined;
+  const trace = decodeTrace(stored);
+  return { trace, view, ...expandSpans(trace.spans) };
+}
+
+export function originOf(route: string, { view, messages, ns }: Omit<TracedBulk, 'trace'>, ordinal: number): Origin {
+  const place = messages[ordinal] as number;
+  const { origin, facts } = describeMessage(route, view, place);
+  const retried = view.intake.kind === 'retry' ? (view.entries?.[place] as Retry) : undefined;
+  return { id: itemId(origin, ns[ordinal] as number), message: facts, original: retried?.details.original };
+}
+
+/** Finds the items behind rows. A bulk's trace is kept for as long as any of its rows is undelivered. */
+export class Origins {
+  private readonly bulks: Cache<TracedBulk | undefined>;
+
+  constructor(private readonly space: Space) {
+    this.bulks = new Cache(8, (bulk) => readTracedBulk(space, bulk));
+  }
+
+  async of(rows: readonly Pick<Row, 'blob' | 'row'>[]): Promise<Origin[]> {
+    const blobs = [...new Set(rows.map(({ blob }) => blob))];
+    const bulks = new Map(
+      await Promise.all(blobs.map(async (blob) => [blob, await this.bulks.get(bulkOfBlob(blob))] as const)),
+    );
+    return rows.map(({ blob, row }) => {
+      const bulk = bulks.get(blob);
+      if (!bulk) throw new Error(`the trace of ${bulkOfBlob(blob)} is no longer kept`);
+      return originOf(this.space.route, bulk, bulk.trace.ordinals[row] as number);
+    });
+  }
+}

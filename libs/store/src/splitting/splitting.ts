@@ -1,0 +1,165 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { blobsOfOriginals, messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
+import { Frame } from '../accepting/frame';
+import { readNames, type Intake, type IntakeView, type Retry } from './intakes';
+import type { Upload } from '../payloads/payloads';
+import type { RouteStore } from '../route-store';
+import { hasSeveralMailboxes } from '../taking/taking';
+import * as scripts from './scripts';
+
+/** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
+const RESIDENT_STAGED_BULKS = 16;
+const CRASHES_OF_A_SUSPECT = 2;
+
+/** `include/pressure.lua` says what these mean. */
+export interface Pressure {
+  next: 'go' | 'wait' | 'full' | 'park' | 'yield' | 'overflow';
+  crowded: boolean;
+}
+
+/** Another worker has the intake now. */
+export class FencedError extends Error {}
+
+export interface Release {
+  /** Unless it is the head of its line, it waits until that has moved up. */
+  parked?: true;
+  /** The crashes that it has been through no longer count against it. */
+  acquitted?: true;
+  delayMs?: number;
+}
+
+export interface Progress {
+  /** Drops the bulks since the last commit. */
+  discard?: boolean;
+  bulk?: Bulk;
+  /** Blobs of the bulk that were streamed beforehand. One may stand in for its payload. */
+  uploads?: Upload[];
+  commit?: Position;
+  /** Blobs that the intake read from, released when it is split to the end. */
+  releases?: Record<string, number>;
+  trying?: boolean;
+}
+
+/** A splitter's claim on an intake. Its calls are made one at a time. */
+export class Claim {
+  /** The place of the next bulk in the intake. */
+  ordinal: number;
+  private committed: number;
+  private call = 0;
+  private discards = 0;
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly token: string,
+    private readonly mark: string,
+    readonly view: IntakeView,
+    readonly frames: Frame[],
+    public pressure: Pressure,
+  ) {
+    this.ordinal = this.committed = view.intake.committed;
+  }
+
+  /**
+   * Keeps the blobs of this attempt apart from those of any other. A discard begins a new one: its ordinals come again,
+   * while the spill has yet to be cleared of their old blobs.
+   */
+  get attempt(): string {
+    return `${this.mark}${this.token.slice(0, 6)}${this.discards || ''}`;
+  }
+
+  /** It may hold a message that kills its worker. */
+  get isSuspect(): boolean {
+    return this.view.intake.crashes >= CRASHES_OF_A_SUSPECT;
+  }
+
+  get hasUncommitted(): boolean {
+    return this.ordinal > this.committed;
+  }
+
+  /** With no progress, it only learns the pressure. */
+  async put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
+    if (progress.discard) {
+      this.ordinal = this.committed;
+      this.discards++;
+    }
+    const ordinal = bulk ? this.ordinal++ : this.ordinal;
+    const toSpill = this.pressure.crowded || ordinal - this.committed > RESIDENT_STAGED_BULKS;
+    if (progress.commit) this.committed = this.ordinal;
+
+    const attach: Buffer[] = [];
+    const stored = bulk && { ordinal, ...(await this.describe(bulk, uploads, attach, toSpill)) };
+    const { token, view, store } = this;
+    const input = { job: view.id, token, call: ++this.call, limits: store.limits(), bulk: stored, ...progress };
+    const reply = await this.store.space.run(scripts.putBulk, input, { attach });
+    if (reply.fenced) throw new FencedError();
+    this.pressure = reply;
+  }
+
+  /** Hands the intake back as of its last commit. True if it now waits for its line to move up. */
+  async release(how: Release): Promise<boolean> {
+    const input = { job: this.view.id, token: this.token, ...how };
+    return (await this.store.space.run(scripts.releaseIntake, input)).behind ?? false;
+  }
+
+  private async describe(
+    { manifest, payload, deadContent }: Bulk,
+    uploads: Upload[],
+    attach: Buffer[],
+    toSpill: boolean,
+  ) {
+    const { payloads } = this.store;
+    const { from, sizes } = manifest;
+    attach.push(Buffer.from(JSON.stringify(manifest)));
+    const blobs = [...uploads];
+    if (manifest.blob && !uploads.some(({ id }) => id === manifest.blob)) {
+      blobs.push(await payloads.place(manifest.blob, payload, sizes.length, attach, toSpill));
+    }
+    if (deadContent)
+      blobs.push(await payloads.place(deadContent.blob, deadContent.bytes, deadContent.letters, attach, toSpill));
+    return {
+      items: sizes.length,
+      bytes: sizes.reduce((sum, size) => sum + size, 0),
+      start: `${from.message}:${from.n}`,
+      blobs: this.view.intake.kind === 'retry' ? this.holdingOriginals(manifest, blobs) : blobs,
+      slots: [...new Set(manifest.slices.map((slice) => slotOfSlice(manifest, slice)))].join('\n'),
+      dedupe: manifest.dedupe?.keys.join('\n') ?? '',
+      continued:
+        from.n > 0 && manifest.to.message > from.message ? messageTag(manifest.intake, from.message) : undefined,
+      unreadable: manifest.dead.filter(({ ordinal }) => ordinal === undefined).map(({ message }) => message),
+    };
+  }
+
+  /** Rows may yet die, and dead letters have. Both need the originals of the corrections that they came of. */
+  private holdingOriginals({ blob, dead }: Bulk['manifest'], blobs: Upload[]): Upload[] {
+    const ofRows = blobsOfOriginals((this.view.entries as Retry[]).map(({ details }) => details));
+    const ofLetters = blobsOfOriginals(dead.map(({ letter }) => letter.details));
+    return blobs.map((upload) => ({ ...upload, holds: upload.id === blob ? ofRows : ofLetters }));
+  }
+}
+
+/** Claims the intake of a job, after waiting for one that is still open for more messages to close. */
+export async function claimIntake(store: RouteStore, id: string): Promise<Claim | 'done' | 'behind'> {
+  const { space, route } = store;
+  const token = randomUUID();
+  for (;;) {
+    const input = {
+      job: id,
+      token,
+      concurrency: route.concurrency,
+      shared: hasSeveralMailboxes(route),
+      limits: store.limits(),
+    };
+    const [reply, parts] = await space.runForAttachments(scripts.claimIntake, input, { binary: true });
+    if (reply.intake) {
+      const { intake, mark, pressure } = reply;
+      const posted = intake.kind === 'http';
+      const entries = posted ? undefined : (JSON.parse(String(parts[0])) as IntakeView['entries']);
+      const names = intake.named && (await readNames(space, id));
+      const frames = posted ? parts.map((part) => new Frame(part)) : [];
+      return new Claim(store, token, mark, { id, intake, entries, names }, frames, pressure);
+    }
+    if (reply.waitMs === undefined) return reply.behind ? 'behind' : 'done';
+    await sleep(reply.waitMs + 1);
+  }
+}

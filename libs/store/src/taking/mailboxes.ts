@@ -1,0 +1,131 @@
+import { relative, resolve } from 'node:path';
+import type { MailboxSource, Route, SftpSource } from '#config';
+import { identityOf, locationOfIdentity, openMailbox, type Mailbox, type MailFile } from '#connectors';
+import type { IntakeView } from '../splitting/intakes';
+import type { RouteStore } from '../route-store';
+import { claimIdOf, type TakenFrom } from './taking';
+
+/** A mailbox with its settings. */
+export interface Box {
+  source: MailboxSource;
+  line: string;
+  from: TakenFrom;
+  mailbox: Mailbox;
+}
+
+type Settings = Pick<MailboxSource, 'after' | 'marker' | 'settle' | 'archive' | 'archiveFor' | 'unreadable'>;
+
+/** All that claimed files depend on. It holds no secret: an SFTP key is named, and only if it needs no passphrase. */
+interface Terms {
+  identity: string;
+  settings: Settings;
+  server?: Partial<MailboxSource>;
+}
+
+function settingsOf({ after, marker, settle, archive, archiveFor, unreadable }: Settings): Settings {
+  return { after, marker, settle, archive, archiveFor, unreadable };
+}
+
+function serverOf(source: MailboxSource, projectFolder: string): Terms['server'] {
+  if (source.kind === 'folder') return undefined;
+  if (source.kind === 's3') {
+    const { kind, bucket, prefix, region, endpoint } = source;
+    const url = endpoint ? new URL(endpoint) : undefined;
+    return { kind, bucket, prefix, region, endpoint: url && url.origin + url.pathname };
+  }
+  const { kind, host, port, user, path, hostKey, connections, privateKey, passphrase } = source;
+  const key = privateKey && !passphrase ? relative(projectFolder, privateKey) : undefined;
+  return { kind, host, port, user, path, hostKey, connections, privateKey: key };
+}
+
+/** A mailbox that the route no longer has. An SFTP account's secrets come from any other use of it in the route. */
+function formerSource({ identity, settings, server }: Terms, name: string, route: Route): MailboxSource | undefined {
+  const common = { name, recursive: true, every: 0, ...settings };
+  if (!server) {
+    const relativePath = identity.startsWith('./') ? identity.slice(2) : undefined;
+    return { ...common, kind: 'folder', path: locationOfIdentity(identity, route.projectFolder), relativePath };
+  }
+  if (server.kind !== 'sftp') return { ...common, ...server } as MailboxSource;
+  const former = { ...common, ...server } as SftpSource;
+  const accounts = [...route.from, ...route.to.map(({ target }) => target)].filter((place) => place.kind === 'sftp');
+  const account = accounts.find((place) => identityOf({ ...place, path: former.path }) === identity);
+  if (!account)
+    return former.privateKey ? { ...former, privateKey: resolve(route.projectFolder, former.privateKey) } : undefined;
+  const { password, privateKey, passphrase, hostKey } = account;
+  return { ...former, password, privateKey, passphrase, hostKey };
+}
+
+/** Opens a route's mailboxes: as they are configured, and for files in flight as they were when those were taken. */
+export class Mailboxes {
+  private configured?: Promise<Box[]>;
+  private readonly opened = new Map<string, Promise<Box>>();
+
+  constructor(private readonly store: RouteStore) {}
+
+  present(): Promise<Box[]> {
+    const { route, places } = this.store;
+    const sources = route.from.filter((source) => source.kind !== 'http');
+    return (this.configured ??= Promise.all(
+      sources.map(async (source) => this.open(source, await places.lineOf(source))),
+    ).catch((error: unknown) => {
+      this.configured = undefined;
+      throw error;
+    }));
+  }
+
+  /** The configured mailbox on this line. Several may share a folder, and then the name decides. */
+  async onLine(line: string, name: string): Promise<Box | undefined> {
+    const boxes = (await this.present()).filter((box) => box.line === line);
+    return boxes.find(({ source }) => source.name === name) ?? boxes[0];
+  }
+
+  async of(view: IntakeView): Promise<Box> {
+    const { line, source: name } = view.intake;
+    const present = await this.onLine(line, name);
+    if (present && present.from.terms === view.intake.terms) return present;
+    const terms = view.intake.terms === undefined ? undefined : (JSON.parse(view.intake.terms) as Terms);
+    const source =
+      (present ?? (await this.movedWithClaim(view)))?.source ?? (terms && formerSource(terms, name, this.store.route));
+    if (!source) {
+      const mailbox = terms?.identity ?? 'a mailbox';
+      throw new Error(`files were taken from ${mailbox}, which the route no longer has; they wait until it is back`);
+    }
+    const settings = terms ? settingsOf(terms.settings) : { after: await this.afterOf(view, source) };
+    return this.open({ ...source, ...settings }, line);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.opened.values()].map(async (box) => (await box).mailbox.close()));
+  }
+
+  /** A folder may have been moved with all that it held, and `path` changed to match. */
+  private async movedWithClaim({ id, intake }: IntakeView): Promise<Box | undefined> {
+    const box = (await this.present()).find(({ source }) => source.name === intake.source);
+    const claims = await box?.mailbox.claims().catch(() => undefined);
+    return claims?.includes(claimIdOf(this.store.route.name, id)) ? box : undefined;
+  }
+
+  /** An intake of store format 1 has no terms, but where its files lie shows whether they were to be kept. */
+  private async afterOf({ id, intake, entries }: IntakeView, source: MailboxSource): Promise<Settings['after']> {
+    const { mailbox } = await this.open(source, intake.line);
+    const [first] = entries as MailFile[];
+    if (!mailbox.files || !first) return source.after;
+    const isMoved = (await mailbox.claims().catch(() => undefined))?.includes(claimIdOf(this.store.route.name, id));
+    if (isMoved) return source.after === 'keep' ? 'archive' : source.after;
+    const isInPlace = intake.state !== 'claiming' && (await mailbox.files.find(first))?.version === first.version;
+    return isInPlace ? 'keep' : source.after;
+  }
+
+  private open(source: MailboxSource, line: string): Promise<Box> {
+    const { route, places } = this.store;
+    const server = serverOf(source, route.projectFolder);
+    const terms: Terms = { identity: identityOf(source), settings: settingsOf(source), server };
+    const from = { line, source: source.name, terms: JSON.stringify(terms) };
+    const key = JSON.stringify(from);
+    const box =
+      this.opened.get(key) ??
+      openMailbox(source, places.useOf(source)).then((mailbox) => ({ source, line, from, mailbox }));
+    this.opened.set(key, box);
+    return box;
+  }
+}

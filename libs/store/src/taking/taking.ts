@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import type { Route } from '#config';
+import type { MailFile } from '#connectors';
+import { type Intake, type IntakeView, readIntake, type TakenFile } from '../splitting/intakes';
+import { intakeLabel } from '../jobs/job-data';
+import type { Upload } from '../payloads/payloads';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
+import type { Watch } from './watch-log';
+import * as scripts from './scripts';
+
+export interface Taken {
+  /** How many of the files, from the front, were taken now or before. */
+  passed: number;
+  intake?: string;
+  files: TakenFile[];
+  /** What kept the rest out. `share` is the part of the ceiling that one of several mailboxes may use. */
+  limit?: 'backlog' | 'memory' | 'rate' | 'ceiling' | 'share';
+  waitMs?: number;
+}
+
+/** An intake whose files are to be claimed or put away. */
+export interface Chore {
+  id: string;
+  state: Intake['state'];
+}
+
+/** What an intake records of the mailbox that its files are taken from. */
+export type TakenFrom = Required<Pick<Intake, 'line' | 'source' | 'terms'>>;
+
+/** What the mailbox knows an intake's files by. */
+export function claimIdOf(route: string, intake: string): string {
+  return `${route}-${intake}`;
+}
+
+export function hasSeveralMailboxes({ from }: Route): boolean {
+  return from.filter(({ kind }) => kind !== 'http').length > 1;
+}
+
+/** Tells a file that has grown where it was put away from a new one under its name. */
+export function keyOf({ path, at }: MailFile): string {
+  return at ?? path;
+}
+
+function versionsOf(files: MailFile[]): scripts.FileVersions {
+  return { paths: files.map(keyOf), versions: files.map(({ version }) => version) };
+}
+
+/** A poller's side of the store. Every step is on disk when it resolves, and may be repeated. */
+export class Taker {
+  private readonly poller = randomUUID();
+
+  constructor(private readonly store: RouteStore) {}
+
+  /** Gives the intakes whose files are to be claimed or put away, or nothing while another poller serves the route. */
+  async lead(): Promise<Chore[] | undefined> {
+    const input = { poller: this.poller };
+    const reply = await this.store.space.run(scripts.lead, input, { durable: true });
+    return reply.leads ? listOf(reply.chores).sort((a, b) => (a.id < b.id ? -1 : 1)) : undefined;
+  }
+
+  async resign(signal: AbortSignal): Promise<void> {
+    await this.store.space.run(scripts.lead, { poller: this.poller, resign: true }, { signal });
+  }
+
+  /** How many files wait in a mailbox, for the route's status. */
+  async noteParked(source: string, files: number): Promise<void> {
+    await this.store.space.command('hset', 'parked', [source, files]);
+  }
+
+  async take(from: TakenFrom, files: TakenFile[]): Promise<Taken> {
+    const { route } = this.store;
+    const input = {
+      ...from,
+      ceiling: route.ceiling,
+      shared: hasSeveralMailboxes(route),
+      replaced: route.replacedBy !== undefined,
+      limits: this.store.limits(),
+      ...versionsOf(files),
+    };
+    const options = { durable: true, attach: files.map((file) => JSON.stringify(file)) };
+    const reply = await this.store.space.run(scripts.takeFiles, input, options);
+    return { ...reply, files: listOf(reply.taken).map((at) => files[at] as TakenFile) };
+  }
+
+  /** Records the content of a file that its server has removed. `attach` is as `Payloads.place` has left it. */
+  async keepCopy(from: TakenFrom, intake: string, place: number, file: TakenFile, upload: Upload, attach: Buffer[]) {
+    const input = { ...from, intake, place: String(place), entry: JSON.stringify(file), upload };
+    await this.store.space.run(scripts.keepCopy, input, { durable: true, attach });
+  }
+
+  /**
+   * Hands the files that are `held` to the splitters, without the `missed`. It does nothing if the intake has more than
+   * these `copies` by now, and the chore then stays.
+   */
+  async offer(intake: string, held: TakenFile[], missed: MailFile[], copies: number, watch?: Watch): Promise<void> {
+    const bytes = held.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+    const label = intakeLabel({ files: held.map(({ path }) => path), bytes });
+    const input = { intake, missed: versionsOf(missed), copies, label };
+    const options = { durable: true, attach: [JSON.stringify(held), ...(watch ? [JSON.stringify(watch)] : [])] };
+    await this.store.space.run(scripts.offerFiles, input, options);
+    if (held.length === 0) this.store.jobs.announce('chores');
+  }
+
+  /**
+   * An intake as it is on disk and on the replicas, which a splitter does not wait for. Only this may decide whether files
+   * are moved: a primary that is being replaced can give any other answer.
+   */
+  confirmed(intake: string): Promise<IntakeView | undefined> {
+    return readIntake(this.store.space, intake, { durable: true });
+  }
+
+  /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
+  async finish(intake: string, gone: MailFile[], watch?: Watch): Promise<void> {
+    const options = { durable: true, attach: watch && [JSON.stringify(watch)] };
+    await this.store.space.run(scripts.finishFiles, { intake, forget: versionsOf(gone) }, options);
+  }
+
+  /** The intakes of a line whose files have not been put away. */
+  async inFlight(line: string): Promise<IntakeView[]> {
+    const { space } = this.store;
+    // An intake is among the chores before it leaves its line.
+    const standing = await space.command<string[]>('lrange', `line:${line}`, [0, -1]);
+    const ids = new Set([...standing, ...(await space.command<string[]>('smembers', 'chores'))]);
+    const views = await Promise.all([...ids].map((id) => readIntake(space, id)));
+    return views.flatMap((view) => (view?.intake.line === line && view.intake.chore ? view : []));
+  }
+
+  /** Stops remembering kept files. */
+  async forget(line: string, paths: string[]): Promise<void> {
+    await this.store.space.command('hdel', `taken:${line}`, paths);
+  }
+}

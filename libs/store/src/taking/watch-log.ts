@@ -1,0 +1,72 @@
+import type { TakenFile } from '../splitting/intakes';
+import type { Box } from './mailboxes';
+import type { Space } from '../scripting/space';
+
+/** A file whose first `sizeBytes` have been taken. */
+export interface WatchedFile extends Pick<TakenFile, 'path' | 'sizeBytes' | 'at' | 'lead'> {
+  checksum: string;
+}
+
+/** The files of one intake that are watched for growth. A later one for the same intake replaces it. */
+export interface Watch {
+  intake: string;
+  line: string;
+  source: string;
+  /** They stay in the mailbox, where listings show their growth. */
+  kept?: true;
+  /** They have been put away. */
+  done?: true;
+  files: WatchedFile[];
+  /** The files of earlier intakes that these have taken over from. */
+  follows: [intake: string, path: string][];
+}
+
+/** `outcomes` say how the files were put away, once they have been. Gives nothing if none of them is of concern. */
+export function watchOf(
+  { line, source }: Box,
+  intake: string,
+  taken: TakenFile[],
+  outcomes?: { readable: boolean; at?: string }[],
+): Watch | undefined {
+  if (!taken.some(({ checksum, earlier }) => checksum ?? earlier)) return undefined;
+  const kept = source.after === 'keep' || undefined;
+  const files = taken.flatMap(({ path, sizeBytes, checksum, lead, earlier, at: was }, place): WatchedFile | [] => {
+    // With `keep`, a file that was put away under an earlier setting stays where it has grown.
+    const { readable = true, at = kept && outcomes && was } = outcomes?.[place] ?? {};
+    if (readable) return checksum ? { path, sizeBytes, checksum, lead, at } : [];
+    // Nothing more has gone out of it. Unless it is kept, it is now with the unreadable, and in an operator's hands.
+    return kept && earlier ? { path, sizeBytes: earlier.sizeBytes, checksum: earlier.checksum } : [];
+  });
+  const follows = taken.flatMap(({ path, earlier }): Watch['follows'] => (earlier ? [[earlier.intake, path]] : []));
+  return { intake, line, source: source.name, kept, done: outcomes && true, files, follows };
+}
+
+const PAGE = 100;
+
+/** A route's watches in the order in which they were recorded, which happens as files are offered and put away. */
+export class WatchLog {
+  private last = '0';
+
+  constructor(private readonly space: Space) {}
+
+  /** Gives those that this has not given yet. One call at a time. */
+  async *news(): AsyncIterable<{ id: string; atMs: number; watch: Watch }> {
+    for (let more = true; more;) {
+      const range = [`(${this.last}`, '+', 'COUNT', PAGE];
+      const page = await this.space.command<[string, string[]][]>('xrange', 'watches', range);
+      for (const [id, [, text = '']] of page) {
+        this.last = id;
+        yield { id, atMs: parseInt(id), watch: JSON.parse(text) as Watch };
+      }
+      more = page.length === PAGE;
+    }
+  }
+
+  async add(watch: Watch): Promise<void> {
+    await this.space.command('xadd', 'watches', ['*', 'watch', JSON.stringify(watch)]);
+  }
+
+  async remove(id: string): Promise<void> {
+    await this.space.command('xdel', 'watches', [id]);
+  }
+}
