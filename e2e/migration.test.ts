@@ -26,7 +26,7 @@ async function siteWithReceivers() {
     run: await receiver(() => (partner.isWell || receivers.run.arrivals.length <= 5 ? 200 : 503)),
   };
   const to = (name) => ({ http: { url: receivers[name].url } });
-  const files = (name, batch = { count: 2 }) => ({ batch, folder: { path: name, name: '{seq:6}.ndjson' } });
+  const files = (name, batch = { count: 2 }) => ({ batch, folder: { path: name, name: '{seq}.ndjson' } });
   const routes = {
     done: routeTo(files('done'), { dedupe: { key: 'n' }, index: { n: 'n' } }),
     open: routeTo(files('open', { count: 5, window: '1h' })),

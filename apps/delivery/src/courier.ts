@@ -53,6 +53,11 @@ export class Courier {
     }
   }
 
+  /** The receiver has asked this process for a rest, with Retry-After. */
+  get isResting(): boolean {
+    return performance.now() <= this.restUntilMs;
+  }
+
   load(claimed: Claimed): Promise<Load> {
     const load = this.loader.load(claimed);
     load.catch(() => undefined);
@@ -109,7 +114,7 @@ export class Courier {
       mayGoOn: () => {
         const nowMs = performance.now();
         endsMs ??= nowMs + RUN_OF_FILES_MS;
-        return nowMs < endsMs && nowMs > this.restUntilMs && !this.runtime.stopping.aborted;
+        return nowMs < endsMs && !this.isResting && !this.runtime.stopping.aborted;
       },
       onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
       signal,

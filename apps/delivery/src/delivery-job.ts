@@ -119,17 +119,15 @@ export class DeliveryJob {
     const group = this.group as GroupTurns;
     let saving: Promise<unknown> | undefined;
     const releasesAtOnce = grant.idle && !grant.single && lane.usualCallMs >= SLOW_CALL_MS;
-    const slow = setTimeout(() => (saving = this.releaseOthers(group)), releasesAtOnce ? SLOW_CALL_MS : SLOW_TURN_MS);
+    const slow = setTimeout(
+      () => void (saving = this.releaseOthers(group)),
+      releasesAtOnce ? SLOW_CALL_MS : SLOW_TURN_MS,
+    );
 
     const turnStartMs = performance.now();
-    let calls = 1;
-    const ahead = Math.ceil(TURN_MS / lane.usualCallMs);
-    await group.send(
-      grant,
-      errand,
-      ahead,
-      () => !saving && lane.isOpen && performance.now() < turnStartMs + TURN_MS && ++calls > 0,
-    );
+    const mayGoOn = () =>
+      !saving && lane.isOpen && !lane.courier.isResting && performance.now() < turnStartMs + TURN_MS;
+    const calls = await group.send(grant, errand, Math.ceil(TURN_MS / lane.usualCallMs), mayGoOn);
     clearTimeout(slow);
     lane.usualCallMs += ((performance.now() - turnStartMs) / calls - lane.usualCallMs) / 2;
     await saving;

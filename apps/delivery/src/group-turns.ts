@@ -60,12 +60,13 @@ export class GroupTurns {
 
   /**
    * Sends batches until `mayGoOn` is false, or one is not simply delivered. That one leaves the group. `ahead` is how many
-   * are read from the store at a time.
+   * are read from the store at a time. Gives the number that it has tried.
    */
-  async send(grant: Grant, errand: Errand, ahead: number, mayGoOn: () => boolean): Promise<void> {
+  async send(grant: Grant, errand: Errand, ahead: number, mayGoOn: () => boolean): Promise<number> {
     this.group = grant.stored as StoredGroup;
     const next = this.sendable();
     if (grant.single) this.loads.clear();
+    let tried = 0;
     for (const [step, at] of next.entries()) {
       if (this.fates[at] !== '.') continue;
       if (!this.loads.has(at))
@@ -73,13 +74,15 @@ export class GroupTurns {
       const [claimed, load] = this.loads.get(at) as [Claimed, Promise<Load>];
       this.loads.delete(at);
       this.sending = at;
+      tried++;
       const settlement = await this.courier.deliver(claimed, load, errand);
       const isPlain = isPlainDelivery(settlement);
       this.fates[at] = isPlain ? 'd' : 'l';
       this.news[isPlain ? 'delivered' : 'leaving'].push([at, settlement]);
       this.news.sentMs = settlement.sentMs;
-      if (!isPlain || grant.single || !mayGoOn()) return;
+      if (!isPlain || grant.single || !mayGoOn()) break;
     }
+    return tried;
   }
 
   /** Lets go of the batches that need not wait for the one that is being sent, so that other workers can have them. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blobsOfOriginals, messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
 import { Frame } from '../accepting/frame';
-import { readNames, type Intake, type IntakeView, type Retry } from './intakes';
+import { readNames, type IntakeView, type Retry } from './intakes';
 import type { Upload } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
 import { hasSeveralMailboxes } from '../taking/taking';
