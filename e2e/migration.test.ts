@@ -156,7 +156,7 @@ test('a store of format 1, with work in every state, is migrated through kills a
     file: IN_FILE,
   }))
     expect(site.batches(route).flatMap((items) => items.map(({ n }) => n))).toEqual(range(count));
-  expect(site.list('done')).toEqual(['000001.ndjson', '000002.ndjson', '000003.ndjson']);
+  expect(site.list('done')).toEqual([1, 2, 3].map((seq) => `000000000${seq}.ndjson`));
   for (const name of ['held', 'run']) expect(receivers[name].taken()).toEqual(numbered(expected[name]));
   expect(sortedNumbers(receivers.sending.taken())).toEqual(range(4));
   for (const key of range(KEYS)) {

@@ -14,7 +14,7 @@ import type { Space } from '../scripting/space';
 export interface SealedRecord {
   head: BatchHead;
   stored: StoredBatch;
-  /** An earlier batch of its key, which has to go first. */
+  /** The batch that is first in its key's order, if that is another. */
   behind?: string;
   /** The chain in which it waits behind another record. */
   blockedIn?: string;
@@ -31,7 +31,7 @@ export async function readMembers(space: Space, id: string, group: StoredGroup):
       outcomes.set(member, { atMs: parseInt(turn), answer, tookMs });
   }
   const groupHead = JSON.parse(group.head) as GroupHead;
-  const latestOfChain = new Map<string | undefined, string>();
+  const firstOfChain = new Map<string, string>();
 
   return (JSON.parse(heads) as Member[]).map((entry, member) => {
     if (group.fates[member] === 'l') return undefined;
@@ -52,8 +52,9 @@ export async function readMembers(space: Space, id: string, group: StoredGroup):
       return { ...record, stored: { ...stored, state: group.state, finishedMs: group.finishedMs } };
     const chain = chainOf(head, groupHead);
     if (chain === undefined) return record;
-    const behind = latestOfChain.get(chain);
-    latestOfChain.set(chain, head.id);
-    return { ...record, behind, blockedIn: !behind && group.blocked?.[chain] ? chain : undefined };
+    if (group.blocked?.[chain]) return { ...record, blockedIn: chain };
+    const behind = firstOfChain.get(chain);
+    if (!behind) firstOfChain.set(chain, head.id);
+    return { ...record, behind };
   });
 }
