@@ -13,7 +13,7 @@ async function diverged() {
   const mill = await system({ routes: { orders: route } }, { unaudited: 'its item is never assigned' });
   mill.write('in/a.json', '{"n":1}');
   const poller = await mill.start('poller');
-  await until('the claim', async () => (await mill.server.call('KEYS', '*:unsplit:heads')).length > 0);
+  await until('the claim', async () => (await mill.server.call('KEYS', '*:jobs:split')).length > 0);
   await poller.kill('SIGTERM');
 
   const promoted = await startValkey();

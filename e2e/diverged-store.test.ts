@@ -20,9 +20,9 @@ test('a plan for a bulk that a failover has lost changes nothing on the new prim
   afterwards(() => Promise.all([before.close(), after.close()]));
   const connection = { run: (script, ...rest) => (script.name === 'look' ? before : after).run(script, ...rest) };
 
-  expect(await assignNext(new RouteStore(routes[0], { connection, prefix: store.prefix, log }))).toEqual({
-    more: true,
-  });
+  const [job] = await mill.server.call('ZRANGE', 'millrace:{orders}:jobs:assign', 0, 0);
+  const route = new RouteStore(routes[0], { connection, prefix: store.prefix, log });
+  expect(await assignNext(route, { job })).toEqual({ more: true, bulk: 'waiting' });
   expect(await promoted.call('KEYS', '*{orders}*')).toEqual([]);
 });
 
@@ -36,7 +36,8 @@ test('a file whose last piece a failover has lost is not committed, and is read 
   afterwards(() => connection.close());
   const store = new RouteStore(config.routes[0], { connection, prefix: config.store.prefix, log });
 
-  const claim = await claimIntake(store, new AbortController().signal);
+  const [job] = await store.space.command('zrange', 'jobs:split', [0, 0]);
+  const claim = await claimIntake(store, job);
   const upload = await store.payloads.upload(
     'blob',
     [Buffer.from('first, '), Buffer.from('second')],

@@ -10,6 +10,7 @@ jest.setTimeout(240_000);
 const KEYS = 3;
 const IN_LINE = 1200;
 const IN_FILE = 30_000;
+const LARGE = 'x'.repeat(2 ** 21);
 const keyed = (count, first = 0) => range(count, first).map((n) => ({ n, key: n % KEYS }));
 const post = (millrace, path) => millrace.call(`/api/${path}`, { method: 'POST' });
 const out = (figures) => (status) =>
@@ -31,6 +32,7 @@ async function siteWithReceivers() {
     done: routeTo(files('done'), { dedupe: { key: 'n' }, index: { n: 'n' } }),
     open: routeTo(files('open', { count: 5, window: '1h' })),
     paused: routeTo(files('paused')),
+    spilled: routeTo({ folder: { path: 'spilled' } }, { read: { format: 'raw' } }),
     failing: routeTo({ ...to('failing'), key: 'key', batch: { count: 1 }, retry: { delay: '1h', maxDelay: '1h' } }),
     held: routeTo({ ...to('held'), batch: { count: 2 }, retry: { attempts: 1 } }),
     sending: routeTo({ ...to('sending'), batch: { count: 2 } }),
@@ -55,13 +57,10 @@ async function fillWithRelease({ site, receivers }) {
   const { id } = (await gateway.post('done', `${ndjson(numbered(4))}not JSON\n`, once)).body;
   await gateway.reaches('done', (status) => out({ delivered: 4 })(status) && status.dead === 1);
 
-  await Promise.all([post(gateway, 'routes/paused/pause'), post(gateway, 'routes/file/pause')]);
+  await Promise.all(['paused', 'spilled', 'file'].map((route) => post(gateway, `routes/${route}/pause`)));
   await send(gateway, numbered(3), 'open');
-  await send(
-    gateway,
-    range(4).map((n) => ({ n, filler: String(n).repeat(3e6) })),
-    'paused',
-  );
+  await send(gateway, numbered(4), 'paused');
+  await gateway.post('spilled', LARGE);
   await send(gateway, keyed(IN_LINE), 'failing');
   await send(gateway, numbered(6), 'held');
   await send(gateway, numbered(4), 'sending');
@@ -69,6 +68,7 @@ async function fillWithRelease({ site, receivers }) {
   site.write('in/large.ndjson', ndjson(numbered(IN_FILE)));
   await gateway.reaches('open', ({ openBatches }) => openBatches === 1);
   await gateway.reaches('paused', out({ pending: 4 }));
+  await gateway.reaches('spilled', out({ pending: 1 }));
   await gateway.reaches('failing', out({ pending: IN_LINE, failures: KEYS }));
   await gateway.reaches('held', out({ held: 2, pending: 4 }));
   await gateway.reaches('run', out({ delivered: 5, failures: 1 }));
@@ -105,7 +105,7 @@ test('a store of format 1, with work in every state, is migrated through kills a
   const parts = await siteWithReceivers();
   const { site, partner, receivers } = parts;
   const { gateway: released, delivery, id, once } = await fillWithRelease(parts);
-  expect(fs.readdirSync(site.path('spill'), { recursive: true }).length).toBeGreaterThan(2);
+  expect(fs.readdirSync(site.path('spill/millrace/spilled'))).toHaveLength(1);
   const read = async (millrace) => ({
     figures: (await millrace.call('/api/routes')).body.map(figuresOf),
     events: (await millrace.call(`/api/trace/${id}.2`)).body.events,
@@ -137,13 +137,29 @@ test('a store of format 1, with work in every state, is migrated through kills a
   expect((await gateway.status('held')).destinations.out).toMatchObject({ held: 2, delivered: 0 });
   expect(receivers.failing.arrivals).toHaveLength(KEYS);
 
-  for (const path of ['paused/resume', 'file/resume', 'failing/retry', 'run/retry', 'held/held/retry'])
+  for (const path of [
+    'paused/resume',
+    'spilled/resume',
+    'file/resume',
+    'failing/retry',
+    'run/retry',
+    'held/held/retry',
+  ])
     expect((await post(gateway, `routes/${path}`)).status).toBe(200);
   await send(gateway, numbered(2, 3), 'open');
   await send(gateway, keyed(KEYS, IN_LINE), 'failing');
   expect((await gateway.post('done', `${ndjson(numbered(4))}not JSON\n`, once)).body.id).toBe(id);
   await send(gateway, numbered(6), 'done');
-  const expected = { done: 6, open: 5, paused: 4, failing: IN_LINE + KEYS, held: 6, run: 20, file: IN_FILE };
+  const expected = {
+    done: 6,
+    open: 5,
+    paused: 4,
+    spilled: 1,
+    failing: IN_LINE + KEYS,
+    held: 6,
+    run: 20,
+    file: IN_FILE,
+  };
   for (const [route, delivered] of Object.entries(expected))
     await gateway.reaches(route, out({ delivered, pending: 0 }), 90_000);
 
@@ -156,6 +172,7 @@ test('a store of format 1, with work in every state, is migrated through kills a
     file: IN_FILE,
   }))
     expect(site.batches(route).flatMap((items) => items.map(({ n }) => n))).toEqual(range(count));
+  expect(fs.readFileSync(site.path('spilled', site.list('spilled')[0]), 'utf8') === LARGE).toBe(true);
   expect(site.list('done')).toEqual([1, 2, 3].map((seq) => `000000000${seq}.ndjson`));
   for (const name of ['held', 'run']) expect(receivers[name].taken()).toEqual(numbered(expected[name]));
   expect(sortedNumbers(receivers.sending.taken())).toEqual(range(4));
