@@ -96,6 +96,7 @@ export class Heartbeat extends EventEmitter<Events> {
     });
     this.removed = tick.removed;
     if (this.state !== 'working') return;
+    for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (tick.flushing) this.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));

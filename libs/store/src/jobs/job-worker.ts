@@ -101,6 +101,13 @@ export class JobWorker {
     void this.run(worker);
   }
 
+  /** A queue that someone obliterates loses its cap along with its jobs. */
+  async restoreCap(): Promise<void> {
+    const queue = this.jobs.queue(this.service.queue);
+    if (this.worker && !(await queue.getGlobalConcurrency()))
+      await queue.setGlobalConcurrency(this.service.concurrency);
+  }
+
   /** Takes no more jobs. Resolves when those in hand have ended, and BullMQ has been told or has had time to be. */
   async close(): Promise<void> {
     const closed = this.worker?.close().catch(() => undefined);
