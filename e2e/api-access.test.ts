@@ -56,7 +56,8 @@ test('the token guards every call that is described, and no answer holds a secre
     '/%71ueues/api/queues',
   ])
     expect([path, [400, 401, 403, 404].includes(await statusOf(gateway, path))]).toEqual([path, true]);
-  expect(await statusOf(gateway, '/queues')).toBe(401);
+  for (const [path, status] of Object.entries({ '/queues': 302, '/queues/queue/x': 302, '/queues/api/queues': 401 }))
+    expect([path, await statusOf(gateway, path)]).toEqual([path, status]);
   for (const path of ['/healthz', '/readyz', '/metrics']) expect(await statusOf(gateway, path)).toBe(200);
 
   expect((await gateway.post('stock', {}, bearer('s3cret-of-orders'))).status).toBe(401);

@@ -186,7 +186,7 @@ test('all held batches are retried or skipped at once, and a dead letter is corr
   expect(page.faults).toEqual([]);
 });
 
-test('the token opens the console and the read-only queues, until signing out', async () => {
+test('the token opens the console and the queues, until signing out', async () => {
   const token = 'the-operators-token';
   const config = { server: { token }, routes: { orders: route({ folder: { path: 'out' } }) } };
   const { millrace, page, press, sees, follow, titled } = await consoleOf(config, { role: 'gateway' });
@@ -211,13 +211,13 @@ test('the token opens the console and the read-only queues, until signing out', 
 
   await follow('Queues');
   await sees('orders.deliver.erp');
-  const change = { method: 'PUT', headers: { authorization: `Bearer ${token}` } };
-  expect((await millrace.call('/queues/api/queues/orders.split/pause', change)).status).toBe(405);
 
   await page.goto('/');
   await press('Sign out');
   await titled('Sign in');
-  expect((await page.request.get('/queues')).status()).toBe(401);
+  expect((await page.request.get('/queues/api/queues')).status()).toBe(401);
+  await page.goto('/queues');
+  await titled('Sign in');
   expect(page.faults).toEqual([]);
 });
 

@@ -4,6 +4,7 @@ import { linkTo, useAddress, type Address } from './address';
 import { apiEvents, apiPath } from './api';
 import { remember } from './history';
 import { OverviewPage } from './pages/overview';
+import { QueuesSignInPage } from './pages/queues-sign-in';
 import { RoutePage } from './pages/route';
 import { SearchPage } from './pages/search';
 import { SignInPage } from './pages/sign-in';
@@ -69,6 +70,8 @@ export function App() {
     apiEvents.addEventListener('signed-out', () => setLock('signed-out'));
     apiEvents.addEventListener('token-needed', () => setLock((last) => last ?? 'token-needed'));
   }, []);
+  const { parts, query } = useAddress();
+  if (parts[0] === 'sign-in') return <QueuesSignInPage query={query} />;
   // A tab that may still read keeps its page, with any correction that was typed into it.
   return (
     <>

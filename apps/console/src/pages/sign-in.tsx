@@ -4,7 +4,7 @@ import type { ApiError } from '../api';
 import logo from '../logo.svg';
 import { signIn } from '../session';
 
-export function SignInPage({ onSignedIn }: { onSignedIn: () => void }) {
+export function SignInPage({ note, onSignedIn }: { note?: string; onSignedIn: () => void }) {
   useTitle('Sign in');
   const box = useRef<HTMLInputElement>(null);
   const [failure, setFailure] = useState('');
@@ -21,6 +21,7 @@ export function SignInPage({ onSignedIn }: { onSignedIn: () => void }) {
       <form class="panel" onSubmit={submit}>
         <img src={logo} alt="" width={40} height={40} />
         <h1>Sign in to Millrace</h1>
+        {note && <p>{note}</p>}
         <label>
           Token
           <input ref={box} type="password" autocomplete="current-password" required />

@@ -1,0 +1,109 @@
+import { Controller, HttpCode, Param, Put } from '@nestjs/common';
+import { HttpProblem } from '#runtime';
+import { deliveryQueue, endBackoff, mendBatches, type Desk } from '#store';
+import { Desks } from '../../api/desks';
+import { RoutesController } from '../../api/routes.controller';
+
+const RETRIES_AT_A_TIME = 100;
+const REMOVABLE = ['waiting', 'delayed', 'failed', 'completed'] as const;
+
+type Queue = ReturnType<Desk['store']['jobs']['queue']>;
+
+interface DeliveryQueue {
+  desk: Desk;
+  ask: <T>(call: (queue: Queue) => Promise<T>) => Promise<T>;
+}
+
+async function retryBatch(desk: Desk, id: string): Promise<boolean> {
+  return (await mendBatches(desk, 'retried', { id })).count > 0;
+}
+
+/** Answers the calls of bull-board's buttons with the console's actions, which are durable and leave a trace. */
+@Controller('queues/api/queues/:queue')
+export class QueueActionsController {
+  constructor(
+    private readonly desks: Desks,
+    private readonly routes: RoutesController,
+  ) {}
+
+  @Put(':job/retry')
+  async retry(@Param('queue') name: string, @Param('job') id: string): Promise<object> {
+    const { desk, state } = await this.job(name, id);
+    if (await retryBatch(desk, id)) return {};
+    throw new HttpProblem(409, `Only a held or failing batch can be retried, and this job is ${state}.`);
+  }
+
+  @Put('retry/failed')
+  async retryAll(@Param('queue') name: string): Promise<object> {
+    const { desk, ask } = this.queue(name);
+    const ids = await ask((queue) => queue.getRanges(['failed'], 0, -1, true));
+    let retried = 0;
+    for (let at = 0; at < ids.length; at += RETRIES_AT_A_TIME) {
+      const done = await Promise.all(ids.slice(at, at + RETRIES_AT_A_TIME).map((id) => retryBatch(desk, id)));
+      retried += done.filter(Boolean).length;
+    }
+    return { retried, skipped: 0 };
+  }
+
+  /** In an outage, a job is also delayed without having failed. It can only go on if its receiver is probed. */
+  @Put(':job/promote')
+  async promote(@Param('queue') name: string, @Param('job') id: string): Promise<object> {
+    const { desk, state } = await this.job(name, id);
+    if (state !== 'delayed')
+      throw new HttpProblem(409, `Only a delayed job can be promoted, and this one is ${state}.`);
+    if (!(await retryBatch(desk, id))) await endBackoff(desk.store, 'hurry', desk.patience());
+    return {};
+  }
+
+  @Put(['promote', 'rate-limit/release'])
+  async promoteAll(@Param('queue') name: string): Promise<object> {
+    await this.routes.retry(this.queue(name).desk.route.name);
+    return {};
+  }
+
+  @Put('pause')
+  pause(@Param('queue') name: string): Promise<object> {
+    return this.routes.pause(this.queue(name).desk.route.name);
+  }
+
+  @Put('resume')
+  resume(@Param('queue') name: string): Promise<object> {
+    return this.routes.resume(this.queue(name).desk.route.name);
+  }
+
+  @Put(':job/clean')
+  @HttpCode(204)
+  async remove(@Param('queue') name: string, @Param('job') id: string): Promise<void> {
+    const { ask } = await this.job(name, id);
+    if (!(await ask((queue) => queue.remove(id)))) throw new HttpProblem(409, 'A worker has this job.');
+  }
+
+  @Put('clean/:state')
+  async removeAll(@Param('queue') name: string, @Param('state') given: string): Promise<object> {
+    const state = REMOVABLE.find((one) => one === given);
+    if (!state) throw new HttpProblem(400, `Jobs can be removed together if they are ${REMOVABLE.join(', ')}.`);
+    await this.queue(name).ask((queue) => queue.clean(0, 0, state));
+    return {};
+  }
+
+  @Put('empty')
+  empty(@Param('queue') name: string): Promise<object> {
+    return this.removeAll(name, 'waiting');
+  }
+
+  private queue(name: string): DeliveryQueue {
+    for (const desk of this.desks.all()) {
+      const queues = desk.store.destinations.map((destination) => deliveryQueue(destination.name));
+      const found = queues.find((queue) => `${desk.route.name}.${queue}` === name);
+      if (found) return { desk, ask: (call) => desk.store.jobs.ask(found, call, desk.patience()) };
+    }
+    throw new HttpProblem(404, `No delivery queue is named ${name} here. The other queues can only be looked at.`);
+  }
+
+  private async job(name: string, id: string): Promise<DeliveryQueue & { state: string }> {
+    const found = this.queue(name);
+    const state = await found.ask((queue) => queue.getJobState(id));
+    if (state === 'unknown') throw new HttpProblem(404, `${name} has no job ${id}.`);
+    return { ...found, state: state === 'waiting-children' ? 'behind another' : state };
+  }
+}
