@@ -1,11 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
 import { exposureProblems, loadConfig } from '#config';
 import { reservePort } from '../testing/ports';
-import { program } from '../testing/programs';
 import { startValkey } from '../testing/valkey';
+import { expectDemand } from './deployment/autoscaling';
 import { checkout, documentedRights } from './deployment/documented';
 import { Host } from './deployment/host';
 import { buildImage } from './deployment/image';
@@ -63,33 +61,6 @@ async function sendBothWays(gateway, files) {
   fs.writeFileSync(join(files, 'inbox/one-bad-idoc.xml'), sample('one-bad-idoc.xml'));
 }
 
-/**
- * Has Prometheus's own engine answer the autoscaler's query, on what these processes report. Pulses that come together
- * each add a job that is missing, so there may be spare ones, but the answer is what any one process sees.
- */
-async function expectQueueDepth(host, objects, processes, role, pieces) {
-  const { query } = objects.find(({ kind, metadata }) => kind === 'ScaledObject' && metadata.name.endsWith(role)).spec
-    .triggers[0].metadata;
-  const file = join(host.volume('prometheus'), 'test.yaml');
-  const ofOnePod = query.replace('namespace=', 'pod="0", namespace=');
-  const expr = `(${query} >= bool ${pieces}) * (${query} == bool ${ofOnePod})`;
-  let judged;
-  await until(`${query} to count ${pieces} pieces of work`, async () => {
-    const pages = await Promise.all(processes.map(async ({ url }) => (await fetch(`${url}/metrics`)).text()));
-    const input_series = pages.flatMap((page, pod) =>
-      [...page.matchAll(/^(millrace_queue_\w+\{.*)\} (\S+)$/gm)].map(([, series, values]) => ({
-        series: `${series},namespace="millrace",pod="${pod}"}`,
-        values,
-      })),
-    );
-    const promql_expr_test = [{ expr, eval_time: '0m', exp_samples: [{ labels: '{}', value: 1 }] }];
-    const test = stringify({ tests: [{ interval: '1m', input_series, promql_expr_test }] });
-    if (test === judged) return false;
-    fs.writeFileSync(file, (judged = test));
-    return execFileSync(program('promtool'), ['test', 'rules', file], { stdio: 'pipe' });
-  });
-}
-
 test('the image is not root, and holds neither sources nor build tools', () => {
   expect(image.user).toMatch(/^[1-9]\d*:[1-9]\d*$/);
   const held = ['apps', 'libs/store/src', 'node_modules/typescript', 'node_modules/jest', 'node_modules/bullmq'];
@@ -141,9 +112,9 @@ test("the pods of the manifests do the main job, and KEDA's queries count the wo
   const started = await pods('gateway', 'poller', 'repository', 'valkey');
   const reporting = started.slice(0, 3).map(([, process]) => process);
   await sendBothWays(reporting[0], files);
-  await expectQueueDepth(host, objects, reporting, 'splitter', 2);
+  await expectDemand(objects, reporting, 'splitter', { jobs: 2, pods: 2 });
   started.push(...(await pods('splitter')));
-  await expectQueueDepth(host, objects, reporting, 'delivery', 2);
+  await expectDemand(objects, reporting, 'delivery', { jobs: 2, pods: 1 });
   started.push(...(await pods('delivery')));
   await expectMainJob(started, files);
 });

@@ -3,6 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { program } from '../testing/programs';
+import { expectDemand } from './deployment/autoscaling';
+import { kustomize } from './deployment/rendered';
+import { outReaches, routeTo, send } from './orders';
 import { ndjson, range, receiver, system, until } from './system';
 
 const monitoring = (name) => join(__dirname, '..', 'monitoring', name);
@@ -87,11 +90,7 @@ test("every role serves the store's figures, and still answers once the store is
   await gateway.post('orders', { customer: 'acme' });
   const waiting = 'millrace_queue_waiting_jobs{route="orders",queue="split"}';
   for (const millrace of [gateway, delivery]) {
-    // A heartbeat that comes between the message and its job adds a spare one.
-    await until('the jobs that no splitter takes', async () => {
-      const jobs = await installation.server.call('LLEN', 'millrace:{orders}:q:orders.split:wait');
-      return jobs > 0 && (await scrape(millrace)).values[waiting] === jobs;
-    });
+    await until('a job that no splitter takes', async () => (await scrape(millrace)).values[waiting] === 1);
   }
   expect((await scrape(delivery)).text).not.toContain('millrace_intake_responses_total{');
 
@@ -100,4 +99,72 @@ test("every role serves the store's figures, and still answers once the store is
   expect(values).toMatchObject({ millrace_store_up: 0, 'millrace_intake_responses_total{status="202"}': 1 });
   expect(values.process_resident_memory_bytes).toBeGreaterThan(0);
   expect(text).not.toContain('millrace_backlog_items');
+});
+
+describe('the autoscaler', () => {
+  let objects;
+  beforeAll(() => void (objects = kustomize('overlays/keda')));
+
+  /** A route without a delivery worker. Its receiver never answers, unless `answer` does. */
+  async function backlog(settings, answer: unknown = () => new Promise(() => undefined)) {
+    const erp = await receiver(answer);
+    const retry = { delay: '1h', maxDelay: '1h' };
+    const destination = { key: 'key', batch: { count: 1 }, retry, http: { url: erp.url }, ...settings };
+    const site = await system({ routes: { orders: routeTo(destination) } });
+    const processes = [await site.start('gateway,splitter,repository')];
+    const [gateway] = processes;
+    let sent = 0;
+    return {
+      gateway,
+      addPod: async () => processes.push(await site.start('delivery')),
+      /** One at a time, so that each has a job of its own. */
+      async sendTo(keys) {
+        for (const key of keys) {
+          await send(gateway, [{ key }]);
+          await outReaches(gateway, { batches: ++sent });
+        }
+      },
+      async expectQueue(figures, demand) {
+        const none = { waiting: 0, startable: 0, active: 0, behind: 0, delayed: 0, failed: 0 };
+        const labels = '{route="orders",queue="deliver.out"}';
+        const jobs = Object.entries({ ...none, ...figures }).map(([state, count]) => [`${state}_jobs`, count]);
+        const expected = [...jobs, ['workers', processes.length - 1]];
+        await until("the queue's figures", async () => {
+          const { values } = await scrape(gateway);
+          expect(expected.map(([name]) => [name, values[`millrace_queue_${name}${labels}`]])).toEqual(expected);
+          return true;
+        });
+        await expectDemand(objects, processes, 'delivery', demand);
+      },
+    };
+  }
+
+  test('asks for one pod for one slot, however much waits, and for none while paused', async () => {
+    const { gateway, addPod, sendTo, expectQueue } = await backlog({ concurrency: 1 });
+    await sendTo(range(20));
+    await expectQueue({ waiting: 20, startable: 1 }, { jobs: 1, pods: 1 });
+    await gateway.call('/api/routes/orders/pause', { method: 'POST' });
+    await expectQueue({ waiting: 20 }, { jobs: 0, pods: 0 });
+    await gateway.call('/api/routes/orders/resume', { method: 'POST' });
+    await addPod();
+    await expectQueue({ waiting: 19, active: 1 }, { jobs: 1, pods: 1 });
+  });
+
+  test('keeps the pods that carry a full load, and counts nothing that is held, in backoff or behind', async () => {
+    const answers = { held: 422, late: 503 };
+    const answer = ({ items: [{ key }] }) => answers[key] ?? new Promise(() => undefined);
+    const { addPod, sendTo, expectQueue } = await backlog({ concurrency: 12, onRefusal: 'hold' }, answer);
+    await sendTo(['held', 'late', 'held', 'late', ...range(15)]);
+    await expectQueue({ waiting: 17, startable: 12, behind: 2 }, { jobs: 12, pods: 3 });
+    await addPod();
+    await expectQueue({ waiting: 3, active: 12, behind: 2, delayed: 1, failed: 1 }, { jobs: 12, pods: 3 });
+  });
+
+  test('counts nothing that a rate holds back', async () => {
+    const { addPod, sendTo, expectQueue } = await backlog({ rate: '2/h' }, () => 200);
+    await sendTo(range(6));
+    await expectQueue({ waiting: 6, startable: 2 }, { jobs: 2, pods: 1 });
+    await addPod();
+    await expectQueue({ waiting: 4 }, { jobs: 0, pods: 0 });
+  });
 });

@@ -12,7 +12,8 @@ tests:
       - { series: 'millrace_backlog_limit_items{instance="a",route="r"}', values: 100+0x90 }
       - { series: 'millrace_backlog_limit_items{instance="b",route="r"}', values: 100+0x90 }
       - { series: 'millrace_oldest_age_seconds{route="r"}', values: 600+0x90 }
-      - { series: 'millrace_queue_waiting_jobs{route="r",queue="split"}', values: 9+0x90 }
+      - { series: 'millrace_queue_startable_jobs{route="r",queue="split"}', values: 3+0x90 }
+      - { series: 'millrace_queue_workers{route="r",queue="split"}', values: 1+0x90 }
       - { series: 'millrace_queue_active_jobs{route="r",queue="split"}', values: 1+0x90 }
       - { series: 'millrace_dead_letters{route="r"}', values: 0+0x90 }
       - { series: 'millrace_intake_responses_total{status="202"}', values: 0+1000x90 }
@@ -39,6 +40,24 @@ tests:
           - exp_labels: { instance: b, severity: critical }
             exp_annotations: { summary: 'b cannot reach the store, so it accepts and delivers nothing.' }
 
+  - name: the last worker dies with every slot taken, beside a paused queue that needs none
+    interval: 1m
+    input_series:
+      - { series: 'millrace_queue_waiting_jobs{route="r",queue="deliver.a"}', values: 50+0x10 }
+      - { series: 'millrace_queue_startable_jobs{route="r",queue="deliver.a"}', values: 0+0x10 }
+      - { series: 'millrace_queue_active_jobs{route="r",queue="deliver.a"}', values: 8+0x10 }
+      - { series: 'millrace_queue_workers{route="r",queue="deliver.a"}', values: 0+0x10 }
+      - { series: 'millrace_queue_waiting_jobs{route="r",queue="deliver.b"}', values: 50+0x10 }
+      - { series: 'millrace_queue_startable_jobs{route="r",queue="deliver.b"}', values: 0+0x10 }
+      - { series: 'millrace_queue_active_jobs{route="r",queue="deliver.b"}', values: 0+0x10 }
+      - { series: 'millrace_queue_workers{route="r",queue="deliver.b"}', values: 0+0x10 }
+    alert_rule_test:
+      - alertname: MillraceQueueUnattended
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { route: r, queue: deliver.a, severity: critical }
+            exp_annotations: { summary: No worker takes the deliver.a jobs of r. Check that its role is running. }
+
   - name: trouble that two replicas report fires once
     interval: 1m
     input_series:
@@ -50,7 +69,8 @@ tests:
       - { series: 'millrace_backlog_bytes{route="s"}', values: 90+0x20 }
       - { series: 'millrace_backlog_limit_bytes{route="s"}', values: 100+0x20 }
       - { series: 'millrace_oldest_age_seconds{route="r"}', values: 3600+60x20 }
-      - { series: 'millrace_queue_waiting_jobs{route="r",queue="split"}', values: 9+0x20 }
+      - { series: 'millrace_queue_startable_jobs{route="r",queue="split"}', values: 4+0x20 }
+      - { series: 'millrace_queue_workers{route="r",queue="split"}', values: 0+0x20 }
       - { series: 'millrace_queue_active_jobs{route="r",queue="split"}', values: 0+0x20 }
       - { series: 'millrace_destination_outage{route="r",destination="d"}', values: 1+0x20 }
       - { series: 'millrace_held_items{route="r",destination="d"}', values: 5+0x20 }

@@ -39,11 +39,11 @@ groups:
         annotations:
           summary: Work on {{ $labels.route }} has waited for {{ $value | humanizeDuration }}.
 
+      # Only a worker takes back the jobs of one that has died, so they stay active when the last is gone.
       - alert: MillraceQueueUnattended
         expr: >-
-          max by (route, queue) (millrace_queue_waiting_jobs) > 0
-          and max by (route, queue) (max_over_time(millrace_queue_active_jobs[5m])) == 0
-          and max by (route, queue) (min_over_time(millrace_queue_waiting_jobs[5m])) > 0
+          max by (route, queue) (millrace_queue_startable_jobs + millrace_queue_active_jobs) > 0
+          and max by (route, queue) (millrace_queue_workers) == 0
         for: 5m
         labels: { severity: critical }
         annotations:

@@ -27,7 +27,7 @@ const scaledObject = {
   minReplicaCount: integer,
   maxReplicaCount: integer,
   advanced: object({ horizontalPodAutoscalerConfig: object({ behavior }) }),
-  triggers: list(object({ type: string, metadata: strings }, ['type', 'metadata'])),
+  triggers: list(object({ type: string, metricType: string, metadata: strings }, ['type', 'metadata'])),
 };
 const serviceMonitor = {
   jobLabel: string,

@@ -1,4 +1,4 @@
-# Scales the splitter and delivery on queue depth, which it reads from Prometheus.
+# Scales the splitter and delivery on the jobs that can be worked on at once, which it reads from Prometheus.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

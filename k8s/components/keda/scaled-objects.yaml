@@ -1,5 +1,8 @@
-# Several pods report each queue, hence the max. A queue shows at most 100 waiting jobs, so one queue can ask for no
-# more than 100 / threshold pods. Without metrics, the number of pods stays as it is.
+# Each query counts the jobs that can be worked on at once: those that pods have, and those that more pods could start.
+# The autoscaler asks for that number divided by `threshold`, rounded up. Without the active jobs it would read a full
+# load as none, and remove the pods that carry it.
+#
+# Several pods report each queue, hence the max. Without metrics, the number of pods stays as it is.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
@@ -7,7 +10,6 @@ metadata:
 spec:
   scaleTargetRef: { name: millrace-splitter }
   minReplicaCount: 2
-  # More than the sum of the routes' `concurrency` would have nothing to do.
   maxReplicaCount: 4
   advanced:
     horizontalPodAutoscalerConfig:
@@ -15,10 +17,14 @@ spec:
         scaleDown: { stabilizationWindowSeconds: 300 }
   triggers:
     - type: prometheus
+      metricType: AverageValue
       metadata:
         serverAddress: http://prometheus-operated.monitoring.svc:9090
-        query: sum(max by (route, queue) (millrace_queue_waiting_jobs{namespace="millrace", queue="split"}))
-        threshold: '5'
+        query: >-
+          sum(max by (route, queue) (millrace_queue_active_jobs{namespace="millrace", queue="split"}
+          + millrace_queue_startable_jobs{namespace="millrace", queue="split"}))
+        # Splitting keeps a core busy.
+        threshold: '1'
         ignoreNullValues: 'false'
 ---
 apiVersion: keda.sh/v1alpha1
@@ -28,7 +34,6 @@ metadata:
 spec:
   scaleTargetRef: { name: millrace-delivery }
   minReplicaCount: 2
-  # More than the sum of the destinations' `concurrency` would have nothing to do.
   maxReplicaCount: 8
   advanced:
     horizontalPodAutoscalerConfig:
@@ -36,8 +41,12 @@ spec:
         scaleDown: { stabilizationWindowSeconds: 300 }
   triggers:
     - type: prometheus
+      metricType: AverageValue
       metadata:
         serverAddress: http://prometheus-operated.monitoring.svc:9090
-        query: sum(max by (route, queue) (millrace_queue_waiting_jobs{namespace="millrace", queue=~"deliver.*"}))
-        threshold: '10'
+        query: >-
+          sum(max by (route, queue) (millrace_queue_active_jobs{namespace="millrace", queue=~"deliver.*"}
+          + millrace_queue_startable_jobs{namespace="millrace", queue=~"deliver.*"}))
+        # A delivery mostly waits for its receiver.
+        threshold: '4'
         ignoreNullValues: 'false'

@@ -40,8 +40,17 @@ const OF_A_DESTINATION: Figure<DestinationStatus>[] = [
 ];
 
 const OF_A_QUEUE: Figure<Depths['queues'][string]>[] = [
-  ['queue_waiting_jobs', 'Jobs that wait for a worker.', (it) => it.waiting],
+  [
+    'queue_waiting_jobs',
+    'Jobs that wait for a worker, for room under a cap, or for a pause to end.',
+    (it) => it.waiting,
+  ],
+  ['queue_startable_jobs', 'Waiting jobs that further workers could start now.', (it) => it.startable],
   ['queue_active_jobs', 'Jobs that a worker has.', (it) => it.active],
+  ['queue_behind_jobs', 'Jobs that wait for earlier work of their key or source.', (it) => it.behind],
+  ['queue_delayed_jobs', 'Jobs in backoff.', (it) => it.delayed],
+  ['queue_failed_jobs', 'Jobs of held batches.', (it) => it.failed],
+  ['queue_workers', 'Live processes that serve the queue, counted while the route has work.', (it) => it.workers],
 ];
 
 function families<Source>(figures: Figure<Source>[], sources: [Sample['labels'], Source][]): Family[] {

@@ -12,6 +12,8 @@ export interface QueueDepth {
   behind: number;
   /** Those that further workers could start: no more than are waiting, and than the caps leave room for. */
   startable: number;
+  /** The processes that serve the queue. They are only counted while the route has work. */
+  workers: number;
 }
 
 export interface Depths {
@@ -26,14 +28,13 @@ export async function readDepths(store: RouteStore, signal?: AbortSignal): Promi
   const calls = new Map(Object.entries(room));
 
   async function depthOf(name: QueueName, concurrency: number, most = Infinity): Promise<[string, QueueDepth]> {
-    const [counts, paused] = await jobs.ask(
-      name,
-      (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]),
-      signal,
-    );
+    const [[counts, paused], workers] = await Promise.all([
+      jobs.ask(name, (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]), signal),
+      space.command<number>('zcard', `workers:${name}`, [], { signal }),
+    ]);
     const { waiting = 0, active = 0, delayed = 0, failed = 0, 'waiting-children': behind = 0 } = counts;
     const startable = paused ? 0 : Math.max(0, Math.min(waiting, concurrency - active, most));
-    return [name, { waiting, active, delayed, failed, behind, startable }];
+    return [name, { waiting, active, delayed, failed, behind, startable, workers }];
   }
 
   const queues = await Promise.all([
