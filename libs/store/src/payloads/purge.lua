@@ -49,7 +49,7 @@ local function forgetBatch(id)
 end
 
 -- A finished batch with pages lets go of its rows here, since there may be any number of them.
-local pagesLeft = MOST_PAGES
+local pagesLeft, wasReleasing = MOST_PAGES, call('EXISTS', 'releasing') == 1
 while pagesLeft > 0 do
   local id = call('LINDEX', 'releasing', 0)
   if not id then break end
@@ -89,7 +89,8 @@ local someLack = call('EXISTS', 'lacking') == 1
 purge('seen', now, 25 * MOST, function(key) if someLack then call('HDEL', 'lacking', key) end end)
 
 -- Whenever a batch is listed, its layout counts as used. So none needs a layout that was last used before the oldest.
-local oldestBatchMs = call('EXISTS', 'releasing') == 1 and 0 or now
+-- One that has just left `releasing` is listed only at the end of this call.
+local oldestBatchMs = wasReleasing and 0 or now
 for _, key in ipairs({ 'opened', 'pending', 'held', 'past:batches' }) do
   oldestBatchMs = math.min(oldestBatchMs, select(2, earliest(key)) or now)
 end
