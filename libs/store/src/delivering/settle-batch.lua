@@ -49,7 +49,7 @@ local function nextStep(isRepeat)
   if batch.claim then return granted(batch) end
   local state = stateWithoutClaim(batch)
   if state then return { state = state, probes = destination.probes } end
-  if batch.notBeforeMs then return { state = 'delayed', waitMs = batch.notBeforeMs - now, probes = destination.probes } end
+  if batch.notBeforeMs then return { state = 'delayed', waitMs = math.max(batch.notBeforeMs - now, 0), probes = destination.probes } end
   local yields = input.after == 'release' or input.after == 'yield' and due(pace.destination) > 1
   if yields or isRepeat then return { state = 'waiting' } end
   return claimBatch(id, batch, input.call + 1)
