@@ -47,6 +47,8 @@ end
 
 local function nextStep(isRepeat)
   if batch.claim then return granted(batch) end
+  -- The caller may be an old worker, whose count of the job's failures must not be recorded.
+  if isRepeat and batch.state == 'held' then return { state = 'waiting' } end
   local state = stateWithoutClaim(batch)
   if state then return { state = state, probes = destination.probes } end
   if batch.notBeforeMs then return { state = 'delayed', waitMs = math.max(batch.notBeforeMs - now, 0), probes = destination.probes } end
