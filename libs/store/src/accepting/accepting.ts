@@ -76,7 +76,7 @@ export class Acceptor {
       source: this.source,
       count: messages.length,
       bytes,
-      lastBytes: offers.at(-1)?.bytes,
+      lastBytes: offers.at(-1)?.bytes ?? 0,
       limits,
       paces: this.store.destinations.map(paceOf),
       lingerMs: this.reply ? 0 : LINGER_MS,

@@ -1,3 +1,4 @@
+import { listOf } from '../scripting/script';
 import type { Space } from '../scripting/space';
 import * as scripts from './scripts';
 
@@ -74,7 +75,7 @@ export class Requests {
 
   /** Cancels those that are not sealed yet. A request that this gives as cancelled will never be sent. */
   async abandon(ids: string[], signal: AbortSignal): Promise<RequestState[]> {
-    return (await this.space.run(scripts.abandon, { ids }, { durable: true, signal })).requests;
+    return listOf((await this.space.run(scripts.abandon, { ids }, { durable: true, signal })).requests);
   }
 
   /** Drops answers that their callers have. */

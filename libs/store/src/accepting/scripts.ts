@@ -1,5 +1,5 @@
 import type { Limits, Pace } from '../payloads/limits';
-import { LuaScript } from '../scripting/script';
+import { LuaScript, type LuaList } from '../scripting/script';
 import type { Acceptance, RequestTerms } from './accepting';
 import type { RequestState } from './requests';
 
@@ -9,7 +9,7 @@ export interface AcceptInput {
   source: string;
   count: number;
   bytes: number;
-  lastBytes?: number;
+  lastBytes: number;
   limits: Limits;
   paces: Pace[];
   lingerMs: number;
@@ -23,4 +23,4 @@ export const accept = new LuaScript<
   { intake: string; first: number } | Exclude<Acceptance, { idOf: unknown }>
 >(__dirname, 'accept');
 
-export const abandon = new LuaScript<{ ids: string[] }, { requests: RequestState[] }>(__dirname, 'abandon');
+export const abandon = new LuaScript<{ ids: string[] }, { requests: LuaList<RequestState> }>(__dirname, 'abandon');

@@ -36,7 +36,6 @@ if call('EXISTS', 'checked') == 0 then
   call('SET', 'checked', 1, 'PX', math.max(CHECK_EVERY_MS, math.ceil(jobs / JOBS_PER_MS)))
   reply.checksJobs, reply.grown = true, call('SPOP', 'grown', 1000)
 end
-if not reply.busy then return reply end
 
 call('SET', 'heard', 1, 'PX', SILENCE_MS)
 -- A gateway that is alive abandons its own requests on time.

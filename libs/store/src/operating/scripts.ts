@@ -5,11 +5,42 @@ import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
 import type { Mend } from './dead-letters';
 import type { SessionLimits } from './sessions';
 
-type Counters = Record<string, number | undefined>;
+type Counters<Name extends string> = Partial<Record<Name, number>>;
+
+export type RouteCounter =
+  | 'messages'
+  | 'items'
+  | 'dropped'
+  | 'duplicates'
+  | 'deadEver'
+  | 'inFlight'
+  | 'residentBytes'
+  | 'unassignedBulks'
+  | `${'unsplit' | 'unassigned' | 'sealed'}${'Items' | 'Bytes'}`;
+
+type DestinationCounter =
+  | 'pending'
+  | 'delivered'
+  | 'held'
+  | 'batches'
+  | 'dead'
+  | 'cancelled'
+  | 'discarded'
+  | 'sending'
+  | 'due'
+  | 'failures'
+  | 'sealedItems'
+  | 'sealedBytes'
+  | 'nextMs'
+  | 'blockedUntilMs'
+  | 'probeAtMs';
 
 export interface Figures {
-  route: Counters;
-  destinations: Record<string, (Counters & { error?: string; failing?: string; outage?: boolean }) | undefined>;
+  route: Counters<RouteCounter>;
+  destinations: Record<
+    string,
+    (Counters<DestinationCounter> & { error?: string; failing?: string; outage?: boolean }) | undefined
+  >;
   dead: number;
   openBatches: number;
   heldBatches: number;

@@ -105,7 +105,7 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     space.run(scripts.status, {}, { signal }),
     store && arePaused(store, signal),
   ]);
-  const count = (name: string) => figures.route[name] ?? 0;
+  const count = (name: scripts.RouteCounter) => figures.route[name] ?? 0;
   const stored = new Map(Object.entries(figures.destinations));
   const route = store?.route;
   const destinations = new Map<string, DestinationStatus>();

@@ -73,6 +73,12 @@ local function replaceBatch(id, batch, settlement)
   addBatchesAtFront(settlement.children)
   local first = read('batch:' .. batch.children[1])
   if first.failures then first.error = batch.error end
+  -- An operator has skipped it during this attempt.
+  for _, child in ipairs(batch.skip and batch.children or none) do
+    read('batch:' .. child).skip = true
+    call('SADD', 'skipped', child)
+    updateJob(child, read('batch:' .. child))
+  end
 end
 
 local function settle(settlement, claim)
