@@ -10,6 +10,7 @@ import {
   halvesOf,
   held,
   JOBS,
+  mend,
   progress,
   replaced,
   seal,
@@ -136,6 +137,16 @@ describe('settle-batch, for a batch that is halved', () => {
     await attempt(b, delivered(b));
     expect(Object.keys(await stored('past:batches')).sort()).toEqual([whole.id, a.id, b.id]);
     expect(await kindsOfKeys()).not.toContain('family');
+  });
+
+  test('skips the halves of a batch that was skipped during the attempt', async () => {
+    const [whole] = await seal({ ...x, count: 2 });
+    await attempt(whole, failed(whole));
+    const worker = await claimed(whole);
+    await mend('skipped', [whole], { failing: true });
+    const [a, b] = halvesOf(whole);
+    expect(reported(await settle(worker, replaced(whole, [a, b])))).toEqual({ [a.id]: 0, [b.id]: 0 });
+    expect((await stored('skipped')).sort()).toEqual([a.id, b.id]);
   });
 
   test.each([
