@@ -1,17 +1,14 @@
 import { bytesOfRows, parcelId, type Row } from '#batching';
 import type { Destination } from '#config';
-import type { Journal, Outcome, Parcel, Sender } from '#connectors';
-import { errorText } from '#core';
+import type { Outcome, Parcel, Sender } from '#connectors';
+import { errorText, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
-import { tally, type Runtime } from '#runtime';
-import type { Claimed, RouteStore, Settlement } from '#store';
+import type { Runtime } from '#runtime';
+import type { BatchEvent, Claimed, RouteStore, Settlement } from '#store';
+import { Caller, type Calls, type Errand } from './caller';
 import { Loader, type Load } from './load';
 import { Verdict } from './verdict';
 
-/** A run is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
-const RUN_MS = 100;
-/** Files are written before the first is published, and putting them down means looking at each again. */
-const RUN_OF_FILES_MS = 1000;
 const ONCE_ATTEMPTS = 3;
 /** Longer than `run --once` waits for. The run ends this pause when it exits. */
 const GIVEN_UP_MS = 5 * 60_000;
@@ -19,23 +16,26 @@ const SKIPPED = 'an operator skipped its batch';
 
 type Failure = Outcome & { kind: 'failed' };
 
-/** What an attempt has from the worker that makes it. */
-export interface Errand {
-  journal: Journal;
-  signal: AbortSignal;
-  /** The call has left, so long after its claim. */
-  onSent(sentMs: number): void;
+/** All that there is to record of a batch in a group that has simply arrived. `parcels` leave the journal. */
+export interface Receipt extends Pick<Settlement, 'sentMs' | 'parcels'> {
+  answer: string;
+  tookMs: number;
+}
+
+function receiptOf({ step, state, letters, events = [], sentMs, parcels }: Settlement): Receipt | undefined {
+  if (step !== 'finish' || state !== 'delivered' || letters || events.length !== 1) return undefined;
+  const { answer, tookMs } = JSON.parse(events[0] as string) as BatchEvent & { event: 'delivered' };
+  return { answer, tookMs, sentMs, parcels };
 }
 
 /** Makes one attempt at a claimed batch, and says what the store is to record. */
 export class Courier {
-  private readonly loader: Loader;
-  private readonly durations;
+  readonly loader: Loader;
+  readonly caller: Caller;
   private readonly subject: string;
   private readonly readResults?: ResultsReader;
   /** For `run --once`: failed attempts in this run, by parcel. */
   private readonly failures = new Map<string, number>();
-  private restUntilMs = 0;
   private lastError?: string;
 
   constructor(
@@ -47,21 +47,10 @@ export class Courier {
     const { target, name } = destination;
     this.loader = new Loader(store, destination, runtime);
     this.subject = `destination ${name}`;
-    this.durations = tally.deliveries(store.route.name, name);
+    this.caller = new Caller(store, destination, sender, runtime);
     if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);
     }
-  }
-
-  /** The receiver has asked this process for a rest, with Retry-After. */
-  get isResting(): boolean {
-    return performance.now() <= this.restUntilMs;
-  }
-
-  load(claimed: Claimed): Promise<Load> {
-    const load = this.loader.load(claimed);
-    load.catch(() => undefined);
-    return load;
   }
 
   close(): Promise<void> {
@@ -69,27 +58,50 @@ export class Courier {
   }
 
   /** Never throws. */
-  async deliver(claimed: Claimed, loading: Promise<Load>, errand: Errand): Promise<Settlement> {
-    const { head, stored } = claimed;
+  async deliver(claimed: Claimed, errand: Errand): Promise<Settlement> {
     try {
-      const load = await loading;
+      const load = await this.loader.load(claimed);
       const verdict = new Verdict(this.store, claimed, load.layout);
       if (claimed.cancelled) return await verdict.cancel();
-      if (stored.skip) return await this.skip(verdict, errand);
-      return await this.send(claimed, load, verdict, errand);
+      if (claimed.stored.skip) return await this.skip(verdict, errand);
+      const calls = await this.caller.call(claimed, load, errand);
+      // Files stay staged, and the next load should take them all in.
+      if (load.rows && this.destination.target.kind === 'http' && calls.last.kind === 'delivered')
+        this.loader.noteRun(load.rows.length, calls.outcomes.length);
+      return await this.judge(claimed, load, calls, verdict, errand);
     } catch (error) {
-      const answer = `the batch could not be read from the store: ${errorText(error)}`.toWellFormed();
-      this.logFailure(head.id, answer);
-      const delayMs = this.givesUp(head.id) ? GIVEN_UP_MS : this.backoffMs(stored.failures ?? 0);
-      return {
-        id: head.id,
-        step: 'retry',
-        delayMs,
-        contact: 'failed',
-        error: answer,
-        sentMs: performance.now() - claimed.askedMs,
-      };
+      return this.unread(claimed, error);
     }
+  }
+
+  /** For a batch of a group, which needs a settlement only if it has not simply arrived. Never throws. */
+  async deliverMember(claimed: Claimed, loadIt: () => Eventually<Load>, errand: Errand): Promise<Receipt | Settlement> {
+    try {
+      const loading = loadIt();
+      const load = loading instanceof Promise ? await loading : loading;
+      const calls = await this.caller.call(claimed, load, errand);
+      const { last, tookMs, sentMs } = calls;
+      if (last.kind === 'delivered' && !load.rows && !this.readResults) {
+        this.noteSuccess(claimed);
+        return {
+          answer: last.answer,
+          tookMs,
+          sentMs,
+          parcels: last.name === undefined ? undefined : [claimed.head.id],
+        };
+      }
+      const settlement = await this.judge(claimed, load, calls, new Verdict(this.store, claimed, load.layout), errand);
+      return receiptOf(settlement) ?? settlement;
+    } catch (error) {
+      return this.unread(claimed, error);
+    }
+  }
+
+  private unread({ head: { id }, stored, askedMs }: Claimed, cause: unknown): Settlement {
+    const error = `the batch could not be read from the store: ${errorText(cause)}`.toWellFormed();
+    this.logFailure(id, error);
+    const delayMs = this.givesUp(id) ? GIVEN_UP_MS : this.backoffMs(stored.failures ?? 0);
+    return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs: performance.now() - askedMs };
   }
 
   private async skip(verdict: Verdict, { journal }: Errand): Promise<Settlement> {
@@ -99,39 +111,24 @@ export class Courier {
     return settlement;
   }
 
-  private async send(claimed: Claimed, load: Load, verdict: Verdict, errand: Errand): Promise<Settlement> {
-    const { journal, signal } = errand;
-    const { head, stored, askedMs } = claimed;
+  private async judge(
+    claimed: Claimed,
+    load: Load,
+    calls: Calls,
+    verdict: Verdict,
+    { signal }: Errand,
+  ): Promise<Settlement> {
+    const { head, stored } = claimed;
     const { parcels, rows } = load;
-    const startMs = performance.now();
-    const isHttp = this.destination.target.kind === 'http';
-    let endsMs = isHttp ? startMs + RUN_MS : undefined;
-    let sentMs = 0;
-    const outcomes = await this.sender.send(parcels, {
-      journal,
-      isFirst: stored.attempts === 1 && stored.done === 0,
-      retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
-      mayGoOn: () => {
-        const nowMs = performance.now();
-        endsMs ??= nowMs + RUN_OF_FILES_MS;
-        return nowMs < endsMs && !this.isResting && !this.runtime.stopping.aborted;
-      },
-      onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
-      signal,
-    });
-    const endMs = performance.now();
-    this.durations.add(endMs - startMs);
-    const last = outcomes.at(-1) as Outcome;
-    // Files stay staged, and the next load should take them all in.
-    if (rows && isHttp && last.kind === 'delivered') this.loader.noteRun(rows.length, outcomes.length);
+    const { outcomes, last, tookMs, sentMs } = calls;
     verdict.note({
       event: last.kind === 'held' ? 'failed' : last.kind,
       answer: last.answer,
-      tookMs: Math.round(endMs - startMs),
+      tookMs,
       items: rows ? outcomes.length : head.count,
-      first: rows && claimed.stored.done,
+      first: rows ? stored.done : head.each && 0,
     });
-    verdict.settlement.sentMs = Math.ceil((sentMs || endMs) - askedMs);
+    verdict.settlement.sentMs = sentMs;
     verdict.settlement.contact = 'answered';
 
     for (const [at, outcome] of outcomes.entries()) {
@@ -155,9 +152,13 @@ export class Courier {
       else if (outcome.isErrorPage) verdict.delivered(parcel, bytes, outcome.name);
       else return verdict.hold(read.problem);
     }
+    this.noteSuccess(claimed);
+    return verdict.conclude();
+  }
+
+  private noteSuccess({ stored }: Claimed): void {
     if (this.lastError !== undefined) this.logRecovery();
     this.clearProblems(stored.attempts > 1);
-    return verdict.conclude();
   }
 
   private refused(
@@ -211,7 +212,7 @@ export class Courier {
     // A rest of no length would let every waiting batch be tried in an outage.
     const retryAfterMs = outcome.retryAfterMs || undefined;
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
-    if (retryAfterMs) this.restUntilMs = performance.now() + retryAfterMs;
+    if (retryAfterMs) this.caller.restFor(retryAfterMs);
     this.logFailure(head.id, answer);
     if (outcome.stuckAt) this.store.problems.report(this.subject, outcome.stuckAt, answer);
     verdict.noteForCallers(outcome.status ? `the receiver answered ${outcome.status}` : 'the receiver did not answer');

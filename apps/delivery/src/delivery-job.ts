@@ -13,18 +13,16 @@ import {
   type RouteStore,
   type StoredGroup,
 } from '#store';
-import type { Courier, Errand } from './courier';
+import type { Errand } from './caller';
+import type { Courier } from './courier';
 import { GroupTurns } from './group-turns';
 import { jobEndOf } from './job-ends';
+import { FAST_CALL_MS } from './turn';
 
-/** A group is put down after this long, so that its progress is saved, and a pause or Retry-After is heard of. */
-const TURN_MS = 100;
 /** After this long, a job makes way for others that wait. */
 const YIELD_MS = 1000;
-/** A group whose turn lasts this long has met a slow call, which must not hold up its other keys. */
-const SLOW_TURN_MS = 250;
-/** Calls this slow are worth a job each, if workers are free. */
-const SLOW_CALL_MS = 10;
+/** A call that lasts this long must not hold up the other keys of its group. */
+const STUCK_CALL_MS = 250;
 /** A wait for the rate that is shorter than a trip through the queue is spent here. */
 const SHORT_WAIT_MS = 20;
 /** Under a rate, a call that is not answered this soon has its departure reported by itself. */
@@ -109,7 +107,7 @@ export class DeliveryJob {
   private async sendBatch(grant: Grant, errand: Errand): Promise<NextStep> {
     const { courier } = this.lane;
     const claimed = { ...grant, head: JSON.parse(grant.stored.head) as BatchHead };
-    const settlement = await courier.deliver(claimed, courier.load(claimed), errand);
+    const settlement = await courier.deliver(claimed, errand);
     return this.claim.settle(settlement, settlement.step === 'continue' ? await this.after(grant) : 'release');
   }
 
@@ -118,16 +116,17 @@ export class DeliveryJob {
     if (grant.members) this.group = new GroupTurns(grant.members, grant.stored as StoredGroup, lane.courier);
     const group = this.group as GroupTurns;
     let saving: Promise<unknown> | undefined;
-    const releasesAtOnce = grant.idle && !grant.single && lane.usualCallMs >= SLOW_CALL_MS;
-    const slow = setTimeout(
-      () => void (saving = this.releaseOthers(group)),
-      releasesAtOnce ? SLOW_CALL_MS : SLOW_TURN_MS,
-    );
+    // Calls that are not fast are worth a job each, if workers are free.
+    const releasesAtOnce = grant.idle && !grant.single && lane.usualCallMs >= FAST_CALL_MS;
+    const release = () => void (saving = this.releaseOthers(group));
+    const slow = setTimeout(release, releasesAtOnce ? FAST_CALL_MS : STUCK_CALL_MS);
 
-    const turnStartMs = performance.now();
-    const mayGoOn = () =>
-      !saving && lane.isOpen && !lane.courier.isResting && performance.now() < turnStartMs + TURN_MS;
-    const calls = await group.send(grant, errand, Math.ceil(TURN_MS / lane.usualCallMs), mayGoOn);
+    const [turnStartMs, turnGoesOn] = [performance.now(), lane.courier.caller.startTurn()];
+    const calls = await group.send(grant, errand, () => {
+      if (saving || !lane.isOpen) return false;
+      slow.refresh();
+      return turnGoesOn();
+    });
     clearTimeout(slow);
     lane.usualCallMs += ((performance.now() - turnStartMs) / calls - lane.usualCallMs) / 2;
     await saving;

@@ -8,8 +8,10 @@ import {
   namesOf,
   outputOf,
   readEach,
+  readSmallBatches,
   readTable,
   writerOf,
+  type BatchHead,
   type Layout,
   type Content,
   type Range,
@@ -17,7 +19,7 @@ import {
 } from '#batching';
 import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
-import { MiB, parseId, stampTimeMs, whole, type MessageFacts } from '#core';
+import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
 import { contentTypeOf, gzipped, type BatchFacts } from '#formats';
 import type { Runtime } from '#runtime';
 import type { Claimed, RouteStore } from '#store';
@@ -31,9 +33,12 @@ export interface Load {
   layout: Layout;
   /** The batch, or the next items of a run. None for a batch that is not to be sent. */
   parcels: Parcel[];
-  /** For a run, the row of each parcel. */
+  /** For a run that has a record of its own or several items, the row of each parcel. */
   rows?: (Row & { records: number })[];
 }
+
+/** For the batch at a place among those that were loaded together. */
+export type LoadOfMember = (at: number, claimed: Claimed) => Eventually<Load>;
 
 /** Of a parcel's first item. The message is looked up only if a name needs it. */
 interface First {
@@ -76,6 +81,13 @@ class BatchParcel implements Parcel {
   }
 }
 
+const isRun = ({ each, count }: BatchHead): boolean => each === true && count > 1;
+
+function firstRowOf({ ranges }: BatchHead): Pick<Row, 'blob' | 'row'> {
+  const [blob, row] = ranges[0] as Range;
+  return { blob, row };
+}
+
 /** Turns a destination's sealed batches into parcels. */
 export class Loader {
   private readonly namesOrigin: boolean;
@@ -96,7 +108,7 @@ export class Loader {
     const layout = await layouts.get(head.layout);
     if (cancelled || stored.skip) return { layout, parcels: [] };
     if (head.envelope !== undefined) stored.control ??= await this.takeControlNumbers(claimed, layout);
-    if (head.each) return this.loadRun(claimed, layout);
+    if (head.each) return this.loadRun(claimed, layout, this.runItems);
 
     const facts = factsOf(head, stored.seq, stored.control);
     const [output, first] = await Promise.all([
@@ -106,9 +118,30 @@ export class Loader {
     return { layout, parcels: [await this.parcel(claimed, layout, facts, output, first)] };
   }
 
+  /** For batches of one group. A parcel is made only when it is asked for, so that few objects live for long. */
+  async loadTogether(claims: Claimed[]): Promise<LoadOfMember> {
+    const { payloads, layouts, origins } = this.store;
+    const heads = claims.map(({ head }) => head);
+    const layout = await layouts.get((heads[0] as BatchHead).layout);
+    const [outputAt, runs, found] = await Promise.all([
+      readSmallBatches(payloads, writerOf(layout), heads),
+      Promise.all(claims.map((claimed) => (isRun(claimed.head) ? this.loadRun(claimed, layout, Infinity) : undefined))),
+      this.namesOrigin ? origins.of(heads.map(firstRowOf)) : [],
+    ]);
+    return (at, claimed) => {
+      const { head, stored } = claimed;
+      const run = runs[at];
+      if (run) return run;
+      const facts = factsOf(head, stored.seq, undefined);
+      const first = { blob: firstRowOf(head).blob, message: found[at]?.message };
+      const parcel = andThen(outputAt(at, facts), (output) => this.parcel(claimed, layout, facts, output, first));
+      return andThen(parcel, (one) => ({ layout, parcels: [one] }));
+    };
+  }
+
   /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */
   noteRun(loaded: number, sent: number): void {
-    this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems + 1);
+    this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems * 2);
   }
 
   private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
@@ -123,11 +156,11 @@ export class Loader {
     return { blob, message: this.namesOrigin ? (await origins.of([{ blob, row }]))[0]?.message : undefined };
   }
 
-  private async loadRun(claimed: Claimed, layout: Layout): Promise<Load> {
+  private async loadRun(claimed: Claimed, layout: Layout, most: number): Promise<Load> {
     const { head, stored } = claimed;
     const { payloads, origins } = this.store;
     const writer = writerOf(layout);
-    const rows = await this.nextRows(claimed);
+    const rows = await this.nextRows(claimed, most);
     const large = (rows[0] as Row).bytes > LOAD_BYTES;
     const [contents, found] = await Promise.all([
       large ? [] : readEach(payloads, rows),
@@ -156,14 +189,14 @@ export class Loader {
     return { layout, parcels, rows };
   }
 
-  private async nextRows({ head, stored }: Claimed): Promise<NonNullable<Load['rows']>> {
+  private async nextRows({ head, stored }: Claimed, wanted: number): Promise<NonNullable<Load['rows']>> {
     const [range] = head.ranges;
     if (head.count === 1 && range) {
       const [blob, row, , offset, bytes] = range;
       return [{ blob, row, offset, bytes, records: head.records }];
     }
     // A claim pays for one call under a rate.
-    const most = this.destination.rate ? 1 : this.runItems;
+    const most = this.destination.rate ? 1 : wanted;
     const rows = await readTable(this.store.payloads, await allRanges(this.store.payloads, head), stored.done, most);
     let bytes = 0;
     return rows.filter((row, at) => (bytes += row.bytes) <= LOAD_BYTES || at === 0);

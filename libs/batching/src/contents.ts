@@ -3,7 +3,7 @@ import type { BatchFacts, Writer } from '#formats';
 import type { BatchHead } from './batch';
 import { TABLE_ROW_BYTES } from './bulk';
 import type { Note } from './entry';
-import { rangesOfRows, type Range, type Row } from './ranges';
+import { appendRange, rangesOfRows, type Range, type Row } from './ranges';
 
 /** How much of a batch is fetched at a time. */
 const GULP_BYTES = MiB;
@@ -103,28 +103,40 @@ export async function readNotes(shelf: Shelf, rows: readonly TableRow[]): Promis
   return texts.map((text) => (text.length > 0 ? (JSON.parse(text.toString()) as Note) : {}));
 }
 
-/** The bytes between header and trailer of ranges that fit in memory. `before` items of the batch precede them. */
-async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
-  const { separator } = writer;
-  const [pieces, rows] = await Promise.all([
-    Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes))),
-    separator || writer.stamp ? readTable(shelf, ranges) : undefined,
-  ]);
-  if (!rows) return pieces;
+const needsSizes = ({ separator, stamp }: Writer): boolean => separator !== undefined || stamp !== undefined;
 
-  const joined = Buffer.allocUnsafe(rows.reduce((sum, row) => sum + row.bytes + (separator?.length ?? 0), 0));
+/** Puts separators between the items, and numbers them. Each piece has so many items, and `before` precede them all. */
+function joinItems(writer: Writer, pieces: Buffer[], counts: number[], sizes: number[], before: number): Buffer {
+  const { separator } = writer;
+  const joined = Buffer.allocUnsafe(sizes.reduce((sum, bytes) => sum + bytes + (separator?.length ?? 0), 0));
   let end = 0;
   let place = 0;
-  ranges.forEach(([, , count, start], at) => {
-    for (const last = place + count; place < last; place++) {
-      const { offset, bytes } = rows[place] as Row;
+  pieces.forEach((piece, at) => {
+    for (let offset = 0, last = place + (counts[at] as number); place < last; place++) {
+      const bytes = sizes[place] as number;
       if (separator && before + place > 0) end += separator.copy(joined, end);
-      (pieces[at] as Buffer).copy(joined, end, offset - start, offset - start + bytes);
+      piece.copy(joined, end, offset, (offset += bytes));
       writer.stamp?.(joined.subarray(end, end + bytes), before + place + 1);
       end += bytes;
     }
   });
-  return [joined.subarray(0, end)];
+  return joined.subarray(0, end);
+}
+
+/** The bytes of each range and, if the writer needs them, the size of each item. */
+function readPieces(shelf: Shelf, writer: Writer, ranges: Range[]): Promise<[Buffer[], number[] | undefined]> {
+  return Promise.all([
+    Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes))),
+    needsSizes(writer) ? readTable(shelf, ranges).then((rows) => rows.map(({ bytes }) => bytes)) : undefined,
+  ]);
+}
+
+/** The bytes between header and trailer of ranges that fit in memory. `before` items of the batch precede them. */
+async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
+  const [pieces, sizes] = await readPieces(shelf, writer, ranges);
+  if (!sizes) return pieces;
+  const counts = ranges.map(([, , count]) => count);
+  return [joinItems(writer, pieces, counts, sizes, before)];
 }
 
 export interface Content {
@@ -132,13 +144,39 @@ export interface Content {
   body: Buffer | (() => AsyncIterable<Buffer>);
 }
 
+function framed(writer: Writer, facts: BatchFacts, items: Buffer): Eventually<Content> {
+  return andThen(writer.frame(facts), ({ header, trailer }) => {
+    const body = header.length + trailer.length > 0 ? Buffer.concat([header, items, trailer]) : items;
+    return { sizeBytes: body.length, body };
+  });
+}
+
 /** An item that is delivered by itself, before any compression. */
 export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): Eventually<Content> {
   writer.stamp?.(content, 1);
-  return andThen(writer.frame(facts), ({ header, trailer }) => {
-    const body = header.length + trailer.length > 0 ? Buffer.concat([header, content, trailer]) : content;
-    return { sizeBytes: body.length, body };
-  });
+  return framed(writer, facts, content);
+}
+
+/** Fetches small batches together. Gives a function that makes what `outputOf` would of the batch at a place in `heads`. */
+export async function readSmallBatches(
+  shelf: Shelf,
+  writer: Writer,
+  heads: readonly BatchHead[],
+): Promise<(at: number, facts: BatchFacts) => Eventually<Content>> {
+  const ranges: Range[] = [];
+  const [offsets, places] = [[0], [0]];
+  for (const [at, head] of heads.entries()) {
+    for (const range of head.ranges) appendRange(ranges, [...range]);
+    offsets.push((offsets[at] as number) + head.bytes);
+    places.push((places[at] as number) + head.count);
+  }
+  const [pieces, sizes] = await readPieces(shelf, writer, ranges);
+  const all = Buffer.concat(pieces);
+  return (at, facts) => {
+    const items = all.subarray(offsets[at], offsets[at + 1]);
+    const own = sizes?.slice(places[at], places[at + 1]);
+    return framed(writer, facts, own ? joinItems(writer, [items], [own.length], own, 0) : items);
+  };
 }
 
 /** A batch as its receiver gets it, before any compression: whole if it is small, and otherwise as a stream. */

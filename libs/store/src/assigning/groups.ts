@@ -1,6 +1,7 @@
-import { callsOf, groupBatches, slotOf, type BatchHead, type SealedBatch } from '#batching';
+import { callsOf, groupBatches, slotOf, type SealedBatch } from '#batching';
 import type { StoredBatch } from '../delivering/delivering';
 import { batchDraft, eventText, type BatchDraft } from './drafts';
+import { encodeMembers } from './members';
 
 /** What a group's record has in place of a batch's head. `key` is there if all its batches have the same. */
 export interface GroupHead {
@@ -24,22 +25,14 @@ export interface GroupDraft extends Pick<BatchDraft, 'id' | 'destination' | 'hea
   members: number;
 }
 
-/** A batch of a group. Its `seq` is the group's plus `seqStep`. */
-export type Member = [head: BatchHead, seqStep: number];
-
 /** How the batch at place `member` of a group was delivered. */
 export type MemberOutcome = [member: number, answer: string, tookMs: number];
 
 export const isGroupId = (id: string): boolean => id.endsWith('g');
 
-export function chainOf({ destination, key }: BatchHead, { ordered }: GroupHead): string | undefined {
-  return ordered ? slotOf(destination, key) : undefined;
-}
-
-/** The record that a batch of a group would have by itself, before any attempt. */
-export function recordOfMember({ destination, seq, attempts }: StoredGroup, [head, seqStep]: Member): StoredBatch {
-  const { count, bytes } = head;
-  return { destination, head: '', state: 'pending', count, done: 0, bytesLeft: bytes, seq: seq + seqStep, attempts };
+/** For a group that is `ordered`. */
+export function chainOf({ destination }: StoredGroup, key: string): string {
+  return slotOf(destination, key);
 }
 
 function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, attach: (Buffer | string)[]): GroupDraft {
@@ -53,7 +46,7 @@ function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, atta
     key: keys.length === 1 ? key : undefined,
     keys: keys.length,
   };
-  const members = batches.map((batch): Member => [batch.head, (seqs.get(batch) as number) - seq]);
+  const seqSteps = batches.map((batch) => (seqs.get(batch) as number) - seq);
   return {
     id: `${id}g`,
     destination,
@@ -63,7 +56,12 @@ function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, atta
     seq,
     ids: batches.map((batch) => batch.head.id).join(' '),
     chains: first.ordered ? keys.map((one) => slotOf(destination, one)) : [],
-    members: attach.push(JSON.stringify(members)),
+    members: attach.push(
+      encodeMembers(
+        batches.map((batch) => batch.head),
+        seqSteps,
+      ),
+    ),
   };
 }
 

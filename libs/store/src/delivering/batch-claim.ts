@@ -96,7 +96,6 @@ export class BatchClaim {
       attach,
       durable: true,
     });
-    const parsed = (text?: string): unknown => (text ? JSON.parse(text) : undefined);
-    return { ...reply, askedMs, stored: parsed(record), members: parsed(members) } as NextStep;
+    return { ...reply, askedMs, stored: record ? (JSON.parse(record) as unknown) : undefined, members } as NextStep;
   }
 }

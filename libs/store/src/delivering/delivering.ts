@@ -1,6 +1,6 @@
 import type { BatchHead, DeadLetter } from '#batching';
 import type { BatchDraft } from '../assigning/drafts';
-import type { Member, MemberOutcome } from '../assigning/groups';
+import type { MemberOutcome } from '../assigning/groups';
 import type { RequestNews } from '../accepting/requests';
 
 /** A sealed batch as the store keeps it. `assigning/include/batches.lua` describes its life. */
@@ -107,8 +107,8 @@ export interface Grant extends Omit<Claimed, 'head'> {
   state: 'send';
   single?: true;
   idle?: true;
-  /** With the first grant of a group. */
-  members?: Member[];
+  /** With the first grant of a group: the text of its `Members`. */
+  members?: string;
 }
 
 /** What a worker is to do next. `probes` counts those that have failed in the present outage. */

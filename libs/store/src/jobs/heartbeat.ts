@@ -99,10 +99,10 @@ export class Heartbeat extends EventEmitter<Events> {
     if (tick.flushing) this.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
+    for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (!tick.busy) return;
     this.wake();
     for (const worker of this.workers) worker.setPeers(tick.workers[worker.service.queue] ?? 1);
-    for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (tick.chores) this.emit('chores');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.emit('skipped', destination, ids);
   }

@@ -1,14 +1,8 @@
 import type { BatchHead } from '#batching';
 import type { StoredBatch } from '../delivering/delivering';
 import { eventText } from '../assigning/drafts';
-import {
-  chainOf,
-  recordOfMember,
-  type GroupHead,
-  type Member,
-  type MemberOutcome,
-  type StoredGroup,
-} from '../assigning/groups';
+import { chainOf, type GroupHead, type MemberOutcome, type StoredGroup } from '../assigning/groups';
+import { Members } from '../assigning/members';
 import type { Space } from '../scripting/space';
 
 export interface SealedRecord {
@@ -24,23 +18,25 @@ export interface SealedRecord {
 
 /** The batches of a group, each as it would be with a record of its own. Those that have left it have one, and are holes. */
 export async function readMembers(space: Space, id: string, group: StoredGroup): Promise<(SealedRecord | undefined)[]> {
-  const [heads = '[]', ...turns] = await space.command<string[]>('lrange', `members:${id}`, [0, -1]);
+  const [encoded, ...turns] = await space.command<string[]>('lrange', `members:${id}`, [0, -1]);
+  if (!encoded) return [];
+  const members = new Members(encoded, group);
   const outcomes = new Map<number, { atMs: number; answer: string; tookMs: number }>();
   for (const turn of turns) {
     for (const [member, answer, tookMs] of JSON.parse(turn.slice(turn.indexOf(' '))) as MemberOutcome[])
       outcomes.set(member, { atMs: parseInt(turn), answer, tookMs });
   }
-  const groupHead = JSON.parse(group.head) as GroupHead;
+  const { ordered } = JSON.parse(group.head) as GroupHead;
   const firstOfChain = new Map<string, string>();
 
-  return (JSON.parse(heads) as Member[]).map((entry, member) => {
+  return members.keys.map((key, member) => {
     if (group.fates[member] === 'l') return undefined;
-    const [head] = entry;
+    const head = members.headOf(member);
     const outcome = outcomes.get(member);
     const actions = group.actions?.filter(
       (action) => action.member === member || (action.member === undefined && !outcome),
     );
-    const stored: StoredBatch = { ...recordOfMember(group, entry), attempts: 0, actions };
+    const stored: StoredBatch = { ...members.recordOf(member, group), attempts: 0, actions };
     const record = { head, stored, group: { id, member } };
     if (outcome) {
       const { atMs, answer, tookMs } = outcome;
@@ -50,8 +46,8 @@ export async function readMembers(space: Space, id: string, group: StoredGroup):
     }
     if (group.state !== 'pending')
       return { ...record, stored: { ...stored, state: group.state, finishedMs: group.finishedMs } };
-    const chain = chainOf(head, groupHead);
-    if (chain === undefined) return record;
+    if (!ordered) return record;
+    const chain = chainOf(group, key);
     if (group.blocked?.[chain]) return { ...record, blockedIn: chain };
     const behind = firstOfChain.get(chain);
     if (!behind) firstOfChain.set(chain, head.id);

@@ -1,0 +1,80 @@
+import type { Destination } from '#config';
+import type { Journal, Outcome, Sender } from '#connectors';
+import { tally, type Runtime } from '#runtime';
+import { Halts, type Claimed, type RouteStore } from '#store';
+import type { Load } from './load';
+import { Turn } from './turn';
+
+/** Files are written before the first is published, and putting them down means looking at each again. */
+const RUN_OF_FILES_MS = 1000;
+
+/** What an attempt has from the worker that makes it. */
+export interface Errand {
+  journal: Journal;
+  signal: AbortSignal;
+  /** The call has left, so long after its claim. */
+  onSent(sentMs: number): void;
+}
+
+/** What came of the parcels of one attempt. */
+export interface Calls {
+  outcomes: Outcome[];
+  last: Outcome;
+  tookMs: number;
+  /** How long after its claim the last call left. */
+  sentMs: number;
+}
+
+/** Hands an attempt's parcels to a destination's sender, for as long as its turn lasts. */
+export class Caller {
+  private readonly durations;
+  private readonly halts: Halts;
+  private restUntilMs = 0;
+
+  constructor(
+    store: RouteStore,
+    private readonly destination: Destination,
+    private readonly sender: Sender,
+    private readonly runtime: Runtime,
+  ) {
+    this.durations = tally.deliveries(store.route.name, destination.name);
+    this.halts = new Halts(store, destination);
+  }
+
+  /** The receiver has asked this process for a rest, with Retry-After. */
+  restFor(ms: number): void {
+    this.restUntilMs = performance.now() + ms;
+  }
+
+  /** Gives a function to ask after each call, which says whether another may follow before progress is saved. */
+  startTurn(): () => boolean {
+    const turn = new Turn(this.halts.isHalted);
+    return () => turn.mayGoOn() && this.mayCall;
+  }
+
+  async call({ stored, askedMs }: Claimed, { parcels }: Load, errand: Errand): Promise<Calls> {
+    const startMs = performance.now();
+    let sentMs = 0;
+    const outcomes = await this.sender.send(parcels, {
+      journal: errand.journal,
+      isFirst: stored.attempts === 1 && stored.done === 0,
+      retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
+      mayGoOn: this.destination.target.kind === 'http' ? this.startTurn() : this.startRunOfFiles(),
+      onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
+      signal: errand.signal,
+    });
+    const endMs = performance.now();
+    this.durations.add(endMs - startMs);
+    const last = outcomes.at(-1) as Outcome;
+    return { outcomes, last, tookMs: Math.round(endMs - startMs), sentMs: Math.ceil((sentMs || endMs) - askedMs) };
+  }
+
+  private get mayCall(): boolean {
+    return (this.restUntilMs === 0 || performance.now() > this.restUntilMs) && !this.runtime.stopping.aborted;
+  }
+
+  private startRunOfFiles(): () => boolean {
+    let endsMs: number | undefined;
+    return () => performance.now() < (endsMs ??= performance.now() + RUN_OF_FILES_MS) && this.mayCall;
+  }
+}
