@@ -157,6 +157,9 @@ test('any items, rules, bulks and times give the batches of the model', async ()
       }
       bench.runClock(Infinity);
 
+      const small = bench.sealed.flatMap(({ head }) => (head.pages === 0 ? head : []));
+      expect(await bench.textsTogether(small)).toEqual(await Promise.all(small.map((head) => bench.textOf(head))));
+
       const made = [];
       for (const { head, incomplete } of bench.sealed) {
         const { key, count, reason, totals, sealedMs } = head;

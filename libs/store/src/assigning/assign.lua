@@ -2,8 +2,8 @@
 -- not depend on the size of the batches.
 --
 -- Input: version, stamp,
---        open     [{ slot, batch, openedMs, checkMs?, message?, isNew }]
---        closed   [{ slot, message? }]
+--        open     [{ openedMs, checkMs?, message?, isNew, batches: [slot, text, slot, text, ...] }]
+--        closed   [{ message?, slots }]
 --        pages    [{ id, ranges }]
 --        sealed   [draft], of batches and groups in order, each with its `seq` counted from the destination's next;
 --                 voided: [{ id, destination, head }], whose every item was cancelled
@@ -37,22 +37,29 @@ end
 for _, page in ipairs(input.pages) do call('RPUSH', 'pages:' .. page.id, page.ranges) end
 
 local closed = {}
-for at, entry in ipairs(input.closed) do
-  closed[at] = entry.slot
-  if entry.message then call('SREM', 'open-of:' .. entry.message, entry.slot) end
+for _, entry in ipairs(input.closed) do
+  for _, slot in ipairs(entry.slots) do closed[#closed + 1] = slot end
+  if entry.message then callOnAll('SREM', 'open-of:' .. entry.message, entry.slots) end
 end
 callOnAll('HDEL', 'open', closed)
 callOnAll('ZREM', 'deadlines', closed)
 callOnAll('ZREM', 'opened', closed)
 
-local function push(list, first, second) list[#list + 1], list[#list + 2] = first, second end
+local function push(list, first, second)
+  local size = #list
+  list[size + 1], list[size + 2] = first, second
+end
 local open, deadlines, opened = {}, {}, {}
 for _, entry in ipairs(input.open) do
-  push(open, entry.slot, entry.batch)
-  if entry.checkMs then push(deadlines, entry.checkMs, entry.slot) end
-  if entry.isNew then
-    push(opened, entry.openedMs, entry.slot)
-    if entry.message then call('SADD', 'open-of:' .. entry.message, entry.slot) end
+  local checkMs, openedMs = entry.checkMs and string.format('%d', entry.checkMs), string.format('%d', entry.openedMs)
+  for at = 1, #entry.batches, 2 do
+    local slot = entry.batches[at]
+    push(open, slot, entry.batches[at + 1])
+    if checkMs then push(deadlines, checkMs, slot) end
+    if entry.isNew then
+      push(opened, openedMs, slot)
+      if entry.message then call('SADD', 'open-of:' .. entry.message, slot) end
+    end
   end
 end
 callOnAll('HSET', 'open', open)

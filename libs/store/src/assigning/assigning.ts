@@ -2,6 +2,7 @@ import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } f
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { draftsOfSealed } from './groups';
+import { decodeOpenBatch, encodeOpenBatch } from './open-batches';
 import { BEHIND } from '../jobs/jobs';
 import { paceOf, replyDestination } from '../payloads/limits';
 import { deliveryQueue } from '../jobs/queues';
@@ -49,23 +50,29 @@ function changesOf(
 ) {
   const counts = Object.create(null) as scripts.Plan['counts'];
   const countsOf = (destination: string) => (counts[destination] ??= { open: 0, cancelled: 0, seqs: 0 });
-  const closed = [];
+  const closed: scripts.Plan['closed'] = [];
   for (const [slot, { batch, count }] of before) {
     countsOf(batch.destination).open -= count;
-    if (batcher.open.get(slot) !== batch) closed.push({ slot, message: batch.message });
+    if (batcher.open.get(slot) === batch) continue;
+    const last = closed.at(-1);
+    if (last && last.message === batch.message) last.slots.push(slot);
+    else closed.push({ message: batch.message, slots: [slot] });
   }
 
-  const open = [];
+  const open: scripts.Plan['open'] = [];
   for (const [slot, batch] of batcher.open) {
     const { destination, count, deadline, openedMs, message } = batch;
     const was = before.get(slot);
     const isNew = was?.batch !== batch;
-    const text = JSON.stringify(batch);
+    const text = encodeOpenBatch(batch);
     const overdue = deadline && deadline.atMs <= nowMs;
     countsOf(destination).open += count;
     if (!isNew && !overdue && text === was.text) continue;
     const checkMs = overdue ? nowMs + recheckMs : isNew || deadline?.atMs !== was.checkMs ? deadline?.atMs : undefined;
-    open.push({ slot, batch: text, openedMs, checkMs, message, isNew });
+    const last = open.at(-1);
+    if (last?.openedMs === openedMs && last.checkMs === checkMs && last.message === message && last.isNew === isNew)
+      last.batches.push(slot, text);
+    else open.push({ openedMs, checkMs, message, isNew, batches: [slot, text] });
   }
   for (const { destination } of batcher.cancelled) countsOf(destination).cancelled++;
   for (const [destination, count] of seqs) countsOf(destination).seqs = count;
@@ -98,7 +105,7 @@ export async function assignNext(
 
   const before = new Map<string, Before>();
   for (const text of openTexts) {
-    const batch = JSON.parse(text) as OpenBatch;
+    const batch = decodeOpenBatch(text);
     before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
   }
   const { version, stamp, flushMs, room, noRoomForMs = RECHECK_MS } = look;

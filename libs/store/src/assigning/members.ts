@@ -56,6 +56,12 @@ export class Members {
     this.layout = (JSON.parse(head) as GroupHead).layout;
   }
 
+  /** It has several items, and they are delivered one by one. */
+  isRun(at: number): boolean {
+    const entry = this.encoded.entries[at] as Entry;
+    return entry[6] === 'none' && entry[2] > 1;
+  }
+
   headOf(at: number): BatchHead {
     const { sealedMs, blobs, entries } = this.encoded;
     const entry = entries[at] as Entry;

@@ -17,7 +17,7 @@ import {
 import { look } from './scripts';
 
 const read = (input = {}) => withoutEffect(() => space.runForAttachments(look, { destinations: ['erp'], ...input }));
-const opening = (slot, more = {}) => ({ slot, batch: `batch in ${slot}`, openedMs: 1, isNew: true, ...more });
+const opening = (slot, more = {}) => ({ batches: [slot, `batch in ${slot}`], openedMs: 1, isNew: true, ...more });
 const change = async (changes) => apply({ ...(await plan()), ...changes });
 
 describe('look', () => {
@@ -118,7 +118,7 @@ describe('assign', () => {
       'open-of:m': ['a'],
       'destination:erp': { pending: 2 },
     });
-    await change({ closed: [{ slot: 'a', message: 'm' }], counts: counts(-2) });
+    await change({ closed: [{ slots: ['a'], message: 'm' }], counts: counts(-2) });
     expect(await kindsOfKeys()).toEqual(['destination', 'destinations', 'figures']);
   });
 

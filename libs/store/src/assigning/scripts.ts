@@ -39,8 +39,9 @@ export interface AssignedBulk {
 export interface Plan {
   version: string;
   stamp: string;
-  open: { slot: string; batch: string; openedMs: number; checkMs?: number; message?: string; isNew: boolean }[];
-  closed: { slot: string; message?: string }[];
+  /** `batches` has slots and texts in turn. */
+  open: { openedMs: number; checkMs?: number; message?: string; isNew: boolean; batches: string[] }[];
+  closed: { message?: string; slots: string[] }[];
   pages: { id: string; ranges: string }[];
   sealed: (BatchDraft | GroupDraft)[];
   voided: { id: string; destination: string; head: string }[];

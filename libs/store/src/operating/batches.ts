@@ -4,6 +4,7 @@ import { Cache } from '../cache';
 import type { StoredBatch } from '../delivering/delivering';
 import { isGroupId, type StoredGroup } from '../assigning/groups';
 import { Refusal, type Desk, type Page, type Paging } from './desk';
+import { decodeOpenBatch } from '../assigning/open-batches';
 import { readMembers, type SealedRecord } from './group-members';
 import * as scripts from './scripts';
 
@@ -20,8 +21,8 @@ export interface Spot {
 }
 
 function recordOf(text: string): BatchRecord {
-  const parsed = JSON.parse(text) as StoredBatch | OpenBatch;
-  if (!('head' in parsed)) return { head: parsed };
+  const parsed = JSON.parse(text) as StoredBatch | unknown[];
+  if (!('head' in parsed)) return { head: decodeOpenBatch(text) };
   return { head: JSON.parse(parsed.head) as BatchHead, stored: parsed, blockedIn: parsed.blocked && parsed.chain };
 }
 

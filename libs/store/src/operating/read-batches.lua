@@ -12,7 +12,7 @@ local function findOpen(id)
   if not openAt[atMs] then
     openAt[atMs] = {}
     for _, text in ipairs(callOnAll('HMGET', 'open', call('ZRANGE', 'opened', atMs, atMs, 'BYSCORE'))) do
-      openAt[atMs][string.match(text, '"id":"([^"]+)"')] = text
+      openAt[atMs][string.match(text, '^%["([^"]+)"') or string.match(text, '"id":"([^"]+)"')] = text
     end
   end
   return openAt[atMs][id]

@@ -7,7 +7,7 @@ import { control, discardRoute, gauge, keepSession, readBatches, status } from '
 // mending.test.ts has the other scripts of this folder.
 
 async function open(id, openedMs) {
-  await apply({ ...(await plan()), open: [{ slot: id, batch: JSON.stringify({ id }), openedMs, isNew: true }] });
+  await apply({ ...(await plan()), open: [{ batches: [id, JSON.stringify({ id })], openedMs, isNew: true }] });
 }
 
 describe('status', () => {

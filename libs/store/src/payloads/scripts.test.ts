@@ -187,7 +187,7 @@ describe('purge, of layouts', () => {
         apply({
           ...(await plan()),
           layouts: { csv: '' },
-          open: [{ slot: 's', batch: '', openedMs: Date.now(), isNew: true }],
+          open: [{ batches: ['s', ''], openedMs: Date.now(), isNew: true }],
         }),
     ],
     ['pending', () => seal({})],

@@ -52,8 +52,10 @@ local function leaveOrder(id, batch, chain)
     call('LREM', key, 1, id)
     return setBlocked(batch, chain, false)
   end
-  call('LPOP', key)
   countFirst(batch, -1)
-  local following = call('LINDEX', key, 0)
-  if following then setFirst(following, chain, true) end
+  -- Two are taken, so that the last of a key costs one command.
+  local following = (call('LPOP', key, '2') or none)[2]
+  if not following then return end
+  call('LPUSH', key, following)
+  setFirst(following, chain, true)
 end
