@@ -7,7 +7,7 @@ import { range, system } from './system';
 
 jest.setTimeout(LONG_MS);
 
-const samples = join(__dirname, '../../shared/samples/idoc-xml');
+const samples = process.env.MILLRACE_TEST_SAMPLES && join(process.env.MILLRACE_TEST_SAMPLES, 'idoc-xml');
 const example = () => parse(fs.readFileSync(join(__dirname, '../examples/idoc-to-as400/millrace.yaml'), 'utf8'));
 const digits = (n, width) => String(n).padStart(width, '0');
 
@@ -30,8 +30,8 @@ function idoc(n, name = `Müller & Söhne [${n}]`) {
 </E1EDL20></IDOC>\n`;
 }
 
-(fs.existsSync(samples) ? test : test.skip)(
-  'IDocs as SAP wrote them become EBCDIC records (skipped without ../shared/samples)',
+(samples ? test : test.skip)(
+  'IDocs as SAP wrote them become EBCDIC records (needs public samples in MILLRACE_TEST_SAMPLES)',
   async () => {
     const fields = ['DOCNUM', 'IDOCTYP'].map((name) => ({ value: `EDI_DC40.${name}`, width: 30 }));
     const mill = await idocSystem((as400) => ({

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { X12Parser } from 'node-x12';
 import { chunksOf, readMessage, writeBatch } from './testing/conformance';
 
-const folder = join(require.resolve('#package'), '../../shared/samples');
-const present = existsSync(join(folder, 'MANIFEST.tsv'));
+const folder = process.env.MILLRACE_TEST_SAMPLES;
+const present = folder !== undefined;
 const bytesOf = (file) => readFileSync(join(folder, file));
 const rows = present
   ? String(bytesOf('MANIFEST.tsv'))
@@ -12,7 +12,8 @@ const rows = present
       .map((line) => line.split('\t'))
   : [];
 
-if (!present) test.skip('the public IDoc, EDI and EBCDIC samples, since ../shared/samples is absent', () => {});
+if (!present)
+  test.skip('the public IDoc, EDI and EBCDIC samples, unless MILLRACE_TEST_SAMPLES names their folder', () => {});
 
 /** UNOA has no umlauts, so an item that came with them under that name is written as UNOY. */
 const lasting = ({ control, interchangeControl, groupControl, ...rest }) =>

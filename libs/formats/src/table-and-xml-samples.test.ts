@@ -1,13 +1,12 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chunksOf, readMessage, writeBatch } from './testing/conformance';
 
-const folder = join(require.resolve('#package'), '../../shared/samples');
-const manifest = join(folder, 'MANIFEST.tsv');
+const folder = process.env.MILLRACE_TEST_SAMPLES;
 
-if (!existsSync(manifest)) test.skip('the public CSV and XML samples, since ../shared/samples is absent', () => {});
+if (!folder) test.skip('the public CSV and XML samples, unless MILLRACE_TEST_SAMPLES names their folder', () => {});
 else {
-  const rows = readFileSync(manifest, 'utf8')
+  const rows = readFileSync(join(folder, 'MANIFEST.tsv'), 'utf8')
     .split('\n')
     .map((line) => line.split('\t'))
     .filter(([, format]) => ['csv', 'xml', 'idoc-xml'].includes(format));
