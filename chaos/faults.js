@@ -3,7 +3,7 @@ const { until } = require('../testing/until');
 const { configOf } = require('./config');
 const { randomOf } = require('./random');
 
-const PAST_A_LEASE_MS = [6200, 8000];
+const PAST_A_LOCK_MS = [6200, 8000];
 /** Text by which a proxy knows the command of each service's main steps. */
 const STEPS = [
   { role: 'gateway', text: 'amount' },
@@ -79,7 +79,7 @@ const FAULTS = {
     const member = await victim(fleet, random, note);
     const { child } = member.millrace;
     member.frozen = child.kill('SIGSTOP');
-    await sleep(random.between(...PAST_A_LEASE_MS));
+    await sleep(random.between(...PAST_A_LOCK_MS));
     child.kill('SIGCONT');
     member.frozen = false;
   },
@@ -88,7 +88,7 @@ const FAULTS = {
     await (trial.storeRestart = (async () => {
       await earlier;
       await store.kill();
-      await sleep(random.chance(0.2) ? random.between(...PAST_A_LEASE_MS) : random.between(0, 1000));
+      await sleep(random.chance(0.2) ? random.between(...PAST_A_LOCK_MS) : random.between(0, 1000));
       await until('the store to start', () => store.restart().then(() => true));
     })());
   },
@@ -111,7 +111,7 @@ const FAULTS = {
   async 'store replies dropped'({ fleet }, random, note) {
     const { proxy, millrace } = await anyAwake(fleet, random);
     note.pid = millrace.pid;
-    await dropReplies(proxy, random.chance(0.4) ? random.between(...PAST_A_LEASE_MS) : random.between(300, 2000));
+    await dropReplies(proxy, random.chance(0.4) ? random.between(...PAST_A_LOCK_MS) : random.between(300, 2000));
   },
   'store reply lost': ({ fleet }, random) => catchMidStep(fleet, random),
   'script flush': ({ store }) => tellServers(store, 'SCRIPT', 'FLUSH'),

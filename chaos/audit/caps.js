@@ -1,6 +1,6 @@
 /** How long after it wakes a frozen worker may still send the calls that it had in hand. */
 const WAKING_MS = 1000;
-/** A call that hangs counts as open for this long, which is well before its sender times out or loses its lease. */
+/** A call that hangs counts as open for this long, which is well before its sender times out or loses the lock of its job. */
 const SURELY_OPEN_MS = 1000;
 /** How much later than it left a call may be seen on a loaded machine. */
 const TRANSIT_MS = 600;
