@@ -46,10 +46,10 @@ export class Caller {
     this.restUntilMs = performance.now() + ms;
   }
 
-  /** Gives a function to ask after each call, which says whether another may follow before progress is saved. */
-  startTurn(): () => boolean {
+  /** Gives a function to ask after each call, or after several, which says whether another may follow before progress is saved. */
+  startTurn(): (calls?: number) => boolean {
     const turn = new Turn(this.halts.isHalted);
-    return () => turn.mayGoOn() && this.mayCall;
+    return (calls = 1) => turn.mayGoOn(calls) && this.mayCall;
   }
 
   async call({ stored, askedMs }: Claimed, { parcels }: Load, errand: Errand): Promise<Calls> {

@@ -17,10 +17,10 @@ import type { Errand } from './caller';
 import type { Courier } from './courier';
 import { GroupTurns } from './group-turns';
 import { jobEndOf } from './job-ends';
-import { FAST_CALL_MS } from './turn';
 
 /** After this long, a job makes way for others that wait. */
 const YIELD_MS = 1000;
+export const SLOW_BATCH_MS = 20;
 /** A call that lasts this long must not hold up the other keys of its group. */
 const STUCK_CALL_MS = 250;
 /** A wait for the rate that is shorter than a trip through the queue is spent here. */
@@ -37,7 +37,7 @@ export interface Lane {
   /** This process may start calls. */
   readonly isOpen: boolean;
   /** A running average, for the batches of groups. */
-  usualCallMs: number;
+  usualBatchMs: number;
   noteProbes(failed: number): void;
 }
 
@@ -116,19 +116,22 @@ export class DeliveryJob {
     if (grant.members) this.group = new GroupTurns(grant.members, grant.stored as StoredGroup, lane.courier);
     const group = this.group as GroupTurns;
     let saving: Promise<unknown> | undefined;
-    // Calls that are not fast are worth a job each, if workers are free.
-    const releasesAtOnce = grant.idle && !grant.single && lane.usualCallMs >= FAST_CALL_MS;
-    const release = () => void (saving = this.releaseOthers(group));
-    const slow = setTimeout(release, releasesAtOnce ? FAST_CALL_MS : STUCK_CALL_MS);
+    // Batches that take long are worth a job each, if workers are free.
+    const releasesAtOnce = grant.idle && !grant.single && lane.usualBatchMs >= SLOW_BATCH_MS;
+    const release = () => void (saving ??= this.releaseOthers(group));
+    const slow = setTimeout(release, releasesAtOnce ? SLOW_BATCH_MS : STUCK_CALL_MS);
+    const onSent = (sentMs: number) => {
+      if (!releasesAtOnce) slow.refresh();
+      errand.onSent(sentMs);
+    };
 
     const [turnStartMs, turnGoesOn] = [performance.now(), lane.courier.caller.startTurn()];
-    const calls = await group.send(grant, errand, () => {
-      if (saving || !lane.isOpen) return false;
+    const tried = await group.send(grant, { ...errand, onSent }, (calls) => {
       slow.refresh();
-      return turnGoesOn();
+      return !saving && lane.isOpen && turnGoesOn(calls);
     });
     clearTimeout(slow);
-    lane.usualCallMs += ((performance.now() - turnStartMs) / calls - lane.usualCallMs) / 2;
+    lane.usualBatchMs += ((performance.now() - turnStartMs) / tried - lane.usualBatchMs) / 2;
     await saving;
     return this.settleGroup(group, group.isEmpty ? 'release' : await this.after(grant));
   }

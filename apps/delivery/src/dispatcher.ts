@@ -2,8 +2,7 @@ import type { Destination } from '#config';
 import type { Runtime } from '#runtime';
 import { deliveryQueue, type JobEnd, type JobInHand, type RouteStore } from '#store';
 import type { Courier } from './courier';
-import { DeliveryJob, type Lane } from './delivery-job';
-import { FAST_CALL_MS } from './turn';
+import { DeliveryJob, SLOW_BATCH_MS, type Lane } from './delivery-job';
 
 /** Bounds a process's memory and connections. More deliveries at once take more workers. */
 const MOST_JOBS = 64;
@@ -14,7 +13,7 @@ const ONCE_PROBES = 2;
 
 /** Works on one destination's jobs in this process. */
 export class Dispatcher implements Lane {
-  usualCallMs = FAST_CALL_MS;
+  usualBatchMs = SLOW_BATCH_MS;
   private readonly cut = new AbortController();
   private readonly subject: string;
   private givenUp = false;

@@ -49,10 +49,8 @@ export class GroupTurns {
   }
 
   /** Sends batches until `mayGoOn` is false, or one is not simply delivered and leaves the group. Gives the number tried. */
-  async send(grant: Grant, errand: Errand, mayGoOn: () => boolean): Promise<number> {
+  async send(grant: Grant, errand: Errand, mayGoOn: (calls: number) => boolean): Promise<number> {
     this.group = grant.stored as StoredGroup;
-    // Parcels that were made in an earlier turn may have another attempt's number.
-    this.loaded = undefined;
     const next = this.sendable().slice(0, grant.single ? 1 : undefined);
     let tried = 0;
     for (const at of next) {
@@ -67,7 +65,7 @@ export class GroupTurns {
         break;
       }
       this.noteDelivery(at, claimed, end);
-      if (!mayGoOn()) break;
+      if (!mayGoOn(claimed.head.each ? claimed.head.count : 1)) break;
     }
     return tried;
   }
@@ -121,9 +119,10 @@ export class GroupTurns {
 
   /** Fetches those of `next` that follow along with it. */
   private load(claimed: Claimed, at: number, next: number[], grant: Grant): Eventually<Load> {
+    if (this.members.isRun(at)) return this.courier.loader.loadShortRun(claimed);
     const place = this.loaded?.places.indexOf(at) ?? -1;
     if (this.loaded && place >= 0) return this.loaded.loadOf(place, claimed);
-    const places = next.slice(next.indexOf(at));
+    const places = next.slice(next.indexOf(at)).filter((one) => !this.members.isRun(one));
     return this.courier.loader.loadTogether(places.map((one) => this.claimOf(one, grant))).then((loadOf) => {
       this.loaded = { places, loadOf };
       return loadOf(0, claimed);

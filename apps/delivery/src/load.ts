@@ -81,8 +81,6 @@ class BatchParcel implements Parcel {
   }
 }
 
-const isRun = ({ each, count }: BatchHead): boolean => each === true && count > 1;
-
 function firstRowOf({ ranges }: BatchHead): Pick<Row, 'blob' | 'row'> {
   const [blob, row] = ranges[0] as Range;
   return { blob, row };
@@ -118,25 +116,27 @@ export class Loader {
     return { layout, parcels: [await this.parcel(claimed, layout, facts, output, first)] };
   }
 
-  /** For batches of one group. A parcel is made only when it is asked for, so that few objects live for long. */
+  /** For batches of one group that take a call each. A parcel is made only when it is asked for, so that few objects live for long. */
   async loadTogether(claims: Claimed[]): Promise<LoadOfMember> {
     const { payloads, layouts, origins } = this.store;
     const heads = claims.map(({ head }) => head);
     const layout = await layouts.get((heads[0] as BatchHead).layout);
-    const [outputAt, runs, found] = await Promise.all([
+    const [outputAt, found] = await Promise.all([
       readSmallBatches(payloads, writerOf(layout), heads),
-      Promise.all(claims.map((claimed) => (isRun(claimed.head) ? this.loadRun(claimed, layout, Infinity) : undefined))),
       this.namesOrigin ? origins.of(heads.map(firstRowOf)) : [],
     ]);
     return (at, claimed) => {
       const { head, stored } = claimed;
-      const run = runs[at];
-      if (run) return run;
       const facts = factsOf(head, stored.seq, undefined);
       const first = { blob: firstRowOf(head).blob, message: found[at]?.message };
       const parcel = andThen(outputAt(at, facts), (output) => this.parcel(claimed, layout, facts, output, first));
       return andThen(parcel, (one) => ({ layout, parcels: [one] }));
     };
+  }
+
+  /** A run of a group is loaded whole, since one that is not finished in one attempt has to leave. */
+  async loadShortRun(claimed: Claimed): Promise<Load> {
+    return this.loadRun(claimed, await this.store.layouts.get(claimed.head.layout), Infinity);
   }
 
   /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */

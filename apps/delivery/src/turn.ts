@@ -1,7 +1,7 @@
 /** A run or group is put down after this long, so that its progress is saved. */
 const TURN_MS = 100;
 /** While calls are faster than this on average, saving so often would cost much of the time, and a turn may go on. */
-export const FAST_CALL_MS = 20;
+const FAST_CALL_MS = 20;
 const LONGEST_TURN_MS = 1000;
 
 /** Times the calls that a worker makes between one save of its progress and the next. */
@@ -12,10 +12,11 @@ export class Turn {
   /** `isHalted` says that the destination is to get no calls for now. */
   constructor(private readonly isHalted: () => boolean) {}
 
-  /** Asked after each call. */
-  mayGoOn(): boolean {
+  /** Asked after so many more calls. */
+  mayGoOn(calls: number): boolean {
     const spentMs = performance.now() - this.startMs;
-    const allowedMs = Math.min(LONGEST_TURN_MS, ++this.calls * FAST_CALL_MS);
+    this.calls += calls;
+    const allowedMs = Math.min(LONGEST_TURN_MS, this.calls * FAST_CALL_MS);
     return spentMs < TURN_MS || (spentMs < allowedMs && !this.isHalted());
   }
 }

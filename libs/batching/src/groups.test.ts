@@ -9,7 +9,7 @@ function sealedBatches(keys, ordered) {
     key: fc.nat(keys).map(String),
     layout: rarely('other', 'usual'),
     each: fc.constantFrom(true, undefined, undefined),
-    count: fc.integer({ min: 1, max: 14 }),
+    count: fc.integer({ min: 1, max: 120 }),
     bytes: fc.nat(30_000).chain((bytes) => rarely(70_000, bytes)),
   });
   return fc
@@ -31,7 +31,8 @@ test('groups keep every batch, each key in order, their limits, and work for eve
         .sort(([a], [b]) => a.localeCompare(b));
     expect(inOrder(groups.flat())).toEqual(inOrder(sealed));
     const isSound = (group) =>
-      sum(group.map(callsOf)) <= 100 &&
+      group.length <= 100 &&
+      sum(group.map(callsOf)) <= 1000 &&
       sum(group.map(({ head }) => head.bytes)) <= 2 ** 20 &&
       new Set(group.map(({ head }) => head.destination + head.layout)).size === 1 &&
       group.every(({ head, incomplete }) => !incomplete && head.bytes < 70_000);

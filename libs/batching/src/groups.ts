@@ -1,10 +1,11 @@
 import { KiB, MiB } from '#core';
 import type { SealedBatch } from './batch';
 
-const GROUP_CALLS = 100;
+const GROUP_BATCHES = 100;
+const GROUP_CALLS = 1000;
 const GROUP_BYTES = MiB;
 const SMALL_BATCH_BYTES = 64 * KiB;
-const SHORT_RUN_ITEMS = 10;
+const SHORT_RUN_ITEMS = 100;
 
 /** A run takes a call for each item. */
 export function callsOf({ head }: SealedBatch): number {
@@ -25,8 +26,12 @@ class Pile {
   bytes = 0;
   sequences = 0;
 
-  fits(calls: number, bytes: number): boolean {
-    return this.calls + calls <= GROUP_CALLS && this.bytes + bytes <= GROUP_BYTES;
+  fits(batches: number, calls: number, bytes: number): boolean {
+    return (
+      this.batches.length + batches <= GROUP_BATCHES &&
+      this.calls + calls <= GROUP_CALLS &&
+      this.bytes + bytes <= GROUP_BYTES
+    );
   }
 
   add(batch: SealedBatch): void {
@@ -43,7 +48,7 @@ function cut(sequence: SealedBatch[]): Pile[] {
   for (const batch of sequence) {
     const last = piles.at(-1);
     const joins = isOpen && isSmall(batch) && last?.batches[0]?.head.layout === batch.head.layout;
-    if (!joins || !last.fits(callsOf(batch), batch.head.bytes)) piles.push(new Pile());
+    if (!joins || !last.fits(1, callsOf(batch), batch.head.bytes)) piles.push(new Pile());
     piles.at(-1)?.add(batch);
     isOpen = isSmall(batch);
   }
@@ -63,7 +68,8 @@ function groupOneDestination(sequences: SealedBatch[][], freeSlots: number): Sea
     }
     const joins =
       shared && shared.sequences < sequencesPerGroup && shared.batches[0]?.head.layout === first.head.layout;
-    if (shared && joins && shared.fits(own.calls, own.bytes)) for (const batch of own.batches) shared.add(batch);
+    if (shared && joins && shared.fits(own.batches.length, own.calls, own.bytes))
+      for (const batch of own.batches) shared.add(batch);
     else groups.push((shared = own).batches);
     shared.sequences++;
   }

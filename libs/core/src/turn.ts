@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-// Requests, store replies and lease renewals share the event loop with long synchronous work, which therefore runs in
+// Requests, store replies and lock renewals share the event loop with long synchronous work, which therefore runs in
 // turns. A full turn lasts as long as the others took before it, within these bounds, so that neither side starves.
 const SHORTEST_MS = 1;
 const LONGEST_MS = 15;

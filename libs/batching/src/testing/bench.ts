@@ -1,7 +1,17 @@
 import { buffer } from 'node:stream/consumers';
 import { parseConfig } from '#config';
 import { createMapper } from '#mapping';
-import { Batcher, BulkBuilder, factsOf, ItemMaker, MemoryShelf, outputOf, RouteRules, writerOf } from '..';
+import {
+  Batcher,
+  BulkBuilder,
+  factsOf,
+  ItemMaker,
+  MemoryShelf,
+  outputOf,
+  readSmallBatches,
+  RouteRules,
+  writerOf,
+} from '..';
 
 export const FACTS = {
   id: 'r-m0000000000-0',
@@ -63,6 +73,12 @@ export class Bench {
   runClock(untilMs) {
     const dueMs = () => Math.min(...this.open.map(({ deadline }) => deadline?.atMs ?? Infinity));
     while (dueMs() <= untilMs && dueMs() < Infinity) this.plan(dueMs());
+  }
+
+  /** As for a group. */
+  async textsTogether(heads) {
+    const outputAt = await readSmallBatches(this.shelf, writerOf(this.rules.layouts[0]), heads);
+    return Promise.all(heads.map(async (head, at) => String((await outputAt(at, factsOf(head, 1, 1))).body)));
   }
 
   async textOf(head) {
