@@ -181,7 +181,7 @@ export class ReadOnceGuard {
 
   /** Whatever could refuse the content has to do so before the file is opened. */
   private async hasRoomFor(taking: Taking): Promise<boolean> {
-    const { payloads, space } = this.store;
+    const { payloads } = this.store;
     const { inspector, file } = taking;
     const limits = this.store.limits();
     if (payloads.spill && file.sizeBytes > HELD_BYTES) {

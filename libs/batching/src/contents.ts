@@ -103,7 +103,7 @@ export async function readNotes(shelf: Shelf, rows: readonly TableRow[]): Promis
   return texts.map((text) => (text.length > 0 ? (JSON.parse(text.toString()) as Note) : {}));
 }
 
-const needsSizes = ({ separator, stamp }: Writer): boolean => separator !== undefined || stamp !== undefined;
+const needsSizes = (writer: Writer): boolean => writer.separator !== undefined || writer.stamp !== undefined;
 
 /** Puts separators between the items, and numbers them. Each piece has so many items, and `before` precede them all. */
 function joinItems(writer: Writer, pieces: Buffer[], counts: number[], sizes: number[], before: number): Buffer {
