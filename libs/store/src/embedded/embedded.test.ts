@@ -152,7 +152,15 @@ test('names the command to run when it has no server and no package manager', as
 });
 
 describe('when its files go while it runs', () => {
-  const remove = (path) => fs.rmSync(path, { recursive: true });
+  /** The server may add a file to a folder while that is being emptied. Node's own retries do not list it again. */
+  function remove(path) {
+    try {
+      fs.rmSync(path, { recursive: true, force: true });
+    } catch (error) {
+      if (error.code !== 'ENOTEMPTY') throw error;
+      remove(path);
+    }
+  }
   const write = (store, key) => store.command('set', key, ['v'], { durable: true });
   const backup = () => join(dirname(dataDir), 'backup');
   const restore = () => fs.cpSync(backup(), inStore('appendonlydir'), { recursive: true });
@@ -272,11 +280,10 @@ describe('when its files go while it runs', () => {
       members.push({ gapMs, folder: dataDir, pair: [await startWithData(), await start()] });
     }
     const outcomes = members.map(async ({ gapMs, folder, pair }) => {
-      const removeAll = () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-      removeAll();
+      remove(folder);
       for (const { embedded } of pair) embedded.isInPlace();
       await sleep(gapMs);
-      removeAll();
+      remove(folder);
       const outcomeOf = ({ store, embedded }) =>
         Promise.race([write(store, 'after').then(() => store.command('exists', 'before')), embedded.failed]).catch(
           (error) => error.message,
