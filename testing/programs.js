@@ -53,4 +53,6 @@ function installPrograms() {
   }
 }
 
-module.exports = { installPrograms, program };
+module.exports = { program };
+
+if (require.main === module) installPrograms();
