@@ -6,15 +6,22 @@ const EXCERPT_CHARACTERS = 300;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 const PLAIN_HEADERS = /^(accept|accept-\w+|content-type|user-agent)$/i;
 
+/** As in a cookie: `sid=1; theme="dark"`. */
+const pairValuesOf = (header: string): string[] => header.match(/(?<=="?)[^\s;,"]+/g) ?? [];
+
+/** A part of a path that does not read like a word or a version. */
+const mayBeToken = (segment: string): boolean =>
+  segment.length >= 20 || (segment.length >= 6 && /\d|[A-Z]{2}/.test(segment));
+
 /** What a receiver might quote back and must not be shown: credentials, and what may be one in a header or URL. */
 export function secretsOf({ url, headers, auth }: HttpTarget): string[] {
   const urls = [url, auth?.oauth2?.tokenUrl].flatMap((one) => (one === undefined ? [] : [new URL(one)]));
   const possible = [
     ...Object.entries(headers).flatMap(([name, value]) =>
-      PLAIN_HEADERS.test(name) ? [] : [value, ...value.split(' ').slice(1)],
+      PLAIN_HEADERS.test(name) ? [] : [value, ...value.split(' ').slice(1), ...pairValuesOf(value)],
     ),
     ...urls.flatMap(({ search, searchParams }) => [search.slice(1), ...searchParams.values()]),
-    ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter((segment) => segment.length >= 20)]),
+    ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter(mayBeToken)]),
   ];
   const certain = [auth?.basic?.password, auth?.bearer, auth?.oauth2?.clientSecret];
   return [...possible.filter((text) => text.length >= 4), ...certain.filter((text): text is string => !!text)];

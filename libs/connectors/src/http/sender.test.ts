@@ -225,6 +225,14 @@ describe('an outcome', () => {
     const { answer } = await senderTo(`${url}/in?sig=query-secret`, settings).one();
     expect(answer).toMatch(/^400 Bad Request: no plant \["\/in\?\*\*\*","Basic \*\*\*"(,"\*\*\*"){3}\]x{1,300}…$/);
   });
+
+  test("leaves out a token in the path and a cookie's value where they are quoted alone", async () => {
+    const { url } = await receiver((response) =>
+      response.writeHead(401).end('webhooks: no T0k3n9x, sid c00kie, or plain'),
+    );
+    const sender = senderTo(`${url}/webhooks/T0k3n9x`, { headers: { cookie: 'sid=c00kie; b="plain"' } });
+    expect((await sender.one()).answer).toBe('401 Unauthorized: webhooks: no ***, sid ***, or ***');
+  });
 });
 
 describe('the timeout', () => {
