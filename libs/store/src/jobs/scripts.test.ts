@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { attempt, claimed, failed, mend, pace, QUEUE, seal } from '../testing/batches';
 import { mailed, post, split, take } from '../testing/intakes';
 import { age, command, HOUR_MS, patch, run, stored, withoutEffect } from '../testing/route';
@@ -41,9 +42,11 @@ describe('tick', () => {
     await patch(`intake:${intake}`, (record) => (record.receivedMs += HOUR_MS));
     await post();
     expect(await beat()).toMatchObject({ checksJobs: true, outages: { [QUEUE]: true }, grown: [intake] });
-    expect(await command('pttl', 'checked')).not.toBe(-1);
-    await command('set', 'checked', 1);
+    const checked = `checked:${createHash('sha1').update(queues.join(' ')).digest('hex')}`;
+    expect(await command('pttl', checked)).not.toBe(-1);
+    await command('set', checked, 1);
     expect(await beat({ worker: 'other' })).not.toHaveProperty('checksJobs');
+    expect(await beat({ worker: 'newer', queues: [...queues, 'deliver.added'] })).toHaveProperty('checksJobs');
   });
 
   test('has the jobs of held batches checked on a route that is otherwise idle, and tells of skipped ones', async () => {

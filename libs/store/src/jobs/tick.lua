@@ -25,15 +25,17 @@ for _, name in ipairs(reply.removed.items > 0 and input.destinations or none) do
 end
 if not reply.busy and call('EXISTS', 'held') == 0 then return reply end
 
--- A check reads every job's id, so the more there are, the longer the pause after it.
-if call('EXISTS', 'checked') == 0 then
+-- A check reads every job's id, so the more there are, the longer the pause after it. While a configuration is rolled
+-- out, processes know different queues, and those of each kind have to check their own.
+local checked = 'checked:' .. redis.sha1hex(table.concat(input.queues, ' '))
+if call('EXISTS', checked) == 0 then
   local jobs = 0
   reply.outages = {}
   for _, name in ipairs(input.destinations) do
     reply.outages[queueOf(name)] = inOutage(read('destination:' .. name) or { streak = 0 })
   end
   for _, queue in ipairs(input.queues) do jobs = jobs + call('ZCARD', 'jobs:' .. queue) end
-  call('SET', 'checked', 1, 'PX', math.max(CHECK_EVERY_MS, math.ceil(jobs / JOBS_PER_MS)))
+  call('SET', checked, 1, 'PX', math.max(CHECK_EVERY_MS, math.ceil(jobs / JOBS_PER_MS)))
   reply.checksJobs, reply.grown = true, call('SPOP', 'grown', 1000)
 end
 
