@@ -124,6 +124,23 @@ test('a completed job names the file that its batch became', async () => {
   });
 });
 
+test('a group whose call hangs shows only what is left of it', async () => {
+  const gate = laterAnswer();
+  const erp = await receiver(({ items: [{ n }] }) => (n === 30 ? gate.promise : 200));
+  const destination = { key: 'key', batch: { count: 1 }, concurrency: 1, http: { url: erp.url } };
+  const { installation, millrace } = await runOrders(destination);
+  const queue = queueOf(installation, 'deliver.out');
+  await send(millrace, onKeys(['a'], 40));
+  await outReaches(millrace, { delivered: 30, pending: 10 });
+  const [{ data }] = await until('its job to show that', async () => {
+    const active = await queue.getActive();
+    return itemsOf(active) === 10 && active;
+  });
+  expect((await traceOf(millrace, data.ids[0])).state).toBe('pending');
+  gate.resolve(200);
+  await outReaches(millrace, { delivered: 40 });
+});
+
 test("an outage shows as delayed jobs with the receiver's answer, and ends without them", async () => {
   const erp = await receiver(() => ({ status: 503, body: 'closed for stocktaking' }));
   const destination = { key: 'key', batch: { count: 1 }, concurrency: 2, retry: AN_HOUR, http: { url: erp.url } };
@@ -139,6 +156,8 @@ test("an outage shows as delayed jobs with the receiver's answer, and ends witho
     return itemsOf([...delayed, ...behind]) === 36;
   });
   expect(await queue.getFailedCount()).toBe(0);
+  const attempts = (await queue.getDelayed()).reduce((sum, { attemptsMade }) => sum + attemptsMade, 0);
+  expect(attempts).toBeLessThanOrEqual(erp.arrivals.length);
 
   erp.answer = () => 200;
   await millrace.call('/api/routes/orders/retry', { method: 'POST' });

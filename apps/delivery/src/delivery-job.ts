@@ -141,7 +141,7 @@ export class DeliveryJob {
     group.releaseOthers();
     const saving = group.hasNews ? this.settleGroup(group, 'keep') : Promise.resolve(undefined);
     saving.then(
-      (step) => step && step.state !== 'send' && this.cut.abort(),
+      (step) => step && (step.state === 'send' ? this.showProgress(step) : this.cut.abort()),
       () => this.cut.abort(),
     );
     return saving;

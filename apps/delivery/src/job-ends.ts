@@ -4,7 +4,7 @@ import { heldCause, type BatchEvent, type JobEnd, type NextStep, type StoredBatc
 function resultOf(stored: StoredBatch | StoredGroup, answers: string[]): object {
   if ('fates' in stored) {
     const count = (fate: string) => stored.fates.split(fate).length - 1;
-    return { to: stored.destination, delivered: count('d'), leftTheGroup: count('l') || undefined, answers };
+    return { to: stored.destination, deliveredBatches: count('d'), leftTheGroup: count('l') || undefined, answers };
   }
   const events = (stored.events ?? []).map(({ text }) => JSON.parse(text) as BatchEvent);
   const answer = events.findLast((event) => 'answer' in event)?.answer;
@@ -19,7 +19,7 @@ export function jobEndOf(step: Exclude<NextStep, { state: 'send' }>, answers: st
     case 'held':
       return { state: 'held', cause: heldCause(step.stored) };
     case 'outage':
-      return { state: 'delayed', waitMs: step.waitMs, cause: step.error ?? 'the receiver is down' };
+      return { state: 'delayed', waitMs: step.waitMs };
     case 'delayed':
       return { state: 'delayed', waitMs: step.waitMs, cause: step.stored.error ?? 'its delivery was cut short' };
     case 'limited':

@@ -16,7 +16,8 @@ export type JobEnd =
   | { state: 'done'; result?: object }
   /** To the back of the queue, or with `first` to its front. */
   | { state: 'waiting'; first?: boolean }
-  | { state: 'delayed'; waitMs: number; cause: string }
+  /** Without a `cause`, nothing was tried, and the job's count of attempts stays as it is. */
+  | { state: 'delayed'; waitMs: number; cause?: string }
   /** No job of the queue may start for that long. */
   | { state: 'limited'; waitMs: number }
   | { state: 'behind' }
@@ -138,7 +139,9 @@ export class JobWorker {
       case 'held':
         throw new UnrecoverableError(end.cause);
       case 'delayed':
-        throw new Backoff(end.cause, end.waitMs);
+        if (end.cause !== undefined) throw new Backoff(end.cause, end.waitMs);
+        await job.moveToDelayed(Date.now() + end.waitMs, token);
+        throw new DelayedError();
       case 'limited':
         await this.jobs.queue(queue).rateLimit(Math.max(1, Math.ceil(end.waitMs)));
         throw Worker.RateLimitError();
