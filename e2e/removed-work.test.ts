@@ -58,6 +58,36 @@ test('a renamed destination sends the batches of its old name first, and takes i
   expect(operator.site.batches('copy')).toHaveLength(25);
 });
 
+test.each(['new', 'old'])(
+  'items keep their order when splitters with the old and the new name take turns, under a repository with the %s one',
+  async (repository) => {
+    const crm = await receiver();
+    const settings = { batch: { count: 4, window: '1h' }, http: { url: crm.url } };
+    const named = (to) => ({ routes: { orders: { ...routeTo(settings), to } } });
+    const configs = { old: named({ old: settings }), new: named({ out: { replaces: 'old', ...settings } }) };
+    const site = await system(configs.old);
+    const start = (config, roles) => (site.configure(configs[config]), site.start(roles));
+    await start(repository, 'repository');
+    const current = await start('new', 'gateway,delivery');
+
+    for (const [turn, config] of ['old', 'new', 'old', 'new'].entries()) {
+      const splitter = await start(config, 'splitter');
+      await send(current, numbered(3, 3 * turn));
+      await current.reaches('orders', ({ items }) => items === 3 * (turn + 1));
+      await splitter.kill('SIGTERM');
+    }
+    await current.call('/api/routes/orders/flush', { method: 'POST' });
+    const { destinations } = await current.reaches(
+      'orders',
+      ({ destinations: { old, out } }) => old.delivered + out.delivered === 12,
+    );
+    expect(ns(crm.taken())).toEqual(ns(numbered(12)));
+    expect(destinations).toMatchObject({ old: { delivered: 3, pending: 0 }, out: { delivered: 9, pending: 0 } });
+    const { body } = await current.call(`/api/trace/${current.accepted[2]}.1`);
+    expect(body).toMatchObject({ state: 'delivered' });
+  },
+);
+
 test('a renamed route finishes the work of its old name first, split or not', async () => {
   const crm = await receiver(() => 503);
   const route = routeTo({ batch: { count: 2, window: '1s' }, ...down, http: { url: crm.url } });

@@ -1,4 +1,4 @@
-import { Batcher, rowsByBlob, type DeadLetter, type Manifest, type OpenBatch } from '#batching';
+import { Batcher, rowsByBlob, type DeadLetter, type Layout, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
 import { Assignment } from './assignment';
 import { draftsOfSealed } from './groups';
@@ -38,6 +38,15 @@ interface Before {
 
 function untilDeadline({ nextDeadlineMs, now }: { nextDeadlineMs?: number; now: number }): number | undefined {
   return nextDeadlineMs === undefined ? undefined : nextDeadlineMs - now;
+}
+
+/** See `include/successors.lua`. Rows that keep no order stay with their own destination. */
+function underSuccessors(layouts: Layout[], successors: Record<string, string> = {}): Layout[] {
+  const renamed = new Map(Object.entries(successors));
+  return layouts.map((layout) => {
+    const destination = layout.ordered && renamed.get(layout.destination);
+    return destination ? { ...layout, destination } : layout;
+  });
 }
 
 /** How the open batches differ from what was read, for `assign.lua`. */
@@ -92,7 +101,13 @@ export async function assignNext(
   const reply = replyDestination(route);
   const names = destinations.map(({ name }) => name);
   const [[look, [manifestText, ...openTexts]], isPaused] = await Promise.all([
-    space.runForAttachments(scripts.look, { job, destinations: names, reply: reply && paceOf(reply), slots: seal }),
+    space.runForAttachments(scripts.look, {
+      job,
+      destinations: names,
+      reply: reply && paceOf(reply),
+      slots: seal,
+      histories: store.predecessors.histories,
+    }),
     reply && jobs.queue(deliveryQueue(reply.name)).isPaused(),
   ]);
   const bulk = look.score === undefined ? 'assigned' : look.score === BEHIND ? 'behind' : 'waiting';
@@ -125,7 +140,9 @@ export async function assignNext(
   );
   const seen = seenKeysOf(Object.entries(look.seen ?? {}), route);
   const assignment = manifest && new Assignment(manifest, seen, moment.cancelled, elsewhere);
-  if (assignment) batcher.assign(assignment.manifest, assignment.check.repeatedRows);
+  const layouts = manifest?.layouts ?? [];
+  const batchedAs = underSuccessors(layouts, look.successors);
+  if (assignment) batcher.assign({ ...assignment.manifest, layouts: batchedAs }, assignment.check.repeatedRows);
 
   const released = assignment?.released() ?? [];
   const requests = new RequestUpdates();
@@ -138,8 +155,9 @@ export async function assignNext(
     if (!head.each) for (const [request] of head.members ?? []) requests.of(request).sealed = true;
   }
 
-  const layouts = assignment?.manifest.layouts ?? [];
-  const attach: (Buffer | string)[] = assignment ? [assignment.trace(batcher, look.bulk?.splitMs ?? nowMs, nowMs)] : [];
+  const attach: (Buffer | string)[] = assignment
+    ? [assignment.trace(batcher, batchedAs, look.bulk?.splitMs ?? nowMs, nowMs)]
+    : [];
   const freeSlots = (name: string) => {
     const destination = destinations.find((one) => one.name === name);
     return destination ? destination.concurrency - (look.due[name] as number) : 0;

@@ -96,8 +96,9 @@ export class Assignment {
     };
   }
 
-  trace({ placements }: Batcher, splitMs: number, assignedMs: number): Buffer {
-    const { from, to, spans, ordinals, dropped, index, slices, layouts } = this.manifest;
+  /** `layouts` name the destinations under which the rows were batched. */
+  trace({ placements }: Batcher, layouts: Layout[], splitMs: number, assignedMs: number): Buffer {
+    const { from, to, spans, ordinals, dropped, index, slices } = this.manifest;
     const { duplicates, dead } = this.check;
     const repeatedRows = [...this.check.repeatedRows].filter((row) => !duplicates.has(ordinals[row] as number));
     const rows: BulkTrace['rows'] = [];

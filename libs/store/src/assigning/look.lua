@@ -2,13 +2,14 @@
 -- change, and which of its items were seen before. `assign` applies the plan if the route's `version` is still the same.
 --
 -- Input: job? (a bulk: without one that may be assigned, none is read), destinations, reply? (the pace of the reply
---        destination), slots? (further open batches to read)
+--        destination), slots? (further open batches to read), histories? (see `include/successors.lua`; without them,
+--        those that another process has announced)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
---           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, now }.
+--           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, successors?, now }.
 --         Attachments: the manifest or '', then the open batches.
 
 -- @include ../splitting/include/intakes.lua
--- @include ../delivering/include/pacing.lua
+-- @include ./include/successors.lua
 
 local MOST_DUE = 500
 
@@ -36,6 +37,8 @@ if line then
   reply.bulk = { id = id, intake = intakeId, line = line, splitMs = read('staged:' .. id).splitMs }
   manifest = stored[1]
   addSlots(lines(stored[2]))
+  reply.successors = successorsIn(input.histories or read('renamed') or none)
+  if reply.successors then addSlots(renameSlots(lines(stored[2]), reply.successors)) end
   if stored[4] ~= '' then addSlots(call('SMEMBERS', 'open-of:' .. stored[4])) end
 
   local keys, seen = lines(stored[3]), {}

@@ -15,6 +15,8 @@ export interface Look {
   due: Record<string, number>;
   /** By `dedupe` key, the destinations that lack its item, with commas between them. */
   seen?: Record<string, string>;
+  /** By destination, the newer name under which the bulk's rows for it are to be batched. */
+  successors?: Record<string, string>;
   cancelled: LuaList<string>;
   room?: number;
   noRoomForMs?: number;
@@ -52,10 +54,10 @@ export interface Plan {
   bulk?: AssignedBulk & { line: string; splitMs: number };
 }
 
-export const look = new LuaScript<{ job?: string; destinations: string[]; reply?: Pace; slots?: string[] }, Look>(
-  __dirname,
-  'look',
-);
+export const look = new LuaScript<
+  { job?: string; destinations: string[]; reply?: Pace; slots?: string[]; histories?: string[][] },
+  Look
+>(__dirname, 'look');
 
 export const assign = new LuaScript<
   Plan,

@@ -83,6 +83,7 @@ export class BatchClaim {
       chance: Math.random(),
       addedMs,
       failures,
+      formers: this.store.predecessors.before(destination.name),
     };
   }
 

@@ -1,7 +1,8 @@
 -- Gives a batch or group to the delivery worker that has its job, if it may be sent now.
 --
 -- Input: job (the batch or group), token, call, pace, retry, chance (a random number below 1), addedMs and failures (of
---        the job), onlySkip? (the caller has no job, and takes it only to skip it, if no other worker has it)
+--        the job), formers? (destinations whose items go first), onlySkip? (the caller has no job, and takes it only to
+--        skip it, if no other worker has it)
 -- Output: what to do next, as `include/claims.lua` describes. Attachments: the record, and for a group its members.
 
 -- @include ./include/claims.lua

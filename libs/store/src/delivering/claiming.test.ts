@@ -31,6 +31,15 @@ describe('claim-batch', () => {
     expect((await stored(JOBS))[behind.id]).toBe(BEHIND);
   });
 
+  test('grants nothing while a former name of the destination has items', async () => {
+    const [batch] = await seal({});
+    const claim = () => new Worker(batch, { formers: ['gone', 'old'] }).claim();
+    await command('set', 'destination:old', JSON.stringify({ pending: 0, held: 1 }));
+    expect(await withoutEffect(claim)).toMatchObject({ state: 'limited' });
+    await command('set', 'destination:old', JSON.stringify({ pending: 0, held: 0 }));
+    expect(await claim()).toMatchObject({ state: 'send' });
+  });
+
   test('takes the claim from an earlier worker, under a new attempt number', async () => {
     const [batch] = await seal({});
     const old = await claimed(batch);

@@ -2,6 +2,10 @@ import type { Destination } from '#config';
 import type { RouteStore } from '../route-store';
 import type { RouteStatus } from '../operating/status';
 
+/** How long processes that still have the old names go by the new ones after the last that has those has gone. */
+const ANNOUNCED_FOR_MS = 30_000;
+const ANNOUNCE_EVERY_MS = 5000;
+
 /**
  * The routes and destinations that a route's destinations replace. Their work goes first, so that it is not overtaken by
  * newer items of its keys, and so that the receiver does not get the calls of both at once.
@@ -10,6 +14,7 @@ export class Predecessors {
   /** The routes that replace this one. */
   readonly successors: RouteStore[] = [];
   private waits = new Map<string, string>();
+  private announcedMs = -Infinity;
 
   /** `routes` are those that this route replaces. */
   constructor(
@@ -20,7 +25,19 @@ export class Predecessors {
   }
 
   get exist(): boolean {
-    return this.routes.length > 0 || this.store.route.to.some(({ replaces }) => replaces?.length);
+    return this.routes.length > 0 || this.histories !== undefined;
+  }
+
+  /** For each destination that replaces others, all its names, oldest first. */
+  get histories(): string[][] | undefined {
+    const histories = this.store.route.to.filter(({ replaces }) => replaces?.length).map(lineOf);
+    return histories.length > 0 ? histories : undefined;
+  }
+
+  /** The destinations of this route whose items go before those of `name`. */
+  before(name: string): string[] | undefined {
+    const names = this.histories?.find((one) => one.includes(name));
+    return names?.slice(0, names.indexOf(name));
   }
 
   /** What a destination waits for, as of the last `refresh`: `<route>`, or `<route>.<destination>`. */
@@ -30,6 +47,7 @@ export class Predecessors {
 
   async refresh(): Promise<void> {
     const { store, routes } = this;
+    await this.announce();
     const [own, ...others] = await Promise.all([store, ...routes].map((one) => one.status()));
     const waits = new Map<string, string>();
     for (const destination of store.route.to) {
@@ -42,6 +60,13 @@ export class Predecessors {
       });
     }
     this.waits = waits;
+  }
+
+  private async announce(): Promise<void> {
+    const { histories } = this;
+    if (!histories || performance.now() < this.announcedMs + ANNOUNCE_EVERY_MS) return;
+    await this.store.space.command('set', 'renamed', [JSON.stringify(histories), 'PX', ANNOUNCED_FOR_MS]);
+    this.announcedMs = performance.now();
   }
 }
 

@@ -19,6 +19,8 @@ export interface Claiming extends Call {
   chance: number;
   addedMs: number;
   failures: number;
+  /** Destinations whose items go first. */
+  formers?: string[];
 }
 
 export type SettlementInput = Omit<Settlement, 'letters' | 'deadContent'> & { letters?: DeadDraft[]; blobs?: Upload[] };

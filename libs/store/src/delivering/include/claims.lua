@@ -5,7 +5,7 @@
 --   send     with the record attached. `cancelled` says that its caller has gone, `single` that only one call may be
 --            made, and `idle` that workers are free
 --   done, behind, held
---   limited  with waitMs: the destination's rate, or its receiver's Retry-After, allows no call
+--   limited  with waitMs: the destination's rate, its receiver's Retry-After or a former name's items allow no call
 --   outage   with waitMs and error: only probes are sent, and it is not the next
 
 -- @include ../../assigning/include/batches.lua
@@ -13,6 +13,7 @@
 -- @include ../../accepting/include/requests.lua
 
 local LONGEST_PROBE_GAP_MS, LONGEST_OUTAGE_WAIT_MS = 10000, 3600 * 1000
+local FORMERS_WAIT_MS = 250
 
 local function probeGapMs(destination)
   return math.min(input.retry.delay * 2 ^ math.min(destination.probes or 0, 20), input.retry.maxDelay, LONGEST_PROBE_GAP_MS)
@@ -66,6 +67,9 @@ local function claimBatch(id, batch, callNumber)
   local claim = { token = input.token, call = callNumber, atMs = now, skips = batch.skip }
   claim.cancelled = batch.request and (read('request:' .. batch.request) or none).cancelled
   if not claim.skips and not claim.cancelled then
+    for _, name in ipairs(input.formers or none) do
+      if hasItems(name) then return { state = 'limited', waitMs = FORMERS_WAIT_MS } end
+    end
     local room, untilMs, isOutage = callRoom(input.pace, destination)
     if isOutage then
       return { state = 'outage', waitMs = outageWaitMs(batch, destination, untilMs), error = destination.error, probes = destination.probes }

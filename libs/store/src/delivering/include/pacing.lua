@@ -21,6 +21,11 @@ local function due(destinationName)
   return countJobs(queueOf(destinationName), 0, now)
 end
 
+local function hasItems(destinationName)
+  local destination = read('destination:' .. destinationName)
+  return destination and destination.pending + destination.held > 0
+end
+
 local function inOutage(destination)
   return destination.streak >= FAILURES_OF_AN_OUTAGE
 end
