@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { startValkey } from '../testing/valkey';
+import { startSentinel, startValkey } from '../testing/valkey';
 import { countWideLines, delivered, FULL, generate, LONG_MS, mailboxSystem, MB, note, place, wideLine } from './places';
 import { range, system, until } from './system';
 
@@ -150,6 +150,21 @@ test.each(['no spill', 'a spill that fails'])('with %s, history gives way before
   }
   note({ mostUsedBytes: Math.max(...used) });
   expect(Math.max(...used)).toBeLessThan(0.7 * STORE_MIB * 2 ** 20);
+});
+
+test('a replication backlog that is as large as store.memory does not stop intake', async () => {
+  const server = await startSentinel();
+  const route = { from: [{ http: {} }], read: { format: 'ndjson' }, to: { out: { folder: { path: 'out' } } } };
+  const site = await system({ store: { memory: '10MiB' }, routes: { files: route } }, { server });
+  const primary = await server.primary();
+  for (let n = 0; n < 24; n++) await primary.call('SET', 'other', 'x'.repeat(2 ** 19));
+  await primary.call('DEL', 'other');
+  await until('the replica', async () => (await primary.call('WAIT', 1, 100)) === 1);
+  expect(Number(/used_memory:(\d+)/.exec(await primary.call('INFO', 'memory'))[1])).toBeGreaterThan(10 * 2 ** 20);
+
+  const millrace = await site.start();
+  expect((await millrace.post('files', { n: 1 })).status).toBe(202);
+  await millrace.reaches('files', ({ destinations }) => destinations.out.delivered === 1);
 });
 
 test('an empty payload that has waited long leaves the store like any other', async () => {

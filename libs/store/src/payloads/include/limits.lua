@@ -1,7 +1,13 @@
 -- The limits on intake. `limits` is { items, bytes, memoryBytes, spills, rate? }.
 
+-- A server with a replica fills a buffer of its latest writes, which nothing that Millrace removes makes smaller. One of
+-- the default size is not counted, since it would leave a small `store.memory` full for ever.
+local USUAL_REPLICATION_BACKLOG_BYTES = 10 * 1024 * 1024
+
 local function usedMemory()
-  return tonumber(string.match(redis.call('INFO', 'memory'), 'used_memory:(%d+)'))
+  local info = redis.call('INFO', 'memory')
+  local backlogBytes = tonumber(string.match(info, 'mem_replication_backlog:(%d+)')) or 0
+  return tonumber(string.match(info, 'used_memory:(%d+)')) - math.min(backlogBytes, USUAL_REPLICATION_BACKLOG_BYTES)
 end
 
 -- A route may hold no more than the store still has free, which leaves room for other routes and for draining.
