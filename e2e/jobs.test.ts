@@ -132,11 +132,12 @@ test('a group whose call hangs shows only what is left of it', async () => {
   const queue = queueOf(installation, 'deliver.out');
   await send(millrace, onKeys(['a'], 40));
   await outReaches(millrace, { delivered: 30, pending: 10 });
-  const [{ data }] = await until('its job to show that', async () => {
+  const [{ id, data }] = await until('its job to show that', async () => {
     const active = await queue.getActive();
     return itemsOf(active) === 10 && active;
   });
   expect((await traceOf(millrace, data.ids[0])).state).toBe('pending');
+  expect(await traceOf(millrace, id)).toMatchObject({ id: erp.arrivals[0].headers['idempotency-key'], count: 1 });
   gate.resolve(200);
   await outReaches(millrace, { delivered: 40 });
 });

@@ -12,7 +12,7 @@ export * from './payloads/history';
 export * from './splitting/intakes';
 export { heldCause, jobData } from './jobs/job-data';
 export type { JobEnd, JobInHand } from './jobs/job-worker';
-export { chainOf, type GroupHead, type MemberOutcome, type StoredGroup } from './assigning/groups';
+export { chainOf, isGroupId, type GroupHead, type MemberOutcome, type StoredGroup } from './assigning/groups';
 export { Members } from './assigning/members';
 export { Halts } from './delivering/halts';
 export { deliveryQueue, queueNames, type QueueName } from './jobs/queues';

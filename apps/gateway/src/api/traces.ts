@@ -7,6 +7,7 @@ import {
   describeMessage,
   findBatch,
   idOfSpot,
+  isGroupId,
   itemsOf,
   legsOf,
   membersOf,
@@ -153,6 +154,8 @@ async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnTyp
 export async function trace(ledger: Ledger, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
   const { kind, route } = parsed;
   if (kind === 'item') return traceItem(ledger, id, offsetOf(paging), paging.limit);
+  if (kind === 'batch' && isGroupId(id))
+    return trace(ledger, (await locateBatch(ledger, id)).spot.record.head.id, parsed, paging);
   const rest =
     kind === 'bulk'
       ? traceBulk(ledger, id, parsed, paging)

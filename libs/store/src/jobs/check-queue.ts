@@ -68,6 +68,7 @@ export async function checkQueue({ space, jobs }: RouteStore, name: QueueName, n
 export async function recountIntakes({ jobs, route }: RouteStore, ids: string[]): Promise<void> {
   for (const { id, work } of await jobs.describe('split', ids)) {
     const job = work && (await jobs.queue('split').getJob(id));
-    if (work) await job?.updateData(jobData(route.name, 'split', id, work));
+    // The job may be finished and removed by now.
+    if (work) await job?.updateData(jobData(route.name, 'split', id, work)).catch(() => undefined);
   }
 }
