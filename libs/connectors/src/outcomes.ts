@@ -54,9 +54,13 @@ export function untilStopped<T>(signal: AbortSignal, work: () => Promise<T>): Pr
   return untilAborted(work(), signal, () => new Error('The transfer was stopped.'));
 }
 
-/** Runs `send`, which adds the names that it has delivered, and turns a failure or an abort into the last outcome. */
+/**
+ * Runs `send`, which adds the names that it has delivered of `count` parcels. A failure or an abort becomes the outcome of
+ * the next parcel. After the last one it only cuts the tidying short, and must not have that parcel sent again.
+ */
 export async function outcomesOf(
   location: string,
+  count: number,
   signal: AbortSignal,
   send: (delivered: string[]) => Promise<void>,
 ): Promise<Outcome[]> {
@@ -65,7 +69,7 @@ export async function outcomesOf(
   try {
     await untilStopped(signal, () => send(delivered));
   } catch (error) {
-    failure.push(outcomeOfError(error));
+    if (delivered.length < count) failure.push(outcomeOfError(error));
   }
   return [...delivered.map((name) => deliveredTo(location, name)), ...failure];
 }

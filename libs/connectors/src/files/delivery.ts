@@ -155,7 +155,8 @@ export class FileDelivery {
     const { files, witness } = this;
     // First, since a reservation would keep others waiting for as long as its file stays staged.
     await this.reservation.release();
-    if (!(await this.sending.journal.record(files.map((file) => this.entryOf(file, file.state))))) return;
+    if (!(await this.sending.journal.record(files.map((file) => this.entryOf(file, file.state)))))
+      return this.removeWitness();
     if (!witness || files.some(({ state }) => state === 'renaming')) return;
     await this.outbox.remove([witness]).catch(() => undefined);
   }

@@ -1,9 +1,36 @@
 import { LocalFileSystem } from '../folder/file-system';
 import { MemoryJournal, parcel } from '../testing/journal';
 import { usePlace } from '../testing/places';
+import { Outbox } from './outbox';
 import { createFileSender } from './sender';
 
 const here = usePlace('folder');
+
+test.each(['is stopped', 'fails to record that'])(
+  'a delivery that %s after its last rename is delivered, and no more',
+  async (how) => {
+    const [journal, abort] = [new MemoryJournal(), new AbortController()];
+    let noteSynced;
+    const synced = new Promise((resolve) => (noteSynced = resolve));
+    const sender = await here.sender();
+    const { record } = journal;
+    journal.record = async (entries) => {
+      if (entries[0]?.record.state !== 'renamed') return record(entries);
+      if (how !== 'is stopped') throw new Error('the store is away');
+      await synced;
+      abort.abort();
+      return record(entries);
+    };
+    const { syncNames } = Outbox.prototype;
+    jest.spyOn(Outbox.prototype, 'syncNames').mockImplementation(async function (names) {
+      await syncNames.call(this, names);
+      if (names.includes('a.txt')) setImmediate(noteSynced);
+    });
+    const outcomes = await journal.send(sender, [parcel('a')], { signal: abort.signal });
+    jest.restoreAllMocks();
+    expect(outcomes.map(({ kind }) => kind)).toEqual(['delivered']);
+  },
+);
 
 /** Like a Windows share or a Mac's disk, it takes several spellings for one name. */
 class FoldingFileSystem extends LocalFileSystem {

@@ -25,7 +25,9 @@ class FileSender implements Transport {
     const delivery = staging
       ? new FileDelivery(outbox, staging, sending, ordered)
       : new DirectDelivery(outbox, sending);
-    return outcomesOf(outbox.location, sending.signal, (delivered) => delivery.run(parcels, records, delivered));
+    return outcomesOf(outbox.location, parcels.length, sending.signal, (delivered) =>
+      delivery.run(parcels, records, delivered),
+    );
   }
 
   close(): Promise<void> {

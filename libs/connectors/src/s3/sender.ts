@@ -44,7 +44,7 @@ export class S3Sender implements Transport {
   }
 
   send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
-    return outcomesOf(this.location, sending.signal, async (delivered) => {
+    return outcomesOf(this.location, parcels.length, sending.signal, async (delivered) => {
       const reservation = new NameReservation(this.names);
       try {
         // A server may ignore If-None-Match, and one bucket may be reached by several addresses.
