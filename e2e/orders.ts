@@ -1,4 +1,4 @@
-import { ndjson, range, system } from './system';
+import { ndjson, range, system, until } from './system';
 
 /** A route that takes NDJSON over HTTP, to one destination named `out`. */
 export function routeTo(destination, settings = {}) {
@@ -43,4 +43,10 @@ export function sortedNumbers(items) {
 export async function storeKeys(installation) {
   const prefix = 'millrace:{orders}:';
   return (await installation.server.call('KEYS', `${prefix}*`)).map((key) => key.slice(prefix.length));
+}
+
+/** A process counts as working on a destination for three seconds after it has ended. */
+export function workersGone(installation, destination) {
+  const isGone = async () => !(await storeKeys(installation)).includes(`workers:deliver.${destination}`);
+  return until(`the workers of ${destination} to count as gone`, isGone);
 }

@@ -1,6 +1,6 @@
 import { launchBrowser, openPage } from '../testing/browser';
 import { operated } from './operator';
-import { numbered, routeTo, send } from './orders';
+import { numbered, routeTo, send, workersGone } from './orders';
 import { afterwards, receiver, system } from './system';
 
 test('a failing batch of a removed destination is not offered for a retry, and its route is not called removed', async () => {
@@ -22,8 +22,8 @@ test('a failing batch of a removed destination is not offered for a retry, and i
   await page.getByRole('cell', { name: 'Its destination is no longer in the configuration' }).waitFor();
   expect(await page.getByRole('button', { name: /Retry|Skip/ }).count()).toBe(0);
 
-  await operator.reaches(({ destinations }) => destinations.old.sending === 0);
-  await operator.post('routes/orders/discard', { destination: 'old' });
+  await workersGone(operator.site, 'old');
+  expect((await operator.post('routes/orders/discard', { destination: 'old' })).status).toBe(200);
 });
 
 test('flushing a renamed route seals the open batches of its old name, which it waits for', async () => {

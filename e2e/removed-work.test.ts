@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { operated } from './operator';
-import { numbered, routeTo, send, storeKeys } from './orders';
+import { numbered, routeTo, send, storeKeys, workersGone } from './orders';
 import { receiver, system, until } from './system';
 
 const ns = (items) => items.map(({ n }) => n);
@@ -26,7 +26,7 @@ test('the work of a removed destination does not fill the backlog, and can be di
   expect((await discard({ destination: 'out' })).status).toBe(409);
   expect((await discard({})).status).toBe(409);
   expect((await discard({ destination: 'old', count: 7 })).status).toBe(409);
-  await operator.reaches(({ destinations }) => destinations.old.sending === 0);
+  await workersGone(operator.site, 'old');
   expect(await operator.site.run('discard', 'orders', 'old', '--url', operator.gateway.url)).toMatchObject({
     status: 0,
     stdout: 'Discarded 8 items and messages.\n',

@@ -69,5 +69,8 @@ export async function discardDestination(desk: Desk, destination: string): Promi
 }
 
 export function stillServed(name: string): Refusal {
-  return new Refusal('conflict', `A process with another configuration still works on ${name}. Stop it first.`);
+  return new Refusal(
+    'conflict',
+    `A process with another configuration still works on ${name}. Stop it first, and allow three seconds.`,
+  );
 }
