@@ -2,7 +2,7 @@ import type { Destination } from '#config';
 import type { RouteStore } from '../route-store';
 import type { RouteStatus } from '../operating/status';
 
-/** How long processes that still have the old names go by the new ones after the last that has those has gone. */
+/** A process that knows of a rename records it in the store, for those that do not. The record lasts this long unrenewed. */
 const ANNOUNCED_FOR_MS = 30_000;
 const ANNOUNCE_EVERY_MS = 5000;
 
