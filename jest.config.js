@@ -2,6 +2,7 @@ module.exports = {
   modulePathIgnorePatterns: ['<rootDir>/dist/', '<rootDir>/.nx/'],
   // One more than two cores, since tests spend much of their time waiting for leases, polls and servers.
   maxWorkers: 3,
+  globalSetup: '<rootDir>/testing/libraries/set-up.js',
   testSequencer: '<rootDir>/testing/sequencer.js',
   testMatch: ['**/*.test.ts'],
   testEnvironment: '<rootDir>/testing/environment.js',

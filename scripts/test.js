@@ -1,7 +1,10 @@
 // `npm test`: every check, from a bare checkout. Arguments go to Jest.
 const { inRoot, run, runTool, setUp } = require('./setup');
 
-/** The oldest server that we support runs these again. Between them they call the scripts of every service. */
+/**
+ * These run again on the oldest server that we support, and with the libraries loaded from their own files. Between them
+ * they call the scripts of every service.
+ */
 const CORE_ON_REDIS = ['e2e/durability.test.ts', 'e2e/run-once.test.ts', 'e2e/backup.test.ts'];
 
 const args = process.argv.slice(2);
@@ -15,4 +18,8 @@ run(inRoot('node_modules/.bin/nx'), ['run-many', '--projects', 'workspace', '--t
   NX_TUI: 'false',
 });
 runTool('jest', args);
-if (isWholeRun) run(inRoot('node_modules/.bin/jest'), CORE_ON_REDIS, { MILLRACE_TEST_SERVER: 'redis-7.0' });
+if (isWholeRun)
+  run(inRoot('node_modules/.bin/jest'), CORE_ON_REDIS, {
+    MILLRACE_TEST_SERVER: 'redis-7.0',
+    MILLRACE_TEST_LIBRARIES: '',
+  });

@@ -9,6 +9,7 @@ const { until } = require('./until');
 const { startValkey } = require('./valkey');
 
 const ENTRY_POINT = path.join(__dirname, '..', 'bin', 'millrace.js');
+const BUNDLED_LIBRARIES = ['--require', path.join(__dirname, 'libraries', 'preload.js')];
 
 /** A `millrace` process. */
 class Millrace {
@@ -20,7 +21,9 @@ class Millrace {
   accepted = [];
 
   constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT }) {
-    const child = spawn(process.execPath, [...nodeArgs, entryPoint, ...args], { cwd, env: { ...process.env, ...env } });
+    const isBundled = process.env.MILLRACE_TEST_LIBRARIES && entryPoint === ENTRY_POINT && args[0] === 'run';
+    const allArgs = [...(isBundled ? BUNDLED_LIBRARIES : []), ...nodeArgs, entryPoint, ...args];
+    const child = spawn(process.execPath, allArgs, { cwd, env: { ...process.env, ...env } });
     for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (this[name] += text));
     this.child = killAtEnd(child);
     this.pid = child.pid;
