@@ -94,6 +94,30 @@ test('every waiting batch of a route can be tried at once, though the receiver a
   expect(sortedNumbers(crm.taken())).toEqual(sortedNumbers(numbered(20)));
 });
 
+test('a retry also ends a wait that a worker has just heard of, and has yet to put on its queue', async () => {
+  const crm = await receiver(() => ({ status: 503, headers: { 'retry-after': '3600' } }));
+  const out = { key: 'n', concurrency: 1, retry: longPause, http: { url: crm.url } };
+  const site = await system({ routes: { orders: { from: [{ http: {} }], to: { out } } } });
+  site.write(
+    'late-limit.js',
+    `const { prototype } = require(${JSON.stringify(require.resolve('bullmq'))}).Queue;
+    const { rateLimit, removeRateLimitKey } = prototype;
+    const retried = new Promise((resolve) => {
+      prototype.removeRateLimitKey = function () { return removeRateLimitKey.call(this).finally(resolve); };
+    });
+    prototype.rateLimit = function (ms) {
+      console.log('told to wait');
+      return retried.then(() => rateLimit.call(this, ms));
+    };`,
+  );
+  const millrace = await site.start(undefined, { nodeArgs: ['--require', './late-limit.js'] });
+  await millrace.post('orders', numbered(3));
+  await until('a worker to hear of the wait', () => millrace.stdout.includes('told to wait'));
+  crm.answer = () => 200;
+  expect((await millrace.call('/api/routes/orders/retry', { method: 'POST' })).status).toBe(200);
+  await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === 3);
+});
+
 test('`accept` and `refuse` name further statuses', async () => {
   const crm = await receiver(({ items }) => [200, 409, 404, 200][items[0].n]);
   const http = { url: crm.url, accept: [409], refuse: [404] };

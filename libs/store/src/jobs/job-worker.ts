@@ -10,6 +10,8 @@ const CLOSE_WAIT_MS = 2000;
 const AFTER_ERROR_MS = 2000;
 /** Longer than it takes to put a job behind the work that it waits for. */
 const SET_ASIDE_MS = 5000;
+/** An operator may end a wait just before a worker puts it on the queue, so a job asks the store again after this long. */
+const LONGEST_LIMIT_MS = 2000;
 
 /** Where a job goes when its worker lets go of it. */
 export type JobEnd =
@@ -143,7 +145,7 @@ export class JobWorker {
         await job.moveToDelayed(Date.now() + end.waitMs, token);
         throw new DelayedError();
       case 'limited':
-        await this.jobs.queue(queue).rateLimit(Math.max(1, Math.ceil(end.waitMs)));
+        await this.jobs.queue(queue).rateLimit(Math.max(1, Math.min(LONGEST_LIMIT_MS, Math.ceil(end.waitMs))));
         throw Worker.RateLimitError();
       case 'behind':
         await job.moveToDelayed(Date.now() + SET_ASIDE_MS, token);
