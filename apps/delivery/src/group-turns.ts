@@ -58,7 +58,7 @@ export class GroupTurns {
       this.sending = at;
       tried++;
       const claimed = this.claimOf(at, grant);
-      const end = await this.courier.deliverMember(claimed, () => this.load(claimed, at, next, grant), errand);
+      const end = await this.courier.deliverMember(claimed, () => this.load(claimed, at, next), errand);
       this.news.sentMs = end.sentMs;
       if ('step' in end) {
         this.leave(at, end);
@@ -118,12 +118,12 @@ export class GroupTurns {
   }
 
   /** Fetches those of `next` that follow along with it. */
-  private load(claimed: Claimed, at: number, next: number[], grant: Grant): Eventually<Load> {
+  private load(claimed: Claimed, at: number, next: number[]): Eventually<Load> {
     if (this.members.isRun(at)) return this.courier.loader.loadShortRun(claimed);
     const place = this.loaded?.places.indexOf(at) ?? -1;
     if (this.loaded && place >= 0) return this.loaded.loadOf(place, claimed);
     const places = next.slice(next.indexOf(at)).filter((one) => !this.members.isRun(one));
-    return this.courier.loader.loadTogether(places.map((one) => this.claimOf(one, grant))).then((loadOf) => {
+    return this.courier.loader.loadTogether(places.map((one) => this.members.headOf(one))).then((loadOf) => {
       this.loaded = { places, loadOf };
       return loadOf(0, claimed);
     });

@@ -16,6 +16,7 @@ import {
   type Content,
   type Range,
   type Row,
+  type Shelf,
 } from '#batching';
 import type { Destination } from '#config';
 import type { Parcel } from '#connectors';
@@ -88,6 +89,7 @@ function firstRowOf({ ranges }: BatchHead): Pick<Row, 'blob' | 'row'> {
 
 /** Turns a destination's sealed batches into parcels. */
 export class Loader {
+  private readonly shelf: Shelf;
   private readonly namesOrigin: boolean;
   private runItems = LOAD_ITEMS;
 
@@ -97,12 +99,13 @@ export class Loader {
     private readonly runtime: Runtime,
   ) {
     const { target } = destination;
+    this.shelf = store.payloads.withRecent();
     this.namesOrigin = target.kind !== 'http' && /\{(source|path|filename)\}/.test(target.name);
   }
 
   async load(claimed: Claimed): Promise<Load> {
     const { head, stored, cancelled } = claimed;
-    const { payloads, layouts } = this.store;
+    const { layouts } = this.store;
     const layout = await layouts.get(head.layout);
     if (cancelled || stored.skip) return { layout, parcels: [] };
     if (head.envelope !== undefined) stored.control ??= await this.takeControlNumbers(claimed, layout);
@@ -110,19 +113,18 @@ export class Loader {
 
     const facts = factsOf(head, stored.seq, stored.control);
     const [output, first] = await Promise.all([
-      outputOf(payloads, writerOf(layout), head, facts),
+      outputOf(this.shelf, writerOf(layout), head, facts),
       this.firstOf(claimed),
     ]);
     return { layout, parcels: [await this.parcel(claimed, layout, facts, output, first)] };
   }
 
   /** For batches of one group that take a call each. A parcel is made only when it is asked for, so that few objects live for long. */
-  async loadTogether(claims: Claimed[]): Promise<LoadOfMember> {
-    const { payloads, layouts, origins } = this.store;
-    const heads = claims.map(({ head }) => head);
+  async loadTogether(heads: BatchHead[]): Promise<LoadOfMember> {
+    const { layouts, origins } = this.store;
     const layout = await layouts.get((heads[0] as BatchHead).layout);
     const [outputAt, found] = await Promise.all([
-      readSmallBatches(payloads, writerOf(layout), heads),
+      readSmallBatches(this.shelf, writerOf(layout), heads),
       this.namesOrigin ? origins.of(heads.map(firstRowOf)) : [],
     ]);
     return (at, claimed) => {
@@ -151,19 +153,19 @@ export class Loader {
   }
 
   private async firstOf({ head }: Claimed): Promise<First> {
-    const { payloads, origins } = this.store;
-    const [blob, row] = (head.pages > 0 ? await payloads.pages(head.id, 0, 1) : head.ranges)[0] as Range;
+    const { origins } = this.store;
+    const [blob, row] = (head.pages > 0 ? await this.shelf.pages(head.id, 0, 1) : head.ranges)[0] as Range;
     return { blob, message: this.namesOrigin ? (await origins.of([{ blob, row }]))[0]?.message : undefined };
   }
 
   private async loadRun(claimed: Claimed, layout: Layout, most: number): Promise<Load> {
     const { head, stored } = claimed;
-    const { payloads, origins } = this.store;
+    const { origins } = this.store;
     const writer = writerOf(layout);
     const rows = await this.nextRows(claimed, most);
     const large = (rows[0] as Row).bytes > LOAD_BYTES;
     const [contents, found] = await Promise.all([
-      large ? [] : readEach(payloads, rows),
+      large ? [] : readEach(this.shelf, rows),
       this.namesOrigin ? origins.of(rows) : [],
     ]);
 
@@ -175,7 +177,7 @@ export class Loader {
       if (content) output = framedItem(writer, facts, content);
       else
         output = outputOf(
-          payloads,
+          this.shelf,
           writer,
           { ...head, count: 1, bytes, pages: 0, ranges: [[blob, row, 1, offset, bytes]] },
           facts,
@@ -197,7 +199,7 @@ export class Loader {
     }
     // A claim pays for one call under a rate.
     const most = this.destination.rate ? 1 : wanted;
-    const rows = await readTable(this.store.payloads, await allRanges(this.store.payloads, head), stored.done, most);
+    const rows = await readTable(this.shelf, await allRanges(this.shelf, head), stored.done, most);
     let bytes = 0;
     return rows.filter((row, at) => (bytes += row.bytes) <= LOAD_BYTES || at === 0);
   }

@@ -4,11 +4,14 @@ import { MiB, whole } from '#core';
 import { gauge } from '../operating/scripts';
 import { GatheredReads } from './gathered-reads';
 import type { Limits } from './limits';
+import { RecentPayloads } from './recent-payloads';
 import type { Space } from '../scripting/space';
 import * as scripts from './scripts';
 
 /** The longest string that a server takes by default. */
 const MAX_STORED_BYTES = 500 * MiB;
+
+const recent = new RecentPayloads();
 
 /** A blob for a script to take up. With neither `spilled` nor `attachment`, its content is under its key already. */
 export interface Upload {
@@ -29,12 +32,24 @@ export class Payloads implements Shelf {
       (await this.readStored(blob, offset, bytes)) ?? whole(this.readSpilled(blob, offset, bytes)),
   );
 
+  private keepsRecent = false;
+
   constructor(
     private readonly space: Space,
     readonly spill: Spill | undefined,
     /** The route's folder in the spill. */
     readonly folder: string,
   ) {}
+
+  /** For a process that delivers. From now on it keeps what it stores for a moment, and this shelf looks there first. */
+  withRecent(): Shelf {
+    this.keepsRecent = true;
+    return {
+      read: async (blob, offset, bytes) => recent.read(blob, offset, bytes) ?? this.read(blob, offset, bytes),
+      stream: (blob, offset, bytes) => this.stream(blob, offset, bytes),
+      pages: (batchId, first, count) => this.pages(batchId, first, count),
+    };
+  }
 
   async read(blob: string, offset: number, bytes: number): Promise<Buffer> {
     return bytes === 0 ? Buffer.alloc(0) : this.reads.read(blob, offset, bytes);
@@ -92,6 +107,7 @@ export class Payloads implements Shelf {
   /** Adds content to a call's attachments or, with `toSpill`, writes it to the spill if there is one. */
   async place(id: string, content: Buffer, refs: number, attach: Buffer[], toSpill: boolean): Promise<Upload> {
     const upload = { id, bytes: content.length, refs };
+    if (this.keepsRecent) recent.add(id, content);
     if (!toSpill || !this.spill) return { ...upload, attachment: attach.push(content) };
     await this.spill.put(this.spillName(id), content);
     return { ...upload, spilled: true };
