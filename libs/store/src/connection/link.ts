@@ -3,6 +3,7 @@ import { Command, Redis } from 'ioredis';
 import { errorText } from '#core';
 import type { Argument } from './connection';
 import type { ClientOptions } from './endpoint';
+import { shareWrite } from './shared-write';
 import { cutWhenSilent } from './silence';
 
 const COPY_LIMIT_BYTES = 16 * 1024;
@@ -38,7 +39,6 @@ export class Link {
   cause?: Error;
   private readonly client: Redis;
   private readonly endListeners: (() => void)[] = [];
-  private corked = false;
 
   constructor(options: ClientOptions) {
     this.client = new Redis({
@@ -77,18 +77,9 @@ export class Link {
     return this;
   }
 
-  /** What is sent in one turn of the event loop shares a write, and so the server's fsync. */
   send(name: string, args: Argument[], binary = false): Promise<unknown> {
     if (this.cause) return Promise.reject(this.cause);
-    if (!this.corked) {
-      const socket = this.client.stream;
-      socket.cork();
-      this.corked = true;
-      process.nextTick(() => {
-        this.corked = false;
-        socket.uncork();
-      });
-    }
+    shareWrite(this.client.stream);
     const Kind = args.some(isLarge) ? UncopiedCommand : Command;
     const command = new Kind(name, args, { replyEncoding: binary ? null : 'utf8' });
     this.client.sendCommand(command);

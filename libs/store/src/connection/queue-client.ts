@@ -1,5 +1,6 @@
 import { Cluster, Redis } from 'ioredis';
 import type { Endpoint } from './endpoint';
+import { shareWrite } from './shared-write';
 import { cutWhenSilent } from './silence';
 
 const retryDelayMs = (attempt: number): number => Math.min(attempt * 50, 500);
@@ -18,6 +19,14 @@ function harden<Client extends Redis | Cluster>(client: Client): Client {
   });
 }
 
+function shareWrites(client: Redis): void {
+  const send = client.sendCommand.bind(client);
+  client.sendCommand = (...args) => {
+    if (client.status === 'ready') shareWrite(client.stream);
+    return send(...args);
+  };
+}
+
 /** A client that reconnects for ever and keeps its commands meanwhile, as BullMQ needs. */
 export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster {
   const patient = { ...options, maxRetriesPerRequest: null, maxLoadingRetryTime: 250 };
@@ -32,7 +41,7 @@ export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster
       // Certificates name hosts, so their names must reach TLS unresolved.
       dnsLookup: (host, done) => done(null, host),
     });
-    return harden(cluster.on('+node', cutWhenSilent));
+    return harden(cluster.on('+node', cutWhenSilent).on('+node', shareWrites));
   }
   const client = new Redis({
     ...patient,
@@ -41,5 +50,6 @@ export function createQueueClient({ options, seeds }: Endpoint): Redis | Cluster
     reconnectOnError: (error) => (/^(READONLY|LOADING|UNBLOCKED)/.test(error.message) ? 2 : false),
   });
   cutWhenSilent(client);
+  shareWrites(client);
   return harden(client);
 }

@@ -106,9 +106,9 @@ export class JobWorker {
 
   /** A queue that someone obliterates loses its cap along with its jobs. */
   async restoreCap(): Promise<void> {
+    if (!this.worker) return;
     const queue = this.jobs.queue(this.service.queue);
-    if (this.worker && !(await queue.getGlobalConcurrency()))
-      await queue.setGlobalConcurrency(this.service.concurrency);
+    if (!(await queue.getGlobalConcurrency())) await queue.setGlobalConcurrency(this.service.concurrency);
   }
 
   /** Takes no more jobs. Resolves when those in hand have ended, and BullMQ has been told or has had time to be. */

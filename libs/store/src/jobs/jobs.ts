@@ -53,9 +53,12 @@ export class Jobs {
       : answer;
   }
 
-  /** Takes the jobs that a script has changed, and does not wait for them. */
+  /**
+   * Takes the jobs that a script has changed, and does not wait for them. New work that is behind other work has mostly
+   * moved up a moment later, so its job is left to `checkQueue`.
+   */
   readonly follow = (jobs: DescribedJob[]): void => {
-    const placed: Promise<void> = this.place(jobs)
+    const placed: Promise<void> = this.place(jobs.filter(({ isNew, score }) => !isNew || score !== BEHIND))
       .catch((error: unknown) => {
         if (this.space.connection.ready) this.log.warn({ err: error, route: this.space.route }, 'Could not add a job');
       })
