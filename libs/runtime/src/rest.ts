@@ -1,6 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { onAbort } from '#core';
 
-/** Waits that long, or less if `signal` aborts. */
+/** Waits that long, or less if `signal` aborts. Hundreds of these may share one signal. */
 export function rest(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
+  return new Promise((resolve) => {
+    if (signal.aborted) return resolve();
+    const end = () => {
+      clearTimeout(timer);
+      stopListening();
+      resolve();
+    };
+    const [timer, stopListening] = [setTimeout(end, Math.max(0, ms)), onAbort(signal, end)];
+  });
 }
