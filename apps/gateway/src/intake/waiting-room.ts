@@ -8,6 +8,8 @@ const SWEEP_MS = 25;
 /** Answers are pushed. One that was missed, while reconnecting, is found by asking this often. */
 const ASK_EVERY_MS = 1000;
 const STORE_WAIT_MS = 3000;
+/** Each write costs the store a sync. */
+const FORGOTTEN_AT_ONCE = 500;
 
 interface Waiter {
   response: ServerResponse;
@@ -50,7 +52,7 @@ export class WaitingRoom {
   private readonly waiters = new Map<string, Waiter[]>();
   /** An answer can overtake the store's word that its request is accepted, so the latest are kept for a moment. */
   private recent = [new Map<string, string>(), new Map<string, string>()] as const;
-  private fetched: string[] = [];
+  private readonly fetched: string[] = [];
   private sweeper?: NodeJS.Timeout;
   private askedMs = 0;
   private turnedMs = 0;
@@ -107,15 +109,19 @@ export class WaitingRoom {
 
   private sweep(): void {
     void this.giveUp(Date.now());
-    if (this.fetched.length > 0) this.requests.forget(this.fetched).catch(() => undefined);
-    this.fetched = [];
+    if (this.waiters.size === 0 || this.fetched.length >= FORGOTTEN_AT_ONCE) this.forgetFetched();
     if (Date.now() - this.askedMs >= ASK_EVERY_MS) {
       this.askedMs = Date.now();
+      this.forgetFetched();
       for (const id of this.waiters.keys()) this.ask(id);
     }
     if (this.waiters.size > 0) return;
     clearInterval(this.sweeper);
     this.sweeper = undefined;
+  }
+
+  private forgetFetched(): void {
+    if (this.fetched.length > 0) this.requests.forget(this.fetched.splice(0)).catch(() => undefined);
   }
 
   /** A caller that has disconnected is treated as timed out. */

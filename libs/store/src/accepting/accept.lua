@@ -96,10 +96,11 @@ local function messageId(at)
 end
 
 if input.reply then
-  local waiting = {}
+  local waiting, untilMs = {}, wait and string.format('%d', now + wait.timeoutMs)
   for at = 0, input.count - 1 do
-    write('request:' .. messageId(at), { left = 0, keep = not wait and input.reply.secret or nil, each = input.reply.each })
-    if wait then waiting[2 * at + 1], waiting[2 * at + 2] = now + wait.timeoutMs, messageId(at) end
+    local request = messageId(at)
+    write('request:' .. request, { left = 0, keep = not wait and input.reply.secret or nil, each = input.reply.each })
+    if wait then waiting[2 * at + 1], waiting[2 * at + 2] = untilMs, request end
   end
   callOnAll('ZADD', 'waiting', waiting)
 end

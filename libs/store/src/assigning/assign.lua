@@ -114,7 +114,7 @@ if bulk then
 end
 
 for blob, count in pairs(input.releases) do releaseBlob(blob, count) end
-for _, news in ipairs(input.requests) do updateRequest(news) end
+updateRequests(input.requests)
 publishAnswers()
 
 local _, nextDeadlineMs = earliest('deadlines')

@@ -20,7 +20,7 @@ return once(function()
       call('SREM', 'skipped', given.id)
       for _, chain in ipairs((batch.first or batch.blocked) and given.chains or none) do leaveOrder(given.id, batch, chain) end
       clearJournal(given.parcels)
-      for _, news in ipairs(given.requests) do updateRequest(news) end
+      updateRequests(given.requests)
       finishBatch(given.id, batch, 'discarded', given.releases, given.paged)
     end
   end

@@ -17,16 +17,24 @@ local function call(command, key, ...)
   return redis.call(command, prefix .. key, ...)
 end
 
--- Runs a command on any number of values, since `unpack` fails near 8,000. Gives the replies that are lists, joined.
-local function callOnAll(command, key, values)
+-- Runs a command on any number of values, since `unpack` fails near 8,000. Gives the replies that are lists, joined. Without
+-- `key`, the values name their keys in full.
+local function inSteps(values, command, key)
   local replies = {}
   for first = 1, #values, 1000 do
-    local reply = call(command, key, unpack(values, first, math.min(first + 999, #values)))
+    local last = math.min(first + 999, #values)
+    local reply
+    if key then reply = call(command, key, unpack(values, first, last)) else reply = redis.call(command, unpack(values, first, last)) end
     if type(reply) == 'table' then
+      if #values <= 1000 then return reply end
       for _, value in ipairs(reply) do replies[#replies + 1] = value end
     end
   end
   return replies
+end
+
+local function callOnAll(command, key, values)
+  return inSteps(values, command, key)
 end
 
 -- The first member of a sorted set, and its score.
@@ -47,6 +55,16 @@ local function read(key)
     records[key] = text and cjson.decode(text)
   end
   return records[key]
+end
+
+-- Fetches the records `kind .. entry.id` in one command, for `read`.
+local function readAll(kind, entries)
+  local keys = {}
+  for at, entry in ipairs(entries) do keys[at] = prefix .. kind .. entry.id end
+  for at, text in ipairs(inSteps(keys, 'MGET')) do
+    local key = kind .. entries[at].id
+    if records[key] == nil then records[key] = text and cjson.decode(text) end
+  end
 end
 
 local function write(key, record, lifeMs)
@@ -92,15 +110,17 @@ local function conclude(reply, attachments)
     callOnAll('ZADD', key, added)
     callOnAll('ZREM', key, removed)
   end
+  local lasting = {}
   for key, lifeMs in pairs(changed) do
     if not records[key] then
       call('DEL', key)
     elseif lifeMs == true then
-      call('SET', key, finalText(key))
+      lasting[#lasting + 1], lasting[#lasting + 2] = prefix .. key, finalText(key)
     else
       call('SET', key, finalText(key), 'PX', lifeMs)
     end
   end
+  inSteps(lasting, 'MSET')
   reply = reply or {}
   reply.jobs = changedJobs and changedJobs() or reply.jobs
   if not attachments then return cjson.encode(reply) end

@@ -8,7 +8,7 @@ local UNFETCHED_ANSWER_MS = 60 * 1000
 local answered = {}
 
 local function completeRequest(id, request, outcomes)
-  call('ZREM', 'waiting', id)
+  setListed('waiting', id, false)
   if request.parts then outcomes = call('GETDEL', 'outcomes:' .. id) .. outcomes end
   if request.cancelled then
     call('SREM', 'cancelled', id)
@@ -42,6 +42,11 @@ local function updateRequest(news)
     request.parts = true
   end
   write('request:' .. news.id, request)
+end
+
+local function updateRequests(allNews)
+  readAll('request:', allNews)
+  for _, news in ipairs(allNews) do updateRequest(news) end
 end
 
 -- Nobody waits for this request any more. It is cancelled unless a part of it is sealed.

@@ -94,7 +94,7 @@ local function settle(settlement, claim)
   for _, upload in ipairs(settlement.blobs or none) do addBlob(upload) end
   for blob, count in pairs(settlement.retains or none) do retainBlob(blob, count) end
   for _, draft in ipairs(settlement.letters or none) do addDeadLetter(draft) end
-  for _, news in ipairs(settlement.requests or none) do updateRequest(news) end
+  updateRequests(settlement.requests or none)
   if settlement.parcels then clearJournal(settlement.parcels) end
   if batch.family then noteRefusal(batch.family, settlement) end
 
