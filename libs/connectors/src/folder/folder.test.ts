@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
+import { until } from '../../../../testing/until';
 import { usePlace } from '../testing/places';
 import { FileGoneError } from '..';
 import { readExactly, writeFile } from '../files/transfer';
@@ -74,6 +75,18 @@ test('the threads of a network mount do the same work', async () => {
   ]);
   expect((await buffer(readExactly(disk, `${here.root}/\uEFF6`, 0, 3_000_000))).equals(content)).toBe(true);
   await expect(disk.open(`${here.root}/a`, 'read')).rejects.toMatchObject({ code: 'ENOENT' });
+});
+
+test('a call that hangs times out though other threads keep answering', async () => {
+  const fifo = `${here.root}/fifo`;
+  execFileSync('mkfifo', [fifo]);
+  const calls = new ThreadedCalls('/net', 1500);
+  let failure;
+  calls.quick('open', fifo, 'r').catch((error) => (failure = error));
+  await until('the timeout', async () => (await calls.quick('lstat', here.root), failure), 10_000).finally(() =>
+    fs.openSync(fifo, 'r+'),
+  );
+  expect(failure.message).toContain('/net has not answered');
 });
 
 test('calls that hang time out, and leave other file work alone', async () => {

@@ -88,6 +88,13 @@ interface Call {
   reject(error: Error): void;
 }
 
+/** What a thread is doing. */
+interface Run {
+  calls: Call[];
+  watchdog: NodeJS.Timeout;
+  hangs?: true;
+}
+
 interface Answer {
   result?: unknown;
   filled?: Uint8Array;
@@ -97,9 +104,8 @@ interface Answer {
 /** The threads of one mount. While it hangs, calls fail after `timeoutMs`, and those not yet begun never run. */
 export class ThreadedCalls implements SystemCalls {
   private readonly idle: Worker[] = [];
-  private readonly running = new Map<Worker, Call[]>();
+  private readonly running = new Map<Worker, Run>();
   private readonly waiting: Call[][] = [];
-  private watchdog?: NodeJS.Timeout;
 
   constructor(
     private readonly mount: string,
@@ -117,6 +123,7 @@ export class ThreadedCalls implements SystemCalls {
   together(calls: Call[]): void {
     this.waiting.push(calls);
     this.dispatch();
+    if (this.waiting.length > 0) for (const { watchdog } of this.running.values()) watchdog.ref();
   }
 
   slow<T>(name: CallName, ...args: unknown[]): Promise<T> {
@@ -133,24 +140,20 @@ export class ThreadedCalls implements SystemCalls {
         for (const call of calls) call.reject(error as Error);
         continue;
       }
-      this.running.set(thread, calls);
+      this.watch(thread, calls);
       // A view would be copied with all the memory that it is part of.
       const own = (arg: unknown) => (Buffer.isBuffer(arg) ? new Uint8Array(arg) : arg);
       thread.postMessage(calls.map(({ name, args }) => [name, ...args.map(own)]));
     }
-    if (this.running.size === 0 || this.watchdog) return;
-    const onlySyncs = [...this.running.values()].every(([call]) => call?.name === 'fsync');
-    const waitMs = this.timeoutMs * (onlySyncs ? SYNC_PATIENCE : 1);
-    this.watchdog = setTimeout(() => this.giveUp(waitMs), waitMs);
   }
 
   private startThread(): Worker {
     const thread = new Worker(THREAD_SOURCE, { eval: true, execArgv: [], trackUnmanagedFds: false });
     const end = (settle: (call: Call, index: number) => void) => {
-      this.running.get(thread)?.forEach(settle);
+      const run = this.running.get(thread);
+      run?.calls.forEach(settle);
+      clearTimeout(run?.watchdog);
       this.running.delete(thread);
-      clearTimeout(this.watchdog);
-      this.watchdog = undefined;
       this.dispatch();
     };
     thread.on('error', (error) => end((call) => call.reject(error)));
@@ -167,10 +170,20 @@ export class ThreadedCalls implements SystemCalls {
     return thread;
   }
 
-  private giveUp(waitedMs: number): void {
-    this.watchdog = undefined;
+  private watch(thread: Worker, calls: Call[]): void {
+    const waitMs = this.timeoutMs * (calls[0]?.name === 'fsync' ? SYNC_PATIENCE : 1);
+    const run: Run = { calls, watchdog: setTimeout(() => this.giveUp(run, waitMs), waitMs) };
+    this.running.set(thread, run);
+  }
+
+  /** Calls that wait for a thread fail too if every thread hangs, now and again each time that as long has passed. */
+  private giveUp(run: Run, waitedMs: number): void {
+    run.hangs = true;
+    run.watchdog.refresh();
     const error = codedError('ETIMEDOUT', `The mount ${this.mount} has not answered for ${waitedMs / 1000} s.`);
-    for (const call of [...this.running.values(), ...this.waiting.splice(0)].flat()) call.reject(error);
+    const allHang = [...this.running.values()].every(({ hangs }) => hangs);
+    for (const call of [run.calls, ...(allHang ? this.waiting.splice(0) : [])].flat()) call.reject(error);
+    if (this.waiting.length === 0) run.watchdog.unref();
   }
 }
 
