@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MailFile } from '#connectors';
+import { steadyNow } from '#core';
 import { rest, type Runtime } from '#runtime';
 import {
   claimIdOf,
@@ -65,7 +66,7 @@ export class Chores extends EventEmitter<Events> {
 
   /** Whether this process is the one that serves the route's mailboxes at present. */
   leads(): Promise<boolean> {
-    return this.leading && Date.now() < this.leading.untilMs ? this.leading.leads : this.lead();
+    return this.leading && steadyNow() < this.leading.untilMs ? this.leading.leads : this.lead();
   }
 
   /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
@@ -118,7 +119,7 @@ export class Chores extends EventEmitter<Events> {
       },
       () => false,
     );
-    this.leading = { untilMs: Date.now() + LEAD_AGAIN_MS, leads };
+    this.leading = { untilMs: steadyNow() + LEAD_AGAIN_MS, leads };
     return leads;
   }
 

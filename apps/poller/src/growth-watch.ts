@@ -1,4 +1,5 @@
 import { mapOverlapped, WATCH_MS, type MailboxFiles } from '#connectors';
+import { steadyNow } from '#core';
 import type { TakenFile, Watch, WatchedFile } from '#store';
 
 /** In one mailbox. Beyond it, the oldest watches end early. */
@@ -94,9 +95,9 @@ export class GrowthWatch {
   }
 
   private nextToExamine(): Watched[] {
-    const seconds = Math.min(MOST_SECONDS, (Date.now() - this.examinedMs) / 1000);
+    const seconds = Math.min(MOST_SECONDS, (steadyNow() - this.examinedMs) / 1000);
     if (seconds < 0.5) return [];
-    this.examinedMs = Date.now();
+    this.examinedMs = steadyNow();
     const half = Math.ceil((seconds * this.perSecond) / 2);
     const files = this.newest.slice(-half);
     for (let left = Math.min(half, this.byPlace.size); left > 0;) {

@@ -1,5 +1,5 @@
 import type { MailFile } from '#connectors';
-import { errorText, MiB } from '#core';
+import { errorText, MiB, steadyNow } from '#core';
 import { rest, type Runtime } from '#runtime';
 import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
 import type { Chores } from './chores';
@@ -92,9 +92,9 @@ export class MailboxPoller {
   private ofThisRun(files: MailFile[]): MailFile[] {
     const { versions, atMs } = (this.firstLook ??= {
       versions: new Map(files.map((file) => [keyOf(file), file.version])),
-      atMs: Date.now(),
+      atMs: steadyNow(),
     });
-    const patient = Date.now() - atMs < this.box.source.settle + UPLOAD_WAIT_MS;
+    const patient = steadyNow() - atMs < this.box.source.settle + UPLOAD_WAIT_MS;
     return files.filter((file) => {
       const [path, { version }] = [keyOf(file), file];
       if (patient || versions.get(path) === version) return versions.has(path);
@@ -108,7 +108,7 @@ export class MailboxPoller {
     const { activity, once } = this.runtime;
     const { mailbox, line } = this.box;
     if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
-    if (Date.now() >= this.tidyAtMs) await this.tidy();
+    if (steadyNow() >= this.tidyAtMs) await this.tidy();
     if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.chores.formerMarkers(this.box);
     const { formerMarkers } = this;
     const startMs = performance.now();
@@ -143,7 +143,7 @@ export class MailboxPoller {
 
   private async tidy(): Promise<void> {
     const { problems } = this.store;
-    this.tidyAtMs = Date.now() + TIDY_EVERY_MS;
+    this.tidyAtMs = steadyNow() + TIDY_EVERY_MS;
     try {
       await this.chores.restoreOrphans(this.box);
       await this.chores.watches.removeUnwatched(this.box);

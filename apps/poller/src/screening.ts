@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
-import { MiB, whole } from '#core';
+import { MiB, steadyNow, whole } from '#core';
 import { AppendedRows, CutEnds, readsAsGzip, Wholeness, type Content } from '#formats';
 import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile } from '#store';
 import type { Watched } from './growth-watch';
@@ -71,7 +71,7 @@ export class Screening {
     if (!inspector || !(judges || (await this.guard.isNeeded(box)))) return files;
     const watch = judges ? await this.watches.current(box) : undefined;
     const claimId = copies && claimIdOf(this.store.route.name, intake);
-    const patientUntilMs = Date.now() + PUT_AWAY_MS;
+    const patientUntilMs = steadyNow() + PUT_AWAY_MS;
 
     return mapOverlapped(files, AT_ONCE, async (file, place): Promise<Verdict> => {
       const copied = copies?.[place];
@@ -83,7 +83,7 @@ export class Screening {
       let namesake = watched && (await this.namesakeOf(watched, inspector));
       // If it were left for the next look, younger files would pass it.
       while (watched && !namesake && !isClaimed) {
-        if (Date.now() > patientUntilMs) return 'later';
+        if (steadyNow() > patientUntilMs) return 'later';
         await sleep(LOOK_AGAIN_MS);
         watched = (await this.watches.current(box))?.latest(file.path);
         namesake = watched && (await this.namesakeOf(watched, inspector));

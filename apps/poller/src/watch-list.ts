@@ -1,4 +1,5 @@
 import { WATCH_MS } from '#connectors';
+import { steadyNow } from '#core';
 import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile, type Watch } from '#store';
 import { GrowthWatch } from './growth-watch';
 import { Turns } from './turns';
@@ -34,7 +35,7 @@ export class WatchList {
   /** The files that have grown since they were put away. Unless it is `thorough`, it examines a part of them. */
   async grownIn(box: Box, thorough: boolean): Promise<TakenFile[]> {
     if (!box.mailbox.files) return [];
-    if (Date.now() >= this.catchUpAtMs) await this.catchUp();
+    if (steadyNow() >= this.catchUpAtMs) await this.catchUp();
     else await this.turns.take(() => Promise.resolve());
     return this.watches.get(box)?.grown(thorough) ?? [];
   }
@@ -60,7 +61,7 @@ export class WatchList {
   }
 
   private catchUp(): Promise<void> {
-    this.catchUpAtMs = Date.now() + CATCH_UP_EVERY_MS;
+    this.catchUpAtMs = steadyNow() + CATCH_UP_EVERY_MS;
     return this.turns.take(async () => {
       for await (const { id, atMs, watch } of this.log.news()) {
         const box = await this.mailboxes.onLine(watch.line, watch.source);

@@ -1,3 +1,5 @@
+import { steadyNow } from '#core';
+
 const RETRY_MS = 60_000;
 
 /**
@@ -8,7 +10,7 @@ export class Obstacles {
   private readonly known = new Map<string, { cause: string; untilMs: number }>();
 
   add(path: string, cause: string, retryMs = RETRY_MS): void {
-    this.known.set(path, { cause, untilMs: Date.now() + retryMs });
+    this.known.set(path, { cause, untilMs: steadyNow() + retryMs });
   }
 
   has(path: string): boolean {
@@ -17,7 +19,7 @@ export class Obstacles {
 
   /** Lets the listing that follows try again those whose time is up. */
   expire(): void {
-    for (const [path, { untilMs }] of this.known) if (untilMs < Date.now()) this.known.delete(path);
+    for (const [path, { untilMs }] of this.known) if (untilMs < steadyNow()) this.known.delete(path);
   }
 
   describe(): string | undefined {

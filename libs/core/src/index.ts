@@ -13,3 +13,4 @@ export * from './spares';
 export * from './turn';
 export * from './units';
 export * from './value';
+export * from './steady-clock';

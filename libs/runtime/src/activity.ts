@@ -1,3 +1,5 @@
+import { steadyNow } from '#core';
+
 /** What the services of this process are getting done, so that `run --once` can tell slow work from stuck work. */
 export class Activity {
   /** Mailboxes that may still hold files for this run. */
@@ -9,14 +11,14 @@ export class Activity {
   /** The routes in which this run has given up on single batches, and put them off. */
   readonly postponed = new Set<string>();
   private calls = 0;
-  private latestMs = Date.now();
+  private latestMs = steadyNow();
 
   get quietMs(): number {
-    return this.calls > 0 ? 0 : Date.now() - this.latestMs;
+    return this.calls > 0 ? 0 : steadyNow() - this.latestMs;
   }
 
   note(): void {
-    this.latestMs = Date.now();
+    this.latestMs = steadyNow();
   }
 
   /** A call to the outside is activity while it lasts, and afterwards only if it worked. */

@@ -1,6 +1,6 @@
 import { constants, type Stats } from 'node:fs';
 import { posix } from 'node:path';
-import { filledPart, KiB, MiB, spares } from '#core';
+import { filledPart, KiB, MiB, spares, steadyNow } from '#core';
 import {
   DENIED,
   type Entry,
@@ -93,10 +93,10 @@ export class LocalFileSystem implements FileSystem {
   }
 
   protected get calls(): SystemCalls {
-    if (!this.chosen || this.chosen.untilMs < Date.now()) {
+    if (!this.chosen || this.chosen.untilMs < steadyNow()) {
       const mounts = readMounts();
       const remote = this.places.map((path) => remoteMountOf(path, mounts)).find(Boolean);
-      this.chosen = { calls: callsFor(remote), untilMs: Date.now() + MOUNTS_VALID_MS };
+      this.chosen = { calls: callsFor(remote), untilMs: steadyNow() + MOUNTS_VALID_MS };
     }
     return this.chosen.calls;
   }

@@ -1,7 +1,7 @@
 import { rootCertificates } from 'node:tls';
 import type { Pool } from 'undici';
 import type { HttpTarget } from '#config';
-import { errorText, MiB, untilAborted } from '#core';
+import { errorText, MiB, steadyNow, untilAborted } from '#core';
 import { errorAnswer } from './answer';
 import { exchange, isSuccess, openPool, type Response } from './exchange';
 
@@ -41,7 +41,7 @@ export class TokenSource {
 
   /** The token, unless it is close to its end. */
   get current(): string | undefined {
-    return Date.now() < this.renewAtMs ? this.token : undefined;
+    return steadyNow() < this.renewAtMs ? this.token : undefined;
   }
 
   /** Callers share one request to the token service, which goes on when one of them gives up. */
@@ -65,7 +65,7 @@ export class TokenSource {
 
   private async fetch(): Promise<string> {
     const { clientId, clientSecret } = this.settings;
-    const askedAtMs = Date.now();
+    const askedAtMs = steadyNow();
     const basic = basicCredentials(encodeURIComponent(clientId), encodeURIComponent(clientSecret));
     let response = await this.ask(['authorization', `Basic ${basic}`], {});
     // RFC 6749 has two ways to present the secret, and a client is often registered for only one.

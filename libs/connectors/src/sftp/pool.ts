@@ -1,4 +1,4 @@
-import { errorCode } from '#core';
+import { errorCode, steadyNow } from '#core';
 import { Gate } from '../overlap';
 import { type Account, openSession, type Session } from './session';
 
@@ -52,7 +52,7 @@ export class Pool {
     for (const session of this.sessions) if (!session.ended && session.load < (best?.load ?? Infinity)) best = session;
     if (best && best.load < BUSY_LOAD) return best;
     this.sessions = this.sessions.filter((session) => !session.ended);
-    const failure = this.failure && this.failure.untilMs > Date.now() ? this.failure : undefined;
+    const failure = this.failure && this.failure.untilMs > steadyNow() ? this.failure : undefined;
     if (!best) {
       if (failure) throw failure.error;
       return this.connect();
@@ -71,7 +71,7 @@ export class Pool {
         },
         (error: unknown) => {
           const isRefusal = errorCode(error) === 'EAUTH' || this.sessions.length > 0;
-          this.failure = { error, untilMs: Date.now() + (isRefusal ? REFUSAL_STANDS_MS : FAILURE_STANDS_MS) };
+          this.failure = { error, untilMs: steadyNow() + (isRefusal ? REFUSAL_STANDS_MS : FAILURE_STANDS_MS) };
           throw error;
         },
       )

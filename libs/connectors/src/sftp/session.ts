@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
 import type { SftpTarget } from '#config';
-import { errorCode, errorText, KiB, onAbort } from '#core';
+import { errorCode, errorText, KiB, onAbort, steadyNow } from '#core';
 import { codedError } from '../files/file-system';
 import { Traffic } from './traffic';
 
@@ -52,8 +52,8 @@ export class Session {
   private readonly pending = new Set<(error: Error) => void>();
   private readonly watchdog: NodeJS.Timeout;
   private side?: Promise<SFTPWrapper | undefined>;
-  private answeredMs = Date.now();
-  private heardMs = Date.now();
+  private answeredMs = steadyNow();
+  private heardMs = steadyNow();
 
   constructor(
     private readonly socket: Socket,
@@ -68,7 +68,7 @@ export class Session {
       this.fail(`The connection was lost${error instanceof Error ? `: ${error.message}` : ''}`);
     client.on('error', lost).on('close', lost);
     sftp.on('error', lost).on('end', lost).on('close', lost);
-    socket.on('data', () => (this.heardMs = Date.now()));
+    socket.on('data', () => (this.heardMs = steadyNow()));
     this.traffic = new Traffic(socket);
     // Input that waited while this process was paused is read before the verdict.
     this.watchdog = setInterval(() => setImmediate(() => this.watch()), timeoutMs / 10);
@@ -91,11 +91,11 @@ export class Session {
   request<T = void>(what: string, send: Request<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.ended) return reject(this.ended);
-      if (this.pending.size === 0) this.answeredMs = this.heardMs = Date.now();
+      if (this.pending.size === 0) this.answeredMs = this.heardMs = steadyNow();
       this.traffic.gather();
       send(this.sftp, (error, result) => {
         this.pending.delete(reject);
-        this.answeredMs = Date.now();
+        this.answeredMs = steadyNow();
         if (!error) return resolve(result as T);
         const status = errorCode(error);
         const cause = typeof status === 'number' ? error.message : `the connection was lost (${error.message})`;
@@ -130,7 +130,7 @@ export class Session {
   }
 
   private watch(): void {
-    const nowMs = Date.now();
+    const nowMs = steadyNow();
     if (this.pending.size === 0) {
       if (this.openFiles === 0 && nowMs - this.answeredMs > 2 * this.timeoutMs) this.close();
     } else if (nowMs - this.heardMs > this.timeoutMs || nowMs - this.answeredMs > PATIENCE * this.timeoutMs) {

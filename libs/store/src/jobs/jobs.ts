@@ -1,5 +1,5 @@
 import { Job, type Queue } from 'bullmq';
-import { untilAborted } from '#core';
+import { steadyNow, untilAborted } from '#core';
 import { StoreAwayError } from '../connection/connection';
 import type { Log } from '../connection/log';
 import { jobData, jobName, type Work } from './job-data';
@@ -114,8 +114,8 @@ export class Jobs {
   }
 
   private wakeWorkers(): void {
-    if (Date.now() - this.wokenMs < WAKE_EVERY_MS) return;
-    this.wokenMs = Date.now();
+    if (steadyNow() - this.wokenMs < WAKE_EVERY_MS) return;
+    this.wokenMs = steadyNow();
     this.announce('jobs');
   }
 }

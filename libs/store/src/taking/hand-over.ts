@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { steadyNow } from '#core';
 import type { Box } from './mailboxes';
 import type { RouteStore } from '../route-store';
 import { WatchLog } from './watch-log';
@@ -18,8 +19,8 @@ export class HandOver {
 
   /** To be asked before each look. False, and nothing may be taken yet, while a former route has files in flight. */
   async isComplete(): Promise<boolean> {
-    if (Date.now() < this.renewAtMs) return true;
-    const startMs = Date.now();
+    if (steadyNow() < this.renewAtMs) return true;
+    const startMs = steadyNow();
     for (const former of this.store.predecessors.routes) if (!(await this.takeFrom(former))) return false;
     this.renewAtMs = startMs + RENEW_EVERY_MS;
     return true;
