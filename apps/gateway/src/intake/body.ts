@@ -1,36 +1,23 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createGunzip, gunzipSync } from 'node:zlib';
-import { formatSize, KiB, MiB } from '#core';
+import { formatSize, KiB } from '#core';
 import { HttpProblem } from '#runtime';
+import { BodyAllowance } from './body-allowance';
 
-/** What a process holds of large bodies that are not in the store yet. */
-const MOST_HELD_BYTES = 128 * MiB;
 const SMALL_BYTES = 64 * KiB;
+/** A large body has stalled unless this much more of it comes in this time. */
+const [PROGRESS_BYTES, PROGRESS_MS] = [16 * KiB, 15_000];
 
 const EMPTY = Buffer.alloc(0);
 const CROWDED = new HttpProblem(429, 'Too many large messages are arriving at once.', {}, { 'retry-after': 1 });
+const STALLED = new HttpProblem(
+  408,
+  `Less than ${formatSize(PROGRESS_BYTES)} of the body came in ${PROGRESS_MS / 1000} seconds. Nothing was stored.`,
+  {},
+  { connection: 'close' },
+);
 
 type Done = (body: Buffer | HttpProblem) => void;
-
-let heldBytes = 0;
-/** Each large body's part of that, by the response to it. */
-const shares = new WeakMap<ServerResponse, number>();
-
-function holdBody(response: ServerResponse, bytes: number): boolean {
-  const ownBytes = shares.get(response) ?? 0;
-  // One body by itself may be as large as the route allows.
-  if (heldBytes > ownBytes && heldBytes - ownBytes + bytes > MOST_HELD_BYTES) return false;
-  if (ownBytes === 0) response.once('close', () => releaseBody(response));
-  heldBytes += bytes - ownBytes;
-  shares.set(response, bytes);
-  return true;
-}
-
-/** For a body that is stored while its response stays open. */
-export function releaseBody(response: ServerResponse): void {
-  heldBytes -= shares.get(response) ?? 0;
-  shares.delete(response);
-}
 
 function isGzipped({ headers }: IncomingMessage): boolean {
   const encoding = headers['content-encoding'];
@@ -39,6 +26,7 @@ function isGzipped({ headers }: IncomingMessage): boolean {
 
 /** Reads the bodies of one source. */
 export class BodyReader {
+  readonly allowance = new BodyAllowance();
   private readonly tooLarge: HttpProblem;
 
   constructor(private readonly maxBytes: number) {
@@ -81,7 +69,9 @@ export class BodyReader {
     const gunzip = isGzipped(request) ? createGunzip() : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
+    let stall: NodeJS.Timeout | undefined;
     const fail = (problem: HttpProblem): void => {
+      clearTimeout(stall);
       if (!chunks) return;
       chunks = undefined;
       if (gunzip) request.unpipe(gunzip.destroy()).resume();
@@ -102,11 +92,20 @@ export class BodyReader {
     const plain = gunzip ?? request;
     plain.on('data', (chunk: Buffer) => {
       if (!chunks) return;
+      const hasProgressed = (bytes % PROGRESS_BYTES) + chunk.length >= PROGRESS_BYTES;
       bytes += chunk.length;
+      if (bytes > SMALL_BYTES && !stall) {
+        stall = setTimeout(() => fail(STALLED), PROGRESS_MS);
+        response.once('close', () => clearTimeout(stall));
+      } else if (hasProgressed) stall?.refresh();
       if (bytes > this.maxBytes) fail(this.tooLarge);
-      else if (bytes <= SMALL_BYTES || (!response.destroyed && holdBody(response, bytes))) chunks.push(chunk);
+      else if (bytes <= SMALL_BYTES || (!response.destroyed && this.allowance.hold(response, bytes)))
+        chunks.push(chunk);
       else fail(CROWDED);
     });
-    plain.on('end', () => chunks && done(chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? EMPTY)));
+    plain.on('end', () => {
+      clearTimeout(stall);
+      if (chunks) done(chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? EMPTY));
+    });
   }
 }

@@ -1,11 +1,11 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { HttpSource } from '#config';
-import { messageId, parseId, type ParsedId } from '#core';
+import { messageId, parseId, steadyNow, type ParsedId } from '#core';
 import { HttpProblem, problemOf, storeAway, type Runtime } from '#runtime';
 import { Acceptor, paceOf, replyDestination, Requests, type Posted, type RequestTerms, type RouteStore } from '#store';
 import { localGuard, secretMatcher, tokenGuard, type Guard } from '../access';
-import { BodyReader, releaseBody } from './body';
+import { BodyReader } from './body';
 import { Door, STORE_WAIT_MS } from './door';
 import { mayHaveParts, uploadsOf } from './multipart';
 import { Post } from './post';
@@ -125,8 +125,8 @@ export class Entrance {
   }
 
   private readonly keepWaiting = ({ response, key }: Post, id: string, repeat: boolean): void => {
-    releaseBody(response);
-    this.reply?.room.wait(id, { response, deadlineMs: Date.now() + this.reply.timeoutMs, owns: !repeat, kept: !!key });
+    this.bodies.allowance.release(response);
+    this.reply?.room.wait(id, { response, deadlineMs: steadyNow() + this.reply.timeoutMs, owns: !repeat, kept: !!key });
   };
 
   private readonly sendOff = ({ response }: Post, id: string, repeat: boolean): void => {

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { itemId } from '#core';
+import { itemId, steadyNow } from '#core';
 import { HttpProblem, PROBLEM_TYPE, rest } from '#runtime';
 import { outcomesOf, type RequestState, type Requests } from '#store';
 import { refuse, respond } from './respond';
@@ -62,8 +62,8 @@ export class WaitingRoom {
   listen(): Promise<void> {
     return this.requests.listen((id, answer) => {
       if (this.waiters.has(id)) return this.answer(id, answer);
-      if (Date.now() - this.turnedMs > ASK_EVERY_MS / 4) {
-        this.turnedMs = Date.now();
+      if (steadyNow() - this.turnedMs > ASK_EVERY_MS / 4) {
+        this.turnedMs = steadyNow();
         this.recent = [new Map(), this.recent[0]];
       }
       this.recent[0].set(id, answer);
@@ -73,7 +73,7 @@ export class WaitingRoom {
   wait(id: string, waiter: Waiter): void {
     this.waiters.set(id, [...(this.waiters.get(id) ?? []), waiter]);
     if (!this.sweeper) {
-      this.askedMs = Date.now();
+      this.askedMs = steadyNow();
       this.sweeper = setInterval(() => this.sweep(), SWEEP_MS);
     }
     const early = this.recent[0].get(id) ?? this.recent[1].get(id);
@@ -108,10 +108,10 @@ export class WaitingRoom {
   }
 
   private sweep(): void {
-    void this.giveUp(Date.now());
+    void this.giveUp(steadyNow());
     if (this.waiters.size === 0 || this.fetched.length >= FORGOTTEN_AT_ONCE) this.forgetFetched();
-    if (Date.now() - this.askedMs >= ASK_EVERY_MS) {
-      this.askedMs = Date.now();
+    if (steadyNow() - this.askedMs >= ASK_EVERY_MS) {
+      this.askedMs = steadyNow();
       this.forgetFetched();
       for (const id of this.waiters.keys()) this.ask(id);
     }
