@@ -5,11 +5,12 @@ import { ndjson, range, until } from './system';
 
 jest.setTimeout(LONG_MS);
 
-/** Its `map` kills the process at an item marked `kills`, for as long as that file exists. */
+/** Its `map` kills the splitter, whose child it runs in, at an item marked `kills`, for as long as that file exists. */
 async function withKillingMap(box) {
   const mill = await mailboxSystem(box, { to: { map: './map.mjs' } });
   const map = `import fs from 'node:fs';
-    export default (item) => (item.kills && fs.existsSync(item.kills) && process.kill(process.pid, 'SIGKILL'), item);`;
+    const kill = [process.ppid, process.pid].map((pid) => () => process.kill(pid, 'SIGKILL'));
+    export default (item) => (item.kills && fs.existsSync(item.kills) && kill.forEach((one) => one()), item);`;
   mill.write('map.mjs', map);
   mill.write('trigger', '');
   return mill;

@@ -1,7 +1,7 @@
 import { inspectConfig, type Config, type Problem, type Route, type SettingPath, type Site } from '#config';
 import { errorText, UsageError } from '#core';
 import { openReader } from '#formats';
-import { createMapper } from '#mapping';
+import { createMapper, modulePool } from '#mapping';
 
 async function attempt(path: SettingPath, build: () => unknown): Promise<Problem[]> {
   try {
@@ -57,6 +57,8 @@ export async function loadCheckedConfig(file: string, site?: Site): Promise<Conf
     problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
   );
   const unbuilt = (await Promise.all(routes.filter(({ name }) => !refused.has(name)).map(buildProblems))).flat();
+  // This process may have no use for those modules.
+  modulePool.clear();
   if (config && unbuilt.length === 0) return config;
   throw new UsageError(describe([...problems, ...unbuilt]).join('\n'));
 }

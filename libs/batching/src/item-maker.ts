@@ -191,6 +191,8 @@ export class ItemMaker implements ItemSink {
   private inOrder(entry: Eventually<Entry>): Eventually<void> {
     if (!this.ahead && !(entry instanceof Promise)) return this.emit(entry);
     if (!this.rules.preparesAhead) return andThen(entry, this.emit);
+    // A failure shows when its turn comes.
+    if (entry instanceof Promise) entry.catch(() => undefined);
     if ((this.ahead ??= []).push(entry) >= MOST_AHEAD) return this.catchUp();
   }
 

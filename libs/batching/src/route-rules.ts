@@ -10,7 +10,7 @@ export class RouteRules {
   readonly enveloped: boolean;
   readonly isRaw: boolean;
   readonly keepsNotes: boolean;
-  /** A `map` module runs in another thread, and is quick only with many items on their way. */
+  /** A `map` module runs in another process, and is quick only with many items on their way. */
   readonly preparesAhead: boolean;
 
   constructor(

@@ -21,3 +21,6 @@ export function errorText(error: unknown): string {
 export function errorCode(error: unknown): unknown {
   return (error as { code?: unknown } | null | undefined)?.code;
 }
+
+/** What an item needs is missing for now, through no fault of its own. Its message waits, and is read again. */
+export class UnavailableError extends Error {}

@@ -213,7 +213,7 @@ describe('a map module', () => {
       `const acts = {
         raise() { throw new Error('no price'); }, nothing() {}, nan: () => ({ price: NaN }), round: (item) => item.n + 1,
         cycle: (item) => (item.self = item), exit: () => process.exit(), async spin() { await 0; for (;;); },
-        fine: () => ({ at: new Date(0) }),
+        fine: () => (process.send?.('ready'), { at: new Date(0) }),
       };
       module.exports = (item) => acts[item.act](item);`,
     );

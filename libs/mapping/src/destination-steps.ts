@@ -5,6 +5,7 @@ import { createWriter, type Rendered, type Writer, type WriterContext } from '#f
 import { compileFieldMap } from './field-map';
 import { fitsBytes, keyText, shown } from './key-text';
 import type { Output } from './mapper';
+import { loadModuleMap } from './module-map';
 import { expressionStep, type Draft, type Step } from './steps';
 
 /** An item on its way to one destination. */
@@ -97,7 +98,6 @@ async function mapStep(map: Record<string, string> | string): Promise<Step<Passa
     passage.mapped = bytes ? { value, bytes } : { value };
   };
   if (typeof map !== 'string') return expressionStep('map', 'map', compileFieldMap(map), take);
-  const { loadModuleMap } = require('./module-map') as typeof import('./module-map');
   const call = await loadModuleMap(map);
   return { stage: 'map', setting: 'map', find: ({ item, scope }) => call(item, scope), take };
 }

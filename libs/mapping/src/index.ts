@@ -3,3 +3,4 @@ export { writerContext } from './destination-steps';
 export type * from './mapper';
 export { createResultsReader, type ItemResult, type Results, type ResultsReader } from './results';
 export { compileTypes } from './types/convert';
+export { modulePool } from './module-pool';

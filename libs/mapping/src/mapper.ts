@@ -37,7 +37,7 @@ export interface Prepared {
   index?: [name: string, value: string][];
 }
 
-/** A route's rules for items. It keeps no state between items, and reports bad ones as faults without throwing. */
+/** A route's rules for items. It keeps no state between items, and reports bad ones as faults. It throws only an `UnavailableError`. */
 export interface Mapper {
   /** Applies `read.types`, then `split`. Absent if the route has neither. `scope` is that of the first part. */
   readonly expand?: (record: Item, scope: ItemScope) => Eventually<Item[] | Fault>;

@@ -1,115 +1,93 @@
-import { basename, dirname, join } from 'node:path';
-import { Worker } from 'node:worker_threads';
-import { errorText, ItemError, parseJson, stringifyJson, UsageError } from '#core';
+import { basename } from 'node:path';
+import { ItemError, parseJson, stringifyJson, UnavailableError, UsageError } from '#core';
 import type { Item, ItemScope, MessageFacts, Value } from '#core';
-import type { Answer, Call } from './module-thread';
+import type { Answer, Call } from './module-host';
+import { modulePool } from './module-pool';
+import type { Failure, ModuleProcess } from './module-process';
 
-const MAX_CALL_MS = 5000;
-const MAX_LOAD_MS = 30_000;
-const MAX_HEAP_MIB = 1024;
 const MAX_CAUSE_CHARACTERS = 1000;
+/** A task starts no call after this long, so that a slow module lets others have their turn. */
+const TURN_MS = 200;
+const MOST_CALLS = 1024;
 
-/** A thread runs compiled code, wherever this file runs from. */
-const threadFile = () => join(dirname(require.resolve('#package')), 'dist/libs/mapping/src/module-thread.js');
-
-interface Request {
-  /** Absent where the answer is that the module has loaded. */
-  item?: ItemScope & { json: string };
-  settle(answer: Answer): void;
-}
-
-/**
- * Runs a user's module in a thread of its own, the only place where an endless loop can be stopped. Requests are sent
- * ahead but served one at a time, so a crash or a hang belongs to the oldest, and the rest go to a new thread. It
- * keeps the process alive only while an answer is due.
- */
-class ModuleRunner {
-  private worker?: Worker;
-  /** The message that the thread knows. */
-  private message?: MessageFacts;
-  private requests: Request[] = [];
-  private oldest = 0;
-  private timer?: NodeJS.Timeout;
-
-  constructor(private readonly path: string) {}
-
-  /** Starts a thread. If the module does not load, every request that waits gets that error. */
-  start(settle: Request['settle']): void {
-    const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MIB };
-    const worker = new Worker(threadFile(), { workerData: this.path, resourceLimits });
-    const current = (act: () => void) => worker === this.worker && act();
-    worker
-      .on('message', (answer: Answer) => current(() => this.receive(answer)))
-      .on('error', (error) => current(() => this.abandon(errorText(error))))
-      .on('exit', () => current(() => this.abandon('it called process.exit, or waits for what cannot happen')))
-      .unref();
-    this.worker = worker;
-    this.message = undefined;
-    this.send({ settle });
-  }
-
-  send(request: Request): void {
-    if (!this.worker) this.start(() => undefined);
-    if (this.requests.push(request) === 1) this.watchOldest();
-    if (!request.item) return;
-    const { json, id, index, message } = request.item;
-    this.worker?.postMessage([json, id, index, message === this.message ? undefined : factsOf(message)] satisfies Call);
-    this.message = message;
-  }
-
-  private receive(answer: Answer): void {
-    const request = this.requests[this.oldest];
-    if (!request) return;
-    if (!request.item && typeof answer !== 'string') return this.abandon(answer.error);
-    request.settle(answer);
-    if (2 * ++this.oldest >= this.requests.length) {
-      this.requests = this.requests.slice(this.oldest);
-      this.oldest = 0;
-    }
-    this.watchOldest();
-  }
-
-  private watchOldest(): void {
-    clearTimeout(this.timer);
-    const request = this.requests[this.oldest];
-    if (!request) return;
-    const limitMs = request.item ? MAX_CALL_MS : MAX_LOAD_MS;
-    const expire = () => {
-      if (request === this.requests[this.oldest]) this.abandon(`it did not finish within ${limitMs / 1000} seconds`);
-    };
-    // If this thread was the busy one, the answer is already waiting to be read.
-    this.timer = setTimeout(() => setImmediate(expire), limitMs);
-  }
-
-  private abandon(error: string): void {
-    const [culprit, ...others] = this.requests.slice(this.oldest);
-    void this.worker?.terminate();
-    clearTimeout(this.timer);
-    this.worker = undefined;
-    this.requests = [];
-    this.oldest = 0;
-    culprit?.settle({ error });
-    for (const request of others) {
-      if (culprit?.item) this.send(request);
-      else request.settle({ error });
-    }
-  }
-}
-
-/** Calls are fastest when many are made before any is awaited. */
-export async function loadModuleMap(path: string): Promise<(item: Item, scope: ItemScope) => Promise<Value>> {
-  const runner = new ModuleRunner(path);
-  const loaded = await new Promise<Answer>((settle) => runner.start(settle));
-  if (typeof loaded !== 'string') throw new UsageError(`the map module ${path} cannot be loaded: ${loaded.error}`);
-
-  return async ({ json, value }, { id, index, message }) => {
-    const item = { json: json ?? stringifyJson(value), id, index, message };
-    const answer = await new Promise<Answer>((settle) => runner.send({ item, settle }));
-    if (typeof answer === 'string') return parseJson(answer);
-    throw new ItemError(`${basename(path)}: ${answer.error.slice(0, MAX_CAUSE_CHARACTERS)}`);
-  };
+interface Request extends ItemScope {
+  json: string;
+  resolve(answer: Answer): void;
+  reject(error: Error): void;
 }
 
 function factsOf({ id, source, name, path, receivedAt, headers }: MessageFacts): MessageFacts {
   return { id, source, name, path, receivedAt, headers };
+}
+
+/**
+ * One destination's calls of its module. They are served one at a time and in order, so a crash or a hang belongs to the
+ * oldest, and the rest go on in another process. It uses one process of the pool at a time.
+ */
+class ModuleCalls {
+  private readonly requests: Request[] = [];
+  private isServed = false;
+  private callsPerTask = 16;
+
+  constructor(private readonly path: string) {}
+
+  add(request: Request): void {
+    this.requests.push(request);
+    if (!this.isServed) void this.serve();
+  }
+
+  private async serve(): Promise<void> {
+    this.isServed = true;
+    while (this.requests.length > 0) await modulePool.use((process) => this.runTask(process));
+    this.isServed = false;
+  }
+
+  private async runTask(process: ModuleProcess): Promise<void> {
+    const [requests, startMs] = [this.requests.splice(0, this.callsPerTask), performance.now()];
+    const calls = requests.map(({ json, id, index, message }, at): Call => [
+      json,
+      id,
+      index,
+      message === requests[at - 1]?.message ? null : factsOf(message),
+    ]);
+    let answered = 0;
+    const task = { path: this.path, calls, turnMs: TURN_MS };
+    const failure = await process.run(task, (answer) => requests[answered++]?.resolve(answer));
+    const callMs = (performance.now() - startMs) / Math.max(1, answered);
+    this.callsPerTask = Math.min(MOST_CALLS, Math.ceil(TURN_MS / callMs));
+    this.requests.unshift(...requests.slice(answered));
+    if (!failure || failure.mayBeInnocent) return;
+    if (!failure.atLoading) return this.requests.shift()?.resolve({ error: failure.error });
+    const error = new UnavailableError(unloadable(this.path, failure));
+    for (const request of this.requests.splice(0)) request.reject(error);
+  }
+}
+
+function unloadable(path: string, { error }: Failure): string {
+  return `the map module ${path} cannot be loaded: ${error.slice(0, MAX_CAUSE_CHARACTERS)}`;
+}
+
+async function requireLoadable(path: string): Promise<void> {
+  const failure = await modulePool.use((process) => process.run({ path, calls: [], turnMs: TURN_MS }, () => undefined));
+  if (failure?.mayBeInnocent) return requireLoadable(path);
+  if (failure) throw new UsageError(unloadable(path, failure));
+}
+
+/** Modules are tried one after the other, so that starting needs only one process. */
+let loading: Promise<unknown> = Promise.resolve();
+
+/** Calls are fastest when many are made before any is awaited. */
+export async function loadModuleMap(path: string): Promise<(item: Item, scope: ItemScope) => Promise<Value>> {
+  const loaded = loading.then(() => requireLoadable(path));
+  loading = loaded.catch(() => undefined);
+  await loaded;
+
+  const calls = new ModuleCalls(path);
+  return async ({ json, value }, { id, index, message }) => {
+    const answer = await new Promise<Answer>((resolve, reject) =>
+      calls.add({ json: json ?? stringifyJson(value), id, index, message, resolve, reject }),
+    );
+    if (typeof answer === 'string') return parseJson(answer);
+    throw new ItemError(`${basename(path)}: ${answer.error.slice(0, MAX_CAUSE_CHARACTERS)}`);
+  };
 }

@@ -1,4 +1,4 @@
-import { errorText, type Eventually, type Item, type Stage } from '#core';
+import { errorText, UnavailableError, type Eventually, type Item, type Stage } from '#core';
 import type { Bindings, Evaluate } from '#expressions';
 import type { Fault } from './mapper';
 
@@ -67,5 +67,6 @@ async function resume<State extends Draft>(
 }
 
 function failure<State extends Draft>({ stage, setting }: Step<State>, { item }: State, error: unknown): Fault {
+  if (error instanceof UnavailableError) throw error;
   return faultOf(item, stage, `${setting}: ${errorText(error)}`);
 }

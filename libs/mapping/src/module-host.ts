@@ -1,0 +1,76 @@
+// The program of a process that runs users' `map` modules. `module-process.ts` is the other side.
+
+import { pathToFileURL } from 'node:url';
+import { Worker } from 'node:worker_threads';
+import { errorText, ExactNumber, parseJson, stringifyJson, type MessageFacts } from '#core';
+import { toValue } from '#expressions';
+
+/** `message` is sent only when it changes. */
+export type Call = [json: string, id: string, index: number, message: MessageFacts | null];
+/** It is answered once for the loading of the module, and then for each call, or with `null` for all that `turnMs` left no time for. */
+export interface Task {
+  path: string;
+  calls: Call[];
+  turnMs: number;
+}
+/** JSON text, which is empty once the module has loaded. */
+export type Answer = string | { error: string };
+
+type MapItem = (value: unknown, context: object) => unknown;
+
+/** A module in an endless loop would never notice that Millrace has been killed. */
+const WATCH_PARENT = `const { workerData: parent } = require('node:worker_threads');
+setInterval(() => process.ppid === parent || process.kill(process.pid, 'SIGKILL'), 1000);`;
+
+// In a user's code, a long number turns into text and refuses arithmetic.
+Object.assign(ExactNumber.prototype, {
+  toString(this: ExactNumber) {
+    return this.text;
+  },
+  toJSON(this: ExactNumber) {
+    return this.text;
+  },
+  valueOf(this: ExactNumber) {
+    throw new Error(`${this.text} has too many digits to compute with. Use its .text, or BigInt`);
+  },
+});
+
+const tell = (process.send as NonNullable<typeof process.send>).bind(process);
+// Some libraries tell a process manager that they are ready, which would be taken for an answer.
+delete process.send;
+/** Resolves once the answer has left, so that a crash is never blamed on a call that had ended. */
+const send = (answer: Answer | null) => new Promise((resolve) => tell(answer, resolve));
+
+async function load(path: string): Promise<MapItem> {
+  const loaded = (await import(pathToFileURL(path).href)) as { default?: { default?: unknown } };
+  const map = [loaded.default, loaded.default?.default].find((candidate) => typeof candidate === 'function');
+  if (!map) throw new Error('its default export is not a function');
+  return map as MapItem;
+}
+
+async function answer(map: MapItem, [json, id, index]: Call, message?: MessageFacts): Promise<string> {
+  const result = await map(parseJson(json), { message, item: { id, index } });
+  if (result === undefined || result === null)
+    throw new Error('it returned nothing. To leave items out, use drop or when');
+  return stringifyJson(toValue(result));
+}
+
+async function serve({ path, calls, turnMs }: Task): Promise<void> {
+  const map = await load(path);
+  await send('');
+  let message: MessageFacts | undefined;
+  const endMs = performance.now() + turnMs;
+  for (const call of calls) {
+    if (call !== calls[0] && performance.now() > endMs) return void (await send(null));
+    if (call[3]) message = Object.freeze({ ...call[3], headers: Object.freeze(call[3].headers) });
+    await send(await answer(map, call, message).catch((error: unknown) => ({ error: errorText(error) })));
+  }
+}
+
+process.on('message', (task: Task) => void serve(task).catch((error: unknown) => send({ error: errorText(error) })));
+process.on('disconnect', () => process.exit());
+// A stray failure may come from any earlier item, so it must not end the one in hand.
+process.on('uncaughtException', (error) => process.emitWarning(`A map module: ${errorText(error)}`));
+// A terminal sends these to Millrace too, which then still needs this process to finish its work.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
+new Worker(WATCH_PARENT, { eval: true, workerData: process.ppid, execArgv: [] }).unref();

@@ -1,0 +1,59 @@
+import { ModuleProcess } from './module-process';
+
+/** There are at most four processes. Each is started only once work has waited this long for those before it. */
+const GROW_AFTER_MS = [0, 250, 2000, 2000];
+/** All but the last go after this long without work. */
+const IDLE_MS = 5000;
+
+/** Lends the few processes that all `map` modules share, to one task at a time and in the order of asking. */
+class ModulePool {
+  private idle: { process: ModuleProcess; timer: NodeJS.Timeout }[] = [];
+  private lent = 0;
+  private readonly waiting: { sinceMs: number; resolve(process: ModuleProcess): void }[] = [];
+  private growth?: NodeJS.Timeout;
+
+  async use<T>(work: (process: ModuleProcess) => Promise<T>): Promise<T> {
+    const process = await new Promise<ModuleProcess>((resolve) => {
+      this.waiting.push({ sinceMs: performance.now(), resolve });
+      this.lend();
+    });
+    try {
+      return await work(process);
+    } finally {
+      this.takeBack(process);
+    }
+  }
+
+  /** Ends the processes that have no work. */
+  clear(): void {
+    for (const { process, timer } of this.idle.splice(0)) {
+      clearTimeout(timer);
+      process.stop();
+    }
+  }
+
+  private lend(): void {
+    clearTimeout(this.growth);
+    this.idle = this.idle.filter(({ process }) => process.isAlive);
+    for (let next; (next = this.waiting[0]); this.waiting.shift()) {
+      const rested = this.idle.pop();
+      const waitMs = rested ? 0 : next.sinceMs + (GROW_AFTER_MS[this.lent] ?? Infinity) - performance.now();
+      if (waitMs > 0) {
+        if (waitMs < Infinity) this.growth = setTimeout(() => this.lend(), waitMs);
+        return;
+      }
+      clearTimeout(rested?.timer);
+      this.lent++;
+      next.resolve(rested?.process ?? new ModuleProcess());
+    }
+  }
+
+  private takeBack(process: ModuleProcess): void {
+    this.lent--;
+    const retire = () => this.idle.filter((one) => one.process.isAlive).length + this.lent > 1 && process.stop();
+    if (process.isAlive) this.idle.push({ process, timer: setTimeout(retire, IDLE_MS).unref() });
+    this.lend();
+  }
+}
+
+export const modulePool = new ModulePool();
