@@ -12,7 +12,7 @@ const IN_LINE = 1200;
 const IN_FILE = 30_000;
 const LARGE = 'x'.repeat(2 ** 21);
 const keyed = (count, first = 0) => range(count, first).map((n) => ({ n, key: n % KEYS }));
-const post = (millrace, path) => millrace.call(`/api/${path}`, { method: 'POST' });
+const post = (millrace, path, body?) => millrace.call(`/api/${path}`, { method: 'POST', body: JSON.stringify(body) });
 const out = (figures) => (status) =>
   Object.entries(figures).every(([name, value]) => status.destinations.out[name] === value);
 
@@ -56,6 +56,12 @@ async function fillWithRelease({ site, receivers }) {
   const once = { 'idempotency-key': 'first' };
   const { id } = (await gateway.post('done', `${ndjson(numbered(4))}not JSON\n`, once)).body;
   await gateway.reaches('done', (status) => out({ delivered: 4 })(status) && status.dead === 1);
+  await gateway.post('done', 'broken\nbroken\n');
+  await gateway.reaches('done', ({ dead }) => dead === 3);
+  const [, retried, discarded] = (await gateway.call('/api/routes/done/dead')).body.entries.map((letter) => letter.id);
+  await post(gateway, 'routes/done/dead/retry', { ids: [retried] });
+  await post(gateway, 'routes/done/dead/discard', { ids: [discarded] });
+  await gateway.reaches('done', ({ deadEver }) => deadEver === 4);
 
   await Promise.all(['paused', 'spilled', 'file'].map((route) => post(gateway, `routes/${route}/pause`)));
   await send(gateway, numbered(3), 'open');
@@ -80,7 +86,7 @@ async function fillWithRelease({ site, receivers }) {
   await gateway.reaches('unassigned', ({ unassigned }) => unassigned === 1);
   await splitter.kill();
   await send(gateway, numbered(4), 'unsplit');
-  return { gateway, delivery, id, once };
+  return { gateway, delivery, id, once, mended: [retried, discarded] };
 }
 
 function figuresOf({ name, messages, items, dead, duplicates, openBatches, heldBatches, paused, destinations }) {
@@ -104,11 +110,13 @@ function figuresOf({ name, messages, items, dead, duplicates, openBatches, heldB
 test('a store of format 1, with work in every state, is migrated through kills and loses nothing', async () => {
   const parts = await siteWithReceivers();
   const { site, partner, receivers } = parts;
-  const { gateway: released, delivery, id, once } = await fillWithRelease(parts);
+  const { gateway: released, delivery, id, once, mended } = await fillWithRelease(parts);
   expect(fs.readdirSync(site.path('spill/millrace/spilled'))).toHaveLength(1);
   const read = async (millrace) => ({
     figures: (await millrace.call('/api/routes')).body.map(figuresOf),
     events: (await millrace.call(`/api/trace/${id}.2`)).body.events,
+    mends: await Promise.all(mended.map(async (one) => (await millrace.call(`/api/trace/${one}`)).body.events)),
+    causes: (await millrace.call('/api/routes/done/dead/causes')).body,
     letters: (await millrace.call('/api/routes/done/dead')).body.entries.map((letter) => [letter.id, letter.error]),
   });
   const before = await read(released);
@@ -181,5 +189,7 @@ test('a store of format 1, with work in every state, is migrated through kills a
     expect(own(receivers.failing.taken())).toEqual(own(keyed(IN_LINE + KEYS)));
   }
   expect((await gateway.call('/api/search?q=2')).body.entries.map((entry) => entry.id)).toContain(`${id}.3`);
+  expect((await post(gateway, 'routes/done/dead/discard', { all: true })).body.count).toBe(2);
+  await gateway.reaches('done', ({ dead, storedBytes }) => dead === 0 && storedBytes === 0);
   for (const old of [released, delivery]) expect(await old.kill('SIGTERM')).toBe(0);
 });

@@ -112,8 +112,7 @@ test('without a spill, an envelope that can never fit is refused whole, and the 
   await box.move('in/b.xml', xmlFile(mill, 3));
   const millrace = await mill.start();
   expect(await millrace.reaches('files', delivered(3))).toMatchObject({ items: 3, dead: 1 });
-  const [letter] = await mill.server.call('KEYS', '*:dead:*');
-  expect(await mill.server.call('GET', letter)).toContain('store.spill');
+  expect((await millrace.call('/api/routes/files/dead')).body.entries[0].error).toContain('store.spill');
   expect(await box.all('in')).toEqual(['.archive/b.xml', '.unreadable/a.xml']);
 });
 

@@ -20,10 +20,14 @@ class Millrace {
   /** The ids of the first messages that it accepted through `call`. */
   accepted = [];
 
-  constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT }) {
+  /** `within` is a command that runs its further arguments. */
+  constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT, within = [] }) {
     const isBundled = process.env.MILLRACE_TEST_LIBRARIES && entryPoint === ENTRY_POINT && args[0] === 'run';
-    const allArgs = [...(isBundled ? BUNDLED_LIBRARIES : []), ...nodeArgs, entryPoint, ...args];
-    const child = spawn(process.execPath, allArgs, { cwd, env: { ...process.env, ...env } });
+    const [command, ...first] = [...within, process.execPath, ...(isBundled ? BUNDLED_LIBRARIES : [])];
+    const child = spawn(command, [...first, ...nodeArgs, entryPoint, ...args], {
+      cwd,
+      env: { ...process.env, ...env },
+    });
     for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (this[name] += text));
     this.child = killAtEnd(child);
     this.pid = child.pid;

@@ -1,6 +1,6 @@
 import { bytesOfRows, parcelId, type Row } from '#batching';
 import type { Destination } from '#config';
-import type { Outcome, Parcel, Sender } from '#connectors';
+import { FileGoneError, type Outcome, type Parcel, type Sender } from '#connectors';
 import { errorText, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import type { Runtime } from '#runtime';
@@ -98,7 +98,8 @@ export class Courier {
   }
 
   private unread({ head: { id }, stored, askedMs }: Claimed, cause: unknown): Settlement {
-    const error = `the batch could not be read from the store: ${errorText(cause)}`.toWellFormed();
+    const advice = cause instanceof FileGoneError ? ' Put it back, or skip the batch to give up what is lost.' : '';
+    const error = `the batch could not be read from the store: ${errorText(cause)}${advice}`.toWellFormed();
     this.logFailure(id, error);
     const delayMs = this.givesUp(id) ? GIVEN_UP_MS : this.backoffMs(stored.failures ?? 0);
     return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs: performance.now() - askedMs };

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import {
-  allRanges,
   boundedError,
   causeOf,
   readEach,
   readNotes,
-  readTable,
   rowsByBlob,
   settingsHash,
+  type BatchHead,
   type DeadLetter,
   type Layout,
   type Note,
@@ -15,7 +14,16 @@ import {
   type TableRow,
 } from '#batching';
 import type { Route } from '#config';
+import { KiB } from '#core';
 import type { Claimed, Origin, RouteStore, Settlement } from '#store';
+import { rowsToGiveUp, type RowToGiveUp } from './lost-rows';
+
+const LARGE_BYTES = 256 * KiB;
+
+type Letters = Pick<Settlement, 'letters' | 'deadContent' | 'retains'>;
+
+/** A large item may die for many destinations at once. Its letters are made one at a time in a process. */
+let largeInTurn: Promise<unknown> = Promise.resolve();
 
 export interface Death {
   /** The item's place in its batch. */
@@ -27,42 +35,56 @@ function passesOn({ read, to }: Route, { write, destination }: Layout): boolean 
   return read.format === 'raw' && write.format === 'raw' && !to.find(({ name }) => name === destination)?.map;
 }
 
-/** Dead letters for items of a sealed batch, in order. Their content is copied, so that they do not pin whole bulks. */
+/** Dead letters for items of a sealed batch, in order. Small contents are copied, so that they do not pin whole bulks. */
 export async function lettersOf(
-  { payloads, origins, route }: RouteStore,
+  store: RouteStore,
   { head }: Claimed,
   layout: Layout,
   deaths: Death[],
-): Promise<Pick<Settlement, 'letters' | 'deadContent' | 'retains'>> {
+): Promise<Letters> {
   const first = (deaths[0] as Death).place;
-  const table = await readTable(
-    payloads,
-    await allRanges(payloads, head),
-    first,
-    (deaths.at(-1) as Death).place + 1 - first,
-  );
-  const rows = deaths.map(({ place }) => table[place - first] as TableRow);
-  // A raw message may be of any size, so its letter points into the bulk.
+  const table = await rowsToGiveUp(store.payloads, head, first, (deaths.at(-1) as Death).place + 1 - first);
+  const rows = deaths.map(({ place }) => table[place - first] as RowToGiveUp);
+  const make = () => lettersOfRows(store, head, layout, deaths, rows);
+  if (rows.every(({ noteBytes }) => noteBytes < LARGE_BYTES)) return make();
+  const letters = largeInTurn.then(make);
+  largeInTurn = letters.catch(() => undefined);
+  return letters;
+}
+
+async function lettersOfRows(
+  { payloads, origins, route }: RouteStore,
+  head: BatchHead,
+  layout: Layout,
+  deaths: Death[],
+  rows: RowToGiveUp[],
+): Promise<Letters> {
   const source = layout.source ?? (passesOn(route, layout) ? 'message' : undefined);
-  const inPlace = source === 'message';
+  // A raw message may be of any size, so its letter points into the bulk, as does that of any large row.
+  const staysInPlace = (row: TableRow) => source === 'message' || row.bytes >= LARGE_BYTES;
+  const kept = rows.filter(({ isLost }) => !isLost);
+  const copied = kept.filter((row) => !staysInPlace(row));
   const [found, notes, outputs] = await Promise.all([
     origins.of(rows),
-    readNotes(payloads, rows),
-    inPlace ? [] : readEach(payloads, rows),
+    readNotes(payloads, kept).then((read) => new Map(kept.map((row, at) => [row, read[at]]))),
+    readEach(payloads, copied).then((read) => new Map(copied.map((row, at) => [row, read[at]]))),
   ]);
 
   const blob = `${head.id}!${randomUUID().slice(0, 8)}`;
-  const contents: Buffer[] = [];
+  const [contents, inPlace] = [[] as Buffer[], [] as string[]];
   let offset = 0;
-  const letters = deaths.map(({ error }, at): DeadLetter => {
-    const [row, { id, message, original }, note] = [rows[at] as TableRow, found[at] as Origin, notes[at] as Note];
-    let content: Pointer = [row.blob, row.offset, row.bytes];
-    if (!inPlace) {
-      const bytes = note.item === undefined ? (outputs[at] as Buffer) : Buffer.from(note.item);
-      content = [blob, offset, bytes.length];
-      contents.push(bytes);
-      offset += bytes.length;
-    }
+  function keep(row: RowToGiveUp, { item }: Note): Pointer {
+    const bytes = item === undefined ? outputs.get(row) : Buffer.from(item);
+    if (!bytes) return (inPlace.push(row.blob), [row.blob, row.offset, row.bytes]);
+    contents.push(bytes);
+    return [blob, (offset += bytes.length) - bytes.length, bytes.length];
+  }
+
+  const letters = deaths.map((death, at): DeadLetter => {
+    const [row, { id, message, original }] = [rows[at] as RowToGiveUp, found[at] as Origin];
+    const note = notes.get(row) ?? {};
+    const content = row.isLost ? undefined : keep(row, note);
+    const error = row.isLost ? `${death.error}, and its content is missing from the spill` : death.error;
     const form = note.isOutput || !source ? 'output' : source;
     const { destination, key, envelope, params } = head;
     const facts = { destination, key, envelope, params, records: row.records, totals: note.totals };
@@ -86,7 +108,8 @@ export async function lettersOf(
       },
     };
   });
-  return inPlace
-    ? { letters, retains: rowsByBlob(rows.map((row) => row.blob)) }
-    : { letters, deadContent: { blob, bytes: Buffer.concat(contents), letters: letters.length } };
+  const attach: Buffer[] = [];
+  const upload =
+    contents.length > 0 && (await payloads.place(blob, Buffer.concat(contents), contents.length, attach, false));
+  return { letters, retains: rowsByBlob(inPlace), deadContent: upload ? { upload, bytes: attach[0] } : undefined };
 }

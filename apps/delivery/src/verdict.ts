@@ -1,9 +1,10 @@
-import { allRanges, bytesOfRows, DeadPlaces, parcelId, readTable, rowsByBlob, type Layout } from '#batching';
+import { bytesOfRows, DeadPlaces, parcelId, rowsByBlob, type Layout } from '#batching';
 import type { Parcel } from '#connectors';
 import { itemId, MiB } from '#core';
 import type { ItemResult } from '#mapping';
 import { eventText, RequestUpdates, type BatchEvent, type Claimed, type RouteStore, type Settlement } from '#store';
 import { lettersOf, type Death } from './letters';
+import { rowsToGiveUp } from './lost-rows';
 import { halvesOf, restOfRun } from './parts';
 
 /** How much of a skipped batch becomes dead letters in one step. */
@@ -97,7 +98,7 @@ export class Verdict {
     const { head } = this.claimed;
     const { payloads } = this.store;
     let bytes = 0;
-    const next = await readTable(payloads, await allRanges(payloads, head), this.place, SKIP_ITEMS);
+    const next = await rowsToGiveUp(payloads, head, this.place, SKIP_ITEMS);
     const rows = next.filter((row, at) => (bytes += row.bytes + row.noteBytes) <= SKIP_BYTES || at === 0);
     this.settlement.parcels = head.each ? rows.map((_, at) => parcelId(head, this.place + at)) : [head.id];
     this.died(rows.length, bytesOfRows(rows), error, 422);

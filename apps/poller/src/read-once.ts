@@ -185,10 +185,10 @@ export class ReadOnceGuard {
     const { inspector, file } = taking;
     const limits = this.store.limits();
     if (payloads.spill && file.sizeBytes > HELD_BYTES) {
-      await this.discard(await payloads.upload(this.blobOf(taking), [Buffer.alloc(1)], 1, limits));
+      await this.discard(await payloads.upload(this.blobOf(taking), [Buffer.alloc(1)], 1));
       return true;
     }
-    const largest = payloads.largestUpload(limits);
+    const largest = payloads.largestUpload;
     if (file.sizeBytes > largest) {
       const cause = `the server may let it be read only once, and without store.spill the store takes ${formatSize(largest)}`;
       inspector.passOver(file, `${cause}. Set store.spill`);
@@ -208,9 +208,7 @@ export class ReadOnceGuard {
         throw new ReadError((cause as Error).message, { cause });
       }
     }
-    return this.persist(taking, () =>
-      this.store.payloads.upload(this.blobOf(taking), content(), 1, this.store.limits()),
-    );
+    return this.persist(taking, () => this.store.payloads.upload(this.blobOf(taking), content(), 1));
   }
 
   private async keep(taking: Taking, copy: Buffer | Upload, fate: Fate): Promise<TakenFile> {

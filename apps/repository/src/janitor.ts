@@ -1,3 +1,4 @@
+import { MiB, steadyNow } from '#core';
 import { rest, type Runtime } from '#runtime';
 import { History, type Purged, type RouteStore } from '#store';
 
@@ -13,6 +14,10 @@ const WAITED_LONG_MS = 60_000;
  */
 const PAYLOADS_GIVE_WAY = 0.35;
 const TRACES_GIVE_WAY = 0.42;
+/** Traces keep this share beside a route that is full of what cannot give way, so that other routes can still be traced. */
+const LEFT_FOR_TRACES = 0.1;
+/** What a server uses with its scripts and connections, and no data. */
+const SERVER_BYTES = 3 * MiB;
 
 interface Ward {
   store: RouteStore;
@@ -24,7 +29,7 @@ interface Ward {
 }
 
 function canSpill({ store, spillDueMs }: Ward): boolean {
-  return store.payloads.spill !== undefined && spillDueMs <= Date.now();
+  return store.payloads.spill !== undefined && spillDueMs <= steadyNow();
 }
 
 /** Applies retention by age and by memory, and moves payloads to the spill. Several may run at once. */
@@ -34,7 +39,7 @@ export class Janitor {
   constructor(private readonly runtime: Runtime) {
     this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0, spillDueMs: 0 }));
     for (const ward of this.wards) {
-      ward.store.heartbeat.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, Date.now() + BUSY_MS)));
+      ward.store.heartbeat.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, steadyNow() + BUSY_MS)));
     }
   }
 
@@ -45,7 +50,7 @@ export class Janitor {
 
   /** One bounded round. True if there is more to do at once. */
   async pass(): Promise<boolean> {
-    const due = this.wards.filter(({ dueMs }) => dueMs <= Date.now());
+    const due = this.wards.filter(({ dueMs }) => dueMs <= steadyNow());
     const more = await Promise.all(due.map((ward) => this.tend(ward, () => this.expire(ward))));
     return (await this.makeRoom()) || more.includes(true);
   }
@@ -64,7 +69,7 @@ export class Janitor {
       (state.oldestPayloadMs ?? state.now) + payload,
       (state.oldestTraceMs ?? state.now) + trace,
     );
-    ward.dueMs = state.more ? 0 : Date.now() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
+    ward.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;
     const overdue = (state.oldestResidentMs ?? Infinity) <= longAgoMs;
     if (!overdue && state.trash.length === 0) return state.more;
@@ -85,7 +90,7 @@ export class Janitor {
       return true;
     } catch (error) {
       if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'using the spill', error);
-      ward.spillDueMs = Date.now() + SPILL_RETRY_MS;
+      ward.spillDueMs = steadyNow() + SPILL_RETRY_MS;
       return false;
     }
   }
@@ -103,16 +108,18 @@ export class Janitor {
           ({ state }) => state?.[field] !== undefined && state.usedBytes > share * store.connection.memoryLimitBytes,
         )
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
+    const lastingBytes = SERVER_BYTES + Math.max(...this.wards.map(({ state }) => state?.lastingBytes ?? 0));
+    const lasting = lastingBytes / store.connection.memoryLimitBytes;
     const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
     const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.wards.filter(canSpill));
-    const traced = oldest('oldestTraceMs', TRACES_GIVE_WAY);
+    const traced = oldest('oldestTraceMs', Math.max(TRACES_GIVE_WAY, lasting + LEFT_FOR_TRACES));
     const ward = replayable ?? waiting ?? traced;
     if (!ward) {
       // What one route sees may come from the history of another, which has not looked for a while.
       const crowded = this.wards.some(
         ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * store.connection.memoryLimitBytes,
       );
-      if (crowded) for (const other of this.wards) other.dueMs = Math.min(other.dueMs, Date.now() + 5 * BUSY_MS);
+      if (crowded) for (const other of this.wards) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
       return false;
     }
 
@@ -146,7 +153,7 @@ export class Janitor {
     } catch (error) {
       if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'freeing memory', error);
       ward.state = undefined;
-      ward.dueMs = Date.now() + 5 * BUSY_MS;
+      ward.dueMs = steadyNow() + 5 * BUSY_MS;
       return false;
     }
   }

@@ -1,8 +1,12 @@
 import type { DeadDetails, Incoming } from '#batching';
 import type { FileGoneError } from '#connectors';
 import { successorOf } from '#config';
-import { messageId, type Eventually, type MessageError, type MessageFacts } from '#core';
+import { KiB, messageId, type Eventually, type MessageError, type MessageFacts } from '#core';
 import { type Claim, type Frame, type IntakeView, type Retry, type RouteStore } from '#store';
+
+/** The contents of small dead letters are fetched ahead of their turn, this many at a time. */
+const AHEAD_LETTERS = 200;
+const SMALL_LETTER_BYTES = 16 * KiB;
 
 /** A message of an intake, with its content. */
 export interface Arrival extends Incoming {
@@ -82,10 +86,19 @@ function posted(route: string, { view, frames }: Claim): Arrivals {
 }
 
 function retried({ payloads, route }: RouteStore, view: IntakeView): Arrivals {
-  return (place) => {
-    const { id, details, destinations } = view.entries?.[place] as Retry;
+  const entries = view.entries as Retry[];
+  let ahead: { first: number; contents: (Buffer | undefined)[] } | undefined;
+  // They mostly lie side by side, and so share a read. A failure here shows again when the content is streamed.
+  const fetch = async ({ details: { content } }: Retry) =>
+    content && content[2] <= SMALL_LETTER_BYTES ? payloads.read(...content).catch(() => undefined) : undefined;
+
+  return async (place) => {
+    if (!ahead || place >= ahead.first + AHEAD_LETTERS)
+      ahead = { first: place, contents: await Promise.all(entries.slice(place, place + AHEAD_LETTERS).map(fetch)) };
+    const { id, details, destinations } = entries[place] as Retry;
     const pointer = details.content;
-    const content = pointer ? () => payloads.stream(...pointer) : Buffer.alloc(0);
+    const content =
+      ahead.contents[place - ahead.first] ?? (pointer ? () => payloads.stream(...pointer) : Buffer.alloc(0));
     const sizeBytes = pointer?.[2] ?? 0;
     const sent = details.sentRecords ? { sure: details.sentRecords, last: [] } : undefined;
     return {

@@ -15,7 +15,7 @@ import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } f
 
 const ASK_AGAIN_MS = 50;
 const ENTRIES_AT_A_GO = 128;
-const STORE_FULL = 'the store is full of open batches or dead letters; set store.spill, raise store.memory, or flush';
+const STORE_FULL = 'the store has no room for more of them; "millrace status" shows what holds its memory';
 
 /** The intake goes back to the store as of its last commit, through no fault of its own. */
 export class HandBack extends Error {
@@ -127,7 +127,7 @@ export class BulkWriter {
     const { entries, envelopeAt, claim } = this;
     const builder = new BulkBuilder(this.rules.layouts);
     let count = 0;
-    while (count < (envelopeAt || entries.length) && !builder.full) {
+    while (count < (envelopeAt || entries.length) && builder.takes(entries[count] as Entry)) {
       builder.add(entries[count++] as Entry);
       const pause = count % ENTRIES_AT_A_GO === 0 && pauseIfDue();
       if (pause) await pause;

@@ -10,6 +10,7 @@ import {
   MiB,
   parseJson,
   pauseIfDue,
+  UnavailableError,
   whole,
   type Eventually,
   type Item,
@@ -31,7 +32,7 @@ const TRIES_OF_A_KILLER = 5;
 
 /** Whatever goes wrong in reading comes of the message's bytes, and would go wrong again. */
 function asMessageError(error: unknown): never {
-  throw error instanceof MessageError ? error : new MessageError(errorText(error));
+  throw error instanceof MessageError || error instanceof UnavailableError ? error : new MessageError(errorText(error));
 }
 
 function chunksOf({ content }: Arrival): AsyncIterable<Buffer> | Buffer[] {
@@ -158,9 +159,8 @@ export class IntakeRun {
   /** A large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
   private async passOn(arrival: Arrival, maker: ItemMaker, gzipped: boolean): Promise<void> {
     const { writer, store, runtime } = this;
-    const limits = store.limits();
     const largest = Math.min(
-      store.payloads.largestUpload(limits),
+      store.payloads.largestUpload,
       ...store.route.to.map(({ batch }) => batch?.bytes ?? Infinity),
     );
     writer.endEnvelope();
@@ -179,9 +179,7 @@ export class IntakeRun {
         if (runtime.stopping.aborted) throw new HandBack();
         if (Math.max((bytes += chunk.length), arrival.sizeBytes) > largest) {
           const limit =
-            largest === store.payloads.largestUpload(limits)
-              ? 'the store takes without store.spill'
-              : 'batch.bytes allows';
+            largest === store.payloads.largestUpload ? 'the store takes without store.spill' : 'batch.bytes allows';
           throw new MessageError(`it is larger than the ${formatSize(largest)} that ${limit}`);
         }
         runtime.activity.note();
@@ -189,7 +187,7 @@ export class IntakeRun {
       }
     }
     await writer.storeStreamed({ message: arrival.place + 1, n: 0 }, (blob, header, refs) =>
-      store.payloads.upload(blob, content(header), refs, limits),
+      store.payloads.upload(blob, content(header), refs),
     );
   }
 
@@ -199,16 +197,15 @@ export class IntakeRun {
     const { writer, store, claim } = this;
     await writer.dropEnvelope();
     const entry = maker.deadMessage(error, kept, arrival.retried);
-    const limits = store.limits();
     const largest = store.payloads.spill
       ? Infinity
-      : Math.min(arrival.isOnlyCopy ? Infinity : LARGEST_KEPT_BYTES, store.payloads.largestUpload(limits));
+      : Math.min(arrival.isOnlyCopy ? Infinity : LARGEST_KEPT_BYTES, store.payloads.largestUpload);
     if (error instanceof FileGoneError || arrival.sizeBytes > largest) return writer.add(entry);
     const content = chunksOf(arrival);
     if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
 
     const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${arrival.place}`;
-    const upload = await this.runtime.activity.during(store.payloads.upload(blob, content, 1, limits));
+    const upload = await this.runtime.activity.during(store.payloads.upload(blob, content, 1));
     if (entry.dead) entry.dead.details.content = [blob, 0, upload.bytes];
     writer.addWithUpload(entry, upload);
   }

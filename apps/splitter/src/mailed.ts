@@ -8,6 +8,8 @@ import type { Arrival, Arrivals } from './arrivals';
 /** Small files are fetched ahead of their turn, this many at a time. */
 const AHEAD_FILES = 32;
 const SMALL_FILE_BYTES = 256 * KiB;
+const KEPT_CHANGING =
+  'it kept changing for a minute after it was taken, so it was never read to its end. Have its writer rename it in when it is whole';
 
 async function* firstOf(chunks: AsyncIterable<Buffer> | Buffer[], sizeBytes: number): AsyncIterable<Buffer> {
   for await (const chunk of chunks) {
@@ -17,8 +19,14 @@ async function* firstOf(chunks: AsyncIterable<Buffer> | Buffer[], sizeBytes: num
   }
 }
 
-/** The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. */
-export function mailedArrivals(store: RouteStore, rules: RouteRules, view: IntakeView, mailbox: Mailbox): Arrivals {
+/** The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. The one at the path `givenUp` is a dead letter. */
+export function mailedArrivals(
+  store: RouteStore,
+  rules: RouteRules,
+  view: IntakeView,
+  mailbox: Mailbox,
+  givenUp?: string,
+): Arrivals {
   const { route, payloads } = store;
   const files = view.entries as TakenFile[];
   const claimId = claimIdOf(route.name, view.id);
@@ -71,6 +79,7 @@ export function mailedArrivals(store: RouteStore, rules: RouteRules, view: Intak
     fetched.delete(place);
     const { sizeBytes, gone: isOnlyCopy } = file;
     const arrival = { place, ...describeMessage(route.name, view, place), content, sizeBytes, isOnlyCopy };
+    if (file.path === givenUp) return { ...arrival, fault: new FileGoneError(KEPT_CHANGING) };
     return isPlain(file) ? arrival : related(arrival, file);
   };
 }

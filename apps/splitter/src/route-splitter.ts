@@ -1,6 +1,6 @@
 import type { RouteRules } from '#batching';
 import { FileChangedError } from '#connectors';
-import { errorText } from '#core';
+import { errorText, steadyNow } from '#core';
 import type { Runtime } from '#runtime';
 import { claimIntake, FencedError, Mailboxes, type Claim, type JobEnd, type Release, type RouteStore } from '#store';
 import { storedArrivals } from './arrivals';
@@ -10,6 +10,9 @@ import { mailedArrivals } from './mailed';
 
 const RETRY_MS = 2000;
 const ONCE_ATTEMPTS = 3;
+/** A file that changes during each reading keeps later ones waiting. It shows as a problem, and then becomes a dead letter. */
+const CHANGING_SHOWS_MS = 1000;
+const CHANGING_ENDS_MS = 60_000;
 
 /** Intakes that may have killed a worker are read one at a time in a process, so that the blame falls on the right one. */
 let suspects: Promise<unknown> = Promise.resolve();
@@ -24,6 +27,8 @@ export class RouteSplitter {
   private readonly mailboxes: Mailboxes;
   /** For `run --once`: failed attempts by intake and position. Reading counts as activity, so it has to end. */
   private readonly failures = new Map<string, number>();
+  /** By intake: the file that has changed while it was read, and when that first happened. */
+  private readonly changing = new Map<string, { path: string; sinceMs: number }>();
 
   constructor(
     private readonly store: RouteStore,
@@ -36,6 +41,19 @@ export class RouteSplitter {
 
   stop(): Promise<void> {
     return this.mailboxes.close();
+  }
+
+  private changingForMs({ view }: Claim, { path }: FileChangedError): number {
+    const known = this.changing.get(view.id);
+    const sinceMs = known?.path === path ? known.sinceMs : steadyNow();
+    this.changing.set(view.id, { path, sinceMs });
+    return steadyNow() - sinceMs;
+  }
+
+  /** The path of a file that is not waited for any longer. */
+  private givenUp({ view }: Claim): string | undefined {
+    const known = this.changing.get(view.id);
+    return known && steadyNow() > known.sinceMs + CHANGING_ENDS_MS ? known.path : undefined;
   }
 
   private async work(intake: string): Promise<JobEnd> {
@@ -53,11 +71,12 @@ export class RouteSplitter {
       if (failures >= ONCE_ATTEMPTS) return await retryLater(claim, 'this run has given up on it');
       const isMailed = intake.kind === 'files';
       const arrivals = isMailed
-        ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox)
+        ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
         : storedArrivals(claim, store);
       const run = new IntakeRun(claim, arrivals, rules, store, runtime);
       if (claim.isSuspect) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
       else await run.split();
+      this.changing.delete(claim.view.id);
       if (isMailed) store.jobs.announce('chores');
       store.problems.clear(subject, 'reading', intake.released);
       return { state: 'done', result: { bulks: claim.ordinal } };
@@ -65,7 +84,7 @@ export class RouteSplitter {
       if (error instanceof FencedError) return { state: 'waiting' };
       if (error instanceof HandBack)
         return (await claim.release(error.how)) ? { state: 'behind' } : { state: 'waiting', first: true };
-      if (!(error instanceof FileChangedError)) {
+      if (!(error instanceof FileChangedError) || this.changingForMs(claim, error) > CHANGING_SHOWS_MS) {
         store.problems.report(subject, 'reading', error);
         if (runtime.once) this.failures.set(place, failures + 1);
       }

@@ -13,7 +13,10 @@ class SplitterService implements OnModuleInit, BeforeApplicationShutdown {
 
   async onModuleInit(): Promise<void> {
     for (const store of this.runtime.store.routes) {
-      const rules = new RouteRules(store.route, await createMapper(store.route));
+      const rules = new RouteRules(
+        store.route,
+        await createMapper(store.route, () => store.payloads.largestUpload / 2),
+      );
       this.splitters.push(new RouteSplitter(store, rules, this.runtime));
     }
   }

@@ -57,21 +57,28 @@ export class BulkBuilder {
   private items = 0;
   private rows = 0;
   private bytes = 0;
-  private payloadBytes = 0;
+  /** Of its notes and rows. */
+  private contentBytes = 0;
+  /** For a bulk of one large entry: the offset of each note and row's bytes, once they are written. */
+  private shared?: Map<string | Buffer, number>;
   private records = 0;
 
   constructor(private readonly layouts: Layout[]) {
     this.latest = layouts.map(() => new Map<string, Draft>());
   }
 
-  get full(): boolean {
-    return this.bytes >= BULK_BYTES || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS;
+  /** A large entry gets a bulk to itself, in which the rows that have the same bytes share them. */
+  takes(entry: Entry): boolean {
+    if (this.bytes >= BULK_BYTES || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS) return false;
+    return this.items === 0 || (entry.prepared?.outputs.length ?? 0) < 2 || entryBytes(entry) < BULK_BYTES;
   }
 
   add(entry: Entry): void {
     const { prepared, dead, message } = entry;
     const ordinal = this.items;
-    this.bytes += entryBytes(entry);
+    const bytes = entryBytes(entry);
+    this.bytes += bytes;
+    if (ordinal === 0 && bytes >= BULK_BYTES) this.shared = new Map();
     if (dead) {
       this.dead.push({ ordinal: prepared && ordinal, message, letter: dead, content: entry.content });
       this.records++;
@@ -89,19 +96,28 @@ export class BulkBuilder {
       this.dedupe.keys.push(entry.dedupe);
       if (entry.only) (this.dedupe.only ??= []).push([ordinal, entry.only]);
     }
-    this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.05 : 0);
+    this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.125 : 0);
     for (let at = 0; at < prepared.outputs.length; at++) {
       const output = prepared.outputs[at] as Output;
       const draft = this.draftFor(output, message);
-      const [sizeBytes, note] = [Buffer.byteLength(output.data), entry.notes?.[at]];
+      const note = entry.notes?.[at];
+      const sizeBytes = this.count(output.data);
+      if (note) this.count(note);
       draft.outputs.push(output);
       draft.sizes.push(sizeBytes);
       draft.ordinals.push(ordinal);
       if (note !== undefined) draft.notes.push(note);
-      this.payloadBytes += TABLE_ROW_BYTES + sizeBytes + (note ? Buffer.byteLength(note) : 0);
       draft.slice.last = output.last;
       this.rows++;
     }
+  }
+
+  /** Gives its size. */
+  private count(content: string | Buffer): number {
+    const bytes = Buffer.byteLength(content);
+    if (!this.shared?.has(content)) this.contentBytes += bytes;
+    this.shared?.set(content, -1);
+    return bytes;
   }
 
   private draftFor(output: Output, place: number): Draft {
@@ -161,17 +177,25 @@ export class BulkBuilder {
 
   private packRows(manifest: Manifest): Buffer {
     const tableBytes = this.rows * TABLE_ROW_BYTES;
-    const payload = Buffer.allocUnsafe(this.payloadBytes);
+    const payload = Buffer.allocUnsafe(tableBytes + this.contentBytes);
     const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
     let end = tableBytes;
+    const put = (content: string | Buffer, size: number): number => {
+      const known = this.shared?.get(content) ?? -1;
+      if (known >= 0) return known;
+      if (typeof content !== 'string') payload.set(content, end);
+      // Text with a byte for each character is ASCII, which needs no encoding.
+      else payload.write(content, end, size, size === content.length ? 'latin1' : 'utf8');
+      this.shared?.set(content, end);
+      return (end += size) - size;
+    };
     let row = 0;
     for (const { outputs, notes } of this.drafts) {
       for (let at = 0; at < outputs.length; at++, row++) {
         const note = notes[at];
-        const size = note ? payload.write(note, end) : 0;
-        table.setUint32(row * TABLE_ROW_BYTES + 8, end, true);
+        const size = note ? Buffer.byteLength(note) : 0;
+        table.setUint32(row * TABLE_ROW_BYTES + 8, note ? put(note, size) : end, true);
         table.setUint32(row * TABLE_ROW_BYTES + 12, size, true);
-        end += size;
       }
     }
 
@@ -179,16 +203,13 @@ export class BulkBuilder {
     for (const { slice, outputs, sizes, ordinals } of this.drafts) {
       slice.row = row;
       slice.count = outputs.length;
-      slice.offset = end;
       for (let at = 0; at < outputs.length; at++, row++) {
         const { data, records = 1, totals } = outputs[at] as Output;
         const size = sizes[at] as number;
-        if (typeof data !== 'string') payload.set(data, end);
-        // Text with a byte for each character is ASCII, which needs no encoding.
-        else payload.write(data, end, size, size === data.length ? 'latin1' : 'utf8');
+        const offset = put(data, size);
+        if (at === 0) slice.offset = offset;
         table.setUint32(row * TABLE_ROW_BYTES, size, true);
         table.setUint32(row * TABLE_ROW_BYTES + 4, records, true);
-        end += size;
         manifest.sizes.push(size);
         manifest.ordinals.push(ordinals[at] as number);
         if (records !== 1) (manifest.records ??= new Array<number>(this.rows).fill(1))[row] = records;

@@ -153,8 +153,10 @@ function framed(writer: Writer, facts: BatchFacts, items: Buffer): Eventually<Co
 
 /** An item that is delivered by itself, before any compression. */
 export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): Eventually<Content> {
-  writer.stamp?.(content, 1);
-  return framed(writer, facts, content);
+  // Other destinations may have read the same bytes.
+  const own = writer.stamp ? Buffer.from(content) : content;
+  writer.stamp?.(own, 1);
+  return framed(writer, facts, own);
 }
 
 /** Fetches small batches together. Gives a function that makes what `outputOf` would of the batch at a place in `heads`. */

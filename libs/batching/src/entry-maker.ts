@@ -24,7 +24,7 @@ export class EntryMaker {
       entry.dedupe = shortHash(prepared.dedupe, 22);
       if (only) entry.only = only;
     }
-    if (this.rules.keepsNotes) entry.notes = prepared.outputs.map((output) => this.note(item, output, entry.dedupe));
+    if (this.rules.keepsNotes) entry.notes = this.notes(item, prepared.outputs, entry.dedupe);
     if (prepared.faults?.length) {
       entry.content = source.bytes ?? Buffer.from(jsonOf(source));
       const id = itemId(this.incoming.origin, n);
@@ -65,6 +65,18 @@ export class EntryMaker {
     const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
     this.condemn(entry, itemId(this.incoming.origin, n), [fault], rest, record);
     return entry;
+  }
+
+  /** A note may hold the whole item, so destinations that need the same one share it. */
+  private notes(item: Item, outputs: Output[], dedupe: string | undefined): string[] {
+    if (outputs.length === 1) return [this.note(item, outputs[0] as Output, dedupe)];
+    const known = new Map<string, string>();
+    return outputs.map((output) => {
+      const { source } = this.rules.layouts[output.destination] as Layout;
+      const kind = `${source} ${output.verbatim} ${output.totals ? JSON.stringify(output.totals) : ''}`;
+      if (!known.has(kind)) known.set(kind, this.note(item, output, dedupe));
+      return known.get(kind) as string;
+    });
   }
 
   private note(item: Item, output: Output, dedupe: string | undefined): string {

@@ -21,3 +21,4 @@ export * from './ranges';
 export * from './rendered-entry';
 export * from './route-rules';
 export { sentRecordsOf, type SentRecords } from './sent-records';
+export * from './packed-json';

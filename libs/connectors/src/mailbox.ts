@@ -60,7 +60,11 @@ export interface MailboxFiles {
 }
 
 /** The file was written to while it was read. Reading it again later gives the whole of it. */
-export class FileChangedError extends Error {}
+export class FileChangedError extends Error {
+  constructor(readonly path: string) {
+    super(`${path} is still being written to.`);
+  }
+}
 
 /** The claimed content no longer exists, and never will again. The mailbox itself was reached. */
 export class FileGoneError extends Error {}

@@ -2,7 +2,7 @@
 export interface Spill {
   /** The object is whole and durable when this resolves, and absent until then. */
   put(name: string, content: Buffer | AsyncIterable<Buffer>): Promise<void>;
-  /** Streams exactly `sizeBytes` from `offset`, or fails. */
+  /** Streams exactly `sizeBytes` from `offset`, or fails: with a `FileGoneError` if the object is missing or cut short. */
   read(name: string, offset: number, sizeBytes: number): AsyncIterable<Buffer>;
   /** A name that is absent is no error. */
   remove(names: string[]): Promise<void>;

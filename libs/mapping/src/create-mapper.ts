@@ -1,7 +1,8 @@
 import type { Route } from '#config';
-import { errorText, UsageError, type Eventually, type Item, type ItemScope } from '#core';
+import { errorText, pauseIfDue, UsageError, type Eventually, type Item, type ItemScope } from '#core';
 import { destinationSteps, type Passage } from './destination-steps';
 import { createExpand } from './expand';
+import { isLarge, LargeOutputs } from './large-outputs';
 import type { Fault, Mapper, Output, Prepared } from './mapper';
 import { routeSteps, type Preparation } from './route-steps';
 import { faultOf, runSteps, type Step } from './steps';
@@ -9,6 +10,7 @@ import { faultOf, runSteps, type Step } from './steps';
 /** One object serves all the steps of an item, since destinations take their turns. */
 interface State extends Preparation, Passage {
   readonly only: readonly string[] | undefined;
+  large?: LargeOutputs;
 }
 
 /** Any use of `$message` but a path to another of its members. Writers' settings hold expressions too. */
@@ -24,8 +26,8 @@ async function setUp<T>(place: string, create: () => Eventually<T>): Promise<T> 
   }
 }
 
-/** Fails with a `UsageError` if a schema or a module cannot be loaded, or a writer cannot be made. */
-export async function createMapper(route: Route): Promise<Mapper> {
+/** Fails with a `UsageError` if a schema or a module cannot be loaded, or a writer cannot be made. `roomBytes` gives how much the outputs of one item may add up to in the store. */
+export async function createMapper(route: Route, roomBytes = () => Infinity): Promise<Mapper> {
   const expand = await setUp(`route ${route.name}`, () => createExpand(route));
   const shared = await setUp(`route ${route.name}`, () => routeSteps(route));
   const destinations = await Promise.all(
@@ -44,6 +46,7 @@ export async function createMapper(route: Route): Promise<Mapper> {
       prepared: { dropped: false, outputs: [] },
       mapped: item,
       output: NO_OUTPUT,
+      large: undefined,
     };
     const outcome = runSteps<State>(shared, state);
     return outcome instanceof Promise ? afterAwaitedRules(state, outcome) : afterRules(state, outcome);
@@ -69,14 +72,22 @@ export async function createMapper(route: Route): Promise<Mapper> {
       state.output = { destination: at, key: '', data: '', verbatim: false };
       const outcome = runSteps<Passage>(steps, state);
       if (outcome instanceof Promise) return resume(state, name, outcome);
-      record(state, name, outcome);
+      record(state, name, admit(state, outcome));
+      const pause = state.large && pauseIfDue();
+      if (pause) return pause.then(() => distribute(state, at + 1));
     }
     if (prepared.outputs.length === 0 && !prepared.faults) prepared.faults = untaken(item, only);
     return prepared;
   }
 
+  function admit(state: State, outcome: boolean | Fault): boolean | Fault {
+    if (outcome !== true || destinations.length === 1 || !isLarge(state.output)) return outcome;
+    const objection = (state.large ??= new LargeOutputs(roomBytes())).admit(state.output);
+    return objection === undefined || faultOf(state.item, 'write', objection);
+  }
+
   async function resume(state: State, name: string, outcome: Promise<boolean | Fault>): Promise<Prepared> {
-    record(state, name, await outcome);
+    record(state, name, admit(state, await outcome));
     return distribute(state, state.output.destination + 1);
   }
 

@@ -15,7 +15,7 @@ export class HealthController {
   @Get('readyz')
   readiness(): { status: string } {
     if (this.runtime.closing) throw new HttpProblem(503, 'This process is shutting down.');
-    if (!this.runtime.ready) throw storeAway();
+    if (!this.runtime.ready) throw storeAway(this.runtime.store.connection);
     return { status: 'ready' };
   }
 }

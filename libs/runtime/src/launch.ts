@@ -21,6 +21,9 @@ const SHUTDOWN_MS = 25_000;
 const SHUTDOWN_WITHOUT_STORE_MS = 3000;
 /** Longer than the idle time of common load balancers, so that they never reuse a connection that we are closing. */
 const KEEP_ALIVE_MS = 75_000;
+const NO_MEMORY_LIMIT =
+  'The store has no maxmemory, so Millrace lets it use 1 GiB. If its machine or pod has less, it will be killed under ' +
+  'load. Set maxmemory on the store, or store.memory to about half of what it has';
 
 export interface LaunchOptions {
   config: Config;
@@ -141,6 +144,7 @@ export async function launch({ config, routes, services, dataDir, address, log }
 
   async function start(): Promise<void> {
     await connection.opened;
+    if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
     await runtime.start();
     await reportRemoved(runtime);
   }

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { errorText } from '#core';
-import { StoreAwayError } from '#store';
+import { StoreAwayError, type Connection } from '#store';
 import type { Log } from './log';
 
 export const PROBLEM_TYPE = 'application/problem+json';
@@ -33,8 +33,11 @@ export class HttpProblem extends Error {
   private text?: string;
 }
 
-export function storeAway(): HttpProblem {
-  return new HttpProblem(503, 'The store is away. Try again shortly.', {}, { 'retry-after': 1 });
+export function storeAway(connection?: Connection): HttpProblem {
+  const detail = connection?.diskIsFull
+    ? "The store's disk is full. Work waits until space is freed on it."
+    : 'The store is away. Try again shortly.';
+  return new HttpProblem(503, detail, {}, { 'retry-after': 1 });
 }
 
 export function problemOf(error: unknown, log: Log): HttpProblem {

@@ -56,7 +56,7 @@ export class RouteStore {
     this.destinations = withReplaced(route.to);
     this.predecessors = new Predecessors(this, replaced);
     const space = (this.space = new Space(connection, prefix, route.name, (jobs) => this.jobs.follow(jobs)));
-    this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name));
+    this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name), () => this.limits());
     this.origins = new Origins(space);
     this.places = new Places(
       space,
@@ -81,6 +81,7 @@ export class RouteStore {
       items: backlog.items + removed.items,
       bytes: backlog.bytes + removed.bytes,
       memoryBytes,
+      usedBytes: this.space.connection.usedBytes(this.space.prefix),
       spills: !!this.payloads.spill,
       rate,
     };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatSize } from '#core';
+import { formatSize, MiB } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
 import { at, Client, remoteOptions, UnreachableError } from '../remote/client';
@@ -57,8 +57,17 @@ function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[])
   ].flatMap((line) => (line ? asText(line) : []));
 }
 
+/** What each route holds of the store's memory, where that is much. */
+function memoryLines(routes: Api.RouteStatus[]): string[] {
+  return routes.flatMap(({ name, memory }) => {
+    const large = Object.entries(memory).filter(([, bytes]) => bytes >= MiB);
+    const kinds = large.sort(([, a], [, b]) => b - a).map(([kind, bytes]) => `${kind} ${formatSize(bytes)}`);
+    return kinds.length > 0 ? `${name} holds: ${kinds.join(', ')}.` : [];
+  });
+}
+
 function routeLines(routes: Api.RouteStatus[], descriptions: Api.RouteDescription[]): string[] {
-  const notes = routes.flatMap((route) => obstacles(route, descriptions));
+  const notes = [...routes.flatMap((route) => obstacles(route, descriptions)), ...memoryLines(routes)];
   return [
     ...table([
       ['ROUTE', 'PARKED', 'IN FLIGHT', 'MESSAGES', 'ITEMS', 'DROPPED', 'DUPLICATES', 'DEAD', 'BACKLOG', 'OLDEST'],

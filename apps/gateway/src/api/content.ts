@@ -6,7 +6,7 @@ import {
   contentPurged,
   findBatch,
   originalOf,
-  readLetters,
+  readDeaths,
   Refusal,
   type Desk,
   type Kept,
@@ -21,7 +21,7 @@ const PREVIEW_BYTES = 256 * KiB;
 const LONGEST_CHARACTER_BYTES = 4;
 
 async function contentOfOriginal(desk: Desk, id: string): Promise<Kept> {
-  const [letter] = await readLetters(desk, [id]);
+  const { letter } = await readDeaths(desk, id);
   const original = letter && originalOf(letter);
   if (original) return contentOfLetter(desk, original);
   throw new Refusal('unknown', `${id} has no original: only a dead letter that came of a correction keeps one.`);
@@ -33,7 +33,7 @@ export async function findContent(ledger: Ledger, id: string, parsed: ParsedId, 
   const { destination, original } = query;
   if (original) return contentOfOriginal(desk, id);
   if (parsed.kind === 'batch') return contentOfSpot(desk, (await findBatch(ledger, id)).at(-1) as Spot);
-  const [letter] = destination === undefined ? await readLetters(desk, [id]) : [];
+  const letter = destination === undefined ? (await readDeaths(desk, id)).letter : undefined;
   if (letter) return contentOfLetter(desk, letter);
   if (parsed.kind !== 'item') {
     await trace(ledger, id, parsed, { limit: 1 });

@@ -40,7 +40,7 @@ export class Desks {
   }
 
   private requireStore(): void {
-    if (!this.runtime.store.ready) throw storeAway();
+    if (!this.runtime.store.ready) throw storeAway(this.runtime.store.connection);
   }
 }
 

@@ -24,19 +24,20 @@ export class RoutesController {
   async overview(): Promise<api.Overview> {
     const { store, config } = this.runtime;
     const desks = this.desks.all();
-    const [routes, removedRoutes, gauges] = await Promise.all([
+    const [routes, removedRoutes, gauge, usedBytes] = await Promise.all([
       this.all(),
       store.removedRoutes(desks[0]?.patience()),
+      desks[0]?.gauge(),
       // A cluster's limit applies to each shard, so the fullest counts.
-      Promise.all((config.store.cluster ? desks : desks.slice(0, 1)).map((desk) => desk.gauge())),
+      Promise.all((config.store.cluster ? desks : desks.slice(0, 1)).map((desk) => desk.payloads.usedBytes())),
     ]);
     return {
-      now: iso(gauges[0]?.now ?? Date.now()),
+      now: iso(gauge?.now ?? Date.now()),
       routes,
       descriptions: desks.map(({ route }) => describeRoute(route)),
       removedRoutes,
       store: {
-        usedBytes: Math.max(0, ...gauges.map(({ usedBytes }) => usedBytes)),
+        usedBytes: Math.max(0, ...usedBytes),
         limitBytes: store.connection.memoryLimitBytes,
         spills: desks.some(({ payloads }) => payloads.spill),
       },

@@ -55,6 +55,18 @@ export const DestinationStatus = z.object({
   waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
 });
 
+const HOLDINGS = [
+  'payloads',
+  'messages',
+  'bulks',
+  'batches',
+  'deadLetters',
+  'idempotencyKeys',
+  'dedupeKeys',
+  'replies',
+  'files',
+] as const;
+
 /** `GET /api/routes/<route>`; `GET /api/routes` gives an array of them. */
 export const RouteStatus = z.object({
   name: z.string(),
@@ -74,6 +86,9 @@ export const RouteStatus = z.object({
   heldBatches: count,
   oldestAgeMs: count,
   storedBytes: count,
+  memory: z
+    .record(z.enum(HOLDINGS), count)
+    .describe("About how many bytes of the store's memory it holds, by kind. History is not counted."),
   paused: z.boolean(),
   problems: z.array(z.object({ subject: z.string(), step: z.string(), error: z.string(), since: time })),
   destinations: z.record(z.string(), DestinationStatus),

@@ -77,7 +77,7 @@ export class BrowserSessions {
   }
 
   private reachable(): Sessions {
-    if (!this.runtime.store.connection.ready) throw storeAway();
+    if (!this.runtime.store.connection.ready) throw storeAway(this.runtime.store.connection);
     return this.sessions;
   }
 }

@@ -114,7 +114,7 @@ export class Door {
 
   /** Gives the number of callers whose messages it has stored. */
   private async write(group: Caller[], bytes: number): Promise<number> {
-    if (!this.runtime.store.connection.ready) throw storeAway();
+    if (!this.runtime.store.connection.ready) throw storeAway(this.runtime.store.connection);
     this.patience.refresh();
     const answer = await this.acceptor.accept(group, bytes, this.giveUp.signal);
     if ('idOf' in answer) {

@@ -65,6 +65,6 @@ export class IntakeService implements OnModuleInit {
   private objection(entrance: Entrance, request: IncomingMessage, method: string): HttpProblem | undefined {
     if (request.method !== method) return method === 'POST' ? ONLY_POST : UNKNOWN;
     if (this.runtime.closing) return CLOSING;
-    return entrance.objection(request) ?? (this.runtime.ready ? undefined : storeAway());
+    return entrance.objection(request) ?? (this.runtime.ready ? undefined : storeAway(this.runtime.store.connection));
   }
 }

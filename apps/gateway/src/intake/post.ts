@@ -6,6 +6,11 @@ import type { Posted } from '#store';
 import type { Caller } from './door';
 import { refuse } from './respond';
 
+/** 84 bits: among a hundred million keys, two are taken for one with a chance of less than one in a billion. */
+const KEY_LENGTH = 14;
+/** 36 bits, which only have to tell apart the bodies that one key is used with. */
+const DIGEST_LENGTH = 6;
+
 type OnAccepted = (post: Post, id: string, repeat: boolean) => void;
 
 /** Of a form's files and fields. A repeat has other boundaries, so they do not count. */
@@ -15,7 +20,7 @@ function digestOfForm(files: Posted[]): string {
     JSON.stringify([fields, files.map(({ name, body }) => [name, body.length])]),
   );
   for (const { body } of files) hash.update(body);
-  return hash.digest('base64url').slice(0, 22);
+  return hash.digest('base64url').slice(0, DIGEST_LENGTH);
 }
 
 /** A request whose body has been read. Its messages are the `files` of a form, or else that body. */
@@ -38,8 +43,8 @@ export class Post implements Caller {
     this.isForm = !!files;
     const key = headers['idempotency-key'];
     if (!key) return;
-    this.key = shortHash(String(key), 22);
-    this.digest = files ? digestOfForm(files) : shortHash(body, 22);
+    this.key = shortHash(String(key), KEY_LENGTH);
+    this.digest = files ? digestOfForm(files) : shortHash(body, DIGEST_LENGTH);
   }
 
   accepted(id: string, repeat: boolean): void {

@@ -37,9 +37,11 @@ export const store = z.strictObject({
     .default('millrace')
     .describe('Starts every key, so that installations can share a server.'),
   durability: z
-    .enum(['disk', 'memory'])
+    .enum(['disk', 'provider', 'memory'])
     .default('disk')
-    .describe('`disk` refuses a server that cannot confirm that a write is on disk. `memory` accepts one.'),
+    .describe(
+      '`disk` refuses a server that cannot confirm that a write is on disk. `provider` trusts a service that makes writes durable by its own means. `memory` accepts that a crash loses them.',
+    ),
   memory: size
     .optional()
     .describe("Intake stops before the store uses more. Unset: 70% of the server's `maxmemory`, or 1GiB without one."),

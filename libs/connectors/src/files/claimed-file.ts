@@ -14,7 +14,7 @@ export async function* readClaimed(
   { after, settle }: Pick<MailboxSource, 'after' | 'settle'>,
   whyUnopened: (error: unknown) => Promise<Error>,
 ): AsyncGenerator<Buffer> {
-  const changed = () => new FileChangedError(`${file.path} is still being written to.`);
+  const changed = () => new FileChangedError(file.path);
   let open: OpenFile;
   try {
     const content = file.sizeBytes <= SMALL_FILE_BYTES ? await readSmall(fs, path, file) : undefined;

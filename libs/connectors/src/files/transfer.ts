@@ -1,4 +1,5 @@
 import { inBlocks, MiB, spares } from '#core';
+import { FileGoneError } from '../mailbox';
 import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
 
@@ -41,7 +42,8 @@ export async function* readExactly(fs: FileSystem, path: string, offset: number,
   const file = await fs.open(path, 'read');
   try {
     const readBytes = yield* readRange(file, offset, sizeBytes);
-    if (readBytes < sizeBytes) throw new Error(`${path} is shorter than the ${offset + sizeBytes} bytes expected.`);
+    if (readBytes < sizeBytes)
+      throw new FileGoneError(`${path} is shorter than the ${offset + sizeBytes} bytes expected.`);
   } finally {
     await file.close();
   }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { MISSING, type OpenFile, tolerate } from '../files/file-system';
+import { hasCode, MISSING, type OpenFile, tolerate } from '../files/file-system';
 import { readExactly, writeFile } from '../files/transfer';
 import { makeDurableFolder } from '../files/walk';
+import { FileGoneError } from '../mailbox';
 import { mapOverlapped } from '../overlap';
 import type { Spill } from '../spill';
 import { LocalFileSystem } from './file-system';
@@ -36,8 +37,12 @@ export class FolderSpill implements Spill {
     await fs.syncFolder(folder);
   }
 
-  read(name: string, offset: number, sizeBytes: number): AsyncIterable<Buffer> {
-    return readExactly(this.fs, `${this.root}/${name}`, offset, sizeBytes);
+  async *read(name: string, offset: number, sizeBytes: number): AsyncIterable<Buffer> {
+    try {
+      yield* readExactly(this.fs, `${this.root}/${name}`, offset, sizeBytes);
+    } catch (error) {
+      throw hasCode(error, ['ENOENT']) ? new FileGoneError(`${this.root}/${name} is missing from the spill.`) : error;
+    }
   }
 
   async remove(names: string[]): Promise<void> {

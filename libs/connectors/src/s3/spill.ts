@@ -1,8 +1,9 @@
 import { ListMultipartUploadsCommand } from '@aws-sdk/client-s3';
 import { keyPrefix } from '../location';
+import { FileGoneError } from '../mailbox';
 import { mapOverlapped } from '../overlap';
 import type { Spill } from '../spill';
-import { Bucket, type BucketSettings, OVERLAP } from './bucket';
+import { Bucket, type BucketSettings, hasStatus, OVERLAP } from './bucket';
 import { abortUpload, upload } from './upload';
 
 /** Joins the name of an object and the id of an upload that was cut short. */
@@ -21,9 +22,13 @@ export class S3Spill implements Spill {
 
   async *read(name: string, offset: number, sizeBytes: number): AsyncGenerator<Buffer> {
     if (sizeBytes === 0) return;
-    yield* this.bucket.read(this.bucket.prefix + name, sizeBytes, {
-      Range: `bytes=${offset}-${offset + sizeBytes - 1}`,
-    });
+    const key = this.bucket.prefix + name;
+    try {
+      yield* this.bucket.read(key, sizeBytes, { Range: `bytes=${offset}-${offset + sizeBytes - 1}` });
+    } catch (error) {
+      if (!hasStatus(error, 404, 416)) throw error;
+      throw new FileGoneError(`${key} is missing from the spill, or cut short.`);
+    }
   }
 
   async remove(names: string[]): Promise<void> {

@@ -10,10 +10,11 @@
 -- @include ../splitting/include/intakes.lua
 -- @include ../payloads/include/limits.lua
 -- @include ../delivering/include/pacing.lua
+-- @include ./include/idempotency.lua
 
 -- A little less than a bulk, so that a full intake seldom makes two.
 local FULL_MESSAGES, FULL_BYTES, OPEN_MS = 4000, 960 * 1024, 1000
-local KEY_LIFE_MS, MEMO_LIFE_MS = 24 * 3600 * 1000, 10 * 60 * 1000
+local MEMO_LIFE_MS = 10 * 60 * 1000
 
 -- A writer has one call in flight, so its latest is the only one that can come again.
 local memo = read('writer:' .. input.writer)
@@ -21,11 +22,9 @@ if memo and memo.call == input.call then return memo.reply end
 
 local known = {}
 for _, entry in ipairs(input.keys or none) do
-  local first = read('key:' .. entry.key)
-  local request = first and input.reply and read('request:' .. first.id)
-  if first and not (request and request.cancelled) then
-    known[#known + 1] = { at = entry.at, id = first.id, digest = first.digest }
-  end
+  local id, digest = firstUseOf(entry.key)
+  local request = id and input.reply and read('request:' .. id)
+  if id and not (request and request.cancelled) then known[#known + 1] = { at = entry.at, id = id, digest = digest } end
 end
 if #known > 0 then return { known = known } end
 
@@ -109,7 +108,7 @@ for _, entry in ipairs(input.names or none) do
   call('HSET', 'names:' .. id, reply.first + entry.at, entry.name)
 end
 for _, entry in ipairs(input.keys or none) do
-  write('key:' .. entry.key, { id = messageId(entry.first), digest = entry.digest }, KEY_LIFE_MS)
+  rememberKey(entry.key, id, reply.first + entry.first, entry.digest)
   if input.reply then read('request:' .. messageId(entry.first)).keep = input.reply.secret end
 end
 write('writer:' .. input.writer, { call = input.call, reply = reply }, MEMO_LIFE_MS)

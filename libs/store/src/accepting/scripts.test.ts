@@ -1,3 +1,4 @@
+import { stampOf } from '#core';
 import { until } from '../../../../testing/until';
 import { apply, attempt, failed, pace, plan, seal } from '../testing/batches';
 import { limits, post, splitting } from '../testing/intakes';
@@ -55,7 +56,16 @@ describe('accept', () => {
     expect(await withoutEffect(() => post({ count: 2, keys: [key(0, 'b'), key(1, 'a')] }))).toEqual({
       known: [{ at: 1, id: idOf(first), digest: 'of a' }],
     });
-    expect(await command('pttl', 'key:a')).toBeGreaterThan(23 * HOUR_MS);
+  });
+
+  test.each([
+    [23, true],
+    [25, false],
+  ])('after %d hours, knows an Idempotency-Key: %s', async (hours, isKnown) => {
+    const keys = [{ at: 0, first: 0, key: 'a', digest: 'of a' }];
+    await post({ keys: [{ ...keys[0], key: 'other' }] });
+    await command('hset', 'idempotency:0', 'a', `${stampOf((Date.now() - hours * HOUR_MS) * 1000)}0 of a`);
+    expect('known' in (await post({ keys }))).toBe(isKnown);
   });
 
   test.each([

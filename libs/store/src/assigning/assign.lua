@@ -10,8 +10,8 @@
 --        counts   { destination: { open, cancelled, seqs } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
 --        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, partly,
---                   index, suffix }, where `seen` are new `dedupe` keys and `partly` is [{ key, lacking?, reached? }]
--- Attachment: the bulk's trace.
+--                   index, suffix }, where `dead` are drafts of pages, `seen` are new `dedupe` keys and `partly` is [{ key, lacking?, reached? }]
+-- Attachments: the bulk's trace, and those that drafts name.
 -- Output: { stale }, or { more, nextDeadlineMs?, now }
 
 -- @include ./include/dead-letters.lua
@@ -91,19 +91,17 @@ if bulk then
   add('unassignedBytes', -staged.bytes)
   add('unassignedBulks', -1)
   for _, name in ipairs({ 'items', 'dropped', 'duplicates' }) do add(name, bulk[name]) end
-  erase('staged:' .. bulk.id)
+  forgetStaged(bulk.id)
   setJob('assign', bulk.id, nil)
-  call('UNLINK', 'manifest:' .. bulk.id)
   call('SET', 'trace:' .. bulk.id, ARGV[2])
   if not bulk.blob then call('ZADD', 'past:bulks', now, bulk.id) end
 
-  for _, draft in ipairs(bulk.dead) do addDeadLetter(draft) end
-  local seen, index = {}, {}
+  for _, draft in ipairs(bulk.dead) do addDeadLetters(draft) end
+  local index = {}
   local seenUntil = string.format('%d', bulk.seenUntilMs)
-  for _, key in ipairs(bulk.seen) do push(seen, seenUntil, key) end
+  for _, key in ipairs(bulk.seen) do tableSet('seen', key, seenUntil) end
   for _, key in ipairs(bulk.index) do push(index, '0', key .. bulk.suffix) end
-  callOnAll('ZADD', 'seen', seen)
-  if #seen > 0 and call('EXISTS', 'lacking') == 1 then callOnAll('HDEL', 'lacking', bulk.seen) end
+  if #bulk.seen > 0 and call('EXISTS', 'lacking') == 1 then callOnAll('HDEL', 'lacking', bulk.seen) end
   for _, change in ipairs(bulk.partly) do changeLacking(change.key, change.lacking, change.reached) end
   callOnAll('ZADD', 'index', index)
   if #index > 0 then call('SET', 'index-of:' .. bulk.id, table.concat(bulk.index)) end

@@ -115,7 +115,7 @@ export async function assignNext(
   if (isPaused) Object.assign(look, { room: 0, noRoomForMs: LATEST_RECHECK_MS });
 
   const manifest = manifestText ? (JSON.parse(manifestText) as Manifest) : undefined;
-  const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? [], look.now);
+  const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? []);
   if (!elsewhere) return { more: false, bulk: 'blocked', waitMs: LATEST_RECHECK_MS };
 
   const before = new Map<string, Before>();
@@ -177,7 +177,7 @@ export async function assignNext(
     layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
     releases: rowsByBlob(released),
     requests: requests.list(),
-    bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, route) },
+    bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, route, attach) },
   };
   const applied = await space.run(scripts.assign, input, { attach });
   if (applied.stale) return { more: true, bulk };

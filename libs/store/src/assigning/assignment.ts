@@ -11,7 +11,8 @@ import {
 } from '#batching';
 import type { Route } from '#config';
 import { messageId } from '#core';
-import { deadDraft, indexKey } from './drafts';
+import { pageDrafts } from './dead-pages';
+import { indexKey } from './drafts';
 import type { RequestUpdates } from '../accepting/requests';
 import type { AssignedBulk } from './scripts';
 
@@ -72,8 +73,8 @@ export class Assignment {
     for (let place = from.message; place < to.message; place++) updates.of(idOf(place)).ended = true;
   }
 
-  /** The `bulk` of `assign.lua`. */
-  describe(nowMs: number, { to }: Route): AssignedBulk {
+  /** The `bulk` of `assign.lua`. Adds to `attach`. */
+  describe(nowMs: number, { to }: Route, attach: (Buffer | string)[]): AssignedBulk {
     const { id, intake, blob, newItems, dropped, dedupe, index } = this.manifest;
     const { duplicates, changes, dead } = this.check;
     const withFormerNames = (names: string[]) =>
@@ -85,7 +86,10 @@ export class Assignment {
       items: newItems,
       dropped: dropped.length,
       duplicates: duplicates.size,
-      dead: dead.map(({ letter }) => deadDraft(letter)),
+      dead: pageDrafts(
+        dead.map(({ letter }) => letter),
+        attach,
+      ),
       seen: changes.flatMap(({ key, isNew }) => (isNew ? key : [])),
       partly: changes.flatMap(({ key, isNew, reached, lacking }): AssignedBulk['partly'][number] | [] =>
         !isNew ? { key, reached: withFormerNames(reached) } : lacking.length > 0 ? { key, lacking } : [],

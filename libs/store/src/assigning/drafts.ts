@@ -1,7 +1,7 @@
-import { slotOf, type BatchHead, type DeadLetter } from '#batching';
+import { slotOf, type BatchHead } from '#batching';
 import { shortHash } from '#core';
 
-// The shapes in which scripts take new batches and dead letters.
+// The shapes in which scripts take new batches.
 
 /** See `addBatch` in `include/batches.lua`. */
 export interface BatchDraft {
@@ -50,14 +50,6 @@ export function batchDraft(head: BatchHead, ordered: boolean): BatchDraft {
     chain: ordered ? slotOf(destination, head.key) : undefined,
     request: each && head.members?.[0]?.[0],
   };
-}
-
-/** See `addDeadLetter` in `include/dead-letters.lua`. */
-export type DeadDraft = Omit<DeadLetter, 'details'> &
-  Pick<DeadLetter['details'], 'dedupe'> & { details: string; blob?: string };
-
-export function deadDraft({ details, ...letter }: DeadLetter): DeadDraft {
-  return { ...letter, details: JSON.stringify(details), blob: details.content?.[0], dedupe: details.dedupe };
 }
 
 /** The `index` set has a member for each bulk in which a value occurs: this, and then the bulk's intake and place. */

@@ -9,6 +9,7 @@
 --         Attachments: the manifest or '', then the open batches.
 
 -- @include ../splitting/include/intakes.lua
+-- @include ./include/duplicates.lua
 -- @include ./include/successors.lua
 
 local MOST_DUE = 500
@@ -41,12 +42,7 @@ if line then
   if reply.successors then addSlots(renameSlots(lines(stored[2]), reply.successors)) end
   if stored[4] ~= '' then addSlots(call('SMEMBERS', 'open-of:' .. stored[4])) end
 
-  local keys, seen = lines(stored[3]), {}
-  for at, untilMs in ipairs(callOnAll('ZMSCORE', 'seen', keys)) do
-    if untilMs and tonumber(untilMs) > now then table.insert(seen, keys[at]) end
-  end
-  reply.seen = {}
-  for at, lacking in ipairs(callOnAll('HMGET', 'lacking', seen)) do reply.seen[seen[at]] = lacking or '' end
+  reply.seen = seenAmong(lines(stored[3]))
 end
 
 reply.cancelled = call('SMEMBERS', 'cancelled')

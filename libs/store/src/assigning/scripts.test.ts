@@ -1,6 +1,6 @@
 import { BEHIND, HELD } from '../jobs/jobs';
 import { control } from '../operating/scripts';
-import { apply, attempt, chainOf, claimed, failed, JOBS, pace, plan, seal, sealing } from '../testing/batches';
+import { apply, attempt, chainOf, claimed, failed, JOBS, pace, pageOf, plan, seal, sealing } from '../testing/batches';
 import { END, mailed, split, splitting } from '../testing/intakes';
 import {
   age,
@@ -160,27 +160,22 @@ describe('assign', () => {
   test('keeps one dead letter for an item that dies twice, and lets a repeat reach those that lack it', async () => {
     await apply(await plan(await split(), { seen: ['k'], seenUntilMs: Date.now() + HOUR_MS }));
     const bulk = await split({ items: 2 });
-    const letter = (name) => ({
-      id: 'item',
-      cause: 'mapping',
-      details: '{}',
-      blob: bulk.blob,
-      destinations: [name],
-      dedupe: 'k',
-    });
-    await apply(await plan(bulk, { dead: [letter('erp'), letter('crm')] }));
-    expect(await stored('dead:item')).toMatchObject({ order: 1, destinations: ['erp', 'crm'] });
+    const page = (name) => pageOf({ key: 'item', blob: bulk.blob, destinations: [name], dedupe: 'k' });
+    await apply(await plan(bulk, { dead: [page('erp'), page('crm')] }));
     expect(await dump()).toMatchObject({
-      dead: { item: 1 },
-      'dead-causes': { mapping: 1 },
+      'dead-page:1': { fates: '.', also: { 0: ['crm'] } },
+      'dead-pages': { 1: 1 },
+      'dead-causes': { refused: 1 },
       [`blob:${bulk.blob}`]: { refs: 1 },
+      figures: { dead: 1, deadEver: 1 },
     });
+    expect(await stored('dead-page:2')).toBeUndefined();
     expect((await command('hget', 'lacking', 'k')).split(',').sort()).toEqual(['crm', 'erp']);
   });
 
   test('takes more values than Lua can pass to one command', async () => {
-    const seen = Array.from({ length: 9000 }, (_, at) => `key ${at}`);
-    await apply(await plan(await split(), { seen, seenUntilMs: 1 }));
-    expect(await command('zcard', 'seen')).toBe(9000);
+    const index = Array.from({ length: 9000 }, (_, at) => `key ${at}`);
+    await apply(await plan(await split(), { index }));
+    expect(await command('zcard', 'index')).toBe(9000);
   });
 });

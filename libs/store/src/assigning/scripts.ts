@@ -1,7 +1,8 @@
 import type { RequestNews } from '../accepting/requests';
 import type { Pace } from '../payloads/limits';
 import { LuaScript, type LuaList } from '../scripting/script';
-import type { BatchDraft, DeadDraft } from './drafts';
+import type { PageDraft } from './dead-pages';
+import type { BatchDraft } from './drafts';
 import type { GroupDraft } from './groups';
 
 export interface Look {
@@ -30,7 +31,7 @@ export interface AssignedBulk {
   items: number;
   dropped: number;
   duplicates: number;
-  dead: DeadDraft[];
+  dead: PageDraft[];
   seen: string[];
   seenUntilMs: number;
   partly: { key: string; lacking?: string[]; reached?: string[] }[];
@@ -58,6 +59,8 @@ export const look = new LuaScript<
   { job?: string; destinations: string[]; reply?: Pace; slots?: string[]; histories?: string[][] },
   Look
 >(__dirname, 'look');
+
+export const seenKeys = new LuaScript<{ keys: string[] }, { seen: Record<string, string> }>(__dirname, 'seen-keys');
 
 export const assign = new LuaScript<
   Plan,

@@ -1,6 +1,7 @@
 import type { SeenKeys } from '#batching';
 import { successorOf, type Route } from '#config';
 import type { RouteStore } from '../route-store';
+import * as scripts from './scripts';
 
 /** Each entry has a `dedupe` key, and the destinations that lack its item, with commas between them. */
 export function seenKeysOf(entries: [key: string, lacking: string][], route: Route): SeenKeys {
@@ -8,15 +9,8 @@ export function seenKeysOf(entries: [key: string, lacking: string][], route: Rou
   return new Map(entries.map(([key, lacking]) => [key, namesOf(lacking)]));
 }
 
-async function readSeenKeys({ space, route }: RouteStore, keys: string[], nowMs: number): Promise<SeenKeys> {
-  // In this order, as a key that is added between the two reads must not count as having reached every destination.
-  const untilMs = await space.command<(string | null)[]>('zmscore', 'seen', keys);
-  const seen = keys.filter((_, at) => Number(untilMs[at]) > nowMs);
-  const lacking = seen.length > 0 ? await space.command<(string | null)[]>('hmget', 'lacking', seen) : [];
-  return seenKeysOf(
-    seen.map((key, at) => [key, lacking[at] ?? '']),
-    route,
-  );
+async function readSeenKeys({ space, route }: RouteStore, keys: string[]): Promise<SeenKeys> {
+  return seenKeysOf(Object.entries((await space.run(scripts.seenKeys, { keys })).seen), route);
 }
 
 /**
@@ -26,10 +20,9 @@ async function readSeenKeys({ space, route }: RouteStore, keys: string[], nowMs:
 export async function seenUnderOtherNames(
   { predecessors: { routes, successors } }: RouteStore,
   keys: string[],
-  nowMs: number,
 ): Promise<SeenKeys[] | undefined> {
   if (keys.length === 0) return [];
   const earlier = await Promise.all(routes.map((route) => route.status()));
   if (earlier.some(({ unsplit, unassigned }) => unsplit + unassigned > 0)) return undefined;
-  return Promise.all([...routes, ...successors].map((route) => readSeenKeys(route, keys, nowMs)));
+  return Promise.all([...routes, ...successors].map((route) => readSeenKeys(route, keys)));
 }

@@ -29,13 +29,15 @@ export function checkKind(info: Info, config: StoreConfig): void {
 }
 
 /** Refuses a server by its settings, and throws a plain error for one that cannot take writes just now. */
-export function checkSettings(info: Info): void {
+export function checkSettings(info: Info, { durability }: StoreConfig): void {
   if (info.loading === '1') throw new Error('it is loading its data');
   if (info.role !== 'master') throw new Error('it is a replica, not a primary');
+  if (info.maxmemory_policy === undefined && durability === 'provider') return;
   if (info.maxmemory_policy !== 'noeviction') {
     throw new FatalError(
       `its maxmemory-policy is ${info.maxmemory_policy ?? 'not shown'}, so it may drop accepted messages. ` +
-        'Set maxmemory-policy to noeviction.',
+        'Set maxmemory-policy to noeviction: on a managed service, in its parameter group or as its eviction policy.' +
+        (info.maxmemory_policy ? '' : ' If the service hides it and evicts nothing, set store.durability to provider.'),
     );
   }
 }
@@ -43,8 +45,17 @@ export function checkSettings(info: Info): void {
 export function notDurable(cause: string): FatalError {
   return new FatalError(
     `it cannot confirm that a write is on disk, because ${cause}. On the server, set "appendonly yes", ` +
-      '"appendfsync always" and "no-appendfsync-on-rewrite no", and allow CONFIG GET. Or set store.durability to ' +
-      'memory to accept that a crash loses messages.',
+      '"appendfsync always" and "no-appendfsync-on-rewrite no", and allow CONFIG GET. A managed service may allow none ' +
+      'of that. If it makes writes durable by its own means, as MemoryDB does, set store.durability to provider. If it ' +
+      'does not, as ElastiCache does not, give it a replica and set store.durability to memory, which accepts that a ' +
+      'crash of both loses messages.',
+  );
+}
+
+export function notReplicated(): FatalError {
+  return new FatalError(
+    'it has a replica and does not offer WAIT, so a failover could lose accepted messages. Allow WAIT. If the service ' +
+      'makes writes durable by its own means, set store.durability to provider, or to memory to accept that loss.',
   );
 }
 

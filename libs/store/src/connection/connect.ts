@@ -1,19 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Redis } from 'ioredis';
 import type { StoreConfig } from '#config';
-import { untilAborted } from '#core';
+import { GiB, untilAborted } from '#core';
 import { type Argument, type CallOptions, type Connection, type Script, StoreAwayError } from './connection';
 import { Endpoint } from './endpoint';
-import { isReply } from './link';
+import { isReply, isSlotMoving } from './link';
 import type { Log } from './log';
 import { createQueueClient } from './queue-client';
-import { DEFAULT_MEMORY_BYTES, type Shard } from './shard';
+import type { Shard } from './shard';
 import { backoffMs, Supervisor } from './supervisor';
 
 /** For a server on this machine, which would go on confirming writes to files that have been deleted. */
 export interface DiskCheck {
   /** Its files are known to be gone. Costs nothing. */
   readonly missing: boolean;
+  /** It has stopped for lack of space. Costs nothing. */
+  readonly isFull: boolean;
   /** Whether all that the server has written so far would be there after a restart. Cheap enough for each commit. */
   isInPlace(): boolean;
 }
@@ -25,9 +27,9 @@ export interface ConnectOptions {
   signal?: AbortSignal;
 }
 
+const DEFAULT_MEMORY_BYTES = GiB;
 /** The server takes no call at all, so the link is given up and a new one has to pass the checks. */
 const SERVER_UNAVAILABLE = /^(LOADING|READONLY|BUSY|MISCONF|CLUSTERDOWN|MASTERDOWN|UNBLOCKED|NOAUTH) /;
-const SLOT_MOVING = /^(MOVED|ASK|TRYAGAIN) /;
 /** Other calls still work, and may be the ones that free memory. */
 const WRITE_REFUSED = /^(OOM|NOREPLICAS) /;
 /** Refused writes that are further apart than this are logged as separate outages. */
@@ -40,6 +42,7 @@ class StoreConnection implements Connection {
   private readonly supervisor: Supervisor;
   private queues?: Redis | Cluster;
   private writeRefusedAtMs = -Infinity;
+  private lastUsedBytes = 0;
   readonly opened: Promise<void>;
 
   constructor(
@@ -59,6 +62,27 @@ class StoreConnection implements Connection {
 
   get memoryLimitBytes(): number {
     return this.config.memory ?? this.supervisor.topology.memoryLimitBytes ?? DEFAULT_MEMORY_BYTES;
+  }
+
+  get assumesMemoryLimit(): boolean {
+    return (this.config.memory ?? this.supervisor.topology.memoryLimitBytes) === undefined;
+  }
+
+  get diskIsFull(): boolean {
+    return this.options.disk?.isFull ?? this.supervisor.diskIsFull;
+  }
+
+  usedBytes(key: string): number {
+    // A call that waits for the store would otherwise go on with no reading at all.
+    const usedBytes = this.supervisor.topology.shardOf(key)?.memory.usedBytes ?? this.lastUsedBytes;
+    return (this.lastUsedBytes = usedBytes);
+  }
+
+  measureMemory(key: string, signal?: AbortSignal): Promise<number> {
+    return inTime(
+      this.call((shard) => shard.memory.measure(), key, { signal }),
+      signal,
+    ) as Promise<number>;
   }
 
   get queueClient(): Redis | Cluster {
@@ -140,7 +164,7 @@ class StoreConnection implements Connection {
       shard.link.end(error as Error);
       return;
     }
-    if (SLOT_MOVING.test(error.message)) {
+    if (isSlotMoving(error)) {
       this.supervisor.hurry();
     } else if (WRITE_REFUSED.test(error.message)) {
       if (performance.now() - this.writeRefusedAtMs > QUIET_MS) {

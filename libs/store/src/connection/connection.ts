@@ -37,6 +37,14 @@ export interface Connection {
   readonly ready: boolean;
   /** `store.memory`, or its default for this server. Applies to each shard. */
   readonly memoryLimitBytes: number;
+  /** Neither the configuration nor the server gives one. */
+  readonly assumesMemoryLimit: boolean;
+  /** That is known to be why it is away. */
+  readonly diskIsFull: boolean;
+  /** About how much the shard of `key` uses. Costs nothing. */
+  usedBytes(key: string): number;
+  /** Asks that shard. */
+  measureMemory(key: string, signal?: AbortSignal): Promise<number>;
   /** A client for BullMQ's queues and workers to share. Its commands wait while the store is away. */
   readonly queueClient: Redis | Cluster;
   /** Rejects the calls that still wait. Does not hang on a store that is away. */

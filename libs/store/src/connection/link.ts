@@ -30,6 +30,9 @@ class UncopiedCommand extends Command {
 /** Whether the server sent this error, rather than the network or the client. */
 export const isReply = (error: unknown): error is Error => (error as Error | undefined)?.name === 'ReplyError';
 
+/** Whether a cluster's node has refused a call because its slot is being moved, or has been. */
+export const isSlotMoving = (error: unknown): boolean => isReply(error) && /^(MOVED|ASK|TRYAGAIN) /.test(error.message);
+
 /**
  * One socket to one server. It never reconnects and never sends a command twice, so what was learnt about the server
  * holds for as long as the link lives.
@@ -61,6 +64,10 @@ export class Link {
   /** Unset where it has not logged in. */
   get username(): string | undefined {
     return this.client.options.username || undefined;
+  }
+
+  get sentBytes(): number {
+    return this.client.stream.bytesWritten;
   }
 
   /** The address that it has reached. */

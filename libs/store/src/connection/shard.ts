@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreConfig } from '#config';
-import { checkKind, checkSettings, type Info, notDurable, notReplayed, readInfo } from './checks';
+import { checkKind, checkSettings, type Info, notDurable, notReplayed, notReplicated, readInfo } from './checks';
 import type { Argument, Script } from './connection';
-import { isReply, type Link } from './link';
+import type { Link } from './link';
+import { MemoryGauge } from './memory-gauge';
+import { ifOffered, probeCommands } from './probe';
 
-export const DEFAULT_MEMORY_BYTES = 1024 ** 3;
 const WAIT_MS = 1500;
 /** That of `appendfsync everysec`, with a margin. */
 const SYNC_PERIOD_MS = 1020;
@@ -17,19 +18,11 @@ const MARK = `#!lua flags=allow-oom
 redis.call('SET', KEYS[1], '')
 return redis.call('DEL', KEYS[1])`;
 
-/** The reply, or nothing where the server does not offer the command. */
-async function ifOffered(reply: Promise<unknown>): Promise<unknown> {
-  try {
-    return await reply;
-  } catch (error) {
-    if (isReply(error) && /^(ERR|NOPERM)/.test(error.message)) return undefined;
-    throw error;
-  }
-}
-
 /** A primary server, for the life of one link to it. */
 export class Shard {
-  memoryLimitBytes = DEFAULT_MEMORY_BYTES;
+  readonly memory: MemoryGauge;
+  /** Unset if the server has no `maxmemory`. */
+  memoryLimitBytes?: number;
   /** Whether it is not known to sync before each reply. */
   waitsForDisk = false;
   /** It has no replica, or has just lost one: a failover may have replaced it. */
@@ -39,6 +32,7 @@ export class Shard {
   private showsConfig = true;
   private hidesRights = false;
   private hasWaitAof = false;
+  private hasWait = false;
   private replicas = 0;
   private replicasSeenAtMs = 0;
   /** A wait blocks its connection, so waits have their own. It reaches the same server, and ends with `link`. */
@@ -51,38 +45,36 @@ export class Shard {
     private readonly config: StoreConfig,
     private readonly openAnother: () => Promise<Link>,
   ) {
+    this.memory = new MemoryGauge(link);
     // Under Sentinel, a primary that is found without a replica may have just lost it to a failover.
     if (config.sentinel) [this.replicas, this.replicasSeenAtMs] = [1, performance.now()];
   }
 
   /** Whether a reply alone does not show that a write is safe. */
   get needsConfirmation(): boolean {
-    return this.waitsForDisk || this.replicas > 0;
+    return this.waitsForDisk || (this.hasWait && this.replicas > 0);
   }
 
-  /** Throws a FatalError for a server that must not be used, and another error for one that is not available. */
-  async check(): Promise<void> {
+  /** Throws a FatalError for a server that must not be used, and another error for one that is not available. `spareKey` gives a key of its slots that holds nothing. */
+  async check(spareKey: () => string): Promise<void> {
     if (this.runId === undefined) {
       const server = await readInfo(this.link, 'server');
       checkKind(server, this.config);
-      // A user without these rights would pass every other check, and then get nothing done.
-      await this.link.send('eval', ['return 1', 0]);
-      await this.link.send('publish', [`${this.config.prefix}:check`, '']);
+      await probeCommands(this.link, spareKey());
+      this.hasWait = (await ifOffered(this.link.send('wait', [0, 1]))) !== undefined;
       this.hasWaitAof = (await ifOffered(this.link.send('waitaof', [0, 0, 1]))) !== undefined;
       this.runId = server.run_id ?? '';
     }
     // PING is refused by a server that cannot write to its disk.
-    const [info] = await Promise.all([
-      readInfo(this.link, 'memory', 'persistence', 'replication'),
-      this.link.send('ping', []),
-    ]);
-    checkSettings(info);
+    const [info] = await Promise.all([this.memory.info('persistence', 'replication'), this.link.send('ping', [])]);
+    checkSettings(info, this.config);
     if (this.config.durability === 'disk') {
       await this.checkDisk(info);
       await this.checkReplay();
     }
     this.countReplicas(info);
-    this.memoryLimitBytes = Math.floor(Number(info.maxmemory) * 0.7) || DEFAULT_MEMORY_BYTES;
+    if (this.config.durability === 'disk' && !this.hasWait && Number(info.connected_slaves) > 0) throw notReplicated();
+    this.memoryLimitBytes = Math.floor(Number(info.maxmemory) * 0.7) || undefined;
   }
 
   /** A server that hides its `appendfsync` may have it set to `no`, and would then keep every write waiting. */
@@ -112,7 +104,7 @@ export class Shard {
       this.nextWait = this.lastWait.then(async () => {
         this.nextWait = undefined;
         if (this.waitsForDisk) await this.outlastSyncs(key);
-        while (!(await this.wait(key, this.replicas)));
+        while (!(await this.wait(key, this.hasWait ? this.replicas : 0)));
       });
       this.lastWait = this.nextWait.catch(() => undefined);
     }

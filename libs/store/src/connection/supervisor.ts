@@ -22,6 +22,8 @@ export class Supervisor {
   readonly subscriptions: Subscriptions;
   readonly opened: Promise<void>;
   closed = false;
+  /** The server has said so, and has not been usable since. */
+  diskIsFull = false;
   private everReady = false;
   /** What was last logged about a store that is not usable: `away`, or the text of a refusal. */
   private problem?: string;
@@ -99,6 +101,7 @@ export class Supervisor {
     if (!this.everReady && this.topology.live().some((shard) => shard.waitsForDisk)) {
       this.log.warn({ store: this.endpoint.name }, SLOW_DISK);
     }
+    this.diskIsFull = false;
     this.problem = undefined;
     this.everReady = true;
     return true;
@@ -106,6 +109,7 @@ export class Supervisor {
 
   private report(error: unknown): void {
     if (this.closed) return;
+    this.diskIsFull ||= /No space left|quota exceeded/.test(errorText(error));
     const reason = refusal(error);
     const fields = { store: this.endpoint.name };
     if (reason !== undefined) {

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import { Command } from 'ioredis';
 import type { StoreConfig } from '#config';
 import { checkCertificates, checkFormat, refusal } from './checks';
 import type { Address, Endpoint } from './endpoint';
-import { Link } from './link';
+import { isSlotMoving, Link } from './link';
 import { checkStillPrimary } from './sentinels';
 import { Shard } from './shard';
 
@@ -32,8 +33,8 @@ export class Topology {
   ) {}
 
   get memoryLimitBytes(): number | undefined {
-    if (this.shards.size === 0) return undefined;
-    return Math.min(...[...this.shards.values()].map((shard) => shard.memoryLimitBytes));
+    const limits = [...this.shards.values()].flatMap((shard) => shard.memoryLimitBytes ?? []);
+    return limits.length > 0 ? Math.min(...limits) : undefined;
   }
 
   get whole(): boolean {
@@ -56,14 +57,17 @@ export class Topology {
     const addresses = new Map(ranges.map(({ address }: Range) => [nameOf(address), address]));
     const next = new Map<string, Shard>();
     try {
-      const checks = [...addresses].map(([name, address]) => this.checkShard(name, address, next));
+      const checks = [...addresses].map(([name, address]) => this.checkShard(name, address, next, ranges));
       const failures = (await Promise.allSettled(checks)).filter((result) => result.status === 'rejected');
       const failure = failures.find(({ reason }) => refusal(reason) !== undefined) ?? failures[0];
       if (failure) throw failure.reason;
       const formatKey = `${this.config.prefix}:format`;
       const owner = next.get(this.ownerOf(formatKey, ranges));
       if (!owner) throw new Error('the cluster does not serve every slot');
-      await checkFormat(owner.link, formatKey);
+      await checkFormat(owner.link, formatKey).catch((error: unknown) => {
+        // It was checked before, and other slots work on while this one moves.
+        if (!isSlotMoving(error) || this.shards.size === 0) throw error;
+      });
       if (!this.live().includes(owner)) await owner.checkHiddenFsync(formatKey);
     } catch (error) {
       for (const [name, shard] of next) if (this.shards.get(name) !== shard) shard.link.end(error as Error);
@@ -95,12 +99,24 @@ export class Topology {
     return nameOf(ranges.find(({ first, last }) => first <= slot && slot <= last)?.address);
   }
 
-  private async checkShard(name: string, address: Address | undefined, into: Map<string, Shard>): Promise<void> {
+  private spareKeyOf(name: string, ranges: Range[]): string {
+    for (;;) {
+      const key = `${this.config.prefix}:{_probe-${randomUUID()}}`;
+      if (this.ownerOf(key, ranges) === name) return key;
+    }
+  }
+
+  private async checkShard(
+    name: string,
+    address: Address | undefined,
+    into: Map<string, Shard>,
+    ranges: Range[],
+  ): Promise<void> {
     const known = this.shards.get(name);
     const shard = known && !known.link.cause ? known : await this.openShard(name, address);
     into.set(name, shard);
     try {
-      await shard.check();
+      await shard.check(() => this.spareKeyOf(name, ranges));
       if (this.config.sentinel && shard.lacksReplica) await checkStillPrimary(this.endpoint.options, shard.link);
     } catch (error) {
       shard.link.end(error as Error);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { blobsOfOriginals } from '#batching';
 import type { Destination } from '#config';
 import type { Journal } from '#connectors';
-import { deadDraft } from '../assigning/drafts';
+import { pageDrafts } from '../assigning/dead-pages';
 import type { JobInHand } from '../jobs/job-worker';
 import { paceOf } from '../payloads/limits';
 import type { RouteStore } from '../route-store';
@@ -18,13 +18,11 @@ function settlementInput(
   attach: Attachments,
 ): scripts.SettlementInput {
   const blob = content && {
-    id: content.blob,
-    bytes: content.bytes.length,
-    refs: content.letters,
+    ...content.upload,
     holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
-    attachment: attach.push(content.bytes),
+    attachment: content.bytes && attach.push(content.bytes),
   };
-  return { ...settlement, letters: letters?.map(deadDraft), blobs: blob && [blob] };
+  return { ...settlement, letters: letters && pageDrafts(letters, attach), blobs: blob && [blob] };
 }
 
 /** A delivery worker's hold on one batch or group, turn after turn. Its calls are made one at a time. */

@@ -2,6 +2,7 @@ import type { BatchHead, DeadLetter } from '#batching';
 import type { BatchDraft } from '../assigning/drafts';
 import type { MemberOutcome } from '../assigning/groups';
 import type { RequestNews } from '../accepting/requests';
+import type { Upload } from '../payloads/payloads';
 
 /** A sealed batch as the store keeps it. `assigning/include/batches.lua` describes its life. */
 export interface StoredBatch {
@@ -78,8 +79,8 @@ export interface Settlement {
   /** From `eventText`. */
   events?: string[];
   letters?: DeadLetter[];
-  /** What the letters point to: a new blob, or rows of a bulk's. */
-  deadContent?: { blob: string; bytes: Buffer; letters: number };
+  /** What the letters point to: a new blob, with its `bytes` unless they are uploaded, and rows of bulks. */
+  deadContent?: { upload: Upload; bytes?: Buffer };
   retains?: Record<string, number>;
   requests?: RequestNews[];
   parcels?: string[];

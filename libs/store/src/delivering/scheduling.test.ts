@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { CLAIMED } from '../jobs/jobs';
 import { control, mendDead } from '../operating/scripts';
+import { forgetLetters } from '../payloads/scripts';
 import {
   apply,
   chainOf,
@@ -12,6 +13,7 @@ import {
   halvesOf,
   held,
   JOBS,
+  letterOf,
   mend,
   progress,
   purgeAll,
@@ -219,8 +221,10 @@ class Scenario {
       await this.settle({ choice: 0, outcome: 'deliver', after: 'claim', sent: 99 });
     }
     while (this.staleCalls.length > 0) await this.stale({ choice: 0 });
-    const letters = Object.entries(this.keys.dead ?? {}).map(([id, order]) => ({ id, order }));
-    await run(mendDead, { token: randomUUID(), action: 'discarded', label: '{}', letters });
+    const letters = await Promise.all(this.model.letters.map(letterOf));
+    await run(mendDead, { token: randomUUID(), action: 'discarded', letters });
+    const pages = this.model.letters.map(({ id }, at) => ({ number: at + 1, keys: [id] }));
+    await run(forgetLetters, { pages });
     await age('layouts-used');
     await purgeAll();
     // `writer` and `operation` expire.

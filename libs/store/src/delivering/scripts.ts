@@ -1,6 +1,6 @@
 import type { Destination } from '#config';
 import type { NameEntry } from '#connectors';
-import type { DeadDraft } from '../assigning/drafts';
+import type { PageDraft } from '../assigning/dead-pages';
 import type { Pace } from '../payloads/limits';
 import type { Upload } from '../payloads/payloads';
 import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
@@ -23,7 +23,7 @@ export interface Claiming extends Call {
   formers?: string[];
 }
 
-export type SettlementInput = Omit<Settlement, 'letters' | 'deadContent'> & { letters?: DeadDraft[]; blobs?: Upload[] };
+export type SettlementInput = Omit<Settlement, 'letters' | 'deadContent'> & { letters?: PageDraft[]; blobs?: Upload[] };
 
 export interface GroupInput extends Pick<GroupSettlement, 'fates' | 'leaving' | 'finishedChains'> {
   delivered?: Omit<NonNullable<GroupSettlement['delivered']>, 'outcomes'> & { outcomes: number };

@@ -99,7 +99,7 @@ describe('settle-batch, for a batch', () => {
     const [batch] = await seal({});
     await settle(await claimed(batch), died(batch));
     expect(await dump()).toMatchObject({
-      dead: { [batch.id]: 1 },
+      'dead-ids:0': { [batch.id]: '512' },
       [`blob:${batch.blob}`]: { refs: 1 },
       'destination:erp': { pending: 0, dead: 1 },
     });

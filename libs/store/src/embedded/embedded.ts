@@ -4,6 +4,7 @@ import { errorText, FatalError } from '#core';
 import type { DiskCheck } from '../connection/connect';
 import type { Log } from '../connection/log';
 import { DataLostError } from './data-lost';
+import { DiskFullError, requireRoom } from './disk-room';
 import { StoreFolder } from './folder';
 import { ServerKeeper } from './keeper';
 import { Membership } from './membership';
@@ -33,6 +34,7 @@ const SETTLE_MS = 500;
 class EmbeddedStore implements Embedded {
   readonly url: string;
   missing = false;
+  isFull = false;
   failed!: Promise<never>;
   private readonly membership: Membership;
   private readonly keeper: ServerKeeper;
@@ -58,6 +60,7 @@ class EmbeddedStore implements Embedded {
       await this.restore();
     } catch (error) {
       this.release();
+      requireRoom(this.folder.path);
       throw error;
     }
     this.watching = this.watch();
@@ -90,7 +93,9 @@ class EmbeddedStore implements Embedded {
       try {
         await this.look();
         this.failure = undefined;
+        this.isFull = false;
       } catch (error) {
+        this.isFull = error instanceof DiskFullError;
         const text = this.explain(error);
         if (this.failure !== text) this.log.error({ folder: this.folder.path }, (this.failure = text));
         if (error instanceof DataLostError) return error;
@@ -112,7 +117,9 @@ class EmbeddedStore implements Embedded {
     }
     if (!this.missing) {
       if (this.stopping || (await this.keeper.isServing())) return;
-      if (this.failure === undefined) this.log.warn(fields, 'The embedded store has stopped. Starting it again');
+      requireRoom(this.folder.path);
+      if (this.failure === undefined || this.isFull)
+        this.log.warn(fields, 'The embedded store has stopped. Starting it again');
     }
     await this.restore();
     if (this.missing) this.log.info(fields, "The embedded store's files are back");

@@ -24,7 +24,10 @@ export interface Depths {
 
 export async function readDepths(store: RouteStore, signal?: AbortSignal): Promise<Depths> {
   const { space, route, jobs, destinations, predecessors } = store;
-  const { usedBytes, room } = await space.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal });
+  const [{ room }, usedBytes] = await Promise.all([
+    space.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal }),
+    space.measureMemory(signal),
+  ]);
   const calls = new Map(Object.entries(room));
 
   async function depthOf(name: QueueName, concurrency: number, most = Infinity): Promise<[string, QueueDepth]> {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { steadyNow } from '#core';
 import { checkQueue, recountIntakes } from './check-queue';
 import type { Log } from '../connection/log';
 import { JobWorker, type Service } from './job-worker';
@@ -12,6 +13,7 @@ import * as scripts from './scripts';
 const BUSY_TICK_MS = 1000;
 const IDLE_TICK_MS = 2500;
 const AWAKE_MS = 60_000;
+const STEP_BACK_MS = 1000;
 
 interface Events {
   /** The route has work. */
@@ -33,6 +35,8 @@ export class Heartbeat extends EventEmitter<Events> {
   private timer?: NodeJS.Timeout;
   private state: 'new' | 'working' | 'stopped' = 'new';
   private awakeUntilMs = 0;
+  /** As of the last beat: how far this process's clock had been set back, and how often the store's. */
+  private clocks?: { setBackMs: number; steps: number };
   private checking?: Promise<void>;
 
   constructor(
@@ -72,14 +76,14 @@ export class Heartbeat extends EventEmitter<Events> {
   private wake(forMs = AWAKE_MS): void {
     if (this.state !== 'working') return;
     this.emit('busy');
-    this.awakeUntilMs = Math.max(this.awakeUntilMs, Date.now() + forMs);
+    this.awakeUntilMs = Math.max(this.awakeUntilMs, steadyNow() + forMs);
     for (const worker of this.workers) worker.open();
   }
 
   private async beat(): Promise<void> {
     await this.tick().catch((error: unknown) => this.report(error, 'The store failed a heartbeat'));
     if (this.state === 'stopped') return;
-    const awake = Date.now() < this.awakeUntilMs;
+    const awake = steadyNow() < this.awakeUntilMs;
     if (!awake) for (const worker of this.workers) void worker.close();
     // On the same instants for every route, so that their calls share a write.
     const everyMs = awake ? BUSY_TICK_MS : IDLE_TICK_MS;
@@ -96,6 +100,7 @@ export class Heartbeat extends EventEmitter<Events> {
     });
     this.removed = tick.removed;
     if (this.state !== 'working') return;
+    await this.noticeClocks(tick);
     if (tick.flushing) this.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
@@ -105,6 +110,17 @@ export class Heartbeat extends EventEmitter<Events> {
     for (const worker of this.workers) worker.setPeers(tick.workers[worker.service.queue] ?? 1);
     if (tick.chores) this.emit('chores');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.emit('skipped', destination, ids);
+  }
+
+  /** BullMQ's delays and limits end at a time of day, and so would last for as much longer as a clock is set back. */
+  private async noticeClocks({ clockSteps: steps = 0, busy }: scripts.Tick): Promise<void> {
+    const [before, setBackMs] = [this.clocks, steadyNow() - Date.now()];
+    this.clocks = { setBackMs, steps };
+    if (!before || !busy || (steps <= before.steps && setBackMs < before.setBackMs + STEP_BACK_MS)) return;
+    const { route, jobs } = this.store;
+    this.log.warn({ route: route.name }, 'A clock was set back. Work that waits is tried again now');
+    const queues = queueNames(route).map((name) => jobs.queue(name));
+    await Promise.all(queues.flatMap((queue) => [queue.promoteJobs(), queue.removeRateLimitKey()]));
   }
 
   private async checkJobs({ now, outages, grown }: scripts.Tick): Promise<void> {

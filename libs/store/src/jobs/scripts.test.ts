@@ -100,7 +100,7 @@ describe('call-room', () => {
   const roomOf = async (one) => (await withoutEffect(() => run(callRoom, { paces: [one] }))).room;
 
   test('gives what is left of a rate, and nothing for a destination without a limit', async () => {
-    expect(await run(callRoom, { paces: [pace, rated] })).toEqual({ usedBytes: expect.any(Number), room: { erp: 3 } });
+    expect(await run(callRoom, { paces: [pace, rated] })).toEqual({ room: { erp: 3 } });
     await claimed((await seal({}))[0], { pace: rated });
     expect([await roomOf(rated), await roomOf(pace)]).toEqual([{ erp: 2 }, {}]);
   });

@@ -14,6 +14,8 @@ export interface Tick {
   checksJobs?: true;
   grown?: LuaList<string>;
   outages?: Partial<Record<QueueName, boolean>>;
+  /** How often the store's clock has been set back. */
+  clockSteps?: number;
   now: number;
 }
 
@@ -27,7 +29,4 @@ export const describeJobs = new LuaScript<{ queue: QueueName; ids: string[] }, {
   'describe-jobs',
 );
 
-export const callRoom = new LuaScript<{ paces: Pace[] }, { usedBytes: number; room: Record<string, number> }>(
-  __dirname,
-  'call-room',
-);
+export const callRoom = new LuaScript<{ paces: Pace[] }, { room: Record<string, number> }>(__dirname, 'call-room');

@@ -5,14 +5,14 @@
 -- Output: { busy, removed: { items, bytes }, workers: { queue: count }, chores, flushing, skipped: { destination: [id] },
 --           nextDeadlineMs?,
 --           checksJobs? (this process is to compare the queues with the store now), grown?: [intake],
---           outages?: { queue: boolean }, now }
+--           outages?: { queue: boolean }, clockSteps?, now }
 
 -- @include ../delivering/include/pacing.lua
 -- @include ../accepting/include/requests.lua
 
 local SILENCE_MS, CHECK_EVERY_MS, JOBS_PER_MS = 3000, 1900, 5
 
-local reply = { now = now, workers = {}, nextDeadlineMs = select(2, earliest('deadlines')) }
+local reply = { now = now, clockSteps = clock.steps > 0 and clock.steps or nil, workers = {}, nextDeadlineMs = select(2, earliest('deadlines')) }
 reply.flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0
 reply.busy = counter('unsplitItems') + counter('unassignedBulks') + counter('sealedItems') + counter('inFlight') > 0
   or redis.call('EXISTS', prefix .. 'waiting', prefix .. 'releasing', prefix .. 'chores') > 0
@@ -28,18 +28,20 @@ if not reply.busy and call('EXISTS', 'held') == 0 then return reply end
 -- A check reads every job's id, so the more there are, the longer the pause after it. While a configuration is rolled
 -- out, processes know different queues, and those of each kind have to check their own.
 local checked = 'checked:' .. redis.sha1hex(table.concat(input.queues, ' '))
-if call('EXISTS', checked) == 0 then
+if not isUnexpired(checked, tonumber(call('GET', checked) or 0)) then
   local jobs = 0
   reply.outages = {}
   for _, name in ipairs(input.destinations) do
     reply.outages[queueOf(name)] = inOutage(read('destination:' .. name) or { streak = 0 })
   end
   for _, queue in ipairs(input.queues) do jobs = jobs + call('ZCARD', 'jobs:' .. queue) end
-  call('SET', checked, 1, 'PX', math.max(CHECK_EVERY_MS, math.ceil(jobs / JOBS_PER_MS)))
+  local pauseMs = math.max(CHECK_EVERY_MS, math.ceil(jobs / JOBS_PER_MS))
+  call('SET', checked, pauseMs, 'PX', pauseMs)
   reply.checksJobs, reply.grown = true, call('SPOP', 'grown', 1000)
 end
 
 call('SET', 'heard', 1, 'PX', SILENCE_MS)
+noteClock()
 -- A gateway that is alive abandons its own requests on time.
 for _, id in ipairs(dueIn('waiting', now - 1000, 1000)) do abandonRequest(id) end
 

@@ -9,6 +9,7 @@
 
 -- @include ../assigning/include/batches.lua
 -- @include ../splitting/include/intakes.lua
+-- @include ../accepting/include/idempotency.lua
 
 local MOST, TURN_MS = 500, 5000
 
@@ -20,6 +21,9 @@ if kind == 'none' then
   call('HSET', 'route', 'format', 2)
 elseif kind == 'string' then
   call('RENAME', 'route', prefix .. 'figures')
+  for key, aside in pairs({ seen = 'old-seen', ['past:mended'] = 'old-mended' }) do
+    if call('EXISTS', key) == 1 then call('RENAME', key, prefix .. aside) end
+  end
   call('HSET', 'route', 'format', 1)
   return { next = 'step' }
 end
@@ -73,8 +77,28 @@ local function migrateIntake(id)
   offerToRepository(id, intake, intake.assigned)
 end
 
+local function moveDedupeKeys()
+  local entries = call('ZPOPMIN', 'old-seen', 4 * MOST)
+  for at = 1, #entries, 2 do tableSet('seen', entries[at], string.format('%d', entries[at + 1])) end
+  return #entries > 0
+end
+
+-- Each had a record `key:<hash>`, with longer hashes that begin as today's do.
+local function moveIdempotencyKeys()
+  local cursor = call('HGET', 'route', 'keys')
+  if cursor == '0' then return false end
+  local found = redis.call('SCAN', cursor or 0, 'MATCH', prefix .. 'key:*', 'COUNT', 4 * MOST)
+  for _, key in ipairs(found[2]) do
+    local first = cjson.decode(redis.call('GETDEL', key) or '{}')
+    local intakeId, place = string.match(first.id or '', '%-m(%w+)%-(%d+)$')
+    if intakeId then rememberKey(string.sub(key, -22, -9), intakeId, place, string.sub(first.digest, 1, 6)) end
+  end
+  call('HSET', 'route', 'keys', found[1])
+  return found[1] ~= '0'
+end
+
 if listOrders() or stepThrough('pending', migrateBatch) or stepThrough('held', migrateBatch)
-  or stepThrough('unassigned', migrateIntake) then
+  or stepThrough('unassigned', migrateIntake) or moveDedupeKeys() or moveIdempotencyKeys() then
   return { next = 'step' }
 end
 local destinations = call('SMEMBERS', 'destinations')

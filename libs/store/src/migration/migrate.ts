@@ -6,6 +6,7 @@ import type { ControlNumbers } from '../delivering/control-numbers';
 import { deliveryQueue, withQueue, type QueueName } from '../jobs/queues';
 import { listOf } from '../scripting/script';
 import type { Space } from '../scripting/space';
+import { migrateSomeLetters } from './old-letters';
 import { retireOldWorkers } from './old-workers';
 import * as scripts from './scripts';
 
@@ -33,6 +34,8 @@ async function migrateRoute(space: Space, routes: Route[], controlNumbers: Contr
   for (let step = await run(); step.next !== 'nothing'; step = await run(step.next === 'finish')) {
     if (step.next === 'wait') await sleep(WAIT_MS);
     if (step.next !== 'finish') continue;
+    // Each call renews this migrator's turn.
+    while (await migrateSomeLetters(space)) await run();
     await carryOverControlNumbers(space, controlNumbers);
     const configured = withReplaced(routes.find(({ name }) => name === space.route)?.to ?? []).map(({ name }) => name);
     const delivering = [...new Set([...configured, ...listOf(step.destinations)])].map(deliveryQueue);

@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import type { DeadDetails, Original } from '#batching';
 import { isItemId } from '#core';
-import { deadDraft } from '../assigning/drafts';
 import { requireBlobs } from './batches';
 import { isPacked } from './content';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
-import { mendLetter, type Mended } from './mending';
+import { mendLetter } from './mend-letters';
+import type { Mended } from './mending';
 
 /**
  * Retries a dead letter with other content, which must be of the letter's form; or JSON, where that is `output`. `items`
  * is how many it yields.
  */
 export async function correctLetter(desk: Desk, letter: Letter, content: Buffer, items: number): Promise<Mended> {
-  const { id, cause, order, details } = letter;
+  const { id, cause, details } = letter;
   const { stage, error, form, meta, skip, sentRecords, neighbours } = details;
   const earlier: Original = details.original ?? {
     id,
@@ -25,7 +25,7 @@ export async function correctLetter(desk: Desk, letter: Letter, content: Buffer,
   const original = { ...earlier, single: earlier.single && items === 1 };
 
   const attach: Buffer[] = [];
-  const { usedBytes } = await desk.gauge();
+  const usedBytes = await desk.payloads.usedBytes();
   const crowded = usedBytes + content.length > desk.space.connection.memoryLimitBytes;
   const upload = await desk.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
   const corrected: DeadDetails = {
@@ -35,8 +35,7 @@ export async function correctLetter(desk: Desk, letter: Letter, content: Buffer,
     original,
   };
   const holds = original.details.content && [original.details.content[0]];
-  const given = { id, order, details: JSON.stringify(corrected), upload: { ...upload, holds } };
-  return mendLetter(desk, 'corrected', given, attach);
+  return mendLetter(desk, 'corrected', letter, { details: corrected, upload: { ...upload, holds }, attach });
 }
 
 /** The letter that this one came of by a correction, if that had content. */
@@ -59,7 +58,7 @@ export function whyUnrestorable({ id, details: { original, skip } }: Letter): st
 
 /** Gives a letter the content and cause that it had before it was corrected. It stays dead. */
 export async function restoreLetter(desk: Desk, letter: Letter): Promise<Mended> {
-  const { id, order, destinations } = letter;
+  const { id, destinations } = letter;
   const original = originalOf(letter);
   if (!original) throw new Refusal('conflict', `${id} has no original content to go back to.`);
   const reason = whyUnrestorable(letter);
@@ -68,7 +67,5 @@ export async function restoreLetter(desk: Desk, letter: Letter): Promise<Mended>
   await requireBlobs(desk, original.id, details.content ? [details.content[0]] : []);
   // A message whose only item this is.
   if (original.id !== id) details.neighbours = { fingerprints: [], complete: true };
-  // Its duplicate check was lifted when it died.
-  const draft = { ...deadDraft({ id, cause, details, destinations }), dedupe: undefined };
-  return mendLetter(desk, 'restored', { id, order, draft });
+  return mendLetter(desk, 'restored', letter, { restored: { id, cause, details, destinations } });
 }

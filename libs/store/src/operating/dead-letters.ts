@@ -1,26 +1,28 @@
-import type { DeadDetails } from '#batching';
+import type { DeadLetter } from '#batching';
 import { isItemId } from '#core';
-import type { Desk, Page, Paging } from './desk';
+import { letterKey, PAGE_LETTERS, readDeadPage, type DeadPage, type MendAction } from '../assigning/dead-pages';
+import { Cache } from '../cache';
+import { listOf } from '../scripting/script';
+import { cursorParts, type Desk, type Page, type Paging } from './desk';
+import * as scripts from './scripts';
 
-/** As `assigning/include/dead-letters.lua` keeps it. */
-interface StoredLetter {
-  cause: string;
-  details: string;
-  destinations?: string[];
+const PAGES_AT_ONCE = 8;
+/** One page of a list ends early once this many letters, most of them mended, have been unpacked for it. */
+const MOST_UNPACKED = 100_000;
+
+export interface Letter extends DeadLetter {
   atMs: number;
+  /** Later letters have higher ones. */
   order: number;
-}
-
-export interface Letter extends Omit<StoredLetter, 'details'> {
-  id: string;
-  details: DeadDetails;
+  /** How often its destinations have been added to. */
+  also: number;
 }
 
 /** What an operator did with a dead letter. A retry is message number `message` of `intake`. */
-export interface Mend<Kept = Letter> {
-  action: 'retried' | 'corrected' | 'restored' | 'discarded';
+export interface Mend {
+  action: MendAction;
   atMs: number;
-  letter: Kept;
+  letter: Letter;
   intake?: string;
   message?: number;
 }
@@ -31,35 +33,46 @@ export interface Deaths {
   letter?: Letter;
 }
 
-function letterOf(id: string, stored: StoredLetter): Letter {
-  return { ...stored, id, details: JSON.parse(stored.details) as DeadDetails };
-}
-
-export async function readLetters(desk: Desk, ids: string[]): Promise<(Letter | undefined)[]> {
-  if (ids.length === 0) return [];
-  const texts = await desk.onKeys<(string | null)[]>(
-    'mget',
-    ids.map((id) => `dead:${id}`),
-  );
-  return texts.map((text, at) => (text ? letterOf(ids[at] as string, JSON.parse(text) as StoredLetter) : undefined));
-}
-
-function deathsOf(id: string, dead?: string | null, mended?: string | null): Deaths {
+function letterAt(page: DeadPage, place: number): Letter {
+  const { destinations, ...letter } = page.letters[place] as DeadLetter;
+  const also = page.also?.[place] ?? [];
   return {
-    letter: dead ? letterOf(id, JSON.parse(dead) as StoredLetter) : undefined,
-    mends: (JSON.parse(mended ?? '[]') as Mend<StoredLetter>[]).map((mend) => ({
-      ...mend,
-      letter: letterOf(id, mend.letter),
-    })),
+    atMs: page.atMs,
+    ...letter,
+    destinations: also.includes('*') ? undefined : destinations?.concat(also),
+    order: page.number * PAGE_LETTERS + place,
+    also: also.length,
   };
 }
 
-export async function readDeathsOfEach(desk: Desk, ids: string[]): Promise<Deaths[]> {
-  const texts = await desk.onKeys<(string | null)[]>(
-    'mget',
-    ids.flatMap((id) => [`dead:${id}`, `mended:${id}`]),
+function mendAt(page: DeadPage, place: number): Mend | undefined {
+  const mend = page.mends?.find(({ places }) => places.includes(place));
+  if (!mend) return undefined;
+  const { action, atMs, intake, first = 0, places } = mend;
+  return {
+    action,
+    atMs,
+    letter: letterAt(page, place),
+    intake,
+    message: intake ? first + places.indexOf(place) : undefined,
+  };
+}
+
+export async function readDeathsOfEach({ space }: Desk, ids: string[]): Promise<Deaths[]> {
+  const { orders } = await space.run(scripts.findLetters, { keys: ids.map(letterKey) });
+  const pages = new Cache(Infinity, (number) => readDeadPage(space, Number(number)));
+  return Promise.all(
+    listOf(orders).map(async (own) => {
+      const deaths: Deaths = { mends: [] };
+      for (const order of own ? own.split(' ').map(Number) : []) {
+        const [page, place] = [await pages.get(String(Math.floor(order / PAGE_LETTERS))), order % PAGE_LETTERS];
+        const mend = page && mendAt(page, place);
+        if (mend) deaths.mends.push(mend);
+        else if (page) deaths.letter = letterAt(page, place);
+      }
+      return deaths;
+    }),
   );
-  return ids.map((id, at) => deathsOf(id, texts[2 * at], texts[2 * at + 1]));
 }
 
 export async function readDeaths(desk: Desk, id: string): Promise<Deaths> {
@@ -70,25 +83,47 @@ export function allLetters({ mends, letter }: Deaths): Letter[] {
   return [...mends.map((mend) => mend.letter), ...(letter ? [letter] : [])];
 }
 
-export function deadListKey(cause: string | undefined): string {
-  return cause === undefined ? 'dead' : `dead-by-cause:${cause}`;
+/** How many letters there are, and `asOf`, an `order` that they are within and later ones are past. */
+export async function countLetters({ space }: Desk, cause?: string): Promise<{ total: number; asOf: number }> {
+  const { total, pages } = await space.run(scripts.countLetters, { cause });
+  return { total, asOf: (pages + 1) * PAGE_LETTERS - 1 };
 }
 
-/** `total` counts the letters up to `asOf`, which is the `order` of the latest, so an action can be kept to those. */
+/** Up to `most` letters from order `first` on. `next` is where to go on, if there may be more. */
+export async function lettersFrom(
+  { space }: Desk,
+  cause: string | undefined,
+  first: number,
+  most: number,
+): Promise<{ letters: Letter[]; next?: number }> {
+  const [key, letters] = [cause === undefined ? 'dead-pages' : `dead-pages:${cause}`, [] as Letter[]];
+  for (let from = Math.floor(first / PAGE_LETTERS), unpacked = 0; ;) {
+    const range = [from, '+inf', 'BYSCORE', 'LIMIT', 0, unpacked === 0 ? 2 : PAGES_AT_ONCE];
+    const numbers = (await space.command<string[]>('zrange', key, range)).map(Number);
+    if (numbers.length === 0) return { letters };
+    if (unpacked >= MOST_UNPACKED) return { letters, next: from * PAGE_LETTERS };
+    for (const page of await Promise.all(numbers.map((number) => readDeadPage(space, number)))) {
+      for (const [place, letter] of page?.letters.entries() ?? []) {
+        const order = (page as DeadPage).number * PAGE_LETTERS + place;
+        if (order < first || page?.fates[place] !== '.' || (cause !== undefined && letter.cause !== cause)) continue;
+        if (letters.length === most) return { letters, next: order };
+        letters.push(letterAt(page, place));
+      }
+      unpacked += page?.letters.length ?? 1;
+    }
+    from = (numbers.at(-1) as number) + 1;
+  }
+}
+
+/** `total` counts the letters up to `asOf`, so an action can be kept to those. */
 export async function listLetters(
   desk: Desk,
   cause: string | undefined,
   paging: Paging,
 ): Promise<Page<Letter> & { total: number; asOf: number }> {
-  const key = deadListKey(cause);
-  const { entries, next } = await desk.page(key, paging);
-  const { deadEver: asOf } = await desk.gauge();
-  const total = await desk.space.command<number>('zcount', key, ['-inf', asOf]);
-  const letters = await readLetters(
-    desk,
-    entries.map(([id]) => id),
-  );
-  return { entries: letters.filter((letter) => letter !== undefined), next, total, asOf };
+  const [first = '0'] = cursorParts(paging.next, /^(\d{1,15})$/);
+  const { letters, next } = await lettersFrom(desk, cause, Number(first), paging.limit);
+  return { entries: letters, next: next?.toString(), ...(await countLetters(desk, cause)) };
 }
 
 export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cause: string; count: number }>> {
@@ -99,7 +134,8 @@ export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cau
 /** Why a retry could only fail or lose it, unless it comes with a correction. */
 export function whyUnretryable({ id, details: { content, form, stage, rendering } }: Letter): string | undefined {
   const remedy = 'Correct it, or discard it and have what is missing sent again.';
-  if (!content) return `Its content was not kept: the file had gone, or was too large for the store. ${remedy}`;
+  if (!content)
+    return `Its content was not kept: the file had gone or was too large for the store, or the spill lost it. ${remedy}`;
   if (content[2] === 0 && stage === 'read' && isItemId(id))
     return `Its content was not kept, because the item was over a limit. ${remedy}`;
   return form === 'output' && !rendering

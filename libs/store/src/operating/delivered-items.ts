@@ -5,7 +5,7 @@ import type { Desk } from './desk';
 import { Ledger } from './ledger';
 import { membersOf } from './whereabouts';
 
-const ITEMS_AT_ONCE = 10_000;
+const ITEMS_AT_ONCE = 4000;
 
 /** Whether an item has been a dead letter for a batch's destination at any time since that was sealed. */
 function hasDiedSince({ mends, letter }: Deaths, { head }: SealedRecord): boolean {

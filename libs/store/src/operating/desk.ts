@@ -24,6 +24,10 @@ class ImpatientSpace extends Space {
     return super.send(script, input, impatient(options));
   }
 
+  override measureMemory(): Promise<number> {
+    return super.measureMemory(impatient().signal);
+  }
+
   override command<Reply>(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<Reply> {
     return super.command(name, key, args, impatient(options));
   }
@@ -63,7 +67,7 @@ export class Desk {
   ) {
     this.route = store.route;
     this.space = new ImpatientSpace(store.space.connection, storePrefix, store.route.name, store.jobs.follow);
-    this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder);
+    this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder, () => store.limits());
   }
 
   gauge(): Promise<scripts.Gauge> {

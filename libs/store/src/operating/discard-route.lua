@@ -7,7 +7,7 @@
 if call('EXISTS', 'discarding') == 0 then
   if input.cursor or input.last then return { cursor = '0' } end
   if call('EXISTS', 'heard') == 1 then return { served = true } end
-  for _, key in ipairs({ 'figures', 'destinations', 'dead' }) do call('UNLINK', key) end
+  for _, key in ipairs({ 'figures', 'destinations' }) do call('UNLINK', key) end
   call('SET', 'discarding', 1)
 end
 if input.last then

@@ -10,3 +10,4 @@ export * from './mending';
 export * from './replay';
 export * from './search';
 export * from './whereabouts';
+export * from './mend-letters';

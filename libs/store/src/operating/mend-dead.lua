@@ -1,42 +1,51 @@
 -- Discards dead letters, gives one its original content back, or retries them as one intake, which takes over their
--- references to their blobs.
+-- references to their blobs. It does so with all of them, or if one has changed since it was read, with none.
 --
--- Input: token, action (retried, corrected, restored or discarded), label (for the job),
---        letters [{ id, order, details?, upload?, draft? }]: a correction has `details` and `upload`, and `draft` is a
---        restored letter. One whose `order` has changed was mended by someone else and has died again, and is left alone.
--- Attachment: a correction's content, unless it is in the spill.
--- Output: { missed: [id] }
+-- Input: token, action (retried, corrected, restored or discarded),
+--        letters   [{ order, cause, blob?, also }] in rising order, where `also` counts those of its page's `also`
+--        retry?    { entries (an attachment), label (for the job) }
+--        upload?   a correction's content
+--        restored? a draft of the one letter that takes its place
+-- Output: { stale? }
 
 -- @include ../assigning/include/dead-letters.lua
 -- @include ../splitting/include/intakes.lua
 -- @include ./include/operations.lua
 
+local function isUnchanged(letter)
+  local page, _, place = findDead(letter.order)
+  return page and #((page.also or none)[tostring(place)] or none) == letter.also
+end
+
+local function startRetry(retry)
+  local id, intake = newIntake({ kind = 'retry', line = 'retry', source = 'retry', label = retry.label })
+  call('SET', 'entries:' .. id, ARGV[retry.entries + 1])
+  addMessages(intake, #input.letters, #ARGV[retry.entries + 1])
+  offerToSplitters(id, intake)
+  return id
+end
+
 return once(function()
-  local missed, entries, intakeId, intake = {}, {}
-  for _, given in ipairs(input.letters) do
-    local letter = read('dead:' .. given.id)
-    if not letter or letter.order ~= given.order then
-      table.insert(missed, given.id)
-    elseif input.action == 'discarded' or given.draft then
-      if given.draft then retainBlob(given.draft.blob, 1) end
-      if letter.blob then releaseBlob(letter.blob, 1) end
-      mendDeadLetter(given.id, letter, { action = input.action })
-      if given.draft then addDeadLetter(given.draft) end
-    else
-      if given.upload then
-        addBlob(given.upload)
-        if letter.blob then releaseBlob(letter.blob, 1) end
-      end
-      if not intake then intakeId, intake = newIntake({ kind = 'retry', line = 'retry', source = 'retry', label = input.label }) end
-      mendDeadLetter(given.id, letter, { action = input.action, intake = intakeId, message = #entries })
-      local only = letter.destinations and ',"destinations":' .. cjson.encode(letter.destinations) or ''
-      table.insert(entries, '{"id":' .. cjson.encode(given.id) .. ',"details":' .. (given.details or letter.details) .. only .. '}')
+  for _, letter in ipairs(input.letters) do
+    if not isUnchanged(letter) then return { stale = true } end
+  end
+  if input.upload then addBlob(input.upload) end
+  if input.restored then retainBlob(input.restored.letters[1].blob, 1) end
+  local intake = input.retry and startRetry(input.retry)
+
+  local changes = {}
+  for at, letter in ipairs(input.letters) do
+    local page, number, place = findDead(letter.order)
+    if not changes[number] then
+      changes[number], page.mends = {}, edit(pageKey(number)).mends or {}
+      table.insert(page.mends, { action = input.action, atMs = now, places = {}, intake = intake, first = intake and at - 1 })
     end
+    changes[number][letter.cause] = (changes[number][letter.cause] or 0) - 1
+    table.insert(page.mends[#page.mends].places, place)
+    setFate(page, place, 'm')
+    if letter.blob and input.action ~= 'retried' then releaseBlob(letter.blob, 1) end
   end
-  if intake then
-    call('SET', 'entries:' .. intakeId, '[' .. table.concat(entries, ',') .. ']')
-    addMessages(intake, #entries, 0)
-    offerToSplitters(intakeId, intake)
-  end
-  return { missed = missed }
+  for number, own in pairs(changes) do countOnPage(number, read(pageKey(number)), own) end
+  if input.restored then addDeadLetters(input.restored) end
+  return {}
 end)

@@ -1,5 +1,7 @@
 import { BEHIND, CLAIMED } from '../jobs/jobs';
+import { forgetLetters, purge } from '../payloads/scripts';
 import {
+  apply,
   attempt,
   chainOf,
   claimed,
@@ -11,7 +13,10 @@ import {
   held,
   JOBS,
   keepAll,
+  letterOf,
   mend,
+  pageOf,
+  plan,
   purgeAll,
   QUEUE,
   seal,
@@ -19,7 +24,7 @@ import {
 } from '../testing/batches';
 import { split } from '../testing/intakes';
 import { command, dump, HOUR_MS, kindsOfKeys, reported, run, stored, twice, withoutEffect } from '../testing/route';
-import { mendDead, replay } from './scripts';
+import { countLetters, findLetters, mendDead, replay } from './scripts';
 
 const [x, y] = [{ key: 'x' }, { key: 'y' }];
 const incomplete = { ...x, draft: { held: true } };
@@ -79,47 +84,64 @@ describe('mend-dead', () => {
   async function dead() {
     const [batch] = await seal({});
     await attempt(batch, died(batch));
-    return { ...batch, letter: { id: batch.id, order: (await stored(`dead:${batch.id}`)).order } };
+    return { ...batch, letter: await letterOf(batch) };
   }
-  const act = (action, ...letters) => run(mendDead, { token: action, action, label: '{}', letters }, 'corrected');
+  const retry = { entries: 1, label: '{}' };
+  const act = (action, letters, more = {}) => run(mendDead, { token: action, action, letters, ...more }, '["given"]');
 
   test('retries letters as one intake, which keeps their content until it is split', async () => {
     const [a, b] = [await dead(), await dead()];
-    const [{ jobs }] = await twice(() => act('retried', a.letter, b.letter));
+    const [{ jobs }] = await twice(() => act('retried', [a.letter, b.letter], { retry }));
     const [{ id: intake }] = jobs;
     expect(jobs).toMatchObject([{ queue: 'split', score: 0, work: { kind: 'retry', count: 2 } }]);
     expect(await dump()).toMatchObject({
-      [`entries:${intake}`]: [a, b].map(({ id }) => ({ id, details: {}, destinations: ['erp'] })),
-      [`mended:${b.id}`]: [{ action: 'retried', intake, message: 1 }],
+      [`entries:${intake}`]: ['given'],
+      'dead-page:2': { fates: 'm', mends: [{ action: 'retried', intake, first: 1, places: [0] }] },
       [`blob:${a.blob}`]: { refs: 1 },
+      figures: { dead: 0, deadBytes: 0, deadEver: 2 },
     });
-    expect((await kindsOfKeys()).filter((kind) => kind.startsWith('dead'))).toEqual([]);
+    expect((await kindsOfKeys()).filter((kind) => /dead-(pages|causes)/.test(kind))).toEqual([]);
   });
 
-  test('discards a letter, whose content becomes history, and leaves a note until that is purged', async () => {
+  test('discards a letter, whose content becomes history, and leaves its page until that is forgotten', async () => {
     const { id, blob, letter } = await dead();
-    await twice(() => act('discarded', letter));
-    expect(await dump()).toMatchObject({ [`blob:${blob}`]: { refs: 0 }, [`mended:${id}`]: [{ action: 'discarded' }] });
-    await purgeAll();
-    expect(await kindsOfKeys()).not.toContain('mended');
+    const forget = () => run(forgetLetters, { pages: [{ number: 1, keys: [id] }] });
+    await withoutEffect(forget);
+    await twice(() => act('discarded', [letter]));
+    expect(await dump()).toMatchObject({
+      [`blob:${blob}`]: { refs: 0 },
+      'dead-page:1': { mends: [{ action: 'discarded' }] },
+    });
+    expect((await run(purge, keepAll)).mendedPages).toEqual({});
+    expect((await run(purge, { ...keepAll, traceMs: 0 })).mendedPages).toEqual(['1']);
+    await twice(forget);
+    expect((await kindsOfKeys()).filter((kind) => kind.startsWith('dead'))).toEqual([]);
   });
 
   test('retries a correction, which holds on to the original until it is split', async () => {
     const { blob, letter } = await dead();
     const upload = { id: 'fix', bytes: 9, refs: 1, holds: [blob], attachment: 1 };
-    const [{ jobs }] = await twice(() => act('corrected', { ...letter, details: '{"fixed":true}', upload }));
-    const keys = await dump();
-    expect(keys).toMatchObject({ 'payload:fix': 'corrected', [`blob:${blob}`]: { refs: 1 } });
-    expect(keys[`entries:${jobs[0].id}`][0].details).toEqual({ fixed: true });
+    const [{ jobs }] = await twice(() => act('corrected', [letter], { retry, upload }));
+    expect(await dump()).toMatchObject({ 'payload:fix': ['given'], [`blob:${blob}`]: { refs: 1 } });
     await split({ intake: jobs[0].id, releases: { fix: 1 } });
     expect([await stored('payload:fix'), (await stored(`blob:${blob}`)).refs]).toEqual([undefined, 0]);
   });
 
   test('restores a letter as a new one, which a call for the old leaves alone', async () => {
     const { id, blob, letter } = await dead();
-    await twice(() => act('restored', { ...letter, draft: { id, cause: 'first', details: '{}', blob } }));
-    expect(await act('discarded', letter, { id: 'unknown', order: 1 })).toEqual({ missed: [id, 'unknown'] });
-    expect(await dump()).toMatchObject({ [`dead:${id}`]: { cause: 'first', order: 2 }, [`blob:${blob}`]: { refs: 1 } });
+    await twice(() => act('restored', [letter], { restored: { ...pageOf({ key: id, blob }), causes: ['first'] } }));
+    expect(await act('discarded', [letter])).toEqual({ stale: true });
+    expect(await run(findLetters, { keys: [id, 'unknown'] })).toEqual({ orders: ['512 1024', ''] });
+    expect(await run(countLetters, { cause: 'first' })).toEqual({ total: 1, pages: 2 });
+    expect(await dump()).toMatchObject({ 'dead-page:2': { fates: '.' }, [`blob:${blob}`]: { refs: 1 } });
+  });
+
+  test('mends none if one has died for a further destination since it was read', async () => {
+    const [a, b] = [await dead(), await dead()];
+    await apply(await plan(await split(), { dead: [pageOf({ key: b.id, destinations: ['crm'] })] }));
+    expect(await act('retried', [a.letter, b.letter], { retry })).toEqual({ stale: true });
+    expect(await run(countLetters, {})).toMatchObject({ total: 2 });
+    expect(await act('discarded', [a.letter, { ...b.letter, also: 1 }])).toEqual({});
   });
 });
 

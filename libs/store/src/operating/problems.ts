@@ -17,6 +17,9 @@ export class Problems {
   /** What this process last told the store: an error, or null for none. */
   private readonly told = new Map<string, string | null>();
 
+  /** When this process first saw each of those that are not stored. */
+  private readonly since = new Map<string, string>();
+
   constructor(
     private readonly space: Space,
     private readonly log: Log,
@@ -31,6 +34,15 @@ export class Problems {
     this.log.warn({ route: this.space.route, subject, step }, `${subject}: ${step} failed, and is retried: ${error}`);
     const problem: Problem = { subject, step, error, since: new Date().toISOString() };
     this.space.command('hset', 'problems', [field, JSON.stringify(problem)]).catch(() => this.told.delete(field));
+  }
+
+  /** For a problem that is not stored, since it follows from the route's figures. Gives none without an `error`. */
+  standing(subject: string, step: string, error: string | undefined): Problem[] {
+    const field = JSON.stringify([subject, step]);
+    const since = this.since.get(field) ?? new Date().toISOString();
+    if (error) this.since.set(field, since);
+    else this.since.delete(field);
+    return error ? [{ subject, step, error, since }] : [];
   }
 
   /** Cheap enough to call after every success. With `certainly`, it also ends one that another process reported. */

@@ -12,7 +12,7 @@ async function open(id, openedMs) {
 
 describe('status', () => {
   test('reads an empty route', async () => {
-    const counts = { dead: 0, openBatches: 0, heldBatches: 0, now: expect.any(Number) };
+    const counts = { holdings: expect.any(Object), openBatches: 0, heldBatches: 0, now: expect.any(Number) };
     expect(await run(status, {})).toEqual({ route: {}, destinations: {}, problems: {}, parked: {}, ...counts });
   });
 
@@ -25,14 +25,14 @@ describe('status', () => {
     expect(await withoutEffect(() => run(status, {}))).toMatchObject({
       route: { messages: 1, items: 4, sealedItems: 2 },
       destinations: { erp: { pending: 2, held: 1, dead: 1, sending: 1, due: 1, outage: false, nextMs: 0 } },
-      ...{ dead: 1, openBatches: 1, heldBatches: 1, parked: ['partner', '7'] },
+      ...{ openBatches: 1, heldBatches: 1, parked: ['partner', '7'] },
       oldestMs: (await stored('undelivered'))[sending.blob],
     });
   });
 });
 
 test('gauge reads the oldest work that a flush has to wait for', async () => {
-  expect(await run(gauge, {})).toEqual({ now: expect.any(Number), usedBytes: expect.any(Number), deadEver: 0 });
+  expect(await run(gauge, {})).toEqual({ now: expect.any(Number) });
   const { intake } = await post();
   await open('open', 5);
   await run(control, { action: 'flush' });

@@ -1,8 +1,9 @@
 import type { RequestNews } from '../accepting/requests';
-import type { BatchDraft, DeadDraft } from '../assigning/drafts';
+import type { MendAction, PageDraft } from '../assigning/dead-pages';
+import type { BatchDraft } from '../assigning/drafts';
 import type { Upload } from '../payloads/payloads';
 import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
-import type { Mend } from './dead-letters';
+import type { Holdings } from './holdings';
 import type { SessionLimits } from './sessions';
 
 type Counters<Name extends string> = Partial<Record<Name, number>>;
@@ -12,6 +13,7 @@ export type RouteCounter =
   | 'items'
   | 'dropped'
   | 'duplicates'
+  | 'dead'
   | 'deadEver'
   | 'inFlight'
   | 'residentBytes'
@@ -41,7 +43,7 @@ export interface Figures {
     string,
     (Counters<DestinationCounter> & { error?: string; failing?: string; outage?: boolean }) | undefined
   >;
-  dead: number;
+  holdings: Holdings;
   openBatches: number;
   heldBatches: number;
   problems: LuaList<string>;
@@ -52,20 +54,19 @@ export interface Figures {
 
 export interface Gauge {
   now: number;
-  usedBytes: number;
-  deadEver: number;
   purgedStamp?: string;
   flushMs?: number;
   oldestUnassignedMs?: number;
   oldestOpenMs?: number;
 }
 
-export interface GivenLetter {
-  id: string;
-  order: number;
-  details?: string;
+export interface LetterMend {
+  token: string;
+  action: MendAction;
+  letters: { order: number; cause: string; also: number; blob?: string }[];
+  retry?: { entries: number; label: string };
   upload?: Upload;
-  draft?: DeadDraft;
+  restored?: PageDraft;
 }
 
 export interface Ending {
@@ -98,10 +99,14 @@ export const mendBatches = new LuaScript<
   Missed
 >(__dirname, 'mend-batches');
 
-export const mendDead = new LuaScript<
-  { token: string; action: Mend['action']; label: string; letters: GivenLetter[] },
-  Missed
->(__dirname, 'mend-dead');
+export const findLetters = new LuaScript<{ keys: string[] }, { orders: LuaList<string> }>(__dirname, 'find-letters');
+
+export const countLetters = new LuaScript<{ cause?: string }, { total: number; pages: number }>(
+  __dirname,
+  'count-letters',
+);
+
+export const mendDead = new LuaScript<LetterMend, { stale?: true }>(__dirname, 'mend-dead');
 
 export const replay = new LuaScript<
   { token: string; of: string; member?: number; place?: number; draft: BatchDraft & { pages?: string[] } },

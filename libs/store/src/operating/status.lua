@@ -1,8 +1,9 @@
 -- Reads a route's figures at one instant.
 --
--- Output: { route, dead, openBatches, heldBatches, oldestMs?, problems: [subject, text, ...], parked: [source, count, ...], now,
+-- Output: { route, holdings, openBatches, heldBatches, oldestMs?, problems: [subject, text, ...], parked: [source, count, ...], now,
 --           destinations: { name: { ..., sending, due, outage, nextMs? } } }
 -- @include ../delivering/include/pacing.lua
+-- @include ../payloads/include/share.lua
 
 local destinations = {}
 for _, name in ipairs(call('SMEMBERS', 'destinations')) do
@@ -16,7 +17,7 @@ local _, undeliveredMs = earliest('undelivered')
 local _, unassignedMs = earliest('unassigned')
 return {
   route = route, destinations = destinations, now = now,
-  dead = call('ZCARD', 'dead'), openBatches = call('HLEN', 'open'), problems = call('HGETALL', 'problems'),
+  holdings = holdings(), openBatches = call('HLEN', 'open'), problems = call('HGETALL', 'problems'),
   heldBatches = call('ZCARD', 'held'), parked = call('HGETALL', 'parked'),
   oldestMs = undeliveredMs and math.min(undeliveredMs, unassignedMs or now) or unassignedMs,
 }

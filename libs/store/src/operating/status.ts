@@ -1,3 +1,4 @@
+import { shareProblem, type Holdings } from './holdings';
 import type { Problem } from './problems';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
@@ -61,6 +62,8 @@ export interface RouteStatus {
   oldestAgeMs: number;
   /** Payloads that are still needed, and lie in the store's memory. */
   storedBytes: number;
+  /** What it holds of the store's memory, apart from history. */
+  memory: Holdings;
   /** Every destination is. */
   paused: boolean;
   problems: Problem[];
@@ -144,7 +147,7 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     items: count('items'),
     dropped: count('dropped'),
     duplicates: count('duplicates'),
-    dead: figures.dead,
+    dead: count('dead'),
     deadEver: count('deadEver'),
     parked: parked.reduce((sum, [, files]) => sum + files, 0),
     parkedBySource: Object.fromEntries(parked),
@@ -156,8 +159,12 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     heldBatches: figures.heldBatches,
     oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
     storedBytes: count('residentBytes') + count('unsplitBytes'),
+    memory: figures.holdings,
     paused: paused.length > 0 && paused.every(Boolean),
-    problems: listOf(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
+    problems: [
+      ...(store?.problems.standing('store', 'taking in more', shareProblem(figures.holdings, store.limits())) ?? []),
+      ...listOf(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
+    ],
     destinations: Object.fromEntries(destinations),
   };
 }

@@ -1,4 +1,5 @@
 import type { Config } from '#config';
+import { letterKey, PAGE_LETTERS, readDeadPage } from '../assigning/dead-pages';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
 import * as scripts from './scripts';
@@ -12,6 +13,8 @@ export interface Purged {
   /** By the route's shard. */
   usedBytes: number;
   residentBytes: number;
+  /** What the route holds that neither gives way nor moves to the spill. */
+  lastingBytes: number;
   /** Changes whenever the route assigns or seals. */
   version?: string;
   /** Of what is kept for replay in the store, of what is undelivered there, and of finished traces. */
@@ -33,8 +36,14 @@ export class History {
     early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
   ): Promise<Purged> {
     const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
-    const purged = await this.store.space.run(scripts.purge, input, { durable: true });
-    return { ...purged, trash: listOf(purged.trash) };
+    const { space } = this.store;
+    const [{ trash, mendedPages, ...purged }, usedBytes] = await Promise.all([
+      space.run(scripts.purge, input, { durable: true }),
+      space.measureMemory(),
+    ]);
+    const pages = listOf(mendedPages).map(Number);
+    await this.forgetLetters(pages);
+    return { ...purged, usedBytes, more: purged.more || pages.length > 0, trash: listOf(trash) };
   }
 
   async emptyTrash(trash: string[]): Promise<void> {
@@ -62,6 +71,17 @@ export class History {
       if (Date.now() - modifiedMs < ORPHAN_AGE_MS || !attempt.startsWith(mark)) continue;
       const known = await space.command<number>('exists', `blob:${blob}`);
       if (!known) await payloads.spill.remove([name]);
+    }
+  }
+
+  private async forgetLetters(numbers: number[]): Promise<void> {
+    const { space } = this.store;
+    const pages: { number: number; keys: string[] }[] = [];
+    for (const number of numbers) {
+      const letters = (await readDeadPage(space, number))?.letters ?? [];
+      pages.push({ number, keys: letters.map(({ id }) => letterKey(id)) });
+      const isFull = pages.reduce((sum, { keys }) => sum + keys.length, 0) >= PAGE_LETTERS;
+      if (isFull || number === numbers.at(-1)) await space.run(scripts.forgetLetters, { pages: pages.splice(0) });
     }
   }
 }

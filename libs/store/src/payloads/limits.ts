@@ -6,6 +6,8 @@ export interface Limits {
   items: number;
   bytes: number;
   memoryBytes: number;
+  /** By the route's shard, about. */
+  usedBytes: number;
   spills: boolean;
   rate?: Rate;
 }

@@ -1,7 +1,6 @@
 import type { Range, Shelf } from '#batching';
 import type { Spill } from '#connectors';
-import { MiB, whole } from '#core';
-import { gauge } from '../operating/scripts';
+import { inBlocks, MiB, whole } from '#core';
 import { GatheredReads } from './gathered-reads';
 import type { Limits } from './limits';
 import { RecentPayloads } from './recent-payloads';
@@ -10,6 +9,11 @@ import * as scripts from './scripts';
 
 /** The longest string that a server takes by default. */
 const MAX_STORED_BYTES = 500 * MiB;
+
+/** Larger content goes in pieces, so that no write holds up the connection that all routes share. */
+const MOST_ATTACHED_BYTES = 4 * MiB;
+/** Many destinations may stream an item of up to this size at once, so they share each piece, and none reads ahead. */
+const MOST_SHARED_BYTES = 32 * MiB;
 
 const recent = new RecentPayloads();
 
@@ -20,6 +24,8 @@ export interface Upload {
   refs: number;
   /** Other blobs, which are kept for as long as this one is needed. */
   holds?: string[];
+  /** It will not be needed soon. */
+  cold?: true;
   spilled?: true;
   /** Its place among the call's attachments, from 1. */
   attachment?: number;
@@ -27,11 +33,10 @@ export interface Upload {
 
 /** A route's blobs, wherever they are: under a key of the store, or in the spill under a name made from their id. */
 export class Payloads implements Shelf {
-  private readonly reads: GatheredReads = new GatheredReads(
-    async (blob, offset, bytes) =>
-      (await this.readStored(blob, offset, bytes)) ?? whole(this.readSpilled(blob, offset, bytes)),
-  );
+  private readonly reads: GatheredReads = new GatheredReads((blob, offset, bytes) => this.fetch(blob, offset, bytes));
 
+  /** Those that are on their way. */
+  private readonly pieces = new Map<string, Promise<Buffer>>();
   private keepsRecent = false;
 
   constructor(
@@ -39,6 +44,7 @@ export class Payloads implements Shelf {
     readonly spill: Spill | undefined,
     /** The route's folder in the spill. */
     readonly folder: string,
+    private readonly limits: () => Limits,
   ) {}
 
   /** For a process that delivers. From now on it keeps what it stores for a moment, and this shelf looks there first. */
@@ -57,7 +63,10 @@ export class Payloads implements Shelf {
 
   async *stream(blob: string, offset: number, bytes: number): AsyncIterable<Buffer> {
     for (const end = offset + bytes; offset < end; offset += MiB) {
-      const piece = await this.readStored(blob, offset, Math.min(MiB, end - offset));
+      const size = Math.min(MiB, end - offset);
+      const piece = await (bytes <= MOST_SHARED_BYTES
+        ? this.fetchShared(blob, offset, size)
+        : this.readStored(blob, offset, size));
       if (!piece) {
         yield* this.readSpilled(blob, offset, end - offset);
         return;
@@ -73,30 +82,31 @@ export class Payloads implements Shelf {
   }
 
   /** The largest content that `upload` takes. */
-  largestUpload({ memoryBytes }: Limits): number {
-    return this.spill ? Infinity : Math.min(MAX_STORED_BYTES, memoryBytes * 0.4);
+  get largestUpload(): number {
+    return this.spill ? Infinity : Math.min(MAX_STORED_BYTES, this.space.connection.memoryLimitBytes * 0.4);
   }
 
   /** By the server that holds the route. */
-  async usedBytes(): Promise<number> {
-    return (await this.space.run(gauge, {})).usedBytes;
+  usedBytes(): Promise<number> {
+    return this.space.measureMemory();
   }
 
   /** Streams content to the spill or, without one, to the store. It is swept away unless a script takes it up. */
-  async upload(id: string, content: AsyncIterable<Buffer> | Buffer[], refs: number, limits: Limits): Promise<Upload> {
+  async upload(id: string, content: AsyncIterable<Buffer> | Buffer[] | Buffer, refs: number): Promise<Upload> {
     let bytes = 0;
     if (this.spill) {
-      const counted = async function* () {
-        for await (const chunk of content) {
+      const counted = async function* (chunks: AsyncIterable<Buffer> | Buffer[]) {
+        for await (const chunk of chunks) {
           bytes += chunk.length;
           yield chunk;
         }
       };
-      await this.spill.put(this.spillName(id), counted());
+      if (Buffer.isBuffer(content)) bytes = content.length;
+      await this.spill.put(this.spillName(id), Buffer.isBuffer(content) ? content : counted(content));
       return { id, bytes, refs, spilled: true };
     }
-    for await (const chunk of content) {
-      const input = { blob: id, offset: bytes, limits };
+    for await (const chunk of inBlocks(content, MiB)) {
+      const input = { blob: id, offset: bytes, limits: this.limits() };
       const { stored } = await this.space.run(scripts.upload, input, { attach: [chunk] });
       if (!stored) throw new Error('the store has no room for it now; set store.spill, or raise store.memory');
       bytes += chunk.length;
@@ -104,13 +114,11 @@ export class Payloads implements Shelf {
     return { id, bytes, refs };
   }
 
-  /** Adds content to a call's attachments or, with `toSpill`, writes it to the spill if there is one. */
+  /** Adds content to a call's attachments or, with `toSpill`, writes it to the spill if there is one. Large content is uploaded. */
   async place(id: string, content: Buffer, refs: number, attach: Buffer[], toSpill: boolean): Promise<Upload> {
-    const upload = { id, bytes: content.length, refs };
+    if (content.length > MOST_ATTACHED_BYTES || (toSpill && this.spill)) return this.upload(id, content, refs);
     if (this.keepsRecent) recent.add(id, content);
-    if (!toSpill || !this.spill) return { ...upload, attachment: attach.push(content) };
-    await this.spill.put(this.spillName(id), content);
-    return { ...upload, spilled: true };
+    return { id, bytes: content.length, refs, attachment: attach.push(content) };
   }
 
   async moveToSpill(blob: string): Promise<void> {
@@ -123,6 +131,18 @@ export class Payloads implements Shelf {
 
   spillName(blob: string): string {
     return `${this.folder}/${blob}`;
+  }
+
+  private async fetch(blob: string, offset: number, bytes: number): Promise<Buffer> {
+    return (await this.readStored(blob, offset, bytes)) ?? whole(this.readSpilled(blob, offset, bytes));
+  }
+
+  /** Each caller gets a view of its own, which it cannot give back to `spares` while others use it. */
+  private async fetchShared(blob: string, offset: number, bytes: number): Promise<Buffer> {
+    const name = `${blob} ${offset} ${bytes}`;
+    const piece = this.pieces.get(name) ?? this.fetch(blob, offset, bytes).finally(() => this.pieces.delete(name));
+    this.pieces.set(name, piece);
+    return (await piece).subarray();
   }
 
   private async readStored(blob: string, offset: number, bytes: number): Promise<Buffer | undefined> {

@@ -1,13 +1,15 @@
 -- One bounded round of forgetting what is finished. Undelivered work, dead letters and unexpired keys are not listed here.
 --
 -- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
--- Output: { more, version?, usedBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob], now }
+-- Output: { more, version?, lastingBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob],
+--           mendedPages: [number] (for `forget-letters`), now }
 
 -- @include ../assigning/include/groups.lua
 -- @include ../splitting/include/intakes.lua
--- @include ./include/limits.lua
+-- @include ../accepting/include/idempotency.lua
+-- @include ./include/share.lua
 
-local MOST, MOST_PAGES, INDEX_KEY_LENGTH = 200, 40, 12
+local MOST, MOST_PAGES, MOST_MENDED_PAGES, INDEX_KEY_LENGTH = 200, 40, 20, 12
 -- An open batch is listed under its plan's time, which can be a little ahead of the clock.
 local LAYOUT_GRACE_MS = 1000
 local more = false
@@ -77,16 +79,27 @@ end
 local kinds = {
   { key = 'past:bulks', most = call('EXISTS', 'index') == 1 and 2 or MOST, forget = forgetBulk },
   { key = 'past:batches', most = call('EXISTS', 'grouped') == 1 and MOST / 2 or 5 * MOST, forget = forgetBatch },
-  { key = 'past:mended', most = MOST, forget = function(id) call('UNLINK', 'mended:' .. id) end },
+  { key = 'past:mended', most = MOST_MENDED_PAGES },
 }
 local earlyMs = input.tracesUntilMs or 0
 for _, kind in ipairs(earlyMs > 0 and kinds or none) do
   local lastMs = call('ZRANGE', kind.key, kind.most - 1, kind.most - 1, 'WITHSCORES')[2]
   earlyMs = math.min(earlyMs, tonumber(lastMs) or earlyMs)
 end
-for _, kind in ipairs(kinds) do purge(kind.key, math.max(now - input.traceMs, earlyMs), kind.most, kind.forget) end
-local someLack = call('EXISTS', 'lacking') == 1
-purge('seen', now, 25 * MOST, function(key) if someLack then call('HDEL', 'lacking', key) end end)
+local tracesUntilMs = math.max(now - input.traceMs, earlyMs)
+for _, kind in ipairs(kinds) do
+  if kind.forget then purge(kind.key, tracesUntilMs, kind.most, kind.forget) end
+end
+local mendedPages = dueIn('past:mended', tracesUntilMs, MOST_MENDED_PAGES)
+
+local unseen, moreSeen = tableSweep('seen', function(untilMs) return tonumber(untilMs) <= now end)
+callOnAll('HDEL', 'lacking', unseen)
+local _, moreKeys = tableSweep('idempotency', isKeyOver)
+more = more or moreSeen or moreKeys
+
+local takenFiles = 0
+for _, line in ipairs(call('HVALS', 'lines')) do takenFiles = takenFiles + call('HLEN', 'taken:' .. line) end
+if takenFiles ~= counter('takenFiles') then setOnRoute('takenFiles', takenFiles) end
 
 -- Whenever a batch is listed, its layout counts as used. So none needs a layout that was last used before the oldest.
 -- One that has just left `releasing` is listed only at the end of this call.
@@ -102,7 +115,7 @@ for _, kind in ipairs(kinds) do
   oldestTraceMs = atMs and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
 end
 return {
-  more = more, now = now, version = route.version, usedBytes = usedMemory(), residentBytes = counter('residentBytes'),
+  more = more, now = now, version = route.version, lastingBytes = sumOf(lastingHoldings()), residentBytes = counter('residentBytes'),
   oldestPayloadMs = select(2, earliest('past:payloads')), oldestResidentMs = select(2, earliest('resident')),
-  oldestTraceMs = oldestTraceMs, trash = call('SRANDMEMBER', 'trash', MOST),
+  oldestTraceMs = oldestTraceMs, mendedPages = mendedPages, trash = call('SRANDMEMBER', 'trash', MOST),
 }

@@ -1,6 +1,6 @@
 import { MiB } from '#core';
 
-const ALL_BYTES = 32 * MiB;
+const ALL_BYTES = 24 * MiB;
 const KEPT_MS = 3000;
 
 interface Kept {

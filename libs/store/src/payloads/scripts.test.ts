@@ -145,7 +145,7 @@ describe('purge', () => {
     await apply(await plan(await split({ items: 0 }), { seen: ['new'], seenUntilMs: Date.now() + HOUR_MS }));
     await purgeAll();
     expect(await kindsOfKeys()).toEqual(['figures', 'seen', 'writer']);
-    expect(Object.keys(await stored('seen'))).toEqual(['new']);
+    expect(Object.keys(await stored('seen:0'))).toEqual(['new']);
   });
 
   test('keeps the spill within `diskBytes`, oldest first', async () => {

@@ -9,7 +9,12 @@ export const upload = new LuaScript<{ blob: string; offset: number; limits: Limi
 
 export const spilled = new LuaScript<{ blob: string }, Nothing>(__dirname, 'spilled');
 
+export const forgetLetters = new LuaScript<{ pages: { number: number; keys: string[] }[] }, Nothing>(
+  __dirname,
+  'forget-letters',
+);
+
 export const purge = new LuaScript<
   { payloadMs: number; traceMs: number; diskBytes: number; payloadsUntilMs?: number; tracesUntilMs?: number },
-  Omit<Purged, 'trash'> & { trash: LuaList<string> }
+  Omit<Purged, 'trash' | 'usedBytes'> & { trash: LuaList<string>; mendedPages: LuaList<string> }
 >(__dirname, 'purge');

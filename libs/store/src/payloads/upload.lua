@@ -3,10 +3,8 @@
 -- Input: blob, offset, limits. Attachment: the piece.
 -- Output: { stored }, false if the store is too full or the earlier pieces have gone.
 
--- @include ./include/limits.lua
-
 local key = 'payload:' .. input.blob
-if usedMemory() >= input.limits.memoryBytes or call('STRLEN', key) < input.offset then
+if input.limits.usedBytes >= input.limits.memoryBytes or call('STRLEN', key) < input.offset then
   call('UNLINK', key)
   return { stored = false }
 end

@@ -9,8 +9,7 @@
 
 local prefix = KEYS[1]
 local input = cjson.decode(ARGV[1])
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now, nowMicroseconds
 local none = {}
 
 local function call(command, key, ...)
@@ -100,7 +99,10 @@ end
 -- Set by a script that can change what a job should be. It gives those jobs, which go into the reply.
 local changedJobs
 
+local noteClock
+
 local function conclude(reply, attachments)
+  if next(changed) then noteClock() end
   local score = string.format('%d', now)
   for key, ids in pairs(listings) do
     local added, removed = {}, {}
@@ -144,10 +146,35 @@ local function add(name, amount)
   setOnRoute(name, counter(name) + amount)
 end
 
+-- `now` never goes back, since deadlines and backoffs would then wait for as long again. When the server's clock is set
+-- back, the route's runs `aheadMs` of it, and a tenth slower until they agree. `steps` counts the times that this happened.
+local STEP_BACK_MS = 1000
+local time = redis.call('TIME')
+local serverMs = time[1] * 1000 + math.floor(time[2] / 1000)
+local clock = route.clock or { atMs = serverMs, aheadMs = 0, steps = 0 }
+local passedMs = serverMs - clock.atMs
+clock = {
+  atMs = serverMs, aheadMs = passedMs < 0 and clock.aheadMs - passedMs or math.max(0, clock.aheadMs - passedMs / 10),
+  steps = clock.steps + (passedMs < -STEP_BACK_MS and 1 or 0),
+}
+now = serverMs + math.floor(clock.aheadMs)
+nowMicroseconds = now * 1000 + time[2] % 1000
+
+function noteClock()
+  if records.figures then setOnRoute('clock', clock) end
+end
+if passedMs < 0 then noteClock() end
+
+-- Whether a key that was set to last `lifeMs` is there. The server keeps it for longer if its clock has been set back.
+local function isUnexpired(key, lifeMs)
+  local leftMs = call('PTTL', key)
+  return leftMs ~= -2 and leftMs <= lifeMs
+end
+
 -- The time in microseconds as ten digits of base 36, and later than `previous`. Ids are made of these, so they sort by
 -- age and do not come again after the store is emptied or restored.
 local function stampAfter(previous)
-  local value = math.max(time[1] * 1e6 + time[2], previous and tonumber(previous, 36) + 1 or 0)
+  local value = math.max(nowMicroseconds, previous and tonumber(previous, 36) + 1 or 0)
   local stamp = ''
   for _ = 1, 10 do
     local digit = value % 36

@@ -42,6 +42,11 @@ export class Space {
     return this.connection.command(name, this.prefix + key, args, options) as Promise<Reply>;
   }
 
+  /** How much the route's shard uses, after all that has been sent to it. */
+  measureMemory(signal?: AbortSignal): Promise<number> {
+    return this.connection.measureMemory(this.prefix, signal);
+  }
+
   /** The fields of a hash with their values, or the members of a sorted set with their scores, a page at a time. */
   async *scan(command: 'hscan' | 'zscan', key: string): AsyncIterable<[string, string][]> {
     let cursor = '0';

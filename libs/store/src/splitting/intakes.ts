@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { DeadDetails, Position } from '#batching';
+import { unpackJson, type DeadDetails, type Position } from '#batching';
 import type { MailFile } from '#connectors';
 import { messageId, type MessageFacts } from '#core';
 import type { CallOptions } from '../connection/connection';
@@ -83,10 +83,11 @@ export function readNames(space: Space, id: string): Promise<IntakeView['names']
 }
 
 export async function readIntake(space: Space, id: string, options?: CallOptions): Promise<IntakeView | undefined> {
-  const [intake, entries] = await Promise.all([
+  const [intake, packed] = await Promise.all([
     space.read<Intake>(`intake:${id}`, options),
-    space.read<TakenFile[] | Retry[]>(`entries:${id}`, options),
+    space.command<Buffer | null>('get', `entries:${id}`, [], { ...options, binary: true }),
   ]);
+  const entries = packed ? unpackJson<IntakeView['entries']>(packed) : undefined;
   return intake && { id, intake, entries, names: intake.named && (await readNames(space, id)) };
 }
 

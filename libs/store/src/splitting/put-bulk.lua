@@ -42,8 +42,10 @@ if bulk then
   end
   -- What cannot leave the store: with a spill, only the manifest.
   intake.stagedBytes = intake.stagedBytes + #ARGV[2] + #bulk.dedupe
+  local manifestBytes = #ARGV[2] + #bulk.slots + #bulk.dedupe
+  add('manifestBytes', manifestBytes)
   write('staged:' .. bulkId(id, bulk.ordinal), {
-    items = bulk.items, bytes = bulk.bytes, source = intake.source, blobs = blobs, splitMs = now,
+    items = bulk.items, bytes = bulk.bytes, manifestBytes = manifestBytes, source = intake.source, blobs = blobs, splitMs = now,
   })
   call('HSET', 'manifest:' .. bulkId(id, bulk.ordinal),
     'manifest', ARGV[2], 'slots', bulk.slots, 'dedupe', bulk.dedupe, 'continued', bulk.continued or '')

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { blobsOfOriginals, messageTag, slotOfSlice, type Bulk, type Position } from '#batching';
+import { blobsOfOriginals, messageTag, slotOfSlice, unpackJson, type Bulk, type Position } from '#batching';
 import { Frame } from '../accepting/frame';
 import { readNames, type IntakeView, type Retry } from './intakes';
 import type { Upload } from '../payloads/payloads';
@@ -10,6 +10,8 @@ import * as scripts from './scripts';
 
 /** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
 const RESIDENT_STAGED_BULKS = 16;
+/** The content of so many dead letters in one bulk moves to the spill without waiting. */
+const LETTERS_OF_A_FLOOD = 50;
 const CRASHES_OF_A_SUSPECT = 2;
 
 /** `include/pressure.lua` says what these mean. */
@@ -115,8 +117,11 @@ export class Claim {
     if (manifest.blob && !uploads.some(({ id }) => id === manifest.blob)) {
       blobs.push(await payloads.place(manifest.blob, payload, sizes.length, attach, toSpill));
     }
-    if (deadContent)
-      blobs.push(await payloads.place(deadContent.blob, deadContent.bytes, deadContent.letters, attach, toSpill));
+    if (deadContent) {
+      const { blob, bytes, letters } = deadContent;
+      const upload = await payloads.place(blob, bytes, letters, attach, toSpill);
+      blobs.push({ ...upload, cold: letters >= LETTERS_OF_A_FLOOD || undefined });
+    }
     return {
       items: sizes.length,
       bytes: sizes.reduce((sum, size) => sum + size, 0),
@@ -154,7 +159,7 @@ export async function claimIntake(store: RouteStore, id: string): Promise<Claim 
     if (reply.intake) {
       const { intake, mark, pressure } = reply;
       const posted = intake.kind === 'http';
-      const entries = posted ? undefined : (JSON.parse(String(parts[0])) as IntakeView['entries']);
+      const entries = posted ? undefined : unpackJson<IntakeView['entries']>(parts[0] as Buffer);
       const names = intake.named && (await readNames(space, id));
       const frames = posted ? parts.map((part) => new Frame(part)) : [];
       return new Claim(store, token, mark, { id, intake, entries, names }, frames, pressure);

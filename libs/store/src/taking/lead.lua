@@ -6,13 +6,13 @@
 
 local LEAD_MS = 4000
 
-local leader = call('GET', 'poller')
+local leader = isUnexpired('poller', LEAD_MS) and call('GET', 'poller')
 if leader and leader ~= input.poller then return { leads = false } end
 if input.resign then
   call('DEL', 'poller')
   return { leads = false }
 end
-if call('PTTL', 'poller') < LEAD_MS - 500 then call('SET', 'poller', input.poller, 'PX', LEAD_MS) end
+if not leader or call('PTTL', 'poller') < LEAD_MS - 500 then call('SET', 'poller', input.poller, 'PX', LEAD_MS) end
 local chores = {}
 for at, id in ipairs(call('SMEMBERS', 'chores')) do
   chores[at] = { id = id, state = (read('intake:' .. id) or none).state }

@@ -14,7 +14,7 @@ describe('lead', () => {
     const { intake } = await take(['a']);
     const leading = { leads: true, chores: [{ id: intake, state: 'claiming' }] };
     expect(await twice(() => run(lead, { poller: 'p' }))).toEqual([leading, leading]);
-    expect(await command('pexpire', 'poller', HOUR_MS, 'XX')).toBe(1);
+    expect(await command('persist', 'poller')).toBe(1);
     expect(await withoutEffect(() => run(lead, { poller: 'q' }))).toEqual({ leads: false });
     await withoutEffect(() => run(lead, { poller: 'q', resign: true }));
     expect(await run(lead, { poller: 'p', resign: true })).toEqual({ leads: false });

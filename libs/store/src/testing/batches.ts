@@ -3,7 +3,7 @@ import { slotOf } from '#batching';
 import { batchId } from '#core';
 import { assign, look } from '../assigning/scripts';
 import { claimBatch, settleBatch } from '../delivering/scripts';
-import { discardBatches, mendBatches } from '../operating/scripts';
+import { discardBatches, findLetters, mendBatches } from '../operating/scripts';
 import { purge } from '../payloads/scripts';
 import { BYTES, split } from './intakes';
 import { HOUR_MS, run, space } from './route';
@@ -93,9 +93,20 @@ export function delivered(batch, more = {}) {
   };
 }
 
+/** The draft of a page of dead letters. Its text is the call's first attachment. */
+export function pageOf(...letters) {
+  return { text: 1, causes: ['refused'], letters: letters.map((letter) => ({ cause: 1, ...letter })) };
+}
+
+/** A letter that `died` has made, as `mend-dead` takes it. */
+export async function letterOf({ id, blob }) {
+  const { orders } = await run(findLetters, { keys: [id] });
+  return { order: Number(orders[0].split(' ').at(-1)), cause: 'refused', blob, also: 0 };
+}
+
 /** With one dead letter, under the batch's id. */
 export function died(batch, more = {}) {
-  const letters = [{ id: batch.id, cause: 'refused', details: '{}', blob: batch.blob, destinations: ['erp'] }];
+  const letters = [pageOf({ key: batch.id, blob: batch.blob, destinations: ['erp'] })];
   const outcome = { progress: progress(0, batch.count - (batch.done ?? 0)), letters, retains: { [batch.blob]: 1 } };
   return { ...finished(batch, 'dead'), ...outcome, ...more };
 }

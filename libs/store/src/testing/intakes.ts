@@ -10,7 +10,7 @@ import { run, space } from './route';
 /** Of every message and row. */
 export const BYTES = 10;
 
-export const limits = { items: 1e6, bytes: 1e9, memoryBytes: 1e10, spills: false };
+export const limits = { items: 1e6, bytes: 1e9, memoryBytes: 1e10, usedBytes: 1e6, spills: false };
 
 export const noFiles = { paths: [], versions: [] };
 

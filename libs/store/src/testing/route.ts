@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
 import { startValkey } from '../../../../testing/valkey';
+import { startProviderProxy, STRICTEST } from '../../../../testing/provider-proxy';
 import { connect } from '../connection/connect';
 import { Space } from '../scripting/space';
 
-// A test file that imports this gets a server of its own, on which the route `orders` is empty before each test.
+// A test file that imports this gets a server of its own, on which the route `orders` is empty before each test. It is
+// reached through a proxy that refuses all that any managed service is known to refuse.
 
 export const HOUR_MS = 3_600_000;
 
@@ -42,19 +44,21 @@ const PARSERS = {
   stream: (entries) => entries.map(([, [, value]]) => value),
 };
 
-let server, connection;
+let server, proxy, connection;
 
 export let space;
 
 beforeAll(async () => {
   server = await startValkey({ args: ['--appendonly', 'no'] });
   const log = { info() {}, warn() {}, error() {} };
-  connection = connect({ ...server.store, prefix: 'millrace', durability: 'memory' }, { log });
+  proxy = await startProviderProxy(server, STRICTEST);
+  connection = connect({ url: proxy.url, prefix: 'millrace', durability: 'provider' }, { log });
   space = new Space(connection, 'millrace', 'orders');
 });
 beforeEach(() => clear());
 afterAll(async () => {
   await connection.close();
+  await proxy.stop();
   await server.stop();
 });
 
@@ -70,10 +74,12 @@ export function command(name, key, ...args) {
   return space.command(name, key, args);
 }
 
-/** Every key of the route. Records are parsed, and a hash or sorted set is an object. */
+/** Every key of the route, apart from the note of the time in `figures`. Records are parsed, and a hash or sorted set is an object. */
 export async function dump() {
   const keys = Object.entries(JSON.parse(await connection.run(DUMP, space.prefix, [])));
-  return Object.fromEntries(keys.map(([key, [type, value]]) => [key, PARSERS[type](value)]));
+  const parsed = Object.fromEntries(keys.map(([key, [type, value]]) => [key, PARSERS[type](value)]));
+  delete parsed.figures?.clock;
+  return parsed;
 }
 
 export async function stored(key) {

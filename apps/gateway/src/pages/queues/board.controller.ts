@@ -26,7 +26,7 @@ export class QueueBoardController {
   async serve(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     if (!['GET', 'HEAD'].includes(request.method)) throw new HttpProblem(405, NOT_OFFERED, {}, { allow: 'GET, HEAD' });
     // BullMQ's commands would pile up until the store is back.
-    if (!this.runtime.ready) throw storeAway();
+    if (!this.runtime.ready) throw storeAway(this.runtime.store.connection);
     const { queueBoard } = require('./board') as typeof import('./board');
     const board = await (this.board ??= queueBoard(this.runtime.store));
     board.routing(request.raw, reply.hijack().raw);

@@ -5,7 +5,19 @@
 
 local KEPT_ANSWER_MS = 24 * 3600 * 1000
 local UNFETCHED_ANSWER_MS = 60 * 1000
+local BYTES_A_KEPT_REPLY = 250
 local answered = {}
+
+-- For the route's share, by the hour at whose end they have gone.
+local function countKeptReply(bytes)
+  local hourMs, kept = 3600 * 1000, route.keptReplies or {}
+  local untilMs = string.format('%d', math.ceil((now + KEPT_ANSWER_MS) / hourMs) * hourMs)
+  for earlier in pairs(kept[untilMs] and none or kept) do
+    if tonumber(earlier) <= now then kept[earlier] = nil end
+  end
+  kept[untilMs] = (kept[untilMs] or 0) + BYTES_A_KEPT_REPLY + bytes
+  setOnRoute('keptReplies', kept)
+end
 
 local function completeRequest(id, request, outcomes)
   setListed('waiting', id, false)
@@ -17,6 +29,7 @@ local function completeRequest(id, request, outcomes)
     answered[#answered + 1] = id .. '\t' .. outcomes
   end
   request.complete = true
+  if request.keep then countKeptReply(#outcomes) end
   if request.abandoned and not request.keep then return erase('request:' .. id) end
   write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
 end

@@ -117,6 +117,7 @@ local function finishBatch(id, batch, state, releases, paged)
   countBatch(batch, -1)
   setListed(batch.state, id, false)
   if batch.chain then leaveOrder(id, batch, batch.chain) end
+  if batch.fates then add('groupedBatches', -#batch.fates) end
   batch.state, batch.finishedMs, batch.chain, batch.claim, batch.error = state, now, nil, nil, nil
   updateJob(id, batch)
   for blob, count in pairs(releases) do releaseBlob(blob, count) end

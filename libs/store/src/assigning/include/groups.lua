@@ -13,6 +13,7 @@ local function addGroup(draft)
   callOnAll('HSET', 'grouped', index)
   call('RPUSH', 'members:' .. id, ARGV[draft.members + 1])
   group.ids, group.fates = draft.ids, string.rep('.', #index / 2)
+  add('groupedBatches', #group.fates)
   for _, chain in ipairs(draft.chains) do joinAtEnd(id, group, chain) end
   updateJob(id, group)
 end

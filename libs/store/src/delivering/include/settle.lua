@@ -5,7 +5,7 @@
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
---   events?, blobs?, retains?, letters?, requests?, parcels? (the ids to take out of the journal)
+--   events?, blobs?, retains?, letters? (drafts of pages), requests?, parcels? (the ids to take out of the journal)
 
 -- @include ./claims.lua
 -- @include ../../assigning/include/dead-letters.lua
@@ -93,7 +93,7 @@ local function settle(settlement, claim)
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end
   for _, upload in ipairs(settlement.blobs or none) do addBlob(upload) end
   for blob, count in pairs(settlement.retains or none) do retainBlob(blob, count) end
-  for _, draft in ipairs(settlement.letters or none) do addDeadLetter(draft) end
+  for _, draft in ipairs(settlement.letters or none) do addDeadLetters(draft) end
   updateRequests(settlement.requests or none)
   if settlement.parcels then clearJournal(settlement.parcels) end
   if batch.family then noteRefusal(batch.family, settlement) end

@@ -27,7 +27,8 @@ local function setHistory(id, blob, isHistory)
   if blob.spilled then add('pastSpilledBytes', isHistory and blob.bytes or -blob.bytes) end
 end
 
--- `upload` is { id, bytes, refs, holds?, spilled?, attachment? }. With neither of the last two, its content is under its key already.
+-- `upload` is { id, bytes, refs, holds?, cold?, spilled?, attachment? }. With neither of the last two, its content is under
+-- its key already. One that is `cold` counts as having waited long, and so moves to the spill soon.
 local function addBlob(upload)
   if upload.attachment then
     call('SET', 'payload:' .. upload.id, ARGV[upload.attachment + 1])
@@ -36,6 +37,7 @@ local function addBlob(upload)
   end
   local blob = write('blob:' .. upload.id, { bytes = upload.bytes, refs = upload.refs, spilled = upload.spilled })
   setNeeded(upload.id, blob, true)
+  if upload.cold and not upload.spilled then call('ZADD', 'resident', 0, upload.id) end
   for _, held in ipairs(upload.holds or none) do
     if read('blob:' .. held) then
       retainBlob(held, 1)

@@ -1,19 +1,6 @@
--- The limits on intake. `limits` is { items, bytes, memoryBytes, spills, rate? }.
+-- The limits on intake. `limits` is { items, bytes, memoryBytes, usedBytes, spills, rate? }.
 
--- A server with a replica fills a buffer of its latest writes, which nothing that Millrace removes makes smaller. One of
--- the default size is not counted, since it would leave a small `store.memory` full for ever.
-local USUAL_REPLICATION_BACKLOG_BYTES = 10 * 1024 * 1024
-
-local function usedMemory()
-  local info = redis.call('INFO', 'memory')
-  local backlogBytes = tonumber(string.match(info, 'mem_replication_backlog:(%d+)')) or 0
-  return tonumber(string.match(info, 'used_memory:(%d+)')) - math.min(backlogBytes, USUAL_REPLICATION_BACKLOG_BYTES)
-end
-
--- A route may hold no more than the store still has free, which leaves room for other routes and for draining.
-local function overShare(limits, usedBytes)
-  return counter('residentBytes') + counter('unsplitBytes') >= limits.memoryBytes - usedBytes
-end
+-- @include ./share.lua
 
 -- How many more messages the route's rate allows, and when it next allows one.
 local function rateRoom(rate)
@@ -41,7 +28,7 @@ local function intakeRoom(limits)
   }
   if room.messages <= 0 or room.bytes <= 0 then
     room.messages = 0
-  elseif overShare(limits, usedMemory()) then
+  elseif overShare(limits) then
     room.messages, room.limit = 0, 'memory'
   elseif limits.rate then
     local count, untilMs = rateRoom(limits.rate)

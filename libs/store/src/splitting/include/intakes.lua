@@ -78,12 +78,17 @@ local function advance(line)
   if intake and intake.assigned < intake.committed then call('ZADD', 'assignable', 'NX', now, line) else call('ZREM', 'assignable', line) end
 end
 
+local function forgetStaged(bulk)
+  add('manifestBytes', -(read('staged:' .. bulk).manifestBytes or 0))
+  erase('staged:' .. bulk)
+  call('UNLINK', 'manifest:' .. bulk)
+end
+
 local function discardStaged(id, intake)
   for ordinal = intake.committed, intake.staged - 1 do
     local bulk = bulkId(id, ordinal)
     for _, blob in ipairs(read('staged:' .. bulk).blobs) do dropBlob(blob) end
-    erase('staged:' .. bulk)
-    call('UNLINK', 'manifest:' .. bulk)
+    forgetStaged(bulk)
     call('RPOP', 'starts:' .. id)
   end
   intake.staged, intake.stagedBytes = intake.committed, 0
