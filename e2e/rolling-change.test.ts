@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { byKey, itemsOf, traffic } from './deployment/traffic';
-import { ndjson, system, until } from './system';
+import { routeTo, send } from './orders';
+import { ndjson, receiver, system, until } from './system';
 
 const folder = (path, more = {}) => ({ key: 'k', batch: { count: 70, window: '1s' }, folder: { path }, ...more });
 const route = (to) => ({ from: [{ http: {} }], read: { format: 'ndjson' }, to });
@@ -96,3 +97,27 @@ test('work for a destination or route that is removed is reported, and delivered
   expect(await site.run('run', '--once')).toMatchObject({ status: 0 });
   for (const name of ['kept', 'gone', 'returns']) expect(byKey(site.batches(name).flat())).toEqual(byKey(items));
 });
+
+test.each(['splitter', 'repository'])(
+  'with `dedupe`, a retry reaches a destination whose new name only the %s knows, and a repeat then does not',
+  async (renamer) => {
+    const billing = await receiver(() => 422);
+    const [kept, called] = [{ folder: { path: 'kept' } }, { http: { url: billing.url } }];
+    const configOf = (to) => ({ routes: { orders: routeTo({}, { dedupe: { key: 'n' }, to: { kept, ...to } }) } });
+    const site = await system(configOf({ billing: called }));
+    const old = await site.start(`gateway,delivery,${renamer === 'splitter' ? 'repository' : 'splitter'}`);
+    const first = await site.start(renamer);
+    await send(old, [{ n: 1 }]);
+    await old.reaches('orders', ({ dead }) => dead === 1);
+    await first.kill('SIGTERM');
+
+    billing.answer = () => 200;
+    site.configure(configOf({ invoicing: { ...called, replaces: 'billing' } }));
+    await site.start(`${renamer},delivery`);
+    await old.call('/api/routes/orders/dead/retry', { method: 'POST', body: '{"all":true}' });
+    await until('the retry', () => billing.taken().length === 1, 20_000);
+    await send(old, [{ n: 1 }]);
+    await old.reaches('orders', ({ duplicates }) => duplicates === 1);
+    expect([billing.taken(), site.batches('kept').flat()]).toEqual([[{ n: 1 }], [{ n: 1 }]]);
+  },
+);

@@ -138,7 +138,7 @@ export async function assignNext(
     moment,
     [...before.values()].map(({ batch }) => batch),
   );
-  const seen = seenKeysOf(Object.entries(look.seen ?? {}), route);
+  const seen = seenKeysOf(look.seen ?? {}, look.histories);
   const assignment = manifest && new Assignment(manifest, seen, moment.cancelled, elsewhere);
   const layouts = manifest?.layouts ?? [];
   const batchedAs = underSuccessors(layouts, look.successors);
@@ -177,7 +177,7 @@ export async function assignNext(
     layouts: Object.fromEntries(layouts.map((layout) => [layout.id, JSON.stringify(layout)])),
     releases: rowsByBlob(released),
     requests: requests.list(),
-    bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, route, attach) },
+    bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, look.histories, attach) },
   };
   const applied = await space.run(scripts.assign, input, { attach });
   if (applied.stale) return { more: true, bulk };

@@ -9,12 +9,12 @@ import {
   type Manifest,
   type SeenKeys,
 } from '#batching';
-import type { Route } from '#config';
 import { messageId } from '#core';
 import { pageDrafts } from './dead-pages';
 import { indexKey } from './drafts';
 import type { RequestUpdates } from '../accepting/requests';
 import type { AssignedBulk } from './scripts';
+import { withOtherNames } from './seen-keys';
 
 /** What becomes of a bulk's items, apart from which batches they join. */
 export class Assignment {
@@ -74,11 +74,9 @@ export class Assignment {
   }
 
   /** The `bulk` of `assign.lua`. Adds to `attach`. */
-  describe(nowMs: number, { to }: Route, attach: (Buffer | string)[]): AssignedBulk {
+  describe(nowMs: number, histories: string[][] | undefined, attach: (Buffer | string)[]): AssignedBulk {
     const { id, intake, blob, newItems, dropped, dedupe, index } = this.manifest;
     const { duplicates, changes, dead } = this.check;
-    const withFormerNames = (names: string[]) =>
-      to.flatMap(({ name, replaces = [] }) => (names.includes(name) ? replaces : [])).concat(names);
     return {
       id,
       intake,
@@ -92,7 +90,7 @@ export class Assignment {
       ),
       seen: changes.flatMap(({ key, isNew }) => (isNew ? key : [])),
       partly: changes.flatMap(({ key, isNew, reached, lacking }): AssignedBulk['partly'][number] | [] =>
-        !isNew ? { key, reached: withFormerNames(reached) } : lacking.length > 0 ? { key, lacking } : [],
+        !isNew ? { key, reached: withOtherNames(reached, histories) } : lacking.length > 0 ? { key, lacking } : [],
       ),
       seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
       index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],

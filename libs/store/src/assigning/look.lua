@@ -5,7 +5,7 @@
 --        destination), slots? (further open batches to read), histories? (see `include/successors.lua`; without them,
 --        those that another process has announced)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
---           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, successors?, now }.
+--           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, histories?, successors?, now }.
 --         Attachments: the manifest or '', then the open batches.
 
 -- @include ../splitting/include/intakes.lua
@@ -38,7 +38,8 @@ if line then
   reply.bulk = { id = id, intake = intakeId, line = line, splitMs = read('staged:' .. id).splitMs }
   manifest = stored[1]
   addSlots(lines(stored[2]))
-  reply.successors = successorsIn(input.histories or read('renamed') or none)
+  reply.histories = input.histories or read('renamed') or nil
+  reply.successors = successorsIn(reply.histories or none)
   if reply.successors then addSlots(renameSlots(lines(stored[2]), reply.successors)) end
   if stored[4] ~= '' then addSlots(call('SMEMBERS', 'open-of:' .. stored[4])) end
 

@@ -16,6 +16,8 @@ export interface Look {
   due: Record<string, number>;
   /** By `dedupe` key, the destinations that lack its item, with commas between them. */
   seen?: Record<string, string>;
+  /** All the names of each destination that has been renamed, oldest first. */
+  histories?: string[][];
   /** By destination, the newer name under which the bulk's rows for it are to be batched. */
   successors?: Record<string, string>;
   cancelled: LuaList<string>;

@@ -1,16 +1,20 @@
 import type { SeenKeys } from '#batching';
-import { successorOf, type Route } from '#config';
 import type { RouteStore } from '../route-store';
 import * as scripts from './scripts';
 
-/** Each entry has a `dedupe` key, and the destinations that lack its item, with commas between them. */
-export function seenKeysOf(entries: [key: string, lacking: string][], route: Route): SeenKeys {
-  const namesOf = (lacking: string) => (lacking ? lacking.split(',').map((name) => successorOf(route, name)) : []);
-  return new Map(entries.map(([key, lacking]) => [key, namesOf(lacking)]));
+/** While a rename is rolled out, bulks and dead letters may have any of a destination's names. */
+export function withOtherNames(names: string[], histories: string[][] = []): string[] {
+  return [...new Set(names.flatMap((name) => histories.find((history) => history.includes(name)) ?? name))];
 }
 
-async function readSeenKeys({ space, route }: RouteStore, keys: string[]): Promise<SeenKeys> {
-  return seenKeysOf(Object.entries((await space.run(scripts.seenKeys, { keys })).seen), route);
+/** `seen` has each `dedupe` key with the destinations that lack its item, with commas between them. */
+export function seenKeysOf(seen: Record<string, string>, histories?: string[][]): SeenKeys {
+  const namesOf = (lacking: string) => (lacking ? withOtherNames(lacking.split(','), histories) : []);
+  return new Map(Object.entries(seen).map(([key, lacking]) => [key, namesOf(lacking)]));
+}
+
+async function readSeenKeys({ space, predecessors }: RouteStore, keys: string[]): Promise<SeenKeys> {
+  return seenKeysOf((await space.run(scripts.seenKeys, { keys })).seen, predecessors.histories);
 }
 
 /**
