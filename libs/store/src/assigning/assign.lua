@@ -99,7 +99,7 @@ if bulk then
   for _, draft in ipairs(bulk.dead) do addDeadLetters(draft) end
   local index = {}
   local seenUntil = string.format('%d', bulk.seenUntilMs)
-  for _, key in ipairs(bulk.seen) do tableSet('seen', key, seenUntil) end
+  tableSetAll('seen', bulk.seen, seenUntil)
   for _, key in ipairs(bulk.index) do push(index, '0', key .. bulk.suffix) end
   if #bulk.seen > 0 and call('EXISTS', 'lacking') == 1 then callOnAll('HDEL', 'lacking', bulk.seen) end
   for _, change in ipairs(bulk.partly) do changeLacking(change.key, change.lacking, change.reached) end

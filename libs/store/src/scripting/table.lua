@@ -3,6 +3,7 @@
 -- call has much to move. `figures` has each table's `count` of fields, its `buckets`, and the power of two at or below that.
 
 local FIELDS_A_BUCKET = 40
+local byte, format = string.byte, string.format
 
 local function shapeOf(name)
   return route.tables and route.tables[name]
@@ -12,13 +13,15 @@ local function tableSize(name)
   return (shapeOf(name) or none).count or 0
 end
 
+-- Fields are hashes already, so their first five characters spread them.
 local function bucketOf(shape, field)
-  local bucket = tonumber(string.sub(redis.sha1hex(field), 1, 7), 16) % (2 * shape.power)
+  local a, b, c, d, e = byte(field, 1, 5)
+  local bucket = ((((a * 67 + (b or 0)) * 67 + (c or 0)) * 67 + (d or 0)) * 67 + (e or 0)) % (2 * shape.power)
   return bucket < shape.buckets and bucket or bucket - shape.power
 end
 
 local function bucketKey(name, bucket)
-  return string.format('%s:%d', name, bucket)
+  return format('%s:%d', name, bucket)
 end
 
 local function addBucket(name, shape)
@@ -58,9 +61,16 @@ local function tableGet(name, field)
   return shape and call('HGET', bucketKey(name, bucketOf(shape, field)), field)
 end
 
+-- Grows the table first, so that none of these fields is moved again at once.
+local function tableSetAll(name, fields, value)
+  local shape, added = shapeOf(name) or { count = 0, buckets = 1, power = 1 }, 0
+  resize(name, shape, #fields)
+  for _, field in ipairs(fields) do added = added + call('HSET', bucketKey(name, bucketOf(shape, field)), field, value) end
+  resize(name, shape, added - #fields)
+end
+
 local function tableSet(name, field, value)
-  local shape = shapeOf(name) or { count = 0, buckets = 1, power = 1 }
-  resize(name, shape, call('HSET', bucketKey(name, bucketOf(shape, field)), field, value))
+  tableSetAll(name, { field }, value)
 end
 
 local function tableDelete(name, field)
