@@ -7,14 +7,18 @@ import { toValue } from '#expressions';
 
 /** `message` is sent only when it changes. */
 export type Call = [json: string, id: string, index: number, message: MessageFacts | null];
-/** It is answered once for the loading of the module, and then for each call, or with `null` for all that `turnMs` left no time for. */
+/**
+ * The reply has the answers to as many calls as began within `turnMs`. The first task for a module gets `loaded` before
+ * that, or an error instead.
+ */
 export interface Task {
   path: string;
   calls: Call[];
   turnMs: number;
 }
-/** JSON text, which is empty once the module has loaded. */
+/** JSON text, or why there is none. */
 export type Answer = string | { error: string };
+export type Reply = 'loaded' | Answer[] | { error: string };
 
 type MapItem = (value: unknown, context: object) => unknown;
 
@@ -38,8 +42,10 @@ Object.assign(ExactNumber.prototype, {
 const tell = (process.send as NonNullable<typeof process.send>).bind(process);
 // Some libraries tell a process manager that they are ready, which would be taken for an answer.
 delete process.send;
-/** Resolves once the answer has left, so that a crash is never blamed on a call that had ended. */
-const send = (answer: Answer | null) => new Promise((resolve) => tell(answer, resolve));
+/** Resolves once it has left, so that a crash in a call is never blamed on the loading. */
+const send = (reply: Reply) => new Promise((resolve) => tell(reply, resolve));
+
+const loadedMaps = new Map<string, MapItem>();
 
 async function load(path: string): Promise<MapItem> {
   const loaded = (await import(pathToFileURL(path).href)) as { default?: { default?: unknown } };
@@ -56,15 +62,20 @@ async function answer(map: MapItem, [json, id, index]: Call, message?: MessageFa
 }
 
 async function serve({ path, calls, turnMs }: Task): Promise<void> {
-  const map = await load(path);
-  await send('');
+  let map = loadedMaps.get(path);
+  if (!map) {
+    loadedMaps.set(path, (map = await load(path)));
+    await send('loaded');
+  }
   let message: MessageFacts | undefined;
   const endMs = performance.now() + turnMs;
+  const answers: Answer[] = [];
   for (const call of calls) {
-    if (call !== calls[0] && performance.now() > endMs) return void (await send(null));
     if (call[3]) message = Object.freeze({ ...call[3], headers: Object.freeze(call[3].headers) });
-    await send(await answer(map, call, message).catch((error: unknown) => ({ error: errorText(error) })));
+    answers.push(await answer(map, call, message).catch((error: unknown) => ({ error: errorText(error) })));
+    if (performance.now() > endMs) break;
   }
+  await send(answers);
 }
 
 process.on('message', (task: Task) => void serve(task).catch((error: unknown) => send({ error: errorText(error) })));

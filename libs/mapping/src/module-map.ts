@@ -20,14 +20,13 @@ function factsOf({ id, source, name, path, receivedAt, headers }: MessageFacts):
   return { id, source, name, path, receivedAt, headers };
 }
 
-/**
- * One destination's calls of its module. They are served one at a time and in order, so a crash or a hang belongs to the
- * oldest, and the rest go on in another process. It uses one process of the pool at a time.
- */
+/** One destination's calls of its module. They are served in order, by one process of the pool at a time. */
 class ModuleCalls {
   private readonly requests: Request[] = [];
   private isServed = false;
   private callsPerTask = 16;
+  /** One of the next so many has crashed or hung its process. They go one to a task, which shows the culprit. */
+  private suspects = 0;
 
   constructor(private readonly path: string) {}
 
@@ -43,23 +42,30 @@ class ModuleCalls {
   }
 
   private async runTask(process: ModuleProcess): Promise<void> {
-    const [requests, startMs] = [this.requests.splice(0, this.callsPerTask), performance.now()];
+    const [requests, startMs] = [this.requests.slice(0, this.suspects > 0 ? 1 : this.callsPerTask), performance.now()];
     const calls = requests.map(({ json, id, index, message }, at): Call => [
       json,
       id,
       index,
       message === requests[at - 1]?.message ? null : factsOf(message),
     ]);
-    let answered = 0;
-    const task = { path: this.path, calls, turnMs: TURN_MS };
-    const failure = await process.run(task, (answer) => requests[answered++]?.resolve(answer));
-    const callMs = (performance.now() - startMs) / Math.max(1, answered);
-    this.callsPerTask = Math.min(MOST_CALLS, Math.ceil(TURN_MS / callMs));
-    this.requests.unshift(...requests.slice(answered));
-    if (!failure || failure.mayBeInnocent) return;
-    if (!failure.atLoading) return this.requests.shift()?.resolve({ error: failure.error });
-    const error = new UnavailableError(unloadable(this.path, failure));
-    for (const request of this.requests.splice(0)) request.reject(error);
+    const result = await process.run({ path: this.path, calls, turnMs: TURN_MS });
+    if (Array.isArray(result)) {
+      this.callsPerTask = Math.min(MOST_CALLS, Math.ceil((TURN_MS * result.length) / (performance.now() - startMs)));
+      this.settle(result);
+    } else if (!result.atLoading && calls.length > 1) {
+      this.suspects = calls.length;
+    } else if (result.atLoading && !result.mayBeInnocent) {
+      const error = new UnavailableError(unloadable(this.path, result));
+      for (const request of this.requests.splice(0)) request.reject(error);
+    } else if (!result.mayBeInnocent) {
+      this.settle([{ error: result.error }]);
+    }
+  }
+
+  private settle(answers: Answer[]): void {
+    this.suspects = Math.max(0, this.suspects - answers.length);
+    this.requests.splice(0, answers.length).forEach((request, at) => request.resolve(answers[at] as Answer));
   }
 }
 
@@ -68,9 +74,10 @@ function unloadable(path: string, { error }: Failure): string {
 }
 
 async function requireLoadable(path: string): Promise<void> {
-  const failure = await modulePool.use((process) => process.run({ path, calls: [], turnMs: TURN_MS }, () => undefined));
-  if (failure?.mayBeInnocent) return requireLoadable(path);
-  if (failure) throw new UsageError(unloadable(path, failure));
+  const result = await modulePool.use((process) => process.run({ path, calls: [], turnMs: TURN_MS }));
+  if (Array.isArray(result)) return;
+  if (result.mayBeInnocent) return requireLoadable(path);
+  throw new UsageError(unloadable(path, result));
 }
 
 /** Modules are tried one after the other, so that starting needs only one process. */

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { dirname, join } from 'node:path';
-import type { Answer, Task } from './module-host';
+import type { Answer, Reply, Task } from './module-host';
 
 const MAX_CALL_MS = 5000;
 const MAX_LOAD_MS = 30_000;
@@ -9,7 +9,7 @@ const MAX_HEAP_MIB = 1024;
 /** A process runs compiled code, wherever this file runs from. */
 const hostFile = () => join(dirname(require.resolve('#package')), 'dist/libs/mapping/src/module-host.js');
 
-/** A task was cut short: while its module loaded, or else at the call after those that were answered. */
+/** A task was cut short: while its module loaded, or else in one of its calls. */
 export interface Failure {
   error: string;
   atLoading: boolean;
@@ -25,19 +25,19 @@ export class ModuleProcess {
   isAlive = true;
   private readonly child = fork(hostFile(), {
     execArgv: [`--max-old-space-size=${MAX_HEAP_MIB}`],
-    serialization: 'advanced',
   });
-  private answers = 0;
-  private task?: { onAnswer(answer: Answer | null): void; onDeath(error: string): void };
+  private readonly loaded = new Set<string>();
+  private hasWorked = false;
+  private task?: { onReply(reply: Reply): void; onDeath(error: string): void };
 
   constructor() {
     const end = (error: string) => {
       this.isAlive = false;
       this.task?.onDeath(error);
     };
-    this.child.on('message', (answer: Answer | null) => this.task?.onAnswer(answer));
+    this.child.on('message', (reply: Reply) => this.task?.onReply(reply));
     this.child.on('error', ({ message }) => end(`its process failed: ${message}`));
-    // Unlike `exit`, this comes after its last answer.
+    // Unlike `exit`, this comes after its last reply.
     this.child.on('close', (_, signal) =>
       end(
         signal ? `it crashed its process (${signal}), as it does by running out of memory` : 'it called process.exit',
@@ -47,44 +47,39 @@ export class ModuleProcess {
     this.child.channel?.unref();
   }
 
-  /** Gives `onAnswer` the answer to each call that there was time for, in order. */
-  run(task: Task, onAnswer: (answer: Answer) => void): Promise<Failure | undefined> {
+  /** Gives the answers to the first few calls, at least one. */
+  run(task: Task): Promise<Answer[] | Failure> {
     return new Promise((resolve) => {
-      let left = task.calls.length + 1;
       let timer: NodeJS.Timeout | undefined;
-      const isLoading = () => left > task.calls.length;
-      const end = (error?: string, mayBeInnocent = false) => {
+      const end = (result: Answer[] | Failure) => {
         clearTimeout(timer);
-        this.task = undefined;
-        resolve(error === undefined ? undefined : { error, atLoading: isLoading(), mayBeInnocent });
+        this.task = timer = undefined;
+        this.hasWorked = true;
+        resolve(result);
       };
-      const allow = (limitMs: number) => {
-        const expire = (leftThen: number) => {
-          if (left !== leftThen || this.task !== current) return;
-          this.stop();
-          end(`it did not finish within ${limitMs / 1000} seconds`);
-        };
+      // After a failed loading too, since Node would never read that file again.
+      const fail = (error: string, mayBeInnocent = false) => {
+        this.stop();
+        end({ error, atLoading: !this.loaded.has(task.path), mayBeInnocent });
+      };
+      const allow = (limitMs: number, moreMs = 0) => {
+        const expire = () => timer === own && fail(`it did not finish within ${limitMs / 1000} seconds`);
         clearTimeout(timer);
-        // If this process was the busy one, the answer is already waiting to be read.
-        timer = setTimeout(() => setImmediate(expire, left), limitMs);
+        // If this process was the busy one, the reply is already waiting to be read.
+        const own: NodeJS.Timeout = (timer = setTimeout(() => setImmediate(expire), limitMs + moreMs));
       };
-      const current = (this.task = {
-        onDeath: (error: string) => end(error, this.answers > (isLoading() ? 0 : 1)),
-        onAnswer: (answer: Answer | null) => {
-          if (answer === null) return end();
-          this.answers++;
-          if (!isLoading()) onAnswer(answer);
-          else if (typeof answer !== 'string') {
-            // Node would never read that file again.
-            this.stop();
-            return end(answer.error);
-          }
-          if (--left === 0) end();
-          else if (left === task.calls.length) allow(MAX_CALL_MS);
-          else timer?.refresh();
+      const allowCalls = () => allow(MAX_CALL_MS, task.calls.length > 1 ? task.turnMs : 0);
+      this.task = {
+        onDeath: (error) => fail(error, this.hasWorked),
+        onReply: (reply) => {
+          if (Array.isArray(reply)) return end(reply);
+          if (reply !== 'loaded') return fail(reply.error);
+          this.loaded.add(task.path);
+          allowCalls();
         },
-      });
-      allow(MAX_LOAD_MS);
+      };
+      if (this.loaded.has(task.path)) allowCalls();
+      else allow(MAX_LOAD_MS);
       this.child.send(task, () => undefined);
     });
   }
