@@ -59,7 +59,7 @@ export class Batcher {
     open: OpenBatch[],
   ) {
     this.room = moment.room ?? Infinity;
-    for (const batch of open.toSorted((a, b) => a.openedMs - b.openedMs)) {
+    for (const batch of open.toSorted(byAge)) {
       this.keepOpen(batch);
       this.dropCancelled(batch);
       if (batch.count > 0) this.closeIfDue(batch);
@@ -238,6 +238,11 @@ export class Batcher {
           : undefined,
     });
   }
+}
+
+/** The batches that one plan opens have the same time, and ids that end in their number. */
+function byAge(a: OpenBatch, b: OpenBatch): number {
+  return a.openedMs - b.openedMs || a.id.length - b.id.length || (a.id < b.id ? -1 : 1);
 }
 
 /** A run is sent one item after the other. Each request is a run of its own, so that it can be cancelled. */

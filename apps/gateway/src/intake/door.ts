@@ -45,23 +45,30 @@ export class Door {
   private expected = 0;
   private writing?: Promise<void>;
   private soon?: NodeJS.Immediate;
-  private readonly gathering = setTimeout(() => this.start(), GATHER_MS).unref();
+  private readonly gathering = setTimeout(
+    () => (!this.staying || this.waiting.length > 0) && this.start(),
+    GATHER_MS,
+  ).unref();
   private giveUp = new AbortController();
   private readonly patience = setTimeout(() => {
     this.giveUp.abort();
     this.giveUp = new AbortController();
   }, STORE_WAIT_MS).unref();
 
-  /** Callers who stay for a reply do not come back, so nothing waits for them. */
+  /** `staying` is for callers who wait for a reply, and so come back later. It gives how many of them wait now. */
   constructor(
     private readonly acceptor: Acceptor,
     private readonly runtime: Runtime,
-    private readonly callersStay: boolean,
+    private readonly staying?: () => number,
   ) {}
 
   admit(caller: Caller): void {
     this.waiting.push(caller);
-    if (this.writing || this.waiting.length < this.expected) return;
+    if (this.writing) return;
+    if (this.waiting.length < this.expected) {
+      if (this.staying && this.waiting.length === 1) this.gathering.refresh();
+      return;
+    }
     if (this.expected > 0) return this.start();
     // After a lull, the requests that are read in this turn of the event loop go together.
     this.soon ??= setImmediate(() => {
@@ -91,9 +98,9 @@ export class Door {
       })
       .then((accepted) => {
         this.writing = undefined;
-        if (leftBehind || accepted === 0 || this.callersStay) return this.start();
-        this.expected = Math.min(GROUP_MESSAGES, this.waiting.length + accepted);
-        this.gathering.refresh();
+        if (leftBehind || accepted === 0 || (this.staying && this.waiting.length > 0)) return this.start();
+        this.expected = Math.min(GROUP_MESSAGES, this.staying?.() ?? this.waiting.length + accepted);
+        if (!this.staying) this.gathering.refresh();
       });
   }
 

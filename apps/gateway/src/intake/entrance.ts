@@ -49,7 +49,8 @@ export class Entrance {
     if (source.token) this.guard = tokenGuard(source.token, "the route's token");
     else if (!source.public) this.guard = localGuard();
     this.bodies = new BodyReader(source.maxBytes);
-    const door = (terms?: RequestTerms) => new Door(new Acceptor(store, source.name, terms), runtime, !!terms?.wait);
+    const door = (terms?: RequestTerms, staying?: () => number) =>
+      new Door(new Acceptor(store, source.name, terms), runtime, staying);
     const destination = replyDestination(route);
     if (!route.reply || !destination) {
       this.door = door();
@@ -63,7 +64,8 @@ export class Entrance {
     const wait = { timeoutMs, most, pace: paceOf(destination), perCall };
     const terms = { each: !batch, secret: this.secret };
     this.door = door(terms);
-    this.reply = { requests, room: new WaitingRoom(requests), door: door({ ...terms, wait }), timeoutMs };
+    const room = new WaitingRoom(requests);
+    this.reply = { requests, room, door: door({ ...terms, wait }, () => room.size), timeoutMs };
   }
 
   async open(): Promise<void> {

@@ -59,6 +59,10 @@ export class WaitingRoom {
 
   constructor(private readonly requests: Requests) {}
 
+  get size(): number {
+    return this.waiters.size;
+  }
+
   listen(): Promise<void> {
     return this.requests.listen((id, answer) => {
       if (this.waiters.has(id)) return this.answer(id, answer);

@@ -100,7 +100,7 @@ export async function assignNext(
   const { space, route, destinations, jobs } = store;
   const reply = replyDestination(route);
   const names = destinations.map(({ name }) => name);
-  const [[look, [manifestText, ...openTexts]], isPaused] = await Promise.all([
+  const [[look, [manifestText, openLines]], isPaused] = await Promise.all([
     space.runForAttachments(scripts.look, {
       job,
       destinations: names,
@@ -111,7 +111,7 @@ export async function assignNext(
     reply && jobs.queue(deliveryQueue(reply.name)).isPaused(),
   ]);
   const bulk = look.score === undefined ? 'assigned' : look.score === BEHIND ? 'behind' : 'waiting';
-  if (!look.bulk && openTexts.length === 0) return { more: false, bulk, waitMs: untilDeadline(look) };
+  if (!look.bulk && !openLines) return { more: false, bulk, waitMs: untilDeadline(look) };
   if (isPaused) Object.assign(look, { room: 0, noRoomForMs: LATEST_RECHECK_MS });
 
   const manifest = manifestText ? (JSON.parse(manifestText) as Manifest) : undefined;
@@ -119,7 +119,7 @@ export async function assignNext(
   if (!elsewhere) return { more: false, bulk: 'blocked', waitMs: LATEST_RECHECK_MS };
 
   const before = new Map<string, Before>();
-  for (const text of openTexts) {
+  for (const text of openLines ? openLines.split('\n') : []) {
     const batch = decodeOpenBatch(text);
     before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
   }

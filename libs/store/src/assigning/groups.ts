@@ -20,6 +20,8 @@ export interface StoredGroup extends StoredBatch {
 /** See `addGroup` in `include/groups.lua`. */
 export interface GroupDraft extends Pick<BatchDraft, 'id' | 'destination' | 'head' | 'count' | 'bytes' | 'seq'> {
   ids: string;
+  batches: number;
+  stretches: string[];
   chains: string[];
   /** The place of its members among the call's attachments. */
   members: number;
@@ -35,6 +37,18 @@ export function chainOf({ destination }: StoredGroup, key: string): string {
   return slotOf(destination, key);
 }
 
+/** The ids that do not count on from the one before them. */
+export function stretchesOf(ids: string[]): string[] {
+  let [plan, number] = ['', NaN];
+  return ids.filter((id) => {
+    const cut = id.lastIndexOf('-') + 1;
+    const own = Number(id.slice(cut));
+    if (own === ++number && id.startsWith(plan)) return false;
+    [plan, number] = [id.slice(0, cut), own];
+    return true;
+  });
+}
+
 function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, attach: (Buffer | string)[]): GroupDraft {
   const first = batches[0] as SealedBatch;
   const { id, destination, layout, key } = first.head;
@@ -46,6 +60,7 @@ function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, atta
     key: keys.length === 1 ? key : undefined,
     keys: keys.length,
   };
+  const ids = batches.map((batch) => batch.head.id);
   const seqSteps = batches.map((batch) => (seqs.get(batch) as number) - seq);
   return {
     id: `${id}g`,
@@ -54,7 +69,9 @@ function groupDraft(batches: SealedBatch[], seqs: Map<SealedBatch, number>, atta
     count: batches.reduce((sum, batch) => sum + batch.head.count, 0),
     bytes: batches.reduce((sum, batch) => sum + batch.head.bytes, 0),
     seq,
-    ids: batches.map((batch) => batch.head.id).join(' '),
+    ids: ids.join(' '),
+    batches: ids.length,
+    stretches: stretchesOf(ids),
     chains: first.ordered ? keys.map((one) => slotOf(destination, one)) : [],
     members: attach.push(
       encodeMembers(

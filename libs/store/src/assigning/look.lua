@@ -6,7 +6,7 @@
 --        those that another process has announced)
 -- Output: { version, stamp, flushMs?, bulk?: { id, intake, line, splitMs }, seen: { key: lacking }, cancelled: [id], room?,
 --           noRoomForMs?, nextDeadlineMs?, score? (of the job), due: { destination: jobs }, histories?, successors?, now }.
---         Attachments: the manifest or '', then the open batches.
+--         Attachments: the manifest or '', and the open batches, one on each line.
 
 -- @include ../splitting/include/intakes.lua
 -- @include ./include/duplicates.lua
@@ -15,10 +15,10 @@
 local MOST_DUE = 500
 
 local reply = { version = route.version or '', stamp = stampAfter(route.version), flushMs = route.flushMs, now = now }
-local slots, manifest = dueIn('deadlines', now, MOST_DUE), ''
+local slots, manifest = route.flushMs and dueIn('opened', route.flushMs, MOST_DUE) or {}, ''
+if #slots == 0 then slots = dueIn('deadlines', now, MOST_DUE) end
 local function addSlots(more) for _, slot in ipairs(more) do slots[#slots + 1] = slot end end
 addSlots(input.slots or none)
-if route.flushMs then addSlots(dueIn('opened', route.flushMs, MOST_DUE)) end
 reply.nextDeadlineMs = select(2, earliest('deadlines'))
 
 local function lines(text)
@@ -55,8 +55,8 @@ if input.reply then
   reply.room = math.min(calls, pace.concurrency - sending(pace.destination)) - due(pace.destination)
 end
 
-local attachments = { manifest }
+local batches = {}
 for _, batch in ipairs(callOnAll('HMGET', 'open', slots)) do
-  if batch then attachments[#attachments + 1] = batch end
+  if batch then batches[#batches + 1] = batch end
 end
-return reply, attachments
+return reply, { manifest, table.concat(batches, '\n') }

@@ -1,6 +1,19 @@
 import { BEHIND, HELD } from '../jobs/jobs';
-import { control } from '../operating/scripts';
-import { apply, attempt, chainOf, claimed, failed, JOBS, pace, pageOf, plan, seal, sealing } from '../testing/batches';
+import { control, readBatches } from '../operating/scripts';
+import {
+  apply,
+  attempt,
+  chainOf,
+  claimed,
+  failed,
+  JOBS,
+  orderOf,
+  pace,
+  pageOf,
+  plan,
+  seal,
+  sealing,
+} from '../testing/batches';
 import { END, mailed, split, splitting } from '../testing/intakes';
 import {
   age,
@@ -14,6 +27,7 @@ import {
   stored,
   withoutEffect,
 } from '../testing/route';
+import { stretchesOf } from './groups';
 import { look } from './scripts';
 
 const read = (input = {}) => withoutEffect(() => space.runForAttachments(look, { destinations: ['erp'], ...input }));
@@ -27,7 +41,7 @@ describe('look', () => {
     const [reply, attachments] = await read({ job: bulk.id });
     expect(reply).toMatchObject({ score: 0, bulk: { id: bulk.id, intake: bulk.intake, line: 'http' } });
     expect(reply.stamp > reply.version).toBe(true);
-    expect(attachments).toEqual(['manifest', 'batch in a', 'batch in b']);
+    expect(attachments).toEqual(['manifest', 'batch in a\nbatch in b']);
   });
 
   test('reads no bulk without a job, or for one that is behind or finished', async () => {
@@ -36,7 +50,7 @@ describe('look', () => {
     const third = await split();
     for (const [job, score] of [[undefined], [third.id, BEHIND], [first.id]]) {
       const [reply, attachments] = await read({ job });
-      expect([reply.bulk, reply.score, attachments]).toEqual([undefined, score, ['']]);
+      expect([reply.bulk, reply.score, attachments]).toEqual([undefined, score, ['', '']]);
     }
     expect((await read({ job: second.id }))[0].bulk.id).toBe(second.id);
   });
@@ -57,9 +71,9 @@ describe('look', () => {
     await change({
       open: [opening('a', { checkMs: 5 }), opening('b', { checkMs: Date.now() + HOUR_MS }), opening('c')],
     });
-    expect(await read({ slots: ['c'] })).toMatchObject([{ nextDeadlineMs: 5 }, ['', 'batch in a', 'batch in c']]);
+    expect(await read({ slots: ['c'] })).toMatchObject([{ nextDeadlineMs: 5 }, ['', 'batch in a\nbatch in c']]);
     await run(control, { action: 'flush' });
-    expect((await read())[1]).toContain('batch in b');
+    expect((await read())[1][1]).toContain('batch in b');
     expect((await change({})).more).toBe(true);
   });
 
@@ -133,8 +147,8 @@ describe('assign', () => {
     const [x1, x2, y, incomplete] = sealed;
     expect(reported(reply)).toEqual({ [x1.id]: 0, [x2.id]: BEHIND, [y.id]: 0, [incomplete.id]: HELD });
     expect(reply.jobs.map(({ isNew, work }) => isNew && work.seq)).toEqual([2, 3, 4, 5]);
+    expect(await orderOf(x1)).toEqual([x1.id, x2.id]);
     expect(await dump()).toMatchObject({
-      [`order:${chainOf(x1)}`]: [x1.id, x2.id],
       'destination:erp': { pending: 5, held: 1, batches: 5, sealedItems: 5, sealedBytes: 50 },
       figures: { sealedItems: 5, sealedBytes: 50 },
       layouts: { csv: 'the layout csv' },
@@ -147,8 +161,23 @@ describe('assign', () => {
     const keys = await dump();
     expect(keys[JOBS]).toEqual({ [batch.id]: 0, [partly.id]: 0, [wholly.id]: BEHIND });
     expect(keys[`batch:${partly.id}`]).toMatchObject({ count: 3, fates: '...', blocked: { [chainOf(x)]: true } });
-    expect(keys[`order:${chainOf(y)}`]).toEqual([partly.id, wholly.id]);
-    expect([keys.grouped[partly.members[2].id], keys[`members:${partly.id}`]]).toEqual([partly.id, ['members']]);
+    expect(await orderOf(y)).toEqual([partly.id, wholly.id]);
+    expect(keys[`members:${partly.id}`]).toEqual(['members']);
+  });
+
+  test('finds the group of a batch by one entry for each stretch of ids', async () => {
+    const [before, first, between, second, after] = await seal({}, Array(12).fill({}), {}, [{}, {}], {});
+    const members = [first, second].flatMap((group) => group.members.map(({ id }) => [id, group.id]));
+    const others = [before.id, between.id, after.id, `${after.id}0`, `${first.members[1].id}a`];
+    await command('del', `batch:${between.id}`);
+    const [{ groups }] = await space.runForAttachments(readBatches, { ids: [...members.map(([id]) => id), ...others] });
+    expect(groups).toEqual(Object.fromEntries(members));
+    expect(await command('zcard', 'grouped')).toBe(2);
+  });
+
+  test('starts a stretch wherever an id does not count on from the last', () => {
+    const ids = ['r-ba-8', 'r-ba-9', 'r-ba-10', 'r-ba-12', 'r-bb-13', 'r-bb-14', 'r-ba-15', 'r-ba-11'];
+    expect(stretchesOf(ids)).toEqual(['r-ba-8', 'r-ba-12', 'r-bb-13', 'r-ba-15', 'r-ba-11']);
   });
 
   test('makes history of a batch whose every item was cancelled', async () => {

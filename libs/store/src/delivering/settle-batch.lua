@@ -35,7 +35,7 @@ local function settleGroup(group)
   countBatch(batch, 1)
   addBatchesAtFront(group.leaving)
   for _, settlement in ipairs(group.settlements) do settle(settlement, claim) end
-  for _, chain in ipairs(group.finishedChains) do leaveOrder(id, batch, chain) end
+  leaveOrder(id, batch, group.finishedChains)
 
   batch.fates = group.fates
   if batch.done == batch.count then return finishBatch(id, batch, 'delivered', none) end

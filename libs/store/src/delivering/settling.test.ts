@@ -11,6 +11,7 @@ import {
   held,
   JOBS,
   mend,
+  orderOf,
   progress,
   replaced,
   seal,
@@ -20,7 +21,6 @@ import {
 import { dump, HOUR_MS, kindsOfKeys, reported, stored, withoutEffect } from '../testing/route';
 
 const [x, y] = [{ key: 'x' }, { key: 'y' }];
-const orderOf = (batch) => stored(`order:${chainOf(batch)}`);
 const goesOn = ({ id }) => ({ id, step: 'continue', contact: 'answered', progress: progress(1) });
 
 /** Settles, and checks that a repeat changes nothing and leads the worker to the same state. */

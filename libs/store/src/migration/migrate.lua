@@ -47,8 +47,12 @@ local function listOrders()
     local chain, id = tails[at], tails[at + 1]
     while id and left > 0 do
       local batch = edit('batch:' .. id)
-      call('LPUSH', 'order:' .. chain, id)
-      if batch.previous then setBlocked(batch, chain, true) else batch.first = 1 end
+      if batch.previous then
+        call('LPUSH', 'behind:' .. chain, id)
+        setBlocked(batch, chain, true)
+      else
+        joinAtFront(id, batch, chain)
+      end
       id, left, batch.previous, batch.next = batch.previous, left - 1, nil, nil
     end
     if id then call('HSET', 'tails', chain, id) else call('HDEL', 'tails', chain) end

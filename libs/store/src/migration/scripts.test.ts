@@ -1,5 +1,5 @@
 import { BEHIND, HELD } from '../jobs/jobs';
-import { attempt, delivered, JOBS } from '../testing/batches';
+import { attempt, delivered, JOBS, ordersIn } from '../testing/batches';
 import { mailed, split, splitting } from '../testing/intakes';
 import { command, dump, HOUR_MS, reported, run, stored, twice, withoutEffect } from '../testing/route';
 import { migrate } from './scripts';
@@ -60,7 +60,8 @@ test('gives batches their order and the scores of their jobs, and removes what f
   const keys = await dump();
   expect(keys).toMatchObject({
     route: { format: '2' },
-    'order:x': ['b0', 'b1'],
+    firsts: { x: 'b0' },
+    'behind:x': ['b1'],
     [JOBS]: { b0: dueMs, b1: BEHIND, stuck: HELD },
     'destination:erp': { sealedItems: 2, sealedBytes: 20 },
     'layouts-used': { csv: expect.any(Number) },
@@ -74,7 +75,7 @@ test('takes 500 batches in a step, and keeps the order of a key across steps', a
   await oldRoute(501);
   // One to begin, two for the order, two for those that are pending, one for the held, and the answer.
   expect((await stepsUntilFinish()).steps).toBe(7);
-  expect(await command('lrange', 'order:x', 0, -1)).toEqual(Array.from({ length: 501 }, (_, at) => `b${at}`));
+  expect(ordersIn(await dump()).x).toEqual(Array.from({ length: 501 }, (_, at) => `b${at}`));
   expect(await command('zrange', JOBS, 0, 0, 'BYSCORE')).toEqual(['b0']);
 });
 

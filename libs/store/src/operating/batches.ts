@@ -49,7 +49,7 @@ async function withBatchesAhead<Records extends (BatchRecord | undefined)[]>(
 ): Promise<Records> {
   const blocked = records.flatMap((record) => (record?.stored && record.blockedIn ? record : []));
   const firsts = new Cache(Infinity, async (chain: string) => {
-    const id = await desk.space.command<string | null>('lindex', `order:${chain}`, [0]);
+    const id = await desk.space.command<string | null>('hget', 'firsts', [chain]);
     if (!id || !isGroupId(id)) return id ?? undefined;
     const [members = []] = await readRecords(desk, [id]);
     const waiting = members.flatMap((member) => (member?.stored?.state === 'pending' ? member.head : []));

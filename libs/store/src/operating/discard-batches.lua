@@ -18,7 +18,7 @@ return once(function()
       items = items + given.left
       addAction(edit('batch:' .. given.id), { event = 'discarded' })
       call('SREM', 'skipped', given.id)
-      for _, chain in ipairs((batch.first or batch.blocked) and given.chains or none) do leaveOrder(given.id, batch, chain) end
+      if batch.first or batch.blocked then leaveOrder(given.id, batch, given.chains) end
       clearJournal(given.parcels)
       updateRequests(given.requests)
       finishBatch(given.id, batch, 'discarded', given.releases, given.paged)

@@ -3,7 +3,7 @@ import { forgetLetters, purge } from '../payloads/scripts';
 import {
   apply,
   attempt,
-  chainOf,
+  orderOf,
   claimed,
   delivered,
   died,
@@ -54,7 +54,7 @@ describe('mend-batches', () => {
     const [first, skipped, last] = await seal(x, incomplete, x);
     expect(reported(await mend('skipped', [skipped]))).toEqual({ [skipped.id]: 0 });
     expect(reported(await attempt(skipped, died(skipped)))).toEqual({});
-    expect([await stored(`order:${chainOf(x)}`), await stored('skipped')]).toEqual([[first.id, last.id], undefined]);
+    expect([await orderOf(x), await stored('skipped')]).toEqual([[first.id, last.id], undefined]);
   });
 
   test('with `failing`, ends the backoff of a batch and the Retry-After of its receiver', async () => {

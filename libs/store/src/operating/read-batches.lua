@@ -5,6 +5,8 @@
 -- Output: { groups: { id: the group whose record stands for it } }. Attachments: for each id, that record or ''. Of a group
 --         that has been given already, ''.
 
+-- @include ../assigning/include/groups.lua
+
 local openAt = {}
 
 local function findOpen(id)
@@ -21,7 +23,7 @@ end
 local texts, groups, given = {}, {}, {}
 for at, id in ipairs(input.ids) do
   texts[at] = call('GET', 'batch:' .. id)
-  local group = not texts[at] and call('HGET', 'grouped', id)
+  local group = not texts[at] and groupOf(id)
   if group then
     texts[at], groups[id], given[group] = not given[group] and call('GET', 'batch:' .. group) or '', group, true
   end

@@ -16,9 +16,9 @@ local function call(command, key, ...)
   return redis.call(command, prefix .. key, ...)
 end
 
--- Runs a command on any number of values, since `unpack` fails near 8,000. Gives the replies that are lists, joined. Without
--- `key`, the values name their keys in full.
-local function inSteps(values, command, key)
+-- Runs a command on any number of values, since `unpack` fails near 8,000. Gives the replies that are lists, joined.
+-- Without `key`, the values name their keys in full.
+local function callOnAll(command, key, values)
   local replies = {}
   for first = 1, #values, 1000 do
     local last = math.min(first + 999, #values)
@@ -30,10 +30,6 @@ local function inSteps(values, command, key)
     end
   end
   return replies
-end
-
-local function callOnAll(command, key, values)
-  return inSteps(values, command, key)
 end
 
 -- The first member of a sorted set, and its score.
@@ -60,7 +56,7 @@ end
 local function readAll(kind, entries)
   local keys = {}
   for at, entry in ipairs(entries) do keys[at] = prefix .. kind .. entry.id end
-  for at, text in ipairs(inSteps(keys, 'MGET')) do
+  for at, text in ipairs(callOnAll('MGET', nil, keys)) do
     local key = kind .. entries[at].id
     if records[key] == nil then records[key] = text and cjson.decode(text) end
   end
@@ -122,7 +118,7 @@ local function conclude(reply, attachments)
       call('SET', key, finalText(key), 'PX', lifeMs)
     end
   end
-  inSteps(lasting, 'MSET')
+  callOnAll('MSET', nil, lasting)
   reply = reply or {}
   reply.jobs = changedJobs and changedJobs() or reply.jobs
   if not attachments then return cjson.encode(reply) end

@@ -4,6 +4,8 @@ import { dirname, join } from 'node:path';
 import type { Script } from '../connection/connection';
 
 const INCLUDE = /^-- @include (\S+)$/gm;
+const COMMENT_LINE = /^ *--.*\n/gm;
+const LOCAL_FUNCTION = /^local function (\w+)\(.*\)\n(?: .*\n|\n)*end\n/gm;
 
 /** Adds a file to `parts` after the files that it includes, each once. */
 function gather(file: string, parts: Map<string, string>): void {
@@ -11,6 +13,14 @@ function gather(file: string, parts: Map<string, string>): void {
   const text = readFileSync(file, 'utf8');
   for (const [, included = ''] of text.matchAll(INCLUDE)) gather(join(dirname(file), included), parts);
   parts.set(file, text);
+}
+
+/** Lua makes every function of a script anew on each call, so those of its includes that nothing names are left out. */
+export function withoutUnused(source: string): string {
+  const code = source.replace(COMMENT_LINE, '');
+  const uses = (name: string, text: string) => text.match(new RegExp(`\\b${name}\\b`, 'g'))?.length;
+  const rest = code.replace(LOCAL_FUNCTION, (own, name: string) => (uses(name, code) === uses(name, own) ? '' : own));
+  return rest === code ? code : withoutUnused(rest);
 }
 
 /** `<folder>/<name>.lua`, after the prelude and its includes. The comment at its head explains its input and output. */
@@ -39,7 +49,7 @@ export class LuaScript<Input extends object, Output> implements Script {
     gather(join(this.folder, `${this.name}.lua`), parts);
     const texts = [...parts.values()];
     const body = texts.pop() as string;
-    const source = `${texts.join('\n')}\nreturn conclude((function()\n${body}\nend)())`;
+    const source = withoutUnused(`${texts.join('\n')}\nreturn conclude((function()\n${body}\nend)())`);
     return (this.loaded = { source, sha: hash('sha1', source) });
   }
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { slotOf } from '#batching';
 import { batchId } from '#core';
+import { stretchesOf } from '../assigning/groups';
 import { assign, look } from '../assigning/scripts';
 import { claimBatch, settleBatch } from '../delivering/scripts';
 import { discardBatches, findLetters, mendBatches } from '../operating/scripts';
 import { purge } from '../payloads/scripts';
 import { BYTES, split } from './intakes';
-import { HOUR_MS, run, space } from './route';
+import { dump, HOUR_MS, run, space } from './route';
 
 // The calls of the repository, delivery workers and operators, for the destination `erp`.
 // A batch is { id, blob, count, key? } here, and has no place in any order without a key. A group is { id, members }.
@@ -19,6 +20,15 @@ export const chainOf = ({ key }) => key && slotOf('erp', key);
 export const chainsOf = (batches) => [...new Set(batches.flatMap((batch) => chainOf(batch) ?? []))];
 export const sumOf = (batches) => batches.reduce((sum, { count }) => sum + count, 0);
 
+/** The batches and groups of each chain in order, from a dump of the store. */
+export function ordersIn(keys) {
+  const lists = Object.keys(keys).flatMap((key) => /^behind:(.*)/.exec(key)?.[1] ?? []);
+  const chains = [...Object.keys(keys.firsts ?? {}), ...lists];
+  return Object.fromEntries(chains.map((chain) => [chain, [keys.firsts?.[chain], ...(keys[`behind:${chain}`] ?? [])]]));
+}
+
+export const orderOf = async (batch) => ordersIn(await dump())[chainOf(batch)];
+
 export function draftOf(batch) {
   const { id, count, layout = 'csv', draft } = batch;
   const head = JSON.stringify({ id, layout });
@@ -26,8 +36,9 @@ export function draftOf(batch) {
 }
 
 function groupDraftOf({ id, members }) {
-  const ids = members.map((member) => member.id).join(' ');
-  return { ...draftOf({ id, count: sumOf(members) }), ids, chains: chainsOf(members), members: 2 };
+  const ids = members.map((member) => member.id);
+  const listed = { ids: ids.join(' '), batches: ids.length, stretches: stretchesOf(ids) };
+  return { ...draftOf({ id, count: sumOf(members) }), ...listed, chains: chainsOf(members), members: 2 };
 }
 
 /** A plan that changes nothing, or with a bulk from `split` only takes that in. */

@@ -1,5 +1,5 @@
 import { BEHIND, CLAIMED, HELD } from '../jobs/jobs';
-import { chainOf, sumOf } from './batches';
+import { chainOf, ordersIn, sumOf } from './batches';
 import { BYTES } from './intakes';
 
 export const leftOf = (batches) => batches.reduce((sum, { count, done }) => sum + count - done, 0);
@@ -102,7 +102,7 @@ export function observed(keys) {
     skipped: keys.skipped ?? [],
     items: { pending, held, delivered, dead, discarded, all: pending + held + delivered + dead + discarded },
     backlog: [figures, destination].flatMap(({ sealedItems = 0, sealedBytes = 0 }) => [sealedItems, sealedBytes]),
-    order: Object.fromEntries(startingWith(keys, 'order:').map(([key, ids]) => [nameOf(key), ids])),
+    order: ordersIn(keys),
     refs: Object.fromEntries(
       startingWith(keys, 'blob:').flatMap(([key, { refs }]) => (refs ? [[nameOf(key), refs]] : [])),
     ),

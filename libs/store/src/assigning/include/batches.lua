@@ -85,7 +85,7 @@ end
 
 local function addBatch(draft)
   local batch = newBatch(draft)
-  if batch.chain then joinAtEnd(draft.id, batch, batch.chain) end
+  if batch.chain then joinAtEnd(draft.id, batch, { batch.chain }) end
   updateJob(draft.id, batch)
 end
 
@@ -116,7 +116,7 @@ end
 local function finishBatch(id, batch, state, releases, paged)
   countBatch(batch, -1)
   setListed(batch.state, id, false)
-  if batch.chain then leaveOrder(id, batch, batch.chain) end
+  if batch.chain then leaveOrder(id, batch, { batch.chain }) end
   if batch.fates then add('groupedBatches', -#batch.fates) end
   batch.state, batch.finishedMs, batch.chain, batch.claim, batch.error = state, now, nil, nil, nil
   updateJob(id, batch)

@@ -2,26 +2,43 @@
 -- their items, with `ids` (theirs, with spaces between) and `fates`, a character for each: `.` while it waits, `d` once it
 -- is delivered, and `l` if it has left the group for a record of its own, as one does that fails.
 --
--- The list `members:<id>` holds their heads, and then the outcomes of each turn. `grouped` leads from a batch to its group.
+-- The list `members:<id>` holds their heads, and then the outcomes of each turn. `grouped` leads from a batch to its
+-- group. It has an entry only for the first of each stretch of a group's batches whose ids count up by one.
 
 -- @include ./batches.lua
 
--- `draft` is { id, destination, head, count, bytes, seq, ids, chains, members (an attachment) }.
+-- Sorts the batches that one plan opened by their number. Gives nothing for the id of a batch that is never in a group.
+local function sortableId(id)
+  local plan, number = string.match(id, '%-b(%w+)%-(%d+)$')
+  return plan and string.format('%s %09d ', plan, number)
+end
+
+-- `draft` is { id, destination, head, count, bytes, seq, ids, batches (how many), stretches (the first id of each),
+-- chains, members (an attachment) }.
 local function addGroup(draft)
   local id, group, index = draft.id, newBatch(draft), {}
-  for member in string.gmatch(draft.ids, '%S+') do index[#index + 1], index[#index + 2] = member, id end
-  callOnAll('HSET', 'grouped', index)
+  for at, first in ipairs(draft.stretches) do index[2 * at - 1], index[2 * at] = '0', sortableId(first) .. id end
+  callOnAll('ZADD', 'grouped', index)
   call('RPUSH', 'members:' .. id, ARGV[draft.members + 1])
-  group.ids, group.fates = draft.ids, string.rep('.', #index / 2)
-  add('groupedBatches', #group.fates)
-  for _, chain in ipairs(draft.chains) do joinAtEnd(id, group, chain) end
+  group.ids, group.fates = draft.ids, string.rep('.', draft.batches)
+  add('groupedBatches', draft.batches)
+  joinAtEnd(id, group, draft.chains)
   updateJob(id, group)
 end
 
+local function groupOf(id)
+  local sortable = sortableId(id)
+  local entry = sortable and call('ZRANGE', 'grouped', '(' .. sortable .. '~', '-', 'BYLEX', 'REV', 'LIMIT', 0, 1)[1]
+  local group = entry and string.match(entry, '%S+$')
+  return group and string.find(' ' .. read('batch:' .. group).ids .. ' ', ' ' .. id .. ' ', 1, true) and group
+end
+
 local function forgetMembers(id, group)
-  local members = {}
-  for member in string.gmatch(group.ids, '%S+') do members[#members + 1] = member end
-  callOnAll('HDEL', 'grouped', members)
+  local members, entries = {}, {}
+  for member in string.gmatch(group.ids, '%S+') do
+    members[#members + 1], entries[#entries + 1] = member, sortableId(member) .. id
+  end
+  callOnAll('ZREM', 'grouped', entries)
   call('UNLINK', 'members:' .. id)
   return members
 end

@@ -1,6 +1,6 @@
--- Order per key. `order:<chain>` lists the unfinished batches and groups of one destination and key, and only the first
--- may be sent. A record counts the lists that it is `first` in, and has the others under `blocked`. Nothing is left of a
--- key once its list is empty.
+-- Order per key. Of the unfinished batches and groups of one destination and key, only the first may be sent. `firsts`
+-- has that of each chain, and `behind:<chain>` lists the others, so a group takes few commands however many keys it has.
+-- A record counts the chains that it is `first` in, and has the others under `blocked`. Nothing is left of an empty chain.
 
 -- @include ../../delivering/include/pacing.lua
 
@@ -37,25 +37,47 @@ local function setFirst(id, chain, isFirst)
   updateJob(id, batch)
 end
 
-local function joinAtEnd(id, batch, chain)
-  if call('RPUSH', 'order:' .. chain, id) == 1 then countFirst(batch, 1) else setBlocked(batch, chain, true) end
+local function joinAtEnd(id, batch, chains)
+  local firsts, count = {}, 0
+  for at, first in ipairs(callOnAll('HMGET', 'firsts', chains)) do
+    if first then
+      call('RPUSH', 'behind:' .. chains[at], id)
+      setBlocked(batch, chains[at], true)
+    else
+      firsts[2 * count + 1], firsts[2 * count + 2], count = chains[at], id, count + 1
+    end
+  end
+  callOnAll('HSET', 'firsts', firsts)
+  countFirst(batch, count)
 end
 
 local function joinAtFront(id, batch, chain)
-  if call('LPUSH', 'order:' .. chain, id) > 1 then setFirst(call('LINDEX', 'order:' .. chain, 1), chain, false) end
+  local first = call('HGET', 'firsts', chain)
+  call('HSET', 'firsts', chain, id)
   countFirst(batch, 1)
+  if not first then return end
+  call('LPUSH', 'behind:' .. chain, first)
+  setFirst(first, chain, false)
 end
 
-local function leaveOrder(id, batch, chain)
-  local key = 'order:' .. chain
-  if batch.blocked and batch.blocked[chain] then
-    call('LREM', key, 1, id)
-    return setBlocked(batch, chain, false)
+local function leaveOrder(id, batch, chains)
+  local led, lists = {}, {}
+  for _, chain in ipairs(chains) do
+    if batch.blocked and batch.blocked[chain] then
+      call('LREM', 'behind:' .. chain, 1, id)
+      setBlocked(batch, chain, false)
+    else
+      led[#led + 1], lists[#lists + 1] = chain, prefix .. 'behind:' .. chain
+    end
   end
-  countFirst(batch, -1)
-  -- Two are taken, so that the last of a key costs one command.
-  local following = (call('LPOP', key, '2') or none)[2]
-  if not following then return end
-  call('LPUSH', key, following)
-  setFirst(following, chain, true)
+  countFirst(batch, -#led)
+  callOnAll('HDEL', 'firsts', led)
+  if #lists == 0 or redis.call('EXISTS', unpack(lists)) == 0 then return end
+  for at, chain in ipairs(led) do
+    local following = redis.call('LPOP', lists[at])
+    if following then
+      call('HSET', 'firsts', chain, following)
+      setFirst(following, chain, true)
+    end
+  end
 end
