@@ -18,7 +18,7 @@ export class RouteRules {
     readonly mapper: Mapper,
   ) {
     this.layouts = route.to.map((destination) => layoutOf(route, destination));
-    this.openReader = openReader(route.read);
+    this.openReader = openReader(route.read, mapper.fields);
     this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
     this.keepsNotes = !!route.dedupe || this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);

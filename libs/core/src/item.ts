@@ -1,10 +1,12 @@
-import type { Value } from './value';
+import type { Fields, Value } from './value';
 
 /** One record of a message. `value` and `meta` are all that a dead letter keeps of it, so both survive JSON. */
 export interface Item {
   value: Value;
   /** `value` as JSON on one line, where the reader had it so. Writers pass it on and save encoding it again. */
   json?: string;
+  /** The part of `value` that the route's expressions read, where the reader has parsed no more. `value` is then slow. */
+  fields?: Fields;
   /** The content of a `raw` message. */
   bytes?: Buffer;
   /** What a writer of the same format needs and expressions do not see, such as inherited namespaces. */

@@ -2,6 +2,7 @@ import { andThen, asList, ItemError, UsageError, type Value } from '#core';
 import { compileTree } from './compile-tree';
 import { explain, explainSyntax } from './explain';
 import type { Evaluate, Expression } from './expression';
+import { fieldsRead } from './fields-read';
 import { functionNamed } from './functions';
 import { parse, type Parsed } from './interpret';
 import { MAX_CHARACTERS, tooLarge, toValue } from './limits';
@@ -14,13 +15,15 @@ const run: Run = { input: null, bindings: {}, steps: 0, deadlineMs: 0 };
 
 /** Fails with a `UsageError` for bad syntax, and for a variable or function that does not exist. */
 export function compileExpression(source: string): Expression {
-  const find = finder(source, parseChecked(source));
+  const parsed = parseChecked(source);
+  const find = finder(source, parsed);
   const required = (found: Found): Value => {
     if (found === undefined) throw new ItemError(`${source} finds nothing`);
     return found;
   };
   return {
     source,
+    fields: fieldsRead(parsed.tree),
     find,
     value(input, bindings) {
       const found = find(input, bindings);

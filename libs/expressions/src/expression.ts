@@ -15,6 +15,8 @@ export type Evaluate<T> = (input: Value, bindings: Bindings) => Eventually<T>;
 /** A compiled JSONata expression. Every way to evaluate it fails with an `ItemError` that quotes `source`. */
 export interface Expression {
   readonly source: string;
+  /** It gives the same for an input that has only these of its fields. Absent if it may need any. */
+  readonly fields?: readonly string[];
   /** `undefined` where it finds nothing. */
   readonly find: Evaluate<Value | undefined>;
   /** Fails, naming the path, where it finds nothing. */

@@ -101,6 +101,7 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   readonly writeSettings: Write;
   /** True if a message has a closing part, such as a trailer, and counts only once it has been read to its end. */
   isEnveloped(settings: z.output<Read>): boolean;
-  reader(settings: z.output<Read>): OpenReader;
+  /** With `fields`, items are mostly asked only for those and for their `json`. */
+  reader(settings: z.output<Read>, fields?: readonly string[]): OpenReader;
   writer(settings: z.output<Write>, context: WriterContext): Writer;
 }

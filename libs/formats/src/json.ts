@@ -4,6 +4,7 @@ import type { Format } from './format';
 import { constantFraming } from './framing';
 import { JsonReader } from './json/reader';
 import { jsonRendering } from './json/rendering';
+import { JsonSkimmer } from './json/skimmer';
 import { encodingSetting, textReadSettings } from './settings';
 
 const format = z.literal('json').describe('One JSON document. An array is split into its elements.');
@@ -28,9 +29,10 @@ export const json: Format<typeof readSettings, typeof writeSettings> = {
   readSettings,
   writeSettings,
 
-  reader(settings) {
+  reader(settings, fields) {
+    const skimmer = fields && new JsonSkimmer(fields);
     const path = pathSteps(settings.path ?? '');
-    return (sink) => new JsonReader(settings, path, sink);
+    return (sink) => new JsonReader(settings, path, sink, skimmer);
   },
 
   writer({ wrap, encoding }, { batched }) {

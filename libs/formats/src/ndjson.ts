@@ -4,6 +4,7 @@ import { readingEncoding } from './encoding';
 import type { Format } from './format';
 import { constantFraming } from './framing';
 import { jsonRendering } from './json/rendering';
+import { JsonSkimmer } from './json/skimmer';
 import { lineSplitter } from './line-splitter';
 import { encodingSetting, NEWLINES, newlineSetting, textReadSettings } from './settings';
 
@@ -19,7 +20,8 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
   readSettings,
   writeSettings,
 
-  reader(settings) {
+  reader(settings, fields) {
+    const skimmer = fields && new JsonSkimmer(fields);
     const split = lineSplitter(settings);
     const { encode } = readingEncoding(settings.encoding);
     return (sink) =>
@@ -28,6 +30,8 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
           // This also drops the byte order marks of files that were joined.
           const json = text.trim();
           if (json === '') return;
+          const skimmed = skimmer?.itemAt(json, 0, line);
+          if (skimmed?.json.length === json.length) return sink.item(skimmed);
           let value: Value;
           try {
             value = parseJson(json);

@@ -30,9 +30,9 @@ export function isEnveloped(settings: ReadSettings): boolean {
   return formatNamed(settings.format).isEnveloped(settings);
 }
 
-export function openReader(settings: ReadSettings): OpenReader {
+export function openReader(settings: ReadSettings, fields?: readonly string[]): OpenReader {
   const format = formatNamed(settings.format);
-  const open = format.reader(settings);
+  const open = format.reader(settings, fields);
   return format === raw ? open : refusingOtherKinds(format.name, open);
 }
 

@@ -4,6 +4,7 @@ import { destinationSteps, type Passage } from './destination-steps';
 import { createExpand } from './expand';
 import { isLarge, LargeOutputs } from './large-outputs';
 import type { Fault, Mapper, Output, Prepared } from './mapper';
+import { neededFields } from './needed-fields';
 import { routeSteps, type Preparation } from './route-steps';
 import { faultOf, runSteps, type Step } from './steps';
 
@@ -26,7 +27,10 @@ async function setUp<T>(place: string, create: () => Eventually<T>): Promise<T> 
   }
 }
 
-/** Fails with a `UsageError` if a schema or a module cannot be loaded, or a writer cannot be made. `roomBytes` gives how much the outputs of one item may add up to in the store. */
+/**
+ * Fails with a `UsageError` if a schema or a module cannot be loaded, or a writer cannot be made. `roomBytes` gives how
+ * much the outputs of one item may add up to in the store.
+ */
 export async function createMapper(route: Route, roomBytes = () => Infinity): Promise<Mapper> {
   const expand = await setUp(`route ${route.name}`, () => createExpand(route));
   const shared = await setUp(`route ${route.name}`, () => routeSteps(route));
@@ -42,7 +46,7 @@ export async function createMapper(route: Route, roomBytes = () => Infinity): Pr
       item,
       scope,
       only,
-      bindings: { scope, root: item.value },
+      bindings: { scope, root: item.fields ?? item.value },
       prepared: { dropped: false, outputs: [] },
       mapped: item,
       output: NO_OUTPUT,
@@ -94,6 +98,7 @@ export async function createMapper(route: Route, roomBytes = () => Infinity): Pr
   return {
     ...(expand && { expand }),
     prepare,
+    fields: neededFields(route),
     usesHeaders: route.to.some(({ map }) => typeof map === 'string') || MAY_READ_HEADERS.test(JSON.stringify(route)),
   };
 }

@@ -46,7 +46,7 @@ function indexStep(name: string, source: string): Step<Preparation> {
     setting: `index.${name}`,
     find({ item, bindings }): Eventually<Value[]> {
       try {
-        const values = list(item.value, bindings);
+        const values = list(item.fields ?? item.value, bindings);
         return values instanceof Promise ? values.catch(() => []) : values;
       } catch {
         return [];

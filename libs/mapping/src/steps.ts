@@ -25,7 +25,7 @@ export function expressionStep<State extends Draft, Result>(
   evaluate: Evaluate<Result>,
   take: Step<State, Result>['take'],
 ): Step<State> {
-  return { stage, setting, find: ({ item, bindings }) => evaluate(item.value, bindings), take };
+  return { stage, setting, find: ({ item, bindings }) => evaluate(item.fields ?? item.value, bindings), take };
 }
 
 export function faultOf(item: Item, stage: Stage, cause: string): Fault {

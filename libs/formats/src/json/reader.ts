@@ -4,6 +4,7 @@ import type { ItemSink, Reader } from '../format';
 import type { TextReadSettings } from '../settings';
 import { linesIn, NO_BYTES, TextStream } from '../text-stream';
 import { jsonItem, JsonScanner } from './scanner';
+import type { JsonSkimmer } from './skimmer';
 
 /** A message that is one item is gathered and parsed whole. Any other goes through a `JsonScanner`. */
 export class JsonReader implements Reader {
@@ -17,6 +18,7 @@ export class JsonReader implements Reader {
     private readonly settings: TextReadSettings,
     private readonly path: string[],
     private readonly sink: ItemSink,
+    private readonly skimmer?: JsonSkimmer,
   ) {
     this.stream = new TextStream(settings.encoding);
   }
@@ -29,7 +31,9 @@ export class JsonReader implements Reader {
     this.take(this.stream.end(), NO_BYTES);
     if (this.scanner) return this.scanner.end();
     if (this.whole === '') throw new MessageError('it is empty, and JSON needs a value');
-    this.sink.item(jsonItem(this.whole.trimEnd(), this.line));
+    const json = this.whole.trimEnd();
+    const skimmed = this.skimmer?.itemAt(json, 0, this.line);
+    this.sink.item(skimmed?.json.length === json.length ? skimmed : jsonItem(json, this.line));
   }
 
   private take(text: string, chunk: Buffer): void {
@@ -39,7 +43,7 @@ export class JsonReader implements Reader {
       if (rest.length < text.length) this.line += linesIn(text.slice(0, text.length - rest.length));
       text = rest;
       if (text !== '' && (text[0] === '[' || this.path.length > 0)) {
-        this.scanner = new JsonScanner(this.path, maxItemBytes, this.sink, this.line);
+        this.scanner = new JsonScanner(this.path, maxItemBytes, this.sink, this.line, this.skimmer);
       }
     }
     this.bytes += chunk.length;

@@ -12,9 +12,9 @@ export function jsonRendering(
   const rendersJson = name === 'utf-8';
   return {
     rendersJson,
-    render({ value, json }) {
-      const text = (json ?? stringifyJson(value)) + ending;
-      return { data: rendersJson ? text : encodeItem(text, value, encode) };
+    render(item) {
+      const text = (item.json ?? stringifyJson(item.value)) + ending;
+      return { data: rendersJson ? text : encodeItem(text, item.value, encode) };
     },
   };
 }

@@ -2,6 +2,7 @@ import { errorText, MAX_NESTING, MessageError, parseJson, type Item, type Value 
 import { overLimit } from '../faults';
 import type { ItemSink } from '../format';
 import { detached, linesIn, NO_BYTES } from '../text-stream';
+import type { JsonSkimmer } from './skimmer';
 
 const [LF, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
@@ -67,12 +68,13 @@ export class JsonScanner {
     private readonly maxItemBytes: number,
     private readonly sink: ItemSink,
     private line: number,
+    private readonly skimmer?: JsonSkimmer,
   ) {}
 
   push(text: string): void {
     for (let at = 0; at < text.length;) {
       if (this.token) {
-        at = this.scan(this.token, text, at);
+        at = this.skim(this.token, text, at) ?? this.scan(this.token, text, at);
         continue;
       }
       const character = text[at] as string;
@@ -143,6 +145,16 @@ export class JsonScanner {
   private startToken(role: Token['role']): void {
     const { line } = this;
     this.token = { role, line, text: '', length: 0, depth: 0, tooDeep: false, quoted: false, escaped: false };
+  }
+
+  /** Gives the offset after an item that the skimmer has taken. */
+  private skim({ role, length, line }: Token, text: string, start: number): number | undefined {
+    const item = role === 'item' && length === 0 ? this.skimmer?.itemAt(text, start, line) : undefined;
+    if (!item || item.json.length * 3 > this.maxItemBytes) return undefined;
+    this.token = undefined;
+    this.endValue();
+    this.sink.item(item);
+    return start + item.json.length;
   }
 
   /** Gives the offset after the token, or the length of `text` if it goes on. */
