@@ -62,7 +62,7 @@ export class Entrance {
     const perCall = batch && !batch.message ? (batch.count ?? most) : 1;
     const requests = new Requests(store.space);
     const wait = { timeoutMs, most, pace: paceOf(destination), perCall };
-    const terms = { each: !batch, secret: this.secret };
+    const terms = { secret: this.secret };
     this.door = door(terms);
     const room = new WaitingRoom(requests);
     this.reply = { requests, room, door: door({ ...terms, wait }, () => room.size), timeoutMs };

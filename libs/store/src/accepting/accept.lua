@@ -3,7 +3,7 @@
 -- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
 --        keys?   [{ at, first, key, digest }] for the requests that have an Idempotency-Key, each with its first message
 --        names?  [{ at, name }] for the messages that are uploaded files
---        reply?  { secret, each, wait?: { timeoutMs, most, pace, perCall } }
+--        reply?  { secret, wait?: { timeoutMs, most, pace, perCall } }
 -- Attachment: the messages, as one frame.
 -- Output: { intake, first } if stored; else { known: [{ at, id, digest }] } or { room }.
 
@@ -94,12 +94,14 @@ local function messageId(at)
   return routeName .. '-m' .. id .. '-' .. (reply.first + at)
 end
 
+local function keepAnswer(at)
+  write('request:' .. messageId(at), { left = 0, keep = input.reply.secret })
+end
+
 if input.reply then
   local waiting, untilMs = {}, wait and string.format('%d', now + wait.timeoutMs)
   for at = 0, input.count - 1 do
-    local request = messageId(at)
-    write('request:' .. request, { left = 0, keep = not wait and input.reply.secret or nil, each = input.reply.each })
-    if wait then waiting[2 * at + 1], waiting[2 * at + 2] = untilMs, request end
+    if wait then waiting[2 * at + 1], waiting[2 * at + 2] = untilMs, messageId(at) else keepAnswer(at) end
   end
   callOnAll('ZADD', 'waiting', waiting)
 end
@@ -109,7 +111,7 @@ for _, entry in ipairs(input.names or none) do
 end
 for _, entry in ipairs(input.keys or none) do
   rememberKey(entry.key, id, reply.first + entry.first, entry.digest)
-  if input.reply then read('request:' .. messageId(entry.first)).keep = input.reply.secret end
+  if input.reply then keepAnswer(entry.first) end
 end
 write('writer:' .. input.writer, { call = input.call, reply = reply }, MEMO_LIFE_MS)
 return reply

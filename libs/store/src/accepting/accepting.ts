@@ -22,8 +22,6 @@ export interface Offer {
 export interface RequestTerms {
   /** A public route makes tickets from it, for the answers that are kept: those not waited for, or with a key. */
   secret: string;
-  /** The reply destination has no `batch`. */
-  each: boolean;
   /** Absent for callers that do not wait. */
   wait?: { timeoutMs: number; most: number; pace: Pace; perCall: number };
 }

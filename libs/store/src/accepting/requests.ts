@@ -10,6 +10,8 @@ export interface RequestNews {
   id: string;
   left: number;
   ended?: true;
+  /** With `ended`: its items are sent one by one. */
+  each?: true;
   sealed?: true;
   outcomes?: string;
   /** How the latest attempt at sending it failed. */

@@ -7,7 +7,7 @@ import { abandon } from './scripts';
 
 const idOf = ({ intake, first }) => `orders-m${intake}-${first}`;
 const waiting = (more = {}) => ({
-  reply: { secret: 's', each: false, wait: { timeoutMs: HOUR_MS, most: 100, pace, perCall: 1, ...more } },
+  reply: { secret: 's', wait: { timeoutMs: HOUR_MS, most: 100, pace, perCall: 1, ...more } },
 });
 const tell = async (...requests) => apply({ ...(await plan()), requests });
 

@@ -112,7 +112,7 @@ if bulk then
 end
 
 for blob, count in pairs(input.releases) do releaseBlob(blob, count) end
-updateRequests(input.requests)
+updateRequests(input.requests, true)
 publishAnswers()
 
 local _, nextDeadlineMs = earliest('deadlines')

@@ -70,7 +70,8 @@ export class Assignment {
       if (ordinal === undefined)
         updates.tell(idOf(message), [(letter.details.skip ?? 0) + 1, 422, letter.details.error]);
     }
-    for (let place = from.message; place < to.message; place++) updates.of(idOf(place)).ended = true;
+    const ending = { ended: true, each: layouts.some(({ reply, batch }) => reply && !batch) || undefined };
+    for (let place = from.message; place < to.message; place++) Object.assign(updates.of(idOf(place)), ending);
   }
 
   /** The `bulk` of `assign.lua`. Adds to `attach`. */

@@ -55,6 +55,8 @@ export class Heartbeat extends EventEmitter<Events> {
   /** With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. */
   start(sleeps: boolean): void {
     this.state = 'working';
+    this.store.jobs.onAdding = (queue, id) =>
+      this.workers.find(({ service }) => service.queue === queue)?.nextJob.noteAdded(id);
     if (!sleeps) this.wake(Infinity);
     void this.beat();
   }
@@ -107,7 +109,11 @@ export class Heartbeat extends EventEmitter<Events> {
     for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (!tick.busy) return;
     this.wake();
-    for (const worker of this.workers) worker.setPeers(tick.workers[worker.service.queue] ?? 1);
+    const isAlone = Object.values(tick.workers).every((count) => count === 1);
+    for (const worker of this.workers) {
+      worker.setPeers(tick.workers[worker.service.queue] ?? 1);
+      worker.awaitsNextJob = isAlone && route.reply !== undefined;
+    }
     if (tick.chores) this.emit('chores');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.emit('skipped', destination, ids);
   }

@@ -3,6 +3,7 @@ import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from
 import { errorText } from '#core';
 import type { Log } from '../connection/log';
 import type { Jobs } from './jobs';
+import { NextJob } from './next-job';
 import { queueSpec, type QueueName } from './queues';
 import type { Space } from '../scripting/space';
 
@@ -49,6 +50,9 @@ class Backoff extends Error {
 
 /** This process's BullMQ worker for one queue. It exists only while the route is awake, as each costs a connection. */
 export class JobWorker {
+  readonly nextJob = new NextJob();
+  /** Whether a finished job may stay active for a moment, so that `nextJob` comes sooner. */
+  awaitsNextJob = false;
   private peers = 1;
   private worker?: Worker;
   private readonly running = new Map<string, Promise<JobEnd>>();
@@ -133,10 +137,12 @@ export class JobWorker {
   }
 
   private async process(job: Job, token: string | undefined, lost: AbortSignal): Promise<object | undefined> {
+    this.nextJob.noteStarted(job.id as string);
     const end = await this.work(job as JobInHand, lost);
     const { queue } = this.service;
     switch (end.state) {
       case 'done':
+        if (this.awaitsNextJob) await this.nextJob.added();
         return end.result;
       case 'held':
         throw new UnrecoverableError(end.cause);

@@ -30,6 +30,8 @@ export interface DescribedJob {
 
 /** Puts a route's jobs in the states that its work has. What a crash keeps it from doing is done by `checkQueue`. */
 export class Jobs {
+  /** Hears of each job that this process adds, and that may start at once. */
+  onAdding?: (queue: QueueName, id: string) => void;
   private wokenMs = 0;
   private readonly placing = new Set<Promise<void>>();
 
@@ -81,6 +83,7 @@ export class Jobs {
     const jobs = all.filter(({ queue }) => this.queue(queue));
     await Promise.all(jobs.map(async ({ queue, id, isNew }) => isNew ?? (await this.queue(queue).remove(id))));
     const added = Promise.all(jobs.map((job) => this.add(job)));
+    for (const { queue, id, score } of jobs) if (score === 0) this.onAdding?.(queue, id);
     this.wakeWorkers();
     await added;
     await this.checkBehind(jobs.filter(({ score }) => score === BEHIND));

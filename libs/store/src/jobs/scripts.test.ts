@@ -64,7 +64,7 @@ describe('tick', () => {
 
   test('abandons the requests of a gateway that died', async () => {
     const wait = { timeoutMs: HOUR_MS / 2, most: 9, pace, perCall: 1 };
-    const { intake } = await post({ reply: { secret: 's', each: false, wait } });
+    const { intake } = await post({ reply: { secret: 's', wait } });
     await beat();
     expect(await stored('cancelled')).toBeUndefined();
     await age('waiting');

@@ -115,7 +115,7 @@ local function conclude(reply, attachments)
     elseif lifeMs == true then
       lasting[#lasting + 1], lasting[#lasting + 2] = prefix .. key, finalText(key)
     else
-      call('SET', key, finalText(key), 'PX', lifeMs)
+      call('SET', key, finalText(key), 'PX', string.format('%d', lifeMs))
     end
   end
   callOnAll('MSET', nil, lasting)

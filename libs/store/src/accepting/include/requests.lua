@@ -1,5 +1,6 @@
 -- A request is a message on a reply route. Its record counts the items whose outcome is `left` to come, and lives until
--- it has them all. The outcomes are lines of JSON, which only gateways read.
+-- it has them all. One whose answer is not kept has no record until it is assigned or abandoned. The outcomes are
+-- lines of JSON, which only gateways read.
 
 -- @include ../../assigning/include/duplicates.lua
 
@@ -34,14 +35,14 @@ local function completeRequest(id, request, outcomes)
   write('request:' .. id, request, request.keep and KEPT_ANSWER_MS or UNFETCHED_ANSWER_MS)
 end
 
--- `news` is { id, left?, ended?, sealed?, outcomes?, failure?, seen?, destination? }, where `left` is a change and
--- `seen` are the `dedupe` keys of its items for the reply `destination`.
-local function updateRequest(news)
-  local request = read('request:' .. news.id)
+-- `news` is { id, left?, ended?, each?, sealed?, outcomes?, failure?, seen?, destination? }, where `left` is a change
+-- and `seen` are the `dedupe` keys of its items for the reply `destination`.
+local function updateRequest(news, mayBeNew)
+  local request = read('request:' .. news.id) or mayBeNew and { left = 0 }
   if not request or request.complete then return end
   request.left = request.left + (news.left or 0)
   request.ended, request.sealed = request.ended or news.ended, request.sealed or news.sealed
-  request.failure = news.failure or request.failure
+  request.failure, request.each = news.failure or request.failure, request.each or news.each
   for _, key in ipairs(news.seen or none) do
     request.seen, request.destination = request.seen or {}, news.destination
     table.insert(request.seen, key)
@@ -57,15 +58,15 @@ local function updateRequest(news)
   write('request:' .. news.id, request)
 end
 
-local function updateRequests(allNews)
+local function updateRequests(allNews, mayBeNew)
   readAll('request:', allNews)
-  for _, news in ipairs(allNews) do updateRequest(news) end
+  for _, news in ipairs(allNews) do updateRequest(news, mayBeNew) end
 end
 
 -- Nobody waits for this request any more. It is cancelled unless a part of it is sealed.
 local function abandonRequest(id)
-  call('ZREM', 'waiting', id)
-  local request = read('request:' .. id)
+  local waited = call('ZREM', 'waiting', id) == 1
+  local request = read('request:' .. id) or waited and { left = 0 }
   if not request or request.complete then return request end
   request.abandoned = true
   if not request.sealed and not request.cancelled then
