@@ -5,7 +5,10 @@ import { besideHealthy } from './neighbours';
 import { numbered, routeTo, send } from './orders';
 import { afterwards, ndjson, range, system, until } from './system';
 
-const routes = { orders: routeTo({ batch: { count: 2 }, folder: { path: 'out' } }, { dedupe: { key: 'n' } }) };
+const routes = {
+  orders: routeTo({ batch: { count: 2 }, folder: { path: 'out' } }, { dedupe: { key: 'n' } }),
+  healthy: routeTo({ folder: { path: 'healthy' } }),
+};
 
 /** With a replica, as managed services have. */
 async function behind(refusals) {
@@ -33,6 +36,8 @@ test.each([
     const millrace = await site.start();
     expect((await millrace.post('orders', `${ndjson([...numbered(2), { n: 1 }])}broken\n`)).status).toBe(202);
     await millrace.reaches('orders', ({ dead, destinations }) => dead === 1 && destinations.out.delivered === 2);
+    await send(millrace, numbered(1), 'healthy');
+    await millrace.reaches('healthy', ({ destinations }) => destinations.out.delivered === 1);
     for (const path of ['/api/overview', '/metrics']) expect((await millrace.call(path)).status).toBe(200);
     expect(millrace.logs.filter(({ level }) => level === 'error')).toEqual([]);
   },

@@ -2,7 +2,8 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
-import { besideHealthy, childrenOf, MB, residentBytes } from './neighbours';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { besideHealthy, childrenOf, MB, peakBytes } from './neighbours';
 import { numbered, routeTo, send } from './orders';
 import { afterwards, MINUTE, ndjson, range, receiver, until } from './system';
 
@@ -48,7 +49,7 @@ describe('a map module', () => {
     ]);
   });
 
-  test('that 40 routes share idles at under 300 MB in all, and no process where no route needs it', async () => {
+  test('that 40 routes share takes under 300 MB in all, and no process where no route needs it', async () => {
     const routes = Object.fromEntries(range(40).map((at) => [`r${at}`, mapped(`out/${at}`)]));
     const { site, millrace, expectHealthy } = await besideHealthy(
       routes,
@@ -57,10 +58,10 @@ describe('a map module', () => {
     );
     await Promise.all(range(40).map((at) => send(millrace, numbered(1), `r${at}`)));
     await until('every file', () => range(40).every((at) => site.list(`out/${at}`).length === 1));
+    const processes = [millrace.pid, ...childrenOf(millrace)];
+    expect(processes.reduce((sum, pid) => sum + peakBytes(pid), 0)).toBeLessThan(300 * MB);
     await expectHealthy();
     await until('the pool to shrink', () => childrenOf(millrace).length === 1);
-    const processes = [millrace.pid, ...childrenOf(millrace)];
-    expect(processes.reduce((sum, pid) => sum + residentBytes(pid), 0)).toBeLessThan(300 * MB);
     const other = await site.start(undefined, { args: ['--route', 'healthy'] });
     await until('no process for modules', () => childrenOf(other).length === 0);
   });
@@ -141,11 +142,11 @@ test('a batch whose spill file is missing says so, and can be skipped without ha
 
 test('dead letters whose spill file is missing are not retried, and so hold up no other retry', async () => {
   const store = { spill: { folder: { path: 'spill' } } };
-  const { site, millrace, api } = await besideHealthy({ orders: routeTo(toFolder) }, { store });
+  const { site, millrace, api, whileHealthy } = await besideHealthy({ orders: routeTo(toFolder) }, { store });
   await millrace.post('orders', 'broken\n'.repeat(60));
   await millrace.reaches('orders', ({ dead, storedBytes }) => dead === 60 && storedBytes === 0);
   fs.rmSync(site.path('spill/millrace/orders'), { recursive: true });
-  const { body } = await api('routes/orders/dead/retry', { all: true });
+  const { body } = await whileHealthy(api('routes/orders/dead/retry', { all: true }));
   expect([body.count, body.refused[0].reason]).toEqual([0, expect.stringContaining('missing from the spill')]);
 });
 
@@ -173,6 +174,39 @@ test('a claimed file that keeps changing shows as a problem, and then makes way 
   await millrace.reaches('orders', (status) => status.destinations.out.delivered === 1 && status.problems.length === 0);
   expect(site.batches('out')).toEqual([[{ n: 1 }]]);
   expect((await millrace.call('/api/routes/orders/dead')).body.entries[0].error).toMatch(/a\.json: it kept changing/);
+  const unreadable = () => fs.readdirSync(site.path('in/.unreadable'), { recursive: true });
+  await until('the file to be put away', () => unreadable().some((name) => name.endsWith('a.json')));
+});
+
+test('a call that hangs on a network mount is given up and named, though other calls to it are answered', async () => {
+  // A mount that is no local disk, below the folder, has the folder's calls made by threads.
+  const within = ['unshare', '-rm', 'sh', '-c', 'mkdir -p out/net && mount -t devpts net out/net && exec "$@"', 'sh'];
+  const prepare = (site) =>
+    site.write(
+      'hang.js',
+      `const fs = require('node:fs');
+      const { renameSync } = fs;
+      fs.renameSync = (from, to) => {
+        while (to.includes('stuck') && !fs.existsSync('back')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+        renameSync(from, to);
+      };`,
+    );
+  const orders = routeTo({ key: 'key', folder: { path: 'out', name: '{key}-{seq}.ndjson' } });
+  const start = { within, env: { NODE_OPTIONS: '--require ./hang.js' } };
+  const { site, millrace, whileHealthy } = await besideHealthy({ orders }, {}, { prepare, start });
+  await send(millrace, [{ key: 'stuck' }]);
+  let others = 0;
+  const failure = async () => {
+    await sleep(1000);
+    await send(millrace, [{ key: 'other', n: others++ }]);
+    return (await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === others)).destinations
+      .out.error;
+  };
+  expect(await whileHealthy(until('the failure', failure, 2 * MINUTE))).toMatch(/out\/net has not answered for 60 s/);
+
+  site.write('back', '');
+  await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === others + 1);
+  expect(site.list('out').filter((name) => name.startsWith('stuck'))).toHaveLength(1);
 });
 
 test('after the clock steps back ten minutes, windows close, backoffs end and rates go on', async () => {

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MailFile } from '#connectors';
-import { steadyNow } from '#core';
+import { steadyNow, Turns } from '#core';
 import { rest, type Runtime } from '#runtime';
 import {
   claimIdOf,
@@ -17,7 +17,6 @@ import {
 } from '#store';
 import { ReadOnceGuard } from './read-once';
 import { Screening } from './screening';
-import { Turns } from './turns';
 import { WatchList } from './watch-list';
 
 const LEAD_AGAIN_MS = 1000;

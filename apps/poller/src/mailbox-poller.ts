@@ -1,12 +1,11 @@
 import type { MailFile } from '#connectors';
-import { errorText, MiB, steadyNow } from '#core';
+import { errorText, MiB, steadyNow, type Turns } from '#core';
 import { rest, type Runtime } from '#runtime';
 import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
 import type { Chores } from './chores';
 import { Pauses } from './pauses';
 import { Settling } from './settling';
 import { SpentFiles } from './spent-files';
-import type { Turns } from './turns';
 
 /** A job takes no more files once it has this much, so that large files are split side by side. */
 const JOB_BYTES = 8 * MiB;

@@ -1,9 +1,9 @@
 import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Turns } from '#core';
 import { Runtime } from '#runtime';
 import { Mailboxes } from '#store';
 import { Chores } from './chores';
 import { MailboxPoller } from './mailbox-poller';
-import { Turns } from './turns';
 
 /** Takes settled files from mailboxes, under each route's ceiling, and puts them away once they are stored. */
 @Injectable()

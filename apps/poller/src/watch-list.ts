@@ -1,8 +1,7 @@
 import { WATCH_MS } from '#connectors';
-import { steadyNow } from '#core';
+import { steadyNow, Turns } from '#core';
 import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile, type Watch } from '#store';
 import { GrowthWatch } from './growth-watch';
-import { Turns } from './turns';
 
 /** How soon this process hears of the files that another poller has put away. */
 const CATCH_UP_EVERY_MS = 5000;

@@ -19,7 +19,10 @@ async function* firstOf(chunks: AsyncIterable<Buffer> | Buffer[], sizeBytes: num
   }
 }
 
-/** The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. The one at the path `givenUp` is a dead letter. */
+/**
+ * The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. The
+ * one at the path `givenUp` is a dead letter.
+ */
 export function mailedArrivals(
   store: RouteStore,
   rules: RouteRules,

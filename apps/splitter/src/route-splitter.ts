@@ -1,6 +1,6 @@
 import type { RouteRules } from '#batching';
 import { FileChangedError } from '#connectors';
-import { errorText, steadyNow } from '#core';
+import { errorText, steadyNow, Turns } from '#core';
 import type { Runtime } from '#runtime';
 import { claimIntake, FencedError, Mailboxes, type Claim, type JobEnd, type Release, type RouteStore } from '#store';
 import { storedArrivals } from './arrivals';
@@ -10,12 +10,13 @@ import { mailedArrivals } from './mailed';
 
 const RETRY_MS = 2000;
 const ONCE_ATTEMPTS = 3;
-/** A file that changes during each reading keeps later ones waiting. It shows as a problem, and then becomes a dead letter. */
+/** A file that changes during each reading keeps later ones waiting. It shows as a problem, and is then given up. */
 const CHANGING_SHOWS_MS = 1000;
 const CHANGING_ENDS_MS = 60_000;
+const CHANGING_KEPT_MS = 3_600_000;
 
-/** Intakes that may have killed a worker are read one at a time in a process, so that the blame falls on the right one. */
-let suspects: Promise<unknown> = Promise.resolve();
+/** Intakes that may have killed a worker are read one at a time in a process, so that the right one is blamed. */
+const suspects = new Turns();
 
 async function retryLater(claim: Claim, cause: string): Promise<JobEnd> {
   const how: Release = { parked: true, delayMs: RETRY_MS };
@@ -44,6 +45,9 @@ export class RouteSplitter {
   }
 
   private changingForMs({ view }: Claim, { path }: FileChangedError): number {
+    // Another process may have finished an intake.
+    for (const [id, { sinceMs }] of this.changing)
+      if (steadyNow() > sinceMs + CHANGING_KEPT_MS) this.changing.delete(id);
     const known = this.changing.get(view.id);
     const sinceMs = known?.path === path ? known.sinceMs : steadyNow();
     this.changing.set(view.id, { path, sinceMs });
@@ -74,8 +78,7 @@ export class RouteSplitter {
         ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
         : storedArrivals(claim, store);
       const run = new IntakeRun(claim, arrivals, rules, store, runtime);
-      if (claim.isSuspect) await (suspects = suspects.catch(() => undefined).then(() => run.split()));
-      else await run.split();
+      await (claim.isSuspect ? suspects.take(() => run.split()) : run.split());
       this.changing.delete(claim.view.id);
       if (isMailed) store.jobs.announce('chores');
       store.problems.clear(subject, 'reading', intake.released);

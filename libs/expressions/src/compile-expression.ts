@@ -1,11 +1,10 @@
-import { andThen, asList, ItemError, UsageError, type Value } from '#core';
+import { andThen, asList, ItemError, MAX_CHARACTERS, tooLarge, toValue, UsageError, type Value } from '#core';
 import { compileTree } from './compile-tree';
 import { explain, explainSyntax } from './explain';
 import type { Evaluate, Expression } from './expression';
 import { fieldsRead } from './fields-read';
 import { functionNamed } from './functions';
 import { parse, type Parsed } from './interpret';
-import { MAX_CHARACTERS, tooLarge, toValue } from './limits';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Run } from './run';
 import { localNames, nodesOf, type Node } from './tree';

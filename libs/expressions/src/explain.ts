@@ -1,5 +1,5 @@
-import { errorCode, errorText, ItemError } from '#core';
-import { tooDeep, tooLarge, tooLong, tooSlow } from './limits';
+import { errorCode, errorText, ItemError, tooLarge } from '#core';
+import { tooDeep, tooLong, tooSlow } from './limits';
 
 const MAX_CAUSE_CHARACTERS = 300;
 

@@ -1,7 +1,17 @@
-import { ExactNumber, isFields, ItemError, parseJson, stringifyJson, type Value } from '#core';
+import {
+  ExactNumber,
+  isFields,
+  ItemError,
+  MAX_CHARACTERS,
+  parseJson,
+  stringifyJson,
+  tooLarge,
+  toValue,
+  type Value,
+} from '#core';
 import { DATE_FUNCTIONS } from './dates/functions';
 import { isExact, replacing, standardFunction, type Definition, type Focus, type Implementation } from './definitions';
-import { MAX_CHARACTERS, MAX_LIST_LENGTH, tooLarge, tooLong, toValue } from './limits';
+import { MAX_LIST_LENGTH, tooLong } from './limits';
 import { NUMBER_FUNCTIONS } from './numbers/functions';
 import { approximate, canonical, OPERATORS, toText, typeOf, type Found } from './operators';
 import { children, descendants, lookUp, sequenceOf, type Sequence } from './selection';

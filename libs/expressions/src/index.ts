@@ -1,6 +1,5 @@
 export { compileExpression } from './compile-expression';
 export type { Bindings, Evaluate, Expression } from './expression';
-export { toValue } from './limits';
 export { canonical, typeOf } from './operators';
 export { BoundedRegExp } from './regex';
 export { expressionSetting } from './setting';

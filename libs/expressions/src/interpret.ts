@@ -1,8 +1,8 @@
 import jsonata from 'jsonata';
-import { errorCode, ExactNumber, pauseIfDue, type Value } from '#core';
+import { errorCode, ExactNumber, pauseIfDue, toValue, Turns, type Value } from '#core';
 import type { Bindings } from './expression';
 import { FUNCTIONS } from './functions';
-import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS, toValue } from './limits';
+import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS } from './limits';
 import { lower, lowerSorts } from './lower';
 import type { Found } from './operators';
 import { BoundedRegExp } from './regex';
@@ -25,19 +25,14 @@ function copyOfRoot(root: Found): Found {
   return rootCopies.get(root);
 }
 
-let latest: Promise<unknown> = Promise.resolve();
+const evaluations = new Turns();
 
 /**
  * JSONata's time limit is by the clock, so evaluations that were interleaved would use up each other's time. They run
  * one after the other, and a long line of them lets go of the event loop.
  */
 function inTurn(evaluate: () => Promise<unknown>): Promise<unknown> {
-  const result = latest.then(() => pauseIfDue()).then(evaluate);
-  latest = result.then(
-    () => undefined,
-    () => undefined,
-  );
-  return result;
+  return evaluations.take(() => pauseIfDue()?.then(evaluate) ?? evaluate());
 }
 
 function isUnsortableNumber(error: unknown): boolean {

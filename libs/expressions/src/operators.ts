@@ -1,6 +1,16 @@
-import { compareNumbers, ExactNumber, isFields, isNumber, ItemError, nearestDouble, numberSortKey } from '#core';
+import {
+  compareNumbers,
+  ExactNumber,
+  isFields,
+  isNumber,
+  ItemError,
+  MAX_CHARACTERS,
+  nearestDouble,
+  numberSortKey,
+  tooLarge,
+  toValue,
+} from '#core';
 import { numberText, stringifyJson, toDecimal, type Numeric, type Value } from '#core';
-import { MAX_CHARACTERS, tooLarge, toValue } from './limits';
 import { add, divide, multiply, negate, remainder, subtract } from './numbers/arithmetic';
 
 export type Found = Value | undefined;

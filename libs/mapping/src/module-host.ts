@@ -2,8 +2,7 @@
 
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { errorText, ExactNumber, parseJson, stringifyJson, type MessageFacts } from '#core';
-import { toValue } from '#expressions';
+import { errorText, ExactNumber, parseJson, stringifyJson, toValue, type MessageFacts } from '#core';
 
 /** `message` is sent only when it changes. */
 export type Call = [json: string, id: string, index: number, message: MessageFacts | null];

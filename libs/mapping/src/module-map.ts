@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { ItemError, parseJson, stringifyJson, UnavailableError, UsageError } from '#core';
+import { ItemError, parseJson, stringifyJson, Turns, UnavailableError, UsageError } from '#core';
 import type { Item, ItemScope, MessageFacts, Value } from '#core';
 import type { Answer, Call } from './module-host';
 import { modulePool } from './module-pool';
@@ -81,14 +81,11 @@ async function requireLoadable(path: string): Promise<void> {
 }
 
 /** Modules are tried one after the other, so that starting needs only one process. */
-let loading: Promise<unknown> = Promise.resolve();
+const loading = new Turns();
 
 /** Calls are fastest when many are made before any is awaited. */
 export async function loadModuleMap(path: string): Promise<(item: Item, scope: ItemScope) => Promise<Value>> {
-  const loaded = loading.then(() => requireLoadable(path));
-  loading = loaded.catch(() => undefined);
-  await loaded;
-
+  await loading.take(() => requireLoadable(path));
   const calls = new ModuleCalls(path);
   return async ({ json, value }, { id, index, message }) => {
     const answer = await new Promise<Answer>((resolve, reject) =>

@@ -2,6 +2,8 @@ import { ModuleProcess } from './module-process';
 
 /** There are at most four processes. Each is started only once work has waited this long for those before it. */
 const GROW_AFTER_MS = [0, 250, 2000, 2000];
+/** While tasks end this soon, work waits only because there is much of it, and another process would not help. */
+const QUICK_TASK_MS = 100;
 /** All but the last go after this long without work. */
 const IDLE_MS = 5000;
 
@@ -10,6 +12,7 @@ class ModulePool {
   private idle: { process: ModuleProcess; timer: NodeJS.Timeout }[] = [];
   private lent = 0;
   private readonly waiting: { sinceMs: number; resolve(process: ModuleProcess): void }[] = [];
+  private quickTaskEndedMs = 0;
   private growth?: NodeJS.Timeout;
 
   async use<T>(work: (process: ModuleProcess) => Promise<T>): Promise<T> {
@@ -17,9 +20,11 @@ class ModulePool {
       this.waiting.push({ sinceMs: performance.now(), resolve });
       this.lend();
     });
+    const startMs = performance.now();
     try {
       return await work(process);
     } finally {
+      if (performance.now() < startMs + QUICK_TASK_MS) this.quickTaskEndedMs = performance.now();
       this.takeBack(process);
     }
   }
@@ -37,7 +42,8 @@ class ModulePool {
     this.idle = this.idle.filter(({ process }) => process.isAlive);
     for (let next; (next = this.waiting[0]); this.waiting.shift()) {
       const rested = this.idle.pop();
-      const waitMs = rested ? 0 : next.sinceMs + (GROW_AFTER_MS[this.lent] ?? Infinity) - performance.now();
+      const sinceMs = Math.max(next.sinceMs, this.quickTaskEndedMs);
+      const waitMs = rested ? 0 : sinceMs + (GROW_AFTER_MS[this.lent] ?? Infinity) - performance.now();
       if (waitMs > 0) {
         if (waitMs < Infinity) this.growth = setTimeout(() => this.lend(), waitMs);
         return;

@@ -7,7 +7,7 @@ const LEAST_ROOM_BYTES = 8 * MiB;
 
 export class DiskFullError extends FatalError {}
 
-/** It writes a file to find out, since free blocks say nothing of a quota. */
+/** It writes a file to find out, since free blocks say nothing of a quota. The server reports any other failure itself. */
 export function requireRoom(folder: string): void {
   const file = join(folder, `room-${process.pid}`);
   try {

@@ -14,6 +14,6 @@ for _, page in ipairs(input.pages) do
       if #left > 0 then tableSet('dead-ids', key, table.concat(left, ' ')) else tableDelete('dead-ids', key) end
     end
     erase(pageKey(page.number))
-    call('DEL', string.format('dead-text:%d', page.number))
+    call('DEL', textKey(page.number))
   end
 end

@@ -77,11 +77,13 @@ export class History {
   private async forgetLetters(numbers: number[]): Promise<void> {
     const { space } = this.store;
     const pages: { number: number; keys: string[] }[] = [];
+    let count = 0;
     for (const number of numbers) {
       const letters = (await readDeadPage(space, number))?.letters ?? [];
       pages.push({ number, keys: letters.map(({ id }) => letterKey(id)) });
-      const isFull = pages.reduce((sum, { keys }) => sum + keys.length, 0) >= PAGE_LETTERS;
-      if (isFull || number === numbers.at(-1)) await space.run(scripts.forgetLetters, { pages: pages.splice(0) });
+      if ((count += letters.length) < PAGE_LETTERS && number !== numbers.at(-1)) continue;
+      await space.run(scripts.forgetLetters, { pages: pages.splice(0) });
+      count = 0;
     }
   }
 }

@@ -14,6 +14,10 @@ local PAGE_LETTERS, MOST_DEATHS_KEPT = 512, 21
 -- What the store needs besides a page's text.
 local BYTES_A_PAGE, BYTES_A_LETTER, BYTES_A_CAUSE = 500, 26, 300
 
+local function textKey(number)
+  return string.format('dead-text:%d', number)
+end
+
 local function pageKey(number)
   return string.format('dead-page:%d', number)
 end
@@ -55,7 +59,7 @@ end
 local function newPage(draft)
   add('deadPages', 1)
   local number, text, count = route.deadPages, ARGV[draft.text + 1], #draft.letters
-  call('SET', string.format('dead-text:%d', number), text)
+  call('SET', textKey(number), text)
   local bytes = #text + BYTES_A_PAGE + count * BYTES_A_LETTER + #draft.causes * BYTES_A_CAUSE
   return write(pageKey(number), { atMs = now, fates = string.rep('x', count), causes = {}, bytes = bytes }), number
 end
@@ -95,5 +99,5 @@ local function addDeadLetters(draft)
   end
   if next(changes) then return countOnPage(number, page, changes) end
   erase(pageKey(number))
-  call('DEL', string.format('dead-text:%d', number))
+  call('DEL', textKey(number))
 end

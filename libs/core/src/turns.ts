@@ -4,7 +4,10 @@ export class Turns {
 
   take<T>(turn: () => Promise<T>): Promise<T> {
     const result = this.last.then(turn);
-    this.last = result.catch(() => undefined);
+    this.last = result.then(
+      () => undefined,
+      () => undefined,
+    );
     return result;
   }
 }
