@@ -59,7 +59,8 @@ class Product {
         throw new Error(`${status.dead} dead letters: ${JSON.stringify(body).slice(0, 600)}`);
       }
       if (status.items < items || status.unsplit + status.unassigned > 0) return false;
-      const { pending, held } = status.destinations.out;
+      const sum = (name) => Object.values(status.destinations).reduce((all, figures) => all + figures[name], 0);
+      const [pending, held] = [sum('pending'), sum('held')];
       if (status.openBatches > 0) await this.order('flush');
       // A flush holds the sets that `until` or `expect` has not completed.
       if (held > 0) await this.order('held/retry');

@@ -3,11 +3,11 @@ const { groupsIn } = require('./groups');
 const { emptyInbox, linesOf } = require('./inbox');
 
 exports.run = (folders) =>
-  emptyInbox(folders, async (file) => {
+  emptyInbox(folders, (file) => {
     const groups = groupsIn(folders.outbox);
     let items = 0;
-    for await (const lines of linesOf(file)) {
-      lines.forEach(groups.add);
+    for (const lines of linesOf(file)) {
+      for (const line of lines) groups.add(line);
       items += lines.length;
     }
     groups.flush();

@@ -11,8 +11,7 @@ function groupsIn(outbox) {
     groups.delete(key);
   };
   return {
-    add(line) {
-      const { region } = JSON.parse(line);
+    add(line, region = JSON.parse(line).region) {
       if (!groups.has(region)) groups.set(region, []);
       const lines = groups.get(region);
       if (lines.push(line) === 1000) write(lines, region);

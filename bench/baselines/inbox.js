@@ -12,14 +12,15 @@ async function emptyInbox({ inbox, archive }, take) {
   return items;
 }
 
-/** Yields a file's lines, many at a time. */
-async function* linesOf(file) {
-  let rest = '';
-  for await (const text of fs.createReadStream(file, 'utf8')) {
-    const lines = (rest + text).split('\n');
-    rest = lines.pop();
-    yield lines;
+/** Yields a file's lines, many at a time. A stream would wait for the thread pool, and then decode, once for each 64 KiB. */
+function* linesOf(file) {
+  const [fd, chunk] = [fs.openSync(file), Buffer.alloc(2 ** 20)];
+  for (let offset = 0, size; (size = fs.readSync(fd, chunk, { position: offset })) > 0;) {
+    const end = chunk.lastIndexOf('\n', size - 1);
+    offset += end + 1;
+    yield chunk.toString('utf8', 0, end).split('\n');
   }
+  fs.closeSync(fd);
 }
 
 /** Runs `work` on every value, that many at once. */

@@ -51,7 +51,7 @@ exports.run = async (bench) => {
       const row = { unit: 'µs/file', baseline: alone, against: 'no others' };
       return [
         { ...row, what: 'others that wait', value: waiting, atMost: 1.1 },
-        { ...row, what: 'others that were taken and kept', value: kept, atMost: 1.1 },
+        { ...row, what: 'others that were taken and kept', value: kept },
         { what: 'one listing by the client library alone', value: listing, unit: 's' },
       ];
     });

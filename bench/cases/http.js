@@ -15,7 +15,7 @@ exports.run = (bench) => {
   };
   const sides = { bare: bareFastify(seconds), jobs, product: productOnHttp(configOf(fromHttp, toFiles), seconds) };
   return bench.compare('http', sides, ({ bare, jobs, product }) => [
-    rates(product, bare, 'bare Fastify', { atLeast: 0.55 }),
+    rates(product, bare, 'bare Fastify', { atLeast: 0.7 }),
     rates(product, jobs, 'a job per message', { atLeast: 3 }),
     { what: 'p99', value: product.p99Ms, unit: 'ms', baseline: bare.p99Ms, against: 'bare Fastify', under: 20 },
     ...(product.refused > 0 ? [{ what: 'refused', value: product.refused, unit: 'requests' }] : []),

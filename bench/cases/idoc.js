@@ -9,6 +9,6 @@ exports.run = (bench) => {
   const inputs = warmed(idocPacket, bench.count(30_000));
   const sides = { parser: scriptOnFiles('saxes', inputs, { writes: false }), product: productOnIdocs(inputs) };
   return bench.compare('idoc', sides, ({ parser, product }) => [
-    rates(product, parser, 'saxes alone', { unit: 'IDocs/s', atLeast: 0.5 }),
+    rates(product, parser, 'saxes alone', { unit: 'IDocs/s', atLeast: 0.8 }),
   ]);
 };

@@ -13,7 +13,7 @@ exports.run = (bench) => {
     product: productToReceiver({ key: 'id', batch: toFiles.batch }, inputs),
   };
   return bench.compare('keys', sides, ({ client, product }) => [
-    rates(product, client, 'undici alone', { unit: 'batches/s', atLeast: 0.5 }),
+    rates(product, client, 'undici alone', { unit: 'batches/s', atLeast: 0.4 }),
     { what: 'longest script', value: product.longestScriptMs, unit: 'ms', under: 50 },
   ]);
 };

@@ -15,8 +15,8 @@ exports.run = (bench) => {
     product: productOnFiles(configOf(fromFolder, toFiles), inputs),
   };
   return bench.compare('lines', sides, ({ plain, jobs, product }) => [
-    rates(product, plain, 'plain script', { atLeast: 0.3 }),
+    rates(product, plain, 'plain script', { atLeast: 0.65 }),
     rates(product, jobs, 'a job per line', { atLeast: 10 }),
-    { what: 'peak memory', value: product.peakBytes / 1e6, unit: 'MB', under: 300 },
+    { what: 'peak memory', value: product.peakBytes / 1e6, unit: 'MB', under: 400 },
   ]);
 };

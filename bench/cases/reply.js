@@ -38,6 +38,6 @@ exports.run = (bench) => {
   return bench.compare('reply', sides, ({ jobs, filled, unfilled }) => [
     rates(filled, jobs, 'a job per request', { what: 'batches of 32 or 20 ms', unit: 'replies/s', atLeast: 2 }),
     { what: 'their p99', value: filled.p99Ms, unit: 'ms', baseline: jobs.p99Ms, against: 'a job per request' },
-    rates(unfilled, jobs, 'a job per request', { what: 'batches of 1,000 or 20 ms', unit: 'replies/s' }),
+    rates(unfilled, jobs, 'a job per request', { what: 'batches of 1,000 or 20 ms', unit: 'replies/s', atLeast: 1.5 }),
   ]);
 };

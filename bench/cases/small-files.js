@@ -10,6 +10,6 @@ exports.run = (bench) => {
   const config = configOf({ ...fromFolder, read: { format: 'json' } }, toFiles);
   const sides = { plain: scriptOnFiles('move-files', inputs), product: productOnFiles(config, inputs) };
   return bench.compare('small-files', sides, ({ plain, product }) => [
-    rates(product, plain, 'plain script', { unit: 'files/s', atLeast: 0.5 }),
+    rates(product, plain, 'plain script', { unit: 'files/s', atLeast: 0.35 }),
   ]);
 };

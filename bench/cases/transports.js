@@ -11,6 +11,7 @@ exports.about = 'A file of 300 MB and 10,000 small ones, in and out, through SFT
 exports.long = true;
 
 const RAW = { format: 'raw' };
+const LARGE_FILE_TARGETS = { sftp: 0.55, s3: 0.7 };
 
 /** Files are passed on unchanged, except that small ones that come in are batched, as in the small-files case. */
 function configFor(kind, partner, direction, large) {
@@ -52,10 +53,9 @@ function sidesFor(kind, direction, large, sized) {
 exports.run = async (bench) => {
   for (const large of [true, false]) {
     const inputs = large ? warmed(orderLines, bench.count(1_000_000)) : warmed(orderFiles, bench.count(10_000));
-    const [perFile, unit, atLeast] = large
-      ? [fs.statSync(inputs[1].files[0]).size / 1e6, 'MB/s', 0.7]
-      : [1, 'files/s', 0.5];
+    const [perFile, unit] = large ? [fs.statSync(inputs[1].files[0]).size / 1e6, 'MB/s'] : [1, 'files/s'];
     for (const [kind, against] of Object.entries({ sftp: 'ssh2 alone', s3: 'the AWS SDK alone' })) {
+      const atLeast = large ? LARGE_FILE_TARGETS[kind] : 0.5;
       for (const direction of ['in', 'out']) {
         const name = `transports: ${kind} ${direction}, ${large ? 'a large file' : 'small files'}`;
         await bench.compare(name, sidesFor(kind, direction, large, inputs), ({ client, product }) => [

@@ -39,11 +39,11 @@ function productOnHttp(config, seconds, { shape, parts = 1, ...options } = {}) {
 }
 
 /** A baseline with `listen(settings)`, which gives its URL, and `drain()`. */
-async function floodServer(trial, name, seconds, settings) {
+async function floodServer(trial, name, seconds, settings, shape) {
   const server = trial.process(`baselines/${name}`);
-  return flood(trial, await server.call('listen', settings), seconds, { drain: () => server.call('drain') });
+  return flood(trial, await server.call('listen', settings), seconds, { drain: () => server.call('drain'), shape });
 }
 
-const bareFastify = (seconds) => (trial) => floodServer(trial, 'fastify', seconds);
+const bareFastify = (seconds, shape) => (trial) => floodServer(trial, 'fastify', seconds, {}, shape);
 
 module.exports = { bareFastify, floodProduct, floodServer, productOnHttp };

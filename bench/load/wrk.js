@@ -10,12 +10,14 @@ const { orders } = require('../inputs/orders');
 const UNIQUE = '#'.repeat(10);
 let runs = 0;
 
-/** Orders as whole HTTP requests. `body` turns an order into what is sent. */
-function requestsTo(url, { headers, body = JSON.stringify, count = 20_000 } = {}) {
+/** Orders as whole HTTP requests. `body` turns an order into what is sent, and with `each` a list of so many. */
+function requestsTo(url, { headers, body = JSON.stringify, count = 20_000, each } = {}) {
   const { host, pathname } = new URL(url);
   const orderAt = orders(1);
   return Array.from({ length: count }, (_, index) => {
-    const bytes = Buffer.from(body(orderAt(index)));
+    const bytes = Buffer.from(
+      body(each ? Array.from({ length: each }, (_, at) => orderAt(index * each + at)) : orderAt(index)),
+    );
     const all = { Host: host, 'Content-Type': 'application/json', 'Content-Length': bytes.length, ...headers };
     const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
     return Buffer.concat([Buffer.from(`POST ${pathname} HTTP/1.1\r\n${lines.join('')}\r\n`), bytes]);

@@ -1,36 +1,20 @@
-import { spares } from './spares';
-
-/** The same bytes in blocks of exactly `sizeBytes`, and then what is left. Each may be given back to `spares`. */
+/** The same bytes in blocks of exactly `sizeBytes`, and then what is left. */
 export async function* inBlocks(
   content: Buffer | AsyncIterable<Buffer> | Iterable<Buffer>,
   sizeBytes: number,
 ): AsyncGenerator<Buffer> {
-  if (Buffer.isBuffer(content)) {
-    for (let at = 0; at < content.length; at += sizeBytes) yield content.subarray(at, at + sizeBytes);
-    return;
-  }
-  let block: Buffer | undefined;
+  let pieces: Buffer[] = [];
   let filledBytes = 0;
-  for await (const chunk of content) {
-    let isPassedOn = false;
+  const block = () => (pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces));
+  for await (const chunk of Buffer.isBuffer(content) ? [content] : content) {
     for (let at = 0; at < chunk.length;) {
-      if (!block && chunk.length - at >= sizeBytes) {
-        isPassedOn = true;
-        yield chunk.length === sizeBytes ? chunk : chunk.subarray(at, at + sizeBytes);
-        at += sizeBytes;
-        continue;
-      }
-      block ??= spares.take(sizeBytes);
-      const copiedBytes = chunk.copy(block, filledBytes, at);
-      at += copiedBytes;
-      if ((filledBytes += copiedBytes) < sizeBytes) continue;
-      yield block;
-      [block, filledBytes] = [undefined, 0];
+      const piece = chunk.subarray(at, at + sizeBytes - filledBytes);
+      pieces.push(piece);
+      at += piece.length;
+      if ((filledBytes += piece.length) < sizeBytes) continue;
+      yield block();
+      [pieces, filledBytes] = [[], 0];
     }
-    if (!isPassedOn) spares.giveBack(chunk);
   }
-  if (!block) return;
-  const rest = Buffer.from(block.subarray(0, filledBytes));
-  spares.giveBack(block);
-  yield rest;
+  if (filledBytes > 0) yield block();
 }

@@ -10,7 +10,6 @@ export * from './ids';
 export * from './item';
 export * from './json';
 export * from './short-hash';
-export * from './spares';
 export * from './to-value';
 export * from './turns';
 export * from './units';

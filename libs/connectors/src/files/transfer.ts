@@ -1,4 +1,4 @@
-import { inBlocks, MiB, spares } from '#core';
+import { inBlocks, MiB } from '#core';
 import { FileGoneError } from '../mailbox';
 import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
@@ -74,7 +74,7 @@ export async function fillFile(
     for await (const block of inBlocks(content, file.blockBytes)) {
       signal?.throwIfAborted();
       while (writes.length >= file.depth) await writes.next();
-      writes.add(file.write(offset, block).then(() => spares.giveBack(block)));
+      writes.add(file.write(offset, block));
       offset += block.length;
       if (offset < syncAtBytes) continue;
       if (syncs.length > 0) await syncs.next();

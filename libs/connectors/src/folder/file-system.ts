@@ -1,6 +1,6 @@
 import { constants, type Stats } from 'node:fs';
 import { posix } from 'node:path';
-import { filledPart, KiB, MiB, spares, steadyNow } from '#core';
+import { KiB, MiB, steadyNow } from '#core';
 import {
   DENIED,
   type Entry,
@@ -20,7 +20,6 @@ import { mapOverlapped } from '../overlap';
 import { mountPointOf, readMounts, remoteMountOf } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
 import { callsFor, directCalls, type SystemCalls } from './system-calls';
-import { UncachedFile } from './uncached';
 import { FolderWatch } from './watch';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NONBLOCK } = constants;
@@ -54,8 +53,8 @@ class LocalFile implements OpenFile {
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
-    const block = spares.take(sizeBytes);
-    return filledPart(block, await this.transfer('read', block, offset));
+    const block = Buffer.allocUnsafe(sizeBytes);
+    return block.subarray(0, await this.transfer('read', block, offset));
   }
 
   async write(offset: number, block: Buffer): Promise<void> {
@@ -140,13 +139,9 @@ export class LocalFileSystem implements FileSystem {
     }
   }
 
-  async open(path: string, mode: keyof typeof FLAGS, uncached = mode !== 'read'): Promise<OpenFile> {
+  async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {
     const { calls } = this;
-    const fd = await calls.quick<number>('open', systemPath(path), FLAGS[mode]);
-    const file = new LocalFile(calls, fd);
-    return uncached && calls === directCalls
-      ? new UncachedFile(file, calls, fd, mode === 'read' ? mode : 'write')
-      : file;
+    return new LocalFile(calls, await calls.quick<number>('open', systemPath(path), FLAGS[mode]));
   }
 
   async withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {

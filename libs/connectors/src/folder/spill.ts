@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { hasCode, MISSING, type OpenFile, tolerate } from '../files/file-system';
+import { hasCode, MISSING, tolerate } from '../files/file-system';
 import { readExactly, writeFile } from '../files/transfer';
 import { makeDurableFolder } from '../files/walk';
 import { FileGoneError } from '../mailbox';
@@ -8,18 +8,11 @@ import { mapOverlapped } from '../overlap';
 import type { Spill } from '../spill';
 import { LocalFileSystem } from './file-system';
 
-/** A large object went past the cache when it was written, and is seldom read twice. */
-class SpillFileSystem extends LocalFileSystem {
-  override open(path: string, mode: 'read' | 'write'): Promise<OpenFile> {
-    return super.open(path, mode, true);
-  }
-}
-
 export class FolderSpill implements Spill {
   private readonly fs: LocalFileSystem;
 
   constructor(private readonly root: string) {
-    this.fs = new SpillFileSystem(root);
+    this.fs = new LocalFileSystem(root);
   }
 
   async put(name: string, content: Buffer | AsyncIterable<Buffer>): Promise<void> {

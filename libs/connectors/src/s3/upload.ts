@@ -8,7 +8,7 @@ import {
   PutObjectCommand,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { errorCode, inBlocks, MiB, spares } from '#core';
+import { errorCode, inBlocks, MiB } from '#core';
 import { Pipeline } from '../overlap';
 import { type Bucket, S3Error, tolerateStatus } from './bucket';
 
@@ -106,14 +106,7 @@ class Multipart {
       client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
     );
     Multipart.underWay++;
-    this.sending.add(
-      sending
-        .finally(() => Multipart.underWay--)
-        .then(({ ETag }) => {
-          spares.giveBack(Body);
-          return { ETag, PartNumber };
-        }),
-    );
+    this.sending.add(sending.finally(() => Multipart.underWay--).then(({ ETag }) => ({ ETag, PartNumber })));
     while (this.sending.length >= (Multipart.underWay < PARTS_OF_ALL ? PARTS_AT_ONCE : 1)) {
       this.sent.push(await this.sending.next());
     }

@@ -109,7 +109,7 @@ describe('on a connection', () => {
 
   test('a large file sends other work to another', async () => {
     const busy = await pool.session();
-    const other = await busy.traffic.carry('write', MiB, async () => {
+    const other = await busy.traffic.carry(MiB, async () => {
       while ((await pool.session()) === busy) await setImmediate();
       return pool.session();
     });

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import type { Attributes } from 'ssh2';
-import { errorText, filledPart, KiB, MiB, spares } from '#core';
+import { errorText, KiB, MiB } from '#core';
 import { codedError, type Facts, hasCode, kindOf, type OpenFile, tolerate } from '../files/file-system';
 import type { Session } from './session';
 
@@ -61,17 +61,17 @@ export class SftpFile implements OpenFile {
   private carry<T>(sizeBytes: number, move: () => Promise<T>): Promise<T> {
     if (sizeBytes < LARGE_BYTES) return move();
     largeFiles.add(this);
-    return this.session.traffic.carry(this.mode, sizeBytes, move);
+    return this.session.traffic.carry(sizeBytes, move);
   }
 
   async read(offset: number, sizeBytes: number): Promise<Buffer> {
-    const block = spares.take(sizeBytes);
+    const block = Buffer.allocUnsafe(sizeBytes);
     const readBytes = await this.carry(sizeBytes, () =>
       this.session.request<number>(`read ${this.path}`, (sftp, done) =>
         sftp.read(this.handle, block, 0, sizeBytes, offset, done),
       ),
     );
-    return filledPart(block, readBytes);
+    return block.subarray(0, readBytes);
   }
 
   write(offset: number, block: Buffer): Promise<void> {

@@ -137,12 +137,11 @@ export class Payloads implements Shelf {
     return (await this.readStored(blob, offset, bytes)) ?? whole(this.readSpilled(blob, offset, bytes));
   }
 
-  /** Each caller gets a view of its own, which it cannot give back to `spares` while others use it. */
-  private async fetchShared(blob: string, offset: number, bytes: number): Promise<Buffer> {
+  private fetchShared(blob: string, offset: number, bytes: number): Promise<Buffer> {
     const name = `${blob} ${offset} ${bytes}`;
     const piece = this.pieces.get(name) ?? this.fetch(blob, offset, bytes).finally(() => this.pieces.delete(name));
     this.pieces.set(name, piece);
-    return (await piece).subarray();
+    return piece;
   }
 
   private async readStored(blob: string, offset: number, bytes: number): Promise<Buffer | undefined> {
