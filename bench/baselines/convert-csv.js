@@ -17,7 +17,7 @@ exports.run = (folders) =>
       for (const line of lines) {
         const row = {};
         cellsOf(line).forEach((cell, at) => (row[names[at]] = cell));
-        Object.assign(row, { Qty: Number(row.Qty), Price: Number(row.Price), PlacedAt: new Date(row.PlacedAt) });
+        Object.assign(row, { Qty: Number(row.Qty), Price: Number(row.Price) });
         groups.add(JSON.stringify(row), row.Region);
       }
       items += lines.length;

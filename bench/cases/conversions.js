@@ -9,7 +9,7 @@ const countSets = (bytes) => bytes.toString('latin1').match(/~\s*ST\*/g).length;
 
 const CONVERSIONS = {
   csv: {
-    read: { types: { Qty: 'integer', Price: 'decimal', PlacedAt: 'datetime' } },
+    read: { types: { Qty: { type: 'integer' }, Price: { type: 'decimal' } } },
     out: { key: 'Region', batch: { ...toFiles.batch, totals: { value: 'Qty * Price' } } },
   },
   x12: {

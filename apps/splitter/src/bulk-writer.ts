@@ -1,7 +1,7 @@
 import {
-  BULK_BYTES,
   BULK_ITEMS,
   BulkBuilder,
+  bulkBytesFor,
   entryBytes,
   rowsByBlob,
   type Bulk,
@@ -29,18 +29,21 @@ export type Streamer = (blob: string, header: Buffer, refs: number) => Promise<U
 
 /**
  * Collects an intake's entries, and stores them in bulks. Each bulk is committed as it is stored, unless it holds items
- * of an envelope that has not been read to its end. One call to the store is in flight while reading goes on.
+ * of an envelope that has not been read to its end. Up to two bulks are on their way while reading goes on.
  */
 export class BulkWriter {
   /** How far reading has got. */
   reading: Position;
+  private readonly bulkBytes: number;
   private entries: Entry[] = [];
   private bytes = 0;
   /** Where the entries of an envelope that is still being read begin. */
   private envelopeAt?: number;
   private stored: Position;
   private committed: Position;
+  /** The latest bulk, and the one before it. */
   private inFlight?: Promise<void>;
+  private inFlightBefore?: Promise<void>;
   private readonly uploads = new Map<Entry, Upload>();
 
   constructor(
@@ -49,11 +52,12 @@ export class BulkWriter {
     private readonly store: RouteStore,
     private readonly runtime: Runtime,
   ) {
+    this.bulkBytes = bulkBytesFor(rules.layouts.length, store.limits().memoryBytes);
     this.reading = this.stored = this.committed = claim.view.intake.position;
   }
 
   get full(): boolean {
-    return this.bytes >= BULK_BYTES || this.entries.length >= BULK_ITEMS;
+    return this.bytes >= this.bulkBytes || this.entries.length >= BULK_ITEMS;
   }
 
   get envelopeIsStored(): boolean {
@@ -114,7 +118,7 @@ export class BulkWriter {
 
   /** No call is in flight afterwards. */
   async settle(): Promise<void> {
-    await this.inFlight?.catch(() => undefined);
+    await Promise.allSettled([this.inFlightBefore, this.inFlight]);
   }
 
   private keep(entries: Entry[]): void {
@@ -123,9 +127,11 @@ export class BulkWriter {
   }
 
   private async storeOne(streamer?: Streamer): Promise<void> {
-    await this.awaitRoom();
+    await this.inFlightBefore;
+    const { next, crowded } = this.claim.pressure;
+    if (next !== 'go' || crowded) await this.awaitRoom();
     const { entries, envelopeAt, claim } = this;
-    const builder = new BulkBuilder(this.rules.layouts);
+    const builder = new BulkBuilder(this.rules.layouts, this.bulkBytes);
     let count = 0;
     while (count < (envelopeAt || entries.length) && builder.takes(entries[count] as Entry)) {
       builder.add(entries[count++] as Entry);
@@ -146,7 +152,7 @@ export class BulkWriter {
     this.stored = to;
     this.keep(entries.slice(count));
     if (envelopeAt) this.envelopeAt = envelopeAt - count;
-    this.inFlight = claim.put(progress);
+    [this.inFlightBefore, this.inFlight] = [this.inFlight, claim.put(progress)];
     this.inFlight.catch(() => undefined);
     this.runtime.activity.note();
   }

@@ -5,9 +5,17 @@ import type { Layout } from './layout';
 import type { Manifest, Slice } from './manifest';
 
 export const BULK_BYTES = MiB;
+const MOST_BULK_BYTES = 8 * MiB;
 export const BULK_ITEMS = 8192;
 /** Bounds the batches and dead letters that one bulk gives rise to, and so the time for which it holds the store. */
 const BULK_RECORDS = 400;
+/** Adding to an open batch costs the store less than a sealed one does. */
+const RECORDS_OF_AN_OPEN_BATCH = 0.4;
+
+/** A bulk costs something for each batch that it adds to, so with more destinations it has to hold as many items. */
+export function bulkBytesFor(destinations: number, storeBytes: number): number {
+  return Math.max(BULK_BYTES, Math.min((destinations * MiB) / 4, MOST_BULK_BYTES, storeBytes / 32));
+}
 
 /**
  * A bulk's blob is a table, then notes, then the rows' bytes. For each row the table has four 32-bit numbers: its size,
@@ -63,13 +71,17 @@ export class BulkBuilder {
   private shared?: Map<string | Buffer, number>;
   private records = 0;
 
-  constructor(private readonly layouts: Layout[]) {
+  constructor(
+    private readonly layouts: Layout[],
+    private readonly mostBytes = BULK_BYTES,
+  ) {
     this.latest = layouts.map(() => new Map<string, Draft>());
   }
 
   /** A large entry gets a bulk to itself, in which the rows that have the same bytes share them. */
   takes(entry: Entry): boolean {
-    if (this.bytes >= BULK_BYTES || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS) return false;
+    if (this.shared || this.bytes >= this.mostBytes || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS)
+      return false;
     return this.items === 0 || (entry.prepared?.outputs.length ?? 0) < 2 || entryBytes(entry) < BULK_BYTES;
   }
 
@@ -147,7 +159,7 @@ export class BulkBuilder {
     };
     latest.set(key, draft);
     this.drafts.push(draft);
-    this.records++;
+    this.records += batch && !batch.message ? RECORDS_OF_AN_OPEN_BATCH : 1;
     return draft;
   }
 

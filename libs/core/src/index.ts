@@ -1,17 +1,34 @@
-export * from './abort';
-export * from './blocks';
-export * from './calendar';
-export * from './chunks';
-export * from './decimal';
-export * from './errors';
-export * from './event-loop';
-export * from './eventually';
-export * from './ids';
-export * from './item';
-export * from './json';
-export * from './short-hash';
-export * from './to-value';
-export * from './turns';
-export * from './units';
-export * from './value';
-export * from './steady-clock';
+// Each name is listed, because `export *` compiles to one getter for all of them, which V8 cannot inline.
+export { onAbort, untilAborted } from './abort';
+export { inBlocks } from './blocks';
+export { fullYear, isCalendarDay, monthNamed } from './calendar';
+export { whole } from './chunks';
+export {
+  addDecimals,
+  compareNumbers,
+  decimalValue,
+  fromDigits,
+  isNumber,
+  MAX_DECIMAL_DIGITS,
+  nearestDouble,
+  numberSortKey,
+  numberText,
+  scaleOf,
+  significantDigits,
+  textOfScalar,
+  toDecimal,
+  type Numeric,
+  type Significant,
+} from './decimal';
+export { errorCode, errorText, FatalError, ItemError, MessageError, UnavailableError, UsageError } from './errors';
+export { pauseIfDue } from './event-loop';
+export { andThen, mapInTurn, type Eventually } from './eventually';
+export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTimeMs, type ParsedId } from './ids';
+export type * from './item';
+export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
+export { shortHash } from './short-hash';
+export { steadyNow } from './steady-clock';
+export { MAX_CHARACTERS, tooLarge, toValue } from './to-value';
+export { Turns } from './turns';
+export { formatSize, GiB, KiB, MiB, parseDuration, parseRate, parseSize, type Rate } from './units';
+export { asList, ExactNumber, isFields, ownField, setField, type Fields, type Value } from './value';

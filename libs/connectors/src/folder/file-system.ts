@@ -86,12 +86,16 @@ export class LocalFileSystem implements FileSystem {
     this.places = [root, ...others.map((path) => posix.resolve(root, path))];
   }
 
-  /** Many at once on a local disk, where they are then handed to a thread together. */
-  get overlap(): number {
-    return this.calls === directCalls ? 256 : 4;
+  get isOnLocalDisk(): boolean {
+    return this.calls === directCalls;
   }
 
-  protected get calls(): SystemCalls {
+  /** Many at once on a local disk, where they are then handed to a thread together. */
+  get overlap(): number {
+    return this.isOnLocalDisk ? 256 : 4;
+  }
+
+  private get calls(): SystemCalls {
     if (!this.chosen || this.chosen.untilMs < steadyNow()) {
       const mounts = readMounts();
       const remote = this.places.map((path) => remoteMountOf(path, mounts)).find(Boolean);
@@ -115,7 +119,7 @@ export class LocalFileSystem implements FileSystem {
   /** A network mount does not tell what other machines do. */
   watch(folder: string): Watch | undefined {
     try {
-      return this.calls === directCalls ? new FolderWatch(folder) : undefined;
+      return this.isOnLocalDisk ? new FolderWatch(folder) : undefined;
     } catch {
       return undefined;
     }
@@ -141,7 +145,11 @@ export class LocalFileSystem implements FileSystem {
 
   async open(path: string, mode: keyof typeof FLAGS): Promise<OpenFile> {
     const { calls } = this;
-    return new LocalFile(calls, await calls.quick<number>('open', systemPath(path), FLAGS[mode]));
+    // Finding room for a new file can take a busy disk a millisecond.
+    return new LocalFile(
+      calls,
+      await calls[mode === 'read' ? 'quick' : 'slow']<number>('open', systemPath(path), FLAGS[mode]),
+    );
   }
 
   async withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {

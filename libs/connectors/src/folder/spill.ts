@@ -15,6 +15,10 @@ export class FolderSpill implements Spill {
     this.fs = new LocalFileSystem(root);
   }
 
+  get isLocal(): boolean {
+    return this.fs.isOnLocalDisk;
+  }
+
   async put(name: string, content: Buffer | AsyncIterable<Buffer>): Promise<void> {
     const { fs, root } = this;
     const folder = posix.dirname(`${root}/${name}`);

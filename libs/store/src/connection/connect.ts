@@ -68,6 +68,10 @@ class StoreConnection implements Connection {
     return (this.config.memory ?? this.supervisor.topology.memoryLimitBytes) === undefined;
   }
 
+  get isLocal(): boolean {
+    return this.endpoint.options.path !== undefined;
+  }
+
   get diskIsFull(): boolean {
     return this.options.disk?.isFull ?? this.supervisor.diskIsFull;
   }

@@ -39,6 +39,8 @@ export interface Connection {
   readonly memoryLimitBytes: number;
   /** Neither the configuration nor the server gives one. */
   readonly assumesMemoryLimit: boolean;
+  /** It is reached through a Unix socket, as the embedded store is. */
+  readonly isLocal: boolean;
   /** That is known to be why it is away. */
   readonly diskIsFull: boolean;
   /** About how much the shard of `key` uses. Costs nothing. */

@@ -1,6 +1,6 @@
 import type { Range, Shelf } from '#batching';
 import type { Spill } from '#connectors';
-import { inBlocks, MiB, whole } from '#core';
+import { inBlocks, KiB, MiB, whole } from '#core';
 import { GatheredReads } from './gathered-reads';
 import type { Limits } from './limits';
 import { RecentPayloads } from './recent-payloads';
@@ -12,6 +12,8 @@ const MAX_STORED_BYTES = 500 * MiB;
 
 /** Larger content goes in pieces, so that no write holds up the connection that all routes share. */
 const MOST_ATTACHED_BYTES = 4 * MiB;
+/** From this size, a file costs less than the store's log and memory do, from which it would have to move to a file. */
+const WORTH_A_FILE_BYTES = 512 * KiB;
 /** Many destinations may stream an item of up to this size at once, so they share each piece, and none reads ahead. */
 const MOST_SHARED_BYTES = 32 * MiB;
 
@@ -114,11 +116,14 @@ export class Payloads implements Shelf {
     return { id, bytes, refs };
   }
 
-  /** Adds content to a call's attachments or, with `toSpill`, writes it to the spill if there is one. Large content is uploaded. */
+  /** Adds content to a call's attachments, or uploads it: if it is large, or with `toSpill` if there is a spill. */
   async place(id: string, content: Buffer, refs: number, attach: Buffer[], toSpill: boolean): Promise<Upload> {
-    if (content.length > MOST_ATTACHED_BYTES || (toSpill && this.spill)) return this.upload(id, content, refs);
     if (this.keepsRecent) recent.add(id, content);
-    return { id, bytes: content.length, refs, attachment: attach.push(content) };
+    if (content.length > MOST_ATTACHED_BYTES || (toSpill && this.spill)) return this.upload(id, content, refs);
+    // On one machine the spill is as safe as the store. If it fails, the store will do.
+    const prefersSpill = content.length >= WORTH_A_FILE_BYTES && this.spill?.isLocal && this.space.connection.isLocal;
+    const upload = prefersSpill && (await this.upload(id, content, refs).catch(() => undefined));
+    return upload || { id, bytes: content.length, refs, attachment: attach.push(content) };
   }
 
   async moveToSpill(blob: string): Promise<void> {

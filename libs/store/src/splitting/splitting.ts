@@ -43,12 +43,13 @@ export interface Progress {
   trying?: boolean;
 }
 
-/** A splitter's claim on an intake. Its calls are made one at a time. */
+/** A splitter's claim on an intake. */
 export class Claim {
   /** The place of the next bulk in the intake. */
   ordinal: number;
   private committed: number;
   private call = 0;
+  private latestPut: Promise<unknown> = Promise.resolve();
   private discards = 0;
 
   constructor(
@@ -79,8 +80,11 @@ export class Claim {
     return this.ordinal > this.committed;
   }
 
-  /** With no progress, it only learns the pressure. */
-  async put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
+  /**
+   * With no progress, it only learns the pressure. Its uploads begin at once. The store is told after the puts before it,
+   * and not at all once one of them has failed.
+   */
+  put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
     if (progress.discard) {
       this.ordinal = this.committed;
       this.discards++;
@@ -90,12 +94,20 @@ export class Claim {
     if (progress.commit) this.committed = this.ordinal;
 
     const attach: Buffer[] = [];
-    const stored = bulk && { ordinal, ...(await this.describe(bulk, uploads, attach, toSpill)) };
-    const { token, view, store } = this;
-    const input = { job: view.id, token, call: ++this.call, limits: store.limits(), bulk: stored, ...progress };
-    const reply = await this.store.space.run(scripts.putBulk, input, { attach });
-    if (reply.fenced) throw new FencedError();
-    this.pressure = reply;
+    const described = bulk && this.describe(bulk, uploads, attach, toSpill);
+    const put = Promise.all([described, this.latestPut]).then(async ([stored]) => {
+      const { token, view, store } = this;
+      const input = { job: view.id, token, call: ++this.call, limits: store.limits(), ...progress };
+      const reply = await store.space.run(
+        scripts.putBulk,
+        { ...input, bulk: stored && { ordinal, ...stored } },
+        { attach },
+      );
+      if (reply.fenced) throw new FencedError();
+      this.pressure = reply;
+    });
+    this.latestPut = put;
+    return put;
   }
 
   /** Hands the intake back as of its last commit. True if it now waits for its line to move up. */
