@@ -201,3 +201,28 @@ test.each([
 test('the setting takes a number or a boolean as its text', () => {
   expect([1.5, true].map((value) => expressionSetting.parse(value))).toEqual(['1.5', 'true']);
 });
+
+describe('the fields that an expression reads', () => {
+  test.each([
+    ['a.b & "-" & $message.name', ['a']],
+    ['$uppercase(a) in ["X", b]', ['a', 'b']],
+    ['$string()', undefined],
+    ['$lookup("a")', undefined],
+    ['a@$v.b', undefined],
+    ['a.$root.b', undefined],
+    ['*', undefined],
+  ])('of %s are %j', (source, fields) => expect(compileExpression(source).fields).toEqual(fields));
+
+  test('are all that it needs', async () => {
+    const outcome = (source, input) => find(source, input, { root: input }).catch(({ message }) => message);
+    let narrowed = 0;
+    const property = fc.asyncProperty(expression, data, async (source, input) => {
+      const { fields } = compileExpression(source);
+      const part = Object.fromEntries(Object.entries(input).filter(([key]) => fields?.includes(key) ?? true));
+      if (Object.keys(part).length < Object.keys(input).length) narrowed++;
+      expect(await outcome(source, part)).toEqual(await outcome(source, input));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 2000 });
+    expect(narrowed).toBeGreaterThan(100);
+  });
+});

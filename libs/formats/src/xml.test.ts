@@ -1,6 +1,7 @@
 import fc from 'fast-check';
-import { chunksOf, conformance, readMessage, writeBatch } from './testing/conformance';
+import { chunksOf, conformance, readerFor, readMessage, readWith, writeBatch } from './testing/conformance';
 import { encodingNamed } from './encoding';
+import { FIELDS_BEFORE_A_PATTERN } from './xml/plain-fields';
 
 const write = { format: 'xml' };
 const read = { ...write, path: '/r/i' };
@@ -102,33 +103,55 @@ test('any text survives in an element and an attribute', async () => {
   await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
-test('plain fields, which bypass the parser unless a chunk cuts them, give what the parser gives', () => {
-  const text = fc.string({ unit: fc.constantFrom(...'xxxx é😀\n\r\t\x85\u2028]>', '&amp;', '\r\n'), maxLength: 3 });
-  const name = fc.constantFrom('a', 'b', 'ab', 'p:a');
-  const { content } = fc.letrec((tie) => ({
-    content: fc
-      .array(fc.oneof(fc.constantFrom('\n ', '\r\n'), tie('element'), tie('element'), text), { maxLength: 5 })
-      .map((parts) => parts.join('')),
-    element: fc
-      .tuple(name, fc.oneof({ maxDepth: 3 }, text, tie('content')))
-      .map(([tag, inner]) => `<${tag}>${inner}</${tag}>`),
-  }));
-  const fault = fc.constantFrom(
-    '',
-    '',
-    '',
-    '<a>x</b>',
-    '<a>\x01</a>',
-    '<a>]]></a>',
-    '<1>x</1>',
-    '<!--<a>x</a>--><![CDATA[><a>x</a>]]>',
-  );
-  const property = fc.property(fc.constantFrom('1.0', '1.1'), content, fault, (version, inner, last) => {
-    const message = `<?xml version="${version}"?>${' '.repeat(256)}<r><i>${inner}</i><i>${inner}${last}</i></r>`;
-    expect(readMessage(read, message)).toEqual(readMessage(read, chunksOf(message, 1)));
-  });
-  fc.assert(property, { seed: 1, numRuns: 400 });
-});
+test.each([
+  [read, 'i'],
+  [{ ...read, arrays: ['b'] }, 'i'],
+  [{ format: 'idoc-xml' }, 'IDOC'],
+])(
+  'plain fields, which bypass the parser unless a chunk cuts them, give what the parser gives: %j',
+  (settings, item) => {
+    const text = fc.string({ unit: fc.constantFrom(...'xxxx é😀\n\r\t\x85\u2028]>', '&amp;', '\r\n'), maxLength: 3 });
+    const name = fc.constantFrom('a', 'b', 'a.b', 'p:a');
+    const { content } = fc.letrec((tie) => ({
+      content: fc
+        .array(fc.oneof(fc.constantFrom('\n ', '\r\n'), tie('element'), tie('element'), text), { maxLength: 5 })
+        .map((parts) => parts.join('')),
+      element: fc
+        .tuple(
+          name,
+          fc.constantFrom('', '', ' SEGMENT="1"', ' p:k="v"'),
+          fc.oneof({ maxDepth: 3 }, text, tie('content')),
+        )
+        .map(([tag, attribute, inner]) => `<${tag}${attribute}>${inner}</${tag}>`),
+    }));
+    const fault = fc.constantFrom(
+      '',
+      '',
+      '',
+      '<a>x</b>',
+      '<a>\x01</a>',
+      '<a>]]></a>',
+      '<1>x</1>',
+      '<a-b>x</a.b>',
+      '<!--<a>x</a>--><![CDATA[><a>x</a>]]>',
+    );
+    const property = fc.property(
+      fc.constantFrom('1.0', '1.1'),
+      content,
+      content,
+      fault,
+      (version, usual, other, last) => {
+        const messageOf = (...items) =>
+          `<?xml version="${version}"?>${' '.repeat(256)}<r>${items.map((inner) => `<${item}>${inner}</${item}>`).join('')}</r>`;
+        const message = messageOf(usual, other, usual + other, other + usual + last);
+        const open = readerFor(settings);
+        readWith(open, messageOf(...Array(FIELDS_BEFORE_A_PATTERN + 1).fill(usual)));
+        expect(readWith(open, message)).toEqual(readMessage(settings, chunksOf(message, 1)));
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 400 });
+  },
+);
 
 test.each(['Smith & Sons', 'AT&T'])('names the "&" in %s, however far the next ";" is', (name) => {
   for (const later of ['', '<i>a;b</i>']) {

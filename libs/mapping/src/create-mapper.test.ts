@@ -243,3 +243,14 @@ describe('a map module', () => {
     ),
   );
 });
+
+test.each([
+  [{ key: 'region', when: 'paid' }, { dedupe: { key: 'id' } }, ['id', 'paid', 'region']],
+  [{}, {}, []],
+  [{ key: '$string()' }, {}, undefined],
+  [{ map: { id: 'id' } }, {}, undefined],
+  [{ write: { format: 'csv' } }, {}, undefined],
+  [{}, { split: 'lines' }, undefined],
+])('a destination %j on a route with %j needs the fields %j', async (out, settings, fields) => {
+  expect((await mapperFor({ out }, settings)).fields).toEqual(fields);
+});

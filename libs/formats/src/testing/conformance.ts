@@ -1,5 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { MessageError, type Item, type ItemScope, type Value } from '#core';
+import type { OpenReader } from '../format';
 import { createWriter, formatNamed, isEnveloped, openReader, type ReadSettings, type WriteSettings } from '../registry';
 
 /** Settings are given as a user writes them. */
@@ -26,10 +27,18 @@ export interface Reading {
   error?: string;
 }
 
+export function readerFor(settings: ReadSettings, fields?: string[]): OpenReader {
+  return openReader(formatNamed(settings.format).readSettings.parse(settings) as ReadSettings, fields);
+}
+
 /** Reads a message, or the chunks of one. */
 export function readMessage(settings: ReadSettings, message: string | Buffer | Buffer[]): Reading {
+  return readWith(readerFor(settings), message);
+}
+
+export function readWith(open: OpenReader, message: string | Buffer | Buffer[]): Reading {
   const reading: Reading = { items: [], values: [], faults: [] };
-  const reader = openReader(formatNamed(settings.format).readSettings.parse(settings) as ReadSettings)({
+  const reader = open({
     item(item) {
       reading.items.push(item);
       reading.values.push(item.value);

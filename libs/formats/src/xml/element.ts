@@ -26,6 +26,8 @@ export type XmlMeta = { parents: Ancestor[]; name: string; markup?: Markup };
 export interface Attribute {
   name: string;
   value: string;
+  /** Its name as a key, which is quicker to use again than to make. */
+  key?: string;
 }
 
 export const TEXT_KEY = '#text';
@@ -55,8 +57,8 @@ export class ElementBuilder {
   private text = '';
   /** A child of a higher rank is the first with its key. Nothing is higher than `NaN`. */
   private highestRank = -1;
-  private name = NO_NAME;
-  private lastChild: ElementName | undefined;
+  name = NO_NAME;
+  lastChild: ElementName | undefined;
 
   get hasChildren(): boolean {
     return this.lastChild !== undefined;
@@ -71,10 +73,6 @@ export class ElementBuilder {
     return this.name.child(tag, this.lastChild);
   }
 
-  knownChild(tag: string): ElementName | undefined {
-    return this.name.knownChild(tag, this.lastChild);
-  }
-
   start(element: ElementName): void {
     const { name, key } = (this.name = element);
     this.key = key;
@@ -86,7 +84,8 @@ export class ElementBuilder {
 
   addAttributes(attributes: Attribute[]): void {
     const names = attributes.length > 1 ? new Set(attributes.map(({ name }) => name)) : undefined;
-    for (const { name, value } of attributes) {
+    for (const attribute of attributes) {
+      const { name, value } = attribute;
       if (isDeclaration(name)) {
         ((this.markup ??= {}).xmlns ??= {})[name] = detached(value);
         continue;
@@ -95,7 +94,7 @@ export class ElementBuilder {
       const local = localName(name);
       // A prefix stays only where the local name is taken.
       const shortened = local !== name && !names?.has(local) && fields[`@${local}`] === undefined;
-      const key = `@${shortened ? local : name}`;
+      const key = shortened ? `@${local}` : (attribute.key ??= `@${name}`);
       fields[key] = detached(value);
       if (shortened) ((this.markup ??= {}).attributes ??= {})[key] = detached(name);
     }
@@ -118,6 +117,18 @@ export class ElementBuilder {
       index = 1;
     }
     if (markup) ((this.markup ??= {}).children ??= {})[childId(key, index)] = markup;
+  }
+
+  /** The short way to add a child that `isText`. False if that child needs `addChild`. */
+  addText(child: ElementName, text: string): boolean {
+    const fields = (this.fields ??= {});
+    const { key, rank } = child;
+    if (!child.isText || this.markup?.order) return false;
+    if (rank > this.highestRank) this.highestRank = rank;
+    else if (Object.hasOwn(fields, key)) return false;
+    setField(fields, key, detached(text));
+    this.lastChild = child;
+    return true;
   }
 
   /** `container` says that it holds elements even if it has none, so that its spaces are only indentation. */

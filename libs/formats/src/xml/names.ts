@@ -1,4 +1,5 @@
 import { detached } from '../text-stream';
+import { PlainFields } from './plain-fields';
 
 const MAX_NAMES = 20_000;
 const MAX_NAME_LENGTH = 200;
@@ -16,6 +17,9 @@ export function localName(name: string): string {
 export class ElementName {
   /** The local name. */
   readonly key: string;
+  /** Set once it has been read as a field whose value is its text: with no prefix, and in no list or object. */
+  isText = false;
+  plain: PlainFields | undefined;
   private children: Map<string, ElementName> | undefined;
   private firstChild: ElementName | undefined;
   private nextSibling: ElementName | undefined;
@@ -28,8 +32,7 @@ export class ElementName {
     this.key = localName(name);
   }
 
-  /** A child that this element has had before. */
-  knownChild(name: string, previous: ElementName | undefined): ElementName | undefined {
+  private knownChild(name: string, previous: ElementName | undefined): ElementName | undefined {
     const expected = previous ? previous.nextSibling : this.firstChild;
     if (expected?.name === name) return expected;
     const child = this.children?.get(name);
@@ -43,17 +46,20 @@ export class ElementName {
     if (known) return known;
     if (remembered >= MAX_NAMES || name.length > MAX_NAME_LENGTH) return new ElementName(detached(name));
     const child = new ElementName(detached(name), name.includes(':') ? NaN : remembered);
+    child.plain = new PlainFields(child);
     remembered++;
     (this.children ??= new Map()).set(child.name, child);
     return child;
   }
 }
 
-let root = new ElementName('');
+let roots = new WeakMap<object, ElementName>();
 let remembered = 0;
 
-/** The name of an item's own element. */
-export function itemName(name: string): ElementName {
-  if (remembered >= MAX_NAMES) [root, remembered] = [new ElementName(''), 0];
+/** The name of an item's own element. What is learnt of names holds only under the same `rules`. */
+export function itemName(name: string, rules: object): ElementName {
+  if (remembered >= MAX_NAMES) [roots, remembered] = [new WeakMap(), 0];
+  let root = roots.get(rules);
+  if (!root) roots.set(rules, (root = new ElementName('')));
   return root.child(name, undefined);
 }

@@ -1,67 +1,78 @@
-import type { ElementBuilder } from './element';
+import { detached } from '../text-stream';
+import type { Attribute } from './element';
+import type { ElementName } from './names';
 
-const [TAB, LF, CR, SPACE, AMPERSAND, SLASH, LESS, GREATER] = [0x09, 0x0a, 0x0d, 0x20, 0x26, 0x2f, 0x3c, 0x3e];
+const MOST_FIELDS = 100;
+const MOST_RECORDS = 16;
+const LONGEST_START_TAG = 200;
+/** Making the patterns costs about as much as the parser takes for this many fields. */
+export const FIELDS_BEFORE_A_PATTERN = 256;
 
-/** Where the parser is, for its errors. */
-interface Place {
-  line: number;
-  column: number;
-}
+const SPACE = '(?:\\r?\\n)?[ \\t]{0,100}';
+/** The characters that stand for themselves, and end no line, in every version of XML. */
+const TEXT = "[ -%'-;=?-~\\xa0-\\u2027\\u2029-\\ud7ff]*";
+const SIMPLE_START_TAG = /^<[\w:.-]+(?: [\w:.-]+="[\w .-]*")*>$/;
+
+/** No other character of a name or a simple tag means anything in a pattern. */
+const literal = (text: string) => text.replaceAll('.', '\\.');
 
 /**
- * Reads a run of `<NAME>plain text</NAME>` at `start`, which must follow a tag, and gives the offset after it. Most of
- * a data file is such fields, and the parser spends two objects and three events on each. Only names that the parser
- * has accepted before are taken, and anything else is left to it, so it remains the judge of what is well-formed.
+ * What an element's children have been like, as patterns. Most of a data file is `<NAME>plain text</NAME>`, and the parser
+ * spends two objects and three events on each. A pattern takes only tags that the parser has accepted in this place before,
+ * and anything else is left to it, so it remains the judge of what is well-formed.
  */
-export function readPlainFields(
-  text: string,
-  start: number,
-  parent: ElementBuilder,
-  field: ElementBuilder,
-  place: Place,
-  add: () => void,
-): number {
-  // Reading past the end of a string would make V8 drop its fast code.
-  const last = text.length - 1;
-  for (;;) {
-    let at = start;
-    let lines = 0;
-    let lineStart = start - place.column;
-    for (; at < last; at++) {
-      const code = text.charCodeAt(at);
-      if (code === LF) {
-        lines++;
-        lineStart = at + 1;
-      } else if (code !== SPACE && code !== TAB && !(code === CR && text.charCodeAt(at + 1) === LF)) break;
-    }
-    if (at >= last || text.charCodeAt(at) !== LESS || text.charCodeAt(at + 1) === SLASH) return start;
+export class PlainFields {
+  /** Sticky, with a group for each of `names`. Any of the fields may be missing, or all. */
+  run?: RegExp;
+  /** The same between the element's own tags, with the `attributes` that it first had. */
+  whole?: RegExp;
+  names: ElementName[] = [];
+  attributes: Attribute[] = [];
+  /** The children that have a `whole` pattern. */
+  readonly records: ElementName[] = [];
+  private readonly seen = new Set<ElementName>();
+  private readonly order: ElementName[] = [];
+  private startTag?: string;
+  private parsed = 0;
 
-    const nameStart = ++at;
-    for (let code; at < last && (code = text.charCodeAt(at)) !== GREATER; at++) if (code <= SPACE) return start;
-    const nameLength = at - nameStart;
-    const valueStart = ++at;
-    while (at < last && isPlain(text.charCodeAt(at))) at++;
+  constructor(private readonly element: ElementName) {}
 
-    const end = at + nameLength + 2;
-    if (end > last || text.charCodeAt(at) !== LESS || text.charCodeAt(at + 1) !== SLASH) return start;
-    if (text.charCodeAt(end) !== GREATER) return start;
-    for (let index = 0; index < nameLength; index++) {
-      if (text.charCodeAt(at + 2 + index) !== text.charCodeAt(nameStart + index)) return start;
-    }
-    const name = parent.knownChild(text.slice(nameStart, nameStart + nameLength));
-    if (!name) return start;
-
-    field.start(name);
-    field.run = text.slice(valueStart, at);
-    add();
-    start = end + 1;
-    place.line += lines;
-    place.column = start - lineStart;
+  /** `source` ends with the element's start tag, or with the last part of it. */
+  noteStart(source: string, attributes: Attribute[]): void {
+    if (this.startTag !== undefined) return;
+    const tag = source.slice(Math.max(0, source.lastIndexOf('<')));
+    if (tag.length > LONGEST_START_TAG || !SIMPLE_START_TAG.test(tag)) return;
+    this.startTag = detached(tag);
+    this.attributes = attributes.map(({ name, value }) => ({ name: detached(name), value: detached(value) }));
   }
-}
 
-/** Whether a character stands for itself, and ends no line, in every version of XML. */
-function isPlain(code: number): boolean {
-  if (code < 0x7f) return code >= SPACE && code !== LESS && code !== GREATER && code !== AMPERSAND;
-  return code >= 0xa0 && code < 0xd800 && code !== 0x2028;
+  /** The parser has read a child that holds only text, after `previous`. */
+  noteField(field: ElementName, previous: ElementName | undefined): void {
+    const { seen, order } = this;
+    if (!seen.has(field) && order.length < MOST_FIELDS) {
+      seen.add(field);
+      order.splice(
+        previous && !seen.has(previous) ? order.length : order.indexOf(previous as ElementName) + 1,
+        0,
+        field,
+      );
+    }
+    if (order.length > this.names.length && ++this.parsed >= FIELDS_BEFORE_A_PATTERN) this.compile();
+  }
+
+  noteRecord(child: ElementName): void {
+    if (this.records.length < MOST_RECORDS && !this.records.includes(child)) this.records.push(child);
+  }
+
+  private compile(): void {
+    const { startTag, element } = this;
+    this.parsed = 0;
+    this.names = [...this.order];
+    const fields = this.names.map(({ name }) => `(?:${SPACE}<${literal(name)}>(${TEXT})</${literal(name)}>)?`).join('');
+    this.run = new RegExp(fields, 'y');
+    if (startTag === undefined) return;
+    // With no field in it, its spaces would be its text.
+    const start = `${SPACE}${literal(startTag)}(?=${SPACE}<[^/])`;
+    this.whole = new RegExp(`${start}${fields}${SPACE}</${literal(element.name)}>`, 'y');
+  }
 }

@@ -4,8 +4,8 @@ import { overLimit } from '../faults';
 import type { ItemSink, Reader } from '../format';
 import { detached, linesIn, NO_BYTES } from '../text-stream';
 import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './element';
-import { readPlainFields } from './plain-fields';
-import { itemName, localName } from './names';
+import { itemName, localName, type ElementName } from './names';
+import type { PlainFields } from './plain-fields';
 import { XmlText } from './text';
 
 /** Each level can be two in JSON, as which a dead letter keeps its item. */
@@ -26,6 +26,11 @@ export interface XmlRules {
   maxItemBytes: number;
 }
 
+function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}
+
 let saxes: typeof Saxes | undefined;
 
 export class XmlReader implements Reader {
@@ -43,6 +48,10 @@ export class XmlReader implements Reader {
   /** The parser holds all that lies between two tags. */
   private readonly maxStretch: number;
   private characters = 0;
+  /** What the parser was last given. */
+  private piece = '';
+  /** In the text that is being read. No line feed that is still to be counted lies before it. */
+  private nextLineFeed = -1;
   private found = false;
   private readonly otherPaths = new Set<string>();
 
@@ -85,37 +94,90 @@ export class XmlReader implements Reader {
       this.parser.line += linesIn(text.slice(0, text.length - rest.length));
       text = rest;
     }
+    this.nextLineFeed = -1;
     for (let at = 0; at < text.length;) {
       const end = text.indexOf('>', at) + 1 || text.length;
       this.characters += end - at;
-      this.parser.write(text.slice(at, end));
+      this.parser.write((this.piece = text.slice(at, end)));
       at = this.tagEnd === this.characters ? this.afterPlainFields(text, end) : end;
     }
     this.checkStretch(this.characters);
   }
 
+  /** Reads what the open element's patterns take after a tag, and gives the offset after that. See `PlainFields`. */
   private afterPlainFields(text: string, start: number): number {
     const { depth } = this;
-    if (depth < 0 || this.item.tooLarge || this.isDeepest || this.builderAt(depth).isMixed) return start;
-    const end = readPlainFields(
-      text,
-      start,
-      this.builderAt(depth),
-      this.builderAt(depth + 1),
-      this.parser,
-      this.addField,
-    );
-    this.tagEnd = this.characters += end - start;
-    this.tagLine = this.parser.line;
+    const parent = this.builders[depth];
+    const plain = parent?.name.plain;
+    if (!plain || parent.isMixed || this.item.tooLarge || this.parents.length + depth + 2 >= MAX_XML_NESTING)
+      return start;
+    let end = start;
+    for (let before = -1; end > before;) {
+      before = end;
+      const fields = plain.run && matchAt(plain.run, text, end);
+      if (fields) end += this.addFields(depth, plain.names, fields);
+      for (const record of plain.records) end = this.afterRecords(depth + 1, record, text, end);
+    }
+    if (end > start) this.pass(text, start, end);
     return end;
   }
 
-  private readonly addField = () => this.addToParent(this.depth + 1);
+  private afterRecords(depth: number, record: ElementName, text: string, at: number): number {
+    const { whole, names, attributes } = record.plain as PlainFields;
+    for (let fields; (fields = matchAt(whole as RegExp, text, at));) {
+      const builder = this.builderAt(depth);
+      builder.start(record);
+      if (attributes.length > 0) builder.addAttributes(attributes);
+      at += this.addFields(depth, names, fields);
+      this.addToParent(depth);
+    }
+    return at;
+  }
 
-  private addToParent(depth: number): void {
+  /** Gives the length of the match. */
+  private addFields(depth: number, names: ElementName[], match: RegExpExecArray): number {
+    const parent = this.builderAt(depth);
+    for (let at = 0; at < names.length; at++) {
+      const text = match[at + 1];
+      if (text === undefined || parent.addText(names[at] as ElementName, text)) continue;
+      const field = this.builderAt(depth + 1);
+      field.start(names[at] as ElementName);
+      field.run = text;
+      this.addToParent(depth + 1);
+    }
+    return match[0].length;
+  }
+
+  /** Keeps the parser's place right, for its errors, over text that it has not seen. */
+  private pass(text: string, start: number, end: number): void {
+    const { parser } = this;
+    const lineFeedFrom = (at: number) => (text.indexOf('\n', at) + 1 || Infinity) - 1;
+    parser.column += end - start;
+    if (this.nextLineFeed < start) this.nextLineFeed = lineFeedFrom(start);
+    for (; this.nextLineFeed < end; this.nextLineFeed = lineFeedFrom(this.nextLineFeed + 1)) {
+      parser.line++;
+      parser.column = end - this.nextLineFeed - 1;
+    }
+    this.tagEnd = this.characters += end - start;
+    this.tagLine = parser.line;
+  }
+
+  /** Adds an element that the parser has read, and learns from it. */
+  private addParsed(depth: number): void {
+    const [parent, { name, fields }] = [this.builderAt(depth - 1), this.builderAt(depth)];
+    if (!fields) parent.name.plain?.noteField(name, parent.lastChild);
+    else if (name.plain?.whole) parent.name.plain?.noteRecord(name);
+    const isText = this.addToParent(depth);
+    if (!fields) name.isText = isText && name.key === name.name;
+  }
+
+  /** False if it became an object or joined a list by the rules. */
+  private addToParent(depth: number): boolean {
     const builder = this.builderAt(depth);
     const container = this.rules.isContainer(builder, depth);
-    this.builderAt(depth - 1).addChild(builder, builder.finish(container), this.rules.isArray(builder, container));
+    const isArray = this.rules.isArray(builder, container);
+    this.builderAt(depth - 1).addChild(builder, builder.finish(container), isArray);
+    return !container && !isArray;
   }
 
   private builderAt(depth: number): ElementBuilder {
@@ -154,9 +216,10 @@ export class XmlReader implements Reader {
       this.found = true;
       this.item = { name: detached(name), line: this.tagLine, start: this.tagEnd, tooLarge: false };
     }
-    const element = this.depth < 0 ? itemName(name) : this.builderAt(this.depth).child(name);
+    const element = this.depth < 0 ? itemName(name, this.rules) : this.builderAt(this.depth).child(name);
     const builder = this.builderAt(++this.depth);
     builder.start(element);
+    element.plain?.noteStart(this.piece, attributes);
     if (attributes.length > 0) builder.addAttributes(attributes);
   }
 
@@ -172,7 +235,7 @@ export class XmlReader implements Reader {
       if (depth === 0) this.refuseItem();
       return;
     }
-    if (depth > 0) return this.addToParent(depth);
+    if (depth > 0) return this.addParsed(depth);
     const builder = this.builderAt(0);
     const value = builder.finish(rules.isContainer(builder, 0));
     const meta: XmlMeta = { parents: this.parents, name: item.name };
