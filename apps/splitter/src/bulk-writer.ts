@@ -9,12 +9,11 @@ import {
   type Position,
   type RouteRules,
 } from '#batching';
-import { bulkId, formatSize, isItemId, MessageError, pauseIfDue } from '#core';
+import { bulkId, formatSize, isItemId, MessageError } from '#core';
 import { rest, type Runtime } from '#runtime';
 import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } from '#store';
 
 const ASK_AGAIN_MS = 50;
-const ENTRIES_AT_A_GO = 128;
 const STORE_FULL = 'the store has no room for more of them; "millrace status" shows what holds its memory';
 
 /** The intake goes back to the store as of its last commit, through no fault of its own. */
@@ -27,6 +26,18 @@ export class HandBack extends Error {
 /** Streams a file into the blob that it is given, after `header`. */
 export type Streamer = (blob: string, header: Buffer, refs: number) => Promise<Upload>;
 
+/** The bulk that is being filled. */
+interface Filling {
+  builder: BulkBuilder;
+  entries: number;
+  bytes: number;
+  uploads: Upload[];
+  /** Dead items that are tried again, and so were counted before. */
+  retriedItems: number;
+  /** All its entries are of the envelope that is being read. Otherwise none is. */
+  isOfEnvelope: boolean;
+}
+
 /**
  * Collects an intake's entries, and stores them in bulks. Each bulk is committed as it is stored, unless it holds items
  * of an envelope that has not been read to its end. Up to two bulks are on their way while reading goes on.
@@ -35,9 +46,11 @@ export class BulkWriter {
   /** How far reading has got. */
   reading: Position;
   private readonly bulkBytes: number;
+  private filling: Filling;
+  /** Those that have not joined that bulk yet. */
   private entries: Entry[] = [];
   private bytes = 0;
-  /** Where the entries of an envelope that is still being read begin. */
+  /** Where among them the entries of an envelope that is still being read begin. */
   private envelopeAt?: number;
   private stored: Position;
   private committed: Position;
@@ -53,11 +66,13 @@ export class BulkWriter {
     private readonly runtime: Runtime,
   ) {
     this.bulkBytes = bulkBytesFor(rules.layouts.length, store.limits().memoryBytes);
+    this.filling = this.newFilling();
     this.reading = this.stored = this.committed = claim.view.intake.position;
   }
 
   get full(): boolean {
-    return this.bytes >= this.bulkBytes || this.entries.length >= BULK_ITEMS;
+    const { bytes, entries } = this.filling;
+    return bytes + this.bytes >= this.bulkBytes || entries + this.entries.length >= BULK_ITEMS;
   }
 
   get envelopeIsStored(): boolean {
@@ -86,26 +101,40 @@ export class BulkWriter {
   /** If parts of the envelope are stored, `drain` has to follow, which commits them. */
   endEnvelope(): void {
     this.envelopeAt = undefined;
+    this.filling.isOfEnvelope = false;
   }
 
   /** Takes back whatever came of the envelope that is being read. */
   async dropEnvelope(): Promise<void> {
     await this.inFlight;
-    this.keep(this.entries.slice(0, this.envelopeAt));
-    this.envelopeAt = undefined;
+    for (const entry of this.entries.splice(this.envelopeAt ?? Infinity)) this.bytes -= entryBytes(entry);
+    if (this.filling.isOfEnvelope) this.filling = this.newFilling();
+    this.endEnvelope();
     if (!this.claim.hasUncommitted) return;
     this.stored = this.committed;
     await this.claim.put({ discard: true });
   }
 
+  /** Moves entries into the bulk while they are fresh, so that most of their objects die young. */
+  pack(): void {
+    const { entries, envelopeAt, filling } = this;
+    if (envelopeAt === 0 && filling.entries === 0) filling.isOfEnvelope = true;
+    const end = envelopeAt === undefined || filling.isOfEnvelope ? entries.length : envelopeAt;
+    let count = 0;
+    while (count < end && filling.builder.takes(entries[count] as Entry)) this.packEntry(entries[count++] as Entry);
+    entries.splice(0, count);
+    if (envelopeAt) this.envelopeAt = envelopeAt - count;
+  }
+
   async storeFullBulks(): Promise<void> {
+    this.pack();
     while (this.full) await this.storeOne();
   }
 
   /** Stores and commits everything up to `reading`, which is not within an envelope. */
   async drain(): Promise<void> {
     const behind = () => this.committed.message !== this.reading.message || this.committed.n !== this.reading.n;
-    while (this.entries.length > 0 || behind()) await this.storeOne();
+    while (this.filling.entries + this.entries.length > 0 || behind()) await this.storeOne();
     await this.inFlight;
   }
 
@@ -121,52 +150,53 @@ export class BulkWriter {
     await Promise.allSettled([this.inFlightBefore, this.inFlight]);
   }
 
-  private keep(entries: Entry[]): void {
-    this.entries = entries;
-    this.bytes = entries.reduce((sum, entry) => sum + entryBytes(entry), 0);
+  private newFilling(): Filling {
+    const builder = new BulkBuilder(this.rules.layouts, this.bulkBytes);
+    return { builder, entries: 0, bytes: 0, uploads: [], retriedItems: 0, isOfEnvelope: false };
+  }
+
+  private packEntry(entry: Entry): void {
+    const { filling, uploads } = this;
+    const { intake, entries } = this.claim.view;
+    const bytes = entryBytes(entry);
+    filling.builder.add(entry);
+    filling.entries++;
+    filling.bytes += bytes;
+    this.bytes -= bytes;
+    if (uploads.size > 0 && uploads.has(entry)) filling.uploads.push(uploads.get(entry) as Upload);
+    const isRetried = intake.kind === 'retry' && entry.prepared && entry.n === 0;
+    if (isRetried && isItemId((entries?.[entry.message] as Retry).id)) filling.retriedItems++;
   }
 
   private async storeOne(streamer?: Streamer): Promise<void> {
     await this.inFlightBefore;
     const { next, crowded } = this.claim.pressure;
     if (next !== 'go' || crowded) await this.awaitRoom();
-    const { entries, envelopeAt, claim } = this;
-    const builder = new BulkBuilder(this.rules.layouts, this.bulkBytes);
-    let count = 0;
-    while (count < (envelopeAt || entries.length) && builder.takes(entries[count] as Entry)) {
-      builder.add(entries[count++] as Entry);
-      const pause = count % ENTRIES_AT_A_GO === 0 && pauseIfDue();
-      if (pause) await pause;
-    }
-
-    const taken = entries.slice(0, count);
-    const { message, n } = entries[count] ?? this.reading;
+    this.pack();
+    const { filling, claim } = this;
+    const { uploads } = filling;
+    const { message, n } = this.entries[0] ?? this.reading;
     const to = { message, n };
-    const bulk = this.build(builder, taken, to);
-    const uploads = this.uploads.size > 0 ? taken.flatMap((entry) => this.uploads.get(entry) ?? []) : [];
+    const bulk = this.build(filling, to);
     if (streamer) uploads.push(await streamInto(bulk, streamer));
     const progress: Progress = { bulk, uploads };
-    if (envelopeAt !== 0 || streamer) this.committed = progress.commit = to;
+    if (!filling.isOfEnvelope || streamer) this.committed = progress.commit = to;
     if (to.message === claim.view.intake.count) progress.releases = this.heldBlobs();
 
     this.stored = to;
-    this.keep(entries.slice(count));
-    if (envelopeAt) this.envelopeAt = envelopeAt - count;
+    this.filling = this.newFilling();
     [this.inFlightBefore, this.inFlight] = [this.inFlight, claim.put(progress)];
     this.inFlight.catch(() => undefined);
     this.runtime.activity.note();
   }
 
-  private build(builder: BulkBuilder, entries: Entry[], to: Position): Bulk {
+  private build({ builder, retriedItems }: Filling, to: Position): Bulk {
     const { view, ordinal, attempt } = this.claim;
     const { name, dedupe } = this.store.route;
     const names = { id: bulkId(name, view.id, ordinal), route: name, intake: view.id, attempt };
     const bulk = builder.build(names, { from: this.stored, to }, dedupe?.for);
     bulk.manifest.requests = view.intake.requests ?? false;
-    if (view.intake.kind === 'retry') {
-      const wasItem = ({ message }: Entry) => isItemId((view.entries?.[message] as Retry).id);
-      bulk.manifest.newItems -= entries.filter((entry) => entry.prepared && entry.n === 0 && wasItem(entry)).length;
-    }
+    bulk.manifest.newItems -= retriedItems;
     return bulk;
   }
 

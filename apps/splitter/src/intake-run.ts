@@ -71,7 +71,9 @@ export class IntakeRun {
         if (done) await done;
         writer.reading = { message: place + 1, n: 0 };
         if (writer.full) await writer.storeFullBulks();
-        const pause = place % MESSAGES_AT_A_GO === MESSAGES_AT_A_GO - 1 && pauseIfDue();
+        if (place % MESSAGES_AT_A_GO < MESSAGES_AT_A_GO - 1) continue;
+        writer.pack();
+        const pause = pauseIfDue();
         if (pause) await pause;
       }
       await writer.drain();

@@ -30,12 +30,23 @@ export function entryBytes({ prepared, notes, content }: Entry): number {
   return bytes;
 }
 
+/** A slice, with the places of its first and last rows in `Rows`. */
 interface Draft {
   slice: Slice;
-  outputs: Output[];
-  sizes: number[];
-  ordinals: number[];
-  notes: string[];
+  first: number;
+  last: number;
+}
+
+/** In the order of arrival. They are kept in columns, since an object for each would keep the garbage collector busy. */
+class Rows {
+  readonly data: Output['data'][] = [];
+  readonly sizes: number[] = [];
+  readonly ordinals: number[] = [];
+  readonly notes: (string | undefined)[] = [];
+  readonly records: number[] = [];
+  readonly totals: Output['totals'][] = [];
+  /** The place of the next row of the same slice. */
+  readonly next: number[] = [];
 }
 
 export interface BulkNames {
@@ -63,7 +74,7 @@ export class BulkBuilder {
   private readonly dedupe: Omit<NonNullable<Manifest['dedupe']>, 'forMs'> = { ordinals: [], keys: [] };
   private readonly index: Manifest['index'] = [];
   private items = 0;
-  private rows = 0;
+  private readonly rows = new Rows();
   private bytes = 0;
   /** Of its notes and rows. */
   private contentBytes = 0;
@@ -111,17 +122,25 @@ export class BulkBuilder {
     this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.125 : 0);
     for (let at = 0; at < prepared.outputs.length; at++) {
       const output = prepared.outputs[at] as Output;
-      const draft = this.draftFor(output, message);
       const note = entry.notes?.[at];
-      const sizeBytes = this.count(output.data);
       if (note) this.count(note);
-      draft.outputs.push(output);
-      draft.sizes.push(sizeBytes);
-      draft.ordinals.push(ordinal);
-      if (note !== undefined) draft.notes.push(note);
-      draft.slice.last = output.last;
-      this.rows++;
+      this.addRow(this.draftFor(output, message), output, ordinal, note);
     }
+  }
+
+  private addRow(draft: Draft, output: Output, ordinal: number, note: string | undefined): void {
+    const { rows } = this;
+    const place = rows.data.push(output.data) - 1;
+    rows.sizes.push(this.count(output.data));
+    rows.ordinals.push(ordinal);
+    rows.notes.push(note);
+    rows.records.push(output.records ?? 1);
+    rows.totals.push(output.totals);
+    rows.next.push(place);
+    rows.next[draft.last] = place;
+    draft.last = place;
+    draft.slice.count++;
+    draft.slice.last = output.last;
   }
 
   /** Gives its size. */
@@ -152,10 +171,8 @@ export class BulkBuilder {
 
     draft = {
       slice: { layout: destination, key, envelope, params, message, expect, row: 0, count: 0, offset: 0 },
-      outputs: [],
-      sizes: [],
-      ordinals: [],
-      notes: [],
+      first: this.rows.data.length,
+      last: this.rows.data.length,
     };
     latest.set(key, draft);
     this.drafts.push(draft);
@@ -171,7 +188,7 @@ export class BulkBuilder {
       route,
       intake,
       ...span,
-      blob: this.rows > 0 ? `${id}~${attempt}` : undefined,
+      blob: this.rows.data.length > 0 ? `${id}~${attempt}` : undefined,
       requests: false,
       spans: this.spans,
       newItems: this.items,
@@ -187,8 +204,21 @@ export class BulkBuilder {
     return { manifest, payload: this.packRows(manifest), deadContent };
   }
 
+  /** Puts the slices one after the other. Gives the place in `Rows` of each row of the bulk. */
+  private placeRows(): number[] {
+    const order: number[] = [];
+    for (const { slice, first } of this.drafts) {
+      slice.row = order.length;
+      for (let place = first; order.length < slice.row + slice.count; place = this.rows.next[place] as number)
+        order.push(place);
+    }
+    return order;
+  }
+
   private packRows(manifest: Manifest): Buffer {
-    const tableBytes = this.rows * TABLE_ROW_BYTES;
+    const { rows } = this;
+    const order = this.placeRows();
+    const tableBytes = order.length * TABLE_ROW_BYTES;
     const payload = Buffer.allocUnsafe(tableBytes + this.contentBytes);
     const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
     let end = tableBytes;
@@ -201,31 +231,27 @@ export class BulkBuilder {
       this.shared?.set(content, end);
       return (end += size) - size;
     };
-    let row = 0;
-    for (const { outputs, notes } of this.drafts) {
-      for (let at = 0; at < outputs.length; at++, row++) {
-        const note = notes[at];
-        const size = note ? Buffer.byteLength(note) : 0;
-        table.setUint32(row * TABLE_ROW_BYTES + 8, note ? put(note, size) : end, true);
-        table.setUint32(row * TABLE_ROW_BYTES + 12, size, true);
-      }
-    }
+    order.forEach((place, row) => {
+      const note = rows.notes[place];
+      const size = note ? Buffer.byteLength(note) : 0;
+      table.setUint32(row * TABLE_ROW_BYTES + 8, note ? put(note, size) : end, true);
+      table.setUint32(row * TABLE_ROW_BYTES + 12, size, true);
+    });
 
-    row = 0;
-    for (const { slice, outputs, sizes, ordinals } of this.drafts) {
-      slice.row = row;
-      slice.count = outputs.length;
-      for (let at = 0; at < outputs.length; at++, row++) {
-        const { data, records = 1, totals } = outputs[at] as Output;
-        const size = sizes[at] as number;
-        const offset = put(data, size);
-        if (at === 0) slice.offset = offset;
+    for (const { slice } of this.drafts) {
+      for (let row = slice.row; row < slice.row + slice.count; row++) {
+        const place = order[row] as number;
+        const size = rows.sizes[place] as number;
+        const records = rows.records[place] as number;
+        const totals = rows.totals[place];
+        const offset = put(rows.data[place] as Output['data'], size);
+        if (row === slice.row) slice.offset = offset;
         table.setUint32(row * TABLE_ROW_BYTES, size, true);
         table.setUint32(row * TABLE_ROW_BYTES + 4, records, true);
         manifest.sizes.push(size);
-        manifest.ordinals.push(ordinals[at] as number);
-        if (records !== 1) (manifest.records ??= new Array<number>(this.rows).fill(1))[row] = records;
-        if (totals) (manifest.totals ??= new Array<null>(this.rows).fill(null))[row] = totals;
+        manifest.ordinals.push(rows.ordinals[place] as number);
+        if (records !== 1) (manifest.records ??= new Array<number>(order.length).fill(1))[row] = records;
+        if (totals) (manifest.totals ??= new Array<null>(order.length).fill(null))[row] = totals;
       }
     }
     return payload;

@@ -25,7 +25,10 @@ const NUMERIC = /^([+-]?)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d+))?([+-]?)$/;
  */
 export function toDecimal(value: Value): string | undefined {
   if (typeof value === 'string') return normalise(value);
-  if (typeof value === 'number') return normalise(String(value));
+  if (typeof value === 'number') {
+    const text = String(value);
+    return Number.isFinite(value) && !text.includes('e') ? text : normalise(text);
+  }
   return value instanceof ExactNumber ? normalise(value.text) : undefined;
 }
 
@@ -95,6 +98,11 @@ export function compareNumbers(a: Numeric, b: Numeric): number {
 /** The exact sum of two results of `toDecimal`, in the same form. */
 export function addDecimals(a: string, b: string): string {
   const scale = Math.max(scaleOf(a), scaleOf(b));
+  // Doubles add the units of short decimals exactly, and many times faster.
+  if (Math.max(a.length, b.length) + scale <= SAFE_DIGITS) {
+    const units = Math.round(Number(a) * 10 ** scale) + Math.round(Number(b) * 10 ** scale);
+    return fromDigits(units < 0, String(Math.abs(units)), scale);
+  }
   const sum = toUnits(a, scale) + toUnits(b, scale);
   return fromDigits(sum < 0n, (sum < 0n ? -sum : sum).toString(), scale);
 }
