@@ -21,8 +21,10 @@ import type { Claim, RouteStore } from '#store';
 import type { Arrival, Arrivals } from './arrivals';
 import { BulkWriter, HandBack } from './bulk-writer';
 
-/** How much is read between looks at whether a bulk is full. */
-const CHUNK_BYTES = 128 * KiB;
+/** How much is read between checks of whether a bulk is full, or other work is waiting for the event loop. */
+const CHUNK_BYTES = 32 * KiB;
+/** A message up to this size is read in one call. */
+const SMALL_MESSAGE_BYTES = 128 * KiB;
 const MESSAGES_AT_A_GO = 8;
 /** Larger content is streamed to a blob of its own. */
 const INLINE_BYTES = MiB;
@@ -99,7 +101,7 @@ export class IntakeRun {
       let done: Eventually<void>;
       if (!isMessage) done = this.takeRetried(arrival, maker);
       else if (rules.isRaw && (gzipped || sizeBytes > INLINE_BYTES)) done = this.passOn(arrival, maker, gzipped);
-      else if (gzipped || typeof content === 'function' || sizeBytes > CHUNK_BYTES)
+      else if (gzipped || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
         done = this.stream(arrival, maker, skip, gzipped);
       else done = read(maker, content, true);
       if (done) return done.then(() => this.finish(arrival)).catch(fail);

@@ -1,8 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 // Requests, store replies and lock renewals share the event loop with long synchronous work, which therefore runs in
-// turns. A full turn lasts as long as the others took before it, within these bounds, so that neither side starves.
-const SHORTEST_MS = 1;
+// turns. A full turn lasts this share of what the others took before it, within these bounds. Delivery needs several
+// rounds of the event loop for each batch, and falls behind the splitter if the turns are longer.
+const SHARE = 0.4;
+const SHORTEST_MS = 0.3;
 const LONGEST_MS = 15;
 
 // Work that has just begun takes a fraction of that, and so fills the moments in which callers wait for the store. Its
@@ -22,7 +24,7 @@ async function nextOwnTurn(): Promise<void> {
   await nextTurn();
   const backMs = performance.now();
   const fraction = Math.min(1, FIRST_FRACTION + (backMs - beganMs) / FULL_AFTER_MS);
-  endsMs = backMs + fraction * Math.min(LONGEST_MS, Math.max(SHORTEST_MS, backMs - leftMs));
+  endsMs = backMs + fraction * Math.min(LONGEST_MS, Math.max(SHORTEST_MS, SHARE * (backMs - leftMs)));
   pause = undefined;
 }
 
