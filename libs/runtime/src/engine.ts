@@ -2,8 +2,6 @@ import { setFlagsFromString } from 'node:v8';
 
 /** Fits V8 to a process that runs for long, and whose objects live for one bulk or one request. */
 export function tuneEngine(): void {
-  // What runs once for each bulk or batch is seldom hot enough to leave the interpreter by itself.
-  setFlagsFromString('--always-sparkplug');
   // By default the heap grows fourfold between collections, and with it the buffers of bulks that are stored.
   setFlagsFromString('--heap-growing-percent=100');
   // Entries often outlive one collection and never two. Placed among the old objects, they would keep their text alive.
