@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { serverPolicy } from '#runtime';
 import { loadConfig } from '#config';
 import { connect, Mailboxes, RouteStore } from '#store';
 import { Chores } from '../apps/poller/src/chores';
@@ -40,8 +41,9 @@ async function choresOn(mill, first, lasting) {
   const route = new RouteStore(routes[0], { connection, prefix: store.prefix, log });
   const mailboxes = new Mailboxes(route);
   const [box] = await mailboxes.present();
-  const runtime = { stopping: new AbortController().signal, activity: { during: (work) => work } };
-  const chores = new Chores(route, mailboxes, runtime);
+  const subscription = route.heartbeat.subscribe();
+  const context = { store: route, subscription, stopping: new AbortController().signal, policy: serverPolicy };
+  const chores = new Chores(mailboxes, context);
   return {
     async work() {
       await until('the lead', () => chores.leads());

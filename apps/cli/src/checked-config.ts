@@ -1,7 +1,8 @@
-import { inspectConfig, type Config, type Problem, type Route, type SettingPath, type Site } from '#config';
+import { inspectConfig, type Config, type Route, type Site } from '#config';
 import { errorText, UsageError } from '#core';
 import { openReader } from '#formats';
 import { createMapper, modulePool } from '#mapping';
+import type { Problem, SettingPath } from '#settings';
 
 async function attempt(path: SettingPath, build: () => unknown): Promise<Problem[]> {
   try {

@@ -1,6 +1,6 @@
-import type * as config from '#config';
+import type * as settings from '#settings';
 
-/** Loads `#config` only once a mistake has been made, since `--help` and `read` start faster without it. */
+/** Loads `#settings` only once a mistake has been made, since `--help` starts faster without it. */
 export function suggestion(written: string, known: string[]): string {
-  return (require('#config') as typeof config).didYouMean(written, known);
+  return (require('#settings') as typeof settings).didYouMean(written, known);
 }

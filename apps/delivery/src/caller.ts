@@ -1,7 +1,7 @@
 import type { Destination } from '#config';
-import type { Journal, Outcome, Sender } from '#connectors';
-import { tally, type Runtime } from '#runtime';
-import { Halts, type Claimed, type RouteStore } from '#store';
+import { targetTraits, type Journal, type Outcome, type Sender } from '#connectors';
+import { tally, type RouteContext } from '#runtime';
+import { Halts, type Claimed } from '#store';
 import type { Load } from './load';
 import { Turn } from './turn';
 
@@ -27,16 +27,18 @@ export interface Calls {
 
 /** Hands an attempt's parcels to a destination's sender, for as long as its turn lasts. */
 export class Caller {
+  readonly sendsFiles: boolean;
   private readonly durations;
   private readonly halts: Halts;
   private restUntilMs = 0;
 
   constructor(
-    store: RouteStore,
     private readonly destination: Destination,
     private readonly sender: Sender,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
+    const { store } = context;
+    this.sendsFiles = targetTraits(destination.target).fileName !== undefined;
     this.durations = tally.deliveries(store.route.name, destination.name);
     this.halts = new Halts(store, destination);
   }
@@ -59,7 +61,7 @@ export class Caller {
       journal: errand.journal,
       isFirst: stored.attempts === 1 && stored.done === 0,
       retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
-      mayGoOn: this.destination.target.kind === 'http' ? this.startTurn() : this.startRunOfFiles(),
+      mayGoOn: this.sendsFiles ? this.startRunOfFiles() : this.startTurn(),
       onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
       signal: errand.signal,
     });
@@ -70,7 +72,7 @@ export class Caller {
   }
 
   private get mayCall(): boolean {
-    return (this.restUntilMs === 0 || performance.now() > this.restUntilMs) && !this.runtime.stopping.aborted;
+    return (this.restUntilMs === 0 || performance.now() > this.restUntilMs) && !this.context.stopping.aborted;
   }
 
   private startRunOfFiles(): () => boolean {

@@ -1,17 +1,14 @@
 import { bytesOfRows, parcelId, type Row } from '#batching';
 import type { Destination } from '#config';
-import { FileGoneError, type Outcome, type Parcel, type Sender } from '#connectors';
+import { FileGoneError, targetTraits, type Outcome, type Parcel, type Sender } from '#connectors';
 import { errorText, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
-import type { Runtime } from '#runtime';
+import type { RouteContext } from '#runtime';
 import type { BatchEvent, Claimed, RouteStore, Settlement } from '#store';
 import { Caller, type Calls, type Errand } from './caller';
-import { Loader, type Load } from './load';
+import type { Load, Loader } from './load';
 import { Verdict } from './verdict';
 
-const ONCE_ATTEMPTS = 3;
-/** Longer than `run --once` waits for. The run ends this pause when it exits. */
-const GIVEN_UP_MS = 5 * 60_000;
 const SKIPPED = 'an operator skipped its batch';
 
 type Failure = Outcome & { kind: 'failed' };
@@ -30,25 +27,24 @@ function receiptOf({ step, state, letters, events = [], sentMs, parcels }: Settl
 
 /** Makes one attempt at a claimed batch, and says what the store is to record. */
 export class Courier {
-  readonly loader: Loader;
+  private readonly store: RouteStore;
   readonly caller: Caller;
   private readonly subject: string;
   private readonly readResults?: ResultsReader;
-  /** For `run --once`: failed attempts in this run, by parcel. */
-  private readonly failures = new Map<string, number>();
   private lastError?: string;
 
   constructor(
-    private readonly store: RouteStore,
     private readonly destination: Destination,
+    readonly loader: Loader,
     private readonly sender: Sender,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
     const { target, name } = destination;
-    this.loader = new Loader(store, destination, runtime);
+    const store = (this.store = context.store);
     this.subject = `destination ${name}`;
-    this.caller = new Caller(store, destination, sender, runtime);
-    if (target.kind === 'http' && (target.results || store.route.reply?.destination === name)) {
+    this.caller = new Caller(destination, sender, context);
+    const { responds, results } = targetTraits(target);
+    if (responds && (results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);
     }
   }
@@ -66,7 +62,7 @@ export class Courier {
       if (claimed.stored.skip) return await this.skip(verdict, errand);
       const calls = await this.caller.call(claimed, load, errand);
       // Files stay staged, and the next load should take them all in.
-      if (load.rows && this.destination.target.kind === 'http' && calls.last.kind === 'delivered')
+      if (load.rows && !this.caller.sendsFiles && calls.last.kind === 'delivered')
         this.loader.noteRun(load.rows.length, calls.outcomes.length);
       return await this.judge(claimed, load, calls, verdict, errand);
     } catch (error) {
@@ -101,7 +97,8 @@ export class Courier {
     const advice = cause instanceof FileGoneError ? ' Put it back, or skip the batch to give up what is lost.' : '';
     const error = `the batch could not be read from the store: ${errorText(cause)}${advice}`.toWellFormed();
     this.logFailure(id, error);
-    const delayMs = this.givesUp(id) ? GIVEN_UP_MS : this.backoffMs(stored.failures ?? 0);
+    const delayMs =
+      this.context.policy.postponementMs(this.store.route.name, id) ?? this.backoffMs(stored.failures ?? 0);
     return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs: performance.now() - askedMs };
   }
 
@@ -197,7 +194,7 @@ export class Courier {
     verdict: Verdict,
   ): Promise<Settlement> {
     const fields = { route: this.store.route.name, destination: this.destination.name, batch: head.id };
-    this.runtime.log.warn(fields, `Delivery to ${fields.destination} is held: ${answer}`);
+    this.context.log.warn(fields, `Delivery to ${fields.destination} is held: ${answer}`);
     Object.assign(verdict.settlement, { contact: 'failed', error: answer.toWellFormed() });
     return verdict.hold(answer, count);
   }
@@ -221,24 +218,17 @@ export class Courier {
     const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
     const { attempts = Infinity } = this.destination.retry;
     if (failures + 1 >= attempts) return verdict.hold(`${failures + 1} attempts have failed`);
-    const givesUp = this.givesUp(head.each ? parcelId(head, stored.done + verdict.settled) : head.id);
-    return verdict.retry(givesUp ? GIVEN_UP_MS : retryAfterMs || this.backoffMs(failures), failures + 1);
+    const id = head.each ? parcelId(head, stored.done + verdict.settled) : head.id;
+    const postponementMs = this.context.policy.postponementMs(this.store.route.name, id);
+    return verdict.retry(postponementMs ?? retryAfterMs ?? this.backoffMs(failures), failures + 1);
   }
 
   /** With `wasRetried`, the batch that is through may be the one that a problem is about, in whichever process. */
   private clearProblems(wasRetried: boolean): void {
-    if (this.destination.target.kind === 'http') return;
+    if (!this.caller.sendsFiles) return;
     const { problems } = this.store;
     problems.clear(this.subject, 'finding its folder', wasRetried);
     if (wasRetried) problems.clear(this.subject, 'naming a file', true);
-  }
-
-  private givesUp(parcel: string): boolean {
-    if (!this.runtime.once) return false;
-    const failures = (this.failures.get(parcel) ?? 0) + 1;
-    this.failures.set(parcel, failures);
-    if (failures >= ONCE_ATTEMPTS) this.runtime.activity.postponed.add(this.store.route.name);
-    return failures >= ONCE_ATTEMPTS;
   }
 
   private backoffMs(failures: number): number {
@@ -252,12 +242,12 @@ export class Courier {
     const cause = error.replace(/\d+/g, '');
     const level = cause === this.lastError ? 'debug' : 'warn';
     this.lastError = cause;
-    this.runtime.log[level](fields, `Delivery to ${fields.destination} failed, and is retried: ${error}`);
+    this.context.log[level](fields, `Delivery to ${fields.destination} failed, and is retried: ${error}`);
   }
 
   private logRecovery(): void {
     const fields = { route: this.store.route.name, destination: this.destination.name };
     this.lastError = undefined;
-    this.runtime.log.info(fields, `Delivery to ${fields.destination} works again`);
+    this.context.log.info(fields, `Delivery to ${fields.destination} works again`);
   }
 }

@@ -1,30 +1,22 @@
-import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { openSender } from '#connectors';
-import { Runtime } from '#runtime';
-import { destinationRecords } from '#store';
-import { Courier } from './courier';
-import { Dispatcher } from './dispatcher';
+import { Inject, Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import type { Config } from '#config';
+import { CONFIG, Lifecycle } from '#runtime';
+import { Store } from '#store';
+import { openDeliveries } from './route-deliveries';
 
 /** Sends sealed batches to their receivers, at the pace that each destination allows. */
 @Injectable()
-class DeliveryService implements OnModuleInit, BeforeApplicationShutdown {
-  private readonly dispatchers: Dispatcher[] = [];
-
-  constructor(private readonly runtime: Runtime) {}
+class DeliveryService implements OnModuleInit {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly store: Store,
+    @Inject(CONFIG) private readonly config: Config,
+  ) {}
 
   async onModuleInit(): Promise<void> {
-    const { runtime } = this;
-    for (const store of runtime.store.routes) {
-      for (const destination of store.destinations) {
-        const sender = await openSender(destination, destinationRecords(store, destination, runtime.store.fileNames));
-        const courier = new Courier(store, destination, sender, runtime);
-        this.dispatchers.push(new Dispatcher(store, destination, courier, runtime));
-      }
-    }
-  }
-
-  async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all(this.dispatchers.map((dispatcher) => dispatcher.close()));
+    const { fileNames, controlNumbers } = this.store;
+    const shared = { fileNames, controlNumbers, routes: this.config.routes };
+    await this.lifecycle.supervise((context) => openDeliveries(context, shared));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Destination } from '#config';
-import type { Runtime } from '#runtime';
+import type { RouteContext } from '#runtime';
 import { deliveryQueue, type JobEnd, type JobInHand, type RouteStore } from '#store';
 import type { Courier } from './courier';
 import { DeliveryJob, SLOW_BATCH_MS, type Lane } from './delivery-job';
@@ -8,11 +8,10 @@ import { DeliveryJob, SLOW_BATCH_MS, type Lane } from './delivery-job';
 const MOST_JOBS = 64;
 const ASK_AGAIN_MS = 250;
 const STOP_WAIT_MS = 12_000;
-/** `run --once` gives up on a receiver after this many failed probes. */
-const ONCE_PROBES = 2;
 
 /** Works on one destination's jobs in this process. */
 export class Dispatcher implements Lane {
+  readonly store: RouteStore;
   usualBatchMs = SLOW_BATCH_MS;
   private readonly cut = new AbortController();
   private readonly subject: string;
@@ -20,34 +19,32 @@ export class Dispatcher implements Lane {
   private skipping?: Promise<void>;
 
   constructor(
-    readonly store: RouteStore,
     readonly destination: Destination,
     readonly courier: Courier,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
+    this.store = context.store;
     this.subject = `destination ${destination.name}`;
-    store.heartbeat.serve({
+    context.subscription.serve({
       queue: deliveryQueue(destination.name),
       concurrency: destination.concurrency,
       most: MOST_JOBS,
       work: (job, lost) => this.work(job, lost),
     });
-    store.heartbeat.on('skipped', (name, ids) => {
+    context.subscription.on('skipped', (name, ids) => {
       if (name === destination.name) this.skipping ??= this.skip(ids).finally(() => (this.skipping = undefined));
     });
     // The deliveries under way may finish, unless they take too long.
-    runtime.stopping.addEventListener('abort', () => setTimeout(() => this.cut.abort(), STOP_WAIT_MS).unref());
+    context.stopping.addEventListener('abort', () => setTimeout(() => this.cut.abort(), STOP_WAIT_MS).unref());
   }
 
   get isOpen(): boolean {
     const waits = this.store.predecessors.waitsFor(this.destination.name) !== undefined;
-    return !waits && !this.givenUp && !this.runtime.stopping.aborted;
+    return !waits && !this.givenUp && !this.context.stopping.aborted;
   }
 
   noteProbes(failed: number): void {
-    if (!this.runtime.once || failed < ONCE_PROBES) return;
-    this.givenUp = true;
-    this.runtime.activity.givenUp.add(`${this.store.route.name}.${this.destination.name}`);
+    this.givenUp ||= this.context.policy.givesUpOnReceiver(this.store.route.name, this.destination.name, failed);
   }
 
   async close(): Promise<void> {
@@ -56,7 +53,7 @@ export class Dispatcher implements Lane {
   }
 
   private async work(job: JobInHand, lost: AbortSignal): Promise<JobEnd> {
-    if (this.runtime.stopping.aborted) return { state: 'waiting', first: true };
+    if (this.context.stopping.aborted) return { state: 'waiting', first: true };
     if (!this.isOpen) return { state: 'limited', waitMs: ASK_AGAIN_MS };
     try {
       const end = await new DeliveryJob(this, job, [lost, this.cut.signal]).run();
@@ -71,12 +68,12 @@ export class Dispatcher implements Lane {
   /** Skipping calls no receiver, so it does not wait for a queue that is paused, limited or full. */
   private async skip(ids: string[]): Promise<void> {
     for (const id of ids) {
-      if (this.runtime.stopping.aborted) return;
+      if (this.context.stopping.aborted) return;
       await new DeliveryJob(this, { id }, [this.cut.signal]).skip().catch((error: unknown) => this.report(error));
     }
   }
 
   private report(error: unknown): void {
-    if (!this.runtime.stopping.aborted) this.store.problems.report(this.subject, 'claiming batches', error);
+    if (!this.context.stopping.aborted) this.store.problems.report(this.subject, 'claiming batches', error);
   }
 }

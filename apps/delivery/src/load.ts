@@ -12,22 +12,27 @@ import {
   readTable,
   writerOf,
   type BatchHead,
-  type Layout,
   type Content,
+  type Layout,
   type Range,
   type Row,
   type Shelf,
 } from '#batching';
-import type { Destination } from '#config';
-import type { Parcel } from '#connectors';
+import type { Destination, Route } from '#config';
+import { targetTraits, type Parcel } from '#connectors';
 import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
-import { contentTypeOf, gzipped, type BatchFacts } from '#formats';
-import type { Runtime } from '#runtime';
-import type { Claimed, RouteStore } from '#store';
+import { contentTypeOf, wrapperNamed, type BatchFacts, type Wrapper } from '#formats';
+import { keptOutput, type Claimed, type RouteStore, type Store } from '#store';
 
 /** How much of a run is sent before its progress is saved. */
 const LOAD_ITEMS = 100;
 const LOAD_BYTES = MiB;
+
+/** EDI control numbers are counted over all configured routes. */
+export interface ControlNumbering {
+  controlNumbers: Store['controlNumbers'];
+  routes: Route[];
+}
 
 /** What one attempt sends. */
 export interface Load {
@@ -53,7 +58,7 @@ class BatchParcel implements Parcel {
   readonly count: number;
   readonly params?: Record<string, string>;
   readonly contentType: string;
-  readonly gzipped: boolean;
+  readonly wrapper?: Wrapper;
 
   constructor(
     private readonly route: string,
@@ -68,7 +73,7 @@ class BatchParcel implements Parcel {
     ({ id: this.id, key: this.key, count: this.count } = facts);
     this.params = params === undefined ? undefined : (JSON.parse(params) as Record<string, string>);
     this.contentType = contentTypeOf(layout.write, writerOf(layout), facts.envelope);
-    this.gzipped = layout.write.compress === 'gzip';
+    this.wrapper = wrapperNamed(layout.write);
   }
 
   /** Only a file needs them. */
@@ -96,11 +101,11 @@ export class Loader {
   constructor(
     private readonly store: RouteStore,
     private readonly destination: Destination,
-    private readonly runtime: Runtime,
+    private readonly numbering: ControlNumbering,
   ) {
     const { target } = destination;
     this.shelf = store.payloads.withRecent();
-    this.namesOrigin = target.kind !== 'http' && /\{(source|path|filename)\}/.test(target.name);
+    this.namesOrigin = /\{(source|path|filename)\}/.test(targetTraits(target).fileName ?? '');
   }
 
   async load(claimed: Claimed): Promise<Load> {
@@ -147,9 +152,9 @@ export class Loader {
   }
 
   private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
-    const { config, store } = this.runtime;
-    const wanted = controlSeriesOf(head, layout, this.store.route, config.routes);
-    return wanted && store.controlNumbers.assign(this.store.space, { batch: head.id, ...wanted });
+    const { routes, controlNumbers } = this.numbering;
+    const wanted = controlSeriesOf(head, layout, this.store.route, routes);
+    return wanted && controlNumbers.assign(this.store.space, { batch: head.id, ...wanted });
   }
 
   private async firstOf({ head }: Claimed): Promise<First> {
@@ -221,8 +226,18 @@ export class Loader {
       body,
       sizeBytes,
     );
-    if (!parcel.gzipped) return parcel;
-    if (typeof body === 'function') return Object.assign(parcel, { sizeBytes: undefined, body: () => gzipped(body()) });
-    return whole(gzipped([body])).then((packed) => Object.assign(parcel, { sizeBytes: packed.length, body: packed }));
+    return parcel.wrapper ? this.wrapped(parcel, parcel.wrapper, first) : parcel;
+  }
+
+  private async wrapped(parcel: Parcel, wrapper: Wrapper, { blob }: First): Promise<Parcel> {
+    const { body } = parcel;
+    const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body]);
+    let content: Pick<Parcel, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };
+    if (!wrapper.isRepeatable) content = await keptOutput(this.store, { parcel: parcel.id, owner: blob }, wrap);
+    else if (typeof body !== 'function') {
+      const packed = await whole(wrap());
+      content = { body: packed, sizeBytes: packed.length };
+    }
+    return Object.assign(parcel, content);
   }
 }

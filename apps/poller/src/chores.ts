@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { MailFile } from '#connectors';
-import { steadyNow, Turns } from '#core';
-import { rest, type Runtime } from '#runtime';
+import { mailboxTraits, type MailFile } from '#connectors';
+import { rest, steadyNow, Turns } from '#core';
+import type { RouteContext } from '#runtime';
 import {
   claimIdOf,
   readIntake,
@@ -38,6 +38,7 @@ interface Events {
  */
 export class Chores extends EventEmitter<Events> {
   readonly taker: Taker;
+  private readonly store: RouteStore;
   readonly watches: WatchList;
   readonly screening: Screening;
   /** How often `room` has been emitted. */
@@ -50,17 +51,17 @@ export class Chores extends EventEmitter<Events> {
   private leading?: { untilMs: number; leads: Promise<boolean> };
 
   constructor(
-    private readonly store: RouteStore,
     private readonly mailboxes: Mailboxes,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
     super();
     this.setMaxListeners(0);
+    const store = (this.store = context.store);
     this.taker = new Taker(store);
     this.watches = new WatchList(store, mailboxes);
-    this.guard = new ReadOnceGuard(store, this.taker, runtime.stopping);
+    this.guard = new ReadOnceGuard(store, this.taker, context.stopping);
     this.screening = new Screening(store, this.watches, this.guard);
-    store.heartbeat.on('chores', () => void this.lead());
+    context.subscription.on('chores', () => void this.lead());
   }
 
   /** Whether this process is the one that serves the route's mailboxes at present. */
@@ -70,7 +71,7 @@ export class Chores extends EventEmitter<Events> {
 
   /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
   async claim(box: Box, intake: string, files: TakenFile[]): Promise<void> {
-    const { stopping } = this.runtime;
+    const { stopping } = this.context;
     const work = () => this.attempt(box.source.name, 'taking files', () => this.claimFiles(box, intake, files));
     if (await this.run({ id: intake, state: 'claiming' }, work)) return;
     while (!stopping.aborted && (await readIntake(this.store.space, intake))?.intake.state === 'claiming') {
@@ -92,7 +93,7 @@ export class Chores extends EventEmitter<Events> {
   /** The markers that a former `marker` setting has left beside claimed objects. They are no messages. */
   async formerMarkers({ line, source }: Box): Promise<Set<string>> {
     const paths = new Set<string>();
-    for (const view of source.kind === 's3' ? await this.taker.inFlight(line) : []) {
+    for (const view of mailboxTraits(source).appearsWhole ? await this.taker.inFlight(line) : []) {
       const { marker } = (await this.mailboxes.of(view)).source;
       if (marker && marker !== source.marker)
         for (const { path } of view.entries as TakenFile[]) paths.add(path + marker);
@@ -110,7 +111,7 @@ export class Chores extends EventEmitter<Events> {
   }
 
   private lead(): Promise<boolean> {
-    if (this.runtime.stopping.aborted) return Promise.resolve(false);
+    if (this.context.stopping.aborted) return Promise.resolve(false);
     const leads = this.taker.lead().then(
       (chores) => {
         for (const chore of chores ?? []) this.pickUp(chore);
@@ -142,7 +143,7 @@ export class Chores extends EventEmitter<Events> {
     if (inHand) return inHand;
     const done = work().catch(() => false);
     const over = done.then(async (worked) => {
-      if (!worked) await rest(RETRY_MS, this.runtime.stopping);
+      if (!worked) await rest(RETRY_MS, this.context.stopping);
       this.running.delete(key);
       return worked;
     });
@@ -194,11 +195,11 @@ export class Chores extends EventEmitter<Events> {
   private async attempt(source: string, step: string, work: () => Promise<void>): Promise<boolean> {
     const { problems } = this.store;
     try {
-      await this.runtime.activity.during(work());
+      await this.context.policy.during(work());
       problems.clear(`source ${source}`, step);
       return true;
     } catch (error) {
-      if (!this.runtime.stopping.aborted) problems.report(`source ${source}`, step, error);
+      if (!this.context.stopping.aborted) problems.report(`source ${source}`, step, error);
       return false;
     }
   }

@@ -1,6 +1,6 @@
 import type { MailFile } from '#connectors';
-import { errorText, MiB, steadyNow, type Turns } from '#core';
-import { rest, type Runtime } from '#runtime';
+import { MiB, rest, steadyNow, type Turns } from '#core';
+import type { MailboxPolicy, RouteContext } from '#runtime';
 import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
 import type { Chores } from './chores';
 import { Pauses } from './pauses';
@@ -12,11 +12,11 @@ const JOB_BYTES = 8 * MiB;
 const ASK_AGAIN_MS = 100;
 const FOLLOW_MS = 1000;
 const TIDY_EVERY_MS = 60_000;
-const UPLOAD_WAIT_MS = 60_000;
-const LOOKS_BEFORE_GIVING_UP = 3;
 
 /** Lists one mailbox, and takes its settled files. It waits for no other mailbox but for its turn at the store. */
 export class MailboxPoller {
+  private readonly store: RouteStore;
+  private readonly polling: MailboxPolicy;
   private readonly settling: Settling;
   private readonly pauses: Pauses;
   private readonly spent: SpentFiles;
@@ -27,84 +27,58 @@ export class MailboxPoller {
   private freedWhenAsked = 0;
   private toldParked?: number;
   private formerMarkers?: Set<string>;
-  /** For `run --once`: what the mailbox held at the first look. */
-  private firstLook?: { versions: Map<string, string>; atMs: number };
 
   constructor(
     private readonly box: Box,
-    private readonly store: RouteStore,
     private readonly chores: Chores,
     private readonly turns: Turns,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
+    const store = (this.store = context.store);
+    this.polling = context.policy.mailbox(store.route.name, box.source);
     this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
     this.pauses = new Pauses(box.source);
     this.spent = new SpentFiles(store, box);
     this.handOver = new HandOver(store, box);
     this.subject = `source ${box.source.name}`;
-    runtime.activity.mailboxes.add(this);
     chores.screening.prepare(box);
     chores.on('missed', (from, files) => from === box && this.settling.taken(files, false));
     chores.on('unfinished', (from, files) => from === box && this.holdBack(files));
   }
 
   async poll(): Promise<void> {
-    const { stopping, once, activity } = this.runtime;
+    const { stopping, policy } = this.context;
     const { every } = this.box.source;
-    for (let failures = 0; !stopping.aborted;) {
+    while (!stopping.aborted) {
       try {
         const waitMs = await this.pass();
-        failures = 0;
-        if (once && waitMs === undefined) break;
+        if (!this.polling.goesOn(waitMs !== undefined)) break;
         const restMs = Math.max(waitMs ?? every, this.settling.restMs(performance.now()));
-        const pause = rest(Math.min(restMs, every), stopping);
-        await (once ? activity.during(pause) : pause);
+        await policy.during(rest(Math.min(restMs, every), stopping));
       } catch (error) {
         if (stopping.aborted) break;
         this.store.problems.report(this.subject, 'listing', error);
-        if (once && ++failures === LOOKS_BEFORE_GIVING_UP) {
-          this.leave(errorText(error));
-          break;
-        }
-        await rest(once ? FOLLOW_MS : every, stopping);
+        const retryMs = this.polling.retryMs(error);
+        if (retryMs === undefined) break;
+        await rest(retryMs, stopping);
       }
     }
-    if (once) this.leave(this.box.mailbox.obstacle());
-    activity.mailboxes.delete(this);
+    this.polling.end(this.box.mailbox.obstacle());
   }
 
   private holdBack(files: MailFile[]): void {
     this.pauses.holdBack(files);
     const [route, file] = [this.store.route.name, files[0]?.path];
     const which = files.length > 1 ? `${file} and ${files.length - 1} more` : file;
-    this.runtime.log[this.runtime.once ? 'info' : 'debug'](
+    this.context.log[this.polling.isThorough ? 'info' : 'debug'](
       { route, subject: this.subject, file },
       `${this.subject}: waiting up to half a minute for more of ${which}, whose end does not show that it is whole`,
     );
   }
 
-  private leave(why: string | undefined): void {
-    if (why) this.runtime.activity.leftBehind.push(`${this.store.route.name}: ${this.subject}: ${why}`);
-  }
-
-  /** What a single run still has to take. A file that never stops changing must not keep it from ending. */
-  private ofThisRun(files: MailFile[]): MailFile[] {
-    const { versions, atMs } = (this.firstLook ??= {
-      versions: new Map(files.map((file) => [keyOf(file), file.version])),
-      atMs: steadyNow(),
-    });
-    const patient = steadyNow() - atMs < this.box.source.settle + UPLOAD_WAIT_MS;
-    return files.filter((file) => {
-      const [path, { version }] = [keyOf(file), file];
-      if (patient || versions.get(path) === version) return versions.has(path);
-      if (versions.delete(path)) this.leave(`${JSON.stringify(path)} kept changing, and is left for the next run`);
-      return false;
-    });
-  }
-
   /** One look, and the taking of what it found. Gives how soon to look again, if there is reason to. */
-  private async pass(): Promise<number | undefined> {
-    const { activity, once } = this.runtime;
+  async pass(): Promise<number | undefined> {
+    const { policy } = this.context;
     const { mailbox, line } = this.box;
     if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
     if (steadyNow() >= this.tidyAtMs) await this.tidy();
@@ -112,17 +86,17 @@ export class MailboxPoller {
     const { formerMarkers } = this;
     const startMs = performance.now();
     // A replaced route takes only what is added to the files that it has taken.
-    let files = this.store.route.replacedBy ? [] : await activity.during(mailbox.list(this.settling.isKept));
+    let files = this.store.route.replacedBy ? [] : await policy.during(mailbox.list(this.settling.isKept));
     this.store.problems.clear(this.subject, 'listing');
     const obstacle = mailbox.obstacle();
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);
     else this.store.problems.clear(this.subject, 'taking a file');
     const endMs = performance.now();
-    if (!this.store.route.replacedBy) files = await activity.during(this.spent.leaveOut(files));
-    const grown = await activity.during(this.chores.watches.grownIn(this.box, once));
+    if (!this.store.route.replacedBy) files = await policy.during(this.spent.leaveOut(files));
+    const grown = await policy.during(this.chores.watches.grownIn(this.box, this.polling.isThorough));
     if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
     if (grown.length > 0) files = grown.concat(files);
-    if (once) files = this.ofThisRun(files);
+    files = this.polling.select(files, keyOf);
     const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, endMs);
     const { due, waitMs } = this.pauses.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
     if (forgotten.length > 0) await this.chores.taker.forget(line, forgotten);
@@ -154,21 +128,21 @@ export class MailboxPoller {
       () => problems.clear(this.subject, 'pruning the archive'),
       (error: unknown) => problems.report(this.subject, 'pruning the archive', error),
     );
-    if (this.runtime.once) await pruned;
+    if (this.polling.isThorough) await pruned;
   }
 
   /** Works through one listing, so that a flooded mailbox is not listed again for each job. True if it is out of date. */
   private async takeAll(files: MailFile[]): Promise<boolean> {
-    const { chores, box, runtime } = this;
+    const { chores, box, context } = this;
     let tookAny = false;
-    for (let first = 0; first < files.length && !runtime.stopping.aborted;) {
+    for (let first = 0; first < files.length && !context.stopping.aborted;) {
       const offered = this.nextJob(files, first);
       const taken = await this.turns.take(() => this.take(offered));
       if (!taken) {
         this.toldParked = undefined;
         // A single run looks again, since the other poller may empty the mailbox and never give way.
-        do await rest(FOLLOW_MS, runtime.stopping);
-        while (!runtime.once && !runtime.stopping.aborted && !(await chores.leads()));
+        do await rest(FOLLOW_MS, context.stopping);
+        while (!this.polling.isThorough && !context.stopping.aborted && !(await chores.leads()));
         return true;
       }
       const passed = offered.slice(0, taken.passed);
@@ -194,12 +168,12 @@ export class MailboxPoller {
 
   /** Keeps the turn while a limit of the whole route is met. Gives nothing if another poller serves the route. */
   private async take(files: MailFile[]): Promise<Taken | undefined> {
-    const { chores, box, runtime } = this;
-    while (!runtime.stopping.aborted && (await chores.leads())) {
+    const { chores, box, context } = this;
+    while (!context.stopping.aborted && (await chores.leads())) {
       this.freedWhenAsked = chores.freed;
       const taken = await chores.taker.take(box.from, files);
       if (taken.passed > 0 || taken.limit === 'share') return taken;
-      if (taken.limit === 'rate') runtime.activity.note();
+      if (taken.limit === 'rate') context.policy.noteProgress();
       await this.room(Math.min(taken.waitMs ?? ASK_AGAIN_MS, FOLLOW_MS));
     }
     return undefined;

@@ -1,13 +1,12 @@
-import type { MailboxSource } from '#config';
-import type { MailFile } from '#connectors';
+import { mailboxTraits, type MailboxSource, type MailFile } from '#connectors';
 import { keyOf, type TakenFile } from '#store';
 
 /** A writer may pause for 30 s. The rest allows for file times in whole seconds, and for its own delays. */
 export const PAUSE_MS = 33_000;
 
 /** An S3 object appears whole, and `settle: 0` and `marker` say that files do. */
-export function expectsPauses({ kind, settle, marker }: MailboxSource): boolean {
-  return kind !== 's3' && settle > 0 && !marker;
+export function expectsPauses(source: MailboxSource): boolean {
+  return !mailboxTraits(source).appearsWhole && source.settle > 0 && !source.marker;
 }
 
 /** Keeps back one mailbox's settled files that do not look whole, until they change or no pause can be that long. */

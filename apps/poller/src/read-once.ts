@@ -1,17 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { MailboxFiles, OpenedFile } from '#connectors';
-import { errorCode, errorText, formatSize, messageId, MiB, whole } from '#core';
-import {
-  claimIdOf,
-  readIntake,
-  StoreAwayError,
-  type Box,
-  type RouteStore,
-  type TakenFile,
-  type Taker,
-  type Upload,
-} from '#store';
+import { mailboxTraits, type MailboxFiles, type OpenedFile } from '#connectors';
+import { errorCode, errorText, formatSize, messageId, MiB, StoreAwayError, whole } from '#core';
+import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile, type Taker, type Upload } from '#store';
 import type { Verdict } from './screening';
 import { SpentFiles } from './spent-files';
 
@@ -65,7 +56,7 @@ export class ReadOnceGuard {
 
   /** Only OpenSSH is trusted, and only once a file has stayed. */
   async isNeeded(box: Box): Promise<boolean> {
-    if (box.source.kind !== 'sftp') return false;
+    if (!mailboxTraits(box.source).mayBeReadOnce) return false;
     return (await this.readsOf(box)) !== 'again' || !(await box.mailbox.files?.isOrdinary());
   }
 

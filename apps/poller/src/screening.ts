@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
 import { MiB, steadyNow, whole } from '#core';
-import { AppendedRows, CutEnds, readsAsGzip, Wholeness, type Content } from '#formats';
+import { AppendedRows, CutEnds, Wholeness, wrapperOfFile, type Content } from '#formats';
 import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile } from '#store';
 import type { Watched } from './growth-watch';
 import { expectsPauses, PAUSE_MS } from './pauses';
@@ -100,7 +100,7 @@ export class Screening {
   private async namesakeOf(watched: Watched, inspector: MailboxFiles): Promise<Namesake | undefined> {
     const { appended, store } = this;
     const { intake, kept, done } = watched.group;
-    if (kept || !appended || readsAsGzip(store.route.read, watched.path)) return { watched };
+    if (kept || !appended || wrapperOfFile(store.route.read, watched.path)) return { watched };
     const claimId = done ? undefined : claimIdOf(store.route.name, intake);
     const found = await (claimId ? inspector.findClaimed(watched, claimId) : inspector.find(watched));
     const lead =

@@ -1,4 +1,4 @@
-import { mapOverlapped, type MailFile } from '#connectors';
+import { mailboxTraits, mapOverlapped, type MailFile } from '#connectors';
 import type { Box, RouteStore } from '#store';
 
 const EXAMINED_PER_LOOK = 200;
@@ -33,7 +33,7 @@ export class SpentFiles {
 
   /** A listing without them. */
   async leaveOut(listed: MailFile[]): Promise<MailFile[]> {
-    if (this.box.source.kind !== 'sftp') return listed;
+    if (!mailboxTraits(this.box.source).mayBeReadOnce) return listed;
     await this.takeOver();
     const unlisted = new Set(await this.store.space.command<string[]>('smembers', this.key));
     if (unlisted.size === 0) return listed;

@@ -1,4 +1,4 @@
-import { WATCH_MS } from '#connectors';
+import { mailboxTraits, WATCH_MS } from '#connectors';
 import { steadyNow, Turns } from '#core';
 import { claimIdOf, WatchLog, type Box, type Mailboxes, type RouteStore, type TakenFile, type Watch } from '#store';
 import { GrowthWatch } from './growth-watch';
@@ -65,7 +65,8 @@ export class WatchList {
       for await (const { id, atMs, watch } of this.log.news()) {
         const box = await this.mailboxes.onLine(watch.line, watch.source);
         if (box?.mailbox.files) {
-          const growth = this.watches.get(box) ?? new GrowthWatch(box.mailbox.files, box.source.kind === 'folder');
+          const growth =
+            this.watches.get(box) ?? new GrowthWatch(box.mailbox.files, !!mailboxTraits(box.source).isLocal);
           this.watches.set(box, growth);
           growth.add(watch, atMs, () => this.end(id, watch, box));
         } else if (watch.done && atMs < Date.now() - WATCH_MS) await this.log.remove(id);

@@ -1,6 +1,6 @@
 import type { DeadLetter } from '#batching';
-import { errorText } from '#core';
-import { rest, type Runtime } from '#runtime';
+import { errorText, rest } from '#core';
+import type { RouteContext } from '#runtime';
 import { assignNext, type JobEnd, type Pass, type RouteStore } from '#store';
 
 /** Longer waits are left to the heartbeat, which reports the next deadline on every beat. */
@@ -12,16 +12,15 @@ const MAX_BATCHES_NAMED = 10;
 
 /** Runs a route's passes one after the other: for a bulk's job, and when the next open batch is due. */
 export class Assigner {
+  private readonly store: RouteStore;
   private latest: Promise<unknown> = Promise.resolve();
   private timer?: NodeJS.Timeout;
   private timerAtMs = Infinity;
 
-  constructor(
-    private readonly store: RouteStore,
-    private readonly runtime: Runtime,
-  ) {
-    store.heartbeat.serve({ queue: 'assign', concurrency: 1, work: ({ id }) => this.assign(id) });
-    store.heartbeat.on('deadline', (waitMs) => this.passAfter(waitMs));
+  constructor(private readonly context: RouteContext) {
+    this.store = context.store;
+    context.subscription.serve({ queue: 'assign', concurrency: 1, work: ({ id }) => this.assign(id) });
+    context.subscription.on('deadline', (waitMs) => this.passAfter(waitMs));
   }
 
   async stop(): Promise<void> {
@@ -31,7 +30,7 @@ export class Assigner {
   }
 
   private async assign(job: string): Promise<JobEnd> {
-    const { stopping } = this.runtime;
+    const { stopping } = this.context;
     try {
       while (!stopping.aborted) {
         const { bulk, batches = [], waitMs = 0 } = await this.pass(job);
@@ -46,7 +45,7 @@ export class Assigner {
   }
 
   private pass(job?: string): Promise<Pass> {
-    const { store, runtime } = this;
+    const { store, context } = this;
     const pass = this.latest.then(() => assignNext(store, { job }));
     this.latest = pass.then(
       ({ more, waitMs, dead = [] }) => {
@@ -54,7 +53,7 @@ export class Assigner {
         this.logDeadLetters(dead);
         store.problems.clear('repository', 'assigning');
       },
-      (error: unknown) => runtime.stopping.aborted || store.problems.report('repository', 'assigning', error),
+      (error: unknown) => context.stopping.aborted || store.problems.report('repository', 'assigning', error),
     );
     return pass;
   }
@@ -65,7 +64,7 @@ export class Assigner {
     for (const [cause, count] of [...counts].slice(0, MAX_CAUSES_LOGGED)) {
       const { id, details } = dead.find((letter) => letter.cause === cause) as DeadLetter;
       const others = count > 1 ? `, with ${count - 1} more like it` : '';
-      this.runtime.log.warn(
+      this.context.log.warn(
         { route: this.store.route.name, id, count },
         `${id} is a dead letter${others}: ${details.error}`,
       );
@@ -74,7 +73,7 @@ export class Assigner {
 
   private passAfter(waitMs: number): void {
     const atMs = performance.now() + Math.max(0, waitMs);
-    if (waitMs > LONGEST_TIMER_MS || atMs >= this.timerAtMs || this.runtime.stopping.aborted) return;
+    if (waitMs > LONGEST_TIMER_MS || atMs >= this.timerAtMs || this.context.stopping.aborted) return;
     clearTimeout(this.timer);
     this.timerAtMs = atMs;
     this.timer = setTimeout(

@@ -1,6 +1,7 @@
-import { MiB, steadyNow } from '#core';
-import { rest, type Runtime } from '#runtime';
-import { History, type Purged, type RouteStore } from '#store';
+import type { Config } from '#config';
+import { MiB, rest, steadyNow } from '#core';
+import type { RouteContext } from '#runtime';
+import { History, type Connection, type Purged, type RouteStore } from '#store';
 
 const BUSY_MS = 200;
 const IDLE_MS = 15_000;
@@ -21,6 +22,7 @@ const SERVER_BYTES = 3 * MiB;
 
 interface Ward {
   store: RouteStore;
+  stopping: AbortSignal;
   history: History;
   state?: Purged;
   dueMs: number;
@@ -32,20 +34,36 @@ function canSpill({ store, spillDueMs }: Ward): boolean {
   return store.payloads.spill !== undefined && spillDueMs <= steadyNow();
 }
 
+/** A pass that gives true is repeated at once. */
+async function repeat(everyMs: number, pass: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) if (!(await pass())) await rest(everyMs, signal);
+}
+
 /** Applies retention by age and by memory, and moves payloads to the spill. Several may run at once. */
 export class Janitor {
-  private readonly wards: Ward[];
+  private wards: Ward[] = [];
+  /** Aborts when the last route has stopped. */
+  private running?: AbortController;
 
-  constructor(private readonly runtime: Runtime) {
-    this.wards = runtime.store.routes.map((store) => ({ store, history: new History(store), dueMs: 0, spillDueMs: 0 }));
-    for (const ward of this.wards) {
-      ward.store.heartbeat.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, steadyNow() + BUSY_MS)));
-    }
-  }
+  constructor(
+    private readonly retention: Config['retention'],
+    private readonly connection: Connection,
+  ) {}
 
-  start(): void {
-    void this.repeat(BUSY_MS, () => this.pass());
-    if (!this.runtime.once) void this.repeat(ORPHANS_EVERY_MS, () => this.sweepOrphans());
+  /** Looks after the route until it stops. */
+  add({ store, subscription, stopping, policy }: RouteContext): void {
+    if (stopping.aborted) return;
+    const ward: Ward = { store, stopping, history: new History(store), dueMs: 0, spillDueMs: 0 };
+    this.wards.push(ward);
+    subscription.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, steadyNow() + BUSY_MS)));
+    stopping.addEventListener('abort', () => {
+      this.wards = this.wards.filter((other) => other !== ward);
+      if (this.wards.length === 0) this.running?.abort();
+    });
+    if (this.wards.length > 1) return;
+    const { signal } = (this.running = new AbortController());
+    void repeat(BUSY_MS, () => this.pass(), signal);
+    if (policy.doesUpkeep) void repeat(ORPHANS_EVERY_MS, () => this.sweepOrphans(), signal);
   }
 
   /** One bounded round. True if there is more to do at once. */
@@ -55,16 +73,11 @@ export class Janitor {
     return (await this.makeRoom()) || more.includes(true);
   }
 
-  private async repeat(everyMs: number, pass: () => Promise<boolean>): Promise<void> {
-    const { stopping } = this.runtime;
-    while (!stopping.aborted) if (!(await pass())) await rest(everyMs, stopping);
-  }
-
   private async expire(ward: Ward): Promise<boolean> {
     const { history, state: before } = ward;
-    const state = (ward.state = await history.purge(this.runtime.config.retention));
+    const state = (ward.state = await history.purge(this.retention));
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
-    const { payload, trace } = this.runtime.config.retention;
+    const { payload, trace } = this.retention;
     const expiresMs = Math.min(
       (state.oldestPayloadMs ?? state.now) + payload,
       (state.oldestTraceMs ?? state.now) + trace,
@@ -89,7 +102,7 @@ export class Janitor {
       ward.store.problems.clear('repository', 'using the spill');
       return true;
     } catch (error) {
-      if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'using the spill', error);
+      if (!ward.stopping.aborted) ward.store.problems.report('repository', 'using the spill', error);
       ward.spillDueMs = steadyNow() + SPILL_RETRY_MS;
       return false;
     }
@@ -97,19 +110,17 @@ export class Janitor {
 
   /** Frees the oldest history on a crowded shard, whichever route it belongs to. */
   private async makeRoom(): Promise<boolean> {
-    const { config, store } = this.runtime;
+    const { retention, connection } = this;
     const oldest = (
       field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs',
       share: number,
       wards = this.wards,
     ) =>
       wards
-        .filter(
-          ({ state }) => state?.[field] !== undefined && state.usedBytes > share * store.connection.memoryLimitBytes,
-        )
+        .filter(({ state }) => state?.[field] !== undefined && state.usedBytes > share * connection.memoryLimitBytes)
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
     const lastingBytes = SERVER_BYTES + Math.max(...this.wards.map(({ state }) => state?.lastingBytes ?? 0));
-    const lasting = lastingBytes / store.connection.memoryLimitBytes;
+    const lasting = lastingBytes / connection.memoryLimitBytes;
     const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
     const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.wards.filter(canSpill));
     const traced = oldest('oldestTraceMs', Math.max(TRACES_GIVE_WAY, lasting + LEFT_FOR_TRACES));
@@ -117,7 +128,7 @@ export class Janitor {
     if (!ward) {
       // What one route sees may come from the history of another, which has not looked for a while.
       const crowded = this.wards.some(
-        ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * store.connection.memoryLimitBytes,
+        ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * connection.memoryLimitBytes,
       );
       if (crowded) for (const other of this.wards) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
       return false;
@@ -129,12 +140,12 @@ export class Janitor {
       const move = (which: 'resident' | 'past:payloads') => this.useSpill(ward, () => history.spill(which, nowMs));
       if (ward === replayable) {
         const moved = await move('past:payloads');
-        ward.state = await history.purge(config.retention, moved ? {} : { payloadsUntilMs: nowMs });
+        ward.state = await history.purge(retention, moved ? {} : { payloadsUntilMs: nowMs });
       } else if (ward === waiting) {
         await move('resident');
-        ward.state = await history.purge(config.retention);
+        ward.state = await history.purge(retention);
       } else {
-        ward.state = await history.purge(config.retention, { tracesUntilMs: nowMs });
+        ward.state = await history.purge(retention, { tracesUntilMs: nowMs });
       }
       return true;
     });
@@ -151,7 +162,7 @@ export class Janitor {
       ward.store.problems.clear('repository', 'freeing memory');
       return more;
     } catch (error) {
-      if (!this.runtime.stopping.aborted) ward.store.problems.report('repository', 'freeing memory', error);
+      if (!ward.stopping.aborted) ward.store.problems.report('repository', 'freeing memory', error);
       ward.state = undefined;
       ward.dueMs = steadyNow() + 5 * BUSY_MS;
       return false;

@@ -1,23 +1,25 @@
-import { Injectable, Module, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { Runtime } from '#runtime';
+import { Inject, Injectable, Module, type OnModuleInit } from '@nestjs/common';
+import type { Config } from '#config';
+import { CONFIG, Lifecycle } from '#runtime';
+import { Store } from '#store';
 import { Assigner } from './assigner';
 import { Janitor } from './janitor';
 
 /** Assigns bulks to batches, seals those that are due, and keeps the store's size level. */
 @Injectable()
-class RepositoryService implements OnModuleInit, BeforeApplicationShutdown {
-  private assigners: Assigner[] = [];
+class RepositoryService implements OnModuleInit {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly store: Store,
+    @Inject(CONFIG) private readonly config: Config,
+  ) {}
 
-  constructor(private readonly runtime: Runtime) {}
-
-  onModuleInit(): void {
-    const { runtime } = this;
-    this.assigners = runtime.store.routes.map((store) => new Assigner(store, runtime));
-    runtime.onStart(() => new Janitor(runtime).start());
-  }
-
-  async beforeApplicationShutdown(): Promise<void> {
-    await Promise.all(this.assigners.map((assigner) => assigner.stop()));
+  async onModuleInit(): Promise<void> {
+    const janitor = new Janitor(this.config.retention, this.store.connection);
+    await this.lifecycle.supervise((context) => {
+      const assigner = new Assigner(context);
+      return { start: () => janitor.add(context), stop: () => assigner.stop() };
+    });
   }
 }
 

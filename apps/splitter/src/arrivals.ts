@@ -1,8 +1,8 @@
 import type { DeadDetails, Incoming } from '#batching';
-import type { FileGoneError } from '#connectors';
 import { successorOf } from '#config';
+import type { FileGoneError } from '#connectors';
 import { KiB, messageId, type Eventually, type MessageError, type MessageFacts } from '#core';
-import { type Claim, type Frame, type IntakeView, type Retry, type RouteStore } from '#store';
+import type { Claim, Frame, IntakeView, Retry, RouteStore } from '#store';
 
 /** The contents of small dead letters are fetched ahead of their turn, this many at a time. */
 const AHEAD_LETTERS = 200;
@@ -116,5 +116,5 @@ function retried({ payloads, route }: RouteStore, view: IntakeView): Arrivals {
 
 /** For an intake of HTTP messages or of dead letters. */
 export function storedArrivals(claim: Claim, store: RouteStore): Arrivals {
-  return claim.view.intake.kind === 'http' ? posted(store.route.name, claim) : retried(store, claim.view);
+  return claim.view.intake.kind === 'pushed' ? posted(store.route.name, claim) : retried(store, claim.view);
 }

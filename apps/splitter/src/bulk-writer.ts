@@ -9,8 +9,8 @@ import {
   type Position,
   type RouteRules,
 } from '#batching';
-import { bulkId, formatSize, isItemId, MessageError } from '#core';
-import { rest, type Runtime } from '#runtime';
+import { bulkId, formatSize, isItemId, MessageError, rest } from '#core';
+import type { RouteContext } from '#runtime';
 import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } from '#store';
 
 const ASK_AGAIN_MS = 50;
@@ -45,6 +45,7 @@ interface Filling {
 export class BulkWriter {
   /** How far reading has got. */
   reading: Position;
+  private readonly store: RouteStore;
   private readonly bulkBytes: number;
   private filling: Filling;
   /** Those that have not joined that bulk yet. */
@@ -62,10 +63,10 @@ export class BulkWriter {
   constructor(
     private readonly claim: Claim,
     private readonly rules: RouteRules,
-    private readonly store: RouteStore,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
-    this.bulkBytes = bulkBytesFor(rules.layouts.length, store.limits().memoryBytes);
+    this.store = context.store;
+    this.bulkBytes = bulkBytesFor(rules.layouts.length, this.store.limits().memoryBytes);
     this.filling = this.newFilling();
     this.reading = this.stored = this.committed = claim.view.intake.position;
   }
@@ -138,11 +139,10 @@ export class BulkWriter {
     await this.inFlight;
   }
 
-  /** Stores the one entry in hand, which is an envelope that ends at `to`, with a file as its bytes. */
-  async storeStreamed(to: Position, streamer: Streamer): Promise<void> {
-    this.reading = to;
-    await this.storeOne(streamer);
-    this.endEnvelope();
+  /** Stores the latest entry, which is of an envelope, with a file as its bytes. With `isLast`, the envelope ends there. */
+  async storeStreamed(isLast: boolean, streamer: Streamer): Promise<void> {
+    await this.storeOne(streamer, isLast);
+    if (isLast) this.endEnvelope();
   }
 
   /** No call is in flight afterwards. */
@@ -168,7 +168,7 @@ export class BulkWriter {
     if (isRetried && isItemId((entries?.[entry.message] as Retry).id)) filling.retriedItems++;
   }
 
-  private async storeOne(streamer?: Streamer): Promise<void> {
+  private async storeOne(streamer?: Streamer, endsEnvelope = false): Promise<void> {
     await this.inFlightBefore;
     const { next, crowded } = this.claim.pressure;
     if (next !== 'go' || crowded) await this.awaitRoom();
@@ -180,14 +180,14 @@ export class BulkWriter {
     const bulk = this.build(filling, to);
     if (streamer) uploads.push(await streamInto(bulk, streamer));
     const progress: Progress = { bulk, uploads };
-    if (!filling.isOfEnvelope || streamer) this.committed = progress.commit = to;
+    if (!filling.isOfEnvelope || endsEnvelope) this.committed = progress.commit = to;
     if (to.message === claim.view.intake.count) progress.releases = this.heldBlobs();
 
     this.stored = to;
     this.filling = this.newFilling();
     [this.inFlightBefore, this.inFlight] = [this.inFlight, claim.put(progress)];
     this.inFlight.catch(() => undefined);
-    this.runtime.activity.note();
+    this.context.policy.noteProgress();
   }
 
   private build({ builder, retriedItems }: Filling, to: Position): Bulk {
@@ -209,7 +209,7 @@ export class BulkWriter {
   }
 
   async awaitRoom(): Promise<void> {
-    const { claim, store, runtime } = this;
+    const { claim, store, context } = this;
     await this.inFlight;
     let wasFull = false;
     for (let { next } = claim.pressure; next !== 'go'; { next } = claim.pressure) {
@@ -220,19 +220,19 @@ export class BulkWriter {
       }
       if (next === 'park') throw new HandBack({ parked: true });
       if (next === 'yield') throw new Error(STORE_FULL);
-      if (runtime.stopping.aborted) throw new HandBack();
+      if (context.stopping.aborted) throw new HandBack();
       // A suspect that waited here would keep other routes' suspects waiting, and be blamed for any restart meanwhile.
       if (claim.isSuspect) throw new HandBack({ acquitted: true });
       if (next === 'full') store.problems.report('splitter', 'storing items', STORE_FULL);
       wasFull ||= next === 'full';
-      await rest(ASK_AGAIN_MS, runtime.stopping);
+      await rest(ASK_AGAIN_MS, context.stopping);
       await claim.put();
     }
     store.problems.clear('splitter', 'storing items', wasFull);
   }
 }
 
-/** The bulk holds one item. The file follows the bulk's payload, and each row that was rendered as no bytes points to it. */
+/** The file follows the bulk's payload, and each row that was rendered as no bytes points to it. */
 async function streamInto({ manifest, payload }: Bulk, streamer: Streamer): Promise<Upload> {
   const upload = await streamer(manifest.blob as string, payload, manifest.sizes.length);
   for (const slice of manifest.slices) {

@@ -15,14 +15,12 @@ import {
   type Eventually,
   type Item,
 } from '#core';
-import { gunzipped } from '#formats';
-import type { Runtime } from '#runtime';
+import { membersOf, piecesOf, wrapperOfFile, type Chunks, type Packed, type Piece, type Wrapper } from '#formats';
+import type { RouteContext } from '#runtime';
 import type { Claim, RouteStore } from '#store';
 import type { Arrival, Arrivals } from './arrivals';
 import { BulkWriter, HandBack } from './bulk-writer';
 
-/** How much is read between checks of whether a bulk is full, or other work is waiting for the event loop. */
-const CHUNK_BYTES = 32 * KiB;
 /** A message up to this size is read in one call. */
 const SMALL_MESSAGE_BYTES = 128 * KiB;
 const MESSAGES_AT_A_GO = 8;
@@ -44,15 +42,16 @@ function chunksOf({ content }: Arrival): AsyncIterable<Buffer> | Buffer[] {
 /** One attempt at splitting an intake, from its last commit to its end. */
 export class IntakeRun {
   private readonly writer: BulkWriter;
+  private readonly store: RouteStore;
 
   constructor(
     private readonly claim: Claim,
     private readonly arrivals: Arrivals,
     private readonly rules: RouteRules,
-    private readonly store: RouteStore,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
-    this.writer = new BulkWriter(claim, rules, store, runtime);
+    this.store = context.store;
+    this.writer = new BulkWriter(claim, rules, context);
   }
 
   async split(): Promise<void> {
@@ -62,7 +61,7 @@ export class IntakeRun {
       await writer.awaitRoom();
       for (let place = position.message; place < count; place++) {
         let arrival = this.arrivals(place);
-        if (arrival instanceof Promise) arrival = await this.runtime.activity.during(arrival);
+        if (arrival instanceof Promise) arrival = await this.context.policy.during(arrival);
         const resumed = place === position.message;
         const skip = Math.max(resumed ? position.n : 0, arrival.retried?.skip ?? 0);
         if (claim.isSuspect) {
@@ -91,8 +90,8 @@ export class IntakeRun {
     if (arrival.isSpent) return;
     const maker = new ItemMaker(rules, arrival, skip, writer.add);
     const isMessage = !retried || retried.form === 'message';
-    const gzipped = isMessage && this.isGzipped(arrival);
-    const enveloped = rules.enveloped || gzipped || !isMessage;
+    const wrapper = isMessage ? this.wrapperOf(arrival) : undefined;
+    const enveloped = rules.enveloped || !!wrapper || !isMessage;
     const fail = (error: unknown) => this.condemn(arrival, maker, enveloped ? skip : Math.max(skip, maker.n), error);
     if (enveloped) writer.beginEnvelope();
     try {
@@ -100,10 +99,10 @@ export class IntakeRun {
       if (arrival.fault) throw arrival.fault;
       let done: Eventually<void>;
       if (!isMessage) done = this.takeRetried(arrival, maker);
-      else if (rules.isRaw && (gzipped || sizeBytes > INLINE_BYTES)) done = this.passOn(arrival, maker, gzipped);
-      else if (gzipped || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
-        done = this.stream(arrival, maker, skip, gzipped);
-      else done = read(maker, content, true);
+      else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.passOn(arrival, maker, wrapper);
+      else if (wrapper || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
+        done = this.stream(arrival, maker, skip, wrapper);
+      else done = read(maker, { bytes: content, ends: 'message' });
       if (done) return done.then(() => this.finish(arrival)).catch(fail);
       writer.endEnvelope();
     } catch (error) {
@@ -111,11 +110,12 @@ export class IntakeRun {
     }
   }
 
-  private isGzipped(arrival: Arrival): boolean {
+  private wrapperOf(arrival: Arrival): Wrapper | undefined {
     const { intake, names } = this.claim.view;
-    if (intake.kind === 'http') return this.rules.isGzipped(names?.[arrival.place] ?? '');
+    const { read } = this.rules.route;
+    if (intake.kind === 'pushed') return wrapperOfFile(read, names?.[arrival.place] ?? '');
     // A dead item was unpacked with its message.
-    return !isItemId(arrival.origin) && this.rules.isGzipped(arrival.facts.name);
+    return isItemId(arrival.origin) ? undefined : wrapperOfFile(read, arrival.facts.name);
   }
 
   private async finish({ place }: Arrival): Promise<void> {
@@ -127,24 +127,20 @@ export class IntakeRun {
     await this.writer.drain();
   }
 
-  private bytesOf(arrival: Arrival, gzipped: boolean): AsyncIterable<Buffer> | Buffer[] {
-    return gzipped ? gunzipped(chunksOf(arrival), this.store.route.read.maxExpandedBytes) : chunksOf(arrival);
+  private packed(arrival: Arrival, wrapper: Wrapper | undefined): Packed {
+    return { chunks: chunksOf(arrival), wrapper, maxExpandedBytes: this.rules.route.read.maxExpandedBytes };
   }
 
-  private async stream(arrival: Arrival, maker: ItemMaker, skip: number, gzipped: boolean): Promise<void> {
-    const { writer, runtime } = this;
-    for await (const chunk of this.bytesOf(arrival, gzipped)) {
-      for (let start = 0; start < chunk.length; start += CHUNK_BYTES) {
-        if (runtime.stopping.aborted) throw new HandBack();
-        await read(maker, chunk.subarray(start, start + CHUNK_BYTES), false);
-        runtime.activity.note();
-        await pauseIfDue();
-        if (maker.n <= skip) continue;
-        writer.reading = { message: arrival.place, n: maker.n };
-        await writer.storeFullBulks();
-      }
+  private async stream(arrival: Arrival, maker: ItemMaker, skip: number, wrapper: Wrapper | undefined): Promise<void> {
+    const { writer, context } = this;
+    for await (const piece of piecesOf(this.packed(arrival, wrapper))) {
+      if (context.stopping.aborted && !piece.ends) throw new HandBack();
+      await read(maker, piece);
+      context.policy.noteProgress();
+      if (piece.ends === 'message' || maker.n <= skip) continue;
+      writer.reading = { message: arrival.place, n: maker.n };
+      await writer.storeFullBulks();
     }
-    await read(maker, Buffer.alloc(0), true);
   }
 
   private async takeRetried(arrival: Arrival, maker: ItemMaker): Promise<void> {
@@ -160,39 +156,41 @@ export class IntakeRun {
     }
   }
 
-  /** A large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
-  private async passOn(arrival: Arrival, maker: ItemMaker, gzipped: boolean): Promise<void> {
-    const { writer, store, runtime } = this;
-    const largest = Math.min(
-      store.payloads.largestUpload,
-      ...store.route.to.map(({ batch }) => batch?.bytes ?? Infinity),
-    );
+  /** Each member of a large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
+  private async passOn(arrival: Arrival, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
+    const { writer, store } = this;
     writer.endEnvelope();
     await writer.drain();
     writer.beginEnvelope();
-    await maker.take({ value: {}, bytes: Buffer.alloc(0) }, false);
-    const { dead, prepared } = writer.latest ?? {};
-    if (dead) throw new MessageError(dead.details.error);
-    if (!prepared?.outputs.some(({ data }) => data.length === 0)) return;
-
-    const chunks = this.bytesOf(arrival, gzipped);
-    async function* content(header: Buffer) {
-      yield header;
-      let bytes = 0;
-      for await (const chunk of chunks) {
-        if (runtime.stopping.aborted) throw new HandBack();
-        if (Math.max((bytes += chunk.length), arrival.sizeBytes) > largest) {
-          const limit =
-            largest === store.payloads.largestUpload ? 'the store takes without store.spill' : 'batch.bytes allows';
-          throw new MessageError(`it is larger than the ${formatSize(largest)} that ${limit}`);
-        }
-        runtime.activity.note();
-        yield chunk;
-      }
+    for await (const member of membersOf(this.packed(arrival, wrapper))) {
+      await maker.take({ value: {}, bytes: Buffer.alloc(0) }, false);
+      const { dead, prepared } = writer.latest ?? {};
+      if (dead) throw new MessageError(dead.details.error);
+      if (!prepared?.outputs.some(({ data }) => data.length === 0)) continue;
+      const isLast = !wrapper?.hasMembers;
+      writer.reading = isLast ? { message: arrival.place + 1, n: 0 } : { message: arrival.place, n: maker.n };
+      await writer.storeStreamed(isLast, (blob, header, refs) =>
+        store.payloads.upload(blob, this.limited(header, member, arrival.sizeBytes), refs),
+      );
     }
-    await writer.storeStreamed({ message: arrival.place + 1, n: 0 }, (blob, header, refs) =>
-      store.payloads.upload(blob, content(header), refs),
-    );
+  }
+
+  /** Fails if raw content, or the message that holds it, is too large for the store or for a batch. */
+  private async *limited(header: Buffer, content: Chunks, messageBytes: number): AsyncIterable<Buffer> {
+    const { store, context } = this;
+    const { largestUpload } = store.payloads;
+    const largest = Math.min(largestUpload, ...store.route.to.map(({ batch }) => batch?.bytes ?? Infinity));
+    yield header;
+    let bytes = 0;
+    for await (const chunk of content) {
+      if (context.stopping.aborted) throw new HandBack();
+      if (Math.max((bytes += chunk.length), messageBytes) > largest) {
+        const limit = largest === largestUpload ? 'the store takes without store.spill' : 'batch.bytes allows';
+        throw new MessageError(`it is larger than the ${formatSize(largest)} that ${limit}`);
+      }
+      context.policy.noteProgress();
+      yield chunk;
+    }
   }
 
   /** Makes the message a dead letter, if the fault is its own. Its first `kept` items have gone on. */
@@ -209,15 +207,15 @@ export class IntakeRun {
     if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
 
     const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${arrival.place}`;
-    const upload = await this.runtime.activity.during(store.payloads.upload(blob, content, 1));
+    const upload = await this.context.policy.during(store.payloads.upload(blob, content, 1));
     if (entry.dead) entry.dead.details.content = [blob, 0, upload.bytes];
     writer.addWithUpload(entry, upload);
   }
 }
 
-function read(maker: ItemMaker, chunk: Buffer, last: boolean): Eventually<void> {
+function read(maker: ItemMaker, piece: Piece): Eventually<void> {
   try {
-    return maker.read(chunk, last)?.catch(asMessageError);
+    return maker.read(piece)?.catch(asMessageError);
   } catch (error) {
     asMessageError(error);
   }

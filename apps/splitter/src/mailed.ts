@@ -1,7 +1,6 @@
 import { sentRecordsOf, type RouteRules, type SentRecords } from '#batching';
 import { FileGoneError, type Mailbox } from '#connectors';
 import { KiB, MessageError, whole } from '#core';
-import { gunzipped } from '#formats';
 import { claimIdOf, describeMessage, type IntakeView, type RouteStore, type TakenFile } from '#store';
 import type { Arrival, Arrivals } from './arrivals';
 
@@ -47,10 +46,8 @@ export function mailedArrivals(
   /** A file that cannot be read shows that again in its turn. */
   async function sentOf({ content, facts }: Arrival, sentBytes: number): Promise<SentRecords | undefined> {
     const chunks = firstOf(typeof content === 'function' ? content() : [content], sentBytes);
-    const isGzipped = rules.isGzipped(facts.name);
     try {
-      const bytes = isGzipped ? gunzipped(chunks, route.read.maxExpandedBytes) : chunks;
-      return await sentRecordsOf(bytes, rules.openReader, rules.enveloped || isGzipped);
+      return await sentRecordsOf(rules.packed(chunks, facts.name), rules.openReader, rules.enveloped);
     } catch (error) {
       if (!(error instanceof FileGoneError)) throw error;
     }

@@ -1,7 +1,8 @@
-import type { RouteRules } from '#batching';
+import { RouteRules } from '#batching';
 import { FileChangedError } from '#connectors';
 import { errorText, steadyNow, Turns } from '#core';
-import type { Runtime } from '#runtime';
+import { createMapper } from '#mapping';
+import type { RouteContext, RouteWorker } from '#runtime';
 import { claimIntake, FencedError, Mailboxes, type Claim, type JobEnd, type Release, type RouteStore } from '#store';
 import { storedArrivals } from './arrivals';
 import { HandBack } from './bulk-writer';
@@ -9,7 +10,6 @@ import { IntakeRun } from './intake-run';
 import { mailedArrivals } from './mailed';
 
 const RETRY_MS = 2000;
-const ONCE_ATTEMPTS = 3;
 /** A file that changes during each reading keeps later ones waiting. It shows as a problem, and is then given up. */
 const CHANGING_SHOWS_MS = 1000;
 const CHANGING_ENDS_MS = 60_000;
@@ -24,20 +24,29 @@ async function retryLater(claim: Claim, cause: string): Promise<JobEnd> {
 }
 
 /** Runs a route's split jobs. */
-export class RouteSplitter {
+export class RouteSplitter implements RouteWorker {
   private readonly mailboxes: Mailboxes;
-  /** For `run --once`: failed attempts by intake and position. Reading counts as activity, so it has to end. */
-  private readonly failures = new Map<string, number>();
+  private readonly store: RouteStore;
   /** By intake: the file that has changed while it was read, and when that first happened. */
   private readonly changing = new Map<string, { path: string; sinceMs: number }>();
 
   constructor(
-    private readonly store: RouteStore,
     private readonly rules: RouteRules,
-    private readonly runtime: Runtime,
+    private readonly context: RouteContext,
   ) {
+    const store = (this.store = context.store);
     this.mailboxes = new Mailboxes(store);
-    store.heartbeat.serve({ queue: 'split', concurrency: store.route.concurrency, work: ({ id }) => this.work(id) });
+    context.subscription.serve({
+      queue: 'split',
+      concurrency: store.route.concurrency,
+      work: ({ id }) => this.work(id),
+    });
+  }
+
+  static async open(context: RouteContext): Promise<RouteSplitter> {
+    const { route, payloads } = context.store;
+    const mapper = await createMapper(route, () => payloads.largestUpload / 2);
+    return new RouteSplitter(new RouteRules(route, mapper), context);
   }
 
   stop(): Promise<void> {
@@ -66,18 +75,17 @@ export class RouteSplitter {
   }
 
   private async split(claim: Claim): Promise<JobEnd> {
-    const { store, rules, runtime } = this;
+    const { store, rules, context } = this;
     const { intake } = claim.view;
     const subject = `source ${intake.source}`;
-    const place = JSON.stringify([claim.view.id, intake.position.message, intake.position.n]);
-    const failures = this.failures.get(place) ?? 0;
+    const place = JSON.stringify([store.route.name, claim.view.id, intake.position.message, intake.position.n]);
     try {
-      if (failures >= ONCE_ATTEMPTS) return await retryLater(claim, 'this run has given up on it');
+      if (context.policy.hasGivenUpReading(place)) return await retryLater(claim, 'this run has given up on it');
       const isMailed = intake.kind === 'files';
       const arrivals = isMailed
         ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
         : storedArrivals(claim, store);
-      const run = new IntakeRun(claim, arrivals, rules, store, runtime);
+      const run = new IntakeRun(claim, arrivals, rules, context);
       await (claim.isSuspect ? suspects.take(() => run.split()) : run.split());
       this.changing.delete(claim.view.id);
       if (isMailed) store.jobs.announce('chores');
@@ -89,7 +97,7 @@ export class RouteSplitter {
         return (await claim.release(error.how)) ? { state: 'behind' } : { state: 'waiting', first: true };
       if (!(error instanceof FileChangedError) || this.changingForMs(claim, error) > CHANGING_SHOWS_MS) {
         store.problems.report(subject, 'reading', error);
-        if (runtime.once) this.failures.set(place, failures + 1);
+        context.policy.noteFailedRead(place);
       }
       return retryLater(claim, errorText(error));
     }

@@ -1,4 +1,3 @@
-export { readsAsGzip } from '#formats';
 export * from './batch';
 export * from './batcher';
 export * from './bulk';

@@ -53,7 +53,7 @@ test('a module has many items on their way, but no more than 256', async () => {
     0,
     () => (most = Math.max(most, maker.n - emitted++)),
   );
-  await maker.read(Buffer.from('{"v":2}\n'.repeat(1000)), true);
+  await maker.read({ bytes: Buffer.from('{"v":2}\n'.repeat(1000)), ends: 'message' });
   expect([emitted, most]).toEqual([1000, 256]);
 });
 

@@ -10,7 +10,7 @@ import {
   type ItemScope,
   type MessageFacts,
 } from '#core';
-import type { ItemSink, Reader } from '#formats';
+import { PieceReader, type ItemSink, type Piece } from '#formats';
 import type { DeadDetails } from './dead-letter';
 import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
@@ -47,7 +47,7 @@ type Step = () => Eventually<void>;
 export class ItemMaker implements ItemSink {
   /** The items so far, skipped ones included. */
   n = 0;
-  private reader?: Reader;
+  private reader?: PieceReader;
   /** Set while an item is awaited: what the reader finds meanwhile waits its turn. */
   private pending?: Promise<void>;
   /** Entries that were begun and are not yet emitted. There are none once a method's result has settled. */
@@ -71,18 +71,16 @@ export class ItemMaker implements ItemSink {
     );
   }
 
-  /** Reads a chunk, and with `last` the end of the message after it. */
-  read(chunk: Buffer, last: boolean): Eventually<void> {
-    this.reader ??= this.rules.openReader(this.unsent ?? this);
+  read(piece: Piece): Eventually<void> {
+    this.reader ??= new PieceReader(this.rules.openReader, this.unsent ?? this);
     try {
-      if (chunk.length > 0) this.reader.push(chunk);
-      if (last) this.reader.end();
+      this.reader.read(piece);
     } catch (error) {
       return andThen(this.settled(), () => {
         throw error;
       });
     }
-    return last ? this.ended() : this.settled();
+    return piece.ends === 'message' ? this.ended() : this.settled();
   }
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */

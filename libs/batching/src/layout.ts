@@ -1,6 +1,7 @@
 import type { Destination, Route } from '#config';
+import { targetTraits } from '#connectors';
 import { shortHash } from '#core';
-import { createWriter, type WriteSettings, type Writer, type WriterContext } from '#formats';
+import { createWriter, type Writer, type WriterContext, type WriteSettings } from '#formats';
 import { writerContext } from '#mapping';
 
 export interface BatchRules {
@@ -40,7 +41,8 @@ export interface Layout {
 export function layoutOf(route: Route, destination: Destination): Layout {
   const { batch, target, retry, order } = destination;
   const whole = batch?.until !== undefined || batch?.expect !== undefined;
-  const canDie = target.kind === 'http' || retry.attempts !== undefined || whole;
+  const { canRefuse, overlapsItems } = targetTraits(target);
+  const canDie = canRefuse || retry.attempts !== undefined || whole;
   const passedOn = route.read.format === 'raw' && destination.map === undefined;
   const form = passedOn ? 'message' : route.split || route.read.types ? 'item' : 'record';
   const settings: Omit<Layout, 'id'> = {
@@ -60,7 +62,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
     ordered: order === 'key',
     reply: route.reply?.destination === destination.name,
     lanes: batch || order === 'key' ? 1 : destination.concurrency,
-    overlaps: !batch && order === 'none' && ['folder', 'sftp'].includes(target.kind) ? (true as const) : undefined,
+    overlaps: !batch && order === 'none' && overlapsItems ? (true as const) : undefined,
     source: canDie ? form : undefined,
   };
   return { id: shortHash(JSON.stringify(settings), 12), ...settings };

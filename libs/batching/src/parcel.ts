@@ -1,5 +1,5 @@
 import type { MessageFacts } from '#core';
-import { formatNamed, type BatchFacts } from '#formats';
+import { formatNamed, suffixOf, wrapperNamed, type BatchFacts } from '#formats';
 import { parcelId, type BatchHead } from './batch';
 import type { Layout } from './layout';
 
@@ -36,7 +36,7 @@ export function namesOf(
     seq: String(seq).padStart(10, '0'),
     id,
     time: new Date(timeMs).toISOString().replace(/[-:.]/g, ''),
-    ext: write.compress === 'gzip' ? `${extension}.gz` : extension,
+    ext: extension + suffixOf(wrapperNamed(write)),
     source: origin?.source ?? '',
     path: origin?.path ?? '',
     filename: origin?.name ?? '',

@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { isEnveloped, openReader, readsAsGzip, type OpenReader } from '#formats';
+import { isEnveloped, openReader, wrapperOfFile, type Chunks, type OpenReader, type Packed } from '#formats';
 import type { Mapper } from '#mapping';
 import { layoutOf, type Layout } from './layout';
 
@@ -25,7 +25,9 @@ export class RouteRules {
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
   }
 
-  isGzipped(fileName: string): boolean {
-    return readsAsGzip(this.route.read, fileName);
+  /** A message, with the wrapper that the route or its name calls for. */
+  packed(chunks: Chunks, fileName: string): Packed {
+    const { read } = this.route;
+    return { chunks, wrapper: wrapperOfFile(read, fileName), maxExpandedBytes: read.maxExpandedBytes };
   }
 }

@@ -1,5 +1,5 @@
-import { MessageError, pauseIfDue, stringifyJson, type Item } from '#core';
-import type { ItemSink, OpenReader } from '#formats';
+import { MessageError, stringifyJson, type Item } from '#core';
+import { PieceReader, piecesOf, type ItemSink, type OpenReader, type Packed } from '#formats';
 
 /** The records of a message that went out while it was shorter. */
 export interface SentRecords {
@@ -12,27 +12,21 @@ export interface SentRecords {
 const MOST_QUOTED = 300;
 
 /** Reads what went out once more. The same bytes give the same records, so nothing else has to be remembered of it. */
-export async function sentRecordsOf(
-  chunks: AsyncIterable<Buffer>,
-  openReader: OpenReader,
-  enveloped: boolean,
-): Promise<SentRecords> {
+export async function sentRecordsOf(packed: Packed, openReader: OpenReader, enveloped: boolean): Promise<SentRecords> {
   const sent: SentRecords = { sure: 0, last: [] };
   let atEnd = false;
-  const reader = openReader({
+  const reader = new PieceReader(openReader, {
     item: ({ value }) => (atEnd ? sent.last.push(stringifyJson(value)) : sent.sure++),
     fault: () => (atEnd ? sent.last.push(null) : sent.sure++),
   });
   try {
-    for await (const chunk of chunks) {
-      reader.push(chunk);
-      await pauseIfDue();
+    for await (const piece of piecesOf(packed)) {
+      atEnd = piece.ends === 'message';
+      reader.read(piece);
     }
-    atEnd = true;
-    reader.end();
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;
-    if (enveloped) return { sure: 0, last: [] };
+    if (enveloped || packed.wrapper) return { sure: 0, last: [] };
   }
   return sent;
 }

@@ -1,14 +1,14 @@
 import { dirname, resolve } from 'node:path';
+import { pathText, valueAt, type Problem } from '#settings';
 import type { Config } from './config';
-import { pathText, valueAt, type Problem } from './problem';
 import { validate, validPart } from './reading/validate';
 import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
-import { storeProblems } from './rules/connection';
 import { mailboxProblems } from './rules/mailboxes';
 import type { Site } from './rules/places';
 import { replacesProblems } from './rules/replaces';
 import { routeProblems } from './rules/route';
+import { storeProblems } from './rules/store';
 import { configFile } from './schema/file';
 import { route as routeSchema } from './schema/route';
 

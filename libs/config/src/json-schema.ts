@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { valueAt, type SettingPath } from './problem';
+import { valueAt, type SettingPath } from '#settings';
 import { configFile } from './schema/file';
 
 /** The parts of JSON Schema that the settings use. */

@@ -1,39 +1,24 @@
-import { isAbsolute, relative, resolve } from 'node:path';
+import { connectorOf, type TransportSettings } from '#connectors';
+import { withPaths, withTlsPaths } from '#settings';
 import type {
   BatchConfig,
   Destination,
   Route,
-  Source,
-  SpillConfig,
   StoreConfig,
-  Target,
   WrittenConfig,
   WrittenDestination,
   WrittenRoute,
 } from './config';
+import { targets } from './schema/destination';
 import type { ReadConfig } from './schema/format';
 
 const DEFAULT_WINDOW_MS = 60_000;
 const REPLY_WINDOW_MS = 20;
 
-/** A copy in which the paths under `keys` are absolute. */
-function withPaths<T extends object>(settings: T, folder: string, ...keys: string[]): T {
-  const copy = { ...settings } as Record<string, unknown>;
-  for (const key of keys) if (typeof copy[key] === 'string') copy[key] = resolve(folder, copy[key]);
-  return copy as T;
-}
-
-function withTlsPaths<T extends { tls?: object }>(settings: T, folder: string): T {
-  return settings.tls ? { ...settings, tls: withPaths(settings.tls, folder, 'ca', 'cert', 'key') } : settings;
-}
-
 /** Turns `{ sftp: settings }` into `{ kind: 'sftp', ...settings }`. The schema lets exactly one kind through. */
-function resolveKind(kinds: Record<string, object | undefined>, folder: string): object {
-  const [kind, settings = {}] = Object.entries(kinds).find(([, value]) => value) ?? [];
-  if (kind !== 'folder') return { kind, ...withPaths(withTlsPaths(settings, folder), folder, 'privateKey') };
-  const written = (settings as { path: string }).path;
-  const path = resolve(folder, written);
-  return { kind, ...settings, path, ...(!isAbsolute(written) && { relativePath: relative(folder, path) }) };
+function resolveTransport(byKind: Record<string, unknown>, folder: string): TransportSettings & { name?: string } {
+  const [kind, written] = Object.entries(byKind).find(([, value]) => value) as [string, object];
+  return { kind, ...(connectorOf({ kind }).resolve?.(written, folder) ?? written) };
 }
 
 function resolveBatch(batch: BatchConfig, replies: boolean): BatchConfig {
@@ -43,13 +28,14 @@ function resolveBatch(batch: BatchConfig, replies: boolean): BatchConfig {
 }
 
 function resolveDestination(name: string, written: WrittenDestination, replies: boolean, base: string): Destination {
-  const { folder, sftp, s3, http, ...settings } = written;
+  const entries = Object.entries(written);
+  const settings = Object.fromEntries(entries.filter(([key]) => !(key in targets))) as WrittenDestination;
   return {
     name,
     ...withPaths(settings, base, 'map'),
     ...(settings.batch && { batch: resolveBatch(settings.batch, replies) }),
     order: settings.order ?? (replies ? 'none' : 'key'),
-    target: resolveKind({ folder, sftp, s3, http }, base) as Target,
+    target: resolveTransport(Object.fromEntries(entries.filter(([key]) => key in targets)), base),
   };
 }
 
@@ -67,13 +53,13 @@ export function resolveRoute(name: string, written: WrittenRoute, folder: string
     ...withPaths(written, folder, 'schema'),
     read: resolveRead(written.read),
     from: written.from.map((entry, index) => {
-      const source = resolveKind(entry, folder) as Pick<Source, 'kind'> & { name?: string };
-      return { ...source, name: source.name ?? `${source.kind}-${index + 1}` } as Source;
+      const source = resolveTransport(entry, folder);
+      return { ...source, name: source.name ?? `${source.kind}-${index + 1}` };
     }),
     to: Object.entries(written.to).map(([key, to]) => resolveDestination(key, to, Boolean(written.reply), folder)),
   };
 }
 
 export function resolveStore({ spill, ...store }: WrittenConfig['store'], folder: string): StoreConfig {
-  return { ...withTlsPaths(store, folder), ...(spill && { spill: resolveKind(spill, folder) as SpillConfig }) };
+  return { ...withTlsPaths(store, folder), ...(spill && { spill: resolveTransport(spill, folder) }) };
 }

@@ -1,33 +1,11 @@
 import { posix } from 'node:path';
-
-export type Place =
-  | { kind: 'folder'; path: string; relativePath?: string }
-  | { kind: 'sftp'; host: string; port: number; user: string; path: string }
-  | { kind: 's3'; bucket: string; prefix: string; endpoint?: string };
-
-export function folderPath(path: string): string {
-  return posix.normalize(path).replace(/(?<=.)\/$/, '');
-}
-
-/** A prefix stands for a folder, so that `in` does not take in `invoices/`. */
-export function keyPrefix(prefix: string): string {
-  return prefix.replace(/^\/+/, '').replace(/(?<=[^/])$/, '/');
-}
+import type { Place, TransportSettings } from './connector';
+import { localFolder } from './folder/connector';
+import { partOf } from './lookup';
 
 /** Where a place is at present, without any secret, such as `/srv/orders/inbox` or `sftp://user@host:22/path`. */
 export function locationOf(place: Place): string {
-  switch (place.kind) {
-    case 'folder':
-      return folderPath(place.path);
-    case 'sftp': {
-      const path = posix.isAbsolute(place.path) ? place.path : `/~/${place.path}`;
-      return `sftp://${place.user}@${place.host.toLowerCase()}:${place.port}${folderPath(path)}`;
-    }
-    case 's3': {
-      const server = place.endpoint ? `${new URL(place.endpoint).host}/` : '';
-      return `s3://${server}${place.bucket}/${keyPrefix(place.prefix)}`.replace(/\/$/, '');
-    }
-  }
+  return partOf(place, 'places').location(place);
 }
 
 /**
@@ -35,10 +13,22 @@ export function locationOf(place: Place): string {
  * by that path, such as `./inbox`, so that the project can be moved.
  */
 export function identityOf(place: Place): string {
-  return place.kind === 'folder' && place.relativePath !== undefined ? `./${place.relativePath}` : locationOf(place);
+  return partOf(place, 'places').identity?.(place) ?? locationOf(place);
 }
 
 /** Where the place with this identity is at present. For a folder, that is its absolute path. */
 export function locationOfIdentity(identity: string, projectFolder: string): string {
   return identity.startsWith('./') ? posix.resolve(projectFolder, identity) : identity;
+}
+
+/** The place of a mailbox that its route no longer has, from what a claim stored. `others` are the route's present ones. */
+export function formerPlace(
+  { identity, server }: { identity: string; server?: TransportSettings },
+  projectFolder: string,
+  others: TransportSettings[],
+): Place | undefined {
+  if (!server) return localFolder(identity, projectFolder);
+  const use = partOf(server, 'mailbox');
+  const ofItsKind = others.filter(({ kind }) => kind === server.kind);
+  return use.restore ? use.restore(server, projectFolder, ofItsKind) : server;
 }

@@ -24,3 +24,13 @@ export function errorCode(error: unknown): unknown {
 
 /** What an item needs is missing for now, through no fault of its own. Its message waits, and is read again. */
 export class UnavailableError extends Error {}
+
+/** The store cannot be reached, or did not answer in time. A write that fails with this may still have happened. */
+export class StoreAwayError extends Error {
+  constructor(
+    message: string,
+    readonly diskIsFull = false,
+  ) {
+    super(message);
+  }
+}

@@ -20,12 +20,23 @@ export {
   type Numeric,
   type Significant,
 } from './decimal';
-export { errorCode, errorText, FatalError, ItemError, MessageError, UnavailableError, UsageError } from './errors';
+export {
+  errorCode,
+  errorText,
+  FatalError,
+  ItemError,
+  MessageError,
+  StoreAwayError,
+  UnavailableError,
+  UsageError,
+} from './errors';
 export { pauseIfDue } from './event-loop';
 export { andThen, mapInTurn, type Eventually } from './eventually';
 export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTimeMs, type ParsedId } from './ids';
 export type * from './item';
 export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
+export type { Log } from './log';
+export { rest } from './rest';
 export { shortHash } from './short-hash';
 export { steadyNow } from './steady-clock';
 export { MAX_CHARACTERS, tooLarge, toValue } from './to-value';

@@ -3,9 +3,10 @@
 import { KiB, MessageError, whole } from '#core';
 import { encodingNamed } from './encoding';
 import type { OpenReader } from './format';
-import { markedKindOf, startsAsGzip } from './raw-ends';
+import { markedKindOf } from './raw-ends';
 import { openReader, type ReadSettings } from './registry';
 import { Wholeness, type Content } from './wholeness';
+import { wrapperOfContent } from './wrappers/lookup';
 
 const END_BYTES = 64 * KiB;
 const SIGNATURE_BYTES = 16;
@@ -19,7 +20,7 @@ const tailOf = (content: Content) => {
 
 function hasSignature(bytes: Buffer): boolean {
   const head = bytes.toString('latin1', 0, SIGNATURE_BYTES);
-  return startsAsGzip(head) || markedKindOf(head) !== undefined;
+  return (wrapperOfContent(head) ?? markedKindOf(head)) !== undefined;
 }
 
 /** Tells the rest of a file that was cut from a new file, in formats whose records can be read without the file's start. */

@@ -2,6 +2,8 @@
 import { MessageError } from '#core';
 import type { OpenReader, Reader } from './format';
 import { isEncryptedPgp, isSignedPgp } from './pgp-packets';
+import { wrappers } from './wrappers/registry';
+import type { Wrapper } from './wrappers/wrapper';
 
 /** Enough for the key packet of a PGP message, and for the first names in a zip archive. */
 const HEAD_BYTES = 4096;
@@ -46,7 +48,6 @@ const KINDS: Kind[] = [
     advice: SAVE,
     signature: starting('\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1'),
   },
-  { name: 'compressed with gzip', advice: 'set "compress" to gzip', signature: { test: isGzip } },
   { name: 'compressed with bzip2', advice: UNPACK, signature: /^BZh[1-9]1AY&SY/ },
   { name: 'compressed with xz', advice: UNPACK, signature: starting('\xfd7zXZ\0') },
   { name: 'compressed with zstd', advice: UNPACK, signature: starting('\x28\xb5\x2f\xfd') },
@@ -63,6 +64,15 @@ const KINDS: Kind[] = [
   { name: 'an XML document', advice: 'check "format"', signature: text('<\\?xml\\s'), readBy: MARKUP },
 ];
 
+function kindOfWrapper(wrapper: Wrapper): Kind {
+  const { name } = wrapper;
+  return {
+    name: `compressed with ${name}`,
+    advice: `set "compress" to ${name}`,
+    signature: { test: (head) => wrapper.recognizes(head) },
+  };
+}
+
 /** Most messages start with a JSON value, which no signature does. */
 function startsAsJson(bytes: Buffer): boolean {
   return bytes[0] === 0x5b || (bytes[0] === 0x7b && bytes[1] !== 0x5c);
@@ -70,7 +80,7 @@ function startsAsJson(bytes: Buffer): boolean {
 
 /** Makes readers that fail a message of another kind before they have read any of it. */
 export function refusingOtherKinds(format: string, open: OpenReader): OpenReader {
-  const kinds = KINDS.filter(({ readBy }) => !readBy?.includes(format));
+  const kinds = [...wrappers.map(kindOfWrapper), ...KINDS].filter(({ readBy }) => !readBy?.includes(format));
   function check(bytes: Buffer): void {
     if (startsAsJson(bytes)) return;
     const head = bytes.toString('latin1', 0, HEAD_BYTES);
@@ -108,10 +118,6 @@ class CheckedReader implements Reader {
     this.head = undefined;
     this.reader.push(head);
   }
-}
-
-function isGzip(head: string): boolean {
-  return head.startsWith('\x1f\x8b\x08') && head.charCodeAt(3) < 0x20;
 }
 
 function isPkcs7(head: string): boolean {

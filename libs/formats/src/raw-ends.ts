@@ -33,7 +33,3 @@ const KINDS: Kind[] = [
 export function markedKindOf(head: string): Kind | undefined {
   return KINDS.find(({ start }) => head.startsWith(start));
 }
-
-export function startsAsGzip(head: string): boolean {
-  return head.startsWith('\x1f\x8b\x08');
-}

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseSize } from '#core';
+import { size } from '#settings';
 import { isEncoding } from './encoding';
 
 export const encodingName = z.string().refine(isEncoding, {
@@ -11,15 +11,7 @@ export const encodingSetting = encodingName
   .default('utf-8')
   .describe('The character encoding, such as utf-8, utf-16le, windows-1252, iso-8859-1 or ibm037.');
 
-/** `4096`, `20MB`, `256MiB`, as bytes. */
-export const sizeSetting = z.union([z.number(), z.string()]).transform((size, context) => {
-  const bytes = parseSize(String(size));
-  if (bytes) return bytes;
-  context.addIssue({ code: 'custom', message: `"${size}" is not a size; write one such as 4096, 20MB or 256MiB` });
-  return z.NEVER;
-});
-
-export const maxItemBytesSetting = sizeSetting.prefault('20MiB').describe('The largest item that is read.');
+export const maxItemBytesSetting = size.prefault('20MiB').describe('The largest item that is read.');
 
 /** Spread into the read settings of every format that is text. */
 export const textReadSettings = { encoding: encodingSetting, maxItemBytes: maxItemBytesSetting };

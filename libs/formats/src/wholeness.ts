@@ -4,10 +4,12 @@ import { encodingNamed } from './encoding';
 import { recordLength, recordsOf } from './fixed/layout';
 import type { FixedReadSettings } from './fixed/settings';
 import type { OpenReader } from './format';
-import { gunzipped, readsAsGzip } from './gzip';
-import { markedKindOf, startsAsGzip } from './raw-ends';
+import { markedKindOf } from './raw-ends';
 import { openReader, type ReadSettings } from './registry';
 import { markedEncoding } from './text-stream';
+import { wrapperOfContent, wrapperOfFile } from './wrappers/lookup';
+import { unwrapped } from './wrappers/unwrap';
+import type { Wrapper } from './wrappers/wrapper';
 
 /** A file's bytes so far. */
 export interface Content {
@@ -15,7 +17,7 @@ export interface Content {
   read(offset: number, sizeBytes: number): AsyncIterable<Buffer> | Buffer[];
 }
 
-type Settings = ReadSettings & { compress?: 'gzip' | 'none'; encoding?: string };
+type Settings = ReadSettings & { encoding?: string };
 
 /** How much of each end is looked at. */
 const END_BYTES = 16 * KiB;
@@ -167,7 +169,8 @@ const xml: Judge = (sample) => closesRoot(sample) || (sample.tail.trimEnd().ends
 
 const raw: Judge = (sample, fileName) => {
   const { head, tail, content } = sample;
-  if (startsAsGzip(head)) return unpacks(content);
+  const wrapper = wrapperOfContent(head);
+  if (wrapper) return unpacks(content, wrapper);
   if (/^(\xef\xbb\xbf)?<\?xml\s/.test(head)) return closesRoot(sample);
   // Any other value may be the first of many lines.
   const isOneValue = /^(\[\s*\{|[[{]\s*\n)/.test(head);
@@ -216,10 +219,11 @@ function judgeOf(settings: Settings): Judge | undefined {
   return judges[settings.format]?.();
 }
 
-async function unpacks(content: Content): Promise<boolean> {
+async function unpacks(content: Content, wrapper: Wrapper): Promise<boolean> {
   if (content.sizeBytes > MOST_SCANNED_BYTES) return false;
   try {
-    const chunks = gunzipped(content.read(0, content.sizeBytes), 16 * MOST_SCANNED_BYTES)[Symbol.asyncIterator]();
+    const packed = { chunks: content.read(0, content.sizeBytes), wrapper, maxExpandedBytes: 16 * MOST_SCANNED_BYTES };
+    const chunks = unwrapped(packed)[Symbol.asyncIterator]();
     while (!(await chunks.next()).done);
     return true;
   } catch (error) {
@@ -241,7 +245,8 @@ export class Wholeness {
   async isEvident(fileName: string, content: Content): Promise<boolean> {
     const { settings, judge, reader } = this;
     if (content.sizeBytes === 0) return false;
-    if (readsAsGzip(settings, fileName)) return unpacks(content);
+    const wrapper = wrapperOfFile(settings, fileName);
+    if (wrapper) return unpacks(content, wrapper);
     return judge !== undefined && judge(await Sample.of(content, reader, settings.encoding), fileName);
   }
 }

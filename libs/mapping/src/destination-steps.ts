@@ -1,4 +1,5 @@
 import type { Destination } from '#config';
+import { targetTraits } from '#connectors';
 import { addDecimals, ItemError, toDecimal, type Item, type ItemScope, type Value } from '#core';
 import { compileExpression } from '#expressions';
 import { createWriter, type Rendered, type Writer, type WriterContext } from '#formats';
@@ -26,11 +27,12 @@ export function writerContext(route: string, destination: Destination): WriterCo
 export async function destinationSteps(route: string, destination: Destination): Promise<Step<Passage>[]> {
   const { when, key, map, batch, target } = destination;
   const writer = createWriter(destination.write, writerContext(route, destination));
+  const { params } = targetTraits(target);
   const steps = [
     when !== undefined &&
       expressionStep<Passage, boolean>('route', 'when', compileExpression(when).test, (_, matches) => matches),
     key !== undefined && keyStep(key),
-    target.kind === 'http' && target.params && paramsStep(target.params, target.url),
+    params && paramsStep(params.expressions, params.template),
     ...Object.entries(batch?.totals ?? {}).map(([name, source]) => totalStep(name, source)),
     batch?.until !== undefined && untilStep(batch.until),
     batch?.expect !== undefined && expectStep(batch.expect),

@@ -1,4 +1,5 @@
 import type { Destination, Route } from '#config';
+import { targetTraits } from '#connectors';
 import { compileExpression } from '#expressions';
 import { createWriter } from '#formats';
 import { writerContext } from './destination-steps';
@@ -7,7 +8,7 @@ import { writerContext } from './destination-steps';
 const MOST_FIELDS = 4;
 
 function expressionsOf({ when, key, batch, target }: Destination): (string | undefined)[] {
-  const params = target.kind === 'http' ? target.params : undefined;
+  const params = targetTraits(target).params?.expressions;
   return [
     when,
     key,

@@ -1,4 +1,5 @@
 import type { Destination, Route } from '#config';
+import { targetTraits } from '#connectors';
 import {
   andThen,
   errorText,
@@ -34,7 +35,7 @@ function attempt<T>(run: () => Eventually<T>, recover: (error: unknown) => T): E
 }
 
 export function createResultsReader(route: Route, destination: Destination): ResultsReader {
-  const settings = destination.target.kind === 'http' ? destination.target.results : undefined;
+  const settings = targetTraits(destination.target).results;
   const reply = route.reply?.destination === destination.name ? route.reply : undefined;
   const map = reply?.map && compileFieldMap(reply.map);
 

@@ -1,7 +1,9 @@
-export type { Activity } from './activity';
+export { FrontHandler } from './front-handler';
 export * from './launch';
+export { Lifecycle } from './lifecycle';
 export * from './log';
 export { tally } from './metrics/tally';
-export { HttpProblem, PROBLEM_TYPE, problemOf, sendProblem, storeAway } from './problem';
-export * from './rest';
-export * from './runtime';
+export { sendProblem } from './problem';
+export type * from './route-supervisor';
+export * from './run-policy';
+export * from './tokens';

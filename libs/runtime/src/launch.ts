@@ -7,13 +7,16 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { withReplaced, type Config, type Route } from '#config';
-import { openSpill } from '#connectors';
+import { localFolder, openSpill } from '#connectors';
 import { errorCode, errorText, FatalError } from '#core';
-import { connect, startEmbedded, workLeft } from '#store';
+import { problemOf } from '#http';
+import { connect, startEmbedded, Store, workLeft } from '#store';
 import { tuneEngine } from './engine';
+import { FrontHandler } from './front-handler';
+import { Lifecycle } from './lifecycle';
 import type { Log } from './log';
-import { ProblemFilter, problemOf, sendProblem } from './problem';
-import { Runtime } from './runtime';
+import { ProblemFilter, sendProblem } from './problem';
+import { serverPolicy, type RunPolicy } from './run-policy';
 import { RuntimeModule } from './runtime.module';
 
 /** Within the 30 s that Kubernetes allows by default. */
@@ -34,11 +37,13 @@ export interface LaunchOptions {
   dataDir: string;
   /** Absent for `run --once`. */
   address?: { host: string; port: number };
+  policy?: RunPolicy;
   log: Log;
 }
 
 export interface Launched {
-  runtime: Runtime;
+  store: Store;
+  lifecycle: Lifecycle;
   url?: string;
   /** Waits for as long as the store is away, and rejects for one that must not be used. */
   reached: Promise<void>;
@@ -61,9 +66,9 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
   const { FastifyAdapter } = require('@nestjs/platform-fastify') as typeof import('@nestjs/platform-fastify');
   const serverFactory = (fastify: RequestListener) =>
     createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-      if (!runtime.front?.(request, response)) fastify(request, response);
+      if (!front.handle?.(request, response)) fastify(request, response);
     }).on('checkContinue', (request, response) => {
-      if (runtime.front?.(request, response)) return;
+      if (front.handle?.(request, response)) return;
       response.writeContinue();
       fastify(request, response);
     });
@@ -75,7 +80,7 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
     routerOptions: { maxParamLength: 300 },
   });
   const app = await NestFactory.create<NestFastifyApplication>(root, adapter, NEST_OPTIONS);
-  const runtime = app.get(Runtime);
+  const front = app.get(FrontHandler);
   await app.useGlobalFilters(new ProblemFilter(log)).init();
   try {
     await app.listen({ host, port, backlog: 4096 });
@@ -88,7 +93,7 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
   return { app, url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}` };
 }
 
-async function reportRemoved({ store, log }: Runtime): Promise<void> {
+async function reportRemoved(store: Store, log: Log): Promise<void> {
   const text = 'is not in the configuration. Its work waits until it is put back, named in `replaces`, or discarded';
   for (const status of await store.removedRoutes())
     log.warn({ route: status.name, left: workLeft(status) }, `This route ${text}`);
@@ -99,12 +104,13 @@ async function reportRemoved({ store, log }: Runtime): Promise<void> {
 }
 
 /** Serves /healthz at once, even while the store is away. */
-export async function launch({ config, routes, services, dataDir, address, log }: LaunchOptions): Promise<Launched> {
+export async function launch(options: LaunchOptions): Promise<Launched> {
+  const { config, routes, services, dataDir, address, policy = serverPolicy, log } = options;
   tuneEngine();
   const { url, sentinel, cluster, prefix } = config.store;
   const ownSpill = config.store.spill ? undefined : { path: join(dataDir, 'spill'), prefix };
   const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, spill: ownSpill, log });
-  const spillAt = config.store.spill ?? (embedded && ownSpill && { kind: 'folder', path: ownSpill.path });
+  const spillAt = config.store.spill ?? (embedded && ownSpill && localFolder(ownSpill.path));
   const spill = spillAt && (await openSpill(spillAt));
   const connection = connect({ ...config.store, url: embedded?.url ?? url }, { log, disk: embedded });
   const letGo = async () => {
@@ -112,7 +118,7 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await embedded?.stop();
   };
 
-  const parts = { config, routes: withReplaced(routes), connection, spill, log, once: !address };
+  const parts = { config, routes: withReplaced(routes), connection, spill, log, policy };
   const root = { module: ProcessModule, imports: [RuntimeModule.register(parts), ...services] };
   let served: { app: INestApplicationContext; url?: string };
   try {
@@ -123,11 +129,10 @@ export async function launch({ config, routes, services, dataDir, address, log }
     await letGo();
     throw error;
   }
-  const runtime = served.app.get(Runtime);
+  const [store, lifecycle] = [served.app.get(Store), served.app.get(Lifecycle)];
 
   async function drain(): Promise<void> {
-    await runtime.close();
-    await Promise.all(runtime.store.routes.map(({ heartbeat }) => heartbeat.stop()));
+    await lifecycle.stop();
     await served.app.close();
   }
 
@@ -145,10 +150,10 @@ export async function launch({ config, routes, services, dataDir, address, log }
   async function start(): Promise<void> {
     await connection.opened;
     if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
-    await runtime.start();
-    await reportRemoved(runtime);
+    await lifecycle.start();
+    await reportRemoved(store, log);
   }
 
   const failed = embedded?.failed ?? new Promise<never>(() => undefined);
-  return { runtime, url: served.url, reached: connection.opened, failed, start, finish, stop };
+  return { store, lifecycle, url: served.url, reached: connection.opened, failed, start, finish, stop };
 }

@@ -4,10 +4,13 @@ import type { Queue } from 'bullmq';
 import type { Config, Route } from '#config';
 import type { Spill } from '#connectors';
 import { queueSpecs, Store, type Connection } from '#store';
+import { FrontHandler } from './front-handler';
 import { HealthController } from './health.controller';
+import { Lifecycle } from './lifecycle';
 import type { Log } from './log';
 import { MetricsController } from './metrics/metrics.controller';
-import { Runtime } from './runtime';
+import type { RunPolicy } from './run-policy';
+import { CONFIG, LOG } from './tokens';
 
 export interface RuntimeParts {
   config: Config;
@@ -16,31 +19,32 @@ export interface RuntimeParts {
   connection: Connection;
   spill?: Spill;
   log: Log;
-  once: boolean;
+  policy: RunPolicy;
 }
 
 @Module({ controllers: [HealthController, MetricsController] })
 export class RuntimeModule {
-  static register({ config, routes, connection, spill, log, once }: RuntimeParts): DynamicModule {
+  static register({ config, routes, connection, spill, log, policy }: RuntimeParts): DynamicModule {
     const { prefix } = config.store;
     const specs = queueSpecs(connection, prefix, routes);
     const useFactory = (...queues: Queue[]) => {
       // The store's own connection reports an outage, once.
       const byName = new Map(queues.map((queue) => [queue.name, queue.on('error', () => undefined)]));
       const queueNamed = (name: string) => byName.get(name);
-      return new Runtime(
-        config,
-        new Store(routes, config.routes, { connection, prefix, spill, queueNamed, log }),
-        log,
-        once,
-      );
+      return new Store(routes, config.routes, { connection, prefix, spill, queueNamed, log });
     };
     return {
       module: RuntimeModule,
       global: true,
       imports: [BullModule.registerQueue(...specs)],
-      providers: [{ provide: Runtime, useFactory, inject: specs.map(({ name }) => getQueueToken(name)) }],
-      exports: [Runtime],
+      providers: [
+        { provide: Store, useFactory, inject: specs.map(({ name }) => getQueueToken(name)) },
+        { provide: Lifecycle, useFactory: (store: Store) => new Lifecycle(store, policy, log), inject: [Store] },
+        { provide: CONFIG, useValue: config },
+        { provide: LOG, useValue: log },
+        FrontHandler,
+      ],
+      exports: [Store, Lifecycle, CONFIG, LOG, FrontHandler],
     };
   }
 }

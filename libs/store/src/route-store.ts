@@ -2,19 +2,19 @@ import type { Queue } from 'bullmq';
 import type { Layout } from '#batching';
 import { withReplaced, type Destination, type Route } from '#config';
 import type { Spill } from '#connectors';
+import type { Log } from '#core';
 import { Cache } from './cache';
 import type { Connection } from './connection/connection';
-import type { Log } from './connection/log';
+import { Predecessors } from './delivering/predecessors';
 import { Heartbeat } from './jobs/heartbeat';
 import { Jobs } from './jobs/jobs';
-import type { Limits } from './payloads/limits';
-import { Origins } from './splitting/origins';
-import { Payloads } from './payloads/payloads';
-import { Places } from './taking/places';
-import { Predecessors } from './delivering/predecessors';
 import { Problems } from './operating/problems';
-import { Space } from './scripting/space';
 import { readStatus, type RouteStatus } from './operating/status';
+import type { Limits } from './payloads/limits';
+import { Payloads } from './payloads/payloads';
+import { Space } from './scripting/space';
+import { Origins } from './splitting/origins';
+import { Places } from './taking/places';
 
 /** What the routes of a process share. */
 export interface StoreParts {

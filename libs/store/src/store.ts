@@ -1,16 +1,17 @@
 import type { QueueOptions } from 'bullmq';
 import { withReplaced, type Route } from '#config';
-import { StoreAwayError, type Connection } from './connection/connection';
+import { StoreAwayError } from '#core';
+import type { Connection } from './connection/connection';
 import { ControlNumbers } from './delivering/control-numbers';
-import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { StoredFileNames } from './delivering/file-names';
 import type { Topic } from './jobs/jobs';
-import { migrate } from './migration/migrate';
 import { queueNames, queueSpec } from './jobs/queues';
-import { RouteStore, topicsChannel, type StoreParts } from './route-store';
-import { Space } from './scripting/space';
+import { migrate } from './migration/migrate';
+import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { readStatus, workLeft, type RouteStatus } from './operating/status';
 import { pauseNewDestinations } from './operating/switches';
+import { RouteStore, topicsChannel, type StoreParts } from './route-store';
+import { Space } from './scripting/space';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;

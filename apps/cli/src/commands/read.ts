@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError } from '#core';
-import { gunzipped, isEnveloped, openReader, readsAsGzip } from '#formats';
+import { isEnveloped, openReader, PieceReader, piecesOf, wrapperOfFile, type Packed } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
 import { readPlan, type ReadPlan } from '../read/settings';
@@ -40,7 +40,7 @@ export async function main(args: string[]): Promise<number> {
   const spool = isEnveloped(plan.settings) ? new Spool() : undefined;
   let status = 0;
   try {
-    for await (const { output, problems, notes } of readChunks(content(file, plan), plan)) {
+    for await (const { output, problems, notes } of readPieces(content(file, plan), plan)) {
       if (problems.length > 0) status = 3;
       await complain([...problems, ...notes]);
       await (spool ? spool.add(output) : write(process.stdout, output));
@@ -56,11 +56,11 @@ export async function main(args: string[]): Promise<number> {
   }
 }
 
-/** What each chunk of the file adds to the output. */
-async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: ReadPlan) {
+/** What each piece of the file adds to the output. */
+async function* readPieces(packed: Packed, { settings, types }: ReadPlan) {
   const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
   let found = { output: '', problems: [] as string[], notes: [] as string[] };
-  const reader = openReader(settings)({
+  const reader = new PieceReader(openReader(settings), {
     item({ value, line }) {
       try {
         found.output += `${stringifyJson(typed ? typed(value) : value)}\n`;
@@ -72,18 +72,19 @@ async function* readChunks(chunks: AsyncIterable<Buffer>, { settings, types }: R
     fault: (error) => void found.problems.push(error),
     drop: (note) => void found.notes.push(note),
   });
-  for await (const chunk of chunks) {
-    reader.push(chunk);
+  for await (const piece of piecesOf(packed)) {
+    reader.read(piece);
     yield found;
     found = { output: '', problems: [], notes: [] };
   }
-  reader.end();
-  yield found;
 }
 
-function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): AsyncIterable<Buffer> {
-  const compressed = readsAsGzip({ compress, format: settings.format }, file);
-  return compressed ? gunzipped(fileChunks(file), maxExpandedBytes) : fileChunks(file);
+function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): Packed {
+  return {
+    chunks: fileChunks(file),
+    wrapper: wrapperOfFile({ compress, format: settings.format }, file),
+    maxExpandedBytes,
+  };
 }
 
 async function* fileChunks(file: string): AsyncIterable<Buffer> {

@@ -5,6 +5,7 @@ import { readMounts } from '#connectors';
 import { UsageError } from '#core';
 import type * as RuntimeLibrary from '#runtime';
 import { loadCheckedConfig } from '../checked-config';
+import { OncePolicy } from '../once/policy';
 import { configOption, parseCommandLine } from '../options';
 import { stopSignal } from '../signals';
 import { suggestion } from '../suggestion';
@@ -99,11 +100,12 @@ export async function main(args: string[]): Promise<number> {
   for (const warning of config.warnings) log.warn(warning);
   const dataDir = resolve(options.data ?? join(dirname(config.file), '.millrace'));
   const services = roles.map((role) => (ROLES[role] as () => Type)());
-  const launched = await launch({ config, routes, services, dataDir, address, log });
+  const policy = options.once ? new OncePolicy() : undefined;
+  const launched = await launch({ config, routes, services, dataDir, address, policy, log });
   try {
-    if (options.once) {
-      const { runOnce } = require('../once') as typeof import('../once');
-      return await Promise.race([runOnce(launched, signalled), launched.failed]);
+    if (policy) {
+      const { runOnce } = require('../once/run-once') as typeof import('../once/run-once');
+      return await Promise.race([runOnce(launched, policy, signalled), launched.failed]);
     }
     log.info({ url: launched.url, roles, routes: names }, `Listening on ${launched.url}`);
     const ended = Promise.race([signalled, launched.failed]);

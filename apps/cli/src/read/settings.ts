@@ -1,7 +1,8 @@
 import type * as Yaml from 'yaml';
 import type * as config from '#config';
 import { errorText, UsageError } from '#core';
-import { formatNamed, formats, sizeSetting, type ReadSettings } from '#formats';
+import { formatNamed, formats, wrappers, type ReadSettings } from '#formats';
+import { size } from '#settings';
 import { suggestion } from '../suggestion';
 
 export interface ReadOptions {
@@ -16,7 +17,7 @@ export interface ReadOptions {
 export interface ReadPlan {
   settings: ReadSettings;
   types: config.ReadConfig['types'];
-  compress: config.ReadConfig['compress'];
+  compress: unknown;
   maxExpandedBytes: number;
 }
 
@@ -34,9 +35,10 @@ export function readPlan(options: ReadOptions): ReadPlan {
     throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
   }
   if (types !== fromRoute?.types) throw new UsageError('"types" can only come from a route; use --route.');
-  if (compress !== undefined && compress !== 'gzip' && compress !== 'none')
-    throw new UsageError('compress: use gzip or none.');
-  const limit = maxExpandedBytes === undefined ? Infinity : sizeSetting.safeParse(maxExpandedBytes).data;
+  const choices = [...wrappers.map(({ name }) => name), 'none'];
+  if (compress !== undefined && !choices.includes(compress as string))
+    throw new UsageError(`compress: use ${choices.join(' or ')}.`);
+  const limit = maxExpandedBytes === undefined ? Infinity : size.safeParse(maxExpandedBytes).data;
   if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
   return { settings: checked(own as ReadSettings), types: fromRoute?.types, compress, maxExpandedBytes: limit };
 }

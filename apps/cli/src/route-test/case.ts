@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join, posix, resolve } from 'node:path';
 import { LineCounter, parseDocument, type Node } from 'yaml';
 import { z } from 'zod';
+import { isMailbox } from '#connectors';
 import type { Config, Route } from '#config';
 import { errorText, parseDuration, UsageError } from '#core';
 import { suggestion } from '../suggestion';
@@ -94,9 +95,9 @@ function messageOf(
   { from }: Route,
   refuse: Refuse,
 ): TestMessage {
-  const source = from.find(({ name, kind }) => (step.source ? name === step.source : !step.headers || kind === 'http'));
+  const source = from.find((one) => (step.source ? one.name === step.source : !step.headers || !isMailbox(one)));
   if (step.source && !source) refuse(['source'], `name one of ${from.map(({ name }) => name).join(', ')}`);
-  if (!source || (step.headers && source.kind !== 'http')) refuse(['headers'], 'only an http source has headers');
+  if (!source || (step.headers && isMailbox(source))) refuse(['headers'], 'only an http source has headers');
   let content: Buffer;
   try {
     content = step.file === undefined ? Buffer.from(step.text ?? '') : readFileSync(resolve(folder, step.file));
@@ -108,7 +109,7 @@ function messageOf(
   return {
     content,
     source: source.name,
-    path: source.kind === 'http' ? undefined : path,
+    path: isMailbox(source) ? path : undefined,
     headers: Object.fromEntries(headers),
   };
 }

@@ -1,3 +1,5 @@
+import { suffixOf, wrapperNamed, type BatchFacts } from '#formats';
+import { fillName, targetTraits } from '#connectors';
 import {
   allRanges,
   controlSeriesOf,
@@ -9,12 +11,14 @@ import {
   readEach,
   readTable,
   writerOf,
+  type BatchHead,
+  type Content,
+  type Layout,
+  type Range,
+  type Shelf,
 } from '#batching';
-import type { BatchHead, Layout, Content, Range, Shelf } from '#batching';
 import type { Destination } from '#config';
-import { fillName } from '#connectors';
 import { isItemId, whole } from '#core';
-import type { BatchFacts } from '#formats';
 import type { Files } from './files';
 import type { Rehearsal } from './rehearsal';
 
@@ -80,8 +84,9 @@ export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }:
 
     for await (const { facts, blob, output } of parcelsOf(shelf, layout, head, seq, control)) {
       const names = namesOf(route.name, layout, facts, origins.get(blob));
-      const name = fillName(target.kind === 'http' ? '{seq}.{ext}' : target.name, names);
-      const path = `${head.destination}${hold ? '.held' : ''}/${layout.write.compress ? name.replace(/\.gz$/, '') : name}`;
+      const name = fillName(targetTraits(target).fileName ?? '{seq}.{ext}', names);
+      const suffix = suffixOf(wrapperNamed(layout.write));
+      const path = `${head.destination}${hold ? '.held' : ''}/${suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}`;
       const use = draw(uses, path, 1);
       files.set(use > 1 ? `${path}~${use}` : path, await bytesOf(output));
       const details = [

@@ -1,8 +1,20 @@
 import { posix } from 'node:path';
-import { Batcher, BulkBuilder, checkDuplicates, ItemMaker, MemoryShelf } from '#batching';
-import type { DeadLetter, DuplicateCheck, Entry, Manifest, OpenBatch, RouteRules, SealedBatch } from '#batching';
+import { piecesOf } from '#formats';
+import {
+  Batcher,
+  BulkBuilder,
+  checkDuplicates,
+  ItemMaker,
+  MemoryShelf,
+  type DeadLetter,
+  type DuplicateCheck,
+  type Entry,
+  type Manifest,
+  type OpenBatch,
+  type RouteRules,
+  type SealedBatch,
+} from '#batching';
 import { bulkId, messageId, stampOf, type MessageFacts } from '#core';
-import { gunzipped } from '#formats';
 import type { TestCase, TestMessage } from './case';
 
 /** Plays a case through a route's rules. It stands in for the store and the clock, and for nothing else. */
@@ -99,15 +111,12 @@ export class Rehearsal {
     const { rules } = this;
     const entries: Entry[] = [];
     const maker = new ItemMaker(rules, { place: 0, origin: facts.id, facts }, 0, (entry) => entries.push(entry));
-    const gzipped = rules.isGzipped(facts.name);
+    const packed = rules.packed([content], facts.name);
     try {
-      for await (const chunk of gzipped ? gunzipped([content], rules.route.read.maxExpandedBytes) : [content]) {
-        await maker.read(chunk, false);
-      }
-      await maker.read(Buffer.alloc(0), true);
+      for await (const piece of piecesOf(packed)) await maker.read(piece);
       return entries;
     } catch (error) {
-      const kept = rules.enveloped || gzipped ? [] : entries;
+      const kept = rules.enveloped || packed.wrapper ? [] : entries;
       return [...kept, maker.deadMessage(error, kept.length)];
     }
   }

@@ -91,12 +91,12 @@ function Ends({ route, description }: Props) {
       </Panel>
       <Panel title="Sources">
         <Table columns={['Name', 'Comes from', 'Format', '#Parked']}>
-          {description.sources.map(({ name, kind, location }) => (
+          {description.sources.map(({ name, kind, location, polled }) => (
             <tr key={name}>
               <td>{name}</td>
               <Place kind={kind} location={location} />
               <td>{description.format}</td>
-              <td class="number">{kind === 'http' ? '–' : count(route.parkedBySource[name] ?? 0)}</td>
+              <td class="number">{polled ? count(route.parkedBySource[name] ?? 0) : '–'}</td>
             </tr>
           ))}
         </Table>

@@ -14,7 +14,7 @@ interface Stage {
 
 function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
   const [taking, delivering] = [rateNow(route.name, 'items'), rateNow(route.name, 'delivered')];
-  const polls = description?.sources.some(({ kind }) => kind !== 'http');
+  const polls = description?.sources.some(({ polled }) => polled);
   const [held, destinations] = [total(route, 'held'), Object.values(route.destinations)];
   const blocked = held > 0 || destinations.some(({ outage }) => outage);
   const slowed = route.paused || (route.backlog.items > 0 && destinations.some(({ error }) => error));

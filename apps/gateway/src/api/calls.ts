@@ -1,7 +1,7 @@
 import { applyDecorators, createParamDecorator, Delete, Get, HttpCode, Post, SetMetadata } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { HttpProblem } from '#runtime';
+import { HttpProblem } from '#http';
 
 /** One call of the API. Its handler is routed, its input validated and its OpenAPI entry made from this. */
 export interface CallSpec {

@@ -1,5 +1,5 @@
 import { KiB, MessageError, type ParsedId } from '#core';
-import { cutRecords, encodingOfMessage, gunzipped } from '#formats';
+import { cutRecords, encodingOfMessage, unwrapped } from '#formats';
 import {
   contentOfLetter,
   contentOfSpot,
@@ -67,8 +67,9 @@ async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buf
 }
 
 export async function preview(id: string, kept: Kept): Promise<Content> {
-  const { settings, destination, sizeBytes } = kept;
-  const unpacked = kept.gzipped ? await startOf(gunzipped(kept.chunks(), Infinity)) : undefined;
+  const { settings, destination, sizeBytes, wrapper } = kept;
+  const unpacked =
+    wrapper && (await startOf(unwrapped({ chunks: kept.chunks(), wrapper, maxExpandedBytes: Infinity })));
   const { bytes: start, cut } = unpacked?.bytes.length ? unpacked : await startOf(kept.chunks());
   const truncated = cut ?? start.length > PREVIEW_BYTES;
   const bytes = start.subarray(0, PREVIEW_BYTES);

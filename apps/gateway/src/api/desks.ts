@@ -1,7 +1,9 @@
-import { Catch, Injectable, type ArgumentsHost } from '@nestjs/common';
+import { Catch, Inject, Injectable, type ArgumentsHost } from '@nestjs/common';
+import type { Config } from '#config';
 import { parseId, type ParsedId } from '#core';
-import { HttpProblem, Runtime, sendProblem, storeAway } from '#runtime';
-import { Desk, Ledger, Refusal, unknown } from '#store';
+import { HttpProblem, storeAway } from '#http';
+import { CONFIG, sendProblem } from '#runtime';
+import { Desk, Ledger, Refusal, Store, unknown } from '#store';
 
 const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor: 400 };
 
@@ -10,8 +12,10 @@ const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor:
 export class Desks {
   private readonly byName: Map<string, Desk>;
 
-  constructor(private readonly runtime: Runtime) {
-    const { store, config } = runtime;
+  constructor(
+    private readonly store: Store,
+    @Inject(CONFIG) config: Config,
+  ) {
     this.byName = new Map(store.routes.map((route) => [route.route.name, new Desk(route, config.store.prefix)]));
   }
 
@@ -40,7 +44,7 @@ export class Desks {
   }
 
   private requireStore(): void {
-    if (!this.runtime.store.ready) throw storeAway(this.runtime.store.connection);
+    if (!this.store.ready) throw storeAway(this.store.connection);
   }
 }
 

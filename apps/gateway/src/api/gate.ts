@@ -1,9 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Config } from '#config';
 import { MiB } from '#core';
-import { problemOf, Runtime, sendProblem, type HttpProblem } from '#runtime';
-import { localGuard, tokenGuard, type Guard } from '../access';
+import { localGuard, problemOf, tokenGuard, type Guard, type HttpProblem } from '#http';
+import { CONFIG, LOG, sendProblem, type Log } from '#runtime';
+import { Store } from '#store';
 import { BrowserSessions } from './sessions';
 
 /** The default `maxBytes` of a message, as base64. */
@@ -31,9 +33,9 @@ export class Gate {
   readonly sessions?: BrowserSessions;
   private readonly guard: Guard;
 
-  constructor(runtime: Runtime, { httpAdapter }: HttpAdapterHost) {
-    const { token } = runtime.config.server;
-    if (token) this.sessions = new BrowserSessions(token, runtime);
+  constructor(store: Store, @Inject(CONFIG) config: Config, @Inject(LOG) log: Log, { httpAdapter }: HttpAdapterHost) {
+    const { token } = config.server;
+    if (token) this.sessions = new BrowserSessions(token, store.connection, config.store.prefix);
     this.guard = token ? tokenGuard(token, 'server.token') : localGuard();
     // Hooks for routes must be there before Nest adds the routes, which it does before any lifecycle hook.
     httpAdapter
@@ -43,7 +45,7 @@ export class Gate {
       })
       .addHook('onRequest', (request, reply, done) => {
         void this.objection(request)
-          .catch((error: unknown) => problemOf(error, runtime.log))
+          .catch((error: unknown) => problemOf(error, log))
           .then((problem) => {
             if (problem) return sendProblem(reply, problem);
             if (request.routeOptions.url?.startsWith('/api/')) prepare(request, reply);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROBLEM_TYPE } from '#runtime';
+import { PROBLEM_TYPE } from '#http';
 import { calls, type CallSpec } from './calls';
 import * as schemas from './schemas';
 

@@ -1,6 +1,6 @@
-import { Controller, Param, UseFilters } from '@nestjs/common';
-import { Runtime } from '#runtime';
-import { discardDestination, Refusal, stillServed, workLeft } from '#store';
+import { Controller, Inject, Param, UseFilters } from '@nestjs/common';
+import { LOG, type Log } from '#runtime';
+import { discardDestination, Refusal, stillServed, Store, workLeft } from '#store';
 import { Call, Valid } from './calls';
 import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
@@ -15,7 +15,8 @@ function requireCount(left: number, confirmed: number | undefined): void {
 export class RemovedController {
   constructor(
     private readonly desks: Desks,
-    private readonly runtime: Runtime,
+    private readonly store: Store,
+    @Inject(LOG) private readonly log: Log,
   ) {}
 
   @Call({
@@ -30,7 +31,7 @@ export class RemovedController {
     const discarded = destination
       ? await this.ofDestination(route, destination, count)
       : await this.ofRoute(route, count);
-    this.runtime.log.warn({ route, destination, ...discarded }, 'An operator has discarded undelivered work');
+    this.log.warn({ route, destination, ...discarded }, 'An operator has discarded undelivered work');
     return discarded;
   }
 
@@ -44,7 +45,7 @@ export class RemovedController {
   }
 
   private async ofRoute(name: string, count?: number): Promise<api.Discarded> {
-    const { store } = this.runtime;
+    const { store } = this;
     const removed = await store.removedRoutes(this.desks.all()[0]?.patience());
     const status = removed.find((route) => route.name === name);
     if (!status) throw new Refusal('conflict', `No removed route named ${name} has work left.`);

@@ -1,7 +1,8 @@
-import { Controller, Param } from '@nestjs/common';
+import { Controller, Inject, Param } from '@nestjs/common';
 import { z } from 'zod';
-import { Runtime } from '#runtime';
-import { endBackoff, flush, setPaused } from '#store';
+import type { Config } from '#config';
+import { CONFIG, LOG, type Log } from '#runtime';
+import { endBackoff, flush, setPaused, Store } from '#store';
 import { Call } from './calls';
 import { describeRoute } from './description';
 import { Desks } from './desks';
@@ -12,7 +13,9 @@ import { iso } from './views';
 export class RoutesController {
   constructor(
     private readonly desks: Desks,
-    private readonly runtime: Runtime,
+    private readonly store: Store,
+    @Inject(CONFIG) private readonly config: Config,
+    @Inject(LOG) private readonly log: Log,
   ) {}
 
   @Call({
@@ -22,7 +25,7 @@ export class RoutesController {
     response: api.Overview,
   })
   async overview(): Promise<api.Overview> {
-    const { store, config } = this.runtime;
+    const { store, config } = this;
     const desks = this.desks.all();
     const [routes, removedRoutes, gauge, usedBytes] = await Promise.all([
       this.all(),
@@ -98,7 +101,7 @@ export class RoutesController {
   private async switch(route: string, action: 'pause' | 'resume'): Promise<api.Paused> {
     const desk = this.desks.named(route);
     await setPaused(desk.store, action === 'pause', desk.patience());
-    this.runtime.log.info({ route }, `An operator has ${action}d the route`);
+    this.log.info({ route }, `An operator has ${action}d the route`);
     return { paused: action === 'pause' };
   }
 }

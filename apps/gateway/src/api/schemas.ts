@@ -2,6 +2,7 @@
 // send that back as `?next=`. Any error is a `Problem`.
 
 import { z } from 'zod';
+import { connectors } from '#connectors';
 
 const count = z.int().nonnegative();
 const time = z.string().meta({ format: 'date-time' });
@@ -95,13 +96,13 @@ export const RouteStatus = z.object({
 });
 
 const rate = z.object({ count, periodMs: count }).optional();
-const place = { name: z.string(), kind: z.enum(['http', 'folder', 'sftp', 's3']), location: z.string() };
+const place = { name: z.string(), kind: z.enum(connectors.map(({ kind }) => kind)), location: z.string() };
 
 /** `GET /api/routes/<route>/description` */
 export const RouteDescription = z.object({
   name: z.string(),
   format: z.string(),
-  sources: z.array(z.object(place)),
+  sources: z.array(z.object({ ...place, polled: z.boolean() })),
   destinations: z.array(
     z.object({
       ...place,

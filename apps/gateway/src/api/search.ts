@@ -1,5 +1,5 @@
 import { parseId, stampTimeMs } from '#core';
-import { HttpProblem } from '#runtime';
+import { HttpProblem } from '#http';
 import { cursorParts, Ledger, Refusal, searchIndex, type Desk, type Paging } from '#store';
 import { validated } from './calls';
 import type { Desks } from './desks';

@@ -1,7 +1,7 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { HttpProblem } from '#runtime';
+import { HttpProblem } from '#http';
 import { Call } from './calls';
 import { Gate } from './gate';
 import { openApiDocument } from './openapi';

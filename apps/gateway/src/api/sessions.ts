@@ -1,8 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { storeAway, type Runtime } from '#runtime';
-import { Sessions } from '#store';
-import { secretMatcher } from '../access';
+import { secretMatcher, storeAway } from '#http';
+import { Sessions, type Connection } from '#store';
 
 const COOKIE = 'millrace_session';
 const LIFE_SECONDS = 12 * 3600;
@@ -30,10 +29,11 @@ export class BrowserSessions {
 
   constructor(
     private readonly token: string,
-    private readonly runtime: Runtime,
+    private readonly connection: Connection,
+    prefix: string,
   ) {
     const limits = { lifeMs: LIFE_SECONDS * 1000, most: MOST_SESSIONS };
-    this.sessions = new Sessions(runtime.store.connection, runtime.config.store.prefix, limits);
+    this.sessions = new Sessions(connection, prefix, limits);
   }
 
   async admits(headers: IncomingHttpHeaders, onlyReads: boolean): Promise<boolean> {
@@ -77,7 +77,7 @@ export class BrowserSessions {
   }
 
   private reachable(): Sessions {
-    if (!this.runtime.store.connection.ready) throw storeAway(this.runtime.store.connection);
+    if (!this.connection.ready) throw storeAway(this.connection);
     return this.sessions;
   }
 }

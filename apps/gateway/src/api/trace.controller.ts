@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { Controller, Header, Param, Query, StreamableFile, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { formatNamed } from '#formats';
+import { formatNamed, suffixOf } from '#formats';
 import { Call, Valid } from './calls';
 import { findContent, preview } from './content';
 import { Desks, RefusalFilter } from './desks';
@@ -70,7 +70,7 @@ export class TraceController {
   async download(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<StreamableFile> {
     const { ledger, parsed } = this.desks.ledgerOf(id);
     const kept = await findContent(ledger, id, parsed, query);
-    const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${kept.gzipped ? '.gz' : ''}`;
+    const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${suffixOf(kept.wrapper)}`;
     return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
       type: 'application/octet-stream',
       disposition: `attachment; filename="${name}"`,

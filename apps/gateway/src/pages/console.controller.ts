@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Controller, Get, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { errorCode } from '#core';
-import { HttpProblem } from '#runtime';
+import { HttpProblem } from '#http';
 import { pageHeaders } from './policy';
 
 const FOLDER = join(dirname(require.resolve('#package')), 'dist', 'console');

@@ -37,7 +37,8 @@ export async function rulesOf(destination, route = {}) {
 export async function entriesOf(rules, chunks, { place = 0, skip = 0, origin = FACTS.id, retried = undefined } = {}) {
   const entries = [];
   const maker = new ItemMaker(rules, { place, origin, facts: FACTS, retried }, skip, (entry) => entries.push(entry));
-  for (const [at, chunk] of chunks.entries()) await maker.read(Buffer.from(chunk), at === chunks.length - 1);
+  for (const [at, chunk] of chunks.entries())
+    await maker.read({ bytes: Buffer.from(chunk), ends: at === chunks.length - 1 ? 'message' : undefined });
   return entries;
 }
 

@@ -1,5 +1,5 @@
 import { expressionSetting } from '#expressions';
-import { sizeSetting } from '#formats';
+import { size } from '#settings';
 import { writtenShape, type Shape } from '../json-schema';
 import { DEFAULT_FORMATS } from '../schema/route';
 
@@ -19,7 +19,7 @@ export function documentedShape(): Shape {
   const shape = writtenShape(({ zodSchema, jsonSchema }) => {
     // A described copy shares its definition with the original.
     if (zodSchema._zod.def === expressionSetting.def) jsonSchema.title = 'expression';
-    if (zodSchema._zod.def === sizeSetting.def) jsonSchema.title = 'size';
+    if (zodSchema._zod.def === size.def) jsonSchema.title = 'size';
   });
   return mapShapes(JSON.parse(JSON.stringify(shape)) as Shape, (inner) => (makeFormatsOptional(inner), inner));
 }

@@ -1,5 +1,6 @@
-import { documentedShape } from './editor-schema';
+import { connectors, type Connector } from '#connectors';
 import { alternatives, type Shape } from '../json-schema';
+import { documentedShape } from './editor-schema';
 
 const INTRODUCTION = `# Configuration
 
@@ -55,6 +56,8 @@ const KINDS: Record<string, string> = { string: 'text', integer: 'whole number',
 
 const code = (value: unknown) => `\`${typeof value === 'string' && value.trim() ? value : JSON.stringify(value)}\``;
 const cell = (text: string) => text.replaceAll('|', '\\|').replace(/\s+/g, ' ');
+const listed = (names: string[]) => new Intl.ListFormat('en-GB').format(names.map(code));
+const kindsWith = (has: (connector: Connector) => unknown) => connectors.filter(has).map(({ kind }) => kind);
 const pick = (shapes: Record<string, Shape>, keep: (name: string) => boolean) =>
   Object.fromEntries(Object.entries(shapes).filter(([name]) => keep(name)));
 
@@ -152,7 +155,12 @@ export function referencePage(): string {
   const route = page.inner(page.root, 'routes');
   const source = page.inner(route, 'from');
   const destination = page.inner(route, 'to');
-  const places = (shape: Shape) => pick(shape.properties ?? {}, (name) => ['folder', 'sftp', 's3'].includes(name));
+  const [mailboxes, pushing] = [kindsWith(({ mailbox }) => mailbox), kindsWith(({ push }) => push)];
+  const targets = kindsWith(({ target }) => target);
+  const fileTargets = kindsWith(({ target, places }) => target && places);
+  const otherTargets = targets.filter((kind) => !fileTargets.includes(kind));
+  const only = (shape: Shape, kinds: string[]) => pick(shape.properties ?? {}, (name) => kinds.includes(name));
+  const section = (heading: string, shape: Shape) => [`### ${heading}`, shape.description, page.table(shape)];
   return [
     INTRODUCTION,
     '## Top level',
@@ -160,19 +168,16 @@ export function referencePage(): string {
     '## A route',
     page.table(route, ['from', 'read', 'to']),
     '## Sources',
-    'Each entry of `from` is one of `http`, `folder`, `sftp` and `s3`. The last three are mailboxes, and share these settings:',
-    page.kinds(places(source), (name) => `From ${code(name)}`),
-    '### From `http`',
-    'Opens `POST /in/<route>`. A route can have one.',
-    page.table(page.inner(source, 'http')),
+    `Each entry of \`from\` is one of ${listed([...pushing, ...mailboxes])}. The mailboxes, ${listed(mailboxes)}, share these settings:`,
+    page.kinds(only(source, mailboxes), (name) => `From ${code(name)}`),
+    ...pushing.flatMap((kind) => section(`From ${code(kind)}`, page.inner(source, kind))),
     '## A destination',
-    'It has exactly one of `folder`, `sftp`, `s3` and `http`.',
-    page.table(destination, ['write', 'folder', 'sftp', 's3', 'http']),
+    `It has exactly one of ${listed(targets)}.`,
+    page.table(destination, ['write', ...targets]),
     '## Receivers',
-    '`folder`, `sftp` and `s3` share these settings:',
-    page.kinds(places(destination), (name) => `To ${code(name)}`),
-    '### To `http`',
-    page.table(page.inner(destination, 'http')),
+    `${listed(fileTargets)} share these settings:`,
+    page.kinds(only(destination, fileTargets), (name) => `To ${code(name)}`),
+    ...otherTargets.flatMap((kind) => section(`To ${code(kind)}`, page.inner(destination, kind))),
     '## Reading',
     '`read.format` chooses one of the formats below. All of them take these settings:',
     page.formats(page.inner(route, 'read'), 'Read'),

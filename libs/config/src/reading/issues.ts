@@ -1,8 +1,7 @@
 import type { z } from 'zod';
+import { closest, didYouMean, fault, valueAt, type Problem, type SettingPath } from '#settings';
 import { settingsAt, writtenShape, type Shape } from '../json-schema';
-import { fault, valueAt, type Problem, type SettingPath } from '../problem';
 import { withDefaultFormats } from '../schema/route';
-import { closest, didYouMean } from '../suggest';
 import type { WrittenFile } from './written-file';
 
 type Issue = z.core.$ZodIssue;

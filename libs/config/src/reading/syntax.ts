@@ -1,5 +1,5 @@
 import { isScalar, LineCounter, parseDocument, visit, type Alias, type Node, type YAMLError } from 'yaml';
-import type { Problem } from '../problem';
+import type { Problem } from '#settings';
 
 const QUOTE_IT = "Put single quotes around the whole value, as in name: '{key}-{seq}.csv' or match: '*.xml'.";
 const NEEDS_QUOTES = `YAML gives a character in this value a meaning of its own, so it needs quotes. ${QUOTE_IT}`;

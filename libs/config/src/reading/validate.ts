@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { valueAt, type Problem, type SettingPath } from '../problem';
+import { valueAt, type Problem, type SettingPath } from '#settings';
 import { IssueExplainer, NO_MESSAGE, satisfiesKind, specificIssues } from './issues';
 import type { WrittenFile } from './written-file';
 

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
-import { fault, valueAt, type Problem, type SettingPath } from '../problem';
+import { fault, valueAt, type Problem, type SettingPath } from '#settings';
 import { parseSyntax, type Syntax } from './syntax';
 import { substitute } from './variables';
 

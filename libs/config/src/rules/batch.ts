@@ -1,7 +1,6 @@
 import type * as croner from 'croner';
+import { didYouMean, fault, warning, type Problem, type SettingPath } from '#settings';
 import type { BatchConfig } from '../config';
-import { fault, warning, type Problem, type SettingPath } from '../problem';
-import { didYouMean } from '../suggest';
 
 function isTimeZone(timeZone: string): boolean {
   try {

@@ -2,19 +2,20 @@
 // it would get, so a circle is reported only where some message would really go round it.
 import { hostname, networkInterfaces } from 'node:os';
 import { posix } from 'node:path';
-import { formatNamed } from '#formats';
-import type { Destination, HttpTarget, Route } from '../config';
-import { isLoopback } from '../exposure';
+import { describeSource, targetTraits } from '#connectors';
+import { formatNamed, suffixOf, wrapperNamed } from '#formats';
+import { isLoopback } from '#http';
+import { fault, pathText, PLACEHOLDER, warning, type Problem, type SettingPath } from '#settings';
+import type { Destination, Route } from '../config';
 import { commonText } from '../patterns/common-text';
-import { fault, pathText, warning, type Problem, type SettingPath } from '../problem';
 import type { Mailbox } from './mailbox';
-import { placeOf, type Place, type Site } from './places';
-import { PLACEHOLDER } from './target';
+import { folderOf, type Folder, type Site } from './places';
 
-/** A mailbox, or a route's `/in/`. */
-interface Entrance {
+/** A source of a route. */
+interface Node {
   route: Route;
   name: string;
+  location: string;
   at: SettingPath;
   mailbox?: Mailbox;
   feeds: Feed[];
@@ -22,8 +23,8 @@ interface Entrance {
 
 /** A way in which what one source took may come to another. */
 interface Feed {
-  from: Entrance;
-  to: Entrance;
+  from: Node;
+  to: Node;
   /** The setting that sends it there. */
   at: SettingPath;
   /** Whether the route's rules may leave items out on the way. */
@@ -48,21 +49,21 @@ function isOwnHost(host: string, listening: string): boolean {
   return isLoopback(name) || [hostname().toLowerCase(), ...addresses].includes(name);
 }
 
-/** The route of this installation that the destination posts to. */
-function postedRoute({ url, method }: HttpTarget, { address }: Site): string | undefined {
+/** The path of a URL that leads to this installation's gateway. */
+function ownPathOf(url: string, { address }: Site): string | undefined {
   const { protocol, hostname, port, pathname } = new URL(url);
-  if (!address || method !== 'POST' || protocol !== 'http:' || Number(port || 80) !== address.port) return undefined;
-  return isOwnHost(hostname, address.host) ? /^\/in\/([^/]+)\/?$/.exec(pathname)?.[1] : undefined;
+  if (!address || protocol !== 'http:' || Number(port || 80) !== address.port) return undefined;
+  return isOwnHost(hostname, address.host) ? pathname.replace(/\/$/, '') : undefined;
 }
 
 /** The template with examples for all parts but those that come from the message's own name. */
-function exampleTemplate(template: string, from: Entrance, { name, write }: Destination): string {
+function exampleTemplate(template: string, from: Node, { name, write }: Destination): string {
   const parts: Record<string, string> = {
     ...VARYING_PARTS,
     route: from.route.name,
     destination: name,
     source: from.name,
-    ext: formatNamed(write.format).extension + (write.compress ? '.gz' : ''),
+    ext: formatNamed(write.format).extension + suffixOf(wrapperNamed(write)),
     path: '{path}',
     filename: '{filename}',
   };
@@ -70,10 +71,10 @@ function exampleTemplate(template: string, from: Entrance, { name, write }: Dest
 }
 
 /** The feeds by which a file comes from `from` into a place, named by a template. */
-function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Place, template: string, entrances: Entrance[]): Feed[] {
+function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Folder, template: string, nodes: Node[]): Feed[] {
   const { server, folder } = place;
   const keepsName = /\{(?:path|filename)\}/.test(template);
-  const near = entrances.filter(
+  const near = nodes.filter(
     ({ mailbox }) =>
       mailbox && (mailbox.sees(place) || (mailbox.server === server && mailbox.folder.startsWith(folder))),
   );
@@ -89,34 +90,35 @@ function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Place, template: stri
   });
 }
 
-function feedsOf(from: Entrance, entrances: Entrance[], site: Site): Feed[] {
+function feedsOf(from: Node, nodes: Node[], site: Site): Feed[] {
   const { route, mailbox } = from;
   const delivered = route.to.flatMap((destination): Feed[] => {
     const { target, when } = destination;
     const at = ['routes', route.name, 'to', destination.name, target.kind];
     const selective = Boolean(when ?? route.drop ?? route.dedupe);
-    if (target.kind !== 'http') {
-      const template = exampleTemplate(target.name, from, destination);
-      return fileFeeds({ from, at, selective }, placeOf(target, site), template, entrances);
+    const { fileName, postsTo } = targetTraits(target);
+    if (fileName !== undefined) {
+      const template = exampleTemplate(fileName, from, destination);
+      return fileFeeds({ from, at, selective }, folderOf(target, site), template, nodes);
     }
-    const posted = postedRoute(target, site);
-    const to = entrances.find((other) => !other.mailbox && other.route.name === posted);
+    const posted = postsTo && ownPathOf(postsTo, site);
+    const to = nodes.find((other) => !other.mailbox && other.location === posted);
     return to ? [{ from, to, at, selective, pass: () => 'x' }] : [];
   });
   // An archive that is the mailbox itself has an error of its own.
   if (mailbox?.source.after !== 'archive' || mailbox.archive.folder === mailbox.folder) return delivered;
   const archiving = { from, at: [...from.at, 'archive'], selective: false };
-  return [...delivered, ...fileFeeds(archiving, mailbox.archive, '{path}', entrances)];
+  return [...delivered, ...fileFeeds(archiving, mailbox.archive, '{path}', nodes)];
 }
 
-function reachableFrom(start: Entrance): Set<Entrance> {
+function reachableFrom(start: Node): Set<Node> {
   const reached = new Set(start.feeds.map(({ to }) => to));
   for (const { feeds } of reached) for (const { to } of feeds) reached.add(to);
   return reached;
 }
 
 /** Paths that a message may start with: one that its mailbox takes, and one that each of the others would take too. */
-function examplesFor({ mailbox }: Entrance, others: Entrance[]): string[] {
+function examplesFor({ mailbox }: Node, others: Node[]): string[] {
   if (!mailbox) return ['x'];
   const matching = new Map(others.map((other) => [other.mailbox?.source.match, other.mailbox?.patterns() ?? []]));
   const examples = [[], ...matching.values()]
@@ -126,17 +128,17 @@ function examplesFor({ mailbox }: Entrance, others: Entrance[]): string[] {
 }
 
 /** The feeds of one round that a message from `start` keeps making. */
-function circleFrom(start: Entrance, examples: string[], usable: (feed: Feed) => boolean): Feed[] | undefined {
-  const ended = new Map<Entrance, Set<string>>();
+function circleFrom(start: Node, examples: string[], usable: (feed: Feed) => boolean): Feed[] | undefined {
+  const ended = new Map<Node, Set<string>>();
   const trail: Feed[] = [];
   let steps = 0;
 
-  function follow(entrance: Entrance, path: string): Feed[] | undefined {
-    const departures = trail.filter(({ from }) => from === entrance);
-    if (departures.length >= ROUNDS) return trail.slice(trail.findLastIndex(({ from }) => from === entrance));
-    const known = ended.get(entrance) ?? new Set();
+  function follow(node: Node, path: string): Feed[] | undefined {
+    const departures = trail.filter(({ from }) => from === node);
+    if (departures.length >= ROUNDS) return trail.slice(trail.findLastIndex(({ from }) => from === node));
+    const known = ended.get(node) ?? new Set();
     if (known.has(path) || ++steps > MAX_STEPS) return undefined;
-    for (const feed of entrance.feeds.filter(usable)) {
+    for (const feed of node.feeds.filter(usable)) {
       const next = feed.pass(path);
       if (next === undefined) continue;
       trail.push(feed);
@@ -144,7 +146,7 @@ function circleFrom(start: Entrance, examples: string[], usable: (feed: Feed) =>
       if (circle) return circle;
       trail.pop();
     }
-    ended.set(entrance, known.add(path));
+    ended.set(node, known.add(path));
     return undefined;
   }
 
@@ -175,15 +177,16 @@ function problemOf(circle: Feed[]): Problem {
 
 export function* circleProblems(routes: Route[], mailboxes: Mailbox[], site: Site): Iterable<Problem> {
   const mailboxOf = new Map<unknown, Mailbox>(mailboxes.map((mailbox) => [mailbox.source, mailbox]));
-  const entrances = routes.flatMap((route) =>
-    route.from.map((source, index): Entrance => {
+  const nodes = routes.flatMap((route) =>
+    route.from.map((source, index): Node => {
       const at = ['routes', route.name, 'from', index, source.kind];
-      return { route, name: source.name, at, mailbox: mailboxOf.get(source), feeds: [] };
+      const location = describeSource(source, route.name);
+      return { route, name: source.name, location, at, mailbox: mailboxOf.get(source), feeds: [] };
     }),
   );
-  for (const entrance of entrances) entrance.feeds = feedsOf(entrance, entrances, site);
+  for (const node of nodes) node.feeds = feedsOf(node, nodes, site);
 
-  const reach = new Map(entrances.map((entrance) => [entrance, reachableFrom(entrance)]));
+  const reach = new Map(nodes.map((node) => [node, reachableFrom(node)]));
   const reported = new Set<string>();
   const isNew = (feed: Feed) => !reported.has(pathText(feed.at));
   for (const endless of [true, false]) {

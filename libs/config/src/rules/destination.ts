@@ -1,7 +1,7 @@
+import { problemsOf } from '#connectors';
+import { fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Destination, Route } from '../config';
-import { fault, warning, type Problem, type SettingPath } from '../problem';
 import { batchProblems } from './batch';
-import { targetProblems } from './target';
 
 /** Whether the file sets this, as opposed to leaving it to its default. */
 export type IsWritten = (path: SettingPath) => boolean;
@@ -41,7 +41,7 @@ export function* destinationProblems(route: Route, destination: Destination, isW
   const { name, key, batch, order, concurrency, retry, target } = destination;
   const at = ['routes', route.name, 'to', name];
   if (batch) yield* batchProblems(batch, [...at, 'batch']);
-  yield* targetProblems(target, [...at, target.kind]);
+  yield* problemsOf(target, 'target', [...at, target.kind]);
   yield* rawProblems(route, destination, at);
   yield* totalProblems(destination, at);
   if (order === 'key' && !key && concurrency > 1 && isWritten([...at, 'concurrency'])) {

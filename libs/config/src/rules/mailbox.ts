@@ -1,8 +1,8 @@
-import type { MailboxSource, Route } from '../config';
-import { globOf, matchedPart, UNFINISHED } from '../file-names';
+import { globOf, matchedPart, UNFINISHED, type MailboxSource } from '#connectors';
+import type { SettingPath } from '#settings';
+import type { Route } from '../config';
 import { commonText, type Pattern } from '../patterns/common-text';
-import type { SettingPath } from '../problem';
-import { placeOf, type Place, type Site } from './places';
+import { folderOf, type Folder, type Site } from './places';
 
 const ANYTHING = /.*/s;
 const ANY_FOLDERS = /(?:.*\/)?/s;
@@ -23,11 +23,11 @@ function plainlyDiffer(upper: Mailbox, lower: Mailbox): boolean {
 }
 
 /** The files that a source takes, as far as its settings tell. Paths are whole, unless they are called inner. */
-export class Mailbox implements Place {
+export class Mailbox implements Folder {
   readonly server: string;
   readonly folder: string;
-  readonly archive: Place;
-  readonly unreadable: Place;
+  readonly archive: Folder;
+  readonly unreadable: Folder;
   /** What the path of a file within the mailbox must match, beside `match`. */
   private readonly rules: RegExp[];
   private compiledGlob: RegExp | undefined;
@@ -38,9 +38,9 @@ export class Mailbox implements Place {
     readonly at: SettingPath,
     site: Site,
   ) {
-    ({ server: this.server, folder: this.folder } = placeOf(source, site));
-    this.archive = placeOf(source, site, source.archive);
-    this.unreadable = placeOf(source, site, source.unreadable);
+    ({ server: this.server, folder: this.folder } = folderOf(source, site));
+    this.archive = folderOf(source, site, source.archive);
+    this.unreadable = folderOf(source, site, source.unreadable);
     const ownFolders = [this.archive, this.unreadable]
       .filter(({ folder }) => folder !== this.folder && folder.startsWith(this.folder))
       .map(({ folder }) => escaped(folder.slice(this.folder.length)));
@@ -59,7 +59,7 @@ export class Mailbox implements Place {
   }
 
   /** Whether the mailbox looks into that folder. */
-  sees({ server, folder }: Place): boolean {
+  sees({ server, folder }: Folder): boolean {
     if (server !== this.server || !folder.startsWith(this.folder)) return false;
     const inner = `${folder.slice(this.folder.length)}x`;
     return folder === this.folder || this.rules.every((rule) => rule.test(inner));

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
+import { isMailbox, localFolder } from '#connectors';
+import { fault, pathText, warning, type Problem } from '#settings';
 import type { Config } from '../config';
-import { fault, pathText, warning, type Problem } from '../problem';
 import { circleProblems } from './circles';
 import { Mailbox } from './mailbox';
-import { placeOf, type Site } from './places';
+import { folderOf, THIS_MACHINE, type Site } from './places';
 
 type Settings = Pick<Config, 'file' | 'store' | 'routes'>;
 
@@ -65,13 +66,13 @@ function* matchProblems(mailbox: Mailbox): Iterable<Problem> {
 
 function* ownFileProblems(mailbox: Mailbox, ownFile: string, { store }: Settings, site: Site): Iterable<Problem> {
   const { at, folder } = mailbox;
-  if (mailbox.takes('local', ownFile)) {
+  if (mailbox.takes(THIS_MACHINE, ownFile)) {
     yield fault(
       [...at, 'path'],
       'holds this configuration, which would be taken as a message. Use a folder of its own, or set match.',
     );
   }
-  if (store.spill && mailbox.sees(placeOf(store.spill, site))) {
+  if (store.spill && mailbox.sees(folderOf(store.spill, site))) {
     yield fault(at, 'would take the files of store.spill as messages. Move one of them.');
   }
   for (const setting of ['archive', 'unreadable'] as const) {
@@ -84,12 +85,10 @@ function* ownFileProblems(mailbox: Mailbox, ownFile: string, { store }: Settings
 export function* mailboxProblems(config: Settings, site: Site): Iterable<Problem> {
   const mailboxes = config.routes.flatMap((route) =>
     route.from.flatMap((source, index) =>
-      source.kind === 'http'
-        ? []
-        : new Mailbox(source, route, ['routes', route.name, 'from', index, source.kind], site),
+      isMailbox(source) ? new Mailbox(source, route, ['routes', route.name, 'from', index, source.kind], site) : [],
     ),
   );
-  const project = placeOf({ kind: 'folder', path: posix.dirname(config.file) }, site);
+  const project = folderOf(localFolder(posix.dirname(config.file)), site);
   for (const [index, mailbox] of mailboxes.entries()) {
     const problem = rivalProblem(mailbox, mailboxes.slice(0, index));
     if (problem) yield problem;

@@ -1,6 +1,6 @@
 import { readlinkSync } from 'node:fs';
 import { posix } from 'node:path';
-import type { MailboxSource, SpillConfig, Target } from '../config';
+import { partOf, type Place } from '#connectors';
 
 /** What is known of the machine that a configuration is to run on. */
 export interface Site {
@@ -11,11 +11,12 @@ export interface Site {
 }
 
 /** A folder, on the machine or in the bucket that `server` names. Its path ends with a slash. */
-export interface Place {
+export interface Folder {
   server: string;
   folder: string;
 }
 
+export const THIS_MACHINE = 'local';
 const MAX_LINKS = 40;
 
 export const folderPath = (...parts: string[]) => posix.join(...parts, '/').replaceAll('\\', '/');
@@ -48,25 +49,10 @@ function withoutLinks(path: string, { mayExamine = () => true }: Site): string {
 }
 
 /** `other` is a folder within the place or, if it is absolute, elsewhere on the same server. */
-export function placeOf(
-  settings: MailboxSource | SpillConfig | Exclude<Target, { kind: 'http' }>,
-  site: Site,
-  other = '',
-): Place {
-  const own = settings.kind === 's3' ? settings.prefix : settings.path;
+export function folderOf(place: Place, site: Site, other = ''): Folder {
+  const { server, path: own } = partOf(place, 'places').address(place);
   const path = posix.isAbsolute(other) ? other : posix.join(own, other);
-  switch (settings.kind) {
-    case 'folder':
-      return { server: 'local', folder: folderPath(withoutLinks(path, site)) };
-    case 'sftp':
-      return {
-        server: `${settings.user}@${settings.host.toLowerCase()}:${settings.port}`,
-        folder: folderPath('/~', path),
-      };
-    case 's3':
-      return {
-        server: `${settings.endpoint ? new URL(settings.endpoint).host : ''}/${settings.bucket}`,
-        folder: folderPath('/', path),
-      };
-  }
+  return server === undefined
+    ? { server: THIS_MACHINE, folder: folderPath(withoutLinks(path, site)) }
+    : { server, folder: folderPath('/~', path) };
 }

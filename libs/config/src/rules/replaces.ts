@@ -1,5 +1,5 @@
+import { fault, type Problem, type SettingPath } from '#settings';
 import type { Destination, Route } from '../config';
-import { fault, type Problem, type SettingPath } from '../problem';
 
 function* problemsAmong(parts: (Route | Destination)[], at: SettingPath): Iterable<Problem> {
   const successors = new Map<string, string>();

@@ -1,32 +1,26 @@
+import { isMailbox, problemsOf, pushUseOf, targetTraits } from '#connectors';
+import { didYouMean, fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Reply, Route } from '../config';
-import { fault, warning, type Problem, type SettingPath } from '../problem';
-import { didYouMean } from '../suggest';
-import { connectionProblems } from './connection';
 import { destinationProblems, type IsWritten } from './destination';
 
 function* sourceProblems({ name, from }: Route): Iterable<Problem> {
   const names = new Set<string>();
-  const firstHttp = from.find(({ kind }) => kind === 'http');
   for (const [index, source] of from.entries()) {
     const at = ['routes', name, 'from', index, source.kind];
     if (names.has(source.name))
       yield fault([...at, 'name'], `must be unique, and another source is named ${source.name}.`);
     names.add(source.name);
-    yield* connectionProblems(source, at);
-    if (source.kind === 'http') {
-      if (source !== firstHttp)
-        yield fault(at, `is a second http source, but there is only one /in/${name}. Move it to a route of its own.`);
-      if (source.token && source.public)
-        yield warning([...at, 'public'], 'has no effect: callers must still send the token.');
-    } else {
-      if (source.archiveFor && source.after !== 'archive')
-        yield warning([...at, 'archiveFor'], `has no effect with after: ${source.after}.`);
-    }
+    yield* problemsOf(source, isMailbox(source) ? 'mailbox' : 'push', at);
+    if (isMailbox(source) && source.archiveFor && source.after !== 'archive')
+      yield warning([...at, 'archiveFor'], `has no effect with after: ${source.after}.`);
+    const whyOnlyOne = pushUseOf(source)?.whyOnlyOne?.(name);
+    if (whyOnlyOne && from.slice(0, index).some(({ kind }) => kind === source.kind))
+      yield fault(at, `is a second ${source.kind} source, but ${whyOnlyOne}. Move it to a route of its own.`);
   }
 }
 
 function* replyProblems({ from, to }: Route, reply: Reply, route: SettingPath): Iterable<Problem> {
-  if (!from.some(({ kind }) => kind === 'http')) {
+  if (!from.some((source) => pushUseOf(source)?.canReply)) {
     yield fault([...route, 'reply'], 'needs a caller to answer. Add "- http: {}" under from.');
   }
   const destination = to.find(({ name }) => name === reply.destination);
@@ -37,9 +31,10 @@ function* replyProblems({ from, to }: Route, reply: Reply, route: SettingPath): 
     return;
   }
   const { name, batch, target } = destination;
-  if (batch && target.kind === 'http' && !target.results) {
+  const { responds, results } = targetTraits(target);
+  if (batch && responds && !results) {
     yield fault(
-      [...route, 'to', name, 'http'],
+      [...route, 'to', name, target.kind],
       "needs results.each, because callers share a batch and each must get only its own answer. For a response that is an array, add results: { each: '$' }.",
     );
   }

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { expressionSetting } from '#expressions';
+import { count, exactlyOneOf, localPath, names, period, rate, size, text, timeout } from '#settings';
 import { write } from './format';
-import { count, exactlyOneOf, localPath, names, period, rate, size, text, timeout } from './scalars';
-import { targets } from './target';
+import { transportsFor } from './transports';
+
+export const targets = transportsFor('target');
 
 const fieldMap = z.union([z.record(text, expressionSetting), localPath]);
 
@@ -66,6 +68,6 @@ export const destination = z
         'After a 400, 413 or 422: `isolate` halves the batch until the refused items stand alone; `hold` holds it.',
       ),
     replaces: names.optional().describe('A destination that is gone from this route. Its batches are sent here first.'),
-    ...targets,
+    ...(targets as Record<never, never>),
   })
   .check(exactlyOneOf(...Object.keys(targets)));

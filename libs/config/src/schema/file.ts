@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { duration, name, size, token } from '#settings';
 import { route } from './route';
-import { duration, name, size, token } from './scalars';
 import { store } from './store';
 
 /** Every setting of a configuration file. Types, validation, the JSON Schema and the reference page come from this. */

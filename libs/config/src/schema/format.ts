@@ -1,6 +1,9 @@
 import { z } from 'zod';
-import { formats } from '#formats';
-import { size, text } from './scalars';
+import { formats, wrappers } from '#formats';
+import { size, text } from '#settings';
+
+const wrapperNames = wrappers.map(({ name }) => name);
+const endings = wrappers.map(({ extension }) => `\`.${extension}\``).join(' or ');
 
 const group = z.string().length(1).optional().describe('The character between groups of digits.');
 
@@ -24,14 +27,14 @@ const sharedRead = z.object({
     .optional()
     .describe('Turns text fields, by name, into typed values. Empty is null, and invalid is a dead letter.'),
   compress: z
-    .enum(['gzip', 'none'])
+    .enum([...wrapperNames, 'none'])
     .optional()
-    .describe('Unset: a file whose name ends in `.gz` is decompressed, unless the format is `raw`.'),
+    .describe(`Unset: a file whose name ends in ${endings} is decompressed, unless the format is \`raw\`.`),
   maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed file may expand to.'),
 });
 
 const sharedWrite = z.object({
-  compress: z.enum(['gzip']).optional().describe('Compresses each file or request.'),
+  compress: z.enum(wrapperNames).optional().describe('Compresses each file or request.'),
 });
 
 export type FieldType = z.output<typeof fieldType>;

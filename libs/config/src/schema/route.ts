@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { isFields } from '#core';
 import { expressionSetting } from '#expressions';
+import { count, localPath, name, names, period, rate, size, text, timeout } from '#settings';
 import { destination } from './destination';
 import { read } from './format';
-import { count, localPath, name, names, period, rate, size, text, timeout } from './scalars';
-import { source } from './source';
+import { oneTransportFor } from './transports';
 
 const routeSettings = z.strictObject({
-  from: z.array(source).min(1).describe('The sources.'),
+  from: z.array(oneTransportFor('push', 'mailbox')).min(1).describe('The sources.'),
   replaces: names.optional().describe('A route that is gone from the configuration. This one finishes its work first.'),
   read: read.describe('The input format. Unset: `json`.'),
   split: expressionSetting.optional().describe('Gives an array, each element of which becomes an item.'),

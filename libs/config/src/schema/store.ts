@@ -1,15 +1,8 @@
 import { z } from 'zod';
-import { folderPlace, s3Place, tls } from './places';
-import { exactlyOneOf, size, text, url } from './scalars';
+import { size, text, tls, url } from '#settings';
+import { oneTransportFor } from './transports';
 
 const nodes = z.array(z.string().regex(/^[^\s/@]+:\d{1,5}$/, 'must be host:port, such as valkey-0:6379')).min(1);
-
-export const spill = z
-  .strictObject({
-    folder: z.strictObject(folderPlace).optional().describe('A folder that every replica shares.'),
-    s3: z.strictObject(s3Place).optional().describe('A bucket.'),
-  })
-  .check(exactlyOneOf('folder', 's3'));
 
 export const store = z.strictObject({
   url: url('redis', 'rediss', 'valkey', 'valkeys', 'unix')
@@ -45,7 +38,7 @@ export const store = z.strictObject({
   memory: size
     .optional()
     .describe("Intake stops before the store uses more. Unset: 70% of the server's `maxmemory`, or 1GiB without one."),
-  spill: spill
+  spill: oneTransportFor('spill')
     .optional()
     .describe('Where payloads move that wait long. Unset: a folder under `--data` for the embedded store, else none.'),
 });

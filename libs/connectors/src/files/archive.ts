@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { whole } from '#core';
-import { candidateName, digest, flatName } from '../names';
 import { Gate, mapOverlapped } from '../overlap';
-import { type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
+import { candidateName, digest, flatName } from '../sending/names';
+import { hasCode, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
 import { readExactly, writeFile } from './transfer';
 import { foldersOf, isVisible, makeDurableFolder, syncFolders, walk } from './walk';
 

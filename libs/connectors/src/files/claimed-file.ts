@@ -1,8 +1,8 @@
-import type { MailboxSource } from '#config';
 import { whole } from '#core';
-import { FileChangedError, FileGoneError, type MailFile } from '../mailbox';
+import { FileChangedError, FileGoneError, type MailFile } from '../mailboxes/mailbox';
+import type { MailboxSource } from '../mailboxes/settings';
 import { isAsListed } from './claims';
-import { type FileSystem, hasCode, type OpenFile, versionOf } from './file-system';
+import { hasCode, versionOf, type FileSystem, type OpenFile } from './file-system';
 import { Opened, SMALL_FILE_BYTES, UNOPENABLE } from './opened-file';
 import { readRange } from './transfer';
 

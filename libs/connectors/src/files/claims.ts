@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { errorText } from '#core';
-import type { MailFile } from '../mailbox';
-import { candidateName } from '../names';
+import type { MailFile } from '../mailboxes/mailbox';
+import type { Obstacles } from '../mailboxes/obstacles';
+import type { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
-import type { Selection } from '../selection';
-import { DENIED, type Facts, type FileSystem, hasCode, MISSING, tolerate, versionOf } from './file-system';
-import type { Obstacles } from '../obstacles';
+import { candidateName } from '../sending/names';
+import { DENIED, hasCode, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
 import { foldersOf, syncFolders, walk } from './walk';
 
 /** Ends the name of a claim's folder while files are still moving in. */

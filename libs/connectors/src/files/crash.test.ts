@@ -39,7 +39,7 @@ async function atEveryCall(scene, rule = () => {}) {
 }
 
 const senderOn = (disk, target, ordered) =>
-  createFileSender(disk, { ...target, staging: 'hidden' }, ordered, here.records);
+  createFileSender(disk, { ...target, staging: 'hidden' }, { isOrdered: ordered, records: here.records });
 
 const mailboxOn = (disk) =>
   new FileMailbox(disk, { ...here.settings, ...mailboxDefaults, recursive: true, marker: '.ok' });

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { errorText } from '#core';
-import type { FileRecord } from '../journal';
-import type { NameReservation } from '../name-reservation';
-import { mustRecord, nameInUse, takenOver } from '../outcomes';
 import { allEnded, mapOverlapped } from '../overlap';
-import type { Parcel, Sending } from '../sender';
-import { type Facts, hasCode, isRefusal, MISSING, versionOf } from './file-system';
+import type { FileRecord } from '../sending/journal';
+import type { NameReservation } from '../sending/name-reservation';
+import { mustRecord, nameInUse, takenOver } from '../sending/outcomes';
+import type { Parcel, Sending } from '../sending/sender';
+import { hasCode, isRefusal, MISSING, versionOf, type Facts } from './file-system';
 import { stagedName, witnessName } from './hidden-names';
 import { removeWitnesses } from './leftovers';
 import { Naming, untilRepeat } from './naming';

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import type { FileRecord } from '../journal';
-import type { NameReservation } from '../name-reservation';
-import { folded } from '../names';
-import { mustRecord, nameInUse } from '../outcomes';
 import { mapOverlapped } from '../overlap';
-import type { Parcel, Sending } from '../sender';
-import { DENIED, hasCode, isRefusal, type OpenFile, tolerate } from './file-system';
+import type { FileRecord } from '../sending/journal';
+import type { NameReservation } from '../sending/name-reservation';
+import { folded } from '../sending/names';
+import { mustRecord, nameInUse } from '../sending/outcomes';
+import type { Parcel, Sending } from '../sending/sender';
+import { DENIED, hasCode, isRefusal, tolerate, type OpenFile } from './file-system';
 import { Naming, untilRepeat } from './naming';
 import type { Outbox } from './outbox';
 import { fingerprintOf } from './own-file';

@@ -54,6 +54,8 @@ export interface OpenFile {
 export interface FileSystem {
   /** On a local disk: missing folders are created, and a whole folder can be renamed in one step. */
   readonly local: boolean;
+  /** Its host and port, unless it is local. */
+  readonly server?: string;
   /** How many calls are worth having under way at once. */
   readonly overlap: number;
   /**

@@ -4,7 +4,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { MemoryJournal, parcel } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { FileChangedError, FileGoneError } from '..';
-import { parcelTag } from '../names';
+import { parcelTag } from '../sending/names';
 
 describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   const here = usePlace(kind);

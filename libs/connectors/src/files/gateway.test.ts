@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { openSender } from '..';
 import { MemoryJournal, memoryRecords, parcel } from '../testing/journal';
-import { folderAt } from '../testing/places';
+import { folderAt } from '../testing/folder-at';
 
 const { startSftpGateway } = require('../../../../testing/sftp-gateway');
 
@@ -19,7 +19,7 @@ async function open(habits, settings = {}) {
   Object.assign(gateway.habits, habits);
   const place = { kind: 'sftp', ...gateway.settings, connections: 1, path: gateway.root };
   const target = { ...place, name: '{id}', exists: 'wait', staging: 'hidden', ...settings };
-  senders.push(await openSender({ order: 'key', target }, records));
+  senders.push(await openSender(target, { isOrdered: true, records }));
   return senders.at(-1);
 }
 

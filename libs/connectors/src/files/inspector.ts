@@ -1,9 +1,9 @@
-import type { MailboxSource } from '#config';
-import type { MailboxFiles, MailFile, OpenedFile } from '../mailbox';
-import type { Obstacles } from '../obstacles';
-import { type Claims, placeOf } from './claims';
+import type { MailboxFiles, MailFile, OpenedFile } from '../mailboxes/mailbox';
+import type { Obstacles } from '../mailboxes/obstacles';
+import type { MailboxSource } from '../mailboxes/settings';
+import { placeOf, type Claims } from './claims';
 import { FolderClock } from './clock';
-import { DENIED, type FileSystem, hasCode, tolerate, versionOf } from './file-system';
+import { DENIED, hasCode, tolerate, versionOf, type FileSystem } from './file-system';
 import { MovedIn } from './moved-in';
 import { Opened, UNOPENABLE } from './opened-file';
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { DestinationRecords, FileRecord, Journal } from '../journal';
-import { parcelTag } from '../names';
-import type { Parcel } from '../sender';
+import type { DestinationRecords, FileRecord, Journal } from '../sending/journal';
+import { parcelTag } from '../sending/names';
+import type { Parcel } from '../sending/sender';
 import { DENIED, MISSING, tolerate } from './file-system';
 import { parseHiddenName, stagedName, takenName, witnessName } from './hidden-names';
-import { type Folder, folderOf, ignoreRefusal, type Outbox } from './outbox';
+import { folderOf, ignoreRefusal, type Folder, type Outbox } from './outbox';
 
 /** Up to this attempt, leftovers are removed by name. After it, one listing of the folder is cheaper. */
 const MAX_GUESSED_ATTEMPT = 8;

@@ -1,18 +1,19 @@
 import { posix } from 'node:path';
-import type { FolderSource, SftpSource } from '#config';
 import { errorText } from '#core';
-import { folderPath, locationOf } from '../location';
-import { FileGoneError, WATCH_MS, type Mailbox, type MailFile } from '../mailbox';
-import { Obstacles } from '../obstacles';
+import { locationOf } from '../location';
+import { FileGoneError, WATCH_MS, type Mailbox, type MailFile } from '../mailboxes/mailbox';
+import { Obstacles } from '../mailboxes/obstacles';
+import { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
-import { Selection } from '../selection';
+import { folderPath } from '../paths';
 import { Archive } from './archive';
 import { readClaimed } from './claimed-file';
 import { Claims, isAsListed, placeOf } from './claims';
-import { DENIED, type FileSystem, hasCode, versionOf } from './file-system';
+import { DENIED, hasCode, versionOf, type FileSystem } from './file-system';
 import { Inspector } from './inspector';
 import { RootFolder, type UseRecord } from './root-folder';
-import { type Look, Survey } from './survey';
+import type { FileSource } from './settings';
+import { Survey, type Look } from './survey';
 import { isVisible } from './walk';
 
 const MAY_BE_FILE =
@@ -35,7 +36,7 @@ export class FileMailbox implements Mailbox {
 
   constructor(
     private readonly fs: FileSystem,
-    private readonly source: FolderSource | SftpSource,
+    private readonly source: FileSource,
     use?: UseRecord,
   ) {
     this.root = folderPath(source.path);

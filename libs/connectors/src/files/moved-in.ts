@@ -1,5 +1,5 @@
 import { namesBeingWritten } from '../folder/writers';
-import type { MailFile } from '../mailbox';
+import type { MailFile } from '../mailboxes/mailbox';
 import { examine, type FileSystem, type Watch } from './file-system';
 
 /** It no longer matters how an older file came. */

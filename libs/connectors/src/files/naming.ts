@@ -1,5 +1,5 @@
-import { candidateName, fillName, folded, parcelTag } from '../names';
-import type { Parcel } from '../sender';
+import { candidateName, fillName, folded, parcelTag } from '../sending/names';
+import type { Parcel } from '../sending/sender';
 import type { Outbox } from './outbox';
 import { isOwnFile } from './own-file';
 

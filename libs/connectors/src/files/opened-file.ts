@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { KiB, whole } from '#core';
-import type { OpenedFile } from '../mailbox';
-import { DENIED, type Facts, type FileSystem, isRefusal, MISSING, type OpenFile } from './file-system';
+import type { OpenedFile } from '../mailboxes/mailbox';
+import { DENIED, isRefusal, MISSING, type Facts, type FileSystem, type OpenFile } from './file-system';
 import { readRange } from './transfer';
 
 /** A file up to this size comes in one read. */

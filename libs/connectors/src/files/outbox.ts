@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
-import type { FolderTarget, SftpTarget } from '#config';
 import { LocalFileSystem } from '../folder/file-system';
-import type { DestinationRecords, FileNames } from '../journal';
-import { folderPath, identityOf, locationOf, locationOfIdentity } from '../location';
-import { NameReservation } from '../name-reservation';
-import { givesUniqueNames } from '../names';
-import { StuckError } from '../outcomes';
+import { identityOf, locationOf, locationOfIdentity } from '../location';
 import { mapOverlapped } from '../overlap';
-import { type Facts, type FileSystem, isRefusal } from './file-system';
+import { folderPath } from '../paths';
+import type { DestinationRecords, FileNames } from '../sending/journal';
+import { NameReservation } from '../sending/name-reservation';
+import { givesUniqueNames } from '../sending/names';
+import { StuckError } from '../sending/outcomes';
+import { isRefusal, type Facts, type FileSystem } from './file-system';
 import { allowsRereading } from './rereading';
 import { FolderMissingError, RootFolder } from './root-folder';
+import type { FileTarget } from './settings';
 import { foldersOf, makeDurableFolder, syncFolders } from './walk';
 
 /** For `catch`: a refusal by the disk or server gives `undefined`. */
@@ -57,7 +58,7 @@ export class Outbox extends Folder {
 
   constructor(
     fs: FileSystem,
-    readonly target: FolderTarget | SftpTarget,
+    readonly target: FileTarget,
     { useOf, names }: DestinationRecords,
   ) {
     super(fs, folderPath(target.path), locationOf(target));
@@ -65,7 +66,7 @@ export class Outbox extends Folder {
     if (target.staging !== 'none') this.staging = target.staging === 'hidden' ? '.' : folderPath(target.staging);
     this.hasUniqueNames = givesUniqueNames(target.name);
     this.names = names;
-    this.server = target.kind === 'sftp' ? `${target.host.toLowerCase()}:${target.port}` : '';
+    this.server = fs.server ?? '';
     this.rootFolder = new RootFolder(fs, target, useOf(target));
   }
 
@@ -105,8 +106,9 @@ export function folderOf(identity: string, projectFolder: string, outbox: Outbox
   const location = locationOfIdentity(identity, projectFolder);
   if (location === outbox?.location) return outbox;
   if (posix.isAbsolute(location)) return new Folder(new LocalFileSystem(location), location, location);
-  if (outbox?.target.kind !== 'sftp') return undefined;
-  const account = locationOf({ ...outbox.target, path: '/' });
+  if (!outbox?.server) return undefined;
+  const root = { ...outbox.target, path: '/' };
+  const account = locationOf(root);
   if (!location.startsWith(account)) return undefined;
   return new Folder(outbox.fs, `/${location.slice(account.length)}`.replace(/^\/~(\/|$)/, '.$1'), location);
 }

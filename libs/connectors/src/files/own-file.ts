@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { inBlocks, MiB, whole } from '#core';
-import type { FileNames } from '../journal';
-import { digest, folded } from '../names';
-import type { Parcel } from '../sender';
-import { DENIED, type Facts, MISSING, tolerate, versionOf } from './file-system';
+import type { FileNames } from '../sending/journal';
+import { digest, folded } from '../sending/names';
+import type { Parcel } from '../sending/sender';
+import { DENIED, MISSING, tolerate, versionOf, type Facts } from './file-system';
 import type { Folder } from './outbox';
 import { closingAfter, readRange } from './transfer';
 

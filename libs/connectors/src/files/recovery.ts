@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { DestinationRecords, FileRecord } from '../journal';
 import { locationOfIdentity } from '../location';
-import { deliveredTo, mustRecord } from '../outcomes';
 import { mapOverlapped } from '../overlap';
-import type { Outcome, Parcel, Sending } from '../sender';
+import type { DestinationRecords, FileRecord } from '../sending/journal';
+import { deliveredTo, mustRecord } from '../sending/outcomes';
+import type { Outcome, Parcel, Sending } from '../sending/sender';
 import { DENIED, isRefusal, tolerate } from './file-system';
 import { parseHiddenName, takenName } from './hidden-names';
 import type { Leftovers } from './leftovers';

@@ -1,5 +1,7 @@
-import { folderPath, locationOf, type Place } from '../location';
-import { DENIED, type FileSystem, hasCode } from './file-system';
+import { locationOf } from '../location';
+import { folderPath } from '../paths';
+import { DENIED, hasCode, type FileSystem } from './file-system';
+import type { FilePlace } from './settings';
 import { makeDurableFolder } from './walk';
 
 /** What is remembered of a folder that has been used. */
@@ -30,7 +32,7 @@ export class RootFolder {
 
   constructor(
     private readonly fs: FileSystem,
-    place: Extract<Place, { path: string }>,
+    place: FilePlace,
     private readonly record: UseRecord,
   ) {
     this.path = folderPath(place.path);

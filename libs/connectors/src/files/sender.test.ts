@@ -51,8 +51,7 @@ describe.each([
     const sender = createFileSender(
       new Disk(here.root),
       { ...here.settings, name: '{path}', exists, staging: 'hidden' },
-      false,
-      here.records,
+      { isOrdered: false, records: here.records },
     );
     const parcels = names.map((path, at) => parcel(`${at}`, `content ${at}`, { path }));
     const outcomes = await new MemoryJournal().send(sender, parcels);

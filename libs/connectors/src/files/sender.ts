@@ -1,12 +1,13 @@
-import type { FolderTarget, SftpTarget } from '#config';
-import type { DestinationRecords, FileRecord } from '../journal';
-import { outcomesOf } from '../outcomes';
-import { ResumingSender } from '../resuming-sender';
-import type { Outcome, Parcel, Sender, Sending, Transport } from '../sender';
+import type { SenderOptions } from '../connector';
+import type { FileRecord } from '../sending/journal';
+import { outcomesOf } from '../sending/outcomes';
+import { ResumingSender } from '../sending/resuming-sender';
+import type { Outcome, Parcel, Sender, Sending, Transport } from '../sending/sender';
 import { FileDelivery } from './delivery';
 import { DirectDelivery } from './direct-delivery';
 import type { FileSystem } from './file-system';
 import { Outbox } from './outbox';
+import type { FileTarget } from './settings';
 import { Staging } from './staging';
 
 /** Delivers files to a folder or an SFTP server: exactly once, or with `staging: none` at least once. */
@@ -35,12 +36,7 @@ class FileSender implements Transport {
   }
 }
 
-export function createFileSender(
-  fs: FileSystem,
-  target: FolderTarget | SftpTarget,
-  ordered: boolean,
-  records: DestinationRecords,
-): Sender {
+export function createFileSender(fs: FileSystem, target: FileTarget, { isOrdered, records }: SenderOptions): Sender {
   const outbox = new Outbox(fs, target, records);
-  return new ResumingSender(new FileSender(outbox, ordered), records, outbox);
+  return new ResumingSender(new FileSender(outbox, isOrdered), records, outbox);
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { errorText } from '#core';
-import { HoldError } from '../outcomes';
 import { allEnded } from '../overlap';
-import type { Parcel } from '../sender';
+import { HoldError } from '../sending/outcomes';
+import type { Parcel } from '../sending/sender';
 import { DENIED, hasCode, type WholeFile } from './file-system';
 import { takenName } from './hidden-names';
 import { ignoreRefusal, type Outbox } from './outbox';

@@ -1,5 +1,5 @@
 import { inBlocks, MiB } from '#core';
-import { FileGoneError } from '../mailbox';
+import { FileGoneError } from '../mailboxes/mailbox';
 import { Pipeline } from '../overlap';
 import type { FileSystem, OpenFile } from './file-system';
 

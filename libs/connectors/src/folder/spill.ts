@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { hasCode, MISSING, tolerate } from '../files/file-system';
 import { readExactly, writeFile } from '../files/transfer';
 import { makeDurableFolder } from '../files/walk';
-import { FileGoneError } from '../mailbox';
+import { FileGoneError } from '../mailboxes/mailbox';
 import { mapOverlapped } from '../overlap';
 import type { Spill } from '../spill';
 import { LocalFileSystem } from './file-system';

@@ -2,18 +2,17 @@ import type { Readable } from 'node:stream';
 import {
   DeleteObjectCommand,
   GetObjectCommand,
-  type GetObjectCommandInput,
   HeadObjectCommand,
-  type HeadObjectCommandOutput,
   ListObjectsV2Command,
   S3Client,
+  type GetObjectCommandInput,
+  type HeadObjectCommandOutput,
   type S3ServiceException,
 } from '@aws-sdk/client-s3';
-import type { S3Target } from '#config';
 import { errorText } from '#core';
-import { keyPrefix, locationOf } from '../location';
-
-export type BucketSettings = Pick<S3Target, 'kind' | 'bucket' | 'prefix' | 'region' | 'endpoint'>;
+import { locationOf } from '../location';
+import { keyPrefix } from '../paths';
+import type { S3Place } from './connector';
 
 export interface Listed {
   key: string;
@@ -63,7 +62,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 const clients = new Map<string, { client: S3Client; users: number }>();
 
-function createClient({ region, endpoint }: BucketSettings, timeoutMs: number): S3Client {
+function createClient({ region, endpoint }: S3Place, timeoutMs: number): S3Client {
   const agent = { keepAlive: true, maxSockets: 1024 };
   return new S3Client({
     endpoint,
@@ -89,12 +88,13 @@ export class Bucket {
   private closed = false;
 
   constructor(
-    settings: BucketSettings,
+    settings: S3Place,
     private readonly timeoutMs = TIMEOUT_MS,
   ) {
     this.name = settings.bucket;
     this.prefix = keyPrefix(settings.prefix);
-    this.location = locationOf({ ...settings, prefix: '' });
+    const root = { ...settings, prefix: '' };
+    this.location = locationOf(root);
     this.clientKey = `${settings.endpoint} ${settings.region}`;
     this.shared = clients.get(this.clientKey) ?? { client: createClient(settings, timeoutMs), users: 0 };
     this.shared.users++;

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { CopyObjectCommand, type HeadObjectCommandOutput } from '@aws-sdk/client-s3';
-import type { S3Source } from '#config';
 import { GiB } from '#core';
-import { keyPrefix } from '../location';
-import { FileGoneError, type Mailbox, type MailFile } from '../mailbox';
-import { candidateName, digest } from '../names';
-import { Obstacles } from '../obstacles';
+import { FileGoneError, type Mailbox, type MailFile } from '../mailboxes/mailbox';
+import { Obstacles } from '../mailboxes/obstacles';
+import { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
-import { Selection } from '../selection';
+import { keyPrefix } from '../paths';
+import { candidateName, digest } from '../sending/names';
 import { Bucket, hasStatus, OVERLAP } from './bucket';
+import type { S3Source } from './connector';
 import { upload } from './upload';
 
 const MAX_COPY_BYTES = 5 * GiB;

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { HeadObjectCommandOutput } from '@aws-sdk/client-s3';
-import type { S3Target } from '#config';
 import { sizeOf } from '../files/own-file';
-import type { FileNames, FileRecord } from '../journal';
 import { locationOf } from '../location';
-import { NameReservation } from '../name-reservation';
-import { candidateName, digest, fillName, givesUniqueNames, parcelTag } from '../names';
-import { mustRecord, nameInUse, outcomesOf } from '../outcomes';
-import type { Outcome, Parcel, Sending, Transport } from '../sender';
+import type { FileNames, FileRecord } from '../sending/journal';
+import { NameReservation } from '../sending/name-reservation';
+import { candidateName, digest, fillName, givesUniqueNames, parcelTag } from '../sending/names';
+import { mustRecord, nameInUse, outcomesOf } from '../sending/outcomes';
+import type { Outcome, Parcel, Sending, Transport } from '../sending/sender';
 import { Bucket, hasStatus, S3Error, tolerateStatus } from './bucket';
+import type { S3Target } from './connector';
 import { upload } from './upload';
 
 /** The metadata by which a parcel knows its own object. */
@@ -131,7 +131,7 @@ export class S3Sender implements Transport {
         content: Buffer.isBuffer(body) ? body : body(),
         sizeBytes,
         headers: {
-          ContentType: parcel.gzipped ? 'application/gzip' : parcel.contentType,
+          ContentType: (parcel.wrapper ?? parcel).contentType,
           Metadata: metadataOf(parcel),
         },
         onlyNew: true,

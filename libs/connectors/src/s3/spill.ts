@@ -1,9 +1,10 @@
 import { ListMultipartUploadsCommand } from '@aws-sdk/client-s3';
-import { keyPrefix } from '../location';
-import { FileGoneError } from '../mailbox';
+import { FileGoneError } from '../mailboxes/mailbox';
 import { mapOverlapped } from '../overlap';
+import { keyPrefix } from '../paths';
 import type { Spill } from '../spill';
-import { Bucket, type BucketSettings, hasStatus, OVERLAP } from './bucket';
+import { Bucket, hasStatus, OVERLAP } from './bucket';
+import type { S3Place } from './connector';
 import { abortUpload, upload } from './upload';
 
 /** Joins the name of an object and the id of an upload that was cut short. */
@@ -12,7 +13,7 @@ const UPLOAD = '?upload=';
 export class S3Spill implements Spill {
   private readonly bucket: Bucket;
 
-  constructor(settings: BucketSettings) {
+  constructor(settings: S3Place) {
     this.bucket = new Bucket(settings);
   }
 

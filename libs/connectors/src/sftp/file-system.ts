@@ -5,13 +5,13 @@ import { errorText } from '#core';
 import {
   codedError,
   DENIED,
-  type Entry,
   examine,
+  hasCode,
+  tolerate,
+  type Entry,
   type Facts,
   type FileSystem,
-  hasCode,
   type OpenFile,
-  tolerate,
   type WholeFile,
 } from '../files/file-system';
 import { closingAfter } from '../files/transfer';
@@ -31,6 +31,7 @@ const FLAGS = { read: 'r', write: 'w', create: 'wx' } as const;
 
 export class SftpFileSystem implements FileSystem {
   readonly local = false;
+  readonly server: string;
   readonly overlap = 64;
   private readonly pool: Pool;
   private closed = false;
@@ -38,6 +39,7 @@ export class SftpFileSystem implements FileSystem {
   private listsOnlyFolders = false;
 
   constructor(account: Account, timeoutMs?: number) {
+    this.server = `${account.host.toLowerCase()}:${account.port}`;
     this.pool = Pool.join(account, timeoutMs);
   }
 

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { openMailbox } from '..';
-import { folderAt, mailboxDefaults } from '../testing/places';
+import { mailboxDefaults } from '../testing/places';
+import { folderAt } from '../testing/folder-at';
 
 const { listsFilesAsFolders, startSftpGateway } = require('../../../../testing/sftp-gateway');
 

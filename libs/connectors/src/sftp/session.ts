@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { connect, type Socket } from 'node:net';
 import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
-import type { SftpTarget } from '#config';
 import { errorCode, errorText, KiB, onAbort, steadyNow } from '#core';
 import { codedError } from '../files/file-system';
+import type { SftpPlace } from './connector';
 import { Traffic } from './traffic';
 
-export type Account = Omit<SftpTarget, 'kind' | 'path' | 'name' | 'exists' | 'staging'>;
+export type Account = Omit<SftpPlace, 'kind' | 'path'>;
 export type Request<T> = (sftp: SFTPWrapper, done: (error?: Error | null, result?: T) => void) => void;
 
 /** A server that still answers keep-alives may take this many timeouts over a request, such as a large sync. */

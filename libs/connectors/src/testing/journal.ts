@@ -17,7 +17,6 @@ export function parcel(id, body = `body of ${id}`, { attempt = 1, ...names } = {
     attempt,
     names: { ...defaults, id, ...names },
     contentType: 'text/plain',
-    gzipped: false,
     body: typeof body === 'string' ? Buffer.from(body) : body,
   };
 }

@@ -1,12 +1,6 @@
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import { openMailbox, openSender } from '..';
+import { fixtures } from './fixtures';
 import { memoryRecords } from './journal';
-
-const { startS3Server } = require('../../../../testing/s3-server');
-const { startSftpServer } = require('../../../../testing/sftp-server');
-const { startTcpProxy } = require('../../../../testing/tcp-proxy');
 
 export const mailboxDefaults = {
   recursive: false,
@@ -21,74 +15,7 @@ function useInMemory() {
   return { load: async () => kept, save: async (use) => void (kept = use) };
 }
 
-/** A folder as a partner sees it. */
-export function folderAt(root) {
-  const at = (name) => path.join(root, name);
-  return {
-    root,
-    put(name, content) {
-      fs.mkdirSync(path.dirname(at(name)), { recursive: true });
-      fs.writeFileSync(at(name), content);
-    },
-    get: (name) => fs.readFileSync(at(name)),
-    remove: (name) => fs.rmSync(at(name)),
-    names: () =>
-      (fs.readdirSync(root, { recursive: true }) as string[]).filter((name) => fs.lstatSync(at(name)).isFile()).sort(),
-  };
-}
-
-async function sftpKind(without) {
-  const server = await startSftpServer({ without });
-  const proxy = await startTcpProxy(server.port);
-  return {
-    server,
-    proxy,
-    stop: () => Promise.all([server.stop(), proxy.stop()]),
-    place() {
-      const root = fs.mkdtempSync(`${server.root}/place-`);
-      return {
-        ...folderAt(root),
-        settings: { kind: 'sftp', ...server.settings, port: proxy.port, connections: 2, path: root },
-      };
-    },
-  };
-}
-
-const kinds = {
-  async folder() {
-    const home = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-folder-'));
-    return {
-      stop: () => fs.rmSync(home, { recursive: true }),
-      place() {
-        const root = fs.mkdtempSync(`${home}/place-`);
-        return { ...folderAt(root), settings: { kind: 'folder', path: root } };
-      },
-    };
-  },
-  sftp: () => sftpKind([]),
-  'sftp without extensions': () => sftpKind(['posix-rename', 'fsync', 'limits']),
-  async s3() {
-    const server = await startS3Server();
-    const proxy = await startTcpProxy(server.port);
-    Object.assign(process.env, server.env);
-    let count = 0;
-    return {
-      server,
-      proxy,
-      stop: () => Promise.all([server.stop(), proxy.stop()]),
-      place() {
-        const prefix = `place-${++count}/`;
-        return {
-          settings: { kind: 's3', ...server.settings, endpoint: `http://127.0.0.1:${proxy.port}`, prefix },
-          put: (name, content) => server.put(prefix + name, content),
-          get: (name) => server.get(prefix + name),
-          remove: (name) => server.remove(prefix + name),
-          names: async () => (await server.keys(prefix)).map((key) => key.slice(prefix.length)).sort(),
-        };
-      },
-    };
-  },
-};
+const kinds = Object.assign({}, ...Object.values(fixtures).map(({ places }) => places));
 
 export const allKinds = Object.keys(kinds);
 
@@ -111,8 +38,8 @@ export function usePlace(kind) {
     sender: async ({ order = 'key', ...settings } = {}) =>
       here.closeLater(
         await openSender(
-          { order, target: { ...here.settings, name: '{id}.{ext}', exists: 'wait', staging: 'hidden', ...settings } },
-          here.records,
+          { ...here.settings, name: '{id}.{ext}', exists: 'wait', staging: 'hidden', ...settings },
+          { isOrdered: order !== 'none', records: here.records },
         ),
       ),
     renew: () =>

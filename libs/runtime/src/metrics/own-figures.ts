@@ -1,3 +1,4 @@
+import { responseCounts } from '#http';
 import { family, type Family, type Sample } from './family';
 import { DURATION_BOUNDS_MS, tally, type Durations } from './tally';
 
@@ -23,7 +24,7 @@ function histogram({ labels, buckets, count, sumMs }: Durations): Sample[] {
 
 /** What this process has counted by itself. */
 export function ownFigures(isGateway: boolean): Family[] {
-  const responses = [...tally.responses].flatMap((value, status) =>
+  const responses = [...responseCounts].flatMap((value, status) =>
     value > 0 || (isGateway && USUAL_STATUSES.includes(status)) ? { labels: { status }, value } : [],
   );
   return [

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Registry, type Metric } from 'prom-client';
-import type { Runtime } from '../runtime';
+import type { Store } from '#store';
 import { ownFigures } from './own-figures';
 import { storeFigures } from './store-figures';
 
@@ -9,9 +9,9 @@ collectDefaultMetrics({ register: ofNode });
 for (const kind of ['handles', 'requests', 'resources']) ofNode.removeSingleMetric(`nodejs_active_${kind}_total`);
 
 /** Every metric, in Prometheus's text format. */
-export async function scrape(runtime: Runtime): Promise<string> {
+export async function scrape(store: Store, isGateway: boolean): Promise<string> {
   const registry = Registry.merge([ofNode]);
-  for (const family of [...(await storeFigures(runtime.store)), ...ownFigures(!!runtime.front)]) {
+  for (const family of [...(await storeFigures(store)), ...ownFigures(isGateway)]) {
     // A registry asks no more of a metric than this. The library's own classes cannot be given finished counts.
     registry.registerMetric({ ...family, get: () => family } as unknown as Metric);
   }

@@ -19,13 +19,7 @@ export class Durations {
 
 /** What this process has done, as plain numbers, so that counting costs next to nothing and needs no library. */
 class Tally {
-  /** Answers to `/in`, indexed by status. */
-  readonly responses = new Float64Array(600);
   readonly durations = new Map<string, Durations>();
-
-  responded(status: number): void {
-    this.responses[status] = (this.responses[status] ?? 0) + 1;
-  }
 
   deliveries(route: string, destination: string): Durations {
     const key = `${route}.${destination}`;

@@ -1,11 +1,12 @@
--- Stores a group of HTTP messages in the route's open intake: all of them, or none.
+-- Stores a group of pushed messages in the open intake of their partition's line: all of them, or none.
 --
--- Input: writer, call, source, count, bytes, lastBytes, limits, paces, lingerMs,
+-- Input: writer, call, line, source, count, bytes, lastBytes, limits, paces, lingerMs,
 --        keys?   [{ at, first, key, digest }] for the requests that have an Idempotency-Key, each with its first message
 --        names?  [{ at, name }] for the messages that are uploaded files
 --        reply?  { secret, wait?: { timeoutMs, most, pace, perCall } }
+--        cursor? { from?, to }: the line's cursor must stand at `from`, and is set to `to`
 -- Attachment: the messages, as one frame.
--- Output: { intake, first } if stored; else { known: [{ at, id, digest }] } or { room }.
+-- Output: { intake, first } if stored; else { known: [{ at, id, digest }] }, { room } or { cursorMoved }.
 
 -- @include ../splitting/include/intakes.lua
 -- @include ../payloads/include/limits.lua
@@ -19,6 +20,8 @@ local MEMO_LIFE_MS = 10 * 60 * 1000
 -- A writer has one call in flight, so its latest is the only one that can come again.
 local memo = read('writer:' .. input.writer)
 if memo and memo.call == input.call then return memo.reply end
+
+if input.cursor and (call('HGET', 'cursors', input.line) or nil) ~= input.cursor.from then return { cursorMoved = true } end
 
 local known = {}
 for _, entry in ipairs(input.keys or none) do
@@ -70,15 +73,15 @@ if input.count > room.messages or input.bytes - input.lastBytes >= room.bytes th
   return { room = room }
 end
 
-local id = route.openIntake
-local intake = id and edit('intake:' .. id)
+local id = call('LINDEX', 'line:' .. input.line, -1)
+local intake = id and read('intake:' .. id).open and edit('intake:' .. id)
 local reply = {}
 if not intake or intake.receivedMs + OPEN_MS < now then
-  id, intake = newIntake({ kind = 'http', line = 'http', source = input.source, requests = input.reply and true })
+  id, intake = newIntake({ kind = 'pushed', open = true, line = input.line, source = input.source, requests = input.reply and true })
   -- Under steady traffic an intake stays open for a moment, so that a job carries many messages. After a lull it does not.
   intake.closesMs = counter('lastClosesMs') + input.lingerMs < now and now or now + input.lingerMs
   offerToSplitters(id, intake)
-  setOnRoute('openIntake', id)
+  setOnRoute('pushedLine', input.line)
   setOnRoute('lastClosesMs', intake.closesMs)
 else
   call('SADD', 'grown', id)
@@ -88,7 +91,8 @@ call('RPUSH', 'frames:' .. id, ARGV[2])
 addMessages(intake, input.count, input.bytes)
 add('messages', input.count)
 spendRate(input.limits, input.count)
-if intake.count >= FULL_MESSAGES or intake.bytes >= FULL_BYTES then setOnRoute('openIntake', nil) end
+if intake.count >= FULL_MESSAGES or intake.bytes >= FULL_BYTES then intake.open = nil end
+if input.cursor then call('HSET', 'cursors', input.line, input.cursor.to) end
 
 local function messageId(at)
   return routeName .. '-m' .. id .. '-' .. (reply.first + at)

@@ -1,6 +1,7 @@
+import type { PushedMessage } from '#connectors';
 import type { MessageFacts } from '#core';
 
-// A frame is a group of HTTP messages as one value: their count, the size of their headers, the time, the size of each
+// A frame is a group of pushed messages as one value: their count, the size of their headers, the time, the size of each
 // body, the headers as a JSON array, and the bodies. Callers repeat most of their headers, so each message has only those
 // in which it differs from the one before, with null for any that it lacks.
 
@@ -9,14 +10,7 @@ const FIXED_BYTES = 16;
 type Headers = MessageFacts['headers'];
 type Changes = Record<string, Headers[string] | null | undefined>;
 
-export interface Posted {
-  body: Buffer;
-  headers: Partial<Headers>;
-  /** Of an uploaded file. It is kept with the intake, which outlasts the frame. */
-  name?: string;
-}
-
-function changesTo(before: Posted['headers'], headers: Posted['headers']): Changes {
+function changesTo(before: PushedMessage['headers'], headers: PushedMessage['headers']): Changes {
   const changes: Changes = {};
   for (const name in headers) if (headers[name] !== before[name]) changes[name] = headers[name];
   for (const name in before) if (!Object.hasOwn(headers, name)) changes[name] = null;
@@ -27,7 +21,7 @@ function changed(before: Headers, changes: Changes): Headers {
   return Object.fromEntries(Object.entries({ ...before, ...changes }).filter(([, value]) => value !== null)) as Headers;
 }
 
-export function encodeFrame(messages: readonly Posted[], bodyBytes: number): Buffer {
+export function encodeFrame(messages: readonly PushedMessage[], bodyBytes: number): Buffer {
   const text = JSON.stringify(messages.map(({ headers }, at) => changesTo(messages[at - 1]?.headers ?? {}, headers)));
   const headersBytes = Buffer.byteLength(text);
   let end = FIXED_BYTES + 4 * messages.length;

@@ -22,7 +22,7 @@ describe('accept', () => {
     expect(repeat).toEqual({ intake, first: 0 });
     expect(jobs).toMatchObject([{ queue: 'split', id: intake, score: 0, isNew: true, work: { count: 2 } }]);
     expect(await dump()).toMatchObject({
-      [`intake:${intake}`]: { kind: 'http', state: 'waiting', source: 'web', count: 2, bytes: 20, named: true },
+      [`intake:${intake}`]: { kind: 'pushed', state: 'waiting', source: 'web', count: 2, bytes: 20, named: true },
       [`frames:${intake}`]: ['frame'],
       [`names:${intake}`]: { 1: 'b.csv' },
       'line:http': [intake],

@@ -1,11 +1,12 @@
+import type { RequestState } from '#connectors';
 import type { Limits, Pace } from '../payloads/limits';
 import { LuaScript, type LuaList } from '../scripting/script';
-import type { Acceptance, RequestTerms } from './accepting';
-import type { RequestState } from './requests';
+import type { Acceptance, ReplySettings } from './group-writer';
 
 export interface AcceptInput {
   writer: string;
   call: number;
+  line: string;
   source: string;
   count: number;
   bytes: number;
@@ -15,7 +16,8 @@ export interface AcceptInput {
   lingerMs: number;
   keys: { at: number; first: number; key: string; digest?: string }[];
   names: { at: number; name: string }[];
-  reply?: RequestTerms;
+  reply?: ReplySettings;
+  cursor?: { from?: string; to: string };
 }
 
 export const accept = new LuaScript<

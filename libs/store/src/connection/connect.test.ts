@@ -2,12 +2,11 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { FatalError, UsageError } from '#core';
+import { FatalError, StoreAwayError, UsageError } from '#core';
 import { makeCertificates } from '../../../../testing/certificates';
 import { reservePort } from '../../../../testing/ports';
 import { startTcpProxy } from '../../../../testing/tcp-proxy';
 import { startValkey } from '../../../../testing/valkey';
-import { StoreAwayError } from './connection';
 import { keep, open, opened, script, until } from './testing/fixtures';
 
 const valkey = async (options?) => keep(await startValkey(options));

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Redis } from 'ioredis';
 import type { StoreConfig } from '#config';
-import { GiB, untilAborted } from '#core';
-import { type Argument, type CallOptions, type Connection, type Script, StoreAwayError } from './connection';
+import { GiB, StoreAwayError, untilAborted, type Log } from '#core';
+import type { Argument, CallOptions, Connection, Script } from './connection';
 import { Endpoint } from './endpoint';
 import { isReply, isSlotMoving } from './link';
-import type { Log } from './log';
 import { createQueueClient } from './queue-client';
 import type { Shard } from './shard';
 import { backoffMs, Supervisor } from './supervisor';

@@ -1,4 +1,5 @@
 import type { Cluster, Redis } from 'ioredis';
+import { StoreAwayError } from '#core';
 
 export interface Script {
   readonly name: string;
@@ -16,9 +17,6 @@ export interface CallOptions {
   /** Stops waiting for a store that is away. The call may have run, but is not sent again. */
   signal?: AbortSignal;
 }
-
-/** The store could not be reached before the call's signal aborted or the connection was closed. */
-export class StoreAwayError extends Error {}
 
 /**
  * One server, a Sentinel group or a Cluster. A call waits out restarts, failovers, lost replies and flushed scripts by
@@ -51,4 +49,9 @@ export interface Connection {
   readonly queueClient: Redis | Cluster;
   /** Rejects the calls that still wait. Does not hang on a store that is away. */
   close(): Promise<void>;
+}
+
+/** For a call that is not made, because the store is known to be away. */
+export function awayError({ diskIsFull }: Connection): StoreAwayError {
+  return new StoreAwayError('The store is away.', diskIsFull);
 }

@@ -17,7 +17,7 @@ LREM key 0 x|DEL key
 SADD key x|SMEMBERS key|SISMEMBER key x|SCARD key|SRANDMEMBER key|SPOP key|SREM key x|DEL key
 ZADD key 0 x|ZINCRBY key 1 x|ZSCORE key x|ZMSCORE key x|ZCARD key|ZCOUNT key 0 1|ZRANGE key 0 1 BYSCORE|ZRANGEBYSCORE key 0 1
 ZREVRANGE key 0 0|ZSCAN key 0|ZPOPMIN key|ZREM key x|ZREMRANGEBYSCORE key 0 1|ZREMRANGEBYRANK key 0 1|DEL key
-XADD key 1-1 f x|XRANGE key - +|XDEL key 1-1|XTRIM key MAXLEN 0|DEL key]]
+XADD key 1-1 f x|XRANGE key - +|XLEN key|XDEL key 1-1|XTRIM key MAXLEN 0|DEL key]]
 
 -- Only `key` is declared. Millrace and BullMQ both use further keys of the same slot.
 local named = { key = key, other = other }

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoreConfig } from '#config';
-import { errorText, FatalError } from '#core';
+import { errorText, FatalError, StoreAwayError, type Log } from '#core';
 import { refusal } from './checks';
-import { StoreAwayError } from './connection';
 import type { Endpoint } from './endpoint';
-import type { Log } from './log';
 import { Subscriptions } from './subscriptions';
 import { Topology } from './topology';
 

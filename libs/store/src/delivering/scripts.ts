@@ -69,3 +69,8 @@ export const numberBatch = new LuaScript<{ id: string; control: number }, { cont
   __dirname,
   'number-batch',
 );
+
+export const keepOutput = new LuaScript<
+  { parcel: string; owner: string; upload?: Upload },
+  { kept?: { blob: string; bytes: number } }
+>(__dirname, 'keep-output');

@@ -1,11 +1,15 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
+import { errorText } from '#core';
 import type { StoreFolder } from './folder';
 import { SOCKET } from './server';
 
 const NAME = 'millrace-control';
 const PATIENCE_MS = 10_000;
+
+/** The server stopped before it had answered. */
+export class ServerEndedError extends Error {}
 
 /** A connection that lasts as long as its server. Once the socket file is deleted, there is no other way to it. */
 export class Control {
@@ -16,7 +20,12 @@ export class Control {
     const path = join(folder.shortPath, SOCKET);
     const options = { lazyConnect: true, retryStrategy: null, enableReadyCheck: false, enableOfflineQueue: false };
     const client = new Redis({ ...options, path, connectionName: NAME, commandTimeout: PATIENCE_MS });
-    await client.on('error', () => undefined).connect();
+    await client
+      .on('error', () => undefined)
+      .connect()
+      .catch((error: unknown) => {
+        throw new ServerEndedError(errorText(error));
+      });
     const control = new Control(client.once('end', () => onEnd?.()));
     while (control.alive && !(await client.ping().catch(() => undefined))) await sleep(10);
     return control;
@@ -27,11 +36,13 @@ export class Control {
   }
 
   async call(command: string, ...args: string[]): Promise<unknown> {
-    return this.client.call(command, ...args);
+    return this.client.call(command, ...args).catch((error: unknown) => {
+      throw this.alive ? error : new ServerEndedError(errorText(error));
+    });
   }
 
   async info(): Promise<Record<string, string | undefined>> {
-    const lines = (await this.client.info()).split('\r\n');
+    const lines = ((await this.call('info')) as string).split('\r\n');
     return Object.fromEntries(lines.map((line) => line.split(':', 2) as [string, string]));
   }
 

@@ -4,10 +4,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FatalError } from '#core';
+import { FatalError, StoreAwayError } from '#core';
 import { program } from '../../../../testing/programs';
 import { connect } from '../connection/connect';
-import { StoreAwayError } from '../connection/connection';
 import { keep, recordingLog, until } from '../connection/testing/fixtures';
 import { startEmbedded } from './embedded';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorText, FatalError } from '#core';
+import { errorText, FatalError, type Log } from '#core';
 import type { DiskCheck } from '../connection/connect';
-import type { Log } from '../connection/log';
+import { ServerEndedError } from './control';
 import { DataLostError } from './data-lost';
 import { DiskFullError, requireRoom } from './disk-room';
 import { StoreFolder } from './folder';
@@ -91,7 +91,11 @@ class EmbeddedStore implements Embedded {
       if (this.pause.signal.aborted) this.pause = new AbortController();
       isLast = this.stopping;
       try {
-        await this.look();
+        // A server that stops during a look is no more of a failure than one that stops between two.
+        await this.look().catch((error: unknown) => {
+          if (!(error instanceof ServerEndedError)) throw error;
+          return this.look();
+        });
         this.failure = undefined;
         this.isFull = false;
       } catch (error) {

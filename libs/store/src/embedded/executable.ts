@@ -2,8 +2,7 @@ import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { FatalError } from '#core';
-import type { Log } from '../connection/log';
+import { FatalError, type Log } from '#core';
 
 interface Source {
   file: string;

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Log } from '../connection/log';
+import type { Log } from '#core';
 import { AppendOnlyFiles } from './append-only-files';
 import { Control } from './control';
 import { DataLostError } from './data-lost';

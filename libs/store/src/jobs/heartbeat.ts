@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { steadyNow } from '#core';
+import { steadyNow, type Log } from '#core';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
 import { checkQueue, recountIntakes } from './check-queue';
-import type { Log } from '../connection/log';
 import { JobWorker, type Service } from './job-worker';
 import type { Topic } from './jobs';
 import { queueNames, type QueueName } from './queues';
-import type { RouteStore } from '../route-store';
-import { listOf } from '../scripting/script';
 import * as scripts from './scripts';
 
 const BUSY_TICK_MS = 1000;
@@ -26,12 +25,22 @@ interface Events {
   skipped: [destination: string, ids: string[]];
 }
 
+/** What one service has registered with a route's heartbeat. */
+export interface Subscription {
+  /** Works on a queue's jobs. */
+  serve(service: Service): void;
+  on<Name extends keyof Events>(event: Name, listener: (...args: Events[Name]) => void): void;
+  /** Takes no more jobs, hears no more events, and waits for the jobs in hand. */
+  close(): Promise<void>;
+}
+
 /** A route's heartbeat in this process, which keeps its workers open while it has work. See `tick.lua`. */
-export class Heartbeat extends EventEmitter<Events> {
+export class Heartbeat {
   /** The sealed work of destinations that are no longer configured, as of the last beat. */
   removed = { items: 0, bytes: 0 };
   private readonly id = randomUUID();
-  private readonly workers: JobWorker[] = [];
+  private readonly events = new EventEmitter<Events>().setMaxListeners(0);
+  private workers: JobWorker[] = [];
   private timer?: NodeJS.Timeout;
   private state: 'new' | 'working' | 'stopped' = 'new';
   private awakeUntilMs = 0;
@@ -42,14 +51,30 @@ export class Heartbeat extends EventEmitter<Events> {
   constructor(
     private readonly store: RouteStore,
     private readonly log: Log,
-  ) {
-    super();
-    this.setMaxListeners(0);
-  }
+  ) {}
 
-  /** Registers a queue's worker, before `start`. */
-  serve(service: Service): void {
-    this.workers.push(new JobWorker(service, this.store.space, this.store.jobs, this.log));
+  subscribe(): Subscription {
+    const events = this.events as EventEmitter;
+    const workers: JobWorker[] = [];
+    const removals: (() => void)[] = [];
+    return {
+      serve: (service) => {
+        const worker = new JobWorker(service, this.store.space, this.store.jobs, this.log);
+        workers.push(worker);
+        this.workers.push(worker);
+        if (this.state === 'working' && steadyNow() < this.awakeUntilMs) worker.open();
+      },
+      on(event, listener) {
+        const untyped = listener as () => void;
+        events.on(event, untyped);
+        removals.push(() => events.off(event, untyped));
+      },
+      close: async () => {
+        for (const remove of removals) remove();
+        this.workers = this.workers.filter((worker) => !workers.includes(worker));
+        await Promise.all(workers.map((worker) => worker.close()));
+      },
+    };
   }
 
   /** With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. */
@@ -63,21 +88,20 @@ export class Heartbeat extends EventEmitter<Events> {
 
   hear(topic: Topic): void {
     if (topic === 'jobs') this.wake();
-    else if (topic === 'chores') this.emit('chores');
-    else this.emit('deadline', 0);
+    else if (topic === 'chores') this.events.emit('chores');
+    else this.events.emit('deadline', 0);
   }
 
-  /** Takes no more jobs, and waits for those in hand. */
+  /** Call it after the subscriptions are closed. */
   async stop(): Promise<void> {
     this.state = 'stopped';
     clearTimeout(this.timer);
-    await Promise.all(this.workers.map((worker) => worker.close()));
     await this.store.jobs.settled();
   }
 
   private wake(forMs = AWAKE_MS): void {
     if (this.state !== 'working') return;
-    this.emit('busy');
+    this.events.emit('busy');
     this.awakeUntilMs = Math.max(this.awakeUntilMs, steadyNow() + forMs);
     for (const worker of this.workers) worker.open();
   }
@@ -103,8 +127,8 @@ export class Heartbeat extends EventEmitter<Events> {
     this.removed = tick.removed;
     if (this.state !== 'working') return;
     await this.noticeClocks(tick);
-    if (tick.flushing) this.emit('deadline', 0);
-    else if (tick.nextDeadlineMs !== undefined) this.emit('deadline', tick.nextDeadlineMs - tick.now);
+    if (tick.flushing) this.events.emit('deadline', 0);
+    else if (tick.nextDeadlineMs !== undefined) this.events.emit('deadline', tick.nextDeadlineMs - tick.now);
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
     for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (!tick.busy) return;
@@ -114,8 +138,8 @@ export class Heartbeat extends EventEmitter<Events> {
       worker.setPeers(tick.workers[worker.service.queue] ?? 1);
       worker.awaitsNextJob = isAlone && route.reply !== undefined;
     }
-    if (tick.chores) this.emit('chores');
-    for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.emit('skipped', destination, ids);
+    if (tick.chores) this.events.emit('chores');
+    for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.events.emit('skipped', destination, ids);
   }
 
   /** BullMQ's delays and limits end at a time of day, and so would last for as much longer as a clock is set back. */

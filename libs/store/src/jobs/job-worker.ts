@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
-import { errorText } from '#core';
-import type { Log } from '../connection/log';
+import { errorText, type Log } from '#core';
+import type { Space } from '../scripting/space';
 import type { Jobs } from './jobs';
 import { NextJob } from './next-job';
 import { queueSpec, type QueueName } from './queues';
-import type { Space } from '../scripting/space';
 
 const CLOSE_WAIT_MS = 2000;
 const AFTER_ERROR_MS = 2000;

@@ -1,11 +1,9 @@
 import { Job, type Queue } from 'bullmq';
-import { steadyNow, untilAborted } from '#core';
-import { StoreAwayError } from '../connection/connection';
-import type { Log } from '../connection/log';
-import { jobData, jobName, type Work } from './job-data';
-import type { QueueName } from './queues';
+import { steadyNow, StoreAwayError, untilAborted, type Log } from '#core';
 import { listOf } from '../scripting/script';
 import type { Space } from '../scripting/space';
+import { jobData, jobName, type Work } from './job-data';
+import type { QueueName } from './queues';
 import * as scripts from './scripts';
 
 /** What a process tells the others about a route: there are jobs, files to put away, or open batches to seal. */

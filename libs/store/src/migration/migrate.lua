@@ -78,6 +78,7 @@ local function migrateIntake(id)
   if intake.state == 'splitting' then endClaim(id, intake) end
   if intake.state == 'splitting' or intake.state == 'waiting' then offerToSplitters(id, intake) end
   intake.parked = nil
+  if intake.kind == 'http' then intake.kind = 'pushed' end
   offerToRepository(id, intake, intake.assigned)
 end
 
@@ -115,7 +116,6 @@ for _, name in ipairs(destinations) do
 end
 for _, key in ipairs({ 'leases', 'unsplit:heads', 'unsplit:rest', 'control-numbers', 'migrator', 'route' }) do call('UNLINK', key) end
 for _, id in ipairs(call('HKEYS', 'layouts')) do setListed('layouts-used', id, true) end
-setOnRoute('paused', nil)
-setOnRoute('splitting', nil)
+for _, name in ipairs({ 'paused', 'splitting', 'openIntake' }) do setOnRoute(name, nil) end
 call('HSET', 'route', 'format', 2)
 return { next = 'nothing' }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withReplaced, type Route } from '#config';
-import type { Log } from '../connection/log';
+import type { Log } from '#core';
 import type { ControlNumbers } from '../delivering/control-numbers';
 import { deliveryQueue, withQueue, type QueueName } from '../jobs/queues';
 import { listOf } from '../scripting/script';

@@ -1,6 +1,7 @@
-import { factsOf, outputOf, readsAsGzip, writerOf, type Layout } from '#batching';
+import { factsOf, outputOf, writerOf, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
+import { wrapperOfFile, type Wrapper } from '#formats';
 import { headOfSpot, requireBlobs, type Spot } from './batches';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
@@ -14,13 +15,13 @@ export interface Kept {
   sizeBytes: number;
   /** It starts with the format's header. */
   framed: boolean;
-  gzipped: boolean;
+  wrapper?: Wrapper;
   chunks(): AsyncIterable<Buffer> | Buffer[];
 }
 
 /** A dead item was unpacked with its message. */
-export function isPacked({ read }: Route, { id, details }: Letter): boolean {
-  return !isItemId(id) && readsAsGzip(read, details.message.name);
+export function wrapperOfLetter({ read }: Route, { id, details }: Letter): Wrapper | undefined {
+  return isItemId(id) ? undefined : wrapperOfFile(read, details.message.name);
 }
 
 export async function contentOfLetter(desk: Desk, letter: Letter): Promise<Kept> {
@@ -34,7 +35,7 @@ export async function contentOfLetter(desk: Desk, letter: Letter): Promise<Kept>
     settings: form === 'message' || form === 'output' ? forms[form] : { format: 'json' },
     sizeBytes: content[2],
     framed: form === 'message',
-    gzipped: isPacked(desk.route, letter),
+    wrapper: wrapperOfLetter(desk.route, letter),
     chunks: () => desk.payloads.stream(...content),
   };
 }
@@ -66,7 +67,6 @@ export async function contentOfSpot(desk: Desk, spot: Spot): Promise<Kept> {
     destination: head.destination,
     sizeBytes: Math.max(0, sizeBytes),
     framed,
-    gzipped: false,
     chunks: typeof body === 'function' ? body : () => [body],
   };
 }

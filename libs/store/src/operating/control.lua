@@ -4,12 +4,17 @@
 --   flush   every batch that is open now is to be sealed
 --   hurry   batches in backoff may be tried now. A receiver's Retry-After still holds.
 --   retry   the same, whatever the receiver has asked for
+-- With `token`, the action is recorded as an event. For paused and resumed, which BullMQ carries out, that is all.
 -- Output: { more }, if there are further batches in backoff. The caller promotes their jobs.
 
 -- @include ../assigning/include/batches.lua
+-- @include ./include/operations.lua
 
 local MOST = 1000
 
+local EVENTS = { flush = 'flushed', retry = 'backoff-ended', paused = 'paused', resumed = 'resumed' }
+if input.token then once(function() return { emit(EVENTS[input.action], {}) } end) end
+if input.action == 'paused' or input.action == 'resumed' then return end
 if input.action == 'flush' then return setOnRoute('flushMs', now) end
 
 local more = false

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { DeadDetails, Original } from '#batching';
 import { isItemId } from '#core';
 import { requireBlobs } from './batches';
-import { isPacked } from './content';
+import { wrapperOfLetter } from './content';
 import type { Letter } from './dead-letters';
 import { Refusal, type Desk } from './desk';
 import { mendLetter } from './mend-letters';
@@ -20,7 +20,7 @@ export async function correctLetter(desk: Desk, letter: Letter, content: Buffer,
     cause,
     details: { stage, error, form, content: details.content, meta, skip, sentRecords, neighbours },
     // The letter of an item is never unpacked.
-    single: !isPacked(desk.route, letter),
+    single: !wrapperOfLetter(desk.route, letter),
   };
   const original = { ...earlier, single: earlier.single && items === 1 };
 

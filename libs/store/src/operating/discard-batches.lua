@@ -25,6 +25,7 @@ return once(function()
     end
   end
   publishAnswers()
+  if items > 0 then emit('discarded', { destination = input.destination, items = items }) end
   destination.discarded = (destination.discarded or 0) + items
   return { items = items }
 end)

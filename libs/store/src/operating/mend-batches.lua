@@ -15,7 +15,7 @@ local function mendFailing(batch)
 end
 
 return once(function()
-  local missed = {}
+  local missed, first = {}, nil
   for _, id in ipairs(input.ids) do
     local failing = input.failing and isFailing(id)
     if failing or (read('batch:' .. id) or none).state == 'held' then
@@ -23,9 +23,11 @@ return once(function()
       if failing then mendFailing(batch) else letGo(id, batch, input.action) end
       if batch.skip then call('SADD', 'skipped', id) end
       updateJob(id, batch, true)
+      first = first or id
     else
       table.insert(missed, id)
     end
   end
+  if first then emit('batches-mended', { action = input.action, count = #input.ids - #missed, first = first }) end
   return { missed = missed }
 end)

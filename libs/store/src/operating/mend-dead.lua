@@ -29,6 +29,7 @@ return once(function()
   for _, letter in ipairs(input.letters) do
     if not isUnchanged(letter) then return { stale = true } end
   end
+  emit('letters-mended', { action = input.action, count = #input.letters })
   if input.upload then addBlob(input.upload) end
   if input.restored then retainBlob(input.restored.letters[1].blob, 1) end
   local intake = input.retry and startRetry(input.retry)

@@ -1,6 +1,6 @@
-import { errorText } from '#core';
-import type { Log } from '../connection/log';
+import { errorText, type Log } from '#core';
 import type { Space } from '../scripting/space';
+import * as scripts from './scripts';
 
 /** Something that keeps failing and is being retried. */
 export interface Problem {
@@ -32,8 +32,8 @@ export class Problems {
     if (this.told.get(field) === gist) return;
     this.told.set(field, gist);
     this.log.warn({ route: this.space.route, subject, step }, `${subject}: ${step} failed, and is retried: ${error}`);
-    const problem: Problem = { subject, step, error, since: new Date().toISOString() };
-    this.space.command('hset', 'problems', [field, JSON.stringify(problem)]).catch(() => this.told.delete(field));
+    const problem = { field, subject, step, error: error.toWellFormed(), since: new Date().toISOString() };
+    this.space.run(scripts.setProblem, problem).catch(() => this.told.delete(field));
   }
 
   /** For a problem that is not stored, since it follows from the route's figures. Gives none without an `error`. */
@@ -52,6 +52,6 @@ export class Problems {
     if (told === null && !certainly) return;
     this.told.set(field, null);
     if (told) this.log.info({ route: this.space.route, subject, step }, `${subject}: ${step} works again`);
-    this.space.command('hdel', 'problems', [field]).catch(() => this.told.delete(field));
+    this.space.run(scripts.setProblem, { field, subject, step }).catch(() => this.told.delete(field));
   }
 }

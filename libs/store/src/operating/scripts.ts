@@ -87,7 +87,10 @@ export const status = new LuaScript<Nothing, Figures>(__dirname, 'status');
 
 export const gauge = new LuaScript<Nothing, Gauge>(__dirname, 'gauge');
 
-export const control = new LuaScript<{ action: 'flush' | 'hurry' | 'retry' }, { more?: boolean }>(__dirname, 'control');
+export const control = new LuaScript<
+  { action: 'flush' | 'hurry' | 'retry' | 'paused' | 'resumed'; token?: string },
+  { more?: boolean }
+>(__dirname, 'control');
 
 export const readBatches = new LuaScript<{ ids: string[] }, { groups: Record<string, string | undefined> }>(
   __dirname,
@@ -127,3 +130,8 @@ export const keepSession = new LuaScript<SessionLimits & { id: string; isNew: bo
   __dirname,
   'keep-session',
 );
+
+export const setProblem = new LuaScript<
+  { field: string; subject: string; step: string; error?: string; since?: string },
+  Nothing
+>(__dirname, 'set-problem');

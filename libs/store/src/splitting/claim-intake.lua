@@ -15,12 +15,12 @@ if not intake then return { done = true }, {} end
 local function givesWay()
   if isHead(id, intake) then return false end
   if input.shared and countJobs('split', CLAIMED) + 1 >= input.concurrency then return true end
-  local posted = intake.line ~= 'http' and call('LINDEX', 'line:http', 0)
-  return posted and read('intake:' .. posted).state == 'waiting'
+  local pushed = route.pushedLine and intake.kind ~= 'pushed' and call('LINDEX', 'line:' .. route.pushedLine, 0)
+  return pushed and read('intake:' .. pushed).state == 'waiting'
 end
 
 if intake.token ~= input.token then
-  if route.openIntake == id and (intake.closesMs or 0) > now then return { waitMs = intake.closesMs - now }, {} end
+  if intake.open and intake.closesMs > now then return { waitMs = intake.closesMs - now }, {} end
   if intake.token then
     intake.crashes, intake.tries = intake.crashes + 1, intake.tries + (intake.trying and 1 or 0)
     endClaim(id, intake)
@@ -32,8 +32,7 @@ if intake.token ~= input.token then
     return { behind = true }, {}
   end
 
-  if route.openIntake == id then setOnRoute('openIntake', nil) end
-  intake.state, intake.token = 'splitting', input.token
+  intake.state, intake.token, intake.open = 'splitting', input.token, nil
   setJob('split', id, CLAIMED)
   call('SREM', 'grown', id)
 end
@@ -42,4 +41,4 @@ end
 if not route.mark then setOnRoute('mark', string.sub(stampAfter(), 6)) end
 
 return { mark = route.mark, intake = intake, pressure = pressureOn(id, intake, input.limits) },
-  intake.kind == 'http' and call('LRANGE', 'frames:' .. id, 0, -1) or { call('GET', 'entries:' .. id) }
+  intake.kind == 'pushed' and call('LRANGE', 'frames:' .. id, 0, -1) or { call('GET', 'entries:' .. id) }

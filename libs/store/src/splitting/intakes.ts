@@ -7,7 +7,8 @@ import type { Space } from '../scripting/space';
 
 /** The messages of one source that are split together. `include/intakes.lua` describes its life. */
 export interface Intake {
-  kind: 'http' | 'files' | 'retry';
+  /** One that was finished under store format 1 has `http` for `pushed`. */
+  kind: 'pushed' | 'files' | 'retry';
   state: 'claiming' | 'waiting' | 'splitting' | 'split';
   /** Intakes of one line are assigned in order. A mailbox's line is that of its place, so it can be renamed. */
   line: string;

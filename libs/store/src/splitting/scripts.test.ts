@@ -27,8 +27,7 @@ describe('claim-intake', () => {
   });
 
   test('has the splitter wait for an intake that is open for more messages', async () => {
-    await post();
-    await patch('figures', (figures) => delete figures.openIntake);
+    await patch(`intake:${(await post()).intake}`, (first) => delete first.open);
     const { intake } = await post({ lingerMs: HOUR_MS });
     expect((await withoutEffect(() => new Splitter(intake).claim())).waitMs).toBeGreaterThan(HOUR_MS / 2);
   });

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blobsOfOriginals, messageTag, slotOfSlice, unpackJson, type Bulk, type Position } from '#batching';
 import { Frame } from '../accepting/frame';
-import { readNames, type IntakeView, type Retry } from './intakes';
 import type { Upload } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
 import { hasSeveralMailboxes } from '../taking/taking';
+import { readNames, type IntakeView, type Retry } from './intakes';
 import * as scripts from './scripts';
 
 /** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
@@ -170,7 +170,7 @@ export async function claimIntake(store: RouteStore, id: string): Promise<Claim 
     const [reply, parts] = await space.runForAttachments(scripts.claimIntake, input, { binary: true });
     if (reply.intake) {
       const { intake, mark, pressure } = reply;
-      const posted = intake.kind === 'http';
+      const posted = intake.kind === 'pushed';
       const entries = posted ? undefined : unpackJson<IntakeView['entries']>(parts[0] as Buffer);
       const names = intake.named && (await readNames(space, id));
       const frames = posted ? parts.map((part) => new Frame(part)) : [];

@@ -1,8 +1,17 @@
-import { relative, resolve } from 'node:path';
-import type { MailboxSource, Route, SftpSource } from '#config';
-import { identityOf, locationOfIdentity, openMailbox, type Mailbox, type MailFile } from '#connectors';
-import type { IntakeView } from '../splitting/intakes';
+import type { Route } from '#config';
+import {
+  formerPlace,
+  identityOf,
+  isMailbox,
+  openMailbox,
+  partOf,
+  type Mailbox,
+  type MailboxSource,
+  type MailFile,
+  type TransportSettings,
+} from '#connectors';
 import type { RouteStore } from '../route-store';
+import type { IntakeView } from '../splitting/intakes';
 import { claimIdOf, type TakenFrom } from './taking';
 
 /** A mailbox with its settings. */
@@ -15,44 +24,21 @@ export interface Box {
 
 type Settings = Pick<MailboxSource, 'after' | 'marker' | 'settle' | 'archive' | 'archiveFor' | 'unreadable'>;
 
-/** All that claimed files depend on. It holds no secret: an SFTP key is named, and only if it needs no passphrase. */
+/** All that claimed files depend on. It holds no secret. */
 interface Terms {
   identity: string;
   settings: Settings;
-  server?: Partial<MailboxSource>;
+  server?: TransportSettings;
 }
 
 function settingsOf({ after, marker, settle, archive, archiveFor, unreadable }: Settings): Settings {
   return { after, marker, settle, archive, archiveFor, unreadable };
 }
 
-function serverOf(source: MailboxSource, projectFolder: string): Terms['server'] {
-  if (source.kind === 'folder') return undefined;
-  if (source.kind === 's3') {
-    const { kind, bucket, prefix, region, endpoint } = source;
-    const url = endpoint ? new URL(endpoint) : undefined;
-    return { kind, bucket, prefix, region, endpoint: url && url.origin + url.pathname };
-  }
-  const { kind, host, port, user, path, hostKey, connections, privateKey, passphrase } = source;
-  const key = privateKey && !passphrase ? relative(projectFolder, privateKey) : undefined;
-  return { kind, host, port, user, path, hostKey, connections, privateKey: key };
-}
-
-/** A mailbox that the route no longer has. An SFTP account's secrets come from any other use of it in the route. */
-function formerSource({ identity, settings, server }: Terms, name: string, route: Route): MailboxSource | undefined {
-  const common = { name, recursive: true, every: 0, ...settings };
-  if (!server) {
-    const relativePath = identity.startsWith('./') ? identity.slice(2) : undefined;
-    return { ...common, kind: 'folder', path: locationOfIdentity(identity, route.projectFolder), relativePath };
-  }
-  if (server.kind !== 'sftp') return { ...common, ...server } as MailboxSource;
-  const former = { ...common, ...server } as SftpSource;
-  const accounts = [...route.from, ...route.to.map(({ target }) => target)].filter((place) => place.kind === 'sftp');
-  const account = accounts.find((place) => identityOf({ ...place, path: former.path }) === identity);
-  if (!account)
-    return former.privateKey ? { ...former, privateKey: resolve(route.projectFolder, former.privateKey) } : undefined;
-  const { password, privateKey, passphrase, hostKey } = account;
-  return { ...former, password, privateKey, passphrase, hostKey };
+/** A mailbox that the route no longer has. */
+function formerSource(terms: Terms, name: string, { projectFolder, from, to }: Route): MailboxSource | undefined {
+  const place = formerPlace(terms, projectFolder, [...from, ...to.map(({ target }) => target)]);
+  return place && { name, recursive: true, every: 0, ...terms.settings, ...place };
 }
 
 /** Opens a route's mailboxes: as they are configured, and for files in flight as they were when those were taken. */
@@ -64,7 +50,7 @@ export class Mailboxes {
 
   present(): Promise<Box[]> {
     const { route, places } = this.store;
-    const sources = route.from.filter((source) => source.kind !== 'http');
+    const sources = route.from.filter(isMailbox);
     return (this.configured ??= Promise.all(
       sources.map(async (source) => this.open(source, await places.lineOf(source))),
     ).catch((error: unknown) => {
@@ -118,7 +104,7 @@ export class Mailboxes {
 
   private open(source: MailboxSource, line: string): Promise<Box> {
     const { route, places } = this.store;
-    const server = serverOf(source, route.projectFolder);
+    const server = partOf(source, 'mailbox').serverOf?.(source, route.projectFolder);
     const terms: Terms = { identity: identityOf(source), settings: settingsOf(source), server };
     const from = { line, source: source.name, terms: JSON.stringify(terms) };
     const key = JSON.stringify(from);

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Route } from '#config';
-import type { MailFile } from '#connectors';
-import { type Intake, type IntakeView, readIntake, type TakenFile } from '../splitting/intakes';
+import { isMailbox, type MailFile } from '#connectors';
 import { intakeLabel } from '../jobs/job-data';
 import type { Upload } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
-import type { Watch } from './watch-log';
+import { readIntake, type Intake, type IntakeView, type TakenFile } from '../splitting/intakes';
 import * as scripts from './scripts';
+import type { Watch } from './watch-log';
 
 export interface Taken {
   /** How many of the files, from the front, were taken now or before. */
@@ -34,7 +34,7 @@ export function claimIdOf(route: string, intake: string): string {
 }
 
 export function hasSeveralMailboxes({ from }: Route): boolean {
-  return from.filter(({ kind }) => kind !== 'http').length > 1;
+  return from.filter(isMailbox).length > 1;
 }
 
 /** Tells a file that has grown where it was put away from a new one under its name. */

@@ -17,7 +17,15 @@ export const noFiles = { paths: [], versions: [] };
 export const mailbox = { line: 'inbox', source: 'partner', terms: '{}' };
 
 export function post({ count = 1, ...more } = {}) {
-  const input = { writer: randomUUID(), call: 1, source: 'web', count, bytes: count * BYTES, lastBytes: BYTES };
+  const input = {
+    writer: randomUUID(),
+    call: 1,
+    line: 'http',
+    source: 'web',
+    count,
+    bytes: count * BYTES,
+    lastBytes: BYTES,
+  };
   return run(accept, { ...input, limits, paces: [], lingerMs: 0, keys: [], names: [], ...more }, 'frame');
 }
 

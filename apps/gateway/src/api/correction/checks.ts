@@ -3,9 +3,10 @@
 import { fingerprintOf } from '#batching';
 import type { Route } from '#config';
 import { MessageError, parseJson, whole, type Item } from '#core';
+import { unwrapped, type Packed } from '#formats';
 import type { Letter } from '#store';
 import { countGoneOn, firstItems, isPiece } from './advice';
-import { Trial, type Chunks, type Outcome } from './trial';
+import { Trial, type Outcome } from './trial';
 
 /** Two records that had run together. With more, a whole file whose every value has changed could pass. */
 const MOST_RECORDS_OF_A_PIECE = 2;
@@ -13,13 +14,15 @@ const MOST_RECORDS_OF_A_PIECE = 2;
 const ENOUGH_ITEMS = 100_000;
 const OTHER_RECORDS = 'other records of its message too, which would be delivered twice';
 
+const NO_CONTENT: Packed = { chunks: [], wrapper: undefined, maxExpandedBytes: 0 };
+
 /** Says, to follow "it", why a correction is refused. */
 export class Unusable extends Error {}
 
-/** A correction, and the letter's present content, both unpacked. */
+/** A correction, and the letter's present content. */
 export interface Contents {
-  corrected: Chunks;
-  present?: Chunks;
+  corrected: Packed;
+  present?: Packed;
 }
 
 /** Gives the number of items that a correction yields, as far as it was read. Fails with `Unusable`. */
@@ -52,10 +55,10 @@ async function checkItem(
   { corrected, present }: Contents,
 ): Promise<number> {
   const { form } = letter.details;
-  const json = await whole(corrected);
+  const json = await whole(unwrapped(corrected));
   if (await holdsOtherItems(route, letter, json)) {
     // An item may itself have the shape of its message.
-    const own = form !== 'output' && present && (await holdsOtherItems(route, letter, await whole(present)));
+    const own = form !== 'output' && present && (await holdsOtherItems(route, letter, await whole(unwrapped(present))));
     if (!own) throw new Unusable('is a whole message or record, whose other items would be delivered twice');
   }
   const item: Item = { value: parseJson(json.toString()) };
@@ -73,14 +76,15 @@ async function holdsOtherItems(route: Route, letter: Letter, json: Buffer): Prom
   if (letter.details.form !== 'record' && (await trial.expand(self)).items.length > 1) return true;
   if (route.read.format !== 'json') return false;
   try {
-    for await (const { record } of trial.read([json])) return !record || fingerprintOf(record) !== fingerprintOf(self);
+    for await (const { record } of trial.read({ ...NO_CONTENT, chunks: [json] }))
+      return !record || fingerprintOf(record) !== fingerprintOf(self);
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;
   }
   return false;
 }
 
-async function checkPiece({ details: { neighbours } }: Letter, trial: Trial, corrected: Chunks): Promise<void> {
+async function checkPiece({ details: { neighbours } }: Letter, trial: Trial, corrected: Packed): Promise<void> {
   const most = neighbours?.complete ? MOST_RECORDS_OF_A_PIECE : 1;
   const outcomes: Outcome[] = [];
   for await (const outcome of trial.read(corrected)) {
@@ -101,12 +105,12 @@ function marksOf({ items, fault }: Outcome): string[] {
 }
 
 /** The marks of the items that went on before the message failed. */
-async function goneOn(route: Route, letter: Letter, present: Chunks | undefined): Promise<string[]> {
+async function goneOn(route: Route, letter: Letter, present: Packed | undefined): Promise<string[]> {
   const count = countGoneOn(letter);
   const marks: string[] = [];
   if (count === 0) return marks;
   try {
-    for await (const outcome of (await Trial.of(route, letter)).read(present ?? [])) {
+    for await (const outcome of (await Trial.of(route, letter)).read(present ?? NO_CONTENT)) {
       for (const mark of marksOf(outcome)) if (marks.push(mark) === count) return marks;
     }
   } catch (error) {
@@ -117,7 +121,7 @@ async function goneOn(route: Route, letter: Letter, present: Chunks | undefined)
 }
 
 /** A retry passes over as many items as have gone on, so those have to be the very same. */
-async function checkMessage(trial: Trial, corrected: Chunks, gone: string[]): Promise<void> {
+async function checkMessage(trial: Trial, corrected: Packed, gone: string[]): Promise<void> {
   const differs = (n: number) =>
     new Unusable(`differs at item ${n} from the ${firstItems(gone.length)} that went on before the message failed`);
   let [yields, dropped] = [false, false];

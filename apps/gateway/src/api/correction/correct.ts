@@ -1,13 +1,14 @@
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
 import type { Route } from '#config';
-import { errorText, parseJson } from '#core';
-import { encodeMessage, encodingOfMessage, gunzipped } from '#formats';
-import { contentOfLetter, correctLetter, isPacked, Refusal, type Desk, type Letter, type Mended } from '#store';
+import { errorText, parseJson, whole } from '#core';
+import { encodeMessage, encodingOfMessage } from '#formats';
+import { contentOfLetter, correctLetter, Refusal, wrapperOfLetter, type Desk, type Letter, type Mended } from '#store';
 import { preview } from '../content';
 import type { Correction } from '../schemas';
 import { adviceOn } from './advice';
 import { checkCorrection, Unusable } from './checks';
+
+/** Enough to recognize a wrapper by. */
+const HEAD_BYTES = 512;
 
 /** An item as UTF-8, without the byte order mark that an editor may have added. */
 function itemBytes(correction: Correction): Buffer {
@@ -38,16 +39,16 @@ function bytesOf({ read }: Route, letter: Letter, correction: Correction, shownI
 export async function correct(desk: Desk, letter: Letter, correction: Correction): Promise<Mended> {
   const { route } = desk;
   const kept = letter.details.content && (await contentOfLetter(desk, letter));
-  const packed = isPacked(route, letter);
-  const unpacked = (chunks: AsyncIterable<Buffer> | Buffer[]) => gunzipped(chunks, route.read.maxExpandedBytes);
+  const wrapper = wrapperOfLetter(route, letter);
+  const { maxExpandedBytes } = route.read;
   try {
     const bytes = bytesOf(route, letter, correction, kept && (await preview(letter.id, kept)).encoding);
-    const isGzip = packed && bytes[0] === 0x1f && bytes[1] === 0x8b;
+    const isWrapped = wrapper?.recognizes(bytes.toString('latin1', 0, HEAD_BYTES));
     const items = await checkCorrection(route, letter, {
-      corrected: isGzip ? unpacked([bytes]) : [bytes],
-      present: kept && (packed ? unpacked(kept.chunks()) : kept.chunks()),
+      corrected: { chunks: [bytes], wrapper: isWrapped ? wrapper : undefined, maxExpandedBytes },
+      present: kept && { chunks: kept.chunks(), wrapper, maxExpandedBytes },
     });
-    return await correctLetter(desk, letter, packed && !isGzip ? await promisify(gzip)(bytes) : bytes, items);
+    return await correctLetter(desk, letter, wrapper && !isWrapped ? await whole(wrapper.wrap([bytes])) : bytes, items);
   } catch (error) {
     if (!(error instanceof Unusable)) throw error;
     throw new Refusal('invalid', `The correction cannot be used: it ${error.message}. ${adviceOn(route, letter)}`);

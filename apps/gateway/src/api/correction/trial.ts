@@ -1,12 +1,8 @@
 import type { Route } from '#config';
-import { itemId, KiB, pauseIfDue, type Item, type ItemScope } from '#core';
-import { openReader } from '#formats';
+import { itemId, pauseIfDue, type Item, type ItemScope } from '#core';
+import { openReader, PieceReader, piecesOf, type Packed } from '#formats';
 import { createMapper, type Mapper } from '#mapping';
 import type { Letter } from '#store';
-
-const CHUNK_BYTES = 64 * KiB;
-
-export type Chunks = AsyncIterable<Buffer> | Buffer[];
 
 /** What a record gives: its items after `read.types` and `split`, or else the `fault` that makes it a dead letter. */
 export interface Outcome {
@@ -36,8 +32,8 @@ export class Trial {
   }
 
   /** Fails with a `MessageError`, after the records before it, if the message as a whole cannot be read. */
-  async *read(chunks: Chunks): AsyncIterable<Outcome> {
-    for await (const found of recordsOf(this.route, chunks)) {
+  async *read(packed: Packed): AsyncIterable<Outcome> {
+    for await (const found of recordsOf(this.route, packed)) {
       for (const record of found) {
         if (typeof record === 'string') yield this.failed(record);
         else yield this.count < this.sentRecords ? this.passedOver(record) : await this.expand(record);
@@ -82,21 +78,19 @@ export class Trial {
 }
 
 /** For each stretch of the bytes, its records, with an error in place of each that cannot be read. */
-async function* recordsOf(route: Route, chunks: Chunks): AsyncIterable<(Item | string)[]> {
+async function* recordsOf(route: Route, packed: Packed): AsyncIterable<(Item | string)[]> {
   const found: (Item | string)[] = [];
-  const reader = openReader(route.read)({ item: (item) => found.push(item), fault: (error) => found.push(error) });
+  const reader = new PieceReader(openReader(route.read), {
+    item: (item) => found.push(item),
+    fault: (error) => found.push(error),
+  });
   try {
-    for await (const chunk of chunks) {
-      for (let start = 0; start < chunk.length; start += CHUNK_BYTES) {
-        reader.push(chunk.subarray(start, start + CHUNK_BYTES));
-        yield found.splice(0);
-        await pauseIfDue();
-      }
+    for await (const piece of piecesOf(packed)) {
+      reader.read(piece);
+      yield found.splice(0);
     }
-    reader.end();
   } catch (error) {
     yield found;
     throw error;
   }
-  yield found;
 }

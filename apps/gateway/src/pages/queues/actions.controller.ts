@@ -1,5 +1,5 @@
 import { Controller, HttpCode, Param, Put } from '@nestjs/common';
-import { HttpProblem } from '#runtime';
+import { HttpProblem } from '#http';
 import { deliveryQueue, endBackoff, mendBatches, type Desk } from '#store';
 import { Desks } from '../../api/desks';
 import { RoutesController } from '../../api/routes.controller';

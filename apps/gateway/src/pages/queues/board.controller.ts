@@ -1,7 +1,9 @@
 import { All, Controller, Req, Res } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { HttpProblem, Runtime, storeAway } from '#runtime';
+import { HttpProblem, storeAway } from '#http';
+import { Lifecycle } from '#runtime';
+import { Store } from '#store';
 import { adaptProblem } from './problems';
 
 const NOT_OFFERED =
@@ -14,7 +16,8 @@ export class QueueBoardController {
   private board?: Promise<FastifyInstance>;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly lifecycle: Lifecycle,
+    private readonly store: Store,
     { httpAdapter }: HttpAdapterHost,
   ) {
     httpAdapter?.getInstance<FastifyInstance>().addHook('onRoute', (route) => {
@@ -26,9 +29,9 @@ export class QueueBoardController {
   async serve(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
     if (!['GET', 'HEAD'].includes(request.method)) throw new HttpProblem(405, NOT_OFFERED, {}, { allow: 'GET, HEAD' });
     // BullMQ's commands would pile up until the store is back.
-    if (!this.runtime.ready) throw storeAway(this.runtime.store.connection);
+    if (!this.lifecycle.ready) throw storeAway(this.store.connection);
     const { queueBoard } = require('./board') as typeof import('./board');
-    const board = await (this.board ??= queueBoard(this.runtime.store));
+    const board = await (this.board ??= queueBoard(this.store));
     board.routing(request.raw, reply.hijack().raw);
   }
 }

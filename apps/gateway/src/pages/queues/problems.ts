@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { PROBLEM_TYPE } from '#runtime';
+import { PROBLEM_TYPE } from '#http';
 
 const PAGE = /^\/queues(?!\/api\/|\/static\/)(\/|\?|$)/;
 

@@ -3,6 +3,7 @@
 -- state: pending <-> held, then delivered | dead | cancelled | replaced | discarded
 
 -- @include ../../payloads/include/blobs.lua
+-- @include ../../events/include/events.lua
 -- @include ./order.lua
 
 local MOST_EVENTS = 20
@@ -25,7 +26,9 @@ end
 local function countBatch(batch, sign)
   local destination, items = editDestination(batch.destination), sign * (batch.count - batch.done)
   destination[batch.state] = destination[batch.state] + items
-  if batch.state == 'pending' then
+  if batch.state == 'held' and items ~= 0 and destination.held == math.max(items, 0) then
+    emit(items > 0 and 'held' or 'held-over', { destination = batch.destination })
+  elseif batch.state == 'pending' then
     add('sealedItems', items)
     add('sealedBytes', sign * batch.bytesLeft)
     destination.sealedItems = (destination.sealedItems or 0) + items

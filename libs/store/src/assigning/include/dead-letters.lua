@@ -8,6 +8,7 @@
 -- the orders of its letters, oldest first. A page is history once none of its letters is dead.
 
 -- @include ../../payloads/include/blobs.lua
+-- @include ../../events/include/events.lua
 -- @include ./duplicates.lua
 
 local PAGE_LETTERS, MOST_DEATHS_KEPT = 512, 21
@@ -41,7 +42,7 @@ end
 
 -- `changes` has, by cause, how many more of the page's letters are dead.
 local function countOnPage(number, page, changes)
-  local wasLive = next(page.causes) ~= nil
+  local wasLive, hadDead = next(page.causes) ~= nil, counter('dead') > 0
   for cause, change in pairs(changes) do
     local count = (page.causes[cause] or 0) + change
     page.causes[cause] = count > 0 and count or nil
@@ -49,6 +50,7 @@ local function countOnPage(number, page, changes)
     if tonumber(call('ZINCRBY', 'dead-causes', change, cause)) == 0 then call('ZREM', 'dead-causes', cause) end
     add('dead', change)
   end
+  if hadDead ~= (counter('dead') > 0) then emit(hadDead and 'dead-letters-over' or 'dead-letters', {}) end
   local isLive = next(page.causes) ~= nil
   if isLive ~= wasLive then add('deadBytes', isLive and page.bytes or -page.bytes) end
   if isLive then return call('ZADD', 'dead-pages', number, number) end

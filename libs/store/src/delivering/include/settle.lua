@@ -16,6 +16,7 @@ local MOST_REFUSALS_IN_A_ROW = 10
 -- Different batches that fail one after the other make an outage. One batch that keeps failing does not.
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
+    if inOutage(destination) then emit('outage-over', { destination = batch.destination }) end
     destination.streak, destination.probes = 0, nil
     if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
     return
@@ -26,6 +27,7 @@ local function noteContact(settlement, batch, destination, claim)
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
   elseif not batch.failures then
     destination.streak = destination.streak + 1
+    if destination.streak == FAILURES_OF_AN_OUTAGE then emit('outage', { destination = batch.destination, error = settlement.error }) end
   end
   batch.failures, batch.error = (batch.failures or 0) + 1, settlement.error
   if claim.probe then destination.probes = (destination.probes or 0) + 1 end

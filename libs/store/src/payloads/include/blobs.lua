@@ -1,6 +1,7 @@
 -- A blob is a payload, in the store or in the spill. It counts the rows and dead letters that still need it. With none
 -- left, a bulk's blob becomes history, kept for replay while there is room; any other blob goes at once.
--- For as long as a blob is needed, so are those that it `holds`: the originals of what was corrected.
+-- For as long as a blob is needed, so are those that it `holds`: the originals of what was corrected. So are
+-- its `outputs`: see `keep-output.lua`.
 
 local retainBlob, releaseBlob
 
@@ -18,7 +19,11 @@ local function setNeeded(id, blob, needed)
   end
   if needed then return end
   for _, held in ipairs(blob.holds or none) do releaseBlob(held, 1) end
-  blob.holds = nil
+  if blob.hasOutputs then
+    for _, output in ipairs(call('HVALS', 'outputs:' .. id)) do releaseBlob(output, 1) end
+    call('UNLINK', 'outputs:' .. id)
+  end
+  blob.holds, blob.hasOutputs = nil, nil
 end
 
 local function setHistory(id, blob, isHistory)

@@ -1,0 +1,80 @@
+import { pushUseOf, type Listener, type PushContext, type Source } from '#connectors';
+import type { StoreAwayError } from '#core';
+import type { RouteContext, RouteWorker } from '#runtime';
+import { GroupCommitter, StoredReplies } from '#store';
+import type { EndpointRouter } from './endpoint-router';
+
+/** Runs those of a route's sources that push. */
+export class RouteSources implements RouteWorker {
+  private readonly listeners: Listener[] = [];
+  private readonly partitions: GroupCommitter[] = [];
+
+  private constructor(
+    private readonly context: RouteContext,
+    private readonly router: EndpointRouter,
+    private readonly unavailable: () => StoreAwayError | undefined,
+  ) {}
+
+  static async open(
+    context: RouteContext,
+    router: EndpointRouter,
+    unavailable: () => StoreAwayError | undefined,
+  ): Promise<RouteSources> {
+    const sources = new RouteSources(context, router, unavailable);
+    const { from, replacedBy } = context.store.route;
+    for (const source of replacedBy ? [] : from) {
+      const listener = await pushUseOf(source)?.open(source, sources.contextFor(source));
+      if (listener) sources.listeners.push(listener);
+    }
+    for (const endpoint of sources.endpoints) router.add(endpoint);
+    return sources;
+  }
+
+  async start(): Promise<void> {
+    await Promise.all(this.listeners.map(async (listener) => listener.start?.()));
+  }
+
+  async drain(): Promise<void> {
+    for (const endpoint of this.endpoints) this.router.close(endpoint);
+    await Promise.all(this.listeners.map((listener) => this.close(listener)));
+    await this.writesEnded();
+  }
+
+  remove(): void {
+    for (const endpoint of this.endpoints) this.router.remove(endpoint);
+  }
+
+  private get endpoints() {
+    return this.listeners.flatMap(({ endpoints = [] }) => endpoints);
+  }
+
+  private async close(listener: Listener): Promise<void> {
+    // Callers whose requests are being written must be among those for whose replies the listener then waits.
+    if (listener.endpoints) await this.writesEnded();
+    await listener.close?.();
+  }
+
+  private writesEnded(): Promise<unknown> {
+    return Promise.all(this.partitions.map((partition) => partition.idle()));
+  }
+
+  private contextFor({ kind, name: source }: Source): PushContext {
+    const { store, log } = this.context;
+    const { name, read, rate, backlog, reply } = store.route;
+    const replies = reply && new StoredReplies(store.space, reply.timeout);
+    const subject = `source ${source}`;
+    return {
+      route: { name, isRaw: read.format === 'raw', rate, backlogItems: backlog.items, replies },
+      log,
+      unavailable: this.unavailable,
+      report: (step, cause) =>
+        cause === undefined ? store.problems.clear(subject, step) : store.problems.report(subject, step, cause),
+      partition: (options = {}) => {
+        const line = options.name === undefined ? kind : `${kind}:${options.name}`;
+        const partition = new GroupCommitter(store, { line, source, reply: options.reply });
+        this.partitions.push(partition);
+        return partition;
+      },
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import { STATUS_CODES } from 'node:http';
+import type { Response } from './exchange';
+import type { HttpTarget } from './settings';
+
+const EXCERPT_CHARACTERS = 300;
+const MAX_RETRY_AFTER_MS = 3_600_000;
+const PLAIN_HEADERS = /^(accept|accept-\w+|content-type|user-agent)$/i;
+
+/** As in a cookie: `sid=1; theme="dark"`. */
+const pairValuesOf = (header: string): string[] => header.match(/(?<=="?)[^\s;,"]+/g) ?? [];
+
+/** A part of a path that does not read like a word or a version. */
+const mayBeToken = (segment: string): boolean =>
+  segment.length >= 20 || (segment.length >= 6 && /\d|[A-Z]{2}/.test(segment));
+
+/** What a receiver might quote back and must not be shown: credentials, and what may be one in a header or URL. */
+export function secretsOf({ url, headers, auth }: HttpTarget): string[] {
+  const urls = [url, auth?.oauth2?.tokenUrl].flatMap((one) => (one === undefined ? [] : [new URL(one)]));
+  const possible = [
+    ...Object.entries(headers).flatMap(([name, value]) =>
+      PLAIN_HEADERS.test(name) ? [] : [value, ...value.split(' ').slice(1), ...pairValuesOf(value)],
+    ),
+    ...urls.flatMap(({ search, searchParams }) => [search.slice(1), ...searchParams.values()]),
+    ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter(mayBeToken)]),
+  ];
+  const certain = [auth?.basic?.password, auth?.bearer, auth?.oauth2?.clientSecret];
+  return [...possible.filter((text) => text.length >= 4), ...certain.filter((text): text is string => !!text)];
+}
+
+/** One short, printable line. Secrets go first, so that the cut cannot leave half of one. */
+export function excerpt(text: string, secrets: string[]): string {
+  const spellings = secrets.flatMap((secret) => {
+    const json = JSON.stringify(secret).slice(1, -1);
+    const form = new URLSearchParams({ _: secret }).toString().slice(2);
+    return [secret, json, json.replaceAll('/', '\\/'), form, encodeURIComponent(secret.toWellFormed())];
+  });
+  for (const secret of spellings.sort((a, b) => b.length - a.length)) text = text.replaceAll(secret, '***');
+  const line = text
+    .replace(/\?[^\s"'<>=?]+=[^\s"'<>]*/g, '?***')
+    .replace(/[\p{C}\s]+/gu, ' ')
+    .trim();
+  return line.length > EXCERPT_CHARACTERS ? `${line.slice(0, EXCERPT_CHARACTERS).toWellFormed()}…` : line;
+}
+
+export const statusText = (status: number): string => `${status} ${STATUS_CODES[status] ?? ''}`.trim();
+
+export function errorAnswer({ status, body }: Response, secrets: string[]): string {
+  if (status >= 300 && status < 400)
+    return `${statusText(status)}: redirects are not followed. Put the new address in url.`;
+  const text = excerpt(body.toString(), secrets);
+  return text ? `${statusText(status)}: ${text}` : statusText(status);
+}
+
+/** At most an hour. A date counts from the receiver's own clock, where it shows that. */
+export function retryAfterMs({ headers }: Response): number | undefined {
+  const [value, date] = [headers['retry-after'], headers.date].map((header) => [header].flat()[0]?.trim() ?? '') as [
+    string,
+    string,
+  ];
+  const parse = (text: string) => (/\d:\d\d:\d\d/.test(text) ? Date.parse(`${text.replace(/ GMT$/, '')} GMT`) : NaN);
+  const delayMs = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : parse(value) - (parse(date) || Date.now());
+  return Number.isNaN(delayMs) ? undefined : Math.min(Math.max(Math.ceil(delayMs), 0), MAX_RETRY_AFTER_MS);
+}

@@ -1,0 +1,113 @@
+import type { Pool } from 'undici';
+import { errorText, ItemError } from '#core';
+import type { Outcome, Parcel, Sending, Transport } from '../../sending/sender';
+import { errorAnswer, excerpt, retryAfterMs, secretsOf, statusText } from './answer';
+import { exchange, isSuccess, openPool, type Response } from './exchange';
+import { basicCredentials, TokenSource } from './oauth2';
+import { pathTemplate } from './path';
+import type { HttpTarget } from './settings';
+
+const REFUSALS = [400, 413, 422];
+/** The statuses below 500 that ask for another try. */
+const TRY_AGAIN = [408, 423, 425, 429];
+
+class HttpSender implements Transport {
+  private readonly pool: Pool;
+  private readonly pathFor: ReturnType<typeof pathTemplate>;
+  private readonly headers: string[];
+  private readonly setsContentType: boolean;
+  private readonly secrets: string[];
+  private readonly tokens?: TokenSource;
+
+  constructor(
+    private readonly target: HttpTarget,
+    concurrency: number,
+  ) {
+    const url = new URL(target.url);
+    const { basic, bearer, oauth2 } = target.auth ?? {};
+    const configured = Object.keys(target.headers).map((name) => name.toLowerCase());
+    this.pool = openPool(url.origin, target, concurrency);
+    this.pathFor = pathTemplate(url, Object.keys(target.params ?? {}));
+    this.secrets = secretsOf(target);
+    this.setsContentType = !configured.includes('content-type');
+    this.headers = Object.entries(target.headers).flat();
+    if (!configured.includes('user-agent')) this.headers.push('user-agent', 'millrace');
+    if (bearer) this.headers.push('authorization', `Bearer ${bearer}`);
+    if (oauth2) this.tokens = new TokenSource(oauth2, target, this.secrets);
+    if (basic) {
+      const credentials = basicCredentials(basic.user, basic.password);
+      this.headers.push('authorization', `Basic ${credentials}`);
+      this.secrets.push(credentials);
+    }
+  }
+
+  async send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    for (const parcel of parcels) {
+      if (outcomes.length > 0 && !sending.mayGoOn()) break;
+      const outcome = await this.sendOne(parcel, sending);
+      outcomes.push(outcome);
+      if (outcome.kind !== 'delivered') break;
+    }
+    return outcomes;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.pool.destroy(), this.tokens?.close()]);
+  }
+
+  private async sendOne(parcel: Parcel, sending: Sending): Promise<Outcome> {
+    const { method, timeout: timeoutMs, maxResponseBytes } = this.target;
+    const { signal } = sending;
+    try {
+      const path = this.pathFor(parcel.params);
+      const token = this.tokens && (this.tokens.current ?? (await this.tokens.renew(signal)));
+      const body = method === 'GET' ? undefined : parcel.body;
+      const headers = this.headersFor(parcel, body !== undefined, token);
+      const { sizeBytes } = parcel;
+      const onSent = () => sending.onSent();
+      const request = { method, path, headers, body, sizeBytes, timeoutMs, maxResponseBytes, signal, onSent };
+      return this.outcomeOf(await exchange(this.pool, request), token);
+    } catch (error) {
+      if (error instanceof ItemError) return { kind: 'refused', answer: error.message };
+      return { kind: 'failed', answer: excerpt(errorText(error), this.secrets) };
+    }
+  }
+
+  private headersFor(parcel: Parcel, hasBody: boolean, token?: string): string[] {
+    const headers = [...this.headers, 'idempotency-key', parcel.id, 'millrace-count', String(parcel.count)];
+    headers.push('millrace-key', encodeURIComponent(parcel.key.toWellFormed()));
+    const { wrapper } = parcel;
+    const { contentType } = wrapper && !wrapper.contentEncoding ? wrapper : parcel;
+    if (hasBody && this.setsContentType) headers.push('content-type', contentType);
+    if (hasBody && wrapper?.contentEncoding) headers.push('content-encoding', wrapper.contentEncoding);
+    if (token) headers.push('authorization', `Bearer ${token}`);
+    return headers;
+  }
+
+  private outcomeOf(response: Response, token?: string): Outcome {
+    const { status, body, flaw } = response;
+    const { accept, refuse } = this.target;
+    const isErrorPage = !isSuccess(status);
+    if (isErrorPage ? accept.includes(status) : !refuse.includes(status)) {
+      const outcome: Outcome =
+        flaw === undefined
+          ? { kind: 'delivered', answer: statusText(status), response: body }
+          : { kind: 'delivered', answer: `${statusText(status)}; the response was not read: ${flaw}` };
+      return isErrorPage ? { ...outcome, isErrorPage } : outcome;
+    }
+    // The new token is used by the next attempt and not at once, because every request counts toward the rate.
+    const renews = status === 401 && token !== undefined;
+    if (renews) this.tokens?.discard(token);
+    const answer = errorAnswer(response, token ? [...this.secrets, token] : this.secrets);
+    if (REFUSALS.includes(status) || refuse.includes(status)) return { kind: 'refused', answer };
+    const waitMs = retryAfterMs(response);
+    const lasting = status < 500 && !TRY_AGAIN.includes(status) && !renews && waitMs === undefined;
+    return { kind: 'failed', answer, retryAfterMs: waitMs, status: statusText(status), lasting };
+  }
+}
+
+/** Sends each parcel as one request, over at most `concurrency` connections. */
+export function createHttpSender(target: HttpTarget, { concurrency }: { concurrency: number }): Transport {
+  return new HttpSender(target, concurrency);
+}

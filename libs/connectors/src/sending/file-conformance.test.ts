@@ -1,0 +1,125 @@
+import { randomBytes } from 'node:crypto';
+import { MemoryJournal, parcel } from '../testing/journal';
+import { allKinds, usePlace } from '../testing/places';
+
+const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
+const large = randomBytes(9_000_001);
+async function* streamLarge() {
+  for (let at = 0; at < large.length; at += 70_001) yield large.subarray(at, at + 70_001);
+}
+
+describe.each(allKinds)('a sender of kind %s', (kind) => {
+  const here = usePlace(kind);
+  let journal;
+  beforeEach(() => void (journal = new MemoryJournal()));
+
+  test('delivers parcels and leaves nothing else', async () => {
+    const onSent = jest.fn();
+    const parcels = [parcel('a'), parcel('b', ''), parcel('c', async function* () {})];
+    const outcomes = await journal.send(await here.sender(), parcels, { onSent });
+    expect(outcomes).toEqual(
+      ['a.txt', 'b.txt', 'c.txt'].map((name) => ({ kind: 'delivered', name, answer: expect.stringContaining(name) })),
+    );
+    expect(await here.contents()).toEqual({ 'a.txt': 'body of a', 'b.txt': '', 'c.txt': '' });
+    expect(onSent).toHaveBeenCalledTimes(3);
+    // One record for all before the first rename, and one after the last.
+    expect(journal.writes).toBe(kind === 's3' ? 0 : 2);
+  });
+
+  test('passes a file on under its own path', async () => {
+    const parcels = [parcel('a', 'x', { path: 'acme/2027/größe 1.csv' }), parcel('b', 'y', { path: '../../.up' })];
+    await journal.send(await here.sender({ name: '{path}' }), parcels);
+    expect(await here.contents()).toEqual({ 'acme/2027/größe 1.csv': 'x', '_./_./_up': 'y' });
+  });
+
+  test('`exists: wait` stops at a name in use, and goes on once it is free', async () => {
+    await here.put('b.txt', 'theirs');
+    const sender = await here.sender();
+    const outcomes = await journal.send(
+      sender,
+      ['a', 'b', 'c'].map((id) => parcel(id)),
+    );
+    expect(kindsOf(outcomes)).toEqual(['delivered', 'failed']);
+    expect(outcomes[1].answer).toContain('b.txt is in use');
+    expect(String(await here.get('b.txt'))).toBe('theirs');
+    await here.remove('b.txt');
+    await journal.send(
+      sender,
+      ['b', 'c'].map((id) => parcel(id, id, { attempt: 2 })).map((one) => ({ ...one, body: parcel(one.id).body })),
+    );
+    expect(await here.contents()).toEqual({ 'a.txt': 'body of a', 'b.txt': 'body of b', 'c.txt': 'body of c' });
+  });
+
+  test('`exists: suffix` replaces nothing, whoever sends at once', async () => {
+    await here.put('same.csv', 'theirs');
+    const sender = await here.sender({ name: 'same.csv', exists: 'suffix' });
+    const calls = ['a', 'b', 'c'].map((key) => [1, 2, 3].map((n) => parcel(key + n, key + n)));
+    await Promise.all(calls.map((parcels) => journal.send(sender, parcels)));
+    const contents = await here.contents();
+    expect(contents['same.csv']).toBe('theirs');
+    expect(Object.values(contents).sort()).toEqual([...calls.flat().map(({ id }) => id), 'theirs']);
+    expect(Object.keys(contents).filter((name) => !/^same(-\w+)?\.csv$/.test(name))).toEqual([]);
+  });
+
+  test('two destinations never replace each other’s file', async () => {
+    const senders = [await here.sender({ name: '{filename}' }), await here.sender({ name: '{filename}' })];
+    const sent = senders.map((sender, n) =>
+      new MemoryJournal().send(sender, [parcel('a', `${n}`, { destination: `d${n}` })]),
+    );
+    const kinds = kindsOf((await Promise.all(sent)).flat());
+    expect(kinds.toSorted()).toEqual(['delivered', 'failed']);
+    expect(String(await here.get('f'))).toBe(`${kinds.indexOf('delivered')}`);
+  });
+
+  test.each(['wait', 'suffix'])('a repeat is recognised and keeps its name (exists: %s)', async (exists) => {
+    const sender = await here.sender({ exists });
+    if (exists === 'suffix') await here.put('a.txt', 'theirs');
+    const first = await sender.send([parcel('a', 'mine')], journal.sending());
+    if (exists === 'suffix') await here.remove('a.txt');
+    expect(await journal.send(sender, [parcel('a', 'mine', { attempt: 2 })])).toEqual(first);
+    expect(await here.contents()).toEqual({ [first[0].name]: 'mine' });
+  });
+
+  test('stops when it may not go on, or is aborted', async () => {
+    const sender = await here.sender();
+    expect(kindsOf(await journal.send(sender, [parcel('a'), parcel('b')], { mayGoOn: () => false }))).toEqual([
+      'delivered',
+    ]);
+    const abort = new AbortController();
+    async function* body() {
+      yield large;
+      abort.abort();
+      yield large;
+    }
+    expect(kindsOf(await journal.send(sender, [parcel('c', body)], { signal: abort.signal }))).toEqual(['failed']);
+    await expect(async () => here.get('c.txt')).rejects.toThrow();
+  });
+
+  test('a body that fails half-way leaves nothing', async () => {
+    async function* body() {
+      yield large;
+      throw new Error('the store went away');
+    }
+    expect(await journal.send(await here.sender(), [parcel('a', body)])).toEqual([
+      { kind: 'failed', answer: 'the store went away' },
+    ]);
+    expect(await here.names()).toEqual([]);
+  });
+
+  test('a large parcel arrives whole, also after a cut in mid-transfer', async () => {
+    const sender = await here.sender();
+    if (here.proxy) {
+      const down = here.proxy.cutAfter(2_000_000, 'up').then(here.proxy.refuse);
+      expect(kindsOf(await journal.send(sender, [parcel('a', streamLarge)]))).toEqual(['failed']);
+      await down;
+      expect(await here.names()).not.toContain('a.txt');
+      here.proxy.heal();
+    }
+    let attempt = 1;
+    while ((await journal.send(sender, [parcel('a', streamLarge, { attempt: ++attempt })]))[0].kind !== 'delivered') {
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+    expect(await here.names()).toEqual(['a.txt']);
+    expect((await here.get('a.txt')).equals(large)).toBe(true);
+  });
+});

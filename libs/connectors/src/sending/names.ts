@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import { wrappers } from '#formats';
+import type { Parcel } from './sender';
+
+const MAX_NAME_BYTES = 255;
+/** Leaves room for the folder or prefix, under S3's limit of 1,024. */
+const MAX_PATH_BYTES = 768;
+const EXTENSION = new RegExp(
+  `(?<=[^/])(\\.[A-Za-z0-9]{1,8})?(\\.(?:${wrappers.map(({ extension }) => extension).join('|')}))?$`,
+);
+
+export function digest(...parts: string[]): string {
+  return createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, 24);
+}
+
+/** Tells a parcel from all others, even where destinations share a folder. */
+export function parcelTag({ id, names }: Parcel): string {
+  return digest(names.route, names.destination, id);
+}
+
+/** True if no two parcels can get the same name from this template, whatever their destinations. */
+export function givesUniqueNames(template: string): boolean {
+  const has = (field: string) => template.includes(`{${field}}`);
+  return has('id') || ['route', 'destination', 'time', 'seq'].every(has);
+}
+
+/** Names that some file system takes for one have the same folded form. */
+export function folded(name: string): string {
+  return name.normalize().toUpperCase();
+}
+
+/** Puts `mark` before the extension, and cuts the rest so that the whole fits a file system. */
+function marked(name: string, mark: string): string {
+  const extension = EXTENSION.exec(name)?.[0] ?? '';
+  const room = new Uint8Array(MAX_NAME_BYTES - Buffer.byteLength(mark + extension));
+  const { read } = new TextEncoder().encodeInto(name.slice(0, name.length - extension.length), room);
+  return name.slice(0, read) + mark + extension;
+}
+
+/**
+ * The names to try in turn, from 0: the plain one, then ones marked for their owner. The mark makes the second free,
+ * however often the name was used before, and makes a repeat choose the same.
+ */
+export function candidateName(path: string, owner: string, turn: number): string {
+  if (turn === 0) return path;
+  const start = path.lastIndexOf('/') + 1;
+  const mark = `-${digest(owner, path).slice(0, 12)}${turn > 1 ? `-${turn}` : ''}`;
+  return path.slice(0, start) + marked(path.slice(start), mark);
+}
+
+function safeName(name: string): string {
+  const visible = name.replace(/^\.|^$/, '_');
+  return Buffer.byteLength(visible) > MAX_NAME_BYTES ? marked(visible, `-${digest(name).slice(0, 12)}`) : visible;
+}
+
+/** A relative path that stays inside its folder, is not hidden and is not too long, whatever the values hold. */
+export function fillName(template: string, values: Parcel['names']): string {
+  const filled = template.replace(/\{(\w+)\}/g, (whole, field: string) => {
+    if (!Object.hasOwn(values, field)) return whole;
+    const value = values[field as keyof typeof values].toWellFormed().replace(/[\p{Cc}\\]/gu, '_');
+    return field === 'path' ? value : value.replaceAll('/', '_');
+  });
+  const path = filled.replace(/^\/+/, '').split(/\/+/).map(safeName).join('/');
+  return Buffer.byteLength(path) > MAX_PATH_BYTES ? flatName(path) : path;
+}
+
+export function flatName(path: string): string {
+  return safeName(path.replaceAll('/', '_'));
+}

@@ -1,0 +1,42 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import { isLoopback } from './loopback';
+import { HttpProblem } from './problem';
+
+/** Gives the reason to turn a request away, if there is one. */
+export type Guard = (headers: IncomingHttpHeaders) => HttpProblem | undefined;
+
+/** Digests have one length, so comparing them says nothing of the secret's. */
+export function secretMatcher(secret: string): (given: string) => boolean {
+  const expected = hash('sha256', secret, 'buffer');
+  return (given) => timingSafeEqual(hash('sha256', given, 'buffer'), expected);
+}
+
+export function tokenGuard(token: string, whose: string): Guard {
+  const matches = secretMatcher(token);
+  const refusal = new HttpProblem(
+    401,
+    `Send ${whose} as "Authorization: Bearer <token>".`,
+    {},
+    { 'www-authenticate': 'Bearer' },
+  );
+  return ({ authorization = '' }) =>
+    /^bearer /i.test(authorization) && matches(authorization.slice(7).trim()) ? undefined : refusal;
+}
+
+/**
+ * Without a token, only this machine's own programs may call. A web page in a browser here could too, directly or through
+ * a name that it points at loopback, and gives itself away by its Origin or Host.
+ */
+export function localGuard(): Guard {
+  const refusal = new HttpProblem(
+    403,
+    'Without a token, requests must be made to a loopback address, and not by a page of another site.',
+  );
+  let knownHost: string | undefined;
+  return ({ host = 'localhost', origin }) => {
+    if (host !== knownHost && !isLoopback(host.replace(/:\d+$/, ''))) return refusal;
+    knownHost = host;
+    return origin === undefined || origin === `http://${host}` ? undefined : refusal;
+  };
+}

@@ -1,0 +1,6 @@
+export * from './local-files';
+export * from './problem';
+export * from './scalars';
+export * from './suggest';
+export * from './template';
+export * from './tls';
