@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { serverPolicy } from '#runtime';
 import { loadConfig } from '#config';
 import { connect, Mailboxes, RouteStore } from '#store';
-import { Chores } from '../apps/poller/src/chores';
+import { MailboxTasks } from '../apps/poller/src/mailbox-tasks';
 import { startValkey } from '../testing/valkey';
 import { afterwards, system, until } from './system';
 
@@ -27,7 +27,7 @@ async function diverged() {
   return { mill, replaced: mill.server, promoted };
 }
 
-/** A poller's chores in a failover that comes just after its first call: only durable calls are then sent again. */
+/** A poller's tasks in a failover that comes just after its first call: only durable calls are then sent again. */
 async function choresOn(mill, first, lasting) {
   const { store, routes } = loadConfig(mill.path('millrace.yaml'));
   const [before, after] = [first, lasting].map((server) => connect({ ...store, ...server.store }, { log }));
@@ -40,16 +40,16 @@ async function choresOn(mill, first, lasting) {
   };
   const route = new RouteStore(routes[0], { connection, prefix: store.prefix, log });
   const mailboxes = new Mailboxes(route);
-  const [box] = await mailboxes.present();
+  const [inbox] = await mailboxes.present();
   const subscription = route.heartbeat.subscribe();
   const context = { store: route, subscription, stopping: new AbortController().signal, policy: serverPolicy };
-  const chores = new Chores(mailboxes, context);
+  const tasks = new MailboxTasks(mailboxes, context);
   return {
     async work() {
-      await until('the lead', () => chores.leads());
-      await chores.stop();
+      await until('the lead', () => tasks.leads());
+      await tasks.stop();
     },
-    restore: () => chores.restoreOrphans(box),
+    restore: () => tasks.restoreOrphans(inbox),
   };
 }
 

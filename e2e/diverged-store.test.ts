@@ -36,7 +36,7 @@ test('a file whose last piece a failover has lost is not committed, and is read 
   afterwards(() => connection.close());
   const store = new RouteStore(config.routes[0], { connection, prefix: config.store.prefix, log });
 
-  const [job] = await store.space.command('zrange', 'jobs:split', [0, 0]);
+  const [job] = await store.routeKeys.command('zrange', 'jobs:split', [0, 0]);
   const claim = await claimIntake(store, job);
   const upload = await store.payloads.upload(
     'blob',
@@ -44,7 +44,7 @@ test('a file whose last piece a failover has lost is not committed, and is read 
     1,
     store.limits(),
   );
-  await store.space.command('set', 'payload:blob', ['first, ']);
+  await store.routeKeys.command('set', 'payload:blob', ['first, ']);
   const [from, end] = [0, 1].map((message) => ({ message, n: 0 }));
   const manifest = { blob: 'blob', from, to: end, sizes: [upload.bytes], slices: [], dead: [] };
   await expect(claim.put({ bulk: { manifest }, uploads: [upload], commit: end })).rejects.toThrow(FencedError);

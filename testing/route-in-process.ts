@@ -56,7 +56,7 @@ export async function routeInProcess(settings = {}, { policy = serverPolicy, ret
     fs.rmSync(folder, { recursive: true });
   });
 
-  const jobs = (queue) => store.space.command('zrange', `jobs:${queue}`, [0, -1]);
+  const jobs = (queue) => store.routeKeys.command('zrange', `jobs:${queue}`, [0, -1]);
   /** Runs each unfinished job of a queue once, and gives how they ended. */
   async function work(queue, open) {
     if (!services.has(queue)) workers.push(await open());
@@ -75,7 +75,7 @@ export async function routeInProcess(settings = {}, { policy = serverPolicy, ret
     jobs,
     path: (...parts) => path.join(folder, ...parts),
     stopLater: (worker) => workers.push(worker),
-    events: async () => (await readEvents(store.space)).map(({ id, atMs, ...event }) => event),
+    events: async () => (await readEvents(store.routeKeys)).map(({ id, atMs, ...event }) => event),
     push(text) {
       const body = Buffer.from(typeof text === 'string' ? text : JSON.stringify(text));
       return partition.append({ messages: [{ body, headers: {} }], bytes: body.length });

@@ -1,7 +1,7 @@
 // A whole transport, as small as one can be. Its server is a text file that is only ever appended to, a line for each message.
 const { appendFile, readFile } = require('node:fs/promises');
 const { z } = require('zod');
-const { rest } = require('#core');
+const { sleepUnlessAborted } = require('#core');
 const { localPath, withPaths } = require('#settings');
 
 const settings = z.strictObject({ file: localPath.describe('The log.') });
@@ -27,7 +27,7 @@ function listen({ file, name }, context) {
         () => context.report('reading'),
         (error) => context.report('reading', error),
       );
-      await rest(20, closing.signal);
+      await sleepUnlessAborted(20, closing.signal);
     }
   }
   return { start: async () => void (following = follow()), close: () => (closing.abort(), following) };

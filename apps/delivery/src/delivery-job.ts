@@ -13,10 +13,10 @@ import {
   type RouteStore,
   type StoredGroup,
 } from '#store';
-import type { Errand } from './caller';
-import type { Courier } from './courier';
-import { GroupTurns } from './group-turns';
+import type { BatchSender } from './batch-sender';
+import { GroupSender } from './group-sender';
 import { jobEndOf } from './job-ends';
+import type { Attempt } from './receiver-client';
 
 /** After this long, a job makes way for others that wait. */
 const YIELD_MS = 1000;
@@ -30,10 +30,10 @@ const DEPARTURE_REPORT_MS = 10;
 const MOST_ANSWERS_KEPT = 10;
 
 /** What the jobs of one destination share in a process. */
-export interface Lane {
+export interface DestinationState {
   readonly store: RouteStore;
   readonly destination: Destination;
-  readonly courier: Courier;
+  readonly batchSender: BatchSender;
   /** This process may start calls. */
   readonly isOpen: boolean;
   /** A running average, for the batches of groups. */
@@ -46,23 +46,23 @@ export class DeliveryJob {
   private readonly startMs = performance.now();
   private readonly claim: BatchClaim;
   private readonly cut = new AbortController();
-  private group?: GroupTurns;
+  private group?: GroupSender;
   private answers: string[] = [];
 
   /** Any of `signals` cuts the call in hand. */
   constructor(
-    private readonly lane: Lane,
+    private readonly shared: DestinationState,
     private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
     private readonly signals: AbortSignal[],
   ) {
-    this.claim = new BatchClaim(lane.store, lane.destination, job);
+    this.claim = new BatchClaim(shared.store, shared.destination, job);
   }
 
   async run(): Promise<JobEnd> {
-    const { lane } = this;
+    const { shared } = this;
     let step = await this.claim.begin();
     for (;;) {
-      if (step.probes) lane.noteProbes(step.probes);
+      if (step.probes) shared.noteProbes(step.probes);
       if (step.state === 'send') {
         step = await this.turn(step);
         if (step.recovered) await this.queue.promoteJobs();
@@ -82,7 +82,7 @@ export class DeliveryJob {
   }
 
   private get queue() {
-    return this.lane.store.jobs.queue(deliveryQueue(this.lane.destination.name));
+    return this.shared.store.jobs.queue(deliveryQueue(this.shared.destination.name));
   }
 
   private async turn(grant: Grant): Promise<NextStep> {
@@ -92,54 +92,54 @@ export class DeliveryJob {
     if (signals.some(({ aborted }) => aborted)) abort();
     let report: NodeJS.Timeout | undefined;
     const onSent = (sentMs: number) => {
-      if (!this.lane.destination.rate) return;
+      if (!this.shared.destination.rate) return;
       report ??= setTimeout(() => void this.claim.noteDeparture(sentMs).catch(() => undefined), DEPARTURE_REPORT_MS);
     };
-    const errand = { journal: this.claim.journal, signal: cut.signal, onSent };
+    const attempt = { journal: this.claim.journal, signal: cut.signal, onSent };
     try {
-      return await ('fates' in grant.stored ? this.sendGroup(grant, errand) : this.sendBatch(grant, errand));
+      return await ('fates' in grant.stored ? this.sendGroup(grant, attempt) : this.sendBatch(grant, attempt));
     } finally {
       clearTimeout(report);
       for (const signal of signals) signal.removeEventListener('abort', abort);
     }
   }
 
-  private async sendBatch(grant: Grant, errand: Errand): Promise<NextStep> {
-    const { courier } = this.lane;
+  private async sendBatch(grant: Grant, attempt: Attempt): Promise<NextStep> {
+    const { batchSender } = this.shared;
     const claimed = { ...grant, head: JSON.parse(grant.stored.head) as BatchHead };
-    const settlement = await courier.deliver(claimed, errand);
+    const settlement = await batchSender.deliver(claimed, attempt);
     return this.claim.settle(settlement, settlement.step === 'continue' ? await this.after(grant) : 'release');
   }
 
-  private async sendGroup(grant: Grant, errand: Errand): Promise<NextStep> {
-    const { lane } = this;
-    if (grant.members) this.group = new GroupTurns(grant.members, grant.stored as StoredGroup, lane.courier);
-    const group = this.group as GroupTurns;
+  private async sendGroup(grant: Grant, attempt: Attempt): Promise<NextStep> {
+    const { shared } = this;
+    if (grant.members) this.group = new GroupSender(grant.members, grant.stored as StoredGroup, shared.batchSender);
+    const group = this.group as GroupSender;
     let saving: Promise<unknown> | undefined;
     // Batches that take long are worth a job each, if workers are free.
-    const releasesAtOnce = grant.idle && !grant.single && lane.usualBatchMs >= SLOW_BATCH_MS;
+    const releasesAtOnce = grant.idle && !grant.single && shared.usualBatchMs >= SLOW_BATCH_MS;
     const release = () => void (saving ??= this.releaseOthers(group));
     const slow = setTimeout(release, releasesAtOnce ? SLOW_BATCH_MS : STUCK_CALL_MS);
     const onSent = (sentMs: number) => {
       if (!releasesAtOnce) slow.refresh();
-      errand.onSent(sentMs);
+      attempt.onSent(sentMs);
     };
 
-    const [turnStartMs, turnGoesOn] = [performance.now(), lane.courier.caller.startTurn()];
-    const tried = await group.send(grant, { ...errand, onSent }, (calls) => {
+    const [turnStartMs, turnGoesOn] = [performance.now(), shared.batchSender.receiver.startCheckpointTimer()];
+    const tried = await group.send(grant, { ...attempt, onSent }, (calls) => {
       slow.refresh();
-      return !saving && lane.isOpen && turnGoesOn(calls);
+      return !saving && shared.isOpen && turnGoesOn(calls);
     });
     clearTimeout(slow);
-    lane.usualBatchMs += ((performance.now() - turnStartMs) / tried - lane.usualBatchMs) / 2;
+    shared.usualBatchMs += ((performance.now() - turnStartMs) / tried - shared.usualBatchMs) / 2;
     await saving;
     return this.settleGroup(group, group.isEmpty ? 'release' : await this.after(grant));
   }
 
   /** Also saves what has been delivered so far. If that fails, the turn's own settlement would be wrong. */
-  private releaseOthers(group: GroupTurns): Promise<unknown> {
+  private releaseOthers(group: GroupSender): Promise<unknown> {
     group.releaseOthers();
-    const saving = group.hasNews ? this.settleGroup(group, 'keep') : Promise.resolve(undefined);
+    const saving = group.hasUnsaved ? this.settleGroup(group, 'keep') : Promise.resolve(undefined);
     saving.then(
       (step) => step && (step.state === 'send' ? this.showProgress(step) : this.cut.abort()),
       () => this.cut.abort(),
@@ -147,7 +147,7 @@ export class DeliveryJob {
     return saving;
   }
 
-  private settleGroup(group: GroupTurns, after: AfterTurn): Promise<NextStep> {
+  private settleGroup(group: GroupSender, after: AfterTurn): Promise<NextStep> {
     const settlement = group.takeSettlement();
     const answers = settlement.delivered?.outcomes.slice(-MOST_ANSWERS_KEPT).map(([, answer]) => answer) ?? [];
     this.answers = [...new Set([...this.answers, ...answers])].slice(-MOST_ANSWERS_KEPT);
@@ -156,18 +156,18 @@ export class DeliveryJob {
 
   /** BullMQ hands out no job of a paused queue, but does not stop one that a worker has. */
   private async mayGoOn(): Promise<boolean> {
-    return this.lane.isOpen && !this.cut.signal.aborted && !(await this.queue.isPaused());
+    return this.shared.isOpen && !this.cut.signal.aborted && !(await this.queue.isPaused());
   }
 
   private async after({ stored }: Grant): Promise<AfterTurn> {
     if (stored.skip) return 'claim';
     if (!(await this.mayGoOn())) return 'release';
-    return this.lane.destination.rate || performance.now() - this.startMs > YIELD_MS ? 'yield' : 'claim';
+    return this.shared.destination.rate || performance.now() - this.startMs > YIELD_MS ? 'yield' : 'claim';
   }
 
   private async showProgress(step: NextStep): Promise<void> {
     if (!step.stored || step.state === 'behind' || step.state === 'fenced') return;
-    const { store, destination } = this.lane;
+    const { store, destination } = this.shared;
     const data = jobData(store.route.name, deliveryQueue(destination.name), this.job.id, step.stored);
     if (step.state === 'outage') data.answer ??= step.error;
     const updated = this.job.updateData?.(data).catch(() => undefined);

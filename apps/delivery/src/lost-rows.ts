@@ -1,15 +1,15 @@
-import { allRanges, readTable, type BatchHead, type Range, type Shelf, type TableRow } from '#batching';
+import { allRanges, readTable, type BatchHead, type BlobReader, type Range, type TableRow } from '#batching';
 import { FileGoneError } from '#connectors';
 
 /** Of a row that `isLost`, nothing is known but its place. */
 export type RowToGiveUp = TableRow & { isLost?: true };
 
-async function rowsOfRange(shelf: Shelf, range: Range, from: number, to: number): Promise<RowToGiveUp[]> {
+async function rowsOfRange(blobReader: BlobReader, range: Range, from: number, to: number): Promise<RowToGiveUp[]> {
   const [blob, firstRow, , offset, bytes] = range;
   try {
     const [rows] = await Promise.all([
-      readTable(shelf, [range], from, to - from),
-      shelf.read(blob, offset + bytes - 1, 1),
+      readTable(blobReader, [range], from, to - from),
+      blobReader.read(blob, offset + bytes - 1, 1),
     ]);
     return rows;
   } catch (error) {
@@ -24,12 +24,17 @@ async function rowsOfRange(shelf: Shelf, range: Range, from: number, to: number)
 }
 
 /** As `readTable`, for items that become dead letters. They can, even if the spill has lost their blob. */
-export async function rowsToGiveUp(shelf: Shelf, head: BatchHead, first: number, most: number): Promise<RowToGiveUp[]> {
+export async function rowsToGiveUp(
+  blobReader: BlobReader,
+  head: BatchHead,
+  first: number,
+  most: number,
+): Promise<RowToGiveUp[]> {
   const reads: Promise<RowToGiveUp[]>[] = [];
   let place = 0;
-  for (const range of await allRanges(shelf, head)) {
+  for (const range of await allRanges(blobReader, head)) {
     const [from, to] = [Math.max(0, first - place), Math.min(range[2], first + most - place)];
-    if (from < to) reads.push(rowsOfRange(shelf, range, from, to));
+    if (from < to) reads.push(rowsOfRange(blobReader, range, from, to));
     place += range[2];
   }
   return (await Promise.all(reads)).flat();

@@ -1,11 +1,11 @@
 import type { MailFile } from '#connectors';
-import { MiB, rest, steadyNow, type Turns } from '#core';
+import { MiB, sleepUnlessAborted, steadyNow, type Mutex } from '#core';
 import type { MailboxPolicy, RouteContext } from '#runtime';
-import { HandOver, keyOf, type Box, type RouteStore, type Taken } from '#store';
-import type { Chores } from './chores';
-import { Pauses } from './pauses';
+import { HandOver, keyOf, type Inbox, type RouteStore, type Taken } from '#store';
+import type { MailboxTasks } from './mailbox-tasks';
+import { ReadOnceFiles } from './read-once-files';
 import { Settling } from './settling';
-import { SpentFiles } from './spent-files';
+import { UnfinishedFiles } from './unfinished-files';
 
 /** A job takes no more files once it has this much, so that large files are split side by side. */
 const JOB_BYTES = 8 * MiB;
@@ -18,8 +18,8 @@ export class MailboxPoller {
   private readonly store: RouteStore;
   private readonly polling: MailboxPolicy;
   private readonly settling: Settling;
-  private readonly pauses: Pauses;
-  private readonly spent: SpentFiles;
+  private readonly unfinished: UnfinishedFiles;
+  private readonly spent: ReadOnceFiles;
   private readonly subject: string;
   private readonly handOver: HandOver;
   private tidyAtMs = 0;
@@ -29,45 +29,45 @@ export class MailboxPoller {
   private formerMarkers?: Set<string>;
 
   constructor(
-    private readonly box: Box,
-    private readonly chores: Chores,
-    private readonly turns: Turns,
+    private readonly inbox: Inbox,
+    private readonly tasks: MailboxTasks,
+    private readonly mutex: Mutex,
     private readonly context: RouteContext,
   ) {
     const store = (this.store = context.store);
-    this.polling = context.policy.mailbox(store.route.name, box.source);
-    this.settling = new Settling(box.source.marker ? 0 : box.source.settle);
-    this.pauses = new Pauses(box.source);
-    this.spent = new SpentFiles(store, box);
-    this.handOver = new HandOver(store, box);
-    this.subject = `source ${box.source.name}`;
-    chores.screening.prepare(box);
-    chores.on('missed', (from, files) => from === box && this.settling.taken(files, false));
-    chores.on('unfinished', (from, files) => from === box && this.holdBack(files));
+    this.polling = context.policy.mailbox(store.route.name, inbox.source);
+    this.settling = new Settling(inbox.source.marker ? 0 : inbox.source.settle);
+    this.unfinished = new UnfinishedFiles(inbox.source);
+    this.spent = new ReadOnceFiles(store, inbox);
+    this.handOver = new HandOver(store, inbox);
+    this.subject = `source ${inbox.source.name}`;
+    tasks.screening.prepare(inbox);
+    tasks.on('missed', (from, files) => from === inbox && this.settling.taken(files, false));
+    tasks.on('unfinished', (from, files) => from === inbox && this.holdBack(files));
   }
 
   async poll(): Promise<void> {
     const { stopping, policy } = this.context;
-    const { every } = this.box.source;
+    const { every } = this.inbox.source;
     while (!stopping.aborted) {
       try {
         const waitMs = await this.pass();
         if (!this.polling.goesOn(waitMs !== undefined)) break;
         const restMs = Math.max(waitMs ?? every, this.settling.restMs(performance.now()));
-        await policy.during(rest(Math.min(restMs, every), stopping));
+        await policy.during(sleepUnlessAborted(Math.min(restMs, every), stopping));
       } catch (error) {
         if (stopping.aborted) break;
         this.store.problems.report(this.subject, 'listing', error);
         const retryMs = this.polling.retryMs(error);
         if (retryMs === undefined) break;
-        await rest(retryMs, stopping);
+        await sleepUnlessAborted(retryMs, stopping);
       }
     }
-    this.polling.end(this.box.mailbox.obstacle());
+    this.polling.end(this.inbox.mailbox.obstacle());
   }
 
   private holdBack(files: MailFile[]): void {
-    this.pauses.holdBack(files);
+    this.unfinished.holdBack(files);
     const [route, file] = [this.store.route.name, files[0]?.path];
     const which = files.length > 1 ? `${file} and ${files.length - 1} more` : file;
     this.context.log[this.polling.isThorough ? 'info' : 'debug'](
@@ -79,10 +79,10 @@ export class MailboxPoller {
   /** One look, and the taking of what it found. Gives how soon to look again, if there is reason to. */
   async pass(): Promise<number | undefined> {
     const { policy } = this.context;
-    const { mailbox, line } = this.box;
+    const { mailbox, line } = this.inbox;
     if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
     if (steadyNow() >= this.tidyAtMs) await this.tidy();
-    if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.chores.formerMarkers(this.box);
+    if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.tasks.formerMarkers(this.inbox);
     const { formerMarkers } = this;
     const startMs = performance.now();
     // A replaced route takes only what is added to the files that it has taken.
@@ -93,13 +93,13 @@ export class MailboxPoller {
     else this.store.problems.clear(this.subject, 'taking a file');
     const endMs = performance.now();
     if (!this.store.route.replacedBy) files = await policy.during(this.spent.leaveOut(files));
-    const grown = await policy.during(this.chores.watches.grownIn(this.box, this.polling.isThorough));
+    const grown = await policy.during(this.tasks.watches.grownIn(this.inbox, this.polling.isThorough));
     if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
     if (grown.length > 0) files = grown.concat(files);
     files = this.polling.select(files, keyOf);
     const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, endMs);
-    const { due, waitMs } = this.pauses.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
-    if (forgotten.length > 0) await this.chores.taker.forget(line, forgotten);
+    const { due, waitMs } = this.unfinished.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
+    if (forgotten.length > 0) await this.tasks.intakes.forget(line, forgotten);
     await this.noteParked(waiting);
     if (await this.takeAll(due)) return 0;
     const soonestMs = Math.min(waitMs, (nextMs ?? Infinity) - performance.now());
@@ -109,22 +109,22 @@ export class MailboxPoller {
   /** For the route's status. Only the poller that serves the route tells the store, and only of a change. */
   private async noteParked(files: number): Promise<void> {
     this.parked = files;
-    if (files === this.toldParked || !(await this.chores.leads())) return;
+    if (files === this.toldParked || !(await this.tasks.leads())) return;
     this.toldParked = files;
-    this.chores.taker.noteParked(this.box.source.name, files).catch(() => (this.toldParked = undefined));
+    this.tasks.intakes.noteParked(this.inbox.source.name, files).catch(() => (this.toldParked = undefined));
   }
 
   private async tidy(): Promise<void> {
     const { problems } = this.store;
     this.tidyAtMs = steadyNow() + TIDY_EVERY_MS;
     try {
-      await this.chores.restoreOrphans(this.box);
-      await this.chores.watches.removeUnwatched(this.box);
+      await this.tasks.restoreOrphans(this.inbox);
+      await this.tasks.watches.removeUnwatched(this.inbox);
     } catch {
       // The listing that follows reports a mailbox that cannot be reached.
       return;
     }
-    const pruned = this.box.mailbox.prune().then(
+    const pruned = this.inbox.mailbox.prune().then(
       () => problems.clear(this.subject, 'pruning the archive'),
       (error: unknown) => problems.report(this.subject, 'pruning the archive', error),
     );
@@ -133,24 +133,24 @@ export class MailboxPoller {
 
   /** Works through one listing, so that a flooded mailbox is not listed again for each job. True if it is out of date. */
   private async takeAll(files: MailFile[]): Promise<boolean> {
-    const { chores, box, context } = this;
+    const { tasks, inbox, context } = this;
     let tookAny = false;
     for (let first = 0; first < files.length && !context.stopping.aborted;) {
       const offered = this.nextJob(files, first);
-      const taken = await this.turns.take(() => this.take(offered));
+      const taken = await this.mutex.run(() => this.take(offered));
       if (!taken) {
         this.toldParked = undefined;
         // A single run looks again, since the other poller may empty the mailbox and never give way.
-        do await rest(FOLLOW_MS, context.stopping);
-        while (!this.polling.isThorough && !context.stopping.aborted && !(await chores.leads()));
+        do await sleepUnlessAborted(FOLLOW_MS, context.stopping);
+        while (!this.polling.isThorough && !context.stopping.aborted && !(await tasks.leads()));
         return true;
       }
       const passed = offered.slice(0, taken.passed);
       const unparked = this.settling.noteAnswer(passed, taken.files);
-      this.settling.taken(passed, box.source.after === 'keep');
+      this.settling.taken(passed, inbox.source.after === 'keep');
       first += taken.passed;
       tookAny ||= taken.intake !== undefined;
-      if (taken.intake) await chores.claim(box, taken.intake, taken.files);
+      if (taken.intake) await tasks.claim(inbox, taken.intake, taken.files);
       await this.noteParked(this.parked - unparked);
       if (taken.passed === 0) await this.room(FOLLOW_MS);
       else if (taken.limit === 'ceiling') await this.room(ASK_AGAIN_MS);
@@ -168,10 +168,10 @@ export class MailboxPoller {
 
   /** Keeps the turn while a limit of the whole route is met. Gives nothing if another poller serves the route. */
   private async take(files: MailFile[]): Promise<Taken | undefined> {
-    const { chores, box, context } = this;
-    while (!context.stopping.aborted && (await chores.leads())) {
-      this.freedWhenAsked = chores.freed;
-      const taken = await chores.taker.take(box.from, files);
+    const { tasks, inbox, context } = this;
+    while (!context.stopping.aborted && (await tasks.leads())) {
+      this.freedWhenAsked = tasks.freed;
+      const taken = await tasks.intakes.take(inbox.from, files);
       if (taken.passed > 0 || taken.limit === 'share') return taken;
       if (taken.limit === 'rate') context.policy.noteProgress();
       await this.room(Math.min(taken.waitMs ?? ASK_AGAIN_MS, FOLLOW_MS));
@@ -181,11 +181,11 @@ export class MailboxPoller {
 
   /** Waits until files have left the ceiling since the store was last asked, or that long. */
   private async room(waitMs: number): Promise<void> {
-    if (this.chores.freed !== this.freedWhenAsked) return;
+    if (this.tasks.freed !== this.freedWhenAsked) return;
     const freed = new AbortController();
     const wake = () => freed.abort();
-    this.chores.once('room', wake);
-    await rest(waitMs, freed.signal);
-    this.chores.off('room', wake);
+    this.tasks.once('room', wake);
+    await sleepUnlessAborted(waitMs, freed.signal);
+    this.tasks.off('room', wake);
   }
 }

@@ -2,9 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mailboxTraits, type MailboxFiles, type OpenedFile } from '#connectors';
 import { errorCode, errorText, formatSize, messageId, MiB, StoreAwayError, whole } from '#core';
-import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile, type Taker, type Upload } from '#store';
-import type { Verdict } from './screening';
-import { SpentFiles } from './spent-files';
+import {
+  claimIdOf,
+  readIntake,
+  type FileIntakes,
+  type Inbox,
+  type RouteStore,
+  type TakenFile,
+  type Upload,
+} from '#store';
+import { ReadOnceFiles } from './read-once-files';
+import type { ScreeningResult } from './screening';
 
 /** Larger content is streamed to the spill or the store. */
 const HELD_BYTES = 8 * MiB;
@@ -18,7 +26,7 @@ const UNOPENED =
 
 /** A file of an intake that is being claimed. */
 interface Taking {
-  box: Box;
+  inbox: Inbox;
   inspector: MailboxFiles;
   intake: string;
   place: number;
@@ -31,7 +39,7 @@ interface Taking {
 class ReadError extends Error {}
 
 /** What has become of a file that has been read. A `spent` one is still listed, but cannot be opened again. */
-type Fate = 'stays' | 'gone' | 'spent';
+type StateAfterReading = 'stays' | 'gone' | 'spent';
 
 /** An SFTP server's "Failure", which names no cause. */
 const isBareFailure = (error: unknown): boolean => errorCode(error) === 'EFAILURE';
@@ -46,7 +54,7 @@ export class ReadOnceGuard {
 
   constructor(
     private readonly store: RouteStore,
-    private readonly taker: Taker,
+    private readonly intakes: FileIntakes,
     private readonly stopping: AbortSignal,
   ) {}
 
@@ -55,18 +63,18 @@ export class ReadOnceGuard {
   }
 
   /** Only OpenSSH is trusted, and only once a file has stayed. */
-  async isNeeded(box: Box): Promise<boolean> {
-    if (!mailboxTraits(box.source).mayBeReadOnce) return false;
-    return (await this.readsOf(box)) !== 'again' || !(await box.mailbox.files?.isOrdinary());
+  async isNeeded(inbox: Inbox): Promise<boolean> {
+    if (!mailboxTraits(inbox.source).mayBeReadOnce) return false;
+    return (await this.readsOf(inbox)) !== 'again' || !(await inbox.mailbox.files?.isOrdinary());
   }
 
   /** Gives the verdict of `judge` for a file that stays on the server, and for any other its entry with the copy. */
-  async inspect(taking: Taking, judge: (opened: OpenedFile) => Promise<Verdict>): Promise<Verdict> {
-    const { box, inspector, file, isRepeat } = taking;
-    const reads = await this.readsOf(box);
+  async inspect(taking: Taking, judge: (opened: OpenedFile) => Promise<ScreeningResult>): Promise<ScreeningResult> {
+    const { inbox, inspector, file, isRepeat } = taking;
+    const reads = await this.readsOf(inbox);
     const mayGo = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
     if (mayGo) {
-      if (await new SpentFiles(this.store, box).has(file)) return 'later';
+      if (await new ReadOnceFiles(this.store, inbox).has(file)) return 'later';
       const found = await inspector.find(file);
       if (!found && isRepeat) return { ...file, gone: true, fault: LOST };
       if (found?.version !== file.version || !(await this.hasRoomFor(taking))) return 'later';
@@ -81,39 +89,39 @@ export class ReadOnceGuard {
   }
 
   /** What is left to do for a file whose copy is kept. It may be repeated. */
-  async putAway(box: Box, entry: TakenFile): Promise<TakenFile> {
-    if (entry.staysListed) await new SpentFiles(this.store, box).add(entry);
-    await box.mailbox.files?.removeMarker(entry);
+  async putAway(inbox: Inbox, entry: TakenFile): Promise<TakenFile> {
+    if (entry.staysListed) await new ReadOnceFiles(this.store, inbox).add(entry);
+    await inbox.mailbox.files?.removeMarker(entry);
     return entry;
   }
 
   private async read(
     taking: Taking,
     mayGo: boolean,
-    judge: (opened: OpenedFile) => Promise<Verdict>,
-  ): Promise<Verdict> {
-    const { box, file } = taking;
+    judge: (opened: OpenedFile) => Promise<ScreeningResult>,
+  ): Promise<ScreeningResult> {
+    const { inbox, file } = taking;
     const seen = await this.openFirst(taking, async (opened) => {
       const isGone = await this.isGone(taking).catch((error: unknown) => {
         // It is copied in any case, and looked for again afterwards.
         if (!mayGo) throw error;
       });
       if (isGone) this.noteGone(taking).catch(() => undefined);
-      if (!isGone && !mayGo) return { verdict: await judge(opened) };
+      if (!isGone && !mayGo) return { outcome: await judge(opened) };
       const copy = await this.copy(taking, opened);
       // From here on, no failure may cost the copy.
-      return { copy, verdict: isGone ? undefined : await judge(opened).catch((): Verdict => 'later') };
+      return { copy, outcome: isGone ? undefined : await judge(opened).catch((): ScreeningResult => 'later') };
     });
     if (!seen || seen === 'later') return seen ?? file;
-    const { copy, verdict } = seen;
+    const { copy, outcome } = seen;
     if (copy) {
-      const fate = verdict ? await this.persist(taking, () => this.fateOf(taking)) : 'gone';
+      const fate = outcome ? await this.persist(taking, () => this.fateOf(taking)) : 'gone';
       const isOnlyCopy = fate !== 'stays' && !(await this.persist(taking, () => this.isOvertaken(taking)));
       if (isOnlyCopy) return this.keep(taking, copy, fate);
     }
     if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
-    await this.note(box, 'again');
-    return verdict ?? file;
+    await this.note(inbox, 'again');
+    return outcome ?? file;
   }
 
   /** A file that the server fails to open at a second attempt too must not hold up the others. */
@@ -135,14 +143,14 @@ export class ReadOnceGuard {
   }
 
   /** It is tried at once as well, since the copy is only in this process until the answer is known. */
-  private async fateOf(taking: Taking): Promise<Fate> {
+  private async fateOf(taking: Taking): Promise<StateAfterReading> {
     const fate = await this.reopen(taking);
     if (fate !== 'stays') return fate;
     await sleep(REMOVAL_MS);
     return this.reopen(taking);
   }
 
-  private async reopen(taking: Taking): Promise<Fate> {
+  private async reopen(taking: Taking): Promise<StateAfterReading> {
     if (await this.isGone(taking)) return 'gone';
     const claimId = claimIdOf(this.store.route.name, taking.intake);
     const opens = await taking.inspector
@@ -161,13 +169,13 @@ export class ReadOnceGuard {
   }
 
   /** A poller that has stalled finds its file gone too, if another has taken over and put it away. */
-  private async isOvertaken({ box, intake }: Taking): Promise<boolean> {
-    if ((await readIntake(this.store.space, intake))?.intake.state === 'claiming') return false;
-    return (await this.store.places.readsOf(box.source)) === 'again';
+  private async isOvertaken({ inbox, intake }: Taking): Promise<boolean> {
+    if ((await readIntake(this.store.routeKeys, intake))?.intake.state === 'claiming') return false;
+    return (await this.store.places.readsOf(inbox.source)) === 'again';
   }
 
   private async noteGone(taking: Taking): Promise<void> {
-    if (!(await this.isOvertaken(taking))) await this.note(taking.box, 'once');
+    if (!(await this.isOvertaken(taking))) await this.note(taking.inbox, 'once');
   }
 
   /** Whatever could refuse the content has to do so before the file is opened. */
@@ -202,48 +210,48 @@ export class ReadOnceGuard {
     return this.persist(taking, () => this.store.payloads.upload(this.blobOf(taking), content(), 1));
   }
 
-  private async keep(taking: Taking, copy: Buffer | Upload, fate: Fate): Promise<TakenFile> {
-    const { box, intake, place, file } = taking;
+  private async keep(taking: Taking, copy: Buffer | Upload, fate: StateAfterReading): Promise<TakenFile> {
+    const { inbox, intake, place, file } = taking;
     const attach: Buffer[] = [];
     const upload = Buffer.isBuffer(copy)
       ? await this.store.payloads.place(this.blobOf(taking), copy, 1, attach, false)
       : copy;
     const entry: TakenFile = { ...file, sizeBytes: upload.bytes, gone: true, copy: upload.id };
     if (fate === 'spent') entry.staysListed = true;
-    await this.persist(taking, () => this.taker.keepCopy(box.from, intake, place, entry, upload, attach));
-    await this.note(box, 'once');
-    return this.putAway(box, entry);
+    await this.persist(taking, () => this.intakes.keepCopy(inbox.from, intake, place, entry, upload, attach));
+    await this.note(inbox, 'once');
+    return this.putAway(inbox, entry);
   }
 
   /** Tries for as long as the content is at hand. */
-  private async persist<T>({ box }: Taking, step: () => Promise<T>): Promise<T> {
+  private async persist<T>({ inbox }: Taking, step: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await step();
       } catch (error) {
         if (error instanceof ReadError || error instanceof StoreAwayError) throw error;
-        this.store.problems.report(`source ${box.source.name}`, 'taking files', error);
+        this.store.problems.report(`source ${inbox.source.name}`, 'taking files', error);
         await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
   }
 
   private async discard({ id }: Upload): Promise<void> {
-    const { payloads, space } = this.store;
-    await (payloads.spill?.remove([payloads.spillName(id)]) ?? space.command('unlink', `payload:${id}`));
+    const { payloads, routeKeys } = this.store;
+    await (payloads.spill?.remove([payloads.spillName(id)]) ?? routeKeys.command('unlink', `payload:${id}`));
   }
 
   private blobOf({ intake, place }: Taking): string {
     return `${messageId(this.store.route.name, intake, place)}!${randomUUID().slice(0, 8)}`;
   }
 
-  private async readsOf({ source, line }: Box): Promise<'once' | 'again' | undefined> {
+  private async readsOf({ source, line }: Inbox): Promise<'once' | 'again' | undefined> {
     const reads = this.reads.get(line) ?? (await this.store.places.readsOf(source));
     if (reads && !this.reads.has(line)) this.reads.set(line, reads);
     return reads;
   }
 
-  private async note({ source, line }: Box, reads: 'once' | 'again'): Promise<void> {
+  private async note({ source, line }: Inbox, reads: 'once' | 'again'): Promise<void> {
     if (['once', reads].includes(this.reads.get(line) ?? '')) return;
     this.reads.set(line, reads);
     await this.store.places.noteReads(source, reads);

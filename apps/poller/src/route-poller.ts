@@ -1,22 +1,22 @@
-import { Turns } from '#core';
+import { Mutex } from '#core';
 import type { RouteContext, RouteWorker } from '#runtime';
 import { Mailboxes } from '#store';
-import { Chores } from './chores';
 import { MailboxPoller } from './mailbox-poller';
+import { MailboxTasks } from './mailbox-tasks';
 
 /** Polls the mailboxes of one route. */
 export class RoutePoller implements RouteWorker {
   private readonly mailboxes: Mailboxes;
-  private readonly chores: Chores;
+  private readonly tasks: MailboxTasks;
 
   constructor(private readonly context: RouteContext) {
     this.mailboxes = new Mailboxes(context.store);
-    this.chores = new Chores(this.mailboxes, context);
+    this.tasks = new MailboxTasks(this.mailboxes, context);
   }
 
   async openPollers(): Promise<MailboxPoller[]> {
-    const turns = new Turns();
-    return (await this.mailboxes.present()).map((box) => new MailboxPoller(box, this.chores, turns, this.context));
+    const mutex = new Mutex();
+    return (await this.mailboxes.present()).map((inbox) => new MailboxPoller(inbox, this.tasks, mutex, this.context));
   }
 
   async start(): Promise<void> {
@@ -24,6 +24,6 @@ export class RoutePoller implements RouteWorker {
   }
 
   stop(): Promise<void> {
-    return this.chores.stop();
+    return this.tasks.stop();
   }
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
 import { MiB, steadyNow, whole } from '#core';
-import { AppendedRows, CutEnds, Wholeness, wrapperOfFile, type Content } from '#formats';
-import { claimIdOf, readIntake, type Box, type RouteStore, type TakenFile } from '#store';
+import { AppendedRows, CompletenessCheck, CutEnds, wrapperOfFile, type Content } from '#formats';
+import { claimIdOf, readIntake, type Inbox, type RouteStore, type TakenFile } from '#store';
 import type { Watched } from './growth-watch';
-import { expectsPauses, PAUSE_MS } from './pauses';
 import type { ReadOnceGuard } from './read-once';
+import { expectsPauses, PAUSE_MS } from './unfinished-files';
 import type { WatchList } from './watch-list';
 
 const AT_ONCE = 32;
@@ -22,10 +22,10 @@ const MAY_BE_REST =
   'it may be the rest of the file that had its name before, which did not end as a whole file does. If so, the end of that file went out cut: ask the sender. If it is a file of its own, retry it';
 
 /** The file as it is to be claimed; or that it stays, either because its writer may go on, or for the next look. */
-export type Verdict = TakenFile | 'unfinished' | 'later';
+export type ScreeningResult = TakenFile | 'unfinished' | 'later';
 
 /** What is known of the file that had a name before. */
-interface Namesake {
+interface EarlierFile {
   watched: Watched;
   /** For a file that is still within reach: what it takes to read on from it. */
   end?: { lead: Buffer; modifiedMs: number };
@@ -47,7 +47,7 @@ function contentOf({ lead, sizeBytes }: Pick<TakenFile, 'lead' | 'sizeBytes'>, o
 
 /** Looks into the files of a new intake before they are claimed: whether each is whole, and whether it continues another. */
 export class Screening {
-  private readonly wholeness: Wholeness;
+  private readonly completeness: CompletenessCheck;
   private readonly appended?: AppendedRows | CutEnds;
 
   constructor(
@@ -55,27 +55,32 @@ export class Screening {
     private readonly watches: WatchList,
     private readonly guard: ReadOnceGuard,
   ) {
-    this.wholeness = new Wholeness(store.route.read);
+    this.completeness = new CompletenessCheck(store.route.read);
     this.appended = AppendedRows.of(store.route.read) ?? CutEnds.of(store.route.read);
   }
 
   /** Where its content does not show that a file is whole, the way in which it came may. */
-  prepare({ source, mailbox }: Box): void {
+  prepare({ source, mailbox }: Inbox): void {
     if (expectsPauses(source)) mailbox.files?.noteMoves();
   }
 
   /** `copies` is given where an earlier attempt may have begun, and holds the files that it has copied. */
-  async screen(box: Box, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<Verdict[]> {
-    const inspector = box.mailbox.files;
-    const judges = expectsPauses(box.source) || files.some(({ earlier }) => earlier);
-    if (!inspector || !(judges || (await this.guard.isNeeded(box)))) return files;
-    const watch = judges ? await this.watches.current(box) : undefined;
+  async screen(
+    inbox: Inbox,
+    intake: string,
+    files: TakenFile[],
+    copies?: Record<string, string>,
+  ): Promise<ScreeningResult[]> {
+    const inspector = inbox.mailbox.files;
+    const judges = expectsPauses(inbox.source) || files.some(({ earlier }) => earlier);
+    if (!inspector || !(judges || (await this.guard.isNeeded(inbox)))) return files;
+    const watch = judges ? await this.watches.current(inbox) : undefined;
     const claimId = copies && claimIdOf(this.store.route.name, intake);
     const patientUntilMs = steadyNow() + PUT_AWAY_MS;
 
-    return mapOverlapped(files, AT_ONCE, async (file, place): Promise<Verdict> => {
+    return mapOverlapped(files, AT_ONCE, async (file, place): Promise<ScreeningResult> => {
       const copied = copies?.[place];
-      if (copied) return this.guard.putAway(box, JSON.parse(copied) as TakenFile);
+      if (copied) return this.guard.putAway(inbox, JSON.parse(copied) as TakenFile);
       // What an earlier attempt has moved stays in the claim.
       const isClaimed = claimId !== undefined && (await inspector.findClaimed(file, claimId)) !== undefined;
       if (file.at && !isClaimed && !watch?.isDue(file)) return 'later';
@@ -85,19 +90,19 @@ export class Screening {
       while (watched && !namesake && !isClaimed) {
         if (steadyNow() > patientUntilMs) return 'later';
         await sleep(LOOK_AGAIN_MS);
-        watched = (await this.watches.current(box))?.latest(file.path);
+        watched = (await this.watches.current(inbox))?.latest(file.path);
         namesake = watched && (await this.namesakeOf(watched, inspector));
       }
       const judge = (opened: OpenedFile) =>
-        judges ? this.judge(box, file, opened, namesake, isClaimed) : Promise.resolve(file);
-      if (isClaimed || file.at || !(await this.guard.isNeeded(box)))
+        judges ? this.judge(inbox, file, opened, namesake, isClaimed) : Promise.resolve(file);
+      if (isClaimed || file.at || !(await this.guard.isNeeded(inbox)))
         return (await inspector.inspect(file, claimId, judge)) ?? file;
-      return this.guard.inspect({ box, inspector, intake, place, file, isRepeat: copies !== undefined }, judge);
+      return this.guard.inspect({ inbox, inspector, intake, place, file, isRepeat: copies !== undefined }, judge);
     });
   }
 
   /** Gives nothing while that file is being put away, and cannot be found. */
-  private async namesakeOf(watched: Watched, inspector: MailboxFiles): Promise<Namesake | undefined> {
+  private async namesakeOf(watched: Watched, inspector: MailboxFiles): Promise<EarlierFile | undefined> {
     const { appended, store } = this;
     const { intake, kept, done } = watched.group;
     if (kept || !appended || wrapperOfFile(store.route.read, watched.path)) return { watched };
@@ -109,21 +114,21 @@ export class Screening {
         appended.leadOf(contentOf({ lead: watched.lead, sizeBytes: found.sizeBytes }, opened)),
       ));
     if (lead) return { watched, end: { lead, modifiedMs: found.modifiedMs } };
-    return done || !(await readIntake(store.space, intake))?.intake.watch ? { watched } : undefined;
+    return done || !(await readIntake(store.routeKeys, intake))?.intake.watch ? { watched } : undefined;
   }
 
   private async judge(
-    { source, mailbox }: Box,
+    { source, mailbox }: Inbox,
     listed: TakenFile,
     opened: OpenedFile,
-    namesake: Namesake | undefined,
+    namesake: EarlierFile | undefined,
     isClaimed: boolean,
-  ): Promise<Verdict> {
+  ): Promise<ScreeningResult> {
     const { quietAtMs = 0, ...facts } = listed;
     const file: TakenFile = { ...facts, movedIn: undefined, ...(await this.relationOf(listed, opened, namesake)) };
     if (!isClaimed && Date.now() < quietAtMs && !file.blank) {
       const isWhole =
-        (await this.wholeness.isEvident(file.path, contentOf(file, opened))) ||
+        (await this.completeness.isEvident(file.path, contentOf(file, opened))) ||
         (await mailbox.files?.cameWhole(listed));
       if (!isWhole || (file.earlier && file.sizeBytes > MOST_REREAD_BYTES)) return 'unfinished';
     }
@@ -135,7 +140,7 @@ export class Screening {
   }
 
   /** How the file stands to what went out before. */
-  private async relationOf(file: TakenFile, opened: OpenedFile, namesake?: Namesake): Promise<Partial<TakenFile>> {
+  private async relationOf(file: TakenFile, opened: OpenedFile, namesake?: EarlierFile): Promise<Partial<TakenFile>> {
     const { watched, end } = namesake ?? {};
     const { earlier } = file;
     if (earlier) {

@@ -1,5 +1,5 @@
 import type { DeadLetter } from '#batching';
-import { errorText, rest } from '#core';
+import { errorText, sleepUnlessAborted } from '#core';
 import type { RouteContext } from '#runtime';
 import { assignNext, type JobEnd, type Pass, type RouteStore } from '#store';
 
@@ -36,7 +36,7 @@ export class Assigner {
         const { bulk, batches = [], waitMs = 0 } = await this.pass(job);
         if (bulk === 'behind') return { state: 'behind' };
         if (bulk === 'assigned') return { state: 'done', result: { batches: batches.slice(0, MAX_BATCHES_NAMED) } };
-        if (bulk === 'blocked') await rest(waitMs, stopping);
+        if (bulk === 'blocked') await sleepUnlessAborted(waitMs, stopping);
       }
       return { state: 'waiting', first: true };
     } catch (error) {

@@ -3,7 +3,7 @@ import type { Config } from '#config';
 import { CONFIG, Lifecycle } from '#runtime';
 import { Store } from '#store';
 import { Assigner } from './assigner';
-import { Janitor } from './janitor';
+import { HistoryCleaner } from './history-cleaner';
 
 /** Assigns bulks to batches, seals those that are due, and keeps the store's size level. */
 @Injectable()
@@ -15,10 +15,10 @@ class RepositoryService implements OnModuleInit {
   ) {}
 
   async onModuleInit(): Promise<void> {
-    const janitor = new Janitor(this.config.retention, this.store.connection);
+    const cleaner = new HistoryCleaner(this.config.retention, this.store.connection);
     await this.lifecycle.supervise((context) => {
       const assigner = new Assigner(context);
-      return { start: () => janitor.add(context), stop: () => assigner.stop() };
+      return { start: () => cleaner.add(context), stop: () => assigner.stop() };
     });
   }
 }

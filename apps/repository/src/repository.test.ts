@@ -1,6 +1,6 @@
 import { routeInProcess } from '../../../testing/route-in-process';
 import { until } from '../../../testing/until';
-import { Janitor } from './janitor';
+import { HistoryCleaner } from './history-cleaner';
 
 const to = { out: { key: 'k', batch: { count: 2, window: '1h' }, folder: { path: 'out' } } };
 
@@ -21,10 +21,10 @@ test('passes of retention forget what is delivered, and keep what is not', async
     await route.assign();
   }
   await route.deliver();
-  const listed = (key) => route.store.space.command('zcard', key);
+  const listed = (key) => route.store.routeKeys.command('zcard', key);
   expect([await listed('past:payloads'), await listed('undelivered')]).toEqual([1, 1]);
-  const janitor = new Janitor(route.config.retention, route.all.connection);
-  janitor.add(route.context);
-  await until('the purge', async () => !(await janitor.pass()) && (await listed('past:payloads')) === 0);
+  const cleaner = new HistoryCleaner(route.config.retention, route.all.connection);
+  cleaner.add(route.context);
+  await until('the purge', async () => !(await cleaner.pass()) && (await listed('past:payloads')) === 0);
   expect(await listed('undelivered')).toBe(1);
 });

@@ -9,7 +9,7 @@ import {
   type Position,
   type RouteRules,
 } from '#batching';
-import { bulkId, formatSize, isItemId, MessageError, rest } from '#core';
+import { bulkId, formatSize, isItemId, MessageError, sleepUnlessAborted } from '#core';
 import type { RouteContext } from '#runtime';
 import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } from '#store';
 
@@ -17,7 +17,7 @@ const ASK_AGAIN_MS = 50;
 const STORE_FULL = 'the store has no room for more of them; "millrace status" shows what holds its memory';
 
 /** The intake goes back to the store as of its last commit, through no fault of its own. */
-export class HandBack extends Error {
+export class ReleaseIntake extends Error {
   constructor(readonly how: Release = {}) {
     super();
   }
@@ -27,7 +27,7 @@ export class HandBack extends Error {
 export type Streamer = (blob: string, header: Buffer, refs: number) => Promise<Upload>;
 
 /** The bulk that is being filled. */
-interface Filling {
+interface OpenBulk {
   builder: BulkBuilder;
   entries: number;
   bytes: number;
@@ -47,7 +47,7 @@ export class BulkWriter {
   reading: Position;
   private readonly store: RouteStore;
   private readonly bulkBytes: number;
-  private filling: Filling;
+  private openBulk: OpenBulk;
   /** Those that have not joined that bulk yet. */
   private entries: Entry[] = [];
   private bytes = 0;
@@ -67,12 +67,12 @@ export class BulkWriter {
   ) {
     this.store = context.store;
     this.bulkBytes = bulkBytesFor(rules.layouts.length, this.store.limits().memoryBytes);
-    this.filling = this.newFilling();
+    this.openBulk = this.newBulk();
     this.reading = this.stored = this.committed = claim.view.intake.position;
   }
 
   get full(): boolean {
-    const { bytes, entries } = this.filling;
+    const { bytes, entries } = this.openBulk;
     return bytes + this.bytes >= this.bulkBytes || entries + this.entries.length >= BULK_ITEMS;
   }
 
@@ -102,14 +102,14 @@ export class BulkWriter {
   /** If parts of the envelope are stored, `drain` has to follow, which commits them. */
   endEnvelope(): void {
     this.envelopeAt = undefined;
-    this.filling.isOfEnvelope = false;
+    this.openBulk.isOfEnvelope = false;
   }
 
   /** Takes back whatever came of the envelope that is being read. */
   async dropEnvelope(): Promise<void> {
     await this.inFlight;
     for (const entry of this.entries.splice(this.envelopeAt ?? Infinity)) this.bytes -= entryBytes(entry);
-    if (this.filling.isOfEnvelope) this.filling = this.newFilling();
+    if (this.openBulk.isOfEnvelope) this.openBulk = this.newBulk();
     this.endEnvelope();
     if (!this.claim.hasUncommitted) return;
     this.stored = this.committed;
@@ -118,11 +118,11 @@ export class BulkWriter {
 
   /** Moves entries into the bulk while they are fresh, so that most of their objects die young. */
   pack(): void {
-    const { entries, envelopeAt, filling } = this;
-    if (envelopeAt === 0 && filling.entries === 0) filling.isOfEnvelope = true;
-    const end = envelopeAt === undefined || filling.isOfEnvelope ? entries.length : envelopeAt;
+    const { entries, envelopeAt, openBulk } = this;
+    if (envelopeAt === 0 && openBulk.entries === 0) openBulk.isOfEnvelope = true;
+    const end = envelopeAt === undefined || openBulk.isOfEnvelope ? entries.length : envelopeAt;
     let count = 0;
-    while (count < end && filling.builder.takes(entries[count] as Entry)) this.packEntry(entries[count++] as Entry);
+    while (count < end && openBulk.builder.takes(entries[count] as Entry)) this.packEntry(entries[count++] as Entry);
     entries.splice(0, count);
     if (envelopeAt) this.envelopeAt = envelopeAt - count;
   }
@@ -135,7 +135,7 @@ export class BulkWriter {
   /** Stores and commits everything up to `reading`, which is not within an envelope. */
   async drain(): Promise<void> {
     const behind = () => this.committed.message !== this.reading.message || this.committed.n !== this.reading.n;
-    while (this.filling.entries + this.entries.length > 0 || behind()) await this.storeOne();
+    while (this.openBulk.entries + this.entries.length > 0 || behind()) await this.storeOne();
     await this.inFlight;
   }
 
@@ -150,22 +150,22 @@ export class BulkWriter {
     await Promise.allSettled([this.inFlightBefore, this.inFlight]);
   }
 
-  private newFilling(): Filling {
+  private newBulk(): OpenBulk {
     const builder = new BulkBuilder(this.rules.layouts, this.bulkBytes);
     return { builder, entries: 0, bytes: 0, uploads: [], retriedItems: 0, isOfEnvelope: false };
   }
 
   private packEntry(entry: Entry): void {
-    const { filling, uploads } = this;
+    const { openBulk, uploads } = this;
     const { intake, entries } = this.claim.view;
     const bytes = entryBytes(entry);
-    filling.builder.add(entry);
-    filling.entries++;
-    filling.bytes += bytes;
+    openBulk.builder.add(entry);
+    openBulk.entries++;
+    openBulk.bytes += bytes;
     this.bytes -= bytes;
-    if (uploads.size > 0 && uploads.has(entry)) filling.uploads.push(uploads.get(entry) as Upload);
+    if (uploads.size > 0 && uploads.has(entry)) openBulk.uploads.push(uploads.get(entry) as Upload);
     const isRetried = intake.kind === 'retry' && entry.prepared && entry.n === 0;
-    if (isRetried && isItemId((entries?.[entry.message] as Retry).id)) filling.retriedItems++;
+    if (isRetried && isItemId((entries?.[entry.message] as Retry).id)) openBulk.retriedItems++;
   }
 
   private async storeOne(streamer?: Streamer, endsEnvelope = false): Promise<void> {
@@ -173,24 +173,24 @@ export class BulkWriter {
     const { next, crowded } = this.claim.pressure;
     if (next !== 'go' || crowded) await this.awaitRoom();
     this.pack();
-    const { filling, claim } = this;
-    const { uploads } = filling;
+    const { openBulk, claim } = this;
+    const { uploads } = openBulk;
     const { message, n } = this.entries[0] ?? this.reading;
     const to = { message, n };
-    const bulk = this.build(filling, to);
+    const bulk = this.build(openBulk, to);
     if (streamer) uploads.push(await streamInto(bulk, streamer));
     const progress: Progress = { bulk, uploads };
-    if (!filling.isOfEnvelope || endsEnvelope) this.committed = progress.commit = to;
+    if (!openBulk.isOfEnvelope || endsEnvelope) this.committed = progress.commit = to;
     if (to.message === claim.view.intake.count) progress.releases = this.heldBlobs();
 
     this.stored = to;
-    this.filling = this.newFilling();
+    this.openBulk = this.newBulk();
     [this.inFlightBefore, this.inFlight] = [this.inFlight, claim.put(progress)];
     this.inFlight.catch(() => undefined);
     this.context.policy.noteProgress();
   }
 
-  private build({ builder, retriedItems }: Filling, to: Position): Bulk {
+  private build({ builder, retriedItems }: OpenBulk, to: Position): Bulk {
     const { view, ordinal, attempt } = this.claim;
     const { name, dedupe } = this.store.route;
     const names = { id: bulkId(name, view.id, ordinal), route: name, intake: view.id, attempt };
@@ -218,14 +218,14 @@ export class BulkWriter {
         const remedy = store.payloads.spill ? 'raise store.memory' : 'set store.spill';
         throw new MessageError(`its items do not fit in the store, which is limited to ${limit}; ${remedy}`);
       }
-      if (next === 'park') throw new HandBack({ parked: true });
+      if (next === 'park') throw new ReleaseIntake({ parked: true });
       if (next === 'yield') throw new Error(STORE_FULL);
-      if (context.stopping.aborted) throw new HandBack();
+      if (context.stopping.aborted) throw new ReleaseIntake();
       // A suspect that waited here would keep other routes' suspects waiting, and be blamed for any restart meanwhile.
-      if (claim.isSuspect) throw new HandBack({ acquitted: true });
+      if (claim.isSuspect) throw new ReleaseIntake({ acquitted: true });
       if (next === 'full') store.problems.report('splitter', 'storing items', STORE_FULL);
       wasFull ||= next === 'full';
-      await rest(ASK_AGAIN_MS, context.stopping);
+      await sleepUnlessAborted(ASK_AGAIN_MS, context.stopping);
       await claim.put();
     }
     store.problems.clear('splitter', 'storing items', wasFull);

@@ -18,24 +18,24 @@ import {
 import { membersOf, piecesOf, wrapperOfFile, type Chunks, type Packed, type Piece, type Wrapper } from '#formats';
 import type { RouteContext } from '#runtime';
 import type { Claim, RouteStore } from '#store';
-import type { Arrival, Arrivals } from './arrivals';
-import { BulkWriter, HandBack } from './bulk-writer';
+import { BulkWriter, ReleaseIntake } from './bulk-writer';
+import type { InboundMessage, InboundMessages } from './inbound-messages';
 
 /** A message up to this size is read in one call. */
 const SMALL_MESSAGE_BYTES = 128 * KiB;
-const MESSAGES_AT_A_GO = 8;
+const MESSAGES_BETWEEN_PAUSES = 8;
 /** Larger content is streamed to a blob of its own. */
 const INLINE_BYTES = MiB;
 /** Without a spill, a dead message that is larger stays only in its mailbox. */
 const LARGEST_KEPT_BYTES = 32 * MiB;
-const TRIES_OF_A_KILLER = 5;
+const MOST_CRASHES = 5;
 
 /** Whatever goes wrong in reading comes of the message's bytes, and would go wrong again. */
 function asMessageError(error: unknown): never {
   throw error instanceof MessageError || error instanceof UnavailableError ? error : new MessageError(errorText(error));
 }
 
-function chunksOf({ content }: Arrival): AsyncIterable<Buffer> | Buffer[] {
+function chunksOf({ content }: InboundMessage): AsyncIterable<Buffer> | Buffer[] {
   return typeof content === 'function' ? content() : [content];
 }
 
@@ -46,7 +46,7 @@ export class IntakeRun {
 
   constructor(
     private readonly claim: Claim,
-    private readonly arrivals: Arrivals,
+    private readonly messages: InboundMessages,
     private readonly rules: RouteRules,
     private readonly context: RouteContext,
   ) {
@@ -60,19 +60,19 @@ export class IntakeRun {
     try {
       await writer.awaitRoom();
       for (let place = position.message; place < count; place++) {
-        let arrival = this.arrivals(place);
-        if (arrival instanceof Promise) arrival = await this.context.policy.during(arrival);
+        let inbound = this.messages(place);
+        if (inbound instanceof Promise) inbound = await this.context.policy.during(inbound);
         const resumed = place === position.message;
-        const skip = Math.max(resumed ? position.n : 0, arrival.retried?.skip ?? 0);
+        const skip = Math.max(resumed ? position.n : 0, inbound.retried?.skip ?? 0);
         if (claim.isSuspect) {
           await writer.drain();
           await claim.put({ trying: true });
         }
-        const done = this.splitMessage(arrival, skip, resumed && tries >= TRIES_OF_A_KILLER);
+        const done = this.splitMessage(inbound, skip, resumed && tries >= MOST_CRASHES);
         if (done) await done;
         writer.reading = { message: place + 1, n: 0 };
         if (writer.full) await writer.storeFullBulks();
-        if (place % MESSAGES_AT_A_GO < MESSAGES_AT_A_GO - 1) continue;
+        if (place % MESSAGES_BETWEEN_PAUSES < MESSAGES_BETWEEN_PAUSES - 1) continue;
         writer.pack();
         const pause = pauseIfDue();
         if (pause) await pause;
@@ -84,41 +84,42 @@ export class IntakeRun {
   }
 
   /** Stays synchronous for a small message whose items need no waiting, as nearly all HTTP messages are. */
-  private splitMessage(arrival: Arrival, skip: number, isKiller: boolean): Eventually<void> {
+  private splitMessage(inbound: InboundMessage, skip: number, crashesWorkers: boolean): Eventually<void> {
     const { rules, writer } = this;
-    const { content, retried, sizeBytes } = arrival;
-    if (arrival.isSpent) return;
-    const maker = new ItemMaker(rules, arrival, skip, writer.add);
+    const { content, retried, sizeBytes } = inbound;
+    if (inbound.isEmpty) return;
+    const maker = new ItemMaker(rules, inbound, skip, writer.add);
     const isMessage = !retried || retried.form === 'message';
-    const wrapper = isMessage ? this.wrapperOf(arrival) : undefined;
+    const wrapper = isMessage ? this.wrapperOf(inbound) : undefined;
     const enveloped = rules.enveloped || !!wrapper || !isMessage;
-    const fail = (error: unknown) => this.condemn(arrival, maker, enveloped ? skip : Math.max(skip, maker.n), error);
+    const fail = (error: unknown) =>
+      this.makeDeadLetter(inbound, maker, enveloped ? skip : Math.max(skip, maker.n), error);
     if (enveloped) writer.beginEnvelope();
     try {
-      if (isKiller) throw new MessageError(`reading it has brought down ${TRIES_OF_A_KILLER} workers in a row`);
-      if (arrival.fault) throw arrival.fault;
+      if (crashesWorkers) throw new MessageError(`reading it has brought down ${MOST_CRASHES} workers in a row`);
+      if (inbound.fault) throw inbound.fault;
       let done: Eventually<void>;
-      if (!isMessage) done = this.takeRetried(arrival, maker);
-      else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.passOn(arrival, maker, wrapper);
+      if (!isMessage) done = this.takeRetried(inbound, maker);
+      else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.passOn(inbound, maker, wrapper);
       else if (wrapper || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
-        done = this.stream(arrival, maker, skip, wrapper);
+        done = this.stream(inbound, maker, skip, wrapper);
       else done = read(maker, { bytes: content, ends: 'message' });
-      if (done) return done.then(() => this.finish(arrival)).catch(fail);
+      if (done) return done.then(() => this.finish(inbound)).catch(fail);
       writer.endEnvelope();
     } catch (error) {
       return fail(error);
     }
   }
 
-  private wrapperOf(arrival: Arrival): Wrapper | undefined {
+  private wrapperOf(inbound: InboundMessage): Wrapper | undefined {
     const { intake, names } = this.claim.view;
     const { read } = this.rules.route;
-    if (intake.kind === 'pushed') return wrapperOfFile(read, names?.[arrival.place] ?? '');
+    if (intake.kind === 'pushed') return wrapperOfFile(read, names?.[inbound.place] ?? '');
     // A dead item was unpacked with its message.
-    return isItemId(arrival.origin) ? undefined : wrapperOfFile(read, arrival.facts.name);
+    return isItemId(inbound.origin) ? undefined : wrapperOfFile(read, inbound.facts.name);
   }
 
-  private async finish({ place }: Arrival): Promise<void> {
+  private async finish({ place }: InboundMessage): Promise<void> {
     if (!this.writer.envelopeIsStored) return this.writer.endEnvelope();
     // The store may yet refuse it as too large, so it is an envelope until there is room for the rest.
     await this.writer.awaitRoom();
@@ -127,26 +128,31 @@ export class IntakeRun {
     await this.writer.drain();
   }
 
-  private packed(arrival: Arrival, wrapper: Wrapper | undefined): Packed {
-    return { chunks: chunksOf(arrival), wrapper, maxExpandedBytes: this.rules.route.read.maxExpandedBytes };
+  private packed(inbound: InboundMessage, wrapper: Wrapper | undefined): Packed {
+    return { chunks: chunksOf(inbound), wrapper, maxExpandedBytes: this.rules.route.read.maxExpandedBytes };
   }
 
-  private async stream(arrival: Arrival, maker: ItemMaker, skip: number, wrapper: Wrapper | undefined): Promise<void> {
+  private async stream(
+    inbound: InboundMessage,
+    maker: ItemMaker,
+    skip: number,
+    wrapper: Wrapper | undefined,
+  ): Promise<void> {
     const { writer, context } = this;
-    for await (const piece of piecesOf(this.packed(arrival, wrapper))) {
-      if (context.stopping.aborted && !piece.ends) throw new HandBack();
+    for await (const piece of piecesOf(this.packed(inbound, wrapper))) {
+      if (context.stopping.aborted && !piece.ends) throw new ReleaseIntake();
       await read(maker, piece);
       context.policy.noteProgress();
       if (piece.ends === 'message' || maker.n <= skip) continue;
-      writer.reading = { message: arrival.place, n: maker.n };
+      writer.reading = { message: inbound.place, n: maker.n };
       await writer.storeFullBulks();
     }
   }
 
-  private async takeRetried(arrival: Arrival, maker: ItemMaker): Promise<void> {
-    const { form, meta } = arrival.retried ?? {};
-    const content = await whole(chunksOf(arrival));
-    if (form === 'output') return this.writer.add(renderedEntry(this.rules, arrival, content));
+  private async takeRetried(inbound: InboundMessage, maker: ItemMaker): Promise<void> {
+    const { form, meta } = inbound.retried ?? {};
+    const content = await whole(chunksOf(inbound));
+    if (form === 'output') return this.writer.add(renderedEntry(this.rules, inbound, content));
     const text = content.toString();
     try {
       const item: Item = { value: parseJson(text), meta: meta === undefined ? undefined : parseJson(meta) };
@@ -157,20 +163,20 @@ export class IntakeRun {
   }
 
   /** Each member of a large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
-  private async passOn(arrival: Arrival, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
+  private async passOn(inbound: InboundMessage, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
     const { writer, store } = this;
     writer.endEnvelope();
     await writer.drain();
     writer.beginEnvelope();
-    for await (const member of membersOf(this.packed(arrival, wrapper))) {
+    for await (const member of membersOf(this.packed(inbound, wrapper))) {
       await maker.take({ value: {}, bytes: Buffer.alloc(0) }, false);
       const { dead, prepared } = writer.latest ?? {};
       if (dead) throw new MessageError(dead.details.error);
       if (!prepared?.outputs.some(({ data }) => data.length === 0)) continue;
       const isLast = !wrapper?.hasMembers;
-      writer.reading = isLast ? { message: arrival.place + 1, n: 0 } : { message: arrival.place, n: maker.n };
+      writer.reading = isLast ? { message: inbound.place + 1, n: 0 } : { message: inbound.place, n: maker.n };
       await writer.storeStreamed(isLast, (blob, header, refs) =>
-        store.payloads.upload(blob, this.limited(header, member, arrival.sizeBytes), refs),
+        store.payloads.upload(blob, this.limited(header, member, inbound.sizeBytes), refs),
       );
     }
   }
@@ -183,7 +189,7 @@ export class IntakeRun {
     yield header;
     let bytes = 0;
     for await (const chunk of content) {
-      if (context.stopping.aborted) throw new HandBack();
+      if (context.stopping.aborted) throw new ReleaseIntake();
       if (Math.max((bytes += chunk.length), messageBytes) > largest) {
         const limit = largest === largestUpload ? 'the store takes without store.spill' : 'batch.bytes allows';
         throw new MessageError(`it is larger than the ${formatSize(largest)} that ${limit}`);
@@ -194,19 +200,19 @@ export class IntakeRun {
   }
 
   /** Makes the message a dead letter, if the fault is its own. Its first `kept` items have gone on. */
-  private async condemn(arrival: Arrival, maker: ItemMaker, kept: number, error: unknown): Promise<void> {
+  private async makeDeadLetter(inbound: InboundMessage, maker: ItemMaker, kept: number, error: unknown): Promise<void> {
     if (!(error instanceof MessageError || error instanceof FileGoneError)) throw error;
     const { writer, store, claim } = this;
     await writer.dropEnvelope();
-    const entry = maker.deadMessage(error, kept, arrival.retried);
+    const entry = maker.deadMessage(error, kept, inbound.retried);
     const largest = store.payloads.spill
       ? Infinity
-      : Math.min(arrival.isOnlyCopy ? Infinity : LARGEST_KEPT_BYTES, store.payloads.largestUpload);
-    if (error instanceof FileGoneError || arrival.sizeBytes > largest) return writer.add(entry);
-    const content = chunksOf(arrival);
-    if (arrival.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
+      : Math.min(inbound.isOnlyCopy ? Infinity : LARGEST_KEPT_BYTES, store.payloads.largestUpload);
+    if (error instanceof FileGoneError || inbound.sizeBytes > largest) return writer.add(entry);
+    const content = chunksOf(inbound);
+    if (inbound.sizeBytes <= INLINE_BYTES) return writer.add({ ...entry, content: await whole(content) });
 
-    const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${arrival.place}`;
+    const blob = `${bulkId(store.route.name, claim.view.id, claim.ordinal)}!${claim.attempt}-${inbound.place}`;
     const upload = await this.context.policy.during(store.payloads.upload(blob, content, 1));
     if (entry.dead) entry.dead.details.content = [blob, 0, upload.bytes];
     writer.addWithUpload(entry, upload);

@@ -1,13 +1,13 @@
 import { RouteRules } from '#batching';
 import { FileChangedError } from '#connectors';
-import { errorText, steadyNow, Turns } from '#core';
+import { errorText, Mutex, steadyNow } from '#core';
 import { createMapper } from '#mapping';
 import type { RouteContext, RouteWorker } from '#runtime';
 import { claimIntake, FencedError, Mailboxes, type Claim, type JobEnd, type Release, type RouteStore } from '#store';
-import { storedArrivals } from './arrivals';
-import { HandBack } from './bulk-writer';
+import { ReleaseIntake } from './bulk-writer';
+import { fileMessages } from './file-messages';
+import { storedMessages } from './inbound-messages';
 import { IntakeRun } from './intake-run';
-import { mailedArrivals } from './mailed';
 
 const RETRY_MS = 2000;
 /** A file that changes during each reading keeps later ones waiting. It shows as a problem, and is then given up. */
@@ -16,7 +16,7 @@ const CHANGING_ENDS_MS = 60_000;
 const CHANGING_KEPT_MS = 3_600_000;
 
 /** Intakes that may have killed a worker are read one at a time in a process, so that the right one is blamed. */
-const suspects = new Turns();
+const suspects = new Mutex();
 
 async function retryLater(claim: Claim, cause: string): Promise<JobEnd> {
   const how: Release = { parked: true, delayMs: RETRY_MS };
@@ -81,19 +81,19 @@ export class RouteSplitter implements RouteWorker {
     const place = JSON.stringify([store.route.name, claim.view.id, intake.position.message, intake.position.n]);
     try {
       if (context.policy.hasGivenUpReading(place)) return await retryLater(claim, 'this run has given up on it');
-      const isMailed = intake.kind === 'files';
-      const arrivals = isMailed
-        ? mailedArrivals(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
-        : storedArrivals(claim, store);
-      const run = new IntakeRun(claim, arrivals, rules, context);
-      await (claim.isSuspect ? suspects.take(() => run.split()) : run.split());
+      const isOfFiles = intake.kind === 'files';
+      const messages = isOfFiles
+        ? fileMessages(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
+        : storedMessages(claim, store);
+      const run = new IntakeRun(claim, messages, rules, context);
+      await (claim.isSuspect ? suspects.run(() => run.split()) : run.split());
       this.changing.delete(claim.view.id);
-      if (isMailed) store.jobs.announce('chores');
+      if (isOfFiles) store.jobs.announce('tasks');
       store.problems.clear(subject, 'reading', intake.released);
       return { state: 'done', result: { bulks: claim.ordinal } };
     } catch (error) {
       if (error instanceof FencedError) return { state: 'waiting' };
-      if (error instanceof HandBack)
+      if (error instanceof ReleaseIntake)
         return (await claim.release(error.how)) ? { state: 'behind' } : { state: 'waiting', first: true };
       if (!(error instanceof FileChangedError) || this.changingForMs(claim, error) > CHANGING_SHOWS_MS) {
         store.problems.report(subject, 'reading', error);

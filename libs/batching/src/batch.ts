@@ -98,7 +98,7 @@ export function headOf(batch: OpenBatch, sealedMs: number, reason: Reason): Batc
 }
 
 /** The id under which an item of a run is delivered. It stays the same when the run is cut in parts. */
-export function parcelId({ id, count, run }: BatchHead, place: number): string {
+export function deliveryId({ id, count, run }: BatchHead, place: number): string {
   if (run) return `${run.id}i${run.first + place}`;
   return count === 1 ? id : `${id}i${place}`;
 }

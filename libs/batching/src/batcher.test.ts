@@ -241,7 +241,7 @@ test('a request is cancelled or sealed, never both, and takes its bytes and tota
         cancelled: new Set([...cancelled].map((other) => `r-m0000000000-${other}`)),
       });
       for (const { row } of batcher.cancelled)
-        withdrawn.push(JSON.parse(await bench.shelf.read(row.blob, row.offset, row.bytes)).id);
+        withdrawn.push(JSON.parse(await bench.blobReader.read(row.blob, row.offset, row.bytes)).id);
     }
     bench.runClock(Infinity);
     if (waiting.length > 0) batches.push(waiting);

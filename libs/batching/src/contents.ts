@@ -10,7 +10,7 @@ const GULP_BYTES = MiB;
 const GULP_RANGES = 256;
 
 /** Where batches' contents are kept. Every read gives all the bytes that were asked for, or fails. */
-export interface Shelf {
+export interface BlobReader {
   read(blob: string, offset: number, bytes: number): Promise<Buffer>;
   stream(blob: string, offset: number, bytes: number): AsyncIterable<Buffer>;
   /** The ranges in `count` of a batch's pages, from page `first`. */
@@ -24,12 +24,12 @@ export interface TableRow extends Row {
 }
 
 /** A batch's ranges, a few at a time. */
-async function* gulpsOf(shelf: Shelf, head: BatchHead): AsyncIterable<Range[]> {
+async function* gulpsOf(blobReader: BlobReader, head: BatchHead): AsyncIterable<Range[]> {
   const pagesAtOnce = 8;
   let gulp: Range[] = [];
   let bytes = 0;
   for (let page = 0; page < head.pages + pagesAtOnce; page += pagesAtOnce) {
-    for (const range of page < head.pages ? await shelf.pages(head.id, page, pagesAtOnce) : head.ranges) {
+    for (const range of page < head.pages ? await blobReader.pages(head.id, page, pagesAtOnce) : head.ranges) {
       if (gulp.length > 0 && (bytes + range[4] > GULP_BYTES || gulp.length === GULP_RANGES)) {
         yield gulp;
         [gulp, bytes] = [[], 0];
@@ -41,25 +41,30 @@ async function* gulpsOf(shelf: Shelf, head: BatchHead): AsyncIterable<Range[]> {
   if (gulp.length > 0) yield gulp;
 }
 
-export async function allRanges(shelf: Shelf, head: BatchHead): Promise<Range[]> {
-  return head.pages > 0 ? [...(await shelf.pages(head.id, 0, head.pages)), ...head.ranges] : head.ranges;
+export async function allRanges(blobReader: BlobReader, head: BatchHead): Promise<Range[]> {
+  return head.pages > 0 ? [...(await blobReader.pages(head.id, 0, head.pages)), ...head.ranges] : head.ranges;
 }
 
 /** The rows of the ranges from item `first` on, `most` at most. */
-export async function readTable(shelf: Shelf, ranges: Range[], first = 0, most = Infinity): Promise<TableRow[]> {
+export async function readTable(
+  blobReader: BlobReader,
+  ranges: Range[],
+  first = 0,
+  most = Infinity,
+): Promise<TableRow[]> {
   const reads: Promise<TableRow[]>[] = [];
   let place = 0;
   for (const range of ranges) {
     const [from, to] = [Math.max(0, first - place), Math.min(range[2], first + most - place)];
-    if (from < to) reads.push(readRows(shelf, range, from, to));
+    if (from < to) reads.push(readRows(blobReader, range, from, to));
     place += range[2];
   }
   return (await Promise.all(reads)).flat();
 }
 
-async function readRows(shelf: Shelf, range: Range, from: number, to: number): Promise<TableRow[]> {
+async function readRows(blobReader: BlobReader, range: Range, from: number, to: number): Promise<TableRow[]> {
   const [blob, firstRow, count, start, allBytes] = range;
-  const table = await shelf.read(blob, firstRow * TABLE_ROW_BYTES, to * TABLE_ROW_BYTES);
+  const table = await blobReader.read(blob, firstRow * TABLE_ROW_BYTES, to * TABLE_ROW_BYTES);
   const rows: TableRow[] = [];
   for (let at = 0, offset = start; at < to; at++) {
     const field = (place: number) => table.readUInt32LE(at * TABLE_ROW_BYTES + 4 * place);
@@ -82,9 +87,9 @@ async function readRows(shelf: Shelf, range: Range, from: number, to: number): P
 }
 
 /** The bytes of each row, in as few reads as there are gaps between them. */
-export async function readEach(shelf: Shelf, rows: readonly Row[]): Promise<Buffer[]> {
+export async function readEach(blobReader: BlobReader, rows: readonly Row[]): Promise<Buffer[]> {
   const ranges = rangesOfRows(rows);
-  const pieces = await Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes)));
+  const pieces = await Promise.all(ranges.map(([blob, , , offset, bytes]) => blobReader.read(blob, offset, bytes)));
   const each: Buffer[] = [];
   ranges.forEach(([, , count, start], at) => {
     for (let left = count; left > 0; left--) {
@@ -95,9 +100,9 @@ export async function readEach(shelf: Shelf, rows: readonly Row[]): Promise<Buff
   return each;
 }
 
-export async function readNotes(shelf: Shelf, rows: readonly TableRow[]): Promise<Note[]> {
+export async function readNotes(blobReader: BlobReader, rows: readonly TableRow[]): Promise<Note[]> {
   const texts = await readEach(
-    shelf,
+    blobReader,
     rows.map((row) => ({ ...row, offset: row.noteOffset, bytes: row.noteBytes })),
   );
   return texts.map((text) => (text.length > 0 ? (JSON.parse(text.toString()) as Note) : {}));
@@ -124,16 +129,20 @@ function joinItems(writer: Writer, pieces: Buffer[], counts: number[], sizes: nu
 }
 
 /** The bytes of each range and, if the writer needs them, the size of each item. */
-function readPieces(shelf: Shelf, writer: Writer, ranges: Range[]): Promise<[Buffer[], number[] | undefined]> {
+function readPieces(
+  blobReader: BlobReader,
+  writer: Writer,
+  ranges: Range[],
+): Promise<[Buffer[], number[] | undefined]> {
   return Promise.all([
-    Promise.all(ranges.map(([blob, , , offset, bytes]) => shelf.read(blob, offset, bytes))),
-    needsSizes(writer) ? readTable(shelf, ranges).then((rows) => rows.map(({ bytes }) => bytes)) : undefined,
+    Promise.all(ranges.map(([blob, , , offset, bytes]) => blobReader.read(blob, offset, bytes))),
+    needsSizes(writer) ? readTable(blobReader, ranges).then((rows) => rows.map(({ bytes }) => bytes)) : undefined,
   ]);
 }
 
 /** The bytes between header and trailer of ranges that fit in memory. `before` items of the batch precede them. */
-async function readItems(shelf: Shelf, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
-  const [pieces, sizes] = await readPieces(shelf, writer, ranges);
+async function readItems(blobReader: BlobReader, writer: Writer, ranges: Range[], before: number): Promise<Buffer[]> {
+  const [pieces, sizes] = await readPieces(blobReader, writer, ranges);
   if (!sizes) return pieces;
   const counts = ranges.map(([, , count]) => count);
   return [joinItems(writer, pieces, counts, sizes, before)];
@@ -161,7 +170,7 @@ export function framedItem(writer: Writer, facts: BatchFacts, content: Buffer): 
 
 /** Fetches small batches together. Gives a function that makes what `outputOf` would of the batch at a place in `heads`. */
 export async function readSmallBatches(
-  shelf: Shelf,
+  blobReader: BlobReader,
   writer: Writer,
   heads: readonly BatchHead[],
 ): Promise<(at: number, facts: BatchFacts) => Eventually<Content>> {
@@ -172,7 +181,7 @@ export async function readSmallBatches(
     offsets.push((offsets[at] as number) + head.bytes);
     places.push((places[at] as number) + head.count);
   }
-  const [pieces, sizes] = await readPieces(shelf, writer, ranges);
+  const [pieces, sizes] = await readPieces(blobReader, writer, ranges);
   const all = Buffer.concat(pieces);
   return (at, facts) => {
     const items = all.subarray(offsets[at], offsets[at + 1]);
@@ -182,11 +191,16 @@ export async function readSmallBatches(
 }
 
 /** A batch as its receiver gets it, before any compression: whole if it is small, and otherwise as a stream. */
-export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, facts: BatchFacts): Promise<Content> {
+export async function outputOf(
+  blobReader: BlobReader,
+  writer: Writer,
+  head: BatchHead,
+  facts: BatchFacts,
+): Promise<Content> {
   const { header, trailer } = await writer.frame(facts);
   const sizeBytes = header.length + head.bytes + (writer.separator?.length ?? 0) * (head.count - 1) + trailer.length;
   if (head.pages === 0 && head.bytes <= GULP_BYTES) {
-    const pieces = [header, ...(await readItems(shelf, writer, head.ranges, 0)), trailer].filter(
+    const pieces = [header, ...(await readItems(blobReader, writer, head.ranges, 0)), trailer].filter(
       ({ length }) => length,
     );
     return { sizeBytes, body: pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces) };
@@ -195,13 +209,13 @@ export async function outputOf(shelf: Shelf, writer: Writer, head: BatchHead, fa
   async function* body(): AsyncIterable<Buffer> {
     if (header.length > 0) yield header;
     let before = 0;
-    for await (const gulp of gulpsOf(shelf, head)) {
+    for await (const gulp of gulpsOf(blobReader, head)) {
       const [blob, , count, offset, bytes] = gulp[0] as Range;
       if (count === 1 && bytes > GULP_BYTES && !writer.stamp) {
         if (writer.separator && before > 0) yield writer.separator;
-        yield* shelf.stream(blob, offset, bytes);
+        yield* blobReader.stream(blob, offset, bytes);
       } else {
-        const pieces = await readItems(shelf, writer, gulp, before);
+        const pieces = await readItems(blobReader, writer, gulp, before);
         yield pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
       }
       for (const range of gulp) before += range[2];

@@ -6,7 +6,7 @@ import type { Layout } from './layout';
 import type { Neighbours } from './neighbours';
 import type { RouteRules } from './route-rules';
 
-type Particulars = Pick<DeadDetails, 'form' | 'skip' | 'neighbours'>;
+type FormDetails = Pick<DeadDetails, 'form' | 'skip' | 'neighbours'>;
 
 /** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
 export class EntryMaker {
@@ -61,7 +61,7 @@ export class EntryMaker {
     return entry;
   }
 
-  private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: Particulars, record?: Item): Entry {
+  private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: FormDetails, record?: Item): Entry {
     const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
     this.condemn(entry, itemId(this.incoming.origin, n), [fault], rest, record);
     return entry;
@@ -92,7 +92,7 @@ export class EntryMaker {
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
   }
 
-  private condemn(entry: Entry, id: string, faults: Fault[], rest: Particulars, source?: Item): void {
+  private condemn(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
     const { facts, only, retried } = this.incoming;
     const { stage } = faults[0] as Fault;
     const several = this.rules.layouts.length > 1;

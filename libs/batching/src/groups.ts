@@ -20,7 +20,7 @@ function isSmall(batch: SealedBatch): boolean {
 }
 
 /** Batches that are to share a group, with what they add up to. */
-class Pile {
+class GroupBuilder {
   readonly batches: SealedBatch[] = [];
   calls = 0;
   bytes = 0;
@@ -42,13 +42,13 @@ class Pile {
 }
 
 /** Cuts the batches of one key into groups. */
-function cut(sequence: SealedBatch[]): Pile[] {
-  const piles: Pile[] = [];
+function cut(sequence: SealedBatch[]): GroupBuilder[] {
+  const piles: GroupBuilder[] = [];
   let isOpen = false;
   for (const batch of sequence) {
     const last = piles.at(-1);
     const joins = isOpen && isSmall(batch) && last?.batches[0]?.head.layout === batch.head.layout;
-    if (!joins || !last.fits(1, callsOf(batch), batch.head.bytes)) piles.push(new Pile());
+    if (!joins || !last.fits(1, callsOf(batch), batch.head.bytes)) piles.push(new GroupBuilder());
     piles.at(-1)?.add(batch);
     isOpen = isSmall(batch);
   }
@@ -58,9 +58,9 @@ function cut(sequence: SealedBatch[]): Pile[] {
 function groupOneDestination(sequences: SealedBatch[][], freeSlots: number): SealedBatch[][] {
   const groups: SealedBatch[][] = [];
   const sequencesPerGroup = Math.floor(sequences.length / Math.max(1, freeSlots));
-  let shared: Pile | undefined;
+  let shared: GroupBuilder | undefined;
   for (const piles of sequences.map(cut)) {
-    const own = piles[0] as Pile;
+    const own = piles[0] as GroupBuilder;
     const first = own.batches[0] as SealedBatch;
     if (piles.length > 1 || !isSmall(first)) {
       for (const { batches } of piles) groups.push(batches);

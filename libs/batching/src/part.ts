@@ -1,11 +1,11 @@
 import { addTotals, zeroTotals, type BatchHead } from './batch';
-import { readNotes, type Shelf, type TableRow } from './contents';
+import { readNotes, type BlobReader, type TableRow } from './contents';
 import { bytesOfRows, rangesOfRows } from './ranges';
 
 /** A batch like `whole`, of some of its rows. Its totals are added up from their notes. */
-export async function headOfRows(shelf: Shelf, whole: BatchHead, rows: TableRow[]): Promise<BatchHead> {
+export async function headOfRows(blobReader: BlobReader, whole: BatchHead, rows: TableRow[]): Promise<BatchHead> {
   const names = Object.keys(whole.totals);
-  const notes = names.length > 0 ? await readNotes(shelf, rows) : [];
+  const notes = names.length > 0 ? await readNotes(blobReader, rows) : [];
   return {
     ...whole,
     count: rows.length,

@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Gate } from './overlap';
+import { Semaphore } from './overlap';
 
 test('a gate keeps to its places, and lets no small task pass a large one that waits', async () => {
-  const gate = new Gate(4);
+  const semaphore = new Semaphore(4);
   const started = [];
   let [used, mostUsed] = [0, 0];
   const task = (places, index) =>
-    gate.pass(async () => {
+    semaphore.pass(async () => {
       started.push(index);
       mostUsed = Math.max(mostUsed, (used += places));
       await nextTurn();

@@ -51,7 +51,7 @@ export class Pipeline<T> {
 }
 
 /** Lets a bounded number of tasks run at once. The others wait their turn. */
-export class Gate {
+export class Semaphore {
   private readonly waiting: { places: number; admit: () => void }[] = [];
 
   constructor(private free: number) {}

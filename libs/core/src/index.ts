@@ -36,10 +36,10 @@ export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTi
 export type * from './item';
 export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
 export type { Log } from './log';
-export { rest } from './rest';
+export { sleepUnlessAborted } from './sleep';
 export { shortHash } from './short-hash';
 export { steadyNow } from './steady-clock';
 export { MAX_CHARACTERS, tooLarge, toValue } from './to-value';
-export { Turns } from './turns';
+export { Mutex } from './mutex';
 export { formatSize, GiB, KiB, MiB, parseDuration, parseRate, parseSize, type Rate } from './units';
 export { asList, ExactNumber, isFields, ownField, setField, type Fields, type Value } from './value';

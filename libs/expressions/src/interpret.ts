@@ -1,5 +1,5 @@
 import jsonata from 'jsonata';
-import { errorCode, ExactNumber, pauseIfDue, toValue, Turns, type Value } from '#core';
+import { errorCode, ExactNumber, Mutex, pauseIfDue, toValue, type Value } from '#core';
 import type { Bindings } from './expression';
 import { FUNCTIONS } from './functions';
 import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS } from './limits';
@@ -25,14 +25,14 @@ function copyOfRoot(root: Found): Found {
   return rootCopies.get(root);
 }
 
-const evaluations = new Turns();
+const evaluations = new Mutex();
 
 /**
  * JSONata's time limit is by the clock, so evaluations that were interleaved would use up each other's time. They run
  * one after the other, and a long line of them lets go of the event loop.
  */
 function inTurn(evaluate: () => Promise<unknown>): Promise<unknown> {
-  return evaluations.take(() => pauseIfDue()?.then(evaluate) ?? evaluate());
+  return evaluations.run(() => pauseIfDue()?.then(evaluate) ?? evaluate());
 }
 
 function isUnsortableNumber(error: unknown): boolean {

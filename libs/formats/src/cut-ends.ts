@@ -1,11 +1,11 @@
 // A program that appends to a file by its name, after the file has been taken, starts a new file in the middle of a record.
 
 import { KiB, MessageError, whole } from '#core';
+import { CompletenessCheck, type Content } from './completeness';
 import { encodingNamed } from './encoding';
 import type { OpenReader } from './format';
 import { markedKindOf } from './raw-ends';
 import { openReader, type ReadSettings } from './registry';
-import { Wholeness, type Content } from './wholeness';
 import { wrapperOfContent } from './wrappers/lookup';
 
 const END_BYTES = 64 * KiB;
@@ -26,12 +26,12 @@ function hasSignature(bytes: Buffer): boolean {
 /** Tells the rest of a file that was cut from a new file, in formats whose records can be read without the file's start. */
 export class CutEnds {
   private readonly reader: OpenReader;
-  private readonly wholeness: Wholeness;
+  private readonly completeness: CompletenessCheck;
   private readonly newline: Buffer;
 
   private constructor(private readonly settings: ReadSettings & { encoding?: string }) {
     this.reader = openReader(settings);
-    this.wholeness = new Wholeness(settings);
+    this.completeness = new CompletenessCheck(settings);
     this.newline = encodingNamed(settings.encoding ?? 'utf-8').encode('\n');
   }
 
@@ -44,7 +44,7 @@ export class CutEnds {
 
   /** A file's first line and its unfinished last one, or the signature of a cut archive or document. Empty if it is whole. */
   async leadOf(earlier: Content): Promise<Buffer> {
-    if (await this.wholeness.isEvident('', earlier)) return NOTHING;
+    if (await this.completeness.isEvident('', earlier)) return NOTHING;
     const [head, tail] = [await headOf(earlier), await tailOf(earlier)];
     if (hasSignature(head)) return head.subarray(0, SIGNATURE_BYTES);
     const first = this.firstLine(head);

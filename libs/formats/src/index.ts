@@ -9,7 +9,7 @@ export type * from './format';
 export * from './message-text';
 export { PieceReader, piecesOf, type Piece } from './reading-loop';
 export * from './registry';
-export { Wholeness, type Content } from './wholeness';
+export { CompletenessCheck, type Content } from './completeness';
 export { suffixOf, wrapperNamed, wrapperOfFile } from './wrappers/lookup';
 export { wrappers } from './wrappers/registry';
 export { membersOf, unwrapped, type Packed } from './wrappers/unwrap';

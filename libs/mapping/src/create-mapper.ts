@@ -1,6 +1,6 @@
 import type { Route } from '#config';
 import { errorText, pauseIfDue, UsageError, type Eventually, type Item, type ItemScope } from '#core';
-import { destinationSteps, type Passage } from './destination-steps';
+import { destinationSteps, type OutputDraft } from './destination-steps';
 import { createExpand } from './expand';
 import { isLarge, LargeOutputs } from './large-outputs';
 import type { Fault, Mapper, Output, Prepared } from './mapper';
@@ -9,7 +9,7 @@ import { routeSteps, type Preparation } from './route-steps';
 import { faultOf, runSteps, type Step } from './steps';
 
 /** One object serves all the steps of an item, since destinations take their turns. */
-interface State extends Preparation, Passage {
+interface State extends Preparation, OutputDraft {
   readonly only: readonly string[] | undefined;
   large?: LargeOutputs;
 }
@@ -70,11 +70,11 @@ export async function createMapper(route: Route, roomBytes = () => Infinity): Pr
   function distribute(state: State, from: number): Eventually<Prepared> {
     const { item, only, prepared } = state;
     for (let at = from; at < destinations.length; at++) {
-      const { name, steps } = destinations[at] as { name: string; steps: Step<Passage>[] };
+      const { name, steps } = destinations[at] as { name: string; steps: Step<OutputDraft>[] };
       if (only && !only.includes(name)) continue;
       state.mapped = item;
       state.output = { destination: at, key: '', data: '', verbatim: false };
-      const outcome = runSteps<Passage>(steps, state);
+      const outcome = runSteps<OutputDraft>(steps, state);
       if (outcome instanceof Promise) return resume(state, name, outcome);
       record(state, name, admit(state, outcome));
       const pause = state.large && pauseIfDue();

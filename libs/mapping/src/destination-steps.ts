@@ -10,7 +10,7 @@ import { loadModuleMap } from './module-map';
 import { expressionStep, type Draft, type Step } from './steps';
 
 /** An item on its way to one destination. */
-export interface Passage extends Draft {
+export interface OutputDraft extends Draft {
   readonly scope: ItemScope;
   /** What the writer gets. */
   mapped: Item;
@@ -24,13 +24,13 @@ export function writerContext(route: string, destination: Destination): WriterCo
 }
 
 /** The steps that fill in `output`. They end without a fault if the destination does not take the item. */
-export async function destinationSteps(route: string, destination: Destination): Promise<Step<Passage>[]> {
+export async function destinationSteps(route: string, destination: Destination): Promise<Step<OutputDraft>[]> {
   const { when, key, map, batch, target } = destination;
   const writer = createWriter(destination.write, writerContext(route, destination));
   const { params } = targetTraits(target);
   const steps = [
     when !== undefined &&
-      expressionStep<Passage, boolean>('route', 'when', compileExpression(when).test, (_, matches) => matches),
+      expressionStep<OutputDraft, boolean>('route', 'when', compileExpression(when).test, (_, matches) => matches),
     key !== undefined && keyStep(key),
     params && paramsStep(params.expressions, params.template),
     ...Object.entries(batch?.totals ?? {}).map(([name, source]) => totalStep(name, source)),
@@ -44,13 +44,13 @@ export async function destinationSteps(route: string, destination: Destination):
   return steps.filter((step) => typeof step === 'object');
 }
 
-function keyStep(source: string): Step<Passage> {
+function keyStep(source: string): Step<OutputDraft> {
   return expressionStep('route', 'key', compileExpression(source).value, ({ output }, value) => {
     output.key = keyText(value, source);
   });
 }
 
-function paramsStep(sources: Record<string, string>, url: string): Step<Passage> {
+function paramsStep(sources: Record<string, string>, url: string): Step<OutputDraft> {
   const [beforeQuery = ''] = url.split('?');
   const inPath = new Set(Object.keys(sources).filter((name) => beforeQuery.includes(`{${name}}`)));
   return expressionStep('route', 'http.params', compileFieldMap(sources), ({ output }, values) => {
@@ -66,7 +66,7 @@ function paramsStep(sources: Record<string, string>, url: string): Step<Passage>
   });
 }
 
-function totalStep(name: string, source: string): Step<Passage> {
+function totalStep(name: string, source: string): Step<OutputDraft> {
   function share(value: Value): string {
     if (Array.isArray(value)) return value.map(share).reduce(addDecimals, '0');
     const decimal = toDecimal(value);
@@ -79,13 +79,13 @@ function totalStep(name: string, source: string): Step<Passage> {
   });
 }
 
-function untilStep(source: string): Step<Passage> {
+function untilStep(source: string): Step<OutputDraft> {
   return expressionStep('batch', 'batch.until', compileExpression(source).test, ({ output }, matches) => {
     if (matches) output.last = true;
   });
 }
 
-function expectStep(source: string): Step<Passage> {
+function expectStep(source: string): Step<OutputDraft> {
   return expressionStep('batch', 'batch.expect', compileExpression(source).value, ({ output }, value) => {
     const decimal = toDecimal(value) ?? '';
     if (!/^[1-9]\d{0,14}$/.test(decimal))
@@ -94,17 +94,17 @@ function expectStep(source: string): Step<Passage> {
   });
 }
 
-async function mapStep(map: Record<string, string> | string): Promise<Step<Passage>> {
-  const take = (passage: Passage, value: Value) => {
-    const { bytes } = passage.item;
-    passage.mapped = bytes ? { value, bytes } : { value };
+async function mapStep(map: Record<string, string> | string): Promise<Step<OutputDraft>> {
+  const take = (draft: OutputDraft, value: Value) => {
+    const { bytes } = draft.item;
+    draft.mapped = bytes ? { value, bytes } : { value };
   };
   if (typeof map !== 'string') return expressionStep('map', 'map', compileFieldMap(map), take);
   const call = await loadModuleMap(map);
   return { stage: 'map', setting: 'map', find: ({ item, scope }) => call(item, scope), take };
 }
 
-function renderStep(writer: Writer, unmapped: boolean): Step<Passage, Rendered> {
+function renderStep(writer: Writer, unmapped: boolean): Step<OutputDraft, Rendered> {
   const verbatim = unmapped && writer.rendersJson === true;
   return {
     stage: 'write',
@@ -119,7 +119,7 @@ function renderStep(writer: Writer, unmapped: boolean): Step<Passage, Rendered> 
   };
 }
 
-function checkKeyStep(writer: Writer): Step<Passage> {
+function checkKeyStep(writer: Writer): Step<OutputDraft> {
   const checked = new Set<string>();
   return {
     stage: 'write',
@@ -134,7 +134,7 @@ function checkKeyStep(writer: Writer): Step<Passage> {
   };
 }
 
-function fitStep(writer: Writer, limitBytes: number | undefined): Step<Passage, Output> {
+function fitStep(writer: Writer, limitBytes: number | undefined): Step<OutputDraft, Output> {
   return {
     stage: 'batch',
     setting: 'batch',

@@ -1,6 +1,16 @@
 import { basename } from 'node:path';
-import { ItemError, parseJson, stringifyJson, Turns, UnavailableError, UsageError } from '#core';
-import type { Item, ItemScope, MessageFacts, Value } from '#core';
+import {
+  ItemError,
+  Mutex,
+  parseJson,
+  stringifyJson,
+  UnavailableError,
+  UsageError,
+  type Item,
+  type ItemScope,
+  type MessageFacts,
+  type Value,
+} from '#core';
 import type { Answer, Call } from './module-host';
 import { modulePool } from './module-pool';
 import type { Failure, ModuleProcess } from './module-process';
@@ -81,11 +91,11 @@ async function requireLoadable(path: string): Promise<void> {
 }
 
 /** Modules are tried one after the other, so that starting needs only one process. */
-const loading = new Turns();
+const loading = new Mutex();
 
 /** Calls are fastest when many are made before any is awaited. */
 export async function loadModuleMap(path: string): Promise<(item: Item, scope: ItemScope) => Promise<Value>> {
-  await loading.take(() => requireLoadable(path));
+  await loading.run(() => requireLoadable(path));
   const calls = new ModuleCalls(path);
   return async ({ json, value }, { id, index, message }) => {
     const answer = await new Promise<Answer>((resolve, reject) =>

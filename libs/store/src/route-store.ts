@@ -12,7 +12,7 @@ import { Problems } from './operating/problems';
 import { readStatus, type RouteStatus } from './operating/status';
 import type { Limits } from './payloads/limits';
 import { Payloads } from './payloads/payloads';
-import { Space } from './scripting/space';
+import { RouteKeys } from './scripting/route-keys';
 import { Origins } from './splitting/origins';
 import { Places } from './taking/places';
 
@@ -38,7 +38,7 @@ export class RouteStore {
   /** Those that are configured, and those that they replace. */
   readonly destinations: Destination[];
   readonly predecessors: Predecessors;
-  readonly space: Space;
+  readonly routeKeys: RouteKeys;
   readonly payloads: Payloads;
   readonly origins: Origins;
   readonly places: Places;
@@ -55,39 +55,41 @@ export class RouteStore {
   ) {
     this.destinations = withReplaced(route.to);
     this.predecessors = new Predecessors(this, replaced);
-    const space = (this.space = new Space(connection, prefix, route.name, (jobs) => this.jobs.follow(jobs)));
-    this.payloads = new Payloads(space, spill, spillFolderOf(prefix, route.name), () => this.limits());
-    this.origins = new Origins(space);
+    const routeKeys = (this.routeKeys = new RouteKeys(connection, prefix, route.name, (jobs) =>
+      this.jobs.follow(jobs),
+    ));
+    this.payloads = new Payloads(routeKeys, spill, spillFolderOf(prefix, route.name), () => this.limits());
+    this.origins = new Origins(routeKeys);
     this.places = new Places(
-      space,
+      routeKeys,
       route.projectFolder,
       replaced.map(({ places }) => places),
     );
-    this.jobs = new Jobs(space, topicsChannel(prefix), queueNamed, log);
+    this.jobs = new Jobs(routeKeys, topicsChannel(prefix), queueNamed, log);
     this.heartbeat = new Heartbeat(this, log);
-    this.problems = new Problems(space, log);
+    this.problems = new Problems(routeKeys, log);
     this.layouts = new Cache(
       64,
-      async (id) => JSON.parse(await space.command<string>('hget', 'layouts', [id])) as Layout,
+      async (id) => JSON.parse(await routeKeys.command<string>('hget', 'layouts', [id])) as Layout,
     );
   }
 
   limits(): Limits {
     const { backlog, rate } = this.route;
-    const memoryBytes = this.space.connection.memoryLimitBytes;
+    const memoryBytes = this.routeKeys.connection.memoryLimitBytes;
     // What waits for a destination that is no longer configured would never make room.
     const { removed } = this.heartbeat;
     return {
       items: backlog.items + removed.items,
       bytes: backlog.bytes + removed.bytes,
       memoryBytes,
-      usedBytes: this.space.connection.usedBytes(this.space.prefix),
+      usedBytes: this.routeKeys.connection.usedBytes(this.routeKeys.prefix),
       spills: !!this.payloads.spill,
       rate,
     };
   }
 
   status(signal?: AbortSignal): Promise<RouteStatus> {
-    return readStatus(this.space, this, signal);
+    return readStatus(this.routeKeys, this, signal);
   }
 }

@@ -11,7 +11,7 @@ import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { readStatus, workLeft, type RouteStatus } from './operating/status';
 import { pauseNewDestinations } from './operating/switches';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
-import { Space } from './scripting/space';
+import { RouteKeys } from './scripting/route-keys';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
@@ -24,8 +24,8 @@ export function queueSpecs(
   routes: Route[],
 ): (QueueOptions & { name: string })[] {
   return routes.flatMap((route) => {
-    const space = new Space(connection, prefix, route.name);
-    return queueNames(route).map((queue) => queueSpec(space, queue));
+    const routeKeys = new RouteKeys(connection, prefix, route.name);
+    return queueNames(route).map((queue) => queueSpec(routeKeys, queue));
   });
 }
 
@@ -95,18 +95,18 @@ export class Store {
     const removed = (await this.storedRoutes(signal)).filter(
       ({ route }) => !withReplaced(this.configured).some(({ name }) => name === route),
     );
-    const statuses = await Promise.all(removed.map((space) => readStatus(space, undefined, signal)));
+    const statuses = await Promise.all(removed.map((routeKeys) => readStatus(routeKeys, undefined, signal)));
     return statuses.filter((status) => workLeft(status) > 0);
   }
 
   /** Deletes all that a route which is no longer configured has stored, in the store and in the spill. */
   discardRoute(name: string): Promise<boolean> {
-    return discardRoute(new Space(this.connection, this.parts.prefix, name), this.parts);
+    return discardRoute(new RouteKeys(this.connection, this.parts.prefix, name), this.parts);
   }
 
   private async prepare(): Promise<void> {
     const { connection, prefix, log } = this.parts;
-    await Promise.all((await this.storedRoutes()).map((space) => finishDiscarding(space, this.parts)));
+    await Promise.all((await this.storedRoutes()).map((routeKeys) => finishDiscarding(routeKeys, this.parts)));
     await connection.command('sadd', `${prefix}:routes`, [...this.byName.keys()]);
     await migrate(await this.storedRoutes(), withReplaced(this.configured), this.controlNumbers, log);
     this.migrated = true;
@@ -123,9 +123,9 @@ export class Store {
   }
 
   /** Every route that has run on this store, by name. */
-  private async storedRoutes(signal?: AbortSignal): Promise<Space[]> {
+  private async storedRoutes(signal?: AbortSignal): Promise<RouteKeys[]> {
     const { connection, prefix } = this.parts;
     const names = (await connection.command('smembers', `${prefix}:routes`, [], { signal })) as string[];
-    return names.sort().map((name) => new Space(connection, prefix, name));
+    return names.sort().map((name) => new RouteKeys(connection, prefix, name));
   }
 }

@@ -9,7 +9,7 @@ import { CASE_FILE, loadCase, type TestCase } from '../route-test/case';
 import { differences } from '../route-test/difference';
 import { readFiles, replaceFiles, type Files } from '../route-test/files';
 import { outcomeOf } from '../route-test/outcome';
-import { Rehearsal } from '../route-test/rehearsal';
+import { RouteSimulation } from '../route-test/simulation';
 import { suggestion } from '../suggestion';
 import { asText } from '../terminal';
 
@@ -45,9 +45,9 @@ function caseNames(folder: string, asked: string[]): string[] {
 }
 
 async function run(testCase: TestCase): Promise<Files> {
-  const rehearsal = new Rehearsal(new RouteRules(testCase.route, await createMapper(testCase.route)));
-  await rehearsal.play(testCase);
-  return outcomeOf(rehearsal);
+  const simulation = new RouteSimulation(new RouteRules(testCase.route, await createMapper(testCase.route)));
+  await simulation.play(testCase);
+  return outcomeOf(simulation);
 }
 
 function report(verdict: string, name: string, found: string[]): void {

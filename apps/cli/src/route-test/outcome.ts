@@ -12,15 +12,15 @@ import {
   readTable,
   writerOf,
   type BatchHead,
+  type BlobReader,
   type Content,
   type Layout,
   type Range,
-  type Shelf,
 } from '#batching';
 import type { Destination } from '#config';
 import { isItemId, whole } from '#core';
 import type { Files } from './files';
-import type { Rehearsal } from './rehearsal';
+import type { RouteSimulation } from './simulation';
 
 export const SUMMARY_FILE = 'summary.txt';
 
@@ -28,23 +28,23 @@ async function bytesOf({ body }: Content): Promise<Buffer> {
   return typeof body === 'function' ? whole(body()) : body;
 }
 
-/** The batch, or each item of a run. `blob` holds a parcel's first item. */
-async function* parcelsOf(
-  shelf: Shelf,
+/** The batch, or each item of a run. `blob` holds a delivery's first item. */
+async function* deliveriesIn(
+  blobReader: BlobReader,
   layout: Layout,
   head: BatchHead,
   seq: number,
   control: number | undefined,
 ): AsyncIterable<{ facts: BatchFacts; blob: string; output: Content }> {
   const writer = writerOf(layout);
-  const ranges = await allRanges(shelf, head);
+  const ranges = await allRanges(blobReader, head);
   if (!head.each) {
     const facts = factsOf(head, seq, control);
-    yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(shelf, writer, head, facts) };
+    yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(blobReader, writer, head, facts) };
     return;
   }
-  const rows = await readTable(shelf, ranges);
-  const contents = await readEach(shelf, rows);
+  const rows = await readTable(blobReader, ranges);
+  const contents = await readEach(blobReader, rows);
   for (const [place, { blob, records }] of rows.entries()) {
     const facts = factsInRun(head, seq, control, place, records);
     yield { facts, blob, output: await framedItem(writer, facts, contents[place] as Buffer) };
@@ -61,7 +61,7 @@ function draw(used: Map<string, number>, series: string, count: number, lowest =
 const oneLine = (text: string) => text.replace(/\p{Cc}+/gu, ' ');
 
 /** What the receivers would get, before any compression, and a summary of the rest. */
-export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }: Rehearsal): Promise<Files> {
+export async function outcomeOf({ rules, blobReader, sealed, origins, dead, counts }: RouteSimulation): Promise<Files> {
   const { route, layouts } = rules;
   const files: Files = new Map();
   const lines = [
@@ -82,7 +82,7 @@ export async function outcomeOf({ rules, shelf, sealed, origins, dead, counts }:
     const hold = incomplete ?? (blocked.has(chain) ? 'it waits behind a held batch' : undefined);
     if (hold && ordered) blocked.add(chain);
 
-    for await (const { facts, blob, output } of parcelsOf(shelf, layout, head, seq, control)) {
+    for await (const { facts, blob, output } of deliveriesIn(blobReader, layout, head, seq, control)) {
       const names = namesOf(route.name, layout, facts, origins.get(blob));
       const name = fillName(targetTraits(target).fileName ?? '{seq}.{ext}', names);
       const suffix = suffixOf(wrapperNamed(layout.write));

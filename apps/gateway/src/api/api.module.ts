@@ -1,10 +1,10 @@
 import { Module } from '@nestjs/common';
+import { AccessGuard } from './access-guard';
 import { BatchesController } from './batches.controller';
 import { DeadController } from './dead.controller';
-import { Desks } from './desks';
-import { Gate } from './gate';
 import { RemovedController } from './removed.controller';
 import { RoutesController } from './routes.controller';
+import { ServedRoutes } from './served-routes';
 import { SessionController } from './session.controller';
 import { TraceController } from './trace.controller';
 
@@ -17,6 +17,6 @@ import { TraceController } from './trace.controller';
     DeadController,
     SessionController,
   ],
-  providers: [Desks, Gate],
+  providers: [ServedRoutes, AccessGuard],
 })
 export class ApiModule {}

@@ -1,19 +1,19 @@
 import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { countHeld, listBatches, mendBatches, Refusal, replay, unknown, type Desk } from '#store';
+import { countHeld, listBatches, mendBatches, Refusal, replay, unknown, type RouteAdmin } from '#store';
 import { Call, Valid } from './calls';
-import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
+import { RefusalFilter, ServedRoutes } from './served-routes';
 import { locateBatch } from './traces';
 import { batchView, iso } from './views';
 
-function isConfigured({ store }: Desk, destination: string): boolean {
+function isConfigured({ store }: RouteAdmin, destination: string): boolean {
   return store.destinations.some(({ name }) => name === destination);
 }
 
 /** A batch that nothing will try again does not wait for what made its last attempt fail. */
-function listed(desk: Desk, batch: api.Batch): api.Batch {
-  if (batch.state !== 'pending' || isConfigured(desk, batch.destination)) return batch;
+function listed(admin: RouteAdmin, batch: api.Batch): api.Batch {
+  if (batch.state !== 'pending' || isConfigured(admin, batch.destination)) return batch;
   const cause = 'Its destination is no longer in the configuration';
   return { ...batch, cause, failing: undefined, retryAt: undefined };
 }
@@ -21,7 +21,7 @@ function listed(desk: Desk, batch: api.Batch): api.Batch {
 @Controller()
 @UseFilters(RefusalFilter)
 export class BatchesController {
-  constructor(private readonly desks: Desks) {}
+  constructor(private readonly served: ServedRoutes) {}
 
   @Call({
     method: 'get',
@@ -34,10 +34,10 @@ export class BatchesController {
     @Param('route') route: string,
     @Valid('query') query: z.infer<typeof api.BatchQuery>,
   ): Promise<api.BatchPage> {
-    const desk = this.desks.named(route);
-    const [{ entries, next }, { now }] = await Promise.all([listBatches(desk, query.state, query), desk.gauge()]);
-    const held = query.state === 'held' ? await countHeld(desk) : undefined;
-    return { entries: entries.map((record) => listed(desk, batchView({ record }))), next, now: iso(now), ...held };
+    const admin = this.served.named(route);
+    const [{ entries, next }, { now }] = await Promise.all([listBatches(admin, query.state, query), admin.gauge()]);
+    const held = query.state === 'held' ? await countHeld(admin) : undefined;
+    return { entries: entries.map((record) => listed(admin, batchView({ record }))), next, now: iso(now), ...held };
   }
 
   @Call({
@@ -48,7 +48,7 @@ export class BatchesController {
     response: api.Mended,
   })
   retryAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
-    return mendBatches(this.desks.named(route), 'retried', selection);
+    return mendBatches(this.served.named(route), 'retried', selection);
   }
 
   @Call({
@@ -59,7 +59,7 @@ export class BatchesController {
     response: api.Mended,
   })
   skipAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
-    return mendBatches(this.desks.named(route), 'skipped', selection);
+    return mendBatches(this.served.named(route), 'skipped', selection);
   }
 
   @Call({
@@ -89,33 +89,33 @@ export class BatchesController {
     response: api.Replayed,
   })
   async replay(@Param('id') id: string): Promise<api.Replayed> {
-    const { desk, spot, batch } = await this.find(id);
+    const { admin, location, batch } = await this.find(id);
     if (batch.state !== 'delivered')
       throw new Refusal('conflict', `Only a delivered batch can be replayed, and ${id} is ${batch.state}.`);
-    return { ...(await replay(desk, spot)), of: id };
+    return { ...(await replay(admin, location)), of: id };
   }
 
   private async mend(id: string, action: 'retried' | 'skipped'): Promise<api.Mended> {
-    const { desk, spot, batch } = await this.find(id);
+    const { admin, location, batch } = await this.find(id);
     const { state, failing, behind, destination } = batch;
     if (state !== 'held' && !failing) {
       const why = state !== 'pending' ? `is ${state}` : behind ? `waits behind ${behind}` : 'has not failed';
       throw new Refusal('conflict', `Only a held or failing batch can be ${action}, and ${id} ${why}.`);
     }
-    if (!isConfigured(desk, destination))
+    if (!isConfigured(admin, destination))
       throw new Refusal(
         'conflict',
         `${destination} is no longer in the configuration. Replace it, or discard its work.`,
       );
-    if (action === 'skipped' && state === 'pending' && spot.record.head.count > 1 && 'each' in spot.record.head)
+    if (action === 'skipped' && state === 'pending' && location.record.head.count > 1 && 'each' in location.record.head)
       throw new Refusal('conflict', `${id} is a run of several items. Retry it, and the one that fails is set apart.`);
-    return mendBatches(desk, action, { id: spot.record.head.id });
+    return mendBatches(admin, action, { id: location.record.head.id });
   }
 
   private async find(id: string) {
-    const { ledger, parsed } = this.desks.ledgerOf(id);
+    const { traces, parsed } = this.served.tracesOf(id);
     if (parsed.kind !== 'batch')
       throw unknown(id, `it names no batch. The trace of this ${parsed.kind} lists its batches`);
-    return { desk: ledger.desk, ...(await locateBatch(ledger, id)) };
+    return { admin: traces.admin, ...(await locateBatch(traces, id)) };
   }
 }

@@ -1,17 +1,17 @@
 import { KiB, MessageError, type ParsedId } from '#core';
 import { cutRecords, encodingOfMessage, unwrapped } from '#formats';
 import {
+  contentAt,
   contentOfLetter,
-  contentOfSpot,
   contentPurged,
   findBatch,
   originalOf,
   readDeaths,
   Refusal,
-  type Desk,
+  type BatchLocation,
   type Kept,
-  type Ledger,
-  type Spot,
+  type RouteAdmin,
+  type TraceReader,
 } from '#store';
 import { journeyOf } from './item-trace';
 import type { Content, ContentQuery } from './schemas';
@@ -20,30 +20,35 @@ import { trace } from './traces';
 const PREVIEW_BYTES = 256 * KiB;
 const LONGEST_CHARACTER_BYTES = 4;
 
-async function contentOfOriginal(desk: Desk, id: string): Promise<Kept> {
-  const { letter } = await readDeaths(desk, id);
+async function contentOfOriginal(admin: RouteAdmin, id: string): Promise<Kept> {
+  const { letter } = await readDeaths(admin, id);
   const original = letter && originalOf(letter);
-  if (original) return contentOfLetter(desk, original);
+  if (original) return contentOfLetter(admin, original);
   throw new Refusal('unknown', `${id} has no original: only a dead letter that came of a correction keeps one.`);
 }
 
 /** A dead letter's own content, or its `original`; otherwise, or for a `destination`, what is sent. */
-export async function findContent(ledger: Ledger, id: string, parsed: ParsedId, query: ContentQuery): Promise<Kept> {
-  const { desk } = ledger;
+export async function findContent(
+  traces: TraceReader,
+  id: string,
+  parsed: ParsedId,
+  query: ContentQuery,
+): Promise<Kept> {
+  const { admin } = traces;
   const { destination, original } = query;
-  if (original) return contentOfOriginal(desk, id);
-  if (parsed.kind === 'batch') return contentOfSpot(desk, (await findBatch(ledger, id)).at(-1) as Spot);
-  const letter = destination === undefined ? (await readDeaths(desk, id)).letter : undefined;
-  if (letter) return contentOfLetter(desk, letter);
+  if (original) return contentOfOriginal(admin, id);
+  if (parsed.kind === 'batch') return contentAt(admin, (await findBatch(traces, id)).at(-1) as BatchLocation);
+  const letter = destination === undefined ? (await readDeaths(admin, id)).letter : undefined;
+  if (letter) return contentOfLetter(admin, letter);
   if (parsed.kind !== 'item') {
-    await trace(ledger, id, parsed, { limit: 1 });
+    await trace(traces, id, parsed, { limit: 1 });
     throw new Refusal('purged', `A ${parsed.kind} is kept as its items. Ask for the content of one of those.`);
   }
-  const legs = (await journeyOf(ledger, id)).passages.toReversed().flatMap((passage) => passage.legs);
+  const legs = (await journeyOf(traces, id)).passages.toReversed().flatMap((passage) => passage.legs);
   const leg = legs.find((way) => way.destination === (destination ?? way.destination));
   if (leg?.end === 'purged') throw contentPurged(id);
-  const spot = leg?.spots.at(-1);
-  if (spot) return contentOfSpot(desk, spot);
+  const location = leg?.locations.at(-1);
+  if (location) return contentAt(admin, location);
   throw new Refusal(
     'purged',
     `No content is kept of ${id}, as it is in no batch${destination ? ` for ${destination}` : ''}.`,

@@ -10,33 +10,33 @@ import {
   Refusal,
   restoreLetter,
   whyUnrestorable,
-  type Desk,
   type Letter,
+  type RouteAdmin,
 } from '#store';
 import { Call, Valid } from './calls';
 import { preview } from './content';
 import { adviceOn } from './correction/advice';
 import { correct } from './correction/correct';
-import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
+import { RefusalFilter, ServedRoutes } from './served-routes';
 import { letterView } from './views';
 
 const DEAD = '/api/routes/:route/dead';
 
-async function requireLetter(desk: Desk, id: string): Promise<Letter> {
-  const { letter, mends } = await readDeaths(desk, id);
+async function requireLetter(admin: RouteAdmin, id: string): Promise<Letter> {
+  const { letter, mends } = await readDeaths(admin, id);
   if (letter) return letter;
   const action = mends.at(-1)?.action;
-  const text = action ? `is no longer a dead letter: it was ${action}` : `is not a dead letter of ${desk.route.name}`;
+  const text = action ? `is no longer a dead letter: it was ${action}` : `is not a dead letter of ${admin.route.name}`;
   throw new Refusal('unknown', `${id} ${text}.`);
 }
 
-async function originalView(desk: Desk, letter: Letter): Promise<api.DeadLetterDetail['original']> {
+async function originalView(admin: RouteAdmin, letter: Letter): Promise<api.DeadLetterDetail['original']> {
   const original = originalOf(letter);
   if (!original) return undefined;
   const { id, stage, error, form } = letterView(original);
   try {
-    const content = await preview(letter.id, await contentOfLetter(desk, original));
+    const content = await preview(letter.id, await contentOfLetter(admin, original));
     return { id, stage, error, form, content, unrestorable: whyUnrestorable(letter) };
   } catch (failure) {
     // The original went with the first delivery, if the item has died in a replay.
@@ -48,7 +48,7 @@ async function originalView(desk: Desk, letter: Letter): Promise<api.DeadLetterD
 @Controller()
 @UseFilters(RefusalFilter)
 export class DeadController {
-  constructor(private readonly desks: Desks) {}
+  constructor(private readonly served: ServedRoutes) {}
 
   @Call({
     method: 'get',
@@ -61,7 +61,7 @@ export class DeadController {
     @Param('route') route: string,
     @Valid('query') query: z.infer<typeof api.DeadQuery>,
   ): Promise<api.DeadPage> {
-    const page = await listLetters(this.desks.named(route), query.cause, query);
+    const page = await listLetters(this.served.named(route), query.cause, query);
     return { ...page, entries: page.entries.map(letterView) };
   }
 
@@ -73,7 +73,7 @@ export class DeadController {
     response: api.CausePage,
   })
   causes(@Param('route') route: string, @Valid('query') query: z.infer<typeof api.PageQuery>): Promise<api.CausePage> {
-    return listCauses(this.desks.named(route), query);
+    return listCauses(this.served.named(route), query);
   }
 
   @Call({
@@ -83,13 +83,13 @@ export class DeadController {
     response: api.DeadLetterDetail,
   })
   async one(@Param('route') route: string, @Param('id') id: string): Promise<api.DeadLetterDetail> {
-    const desk = this.desks.named(route);
-    const letter = await requireLetter(desk, id);
+    const admin = this.served.named(route);
+    const letter = await requireLetter(admin, id);
     return {
       ...letterView(letter),
-      content: letter.details.content && (await preview(id, await contentOfLetter(desk, letter))),
-      advice: adviceOn(desk.route, letter),
-      original: await originalView(desk, letter),
+      content: letter.details.content && (await preview(id, await contentOfLetter(admin, letter))),
+      advice: adviceOn(admin.route, letter),
+      original: await originalView(admin, letter),
     };
   }
 
@@ -101,7 +101,7 @@ export class DeadController {
     response: api.Mended,
   })
   retry(@Param('route') route: string, @Valid('body') selection: api.DeadSelection): Promise<api.Mended> {
-    return mendLetters(this.desks.named(route), 'retried', selection);
+    return mendLetters(this.served.named(route), 'retried', selection);
   }
 
   @Call({
@@ -112,7 +112,7 @@ export class DeadController {
     response: api.Mended,
   })
   discard(@Param('route') route: string, @Valid('body') selection: api.DeadSelection): Promise<api.Mended> {
-    return mendLetters(this.desks.named(route), 'discarded', selection);
+    return mendLetters(this.served.named(route), 'discarded', selection);
   }
 
   @Call({
@@ -127,8 +127,8 @@ export class DeadController {
     @Param('id') id: string,
     @Valid('body') correction: api.Correction,
   ): Promise<api.Mended> {
-    const desk = this.desks.named(route);
-    return correct(desk, await requireLetter(desk, id), correction);
+    const admin = this.served.named(route);
+    return correct(admin, await requireLetter(admin, id), correction);
   }
 
   @Call({
@@ -138,7 +138,7 @@ export class DeadController {
     response: api.Mended,
   })
   async restore(@Param('route') route: string, @Param('id') id: string): Promise<api.Mended> {
-    const desk = this.desks.named(route);
-    return restoreLetter(desk, await requireLetter(desk, id));
+    const admin = this.served.named(route);
+    return restoreLetter(admin, await requireLetter(admin, id));
   }
 }

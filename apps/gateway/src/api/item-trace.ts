@@ -1,17 +1,17 @@
 import {
   allLetters,
+  deliveriesOf,
   idOfSpot,
   itemsOf,
-  Ledger,
-  legsOf,
   passagesOf,
   purged,
   readDeaths,
   readingsOf,
+  TraceReader,
   unknown,
   type Deaths,
-  type Leg,
-  type Passage,
+  type ItemDelivery,
+  type ItemInBulk,
 } from '#store';
 import type { ItemState, Trace, TraceEvent } from './schemas';
 import { batchEvents, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
@@ -19,30 +19,30 @@ import { batchEvents, deathEvents, inOrder, iso, letterView, messageView, replay
 /** An item with several destinations has the first of these that any of them has. */
 const PRECEDENCE: ItemState[] = ['dead', 'held', 'pending', 'cancelled', 'delivered'];
 
-export interface Journey {
+export interface ItemHistory {
   deaths: Deaths;
   /** Oldest first. */
-  passages: (Passage & { legs: Leg[] })[];
+  passages: (ItemInBulk & { legs: ItemDelivery[] })[];
   /** A retry of it waits to be split or assigned. */
   awaited: boolean;
   /** Its latest reading is purged. */
   forgotten: boolean;
 }
 
-export async function journeyOf(ledger: Ledger, id: string): Promise<Journey> {
-  const deaths = await readDeaths(ledger.desk, id);
-  const { first, again } = await passagesOf(ledger, id, deaths);
+export async function journeyOf(traces: TraceReader, id: string): Promise<ItemHistory> {
+  const deaths = await readDeaths(traces.admin, id);
+  const { first, again } = await passagesOf(traces, id, deaths);
   const found = [...first, ...again].filter((passage) => typeof passage === 'object');
   const passages = await Promise.all(
-    found.map(async (passage) => ({ ...passage, legs: await legsOf(ledger, passage) })),
+    found.map(async (passage) => ({ ...passage, legs: await deliveriesOf(traces, passage) })),
   );
 
   // An item that died or was retried between these reads would look delivered, or dropped.
-  const now = await readDeaths(ledger.desk, id);
-  if (JSON.stringify(now) !== JSON.stringify(deaths)) return journeyOf(new Ledger(ledger.desk), id);
+  const now = await readDeaths(traces.admin, id);
+  if (JSON.stringify(now) !== JSON.stringify(deaths)) return journeyOf(new TraceReader(traces.admin), id);
   if (passages.length === 0 && allLetters(deaths).length === 0) {
     if (first.includes('unread')) throw unknown(id, 'its message has not been split so far yet');
-    if (first[0] === 'purged' || first.length === 0) throw await ledger.desk.missing(id);
+    if (first[0] === 'purged' || first.length === 0) throw await traces.admin.missing(id);
     throw first.includes('purged') ? purged(id) : unknown(id, 'its message has no such item');
   }
   const awaited = again.includes('unread') || passages.some(({ bulk }) => !bulk.trace);
@@ -50,46 +50,50 @@ export async function journeyOf(ledger: Ledger, id: string): Promise<Journey> {
 }
 
 /** Nothing where that can no longer be told. */
-function stateOfLeg({ destination, spots, end }: Leg, { bulk }: Passage, deaths: Deaths): ItemState | undefined {
+function stateOfLeg(
+  { destination, locations, end }: ItemDelivery,
+  { bulk }: ItemInBulk,
+  deaths: Deaths,
+): ItemState | undefined {
   const died = allLetters(deaths).some(
     ({ atMs, destinations }) => atMs >= (bulk.trace?.assignedMs ?? 0) && (destinations?.includes(destination) ?? true),
   );
-  const { record, place = 0 } = spots.at(-1) ?? {};
+  const { record, place = 0 } = locations.at(-1) ?? {};
   if (end === 'left') return 'cancelled';
   if (!record || end) return died ? 'dead' : undefined;
   if (!record.stored) return 'pending';
   const { state, done } = record.stored;
   if (place >= done && (state === 'pending' || state === 'held')) return state;
-  return state === 'cancelled' ? state : died || state === 'dead' || isDiscarded(spots) ? 'dead' : 'delivered';
+  return state === 'cancelled' ? state : died || state === 'dead' || isDiscarded(locations) ? 'dead' : 'delivered';
 }
 
 /** With the batch that it was in. */
-function isDiscarded(spots: Leg['spots']): boolean {
-  const { record, place = 0 } = spots.at(-1) ?? {};
+function isDiscarded(locations: ItemDelivery['locations']): boolean {
+  const { record, place = 0 } = locations.at(-1) ?? {};
   return record?.stored?.state === 'discarded' && place >= record.stored.done;
 }
 
-function wasDiscarded({ deaths, passages }: Pick<Journey, 'deaths' | 'passages'>): boolean {
+function wasDiscarded({ deaths, passages }: Pick<ItemHistory, 'deaths' | 'passages'>): boolean {
   return (
     deaths.mends.some(({ action }) => action === 'discarded') ||
-    passages.some(({ legs }) => legs.some(({ spots }) => isDiscarded(spots)))
+    passages.some(({ legs }) => legs.some(({ locations }) => isDiscarded(locations)))
   );
 }
 
 function fateOf(
   id: string,
-  { deaths, passages, awaited, forgotten }: Journey,
+  { deaths, passages, awaited, forgotten }: ItemHistory,
 ): Pick<Trace, 'state' | 'deliveries' | 'duplicate'> {
   const latest = new Map<string, { destination: string; state?: ItemState; batch?: string }>();
   for (const passage of passages) {
     if (passage.bulk.trace?.duplicates.includes(passage.ordinal)) continue;
     for (const leg of passage.legs) {
       if (leg.end === 'repeat') continue;
-      const spot = leg.spots.at(-1);
+      const location = leg.locations.at(-1);
       latest.set(leg.destination, {
         destination: leg.destination,
         state: stateOfLeg(leg, passage, deaths),
-        batch: spot && idOfSpot(spot),
+        batch: location && idOfSpot(location),
       });
     }
   }
@@ -114,7 +118,7 @@ function fateOf(
   return { state: state ?? 'dropped', deliveries, duplicate: bulk?.trace?.duplicates.includes(ordinal) || undefined };
 }
 
-function passageEvents({ bulk: { id, trace }, ordinal, legs }: Journey['passages'][number]): TraceEvent[] {
+function passageEvents({ bulk: { id, trace }, ordinal, legs }: ItemHistory['passages'][number]): TraceEvent[] {
   if (!trace) return [];
   const at = iso(trace.assignedMs);
   const left = trace.dropped.includes(ordinal)
@@ -122,42 +126,42 @@ function passageEvents({ bulk: { id, trace }, ordinal, legs }: Journey['passages
     : trace.duplicates.includes(ordinal)
       ? 'duplicate'
       : undefined;
-  const ways = legs.flatMap(({ destination, spots, end }): TraceEvent[] => [
+  const ways = legs.flatMap(({ destination, locations, end }): TraceEvent[] => [
     {
       at,
       event: end === 'repeat' ? 'duplicate' : end === 'left' ? 'cancelled' : 'assigned',
       destination,
-      batch: spots[0] && idOfSpot(spots[0]),
+      batch: locations[0] && idOfSpot(locations[0]),
     },
-    ...spots.flatMap(batchEvents),
+    ...locations.flatMap(batchEvents),
   ]);
   return [{ at: iso(trace.splitMs), event: 'split', detail: `into ${id}` }, ...(left ? [{ at, event: left }] : ways)];
 }
 
 /** Its own `items` are the further ones that a retry split it into: `most` of them, after number `after`. */
-export async function traceItem(ledger: Ledger, id: string, after: number, most: number): Promise<Trace> {
-  const journey = await journeyOf(ledger, id);
+export async function traceItem(traces: TraceReader, id: string, after: number, most: number): Promise<Trace> {
+  const journey = await journeyOf(traces, id);
   const { deaths, passages } = journey;
   const last = passages.at(-1);
-  const parts = await itemsOf(ledger, await readingsOf(ledger, id, deaths), Math.max(after, 1), most);
-  const facts = last ? ledger.origin(last.bulk, last.ordinal).message : allLetters(deaths)[0]?.details.message;
+  const parts = await itemsOf(traces, await readingsOf(traces, id, deaths), Math.max(after, 1), most);
+  const facts = last ? traces.origin(last.bulk, last.ordinal).message : allLetters(deaths)[0]?.details.message;
   const index = new Map<string, string[]>();
   for (const [ordinal, name, value] of last?.bulk.contents.index ?? [])
     if (ordinal === last?.ordinal) index.set(name, [...(index.get(name) ?? []), value]);
-  const spots = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.spots));
+  const locations = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.locations));
   const received = facts ? [{ at: facts.receivedAt, event: 'received', detail: facts.source }] : [];
   return {
     kind: 'item',
     id,
-    route: ledger.desk.route.name,
+    route: traces.admin.route.name,
     ...fateOf(id, journey),
     events: inOrder([...received, ...passages.flatMap(passageEvents), ...deathEvents(deaths)]),
     messages: [id.slice(0, id.indexOf('.'))],
-    items: parts.entries.map(({ bulk, ordinal }) => ledger.origin(bulk, ordinal).id),
+    items: parts.entries.map(({ bulk, ordinal }) => traces.origin(bulk, ordinal).id),
     next: parts.next,
     bulks: passages.map(({ bulk }) => bulk.id),
     // Where it is now comes first.
-    batches: [...new Set([...spots.map(idOfSpot).reverse(), ...spots.flatMap(replaysOf)])],
+    batches: [...new Set([...locations.map(idOfSpot).reverse(), ...locations.flatMap(replaysOf)])],
     message: facts && messageView(facts),
     dead: deaths.letter && letterView(deaths.letter),
     discarded: wasDiscarded(journey) || undefined,

@@ -2,8 +2,8 @@ import { Controller, Inject, Param, UseFilters } from '@nestjs/common';
 import { LOG, type Log } from '#runtime';
 import { discardDestination, Refusal, stillServed, Store, workLeft } from '#store';
 import { Call, Valid } from './calls';
-import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
+import { RefusalFilter, ServedRoutes } from './served-routes';
 
 function requireCount(left: number, confirmed: number | undefined): void {
   if (confirmed !== undefined && left > confirmed)
@@ -14,7 +14,7 @@ function requireCount(left: number, confirmed: number | undefined): void {
 @UseFilters(RefusalFilter)
 export class RemovedController {
   constructor(
-    private readonly desks: Desks,
+    private readonly served: ServedRoutes,
     private readonly store: Store,
     @Inject(LOG) private readonly log: Log,
   ) {}
@@ -36,17 +36,17 @@ export class RemovedController {
   }
 
   private async ofDestination(route: string, name: string, count?: number): Promise<api.Discarded> {
-    const desk = this.desks.named(route);
-    const { destinations } = await desk.store.status(desk.patience());
+    const admin = this.served.named(route);
+    const { destinations } = await admin.store.status(admin.deadline());
     const { removed, pending = 0, held = 0 } = (Object.hasOwn(destinations, name) && destinations[name]) || {};
     if (!removed) throw new Refusal('conflict', `${route} has no work for a removed destination named ${name}.`);
     requireCount(pending + held, count);
-    return { count: await discardDestination(desk, name), files: 0 };
+    return { count: await discardDestination(admin, name), files: 0 };
   }
 
   private async ofRoute(name: string, count?: number): Promise<api.Discarded> {
     const { store } = this;
-    const removed = await store.removedRoutes(this.desks.all()[0]?.patience());
+    const removed = await store.removedRoutes(this.served.all()[0]?.deadline());
     const status = removed.find((route) => route.name === name);
     if (!status) throw new Refusal('conflict', `No removed route named ${name} has work left.`);
     requireCount(workLeft(status), count);

@@ -5,14 +5,14 @@ import { CONFIG, LOG, type Log } from '#runtime';
 import { endBackoff, flush, setPaused, Store } from '#store';
 import { Call } from './calls';
 import { describeRoute } from './description';
-import { Desks } from './desks';
 import * as api from './schemas';
+import { ServedRoutes } from './served-routes';
 import { iso } from './views';
 
 @Controller()
 export class RoutesController {
   constructor(
-    private readonly desks: Desks,
+    private readonly served: ServedRoutes,
     private readonly store: Store,
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOG) private readonly log: Log,
@@ -26,36 +26,36 @@ export class RoutesController {
   })
   async overview(): Promise<api.Overview> {
     const { store, config } = this;
-    const desks = this.desks.all();
+    const served = this.served.all();
     const [routes, removedRoutes, gauge, usedBytes] = await Promise.all([
       this.all(),
-      store.removedRoutes(desks[0]?.patience()),
-      desks[0]?.gauge(),
+      store.removedRoutes(served[0]?.deadline()),
+      served[0]?.gauge(),
       // A cluster's limit applies to each shard, so the fullest counts.
-      Promise.all((config.store.cluster ? desks : desks.slice(0, 1)).map((desk) => desk.payloads.usedBytes())),
+      Promise.all((config.store.cluster ? served : served.slice(0, 1)).map((admin) => admin.payloads.usedBytes())),
     ]);
     return {
       now: iso(gauge?.now ?? Date.now()),
       routes,
-      descriptions: desks.map(({ route }) => describeRoute(route)),
+      descriptions: served.map(({ route }) => describeRoute(route)),
       removedRoutes,
       store: {
         usedBytes: Math.max(0, ...usedBytes),
         limitBytes: store.connection.memoryLimitBytes,
-        spills: desks.some(({ payloads }) => payloads.spill),
+        spills: served.some(({ payloads }) => payloads.spill),
       },
     };
   }
 
   @Call({ method: 'get', path: '/api/routes', summary: "Every route's figures", response: z.array(api.RouteStatus) })
   all(): Promise<api.RouteStatus[]> {
-    return Promise.all(this.desks.all().map((desk) => desk.store.status(desk.patience())));
+    return Promise.all(this.served.all().map((admin) => admin.store.status(admin.deadline())));
   }
 
   @Call({ method: 'get', path: '/api/routes/:route', summary: "A route's figures", response: api.RouteStatus })
   one(@Param('route') route: string): Promise<api.RouteStatus> {
-    const desk = this.desks.named(route);
-    return desk.store.status(desk.patience());
+    const admin = this.served.named(route);
+    return admin.store.status(admin.deadline());
   }
 
   @Call({
@@ -65,14 +65,14 @@ export class RoutesController {
     response: api.RouteDescription,
   })
   description(@Param('route') route: string): api.RouteDescription {
-    return describeRoute(this.desks.named(route).route);
+    return describeRoute(this.served.named(route).route);
   }
 
   @Call({ method: 'post', path: '/api/routes/:route/flush', summary: 'Seal the open batches', response: api.Flushed })
   async flush(@Param('route') route: string): Promise<api.Flushed> {
     // A route sends nothing while one that it replaces has open batches.
-    const replaced = this.desks.all().filter((desk) => desk.route.replacedBy === route);
-    const sealed = await Promise.all([this.desks.named(route), ...replaced].map((desk) => flush(desk)));
+    const replaced = this.served.all().filter((admin) => admin.route.replacedBy === route);
+    const sealed = await Promise.all([this.served.named(route), ...replaced].map((admin) => flush(admin)));
     return { complete: sealed.every(Boolean) };
   }
 
@@ -83,8 +83,8 @@ export class RoutesController {
     response: api.RouteStatus,
   })
   async retry(@Param('route') route: string): Promise<api.RouteStatus> {
-    const desk = this.desks.named(route);
-    await endBackoff(desk.store, 'retry', desk.patience());
+    const admin = this.served.named(route);
+    await endBackoff(admin.store, 'retry', admin.deadline());
     return this.one(route);
   }
 
@@ -99,8 +99,8 @@ export class RoutesController {
   }
 
   private async switch(route: string, action: 'pause' | 'resume'): Promise<api.Paused> {
-    const desk = this.desks.named(route);
-    await setPaused(desk.store, action === 'pause', desk.patience());
+    const admin = this.served.named(route);
+    await setPaused(admin.store, action === 'pause', admin.deadline());
     this.log.info({ route }, `An operator has ${action}d the route`);
     return { paused: action === 'pause' };
   }

@@ -2,8 +2,8 @@ import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { HttpProblem } from '#http';
+import { AccessGuard } from './access-guard';
 import { Call } from './calls';
-import { Gate } from './gate';
 import { openApiDocument } from './openapi';
 import * as api from './schemas';
 
@@ -12,11 +12,11 @@ import * as api from './schemas';
 export class SessionController {
   private document?: object;
 
-  constructor(private readonly gate: Gate) {}
+  constructor(private readonly access: AccessGuard) {}
 
   @Call({ method: 'get', path: '/api/session', summary: 'Check a token or session', response: api.Session })
   check(): api.Session {
-    return { tokenRequired: !!this.gate.sessions };
+    return { tokenRequired: !!this.access.sessions };
   }
 
   @Call({
@@ -26,8 +26,8 @@ export class SessionController {
     response: api.Session,
   })
   async start(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<api.Session> {
-    if (!this.gate.sessions) return this.check();
-    const session = await this.gate.sessions.signIn(request.headers);
+    if (!this.access.sessions) return this.check();
+    const session = await this.access.sessions.signIn(request.headers);
     if (!session) throw new HttpProblem(401, 'The session has ended.', {}, { 'www-authenticate': 'Bearer' });
     void reply.header('set-cookie', session.cookie);
     return { ...this.check(), key: session.key };
@@ -35,7 +35,7 @@ export class SessionController {
 
   @Call({ method: 'delete', path: '/api/session', summary: 'End the session, everywhere', response: api.Session })
   async end(@Req() request: FastifyRequest, @Res({ passthrough: true }) reply: FastifyReply): Promise<api.Session> {
-    if (this.gate.sessions) void reply.header('set-cookie', await this.gate.sessions.signOut(request.headers));
+    if (this.access.sessions) void reply.header('set-cookie', await this.access.sessions.signOut(request.headers));
     return this.check();
   }
 

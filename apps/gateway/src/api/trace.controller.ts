@@ -4,15 +4,15 @@ import type { z } from 'zod';
 import { formatNamed, suffixOf } from '#formats';
 import { Call, Valid } from './calls';
 import { findContent, preview } from './content';
-import { Desks, RefusalFilter } from './desks';
 import * as api from './schemas';
 import { searchAll, searchRoute } from './search';
+import { RefusalFilter, ServedRoutes } from './served-routes';
 import { trace } from './traces';
 
 @Controller()
 @UseFilters(RefusalFilter)
 export class TraceController {
-  constructor(private readonly desks: Desks) {}
+  constructor(private readonly served: ServedRoutes) {}
 
   @Call({
     method: 'get',
@@ -22,8 +22,8 @@ export class TraceController {
     response: api.Trace,
   })
   trace(@Param('id') id: string, @Valid('query') query: z.infer<typeof api.TraceQuery>): Promise<api.Trace> {
-    const { ledger, parsed } = this.desks.ledgerOf(id);
-    return trace(ledger, id, parsed, query);
+    const { traces, parsed } = this.served.tracesOf(id);
+    return trace(traces, id, parsed, query);
   }
 
   @Call({
@@ -34,7 +34,7 @@ export class TraceController {
     response: api.SearchPage,
   })
   search(@Valid('query') query: z.infer<typeof api.SearchQuery>): Promise<api.SearchPage> {
-    return searchAll(this.desks, query.q, query);
+    return searchAll(this.served, query.q, query);
   }
 
   @Call({
@@ -45,7 +45,7 @@ export class TraceController {
     response: api.IndexPage,
   })
   searchRoute(@Param('route') route: string, @Query() query: Record<string, unknown>): Promise<api.IndexPage> {
-    return searchRoute(this.desks.named(route), query);
+    return searchRoute(this.served.named(route), query);
   }
 
   @Call({
@@ -56,8 +56,8 @@ export class TraceController {
     response: api.Content,
   })
   async content(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<api.Content> {
-    const { ledger, parsed } = this.desks.ledgerOf(id);
-    return preview(id, await findContent(ledger, id, parsed, query));
+    const { traces, parsed } = this.served.tracesOf(id);
+    return preview(id, await findContent(traces, id, parsed, query));
   }
 
   @Call({
@@ -68,8 +68,8 @@ export class TraceController {
   })
   @Header('content-security-policy', "sandbox; default-src 'none'")
   async download(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<StreamableFile> {
-    const { ledger, parsed } = this.desks.ledgerOf(id);
-    const kept = await findContent(ledger, id, parsed, query);
+    const { traces, parsed } = this.served.tracesOf(id);
+    const kept = await findContent(traces, id, parsed, query);
     const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${suffixOf(kept.wrapper)}`;
     return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
       type: 'application/octet-stream',

@@ -4,21 +4,21 @@ import type { ParsedId } from '#core';
 import {
   allLetters,
   cursorParts,
+  deliveriesOf,
   describeMessage,
   findBatch,
   idOfSpot,
   isGroupId,
   itemsOf,
-  legsOf,
   membersOf,
   purged,
   readDeaths,
   readingsOf,
   unknown,
-  type Ledger,
+  type ItemInBulk,
   type Paging,
-  type Passage,
   type Reading,
+  type TraceReader,
 } from '#store';
 import { traceItem } from './item-trace';
 import type { Trace, TraceEvent } from './schemas';
@@ -33,16 +33,16 @@ function offsetOf({ next }: Paging): number {
 }
 
 async function linksOf(
-  ledger: Ledger,
-  passages: Passage[],
+  traces: TraceReader,
+  passages: ItemInBulk[],
 ): Promise<Pick<Trace, 'messages' | 'items' | 'bulks' | 'batches'>> {
-  const origins = passages.map(({ bulk, ordinal }) => ledger.origin(bulk, ordinal));
-  const legs = await Promise.all(passages.map((passage) => legsOf(ledger, passage)));
+  const origins = passages.map(({ bulk, ordinal }) => traces.origin(bulk, ordinal));
+  const legs = await Promise.all(passages.map((passage) => deliveriesOf(traces, passage)));
   return {
     messages: unique(origins.map(({ message }) => message.id)),
     items: origins.map(({ id }) => id),
     bulks: unique(passages.map(({ bulk }) => bulk.id)),
-    batches: unique(legs.flat().flatMap(({ spots }) => spots.map(idOfSpot))),
+    batches: unique(legs.flat().flatMap(({ locations }) => locations.map(idOfSpot))),
   };
 }
 
@@ -53,16 +53,20 @@ function readingEvents({ view }: Reading): TraceEvent[] {
   );
 }
 
-async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise<Omit<Trace, 'kind' | 'id' | 'route'>> {
-  const { desk } = ledger;
-  const deaths = await readDeaths(desk, id);
-  const readings = await readingsOf(ledger, id, deaths);
+async function traceMessage(
+  traces: TraceReader,
+  id: string,
+  paging: Paging,
+): Promise<Omit<Trace, 'kind' | 'id' | 'route'>> {
+  const { admin } = traces;
+  const deaths = await readDeaths(admin, id);
+  const readings = await readingsOf(traces, id, deaths);
   const [{ view, place }, last] = [readings[0] as Reading, readings.at(-1) as Reading];
   if (view && place >= view.intake.count) throw unknown(id);
-  const facts = view ? describeMessage(desk.route.name, view, place).facts : allLetters(deaths)[0]?.details.message;
-  if (!facts) throw await desk.missing(id);
+  const facts = view ? describeMessage(admin.route.name, view, place).facts : allLetters(deaths)[0]?.details.message;
+  if (!facts) throw await admin.missing(id);
 
-  const { entries: found, next } = await itemsOf(ledger, readings, offsetOf(paging), paging.limit);
+  const { entries: found, next } = await itemsOf(traces, readings, offsetOf(paging), paging.limit);
   const discarded = deaths.mends.at(-1)?.action === 'discarded' || undefined;
   const isUnreadable = last.view?.intake.unreadable?.includes(last.place);
   const isSplit = !last.view || last.view.intake.position.message > last.place;
@@ -76,7 +80,7 @@ async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise
       ...readings.flatMap(readingEvents),
       ...deathEvents(deaths),
     ]),
-    ...(await linksOf(ledger, found)),
+    ...(await linksOf(traces, found)),
     messages: [],
     next,
     message: messageView(facts),
@@ -86,20 +90,20 @@ async function traceMessage(ledger: Ledger, id: string, paging: Paging): Promise
 }
 
 async function traceBulk(
-  ledger: Ledger,
+  traces: TraceReader,
   id: string,
   { stamp, place }: ParsedId,
   paging: Paging,
 ): ReturnType<typeof traceMessage> {
-  const bulk = await ledger.bulks.get(id);
+  const bulk = await traces.bulks.get(id);
   if (!bulk) {
-    const view = await ledger.intakes.get(stamp);
-    throw view ? (place < view.intake.assigned ? purged(id) : unknown(id)) : await ledger.desk.missing(id);
+    const view = await traces.intakes.get(stamp);
+    throw view ? (place < view.intake.assigned ? purged(id) : unknown(id)) : await traces.admin.missing(id);
   }
   const { trace, view, ns } = bulk;
   const first = offsetOf(paging);
   const links = await linksOf(
-    ledger,
+    traces,
     ns.slice(first, first + paging.limit).map((_, at) => ({ bulk, ordinal: first + at })),
   );
   const unreadable = (first === 0 && trace?.deadMessages) || [];
@@ -110,7 +114,7 @@ async function traceBulk(
     ...links,
     messages: unique([
       ...links.messages,
-      ...unreadable.map((at) => describeMessage(ledger.desk.route.name, view, at).facts.id),
+      ...unreadable.map((at) => describeMessage(traces.admin.route.name, view, at).facts.id),
     ]),
     bulks: [],
     next: first + paging.limit < ns.length ? String(first + paging.limit) : undefined,
@@ -119,46 +123,47 @@ async function traceBulk(
 }
 
 /** Where a batch or one delivery of a run is now, and how it got there. */
-export async function locateBatch(ledger: Ledger, id: string) {
-  const spots = await findBatch(ledger, id);
-  const spot = spots.at(-1) as (typeof spots)[number];
-  const [item] = spot.place === undefined ? [] : (await membersOf(ledger, spot.record, spot.place, 1)).members;
-  const letters = item ? allLetters(await readDeaths(ledger.desk, item.id)) : [];
-  const { id: runId, destination, openedMs } = spot.record.head;
+export async function locateBatch(traces: TraceReader, id: string) {
+  const locations = await findBatch(traces, id);
+  const location = locations.at(-1) as (typeof locations)[number];
+  const [item] =
+    location.place === undefined ? [] : (await membersOf(traces, location.record, location.place, 1)).members;
+  const letters = item ? allLetters(await readDeaths(traces.admin, item.id)) : [];
+  const { id: runId, destination, openedMs } = location.record.head;
   const died = letters.some(
     ({ details, destinations, atMs }) =>
       details.batch === runId || (atMs >= openedMs && destinations?.includes(destination)),
   );
-  return { spots, spot, batch: batchView(spot, died || diedAt(spot)) };
+  return { locations, location, batch: batchView(location, died || diedAt(location)) };
 }
 
-async function traceBatch(ledger: Ledger, id: string, paging: Paging): ReturnType<typeof traceMessage> {
-  const { spots, spot, batch } = await locateBatch(ledger, id);
-  const { record, place } = spot;
+async function traceBatch(traces: TraceReader, id: string, paging: Paging): ReturnType<typeof traceMessage> {
+  const { locations, location, batch } = await locateBatch(traces, id);
+  const { record, place } = location;
   const [first, most] = place === undefined ? [offsetOf(paging), paging.limit] : [place, 1];
-  const { members, end } = await membersOf(ledger, record, first, most);
+  const { members, end } = await membersOf(traces, record, first, most);
   const parent = place === undefined ? record.stored && record.head.parent?.id : record.head.id;
   const children = (place === undefined && record.stored?.children) || [];
   return {
     state: batch.state,
-    events: inOrder(spots.flatMap(batchEvents)),
+    events: inOrder(locations.flatMap(batchEvents)),
     messages: unique(members.map(({ message }) => message.id)),
     items: members.map((member) => member.id),
     bulks: unique(members.map(({ bulk }) => bulk)),
-    batches: [...(parent ? [parent] : []), ...children, ...replaysOf(spot)],
+    batches: [...(parent ? [parent] : []), ...children, ...replaysOf(location)],
     next: place === undefined && end < batch.count ? String(end) : undefined,
     ...{ key: batch.key, count: batch.count, reason: batch.reason, batch, parent },
   };
 }
 
-export async function trace(ledger: Ledger, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
+export async function trace(traces: TraceReader, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
   const { kind, route } = parsed;
-  if (kind === 'item') return traceItem(ledger, id, offsetOf(paging), paging.limit);
+  if (kind === 'item') return traceItem(traces, id, offsetOf(paging), paging.limit);
   if (kind === 'batch' && isGroupId(id))
-    return trace(ledger, (await locateBatch(ledger, id)).spot.record.head.id, parsed, paging);
+    return trace(traces, (await locateBatch(traces, id)).location.record.head.id, parsed, paging);
   const rest =
     kind === 'bulk'
-      ? traceBulk(ledger, id, parsed, paging)
-      : (kind === 'batch' ? traceBatch : traceMessage)(ledger, id, paging);
+      ? traceBulk(traces, id, parsed, paging)
+      : (kind === 'batch' ? traceBatch : traceMessage)(traces, id, paging);
   return { kind, id, route, ...(await rest) };
 }

@@ -6,9 +6,9 @@ import {
   idOfSpot,
   whyUnretryable,
   type BatchEvent,
+  type BatchLocation,
   type Deaths,
   type Letter,
-  type Spot,
   type StoredBatch,
 } from '#store';
 import type { Batch, DeadLetter, TraceEvent } from './schemas';
@@ -65,20 +65,25 @@ function causeOf(stored: StoredBatch): string | undefined {
 }
 
 /** Whether the item at a spot became a dead letter in that batch. */
-export function diedAt({ record, place }: Spot): boolean {
+export function diedAt({ record, place }: BatchLocation): boolean {
   return place !== undefined && new DeadPlaces(record.stored?.deadPlaces).has(place);
 }
 
 /** The replay that an action made, if that carries the spot. */
-function replayIn({ batch, place: only }: NonNullable<StoredBatch['actions']>[number], spot: Spot): string | undefined {
-  return spot.place === undefined || ((only ?? spot.place) === spot.place && !diedAt(spot)) ? batch : undefined;
+function replayIn(
+  { batch, place: only }: NonNullable<StoredBatch['actions']>[number],
+  location: BatchLocation,
+): string | undefined {
+  return location.place === undefined || ((only ?? location.place) === location.place && !diedAt(location))
+    ? batch
+    : undefined;
 }
 
 /** With a `place`, the one delivery of that item of a run. `died` says that it became a dead letter there. */
-export function batchView(spot: Spot, died = false): Batch {
-  const { record, place } = spot;
+export function batchView(location: BatchLocation, died = false): Batch {
+  const { record, place } = location;
   const { destination, key, count, bytes, openedMs } = record.head;
-  const shared = { id: idOfSpot(spot), destination, key, count, bytes, openedAt: iso(openedMs) };
+  const shared = { id: idOfSpot(location), destination, key, count, bytes, openedAt: iso(openedMs) };
   if (!record.stored) {
     const { expect, limit, deadline } = record.head;
     return {
@@ -122,9 +127,9 @@ export function batchView(spot: Spot, died = false): Batch {
 }
 
 /** What happened to a batch; with a `place`, only what concerns that item. */
-export function batchEvents(spot: Spot): TraceEvent[] {
-  const { record, place } = spot;
-  const about = { destination: record.head.destination, batch: idOfSpot(spot) };
+export function batchEvents(location: BatchLocation): TraceEvent[] {
+  const { record, place } = location;
+  const about = { destination: record.head.destination, batch: idOfSpot(location) };
   const event = (atMs: number, name: string, more?: Partial<TraceEvent>) => ({
     at: iso(atMs),
     event: name,
@@ -146,7 +151,7 @@ export function batchEvents(spot: Spot): TraceEvent[] {
     return place >= first && place < first + items ? event(atMs, 'delivered') : [];
   });
   const actions = (stored.actions ?? []).flatMap((action) => {
-    const batch = action.event === 'replayed' ? replayIn(action, spot) : about.batch;
+    const batch = action.event === 'replayed' ? replayIn(action, location) : about.batch;
     return batch ? event(action.atMs, action.event, { batch }) : [];
   });
   const wasReplaced = stored.children && (place === undefined || place >= stored.done);
@@ -162,6 +167,6 @@ export function batchEvents(spot: Spot): TraceEvent[] {
 }
 
 /** The batches that replay a spot. */
-export function replaysOf(spot: Spot): string[] {
-  return (spot.record.stored?.actions ?? []).flatMap((action) => replayIn(action, spot) ?? []);
+export function replaysOf(location: BatchLocation): string[] {
+  return (location.record.stored?.actions ?? []).flatMap((action) => replayIn(action, location) ?? []);
 }

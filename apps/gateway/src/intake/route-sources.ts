@@ -61,7 +61,7 @@ export class RouteSources implements RouteWorker {
   private contextFor({ kind, name: source }: Source): PushContext {
     const { store, log } = this.context;
     const { name, read, rate, backlog, reply } = store.route;
-    const replies = reply && new StoredReplies(store.space, reply.timeout);
+    const replies = reply && new StoredReplies(store.routeKeys, reply.timeout);
     const subject = `source ${source}`;
     return {
       route: { name, isRaw: read.format === 'raw', rate, backlogItems: backlog.items, replies },

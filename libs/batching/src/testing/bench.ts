@@ -6,7 +6,7 @@ import {
   BulkBuilder,
   factsOf,
   ItemMaker,
-  MemoryShelf,
+  MemoryBlobs,
   outputOf,
   readSmallBatches,
   RouteRules,
@@ -46,7 +46,7 @@ export const ndjson = (items) => items.map((item) => `${JSON.stringify(item)}\n`
 
 /** Applies plans as the store does: open batches and manifests pass through JSON between them. */
 export class Bench {
-  shelf = new MemoryShelf();
+  blobReader = new MemoryBlobs();
   open = [];
   sealed = [];
   plans = 0;
@@ -64,7 +64,7 @@ export class Bench {
       bulk = builder.build(names, span ?? { from: { message: 0, n: 0 }, to: { message: 0, n: 0 } });
       const rows = bulk.manifest.ordinals.flatMap((ordinal, row) => (skipped?.has(ordinal) ? row : []));
       batcher.assign(JSON.parse(JSON.stringify(bulk.manifest)), new Set(rows));
-      this.shelf.keep(bulk, batcher);
+      this.blobReader.keep(bulk, batcher);
     }
     this.open = [...batcher.open.values()];
     this.sealed.push(...batcher.sealed);
@@ -78,12 +78,17 @@ export class Bench {
 
   /** As for a group. */
   async textsTogether(heads) {
-    const outputAt = await readSmallBatches(this.shelf, writerOf(this.rules.layouts[0]), heads);
+    const outputAt = await readSmallBatches(this.blobReader, writerOf(this.rules.layouts[0]), heads);
     return Promise.all(heads.map(async (head, at) => String((await outputAt(at, factsOf(head, 1, 1))).body)));
   }
 
   async textOf(head) {
-    const { body, sizeBytes } = await outputOf(this.shelf, writerOf(this.rules.layouts[0]), head, factsOf(head, 1, 1));
+    const { body, sizeBytes } = await outputOf(
+      this.blobReader,
+      writerOf(this.rules.layouts[0]),
+      head,
+      factsOf(head, 1, 1),
+    );
     const bytes = typeof body === 'function' ? await buffer(body()) : body;
     expect(bytes.length).toBe(sizeBytes);
     return bytes.toString();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { whole } from '#core';
-import { Gate, mapOverlapped } from '../overlap';
+import { mapOverlapped, Semaphore } from '../overlap';
 import { candidateName, digest, flatName } from '../sending/names';
 import { hasCode, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
 import { readExactly, writeFile } from './transfer';
@@ -18,7 +18,7 @@ interface Keeping {
 
 /** A folder that claimed files end in, possibly on another file system. Nothing there is overwritten. */
 export class Archive {
-  private readonly copies = new Gate(COPIES_AT_ONCE);
+  private readonly copies = new Semaphore(COPIES_AT_ONCE);
 
   constructor(
     private readonly fs: FileSystem,

@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { mailboxDefaults, usePlace } from '../testing/places';
 import { LocalFileSystem } from '../folder/file-system';
 import { directCalls } from '../folder/system-calls';
@@ -131,7 +131,7 @@ test.each([
       const first = journal.leased();
       const wake = await untilStopped(
         senderOn(frail, target, ordered).send(
-          ['a', 'b'].map((id) => parcel(id, id, { filename: id })),
+          ['a', 'b'].map((id) => delivery(id, id, { filename: id })),
           journal.sending({ journal: first }),
         ),
       );
@@ -139,7 +139,7 @@ test.each([
       collect();
       const outcomes = await journal.send(
         senderOn(sound, target, ordered),
-        ['a', 'b'].map((id) => parcel(id, id, { attempt, filename: id })),
+        ['a', 'b'].map((id) => delivery(id, id, { attempt, filename: id })),
       );
       expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
       collect();
@@ -154,13 +154,13 @@ test('a rename that fails among others is the failure of its own file, and repea
   const refusing = diskWith(here.root, (name, [, to]) => {
     if (name === 'rename' && to.endsWith('/b')) throw codedError('EIO', 'not b');
   });
-  const parcels = ['a', 'b', 'c'].map((id) => parcel(id));
-  expect(await journal.send(senderOn(refusing, target, false), parcels)).toMatchObject([
+  const deliveries = ['a', 'b', 'c'].map((id) => delivery(id));
+  expect(await journal.send(senderOn(refusing, target, false), deliveries)).toMatchObject([
     { kind: 'delivered', name: 'a' },
     { kind: 'failed', answer: 'not b' },
   ]);
   here.remove('c');
-  const again = parcels.slice(1).map((one) => ({ ...one, attempt: 2 }));
+  const again = deliveries.slice(1).map((one) => ({ ...one, attempt: 2 }));
   const outcomes = await journal.send(senderOn(new LocalFileSystem(here.root), target, false), again);
   expect([outcomes.map(({ name }) => name), here.names()]).toEqual([
     ['b', 'c'],
@@ -176,13 +176,13 @@ test.each([
     const target = { ...here.settings, name: '{id}', exists: 'wait' };
     const journal = new MemoryJournal();
     const first = journal.leased();
-    const parcelsOf = (attempt) => ['a', 'b'].map((id) => parcel(id, id, { attempt }));
-    await untilStopped(senderOn(frail, target, true).send(parcelsOf(1), journal.sending({ journal: first })));
+    const deliveriesIn = (attempt) => ['a', 'b'].map((id) => delivery(id, id, { attempt }));
+    await untilStopped(senderOn(frail, target, true).send(deliveriesIn(1), journal.sending({ journal: first })));
     first.fence();
     if (removesHidden) for (const name of here.names()) if (name.startsWith('.')) here.remove(name);
     const sender = senderOn(sound, { ...target, path: `${here.root}/${path}` }, true);
-    let outcomes = await sender.send(parcelsOf(2), journal.sending());
-    if (removesHidden) outcomes = await sender.send(parcelsOf(3), journal.sending({ retriedMs: 1 }));
+    let outcomes = await sender.send(deliveriesIn(2), journal.sending());
+    if (removesHidden) outcomes = await sender.send(deliveriesIn(3), journal.sending({ retriedMs: 1 }));
     expect(outcomes.map(({ name }) => name)).toEqual(['a', 'b']);
     expect(
       here
@@ -201,10 +201,10 @@ test('a worker that wakes at any point of its successor’s work neither repeats
     let reach, wake;
     const atRename = new Promise((resolve) => (reach = resolve));
     const slow = diskWith(here.root, (name) => name === 'rename' && new Promise((resolve) => reach((wake = resolve))));
-    const woken = senderOn(slow, target(), true).send([parcel('a', 'a')], journal.sending({ journal: first }));
+    const woken = senderOn(slow, target(), true).send([delivery('a', 'a')], journal.sending({ journal: first }));
     await atRename;
     first.fence();
-    const sent = journal.send(senderOn(frail, target(), true), [parcel('a', 'a', { attempt: 2 })]);
+    const sent = journal.send(senderOn(frail, target(), true), [delivery('a', 'a', { attempt: 2 })]);
     const goOn = await untilStopped(sent);
     wake();
     await woken;

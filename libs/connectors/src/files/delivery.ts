@@ -4,7 +4,7 @@ import { allEnded, mapOverlapped } from '../overlap';
 import type { FileRecord } from '../sending/journal';
 import type { NameReservation } from '../sending/name-reservation';
 import { mustRecord, nameInUse, takenOver } from '../sending/outcomes';
-import type { Parcel, Sending } from '../sending/sender';
+import type { Delivery, Sending } from '../sending/sender';
 import { hasCode, isRefusal, MISSING, versionOf, type Facts } from './file-system';
 import { stagedName, witnessName } from './hidden-names';
 import { removeWitnesses } from './leftovers';
@@ -24,10 +24,10 @@ class StagedFile extends Naming {
 }
 
 /**
- * One call of a file sender. Each parcel is written under a hidden name and synced, recorded in the journal, and
+ * One call of a file sender. Each delivery is written under a hidden name and synced, recorded in the journal, and
  * renamed. Once recorded, only that hidden file can become the delivery. At the end the journal is told how far each came.
  */
-export class FileDelivery {
+export class StagedWrite {
   private readonly waits: boolean;
   private readonly reservation: NameReservation;
   /** Those that are known to be there. */
@@ -46,12 +46,12 @@ export class FileDelivery {
   }
 
   /** `records` are those of files that are staged here, and cannot have been renamed. */
-  async run(parcels: Parcel[], records: (FileRecord | undefined)[], delivered: string[]): Promise<void> {
+  async run(deliveries: Delivery[], records: (FileRecord | undefined)[], delivered: string[]): Promise<void> {
     const { outbox, staging, sending } = this;
     staging.admit(sending.retriedMs);
-    const files = ((await staging.isTrusted()) ? parcels : parcels.slice(0, 1)).map((parcel, index) => {
-      const file = new StagedFile(outbox, parcel);
-      file.hidden = records[index]?.hidden ?? staging.pathOf(stagedName(file.tag, parcel.attempt));
+    const files = ((await staging.isTrusted()) ? deliveries : deliveries.slice(0, 1)).map((delivery, index) => {
+      const file = new StagedFile(outbox, delivery);
+      file.hidden = records[index]?.hidden ?? staging.pathOf(stagedName(file.tag, delivery.attempt));
       file.isNew = !records[index];
       return file;
     });
@@ -81,7 +81,7 @@ export class FileDelivery {
   private async stage(): Promise<void> {
     const { outbox, staging, sending, files } = this;
     const first = files[0] as StagedFile;
-    const witness = staging.pathOf(witnessName(first.tag, first.parcel.attempt));
+    const witness = staging.pathOf(witnessName(first.tag, first.delivery.attempt));
     const written = files.filter((file) => file.isNew);
     try {
       if (await staging.write(witness, written, sending.signal, () => this.confirm())) this.witness = witness;
@@ -116,10 +116,10 @@ export class FileDelivery {
     });
   }
 
-  private entryOf({ parcel, name, hidden, facts }: StagedFile, state: FileRecord['state']) {
+  private entryOf({ delivery, name, hidden, facts }: StagedFile, state: FileRecord['state']) {
     const { witness, outbox } = this;
     const record = { state, place: outbox.identity, name, hidden, witness, version: facts && versionOf(facts) };
-    return { parcelId: parcel.id, record };
+    return { deliveryId: delivery.id, record };
   }
 
   private async recordRenaming(files: StagedFile[]): Promise<void> {
@@ -130,7 +130,7 @@ export class FileDelivery {
     }
     // A record can take effect, lose its reply, and be refused when it is repeated. Its file is then the successor's.
     const own = files.filter((file) => file.isNew);
-    const records = await journal.load(own.map(({ parcel }) => parcel.id));
+    const records = await journal.load(own.map(({ delivery }) => delivery.id));
     await this.outbox.remove(own.map(({ hidden }) => hidden).filter((hidden, at) => records[at]?.hidden !== hidden));
     await this.removeWitness();
     throw takenOver();

@@ -4,7 +4,7 @@ import type { FileRecord } from '../sending/journal';
 import type { NameReservation } from '../sending/name-reservation';
 import { folded } from '../sending/names';
 import { mustRecord, nameInUse } from '../sending/outcomes';
-import type { Parcel, Sending } from '../sending/sender';
+import type { Delivery, Sending } from '../sending/sender';
 import { DENIED, hasCode, isRefusal, tolerate, type OpenFile } from './file-system';
 import { Naming, untilRepeat } from './naming';
 import type { Outbox } from './outbox';
@@ -16,8 +16,8 @@ class DirectFile extends Naming {
   state: 'new' | 'begun' | 'written' | 'in use' = 'new';
 }
 
-/** One call of a file sender with `staging: none`. Each parcel is written under its real name, at least once. */
-export class DirectDelivery {
+/** One call of a file sender with `staging: none`. Each delivery is written under its real name, at least once. */
+export class DirectWrite {
   private readonly reservation: NameReservation;
   private readonly folders = new Set(['.']);
 
@@ -29,10 +29,10 @@ export class DirectDelivery {
   }
 
   /** `records` are those of files that were begun here. */
-  async run(parcels: Parcel[], records: (FileRecord | undefined)[], delivered: string[]): Promise<void> {
+  async run(deliveries: Delivery[], records: (FileRecord | undefined)[], delivered: string[]): Promise<void> {
     const { outbox, reservation } = this;
-    const files = parcels.map((parcel, index) => {
-      const [file, record] = [new DirectFile(outbox, parcel), records[index]];
+    const files = deliveries.map((delivery, index) => {
+      const [file, record] = [new DirectFile(outbox, delivery), records[index]];
       return record ? Object.assign(file, { name: record.name, state: 'begun' as const }) : file;
     });
     const wanted = outbox.target.exists === 'wait' ? untilRepeat(files) : files;
@@ -75,9 +75,9 @@ export class DirectDelivery {
 
   private async writeAll(files: DirectFile[], delivered: string[]): Promise<void> {
     const { outbox, sending } = this;
-    const entries = files.map(({ parcel, name }) => {
+    const entries = files.map(({ delivery, name }) => {
       const record: FileRecord = { state: 'writing', place: outbox.identity, name, hidden: '' };
-      return { parcelId: parcel.id, record };
+      return { deliveryId: delivery.id, record };
     });
     await mustRecord(sending.journal, entries);
     const names: string[] = [];
@@ -91,7 +91,9 @@ export class DirectDelivery {
     } finally {
       await outbox.syncNames(names);
       delivered.push(...names);
-      const untouched = files.filter(({ state }) => state === 'new').map(({ parcel }) => ({ parcelId: parcel.id }));
+      const untouched = files
+        .filter(({ state }) => state === 'new')
+        .map(({ delivery }) => ({ deliveryId: delivery.id }));
       if (untouched.length > 0) await sending.journal.record(untouched);
     }
   }
@@ -99,14 +101,14 @@ export class DirectDelivery {
   /** It is not stopped half-way, since the receiver would be left with half a file. */
   private async write(file: DirectFile): Promise<void> {
     const { outbox, sending, reservation } = this;
-    const { parcel, name, tag } = file;
+    const { delivery, name, tag } = file;
     const folder = posix.dirname(name);
     if (!this.folders.has(folder)) await outbox.makeSubFolder(folder);
     this.folders.add(folder);
     try {
       await closingAfter(await this.open(file), async (opened) => {
         try {
-          await fillFile(opened, Buffer.isBuffer(parcel.body) ? parcel.body : parcel.body());
+          await fillFile(opened, Buffer.isBuffer(delivery.body) ? delivery.body : delivery.body());
         } catch (error) {
           // Before it is closed, or a server might collect it. If another worker has taken over, the file may be that one's.
           if (await sending.journal.record([])) await outbox.remove([name]).catch(() => undefined);

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { FileChangedError, FileGoneError } from '..';
-import { parcelTag } from '../sending/names';
+import { deliveryTag } from '../sending/names';
 
 describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   const here = usePlace(kind);
@@ -154,20 +154,20 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
   test('a worker that is fenced off removes its file, unless its record took effect', async () => {
     const sender = await here.sender();
     const journal = new MemoryJournal();
-    const fenced = (record) => sender.send([parcel('a')], journal.sending({ journal: { ...journal, record } }));
+    const fenced = (record) => sender.send([delivery('a')], journal.sending({ journal: { ...journal, record } }));
     expect(await fenced(async () => false)).toEqual([
       { kind: 'failed', answer: expect.stringContaining('taken over') },
     ]);
     expect(here.names()).toEqual([]);
     await fenced(async (entries) => !(await journal.record(entries)));
-    await journal.send(sender, [parcel('a', 'not written again', { attempt: 2 })]);
+    await journal.send(sender, [delivery('a', 'not written again', { attempt: 2 })]);
     expect(await here.contents()).toEqual({ 'a.txt': 'body of a' });
   });
 
-  test('parcels behind one that waits for its name keep no name from others', async () => {
+  test('deliveries behind one that waits for its name keep no name from others', async () => {
     const sender = await here.sender({ name: '{filename}' });
     const journal = new MemoryJournal();
-    const named = (id, filename) => parcel(id, id, { filename });
+    const named = (id, filename) => delivery(id, id, { filename });
     here.put('one', 'theirs');
     expect((await journal.send(sender, [named('a', 'one'), named('b', 'two')]))[0].kind).toBe('failed');
     expect((await journal.send(sender, [named('c', 'two')]))[0].kind).toBe('delivered');
@@ -175,11 +175,11 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
 
   describe('with `order: none`', () => {
     const ids = Array.from({ length: 100 }, (_, index) => `${100 + index}`);
-    const parcelsOf = (some, attempt = 1) => some.map((id) => parcel(id, id, { attempt, path: `${id[1]}/${id}` }));
+    const deliveriesIn = (some, attempt = 1) => some.map((id) => delivery(id, id, { attempt, path: `${id[1]}/${id}` }));
     const visible = () => here.names().filter((name) => !name.startsWith('.'));
 
     test.each(['{id}', '{path}'])('many files named %s arrive whole', async (name) => {
-      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none', name }), parcelsOf(ids));
+      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none', name }), deliveriesIn(ids));
       expect(outcomes.map((outcome) => String(here.get(outcome.name)))).toEqual(ids);
       expect(here.names()).toHaveLength(100);
     });
@@ -187,18 +187,18 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
     test('no file replaces another, or passes one whose name is in use', async () => {
       const [journal, sender] = [new MemoryJournal(), await here.sender({ order: 'none', name: '{id}' })];
       here.put('140', 'theirs');
-      const outcomes = await journal.send(sender, parcelsOf(ids));
+      const outcomes = await journal.send(sender, deliveriesIn(ids));
       expect(outcomes.slice(40)).toEqual([{ kind: 'failed', answer: expect.stringContaining('140 is in use') }]);
       expect([visible(), String(here.get('140'))]).toEqual([ids.slice(0, 41), 'theirs']);
       here.remove('140');
-      await journal.send(sender, parcelsOf(ids.slice(40), 2));
+      await journal.send(sender, deliveriesIn(ids.slice(40), 2));
       expect(await here.contents()).toEqual(Object.fromEntries(ids.map((id) => [id, id])));
     });
 
     test('one file that cannot be staged leaves none of the others', async () => {
-      const parcels = parcelsOf(ids);
-      fs.symlinkSync('nowhere/at-all', `${here.root}/.millrace-${parcelTag(parcels[50])}-1.tmp`);
-      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none' }), parcels);
+      const deliveries = deliveriesIn(ids);
+      fs.symlinkSync('nowhere/at-all', `${here.root}/.millrace-${deliveryTag(deliveries[50])}-1.tmp`);
+      const outcomes = await new MemoryJournal().send(await here.sender({ order: 'none' }), deliveries);
       expect([outcomes.map((outcome) => outcome.kind), fs.readdirSync(here.root)]).toEqual([['failed'], []]);
     });
   });
@@ -224,8 +224,8 @@ describe.each(['folder', 'sftp'])('files of kind %s', (kind) => {
     const sender = await here.sender({ path: `${here.root}/unmounted` });
     const journal = new MemoryJournal();
     await here.records.useOf({ path: `${here.root}/unmounted` }).save({});
-    await journal.record([{ parcelId: 'a', record: { hidden: '.x', name: 'a.txt' } }]);
-    expect(await journal.send(sender, [parcel('a')])).toEqual([
+    await journal.record([{ deliveryId: 'a', record: { hidden: '.x', name: 'a.txt' } }]);
+    expect(await journal.send(sender, [delivery('a')])).toEqual([
       { kind: 'failed', stuckAt: 'finding its folder', answer: expect.stringContaining('is missing') },
     ]);
   });

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { openSender } from '..';
-import { MemoryJournal, memoryRecords, parcel } from '../testing/journal';
+import { delivery, MemoryJournal, memoryRecords } from '../testing/journal';
 import { folderAt } from '../testing/folder-at';
 
 const { startSftpGateway } = require('../../../../testing/sftp-gateway');
@@ -23,7 +23,7 @@ async function open(habits, settings = {}) {
   return senders.at(-1);
 }
 
-const parcelsOf = (ids, attempt = 1) => [...ids].map((id) => parcel(id, id.repeat(3), { attempt }));
+const deliveriesIn = (ids, attempt = 1) => [...ids].map((id) => delivery(id, id.repeat(3), { attempt }));
 const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
 const collected = () => gateway.collected.map(({ name, bytes }) => [name, String(bytes)]);
 const HELD = { kind: 'held', answer: expect.stringContaining('staging: none') };
@@ -41,8 +41,8 @@ describe('with hidden staging', () => {
     'a server with %j gets one empty file and no content, however many batches come',
     async (habits) => {
       const sender = await open(habits);
-      const outcomes = await Promise.all([...'abcdef'].map((id) => journal.send(sender, parcelsOf(id))));
-      outcomes.push(await journal.send(sender, parcelsOf('gh')));
+      const outcomes = await Promise.all([...'abcdef'].map((id) => journal.send(sender, deliveriesIn(id))));
+      outcomes.push(await journal.send(sender, deliveriesIn('gh')));
       expect(outcomes.flat()).toMatchObject(Array(7).fill(HELD));
       expect(gateway.requests).toMatchObject({ OPEN: 1 });
       expect(gateway.requests.WRITE).toBeUndefined();
@@ -51,12 +51,12 @@ describe('with hidden staging', () => {
 
   test('a server that starts to collect gets no content, and an operator’s retry tries it again at once', async () => {
     const sender = await open({});
-    await journal.send(sender, parcelsOf('a'));
+    await journal.send(sender, deliveriesIn('a'));
     gateway.habits.collectsOnClose = true;
-    expect(await journal.send(sender, parcelsOf('bc'))).toMatchObject([HELD]);
+    expect(await journal.send(sender, deliveriesIn('bc'))).toMatchObject([HELD]);
     expect(collected()).toEqual([[expect.any(String), '']]);
     gateway.habits.collectsOnClose = false;
-    await journal.send(sender, parcelsOf('b', 2), { retriedMs: 1 });
+    await journal.send(sender, deliveriesIn('b', 2), { retriedMs: 1 });
     expect(folder.names()).toEqual(['a', 'b']);
   });
 
@@ -67,14 +67,14 @@ describe('with hidden staging', () => {
       if (request === 'RENAME')
         for (const name of folder.names()) taken.push(String(folder.get(name)), folder.remove(name));
     };
-    expect(await journal.send(sender, parcelsOf('abc'))).toMatchObject([{ ...HELD, count: 1 }]);
-    expect(await journal.send(sender, parcelsOf('de'))).toMatchObject([HELD]);
+    expect(await journal.send(sender, deliveriesIn('abc'))).toMatchObject([{ ...HELD, count: 1 }]);
+    expect(await journal.send(sender, deliveriesIn('de'))).toMatchObject([HELD]);
     expect(taken.filter(Boolean)).toEqual(['aaa']);
   });
 
   test('a server that hides uploads and renames them gets each under its name', async () => {
     const sender = await open({ hidesUploads: true });
-    const outcomes = [await journal.send(sender, parcelsOf('a')), await journal.send(sender, parcelsOf('bc'))];
+    const outcomes = [await journal.send(sender, deliveriesIn('a')), await journal.send(sender, deliveriesIn('bc'))];
     expect(kindsOf(outcomes.flat())).toEqual(Array(3).fill('delivered'));
     expect(folder.names().map((name) => String(folder.get(name)))).toEqual(['', 'aaa', 'bbb', 'ccc']);
   });
@@ -82,26 +82,26 @@ describe('with hidden staging', () => {
   test('a refused rename names `staging`, uploads nothing twice, and leaves nothing once that is `none`', async () => {
     const sender = await open({ noRename: true });
     for (const attempt of [1, 2, 3]) {
-      expect(await journal.send(sender, parcelsOf('ab', attempt))).toMatchObject([{ ...HELD, kind: 'failed' }]);
+      expect(await journal.send(sender, deliveriesIn('ab', attempt))).toMatchObject([{ ...HELD, kind: 'failed' }]);
     }
     expect(gateway.requests.WRITE).toBe(1);
-    await journal.send(await open({}, { staging: 'none' }), parcelsOf('ab', 4));
+    await journal.send(await open({}, { staging: 'none' }), deliveriesIn('ab', 4));
     expect(folder.names()).toEqual(['a', 'b']);
   });
 
   test.each(['before', 'after'])('a connection that breaks %s the rename gives one file', async (moment) => {
     const sender = await open({});
     hangUpOnce(moment, 'RENAME');
-    expect(kindsOf(await journal.send(sender, parcelsOf('a')))).toEqual(['failed']);
+    expect(kindsOf(await journal.send(sender, deliveriesIn('a')))).toEqual(['failed']);
     if (moment === 'after') folder.remove('a');
-    expect(kindsOf(await journal.send(sender, parcelsOf('a', 2)))).toEqual(['delivered']);
+    expect(kindsOf(await journal.send(sender, deliveriesIn('a', 2)))).toEqual(['delivered']);
     expect(folder.names()).toEqual(moment === 'after' ? [] : ['a']);
   });
 
   test('a file that is in the way is not read, since that would take it', async () => {
     folder.put('f', 'xxx');
     const sender = await open({ readsOnce: true }, { name: '{filename}' });
-    expect(kindsOf(await journal.send(sender, parcelsOf('a')))).toEqual(['failed']);
+    expect(kindsOf(await journal.send(sender, deliveriesIn('a')))).toEqual(['failed']);
     expect(String(folder.get('f'))).toBe('xxx');
   });
 });
@@ -111,7 +111,7 @@ describe('with `staging: none`', () => {
 
   test('a server that collects on close, and allows nothing else, gets each file under its name', async () => {
     const sender = await open({ collectsOnClose: true, noRename: true, noMkdir: true, noFstat: true }, none);
-    for (const id of 'ab') expect(kindsOf(await journal.send(sender, parcelsOf(id)))).toEqual(['delivered']);
+    for (const id of 'ab') expect(kindsOf(await journal.send(sender, deliveriesIn(id)))).toEqual(['delivered']);
     expect(collected()).toEqual([
       ['f', 'aaa'],
       ['f', 'bbb'],
@@ -123,7 +123,7 @@ describe('with `staging: none`', () => {
       yield Buffer.alloc(1_100_000);
       throw new Error('the store went away');
     }
-    const outcomes = await journal.send(await open({ collectsOnClose: true }, none), [parcel('a', body)]);
+    const outcomes = await journal.send(await open({ collectsOnClose: true }, none), [delivery('a', body)]);
     expect([kindsOf(outcomes), collected(), folder.names()]).toEqual([['failed'], [], []]);
   });
 
@@ -132,24 +132,24 @@ describe('with `staging: none`', () => {
     async (habits) => {
       const sender = await open(habits, none);
       hangUpOnce('before', 'WRITE');
-      expect(kindsOf(await journal.send(sender, parcelsOf('a')))).toEqual(['failed']);
+      expect(kindsOf(await journal.send(sender, deliveriesIn('a')))).toEqual(['failed']);
       folder.put('f', 'a');
-      expect(kindsOf(await journal.send(sender, parcelsOf('a', 2)))).toEqual(['delivered']);
+      expect(kindsOf(await journal.send(sender, deliveriesIn('a', 2)))).toEqual(['delivered']);
       expect(String(folder.get('f'))).toBe('aaa');
     },
   );
 
   test('an earlier upload that the server hides is not replaced', async () => {
     const sender = await open({ hidesUploads: true }, none);
-    await journal.send(sender, parcelsOf('a'));
+    await journal.send(sender, deliveriesIn('a'));
     for (const attempt of [1, 2])
-      expect(kindsOf(await journal.send(sender, parcelsOf('b', attempt)))).toEqual(['failed']);
+      expect(kindsOf(await journal.send(sender, deliveriesIn('b', attempt)))).toEqual(['failed']);
     expect(fs.readFileSync(`${gateway.root}/f`, 'utf8')).toBe('aaa');
   });
 });
 
 describe('after a restore, under a name with {seq},', () => {
-  const sealed = (id, body = 'same') => ({ ...parcel(id, body), acceptedMs: Date.now() - 5000 });
+  const sealed = (id, body = 'same') => ({ ...delivery(id, body), acceptedMs: Date.now() - 5000 });
   const send = async (one, habits = {}) => kindsOf(await journal.send(await open(habits, { name: '{seq}' }), [one]));
   beforeEach(async () => {
     await send(sealed('a'));

@@ -1,4 +1,4 @@
-// The names that files have while they are staged. Each holds the tag of a parcel and the number of an attempt.
+// The names that files have while they are staged. Each holds the tag of a delivery and the number of an attempt.
 
 const NAME = /^\.millrace-(\w+)-(\d+)(-witness)?\.tmp$/;
 
@@ -6,7 +6,7 @@ export function stagedName(tag: string, attempt: number): string {
   return `.millrace-${tag}-${attempt}.tmp`;
 }
 
-/** See `FileRecord.witness`. `tag` is that of the first parcel that is staged with it. */
+/** See `FileRecord.witness`. `tag` is that of the first delivery that is staged with it. */
 export function witnessName(tag: string, attempt: number): string {
   return `.millrace-${tag}-${attempt}-witness.tmp`;
 }

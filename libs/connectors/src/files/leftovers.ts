@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { DestinationRecords, FileRecord, Journal } from '../sending/journal';
-import { parcelTag } from '../sending/names';
-import type { Parcel } from '../sending/sender';
+import { deliveryTag } from '../sending/names';
+import type { Delivery } from '../sending/sender';
 import { DENIED, MISSING, tolerate } from './file-system';
 import { parseHiddenName, stagedName, takenName, witnessName } from './hidden-names';
 import { folderOf, ignoreRefusal, type Folder, type Outbox } from './outbox';
@@ -62,10 +62,10 @@ export class Leftovers {
   }
 
   /**
-   * Removes what earlier attempts wrote and did not live to record: the files of parcels that have no record, and the
+   * Removes what earlier attempts wrote and did not live to record: the files of deliveries that have no record, and the
    * witness of the `first` that is left to send. Those attempts are fenced off, so they can record nothing any more.
    */
-  async removeUnrecorded(first: Parcel, unrecorded: Parcel[], journal: Journal): Promise<void> {
+  async removeUnrecorded(first: Delivery, unrecorded: Delivery[], journal: Journal): Promise<void> {
     const { outbox } = this;
     const earlier = await this.earlierFolders();
     if (first.attempt === 1) return;
@@ -93,12 +93,12 @@ export class Leftovers {
 
 async function removeEarlierAttempts(
   { folder, staging }: StagingFolder,
-  first: Parcel,
-  unrecorded: Parcel[],
+  first: Delivery,
+  unrecorded: Delivery[],
   journal: Journal,
 ): Promise<void> {
   const { attempt } = first;
-  const [firstTag, tags] = [parcelTag(first), new Set(unrecorded.map(parcelTag))];
+  const [firstTag, tags] = [deliveryTag(first), new Set(unrecorded.map(deliveryTag))];
   let names: string[];
   if (attempt <= MAX_GUESSED_ATTEMPT || tags.size === 0) {
     const attempts = Array.from({ length: Math.min(attempt - 1, MAX_GUESSED_ATTEMPT) }, (_, at) => attempt - 1 - at);

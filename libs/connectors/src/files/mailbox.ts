@@ -11,9 +11,9 @@ import { readClaimed } from './claimed-file';
 import { Claims, isAsListed, placeOf } from './claims';
 import { DENIED, hasCode, versionOf, type FileSystem } from './file-system';
 import { Inspector } from './inspector';
+import { Lister, type Look } from './lister';
 import { RootFolder, type UseRecord } from './root-folder';
 import type { FileSource } from './settings';
-import { Survey, type Look } from './survey';
 import { isVisible } from './walk';
 
 const MAY_BE_FILE =
@@ -27,7 +27,7 @@ export class FileMailbox implements Mailbox {
   private readonly folder?: RootFolder;
   private readonly selection: Selection;
   private readonly obstacles = new Obstacles();
-  private readonly survey: Survey;
+  private readonly lister: Lister;
   /** Names that `recursive` had to examine, and that turned out to be files which are not taken. */
   private unwanted = new Set<string>();
   private readonly held: Claims;
@@ -41,7 +41,7 @@ export class FileMailbox implements Mailbox {
   ) {
     this.root = folderPath(source.path);
     this.selection = new Selection(source);
-    this.survey = new Survey(fs, this.root, source.after !== 'keep');
+    this.lister = new Lister(fs, this.root, source.after !== 'keep');
     this.held = new Claims(fs, this.root, source.marker, this.selection, this.obstacles);
     this.files = new Inspector(fs, this.root, source, this.held, this.obstacles);
     this.folder = use && fs.local ? new RootFolder(fs, source, use) : undefined;
@@ -54,11 +54,11 @@ export class FileMailbox implements Mailbox {
   }
 
   async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
-    const { root, selection, obstacles, survey } = this;
+    const { root, selection, obstacles, lister } = this;
     const { recursive, marker } = this.source;
     const excluded = [this.archive.root, this.unreadable.root];
     if (excluded.includes(root)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
-    const thorough = survey.isThoroughDue;
+    const thorough = lister.isThoroughDue;
     if (thorough) obstacles.expire();
     const unwanted = thorough ? new Set<string>() : this.unwanted;
     const files: MailFile[] = [];
@@ -79,7 +79,7 @@ export class FileMailbox implements Mailbox {
       onDenied: (path, error) => obstacles.add(path, errorText(error)),
     };
     await this.folder?.require();
-    await this.files.around(files, () => survey.look(look, thorough));
+    await this.files.around(files, () => lister.look(look, thorough));
     this.unwanted = unwanted;
     return selection.ready(files);
   }
@@ -161,7 +161,7 @@ export class FileMailbox implements Mailbox {
   }
 
   close(): Promise<void> {
-    this.survey.close();
+    this.lister.close();
     this.files.close();
     return this.fs.close();
   }

@@ -1,9 +1,9 @@
-import { candidateName, fillName, folded, parcelTag } from '../sending/names';
-import type { Parcel } from '../sending/sender';
+import { candidateName, deliveryTag, fillName, folded } from '../sending/names';
+import type { Delivery } from '../sending/sender';
 import type { Outbox } from './outbox';
 import { isOwnFile } from './own-file';
 
-/** The name that a parcel's file is to get. */
+/** The name that a delivery's file is to get. */
 export class Naming {
   readonly tag: string;
   name: string;
@@ -12,13 +12,13 @@ export class Naming {
 
   constructor(
     private readonly outbox: Outbox,
-    readonly parcel: Parcel,
+    readonly delivery: Delivery,
   ) {
-    this.tag = parcelTag(parcel);
-    this.name = this.plainName = fillName(outbox.target.name, parcel.names);
+    this.tag = deliveryTag(delivery);
+    this.name = this.plainName = fillName(outbox.target.name, delivery.names);
   }
 
-  /** No other parcel can want it. */
+  /** No other delivery can want it. */
   get isUnique(): boolean {
     return this.outbox.hasUniqueNames || this.turn > 0;
   }
@@ -28,15 +28,15 @@ export class Naming {
     this.name = candidateName(this.plainName, this.tag, ++this.turn);
   }
 
-  /** `version` is that of the parcel's staged file, if that is gone. */
+  /** `version` is that of the delivery's staged file, if that is gone. */
   async check(version?: string): Promise<'free' | 'own' | 'in use'> {
-    const { outbox, parcel, name, isUnique } = this;
+    const { outbox, delivery, name, isUnique } = this;
     const found = await outbox.facts(name);
     if (!found) return 'free';
     // Some servers date a file anew when it is renamed, and the store then does not know it. Without `{seq}`, an equal
     // batch of this destination could take it for its own.
     const mayRead = outbox.target.name.includes('{seq}') ? () => outbox.allowsRereading(this.tag) : undefined;
-    return (await isOwnFile(outbox, outbox.names, { parcel, name, isUnique, version, mayRead }, found))
+    return (await isOwnFile(outbox, outbox.names, { delivery, name, isUnique, version, mayRead }, found))
       ? 'own'
       : 'in use';
   }

@@ -86,7 +86,7 @@ export class Outbox extends Folder {
     await makeDurableFolder(this.fs, this.root, this.at(path));
   }
 
-  /** Tried once, with a hidden file that is named after a parcel's `tag`. With `staging: none` there is no place for one. */
+  /** Tried once, with a hidden file that is named after a delivery's `tag`. With `staging: none` there is no place for one. */
   async allowsRereading(tag: string): Promise<boolean> {
     if (this.staging === undefined) return false;
     this.rereading ??= allowsRereading(this.fs, this.at(posix.join(this.staging, `.millrace-${tag}-trial.tmp`)));

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { inBlocks, MiB, whole } from '#core';
 import type { FileNames } from '../sending/journal';
 import { digest, folded } from '../sending/names';
-import type { Parcel } from '../sending/sender';
+import type { Delivery } from '../sending/sender';
 import { DENIED, MISSING, tolerate, versionOf, type Facts } from './file-system';
 import type { Folder } from './outbox';
 import { closingAfter, readRange } from './transfer';
@@ -15,16 +15,16 @@ export function fingerprintOf(name: string, { sizeBytes, modifiedMs }: Facts): s
   return digest(folded(posix.basename(name)), `${sizeBytes}@${Math.floor(modifiedMs / 1000)}`);
 }
 
-export function sizeOf({ body, sizeBytes }: Parcel): number | undefined {
+export function sizeOf({ body, sizeBytes }: Delivery): number | undefined {
   return Buffer.isBuffer(body) ? body.length : sizeBytes;
 }
 
-/** Reads the file to see whether it holds all of the parcel, only the start of it, or something else. */
+/** Reads the file to see whether it holds all of the delivery, only the start of it, or something else. */
 export async function compareContent(
   folder: Folder,
   name: string,
   found: Facts,
-  { body }: Parcel,
+  { body }: Delivery,
 ): Promise<'all' | 'start' | 'other'> {
   if (found.kind !== 'file') return 'other';
   const file = await folder.fs.open(folder.at(name), 'read').catch(tolerate(...MISSING, ...DENIED));
@@ -42,9 +42,9 @@ export async function compareContent(
 }
 
 export interface Candidate {
-  parcel: Parcel;
+  delivery: Delivery;
   name: string;
-  /** No other parcel can have this name. */
+  /** No other delivery can have this name. */
   isUnique: boolean;
   /** Of the file that an earlier attempt staged for it. */
   version?: string;
@@ -53,20 +53,20 @@ export interface Candidate {
 }
 
 /**
- * Whether the file under the parcel's name is its own, from a delivery that the store has lost in a restore or failover.
+ * Whether the file under the delivery's name is its own, from a delivery that the store has lost in a restore or failover.
  * Another batch may have the same name and bytes. Its file is older than this batch's items, or the store remembers it.
  */
 export async function isOwnFile(folder: Folder, names: FileNames, wanted: Candidate, found: Facts): Promise<boolean> {
-  const { parcel, name, isUnique, version, mayRead } = wanted;
-  if (found.kind !== 'file' || found.sizeBytes !== (sizeOf(parcel) ?? found.sizeBytes)) return false;
+  const { delivery, name, isUnique, version, mayRead } = wanted;
+  if (found.kind !== 'file' || found.sizeBytes !== (sizeOf(delivery) ?? found.sizeBytes)) return false;
   const isOrdinary = await folder.fs.isOrdinary();
   if (!isOrdinary && (isUnique || !mayRead)) return isUnique;
   if (!isUnique && version !== versionOf(found)) {
     // A batch that is sealed again after a restore is younger than its file, but its items are not.
     const latestMs = found.modifiedMs + (folder.fs.local ? 0 : SERVER_ROUNDING_MS);
-    if (latestMs < (parcel.acceptedMs ?? Infinity)) return false;
+    if (latestMs < (delivery.acceptedMs ?? Infinity)) return false;
     if (await names.remembers(fingerprintOf(name, found), found.modifiedMs)) return false;
   }
   if (!isOrdinary && !(await mayRead?.())) return false;
-  return (await compareContent(folder, name, found, parcel)) === 'all';
+  return (await compareContent(folder, name, found, delivery)) === 'all';
 }

@@ -3,7 +3,7 @@ import { locationOfIdentity } from '../location';
 import { mapOverlapped } from '../overlap';
 import type { DestinationRecords, FileRecord } from '../sending/journal';
 import { deliveredTo, mustRecord } from '../sending/outcomes';
-import type { Outcome, Parcel, Sending } from '../sending/sender';
+import type { Delivery, Outcome, Sending } from '../sending/sender';
 import { DENIED, isRefusal, tolerate } from './file-system';
 import { parseHiddenName, takenName } from './hidden-names';
 import type { Leftovers } from './leftovers';
@@ -16,7 +16,7 @@ const AT_ONCE = 64;
 /** A record as it has turned out: `renaming` now means that the outcome is unknown. `folder` is where its file was found. */
 type Finding = { record: FileRecord; folder?: Folder };
 
-/** A parcel's outcome, or else what its transport can go on from. */
+/** A delivery's outcome, or else what its transport can go on from. */
 export interface Recovered {
   outcome?: Outcome;
   record?: FileRecord;
@@ -55,18 +55,20 @@ export class Recovery {
     private readonly outbox?: Outbox,
   ) {}
 
-  async run(parcels: Parcel[], loaded: (FileRecord | undefined)[]): Promise<Recovered[]> {
+  async run(deliveries: Delivery[], loaded: (FileRecord | undefined)[]): Promise<Recovered[]> {
     const { journal, retriedMs } = this.sending;
-    const records = loaded.map((record, at) => record && isOfFile(record) && withState(record, parcels[at] as Parcel));
+    const records = loaded.map(
+      (record, at) => record && isOfFile(record) && withState(record, deliveries[at] as Delivery),
+    );
     // A worker that was fenced off may have loaded its successor's records, and must not touch those files.
     if (records.some((record) => record && record.state !== 'staged')) await mustRecord(journal, []);
-    const findings = await mapOverlapped(parcels, AT_ONCE, async (parcel, at) => {
+    const findings = await mapOverlapped(deliveries, AT_ONCE, async (delivery, at) => {
       const record = records[at];
-      return record ? this.examine(parcel, record) : undefined;
+      return record ? this.examine(delivery, record) : undefined;
     });
     finishFormat1(findings, loaded);
 
-    // Only what is held now: an operator's retry must not count for a parcel that the operator has not been shown.
+    // Only what is held now: an operator's retry must not count for a delivery that the operator has not been shown.
     const firstLeft = findings.findIndex((finding) => finding?.record.state !== 'renamed');
     let held = 0;
     for (const finding of findings) {
@@ -76,7 +78,7 @@ export class Recovery {
     while (findings[firstLeft + held]?.record.state === 'renaming') {
       (findings[firstLeft + held++] as Finding).record.heldAfterMs = retriedMs;
     }
-    await this.save(parcels, loaded, findings);
+    await this.save(deliveries, loaded, findings);
 
     return findings.map((finding, at): Recovered => {
       if (!finding) return this.outbox ? {} : { record: loaded[at] };
@@ -101,13 +103,13 @@ export class Recovery {
     );
   }
 
-  private async examine(parcel: Parcel, record: FileRecord): Promise<Finding> {
+  private async examine(delivery: Delivery, record: FileRecord): Promise<Finding> {
     if (record.state === 'discarded') return { record };
     if (record.state === 'staged' && this.canGoOn(record) && (await this.outbox?.facts(record.hidden))) {
       return { record, folder: this.outbox };
     }
     for (const folder of this.leftovers.foldersOf(record)) {
-      const finding = await this.examineIn(folder, parcel, record).catch((error: unknown) => {
+      const finding = await this.examineIn(folder, delivery, record).catch((error: unknown) => {
         // The present folder is waited for. An earlier one may never come back.
         if (folder === this.outbox) throw error;
       });
@@ -124,11 +126,11 @@ export class Recovery {
   /** Gives what changes in the record, or nothing if this folder does not tell. */
   private async examineIn(
     folder: Folder,
-    parcel: Parcel,
+    delivery: Delivery,
     record: FileRecord,
   ): Promise<Partial<FileRecord> | undefined> {
     const { state, name, witness, version } = record;
-    if (state === 'writing') return this.examineUnstaged(folder, parcel, record);
+    if (state === 'writing') return this.examineUnstaged(folder, delivery, record);
     if (state !== 'staged') {
       const hidden = record.hidden && (await takeOver(folder, record.hidden));
       if (hidden) return { hidden, state: folder === this.outbox && this.canGoOn(record) ? 'staged' : 'discarded' };
@@ -136,27 +138,27 @@ export class Recovery {
     } else if (await folder.facts(record.hidden)) return { state: 'discarded' };
     const found = await folder.facts(name);
     if (!found) return undefined;
-    const isUnique = version === undefined && (record.place !== undefined || this.isUnique(parcel, name));
-    const isOwn = await isOwnFile(folder, this.records.names, { parcel, name, isUnique, version }, found);
+    const isUnique = version === undefined && (record.place !== undefined || this.isUnique(delivery, name));
+    const isOwn = await isOwnFile(folder, this.records.names, { delivery, name, isUnique, version }, found);
     return isOwn ? { state: 'renamed' } : undefined;
   }
 
-  private isUnique(parcel: Parcel, name: string): boolean {
-    const naming = this.outbox && new Naming(this.outbox, parcel);
+  private isUnique(delivery: Delivery, name: string): boolean {
+    const naming = this.outbox && new Naming(this.outbox, delivery);
     return !naming || naming.isUnique || naming.name !== name;
   }
 
   /** The name was free when it was recorded, so what is there now is the file or a part of it. */
-  private async examineUnstaged(folder: Folder, parcel: Parcel, record: FileRecord): Promise<Partial<FileRecord>> {
+  private async examineUnstaged(folder: Folder, delivery: Delivery, record: FileRecord): Promise<Partial<FileRecord>> {
     const { outbox } = this;
     const { name } = record;
     if (folder.location !== this.locationOf(record)) return { state: 'discarded' };
     const goesOn = folder === outbox && outbox.staging === undefined;
     const found = await folder.facts(name).catch(tolerate(...DENIED, 'ENOTSUP'));
     let content: 'all' | 'start' | 'other';
-    if (await folder.fs.isOrdinary()) content = found ? await compareContent(folder, name, found, parcel) : 'other';
+    if (await folder.fs.isOrdinary()) content = found ? await compareContent(folder, name, found, delivery) : 'other';
     // Another server may hide the file, and may take it away if it is read.
-    else content = (found?.sizeBytes ?? 0) <= (sizeOf(parcel) ?? Infinity) ? 'start' : 'other';
+    else content = (found?.sizeBytes ?? 0) <= (sizeOf(delivery) ?? Infinity) ? 'start' : 'other';
     if (content === 'all') {
       await folder.fs.withFile(folder.at(name), 'read', (file) => file.sync());
       return { state: 'renamed' };
@@ -168,14 +170,14 @@ export class Recovery {
 
   /** Records the findings, and only then removes the files that they were drawn from. */
   private async save(
-    parcels: Parcel[],
+    deliveries: Delivery[],
     loaded: (FileRecord | undefined)[],
     findings: (Finding | undefined)[],
   ): Promise<void> {
     const { journal } = this.sending;
     const entries = findings.flatMap((finding, at) => {
       const isChanged = JSON.stringify(finding?.record) !== JSON.stringify(loaded[at]);
-      return finding ? { ...finding, parcelId: (parcels[at] as Parcel).id, isChanged } : [];
+      return finding ? { ...finding, deliveryId: (deliveries[at] as Delivery).id, isChanged } : [];
     });
     const folders = new Map<string, { folder: Folder; paths: string[] }>();
     for (const { folder, record, isChanged } of entries) {
@@ -196,7 +198,7 @@ export class Recovery {
     if (discarded.length === 0) return;
     await mustRecord(
       journal,
-      discarded.map(({ parcelId }) => ({ parcelId })),
+      discarded.map(({ deliveryId }) => ({ deliveryId })),
     );
   }
 }
@@ -205,9 +207,9 @@ export class Recovery {
  * Store format 1 did not record a state. An attempt has the number of an earlier one only if that ended in good order,
  * and then the files that it left were not renamed.
  */
-function withState(record: FileRecord, parcel: Parcel): FileRecord {
+function withState(record: FileRecord, delivery: Delivery): FileRecord {
   if (record.state) return { ...record };
-  return { ...record, state: parseHiddenName(record.hidden)?.attempt === parcel.attempt ? 'staged' : 'renaming' };
+  return { ...record, state: parseHiddenName(record.hidden)?.attempt === delivery.attempt ? 'staged' : 'renaming' };
 }
 
 /** Nor did it write a witness. A file that is still staged shows as well that those before it, which are gone, were renamed. */

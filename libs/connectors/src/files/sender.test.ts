@@ -1,5 +1,5 @@
 import { LocalFileSystem } from '../folder/file-system';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { Outbox } from './outbox';
 import { createFileSender } from './sender';
@@ -26,7 +26,7 @@ test.each(['is stopped', 'fails to record that'])(
       await syncNames.call(this, names);
       if (names.includes('a.txt')) setImmediate(noteSynced);
     });
-    const outcomes = await journal.send(sender, [parcel('a')], { signal: abort.signal });
+    const outcomes = await journal.send(sender, [delivery('a')], { signal: abort.signal });
     jest.restoreAllMocks();
     expect(outcomes.map(({ kind }) => kind)).toEqual(['delivered']);
   },
@@ -53,8 +53,8 @@ describe.each([
       { ...here.settings, name: '{path}', exists, staging: 'hidden' },
       { isOrdered: false, records: here.records },
     );
-    const parcels = names.map((path, at) => parcel(`${at}`, `content ${at}`, { path }));
-    const outcomes = await new MemoryJournal().send(sender, parcels);
+    const deliveries = names.map((path, at) => delivery(`${at}`, `content ${at}`, { path }));
+    const outcomes = await new MemoryJournal().send(sender, deliveries);
     const visible = here.names().filter((name) => !name.startsWith('.'));
     return [outcomes.map(({ kind }) => kind), visible.map((name) => String(here.get(name))).sort()];
   }

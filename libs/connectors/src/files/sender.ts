@@ -2,9 +2,9 @@ import type { SenderOptions } from '../connector';
 import type { FileRecord } from '../sending/journal';
 import { outcomesOf } from '../sending/outcomes';
 import { ResumingSender } from '../sending/resuming-sender';
-import type { Outcome, Parcel, Sender, Sending, Transport } from '../sending/sender';
-import { FileDelivery } from './delivery';
-import { DirectDelivery } from './direct-delivery';
+import type { Delivery, Outcome, Sender, Sending, Transport } from '../sending/sender';
+import { StagedWrite } from './delivery';
+import { DirectWrite } from './direct-delivery';
 import type { FileSystem } from './file-system';
 import { Outbox } from './outbox';
 import type { FileTarget } from './settings';
@@ -21,13 +21,11 @@ class FileSender implements Transport {
     if (outbox.staging !== undefined) this.staging = new Staging(outbox, outbox.staging);
   }
 
-  send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
+  send(deliveries: Delivery[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
     const { outbox, staging, ordered } = this;
-    const delivery = staging
-      ? new FileDelivery(outbox, staging, sending, ordered)
-      : new DirectDelivery(outbox, sending);
-    return outcomesOf(outbox.location, parcels.length, sending.signal, (delivered) =>
-      delivery.run(parcels, records, delivered),
+    const write = staging ? new StagedWrite(outbox, staging, sending, ordered) : new DirectWrite(outbox, sending);
+    return outcomesOf(outbox.location, deliveries.length, sending.signal, (delivered) =>
+      write.run(deliveries, records, delivered),
     );
   }
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { errorText } from '#core';
 import { allEnded } from '../overlap';
 import { HoldError } from '../sending/outcomes';
-import type { Parcel } from '../sending/sender';
+import type { Delivery } from '../sending/sender';
 import { DENIED, hasCode, type WholeFile } from './file-system';
 import { takenName } from './hidden-names';
 import { ignoreRefusal, type Outbox } from './outbox';
@@ -66,7 +66,7 @@ export class Staging {
    */
   async write(
     witness: string,
-    files: { hidden: string; parcel: Parcel }[],
+    files: { hidden: string; delivery: Delivery }[],
     signal: AbortSignal,
     confirm: () => Promise<void>,
   ): Promise<boolean> {
@@ -77,9 +77,9 @@ export class Staging {
     const hasWitness = isOrdinary || (await this.checkInTurn(witness, confirm));
     const writeFiles = async () => {
       const whole: WholeFile[] = [];
-      for (const { hidden, parcel } of files) {
-        if (Buffer.isBuffer(parcel.body)) whole.push({ path: outbox.at(hidden), content: parcel.body });
-        else await writeFile(fs, outbox.at(hidden), parcel.body(), signal);
+      for (const { hidden, delivery } of files) {
+        if (Buffer.isBuffer(delivery.body)) whole.push({ path: outbox.at(hidden), content: delivery.body });
+        else await writeFile(fs, outbox.at(hidden), delivery.body(), signal);
       }
       await fs.writeAll(whole, signal);
     };

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { ListMultipartUploadsCommand, S3Client, UploadPartCommand } from '@aws-sdk/client-s3';
-import { MemoryJournal, memoryRecords, parcel } from '../testing/journal';
+import { delivery, MemoryJournal, memoryRecords } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { mapOverlapped } from '../overlap';
 import { Bucket, S3Error } from './bucket';
@@ -17,7 +17,7 @@ test('a missing bucket and wrong credentials are named, without the secret', asy
   await expect((await here.mailbox({ bucket: 'absent' })).list()).rejects.toThrow(/absent.*NoSuchBucket/);
   jest.replaceProperty(process, 'env', { ...process.env, AWS_SECRET_ACCESS_KEY: 'wrong-secret' });
   const sender = await here.sender({ endpoint: here.server.settings.endpoint });
-  const [{ answer }] = await new MemoryJournal().send(sender, [parcel('a')]);
+  const [{ answer }] = await new MemoryJournal().send(sender, [delivery('a')]);
   expect(answer).toContain('SignatureDoesNotMatch');
   expect(answer).not.toContain('wrong-secret');
 });
@@ -112,7 +112,7 @@ test('a server that goes dark times out, before and within an answer', async () 
 });
 
 describe('under a name that others may have', () => {
-  const sealed = (id, body = 'same', acceptedMs = 1) => ({ ...parcel(id, body), acceptedMs });
+  const sealed = (id, body = 'same', acceptedMs = 1) => ({ ...delivery(id, body), acceptedMs });
   const send = async (one, journal = new MemoryJournal()) =>
     (await (await here.sender({ name: '{filename}' })).send([one], journal.sending()))[0].kind;
 

@@ -4,22 +4,22 @@ import { sizeOf } from '../files/own-file';
 import { locationOf } from '../location';
 import type { FileNames, FileRecord } from '../sending/journal';
 import { NameReservation } from '../sending/name-reservation';
-import { candidateName, digest, fillName, givesUniqueNames, parcelTag } from '../sending/names';
+import { candidateName, deliveryTag, digest, fillName, givesUniqueNames } from '../sending/names';
 import { mustRecord, nameInUse, outcomesOf } from '../sending/outcomes';
-import type { Outcome, Parcel, Sending, Transport } from '../sending/sender';
+import type { Delivery, Outcome, Sending, Transport } from '../sending/sender';
 import { Bucket, hasStatus, S3Error, tolerateStatus } from './bucket';
 import type { S3Target } from './connector';
 import { upload } from './upload';
 
-/** The metadata by which a parcel knows its own object. */
+/** The metadata by which a delivery knows its own object. */
 const OWNER = 'millrace-parcel';
 /** The metadata that stays the same when a batch is sealed again after a restore, and gets another id. */
 const ORIGIN = 'millrace-origin';
 
-function metadataOf(parcel: Parcel): Record<string, string> {
-  const { names, acceptedMs } = parcel;
+function metadataOf(delivery: Delivery): Record<string, string> {
+  const { names, acceptedMs } = delivery;
   const origin = acceptedMs === undefined ? undefined : digest(names.route, names.destination, String(acceptedMs));
-  return { [OWNER]: parcelTag(parcel), ...(origin && { [ORIGIN]: origin }) };
+  return { [OWNER]: deliveryTag(delivery), ...(origin && { [ORIGIN]: origin }) };
 }
 
 async function hashOf(content: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<string> {
@@ -43,21 +43,21 @@ export class S3Sender implements Transport {
     this.hasUniqueNames = givesUniqueNames(target.name);
   }
 
-  send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
-    return outcomesOf(this.location, parcels.length, sending.signal, async (delivered) => {
+  send(deliveries: Delivery[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
+    return outcomesOf(this.location, deliveries.length, sending.signal, async (delivered) => {
       const reservation = new NameReservation(this.names);
       try {
         // A server may ignore If-None-Match, and one bucket may be reached by several addresses.
         const server = `s3:${this.bucket.name}`;
-        const holders = (this.hasUniqueNames ? [] : parcels).map((parcel) => {
-          const name = this.bucket.prefix + fillName(this.target.name, parcel.names);
-          const tag = parcelTag(parcel);
+        const holders = (this.hasUniqueNames ? [] : deliveries).map((delivery) => {
+          const name = this.bucket.prefix + fillName(this.target.name, delivery.names);
+          const tag = deliveryTag(delivery);
           return { holder: { tag, name, server }, fingerprint: tag };
         });
         await reservation.reserve(holders);
-        for (const [index, parcel] of parcels.entries()) {
+        for (const [index, delivery] of deliveries.entries()) {
           if (index > 0 && !sending.mayGoOn()) return;
-          delivered.push(await this.sendOne(parcel, records[index], reservation, sending));
+          delivered.push(await this.sendOne(delivery, records[index], reservation, sending));
         }
       } finally {
         await reservation.release();
@@ -67,22 +67,22 @@ export class S3Sender implements Transport {
 
   /** Gives the object's name. */
   private async sendOne(
-    parcel: Parcel,
+    delivery: Delivery,
     record: FileRecord | undefined,
     reservation: NameReservation,
     sending: Sending,
   ): Promise<string> {
-    const tag = parcelTag(parcel);
-    const plainName = fillName(this.target.name, parcel.names);
+    const tag = deliveryTag(delivery);
+    const plainName = fillName(this.target.name, delivery.names);
     let name = record?.name ?? plainName;
     await reservation.turn(tag);
     try {
       for (let turn = 1; ; turn++) {
-        const found = await this.put(parcel, name, sending);
+        const found = await this.put(delivery, name, sending);
         const owner = found?.Metadata?.[OWNER];
         if (!found || (owner && [tag, record?.owner].includes(owner))) return name;
-        if (owner && (await this.isFromBeforeRestore(parcel, name, owner, found))) {
-          await mustRecord(sending.journal, [{ parcelId: parcel.id, record: { hidden: '', name, owner } }]);
+        if (owner && (await this.isFromBeforeRestore(delivery, name, owner, found))) {
+          await mustRecord(sending.journal, [{ deliveryId: delivery.id, record: { hidden: '', name, owner } }]);
           // No equal batch may take it for its own as well.
           await reservation.remember(tag, owner);
           return name;
@@ -90,7 +90,7 @@ export class S3Sender implements Transport {
         if (this.target.exists === 'wait') throw nameInUse(name, this.target.name);
         name = candidateName(plainName, tag, turn);
         // A repeat must keep this name, even if the plain one is free by then.
-        await mustRecord(sending.journal, [{ parcelId: parcel.id, record: { hidden: '', name } }]);
+        await mustRecord(sending.journal, [{ deliveryId: delivery.id, record: { hidden: '', name } }]);
       }
     } catch (error) {
       if (error instanceof S3Error && error.status === undefined) reservation.keep(tag);
@@ -100,39 +100,39 @@ export class S3Sender implements Transport {
 
   /** An equal batch of the same message may have written the object too, but then the store remembers its `owner`. */
   private async isFromBeforeRestore(
-    parcel: Parcel,
+    delivery: Delivery,
     name: string,
     owner: string,
     found: HeadObjectCommandOutput,
   ): Promise<boolean> {
     const { bucket } = this;
-    const { body } = parcel;
+    const { body } = delivery;
     const { Metadata, LastModified, ContentLength = 0, ETag } = found;
-    const origin = metadataOf(parcel)[ORIGIN];
+    const origin = metadataOf(delivery)[ORIGIN];
     if (this.hasUniqueNames || !origin || Metadata?.[ORIGIN] !== origin) return false;
-    if (ContentLength !== (sizeOf(parcel) ?? ContentLength)) return false;
+    if (ContentLength !== (sizeOf(delivery) ?? ContentLength)) return false;
     if (await this.names.remembers(owner, LastModified?.getTime() ?? 0)) return false;
     const theirs = await hashOf(bucket.read(bucket.prefix + name, ContentLength, { IfMatch: ETag }));
     return theirs === (await hashOf(Buffer.isBuffer(body) ? [body] : body()));
   }
 
   /** Writes the object, or gives the one that has its name. */
-  private async put(parcel: Parcel, name: string, sending: Sending): Promise<HeadObjectCommandOutput | undefined> {
+  private async put(delivery: Delivery, name: string, sending: Sending): Promise<HeadObjectCommandOutput | undefined> {
     const { bucket } = this;
-    const { body, sizeBytes } = parcel;
+    const { body, sizeBytes } = delivery;
     const key = bucket.prefix + name;
     try {
       // Looking first guards against a server that ignores If-None-Match, and saves sending a large body in vain.
       // An account that may only write is refused the look.
-      const looks = !this.hasUniqueNames || parcel.attempt > 1 || !Buffer.isBuffer(body);
+      const looks = !this.hasUniqueNames || delivery.attempt > 1 || !Buffer.isBuffer(body);
       const found = looks ? await bucket.head(key).catch(tolerateStatus(403)) : undefined;
       if (found) return found;
       await upload(bucket, key, {
         content: Buffer.isBuffer(body) ? body : body(),
         sizeBytes,
         headers: {
-          ContentType: (parcel.wrapper ?? parcel).contentType,
-          Metadata: metadataOf(parcel),
+          ContentType: (delivery.wrapper ?? delivery).contentType,
+          Metadata: metadataOf(delivery),
         },
         onlyNew: true,
         signal: sending.signal,

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { allKinds, usePlace } from '../testing/places';
 
 const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
@@ -13,10 +13,10 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   let journal;
   beforeEach(() => void (journal = new MemoryJournal()));
 
-  test('delivers parcels and leaves nothing else', async () => {
+  test('delivers deliveries and leaves nothing else', async () => {
     const onSent = jest.fn();
-    const parcels = [parcel('a'), parcel('b', ''), parcel('c', async function* () {})];
-    const outcomes = await journal.send(await here.sender(), parcels, { onSent });
+    const deliveries = [delivery('a'), delivery('b', ''), delivery('c', async function* () {})];
+    const outcomes = await journal.send(await here.sender(), deliveries, { onSent });
     expect(outcomes).toEqual(
       ['a.txt', 'b.txt', 'c.txt'].map((name) => ({ kind: 'delivered', name, answer: expect.stringContaining(name) })),
     );
@@ -27,8 +27,11 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   });
 
   test('passes a file on under its own path', async () => {
-    const parcels = [parcel('a', 'x', { path: 'acme/2027/größe 1.csv' }), parcel('b', 'y', { path: '../../.up' })];
-    await journal.send(await here.sender({ name: '{path}' }), parcels);
+    const deliveries = [
+      delivery('a', 'x', { path: 'acme/2027/größe 1.csv' }),
+      delivery('b', 'y', { path: '../../.up' }),
+    ];
+    await journal.send(await here.sender({ name: '{path}' }), deliveries);
     expect(await here.contents()).toEqual({ 'acme/2027/größe 1.csv': 'x', '_./_./_up': 'y' });
   });
 
@@ -37,7 +40,7 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
     const sender = await here.sender();
     const outcomes = await journal.send(
       sender,
-      ['a', 'b', 'c'].map((id) => parcel(id)),
+      ['a', 'b', 'c'].map((id) => delivery(id)),
     );
     expect(kindsOf(outcomes)).toEqual(['delivered', 'failed']);
     expect(outcomes[1].answer).toContain('b.txt is in use');
@@ -45,7 +48,7 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
     await here.remove('b.txt');
     await journal.send(
       sender,
-      ['b', 'c'].map((id) => parcel(id, id, { attempt: 2 })).map((one) => ({ ...one, body: parcel(one.id).body })),
+      ['b', 'c'].map((id) => delivery(id, id, { attempt: 2 })).map((one) => ({ ...one, body: delivery(one.id).body })),
     );
     expect(await here.contents()).toEqual({ 'a.txt': 'body of a', 'b.txt': 'body of b', 'c.txt': 'body of c' });
   });
@@ -53,8 +56,8 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   test('`exists: suffix` replaces nothing, whoever sends at once', async () => {
     await here.put('same.csv', 'theirs');
     const sender = await here.sender({ name: 'same.csv', exists: 'suffix' });
-    const calls = ['a', 'b', 'c'].map((key) => [1, 2, 3].map((n) => parcel(key + n, key + n)));
-    await Promise.all(calls.map((parcels) => journal.send(sender, parcels)));
+    const calls = ['a', 'b', 'c'].map((key) => [1, 2, 3].map((n) => delivery(key + n, key + n)));
+    await Promise.all(calls.map((deliveries) => journal.send(sender, deliveries)));
     const contents = await here.contents();
     expect(contents['same.csv']).toBe('theirs');
     expect(Object.values(contents).sort()).toEqual([...calls.flat().map(({ id }) => id), 'theirs']);
@@ -64,7 +67,7 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   test('two destinations never replace each other’s file', async () => {
     const senders = [await here.sender({ name: '{filename}' }), await here.sender({ name: '{filename}' })];
     const sent = senders.map((sender, n) =>
-      new MemoryJournal().send(sender, [parcel('a', `${n}`, { destination: `d${n}` })]),
+      new MemoryJournal().send(sender, [delivery('a', `${n}`, { destination: `d${n}` })]),
     );
     const kinds = kindsOf((await Promise.all(sent)).flat());
     expect(kinds.toSorted()).toEqual(['delivered', 'failed']);
@@ -74,15 +77,15 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
   test.each(['wait', 'suffix'])('a repeat is recognised and keeps its name (exists: %s)', async (exists) => {
     const sender = await here.sender({ exists });
     if (exists === 'suffix') await here.put('a.txt', 'theirs');
-    const first = await sender.send([parcel('a', 'mine')], journal.sending());
+    const first = await sender.send([delivery('a', 'mine')], journal.sending());
     if (exists === 'suffix') await here.remove('a.txt');
-    expect(await journal.send(sender, [parcel('a', 'mine', { attempt: 2 })])).toEqual(first);
+    expect(await journal.send(sender, [delivery('a', 'mine', { attempt: 2 })])).toEqual(first);
     expect(await here.contents()).toEqual({ [first[0].name]: 'mine' });
   });
 
   test('stops when it may not go on, or is aborted', async () => {
     const sender = await here.sender();
-    expect(kindsOf(await journal.send(sender, [parcel('a'), parcel('b')], { mayGoOn: () => false }))).toEqual([
+    expect(kindsOf(await journal.send(sender, [delivery('a'), delivery('b')], { mayGoOn: () => false }))).toEqual([
       'delivered',
     ]);
     const abort = new AbortController();
@@ -91,7 +94,7 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
       abort.abort();
       yield large;
     }
-    expect(kindsOf(await journal.send(sender, [parcel('c', body)], { signal: abort.signal }))).toEqual(['failed']);
+    expect(kindsOf(await journal.send(sender, [delivery('c', body)], { signal: abort.signal }))).toEqual(['failed']);
     await expect(async () => here.get('c.txt')).rejects.toThrow();
   });
 
@@ -100,23 +103,23 @@ describe.each(allKinds)('a sender of kind %s', (kind) => {
       yield large;
       throw new Error('the store went away');
     }
-    expect(await journal.send(await here.sender(), [parcel('a', body)])).toEqual([
+    expect(await journal.send(await here.sender(), [delivery('a', body)])).toEqual([
       { kind: 'failed', answer: 'the store went away' },
     ]);
     expect(await here.names()).toEqual([]);
   });
 
-  test('a large parcel arrives whole, also after a cut in mid-transfer', async () => {
+  test('a large delivery arrives whole, also after a cut in mid-transfer', async () => {
     const sender = await here.sender();
     if (here.proxy) {
       const down = here.proxy.cutAfter(2_000_000, 'up').then(here.proxy.refuse);
-      expect(kindsOf(await journal.send(sender, [parcel('a', streamLarge)]))).toEqual(['failed']);
+      expect(kindsOf(await journal.send(sender, [delivery('a', streamLarge)]))).toEqual(['failed']);
       await down;
       expect(await here.names()).not.toContain('a.txt');
       here.proxy.heal();
     }
     let attempt = 1;
-    while ((await journal.send(sender, [parcel('a', streamLarge, { attempt: ++attempt })]))[0].kind !== 'delivered') {
+    while ((await journal.send(sender, [delivery('a', streamLarge, { attempt: ++attempt })]))[0].kind !== 'delivered') {
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
     expect(await here.names()).toEqual(['a.txt']);

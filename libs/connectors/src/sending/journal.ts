@@ -1,7 +1,7 @@
 import type { Place } from '../connector';
 import type { UseRecord } from '../files/root-folder';
 
-/** How far a parcel's file has come. */
+/** How far a delivery's file has come. */
 export interface FileRecord {
   /**
    * - `staged`: it is whole under its hidden name, and no rename can have happened.
@@ -19,14 +19,14 @@ export interface FileRecord {
   name: string;
   /** Where it is staged: a path within that folder, or an absolute one. Empty if it is not staged. */
   hidden: string;
-  /** The size and time of the staged file, where its name does not tell it from other parcels' files. */
+  /** The size and time of the staged file, where its name does not tell it from other deliveries' files. */
   version?: string;
   /**
    * An empty hidden file that was staged with it, and stays until the outcome is recorded. Whatever takes hidden files
    * away takes that one too. So while it is there, a staged file that is gone was renamed.
    */
   witness?: string;
-  /** The tag on an S3 object that was written for the same items before a restore, and counts as this parcel's. */
+  /** The tag on an S3 object that was written for the same items before a restore, and counts as this delivery's. */
   owner?: string;
   /** It was held because its outcome is unknown. An operator's retry later than this time asks to write it again. */
   heldAfterMs?: number;
@@ -34,13 +34,13 @@ export interface FileRecord {
 
 /** The store's memory of the files of one claimed batch, which makes their delivery happen exactly once. */
 export interface Journal {
-  /** What earlier attempts recorded for these parcels. */
-  load(parcelIds: string[]): Promise<(FileRecord | undefined)[]>;
+  /** What earlier attempts recorded for these deliveries. */
+  load(deliveryIds: string[]): Promise<(FileRecord | undefined)[]>;
   /**
-   * Durably replaces each parcel's record, or removes it. False, with nothing changed, if another worker has taken over.
-   * A record goes by itself once its parcel is settled as delivered.
+   * Durably replaces each delivery's record, or removes it. False, with nothing changed, if another worker has taken over.
+   * A record goes by itself once its delivery is settled as delivered.
    */
-  record(entries: { parcelId: string; record?: FileRecord }[]): Promise<boolean>;
+  record(entries: { deliveryId: string; record?: FileRecord }[]): Promise<boolean>;
   /** For each witness, whether any record in the state `renaming` names it. */
   needs(witnesses: string[]): Promise<boolean[]>;
 }

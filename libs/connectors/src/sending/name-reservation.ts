@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 200;
 
 /** A delivery that is about to use a name. */
 export interface Holder {
-  /** Of its parcel. */
+  /** Of its delivery. */
   tag: string;
   /** Within its destination's folder, or the whole key of an object. */
   name: string;
@@ -55,12 +55,12 @@ export class NameReservation {
     this.renewal = setInterval(() => void this.renew([...this.held.keys()]).catch(() => undefined), LIFE_MS / 3);
   }
 
-  /** True also for a parcel that has reserved nothing. */
+  /** True also for a delivery that has reserved nothing. */
   isFirst(tag: string): boolean {
     return !this.held.get(tag)?.ahead.length;
   }
 
-  /** Resolves once no other delivery can take the parcel's name. Whether it is free has to be checked afterwards. */
+  /** Resolves once no other delivery can take the delivery's name. Whether it is free has to be checked afterwards. */
   async turn(tag: string): Promise<void> {
     const held = this.held.get(tag);
     const untilMs = performance.now() + LONGEST_WAIT_MS;
@@ -75,7 +75,7 @@ export class NameReservation {
     }
   }
 
-  /** Makes the store remember the file that the parcel has written. */
+  /** Makes the store remember the file that the delivery has written. */
   note(tag: string, fingerprint: string): void {
     const held = this.held.get(tag);
     if (held) held.entry.fingerprint = fingerprint;
@@ -87,7 +87,7 @@ export class NameReservation {
     await this.renew([tag]);
   }
 
-  /** Leaves the parcel's name reserved until that runs out, since a write may still be on its way. */
+  /** Leaves the delivery's name reserved until that runs out, since a write may still be on its way. */
   keep(tag: string): void {
     this.held.delete(tag);
   }

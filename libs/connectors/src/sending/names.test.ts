@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import { parcel } from '../testing/journal';
+import { delivery } from '../testing/journal';
 import { nameFromLatin1, systemPath } from '../folder/raw-names';
 import { locationOf } from '../location';
 import { candidateName, fillName } from './names';
 
 const check = (property) => fc.assert(property, { seed: 1, numRuns: 300 });
-const fill = (template, values) => fillName(template, parcel('a', '', values).names);
+const fill = (template, values) => fillName(template, delivery('a', '', values).names);
 
 test('no value leads outside the folder, hides a file or makes a name too long', () => {
   const piece = fc.constantFrom('/', '.', '..', '\\', '\0', '\n', '\ud800', 'a', '{key}', '€'.repeat(100));

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { wrappers } from '#formats';
-import type { Parcel } from './sender';
+import type { Delivery } from './sender';
 
 const MAX_NAME_BYTES = 255;
 /** Leaves room for the folder or prefix, under S3's limit of 1,024. */
@@ -13,12 +13,12 @@ export function digest(...parts: string[]): string {
   return createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, 24);
 }
 
-/** Tells a parcel from all others, even where destinations share a folder. */
-export function parcelTag({ id, names }: Parcel): string {
+/** Tells a delivery from all others, even where destinations share a folder. */
+export function deliveryTag({ id, names }: Delivery): string {
   return digest(names.route, names.destination, id);
 }
 
-/** True if no two parcels can get the same name from this template, whatever their destinations. */
+/** True if no two deliveries can get the same name from this template, whatever their destinations. */
 export function givesUniqueNames(template: string): boolean {
   const has = (field: string) => template.includes(`{${field}}`);
   return has('id') || ['route', 'destination', 'time', 'seq'].every(has);
@@ -54,7 +54,7 @@ function safeName(name: string): string {
 }
 
 /** A relative path that stays inside its folder, is not hidden and is not too long, whatever the values hold. */
-export function fillName(template: string, values: Parcel['names']): string {
+export function fillName(template: string, values: Delivery['names']): string {
   const filled = template.replace(/\{(\w+)\}/g, (whole, field: string) => {
     if (!Object.hasOwn(values, field)) return whole;
     const value = values[field as keyof typeof values].toWellFormed().replace(/[\p{Cc}\\]/gu, '_');

@@ -55,8 +55,8 @@ export function untilStopped<T>(signal: AbortSignal, work: () => Promise<T>): Pr
 }
 
 /**
- * Runs `send`, which adds the names that it has delivered of `count` parcels. A failure or an abort becomes the outcome of
- * the next parcel. After the last one it only cuts the tidying short, and must not have that parcel sent again.
+ * Runs `send`, which adds the names that it has delivered of `count` deliveries. A failure or an abort becomes the outcome of
+ * the next delivery. After the last one it only cuts the tidying short, and must not have that delivery sent again.
  */
 export async function outcomesOf(
   location: string,

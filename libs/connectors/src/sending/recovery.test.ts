@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import { batchId, stampOf } from '#core';
 import { stagedName } from '../files/hidden-names';
 import { locationOf } from '../location';
-import { MemoryJournal, memoryRecords, parcel } from '../testing/journal';
+import { delivery, MemoryJournal, memoryRecords } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { folderAt } from '../testing/folder-at';
-import { parcelTag } from './names';
+import { deliveryTag } from './names';
 
 const { until } = require('../../../../testing/until');
 
-const parcelsOf = (ids, attempt = 1) => [...ids].map((id) => parcel(id, id, { attempt }));
+const deliveriesIn = (ids, attempt = 1) => [...ids].map((id) => delivery(id, id, { attempt }));
 const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
 const delivered = (count) => Array(count).fill('delivered');
 
@@ -29,26 +29,28 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
   async function killed(settings = {}) {
     const lease = journal.leased();
     const sending = journal.sending({ journal: lease, onSent: lease.fence, mayGoOn: () => false });
-    await (await senderTo(old, settings)).send(parcelsOf('abc'), sending);
+    await (await senderTo(old, settings)).send(deliveriesIn('abc'), sending);
   }
 
   describe('that stopped in good order', () => {
-    beforeEach(async () => void (await journal.send(await senderTo(old), parcelsOf('abc'), { mayGoOn: () => false })));
+    beforeEach(
+      async () => void (await journal.send(await senderTo(old), deliveriesIn('abc'), { mayGoOn: () => false })),
+    );
 
     test('writes its staged files again if they have been removed', async () => {
       removeHidden(old);
-      await journal.send(await senderTo(old), parcelsOf('bc'));
+      await journal.send(await senderTo(old), deliveriesIn('bc'));
       expect(old.names()).toEqual(['a', 'b', 'c']);
     });
 
     test.each([{}, { staging: 'none' }, { staging: '.stage' }])('moves on to another folder, with %j', async (more) => {
-      await journal.send(await senderTo(next, more), parcelsOf('bc'));
+      await journal.send(await senderTo(next, more), deliveriesIn('bc'));
       expect([old.names(), next.names(), journal.records.size]).toEqual([['a'], ['b', 'c'], 0]);
     });
 
     test('moves on if the old folder is gone', async () => {
       fs.rmSync(old.root, { recursive: true });
-      await journal.send(await senderTo(next), parcelsOf('bc'));
+      await journal.send(await senderTo(next), deliveriesIn('bc'));
       expect([fs.existsSync(old.root), next.names()]).toEqual([false, ['b', 'c']]);
     });
   });
@@ -58,7 +60,7 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
 
     test('delivers in another folder only what the old one has not had', async () => {
       old.remove('a');
-      const outcomes = await journal.send(await senderTo(next), parcelsOf('abc', 2));
+      const outcomes = await journal.send(await senderTo(next), deliveriesIn('abc', 2));
       expect(outcomes.map(({ answer }) => answer.split('/').slice(-2).join('/'))).toEqual([
         'old/a',
         'next/b',
@@ -70,14 +72,14 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
     test('goes on in a folder that has been moved', async () => {
       old.remove('a');
       fs.renameSync(old.root, next.root);
-      expect(kindsOf(await journal.send(await senderTo(next), parcelsOf('abc', 2)))).toEqual(delivered(3));
+      expect(kindsOf(await journal.send(await senderTo(next), deliveriesIn('abc', 2)))).toEqual(delivered(3));
       expect(next.names()).toEqual(['b', 'c']);
     });
 
-    test('resolves its parcels one by one, in any order', async () => {
+    test('resolves its deliveries one by one, in any order', async () => {
       old.remove('a');
       for (const id of 'cba')
-        expect(kindsOf(await journal.send(await senderTo(old), parcelsOf(id, 2)))).toEqual(delivered(1));
+        expect(kindsOf(await journal.send(await senderTo(old), deliveriesIn(id, 2)))).toEqual(delivered(1));
       expect(old.names()).toEqual(['b', 'c']);
     });
 
@@ -85,9 +87,12 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
       removeHidden(old);
       const sender = await senderTo(old);
       const unknown = { kind: 'held', count: 2, answer: expect.stringMatching(/whether b arrived.*staging/) };
-      expect(await journal.send(sender, parcelsOf('abc', 2), { retriedMs: 5 })).toMatchObject([{ name: 'a' }, unknown]);
-      expect(await journal.send(sender, parcelsOf('bc', 3), { retriedMs: 5 })).toEqual([unknown]);
-      expect(kindsOf(await journal.send(sender, parcelsOf('bc', 4), { retriedMs: 6 }))).toEqual(delivered(2));
+      expect(await journal.send(sender, deliveriesIn('abc', 2), { retriedMs: 5 })).toMatchObject([
+        { name: 'a' },
+        unknown,
+      ]);
+      expect(await journal.send(sender, deliveriesIn('bc', 3), { retriedMs: 5 })).toEqual([unknown]);
+      expect(kindsOf(await journal.send(sender, deliveriesIn('bc', 4), { retriedMs: 6 }))).toEqual(delivered(2));
       expect(old.names()).toEqual(['a', 'b', 'c']);
     });
 
@@ -95,20 +100,20 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
       old.remove('a');
       fs.renameSync(old.root, `${here.root}/away`);
       const sender = await senderTo(next);
-      expect(await journal.send(sender, parcelsOf('abc', 2))).toMatchObject([{ kind: 'held', count: 3 }]);
+      expect(await journal.send(sender, deliveriesIn('abc', 2))).toMatchObject([{ kind: 'held', count: 3 }]);
       fs.renameSync(`${here.root}/away`, old.root);
-      expect(kindsOf(await journal.send(sender, parcelsOf('abc', 3), { retriedMs: 1 }))).toEqual(delivered(3));
+      expect(kindsOf(await journal.send(sender, deliveriesIn('abc', 3), { retriedMs: 1 }))).toEqual(delivered(3));
       expect([old.names(), next.names()]).toEqual([[], ['b', 'c']]);
     });
 
     test('waits while its own folder is away', async () => {
       fs.renameSync(old.root, `${here.root}/away`);
-      expect(await journal.send(await senderTo(old), parcelsOf('abc', 2))).toEqual([
+      expect(await journal.send(await senderTo(old), deliveriesIn('abc', 2))).toEqual([
         { kind: 'failed', stuckAt: 'finding its folder', answer: expect.stringContaining('is missing') },
       ]);
     });
 
-    test('leaves nothing hidden of parcels that are skipped', async () => {
+    test('leaves nothing hidden of deliveries that are skipped', async () => {
       await (await senderTo(next)).discard([...'abc'], journal);
       expect(old.names()).toEqual(['a']);
     });
@@ -119,10 +124,10 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
     const sender = await senderTo(old);
     await new Promise((staged) => {
       const record = () => (staged(true), hang);
-      void sender.send(parcelsOf('ab'), journal.sending({ journal: { ...journal, record } }));
+      void sender.send(deliveriesIn('ab'), journal.sending({ journal: { ...journal, record } }));
     });
     expect(old.names()).toHaveLength(3);
-    await journal.send(await senderTo(next), parcelsOf('ab', 2));
+    await journal.send(await senderTo(next), deliveriesIn('ab', 2));
     expect([old.names(), next.names()]).toEqual([[], ['a', 'b']]);
   });
 
@@ -135,7 +140,7 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
     };
     const sender = await senderTo(old);
     for (const ids of ['abc', 'def']) {
-      const outcomes = await sender.send(parcelsOf(ids), journal.sending({ journal: { ...journal, record } }));
+      const outcomes = await sender.send(deliveriesIn(ids), journal.sending({ journal: { ...journal, record } }));
       expect(outcomes).toMatchObject([{ kind: 'held', answer: expect.stringContaining('staging') }]);
     }
     expect(taken).toHaveLength(4);
@@ -146,12 +151,12 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
     await killed({ staging });
     expect(old.names().filter((name) => !name.includes('/'))).toEqual(['a']);
     old.remove('a');
-    await journal.send(await senderTo(old, { staging }), parcelsOf('abc', 2));
+    await journal.send(await senderTo(old, { staging }), deliveriesIn('abc', 2));
     expect(here.names()).toEqual(['old/b', 'old/c']);
   });
 
   describe('with `staging: none`, after a kill', () => {
-    const whole = parcel('a', 'all of it', { attempt: 2 });
+    const whole = delivery('a', 'all of it', { attempt: 2 });
     const found = (content) => {
       journal.records.set('a', {
         state: 'writing',
@@ -182,8 +187,8 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
 
   describe('with records of store format 1', () => {
     function recorded(ids, { staged = '' } = {}) {
-      for (const one of parcelsOf(ids)) {
-        const hidden = stagedName(parcelTag(one), 1);
+      for (const one of deliveriesIn(ids)) {
+        const hidden = stagedName(deliveryTag(one), 1);
         journal.records.set(one.id, { hidden, name: one.id });
         if (staged.includes(one.id)) old.put(hidden, one.id);
       }
@@ -191,19 +196,19 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
 
     test('finishes what a kill has left, though the receiver has removed the first', async () => {
       recorded('abc', { staged: 'bc' });
-      expect(kindsOf(await journal.send(await senderTo(old), parcelsOf('abc', 2)))).toEqual(delivered(3));
+      expect(kindsOf(await journal.send(await senderTo(old), deliveriesIn('abc', 2)))).toEqual(delivered(3));
       expect(old.names()).toEqual(['b', 'c']);
     });
 
     test('takes a file that is there as delivered, and holds one of which there is no sign', async () => {
       recorded('ab');
       old.put('a', 'a');
-      expect(kindsOf(await journal.send(await senderTo(old), parcelsOf('ab', 2)))).toEqual(['delivered', 'held']);
+      expect(kindsOf(await journal.send(await senderTo(old), deliveriesIn('ab', 2)))).toEqual(['delivered', 'held']);
     });
 
     test('writes again in another folder what a worker left in good order', async () => {
       recorded('bc', { staged: 'bc' });
-      await journal.send(await senderTo(next), parcelsOf('bc'));
+      await journal.send(await senderTo(next), deliveriesIn('bc'));
       expect(next.names()).toEqual(['b', 'c']);
     });
   });
@@ -216,7 +221,7 @@ describe.each(['folder', 'sftp'])('a sender of kind %s', (kind) => {
   ])('with staging %s and exists: %s, under a name that others may have,', (staging, exists) => {
     const settings = { name: '{filename}', staging, exists };
     const openedAgo = (ms, number, body = 'same') => ({
-      ...parcel(batchId('r', stampOf((Date.now() - ms) * 1000), number), body),
+      ...delivery(batchId('r', stampOf((Date.now() - ms) * 1000), number), body),
       acceptedMs: Date.now() - ms,
     });
     const isSecond = (outcomes) =>

@@ -3,10 +3,10 @@ import type { Outbox } from '../files/outbox';
 import { isOfFile, Recovery, type Recovered } from '../files/recovery';
 import type { DestinationRecords, Journal } from './journal';
 import { outcomeOfError, untilStopped } from './outcomes';
-import type { Outcome, Parcel, Sender, Sending, Transport } from './sender';
+import type { Delivery, Outcome, Sender, Sending, Transport } from './sender';
 
 /**
- * Gives a transport only the parcels that earlier attempts are known not to have delivered as files. Those attempts may
+ * Gives a transport only the deliveries that earlier attempts are known not to have delivered as files. Those attempts may
  * have had another folder, or another kind of destination, so every kind of transport is behind one of these.
  */
 export class ResumingSender implements Sender {
@@ -20,15 +20,17 @@ export class ResumingSender implements Sender {
     this.leftovers = new Leftovers(records, outbox);
   }
 
-  send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
-    return sending.isFirst && !this.outbox ? this.transport.send(parcels, sending, []) : this.resume(parcels, sending);
+  send(deliveries: Delivery[], sending: Sending): Promise<Outcome[]> {
+    return sending.isFirst && !this.outbox
+      ? this.transport.send(deliveries, sending, [])
+      : this.resume(deliveries, sending);
   }
 
-  async discard(parcelIds: string[], journal: Journal): Promise<void> {
-    const loaded = await journal.load(parcelIds);
-    const entries = parcelIds.flatMap((parcelId, at) => {
+  async discard(deliveryIds: string[], journal: Journal): Promise<void> {
+    const loaded = await journal.load(deliveryIds);
+    const entries = deliveryIds.flatMap((deliveryId, at) => {
       const record = loaded[at];
-      return record && isOfFile(record) ? { parcelId, record: { ...record, state: 'discarded' as const } } : [];
+      return record && isOfFile(record) ? { deliveryId, record: { ...record, state: 'discarded' as const } } : [];
     });
     if (entries.length === 0 || !(await journal.record(entries))) return;
     await this.leftovers.removeRecorded(
@@ -41,15 +43,15 @@ export class ResumingSender implements Sender {
     return this.transport.close();
   }
 
-  private async resume(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
+  private async resume(deliveries: Delivery[], sending: Sending): Promise<Outcome[]> {
     let recovered: Recovered[];
     try {
-      recovered = await untilStopped(sending.signal, () => this.recover(parcels, sending));
+      recovered = await untilStopped(sending.signal, () => this.recover(deliveries, sending));
     } catch (error) {
       return [outcomeOfError(error)];
     }
     const outcomes: Outcome[] = [];
-    while (outcomes.length < parcels.length && (outcomes.at(-1)?.kind ?? 'delivered') === 'delivered') {
+    while (outcomes.length < deliveries.length && (outcomes.at(-1)?.kind ?? 'delivered') === 'delivered') {
       const first = outcomes.length;
       const { outcome } = recovered[first] as Recovered;
       if (outcome?.kind === 'held' && outcome.count === 0) break;
@@ -58,28 +60,28 @@ export class ResumingSender implements Sender {
         continue;
       }
       const next = recovered.findIndex((one, at) => at > first && one.outcome);
-      const end = next < 0 ? parcels.length : next;
+      const end = next < 0 ? deliveries.length : next;
       const records = recovered.slice(first, end).map(({ record }) => record);
-      outcomes.push(...(await this.transport.send(parcels.slice(first, end), sending, records)));
+      outcomes.push(...(await this.transport.send(deliveries.slice(first, end), sending, records)));
       if (outcomes.length < end) break;
     }
     return outcomes;
   }
 
-  private async recover(parcels: Parcel[], sending: Sending): Promise<Recovered[]> {
+  private async recover(deliveries: Delivery[], sending: Sending): Promise<Recovered[]> {
     const { outbox, leftovers } = this;
     const { journal, isFirst } = sending;
     const [loaded] = await Promise.all([
-      isFirst ? [] : journal.load(parcels.map(({ id }) => id)),
+      isFirst ? [] : journal.load(deliveries.map(({ id }) => id)),
       outbox?.require(),
       leftovers.earlierFolders(),
     ]);
-    let recovered = parcels.map((): Recovered => ({}));
+    let recovered = deliveries.map((): Recovered => ({}));
     if (loaded.some(Boolean)) {
-      recovered = await new Recovery(this.records, leftovers, sending, outbox).run(parcels, loaded);
+      recovered = await new Recovery(this.records, leftovers, sending, outbox).run(deliveries, loaded);
     }
-    const first = parcels.find((_, at) => !recovered[at]?.outcome);
-    const unrecorded = parcels.filter((_, at) => !recovered[at]?.outcome && !recovered[at]?.record);
+    const first = deliveries.find((_, at) => !recovered[at]?.outcome);
+    const unrecorded = deliveries.filter((_, at) => !recovered[at]?.outcome && !recovered[at]?.record);
     if (first) await leftovers.removeUnrecorded(first, unrecorded, journal);
     return recovered;
   }

@@ -2,12 +2,12 @@ import type { Wrapper } from '#formats';
 import type { FileRecord, Journal } from './journal';
 
 /** What a receiver gets as one file or request: a batch, or one item of a destination without `batch`. */
-export interface Parcel {
+export interface Delivery {
   /** The same on every attempt, and safe in a header or file name. It is the `Idempotency-Key`. */
   id: string;
   key: string;
   count: number;
-  /** Counted from 1. No two workers ever send a parcel under the same number. */
+  /** Counted from 1. No two workers ever send a delivery under the same number. */
   attempt: number;
   /** When the message of its first item was accepted. No delivery of it can be older. */
   acceptedMs?: number;
@@ -22,9 +22,9 @@ export interface Parcel {
   contentType: string;
   /** What `body` is packed in. */
   wrapper?: Pick<Wrapper, 'contentType' | 'contentEncoding'>;
-  /** May be unknown for a large parcel that has a wrapper. */
+  /** May be unknown for a large delivery that has a wrapper. */
   sizeBytes?: number;
-  /** A small parcel whole; a large one as a function that streams the same bytes on each call. */
+  /** A small delivery whole; a large one as a function that streams the same bytes on each call. */
   body: Buffer | (() => AsyncIterable<Buffer>);
 }
 
@@ -36,7 +36,7 @@ export type Outcome =
   | { kind: 'delivered'; answer: string; name?: string; response?: Buffer; isErrorPage?: boolean }
   /** The receiver will never take these bytes, as with a 400, 413 or 422. */
   | { kind: 'refused'; answer: string }
-  /** Trying again could do harm, so an operator has to decide on this parcel and those after it, `count` in all. */
+  /** Trying again could do harm, so an operator has to decide on this delivery and those after it, `count` in all. */
   | { kind: 'held'; answer: string; count: number }
   /**
    * Anything else. It may have arrived. `status` is the receiver's answer without anything that it quotes, and `lasting`
@@ -50,7 +50,7 @@ export interface Sending {
   isFirst: boolean;
   /** When an operator last retried the batch, or 0. */
   retriedMs: number;
-  /** Asked between parcels. A sender that pays a round trip for each stops when it is false. */
+  /** Asked between deliveries. A sender that pays a round trip for each stops when it is false. */
   mayGoOn(): boolean;
   /** Called when a request has left, so that a rate counts from then. */
   onSent(): void;
@@ -60,19 +60,19 @@ export interface Sending {
 
 export interface Sender {
   /**
-   * Sends parcels so that they arrive in order, unless the destination has `order: none`, and gives the outcomes of the
+   * Sends deliveries so that they arrive in order, unless the destination has `order: none`, and gives the outcomes of the
    * first few, at least one. It stops after the first that is not delivered. What it reports as delivered is durable at
    * the receiver. It does not throw, and no answer holds a secret. Many calls may run at once.
    */
-  send(parcels: Parcel[], sending: Sending): Promise<Outcome[]>;
-  /** Clears away what earlier attempts left of parcels that are given up, as far as that can be reached. */
-  discard(parcelIds: string[], journal: Journal): Promise<void>;
+  send(deliveries: Delivery[], sending: Sending): Promise<Outcome[]>;
+  /** Clears away what earlier attempts left of deliveries that are given up, as far as that can be reached. */
+  discard(deliveryIds: string[], journal: Journal): Promise<void>;
   close(): Promise<void>;
 }
 
 /** One kind of receiver. */
 export interface Transport {
   /** As `Sender.send`. `records` are what it can go on from: those of earlier attempts in the same place. */
-  send(parcels: Parcel[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]>;
+  send(deliveries: Delivery[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]>;
   close(): Promise<void>;
 }

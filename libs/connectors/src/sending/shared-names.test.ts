@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { LocalFileSystem } from '../folder/file-system';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { usePlace } from '../testing/places';
 
 const { until } = require('../../../../testing/until');
@@ -22,7 +22,7 @@ async function stalledWriter(more = {}) {
       await new Promise<void>(stalled);
       return rename.apply(this, paths);
     });
-    sent = new MemoryJournal().send(sender, [parcel('a', 'first')]);
+    sent = new MemoryJournal().send(sender, [delivery('a', 'first')]);
   });
   return () => (goOn(), sent);
 }
@@ -40,7 +40,7 @@ test.each([
     const finishFirst = await stalledWriter(first?.());
     const reserve = jest.spyOn(here.records.names, 'reserve');
     const sender = await here.sender({ name: '{filename}', exists: 'suffix', ...second() });
-    const sent = new MemoryJournal().send(sender, [parcel('b', 'second')]);
+    const sent = new MemoryJournal().send(sender, [delivery('b', 'second')]);
     await Promise.race([sent, until('a second look at the queue', () => reserve.mock.calls.length > 1)]);
     await Promise.all([finishFirst(), sent]);
     const folder = `${here.root}/out/sub`;
@@ -56,6 +56,6 @@ test.each([
   ['another sub-folder', () => local('out', { name: 'other/{filename}' })],
 ])('the same name in %s does not wait', async (_, second) => {
   const finishFirst = await stalledWriter();
-  const outcomes = await new MemoryJournal().send(await here.sender(second()), [parcel('b', 'second')]);
+  const outcomes = await new MemoryJournal().send(await here.sender(second()), [delivery('b', 'second')]);
   expect([...outcomes, ...(await finishFirst())].map(({ kind }) => kind)).toEqual(['delivered', 'delivered']);
 });

@@ -54,7 +54,7 @@ export class SftpFileSystem implements FileSystem {
   async list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]> {
     const entries: Entry[] = [];
     const untyped: string[] = [];
-    const listing = this.pool.gate.pass(() => this.readFolder(folder, wanted));
+    const listing = this.pool.semaphore.pass(() => this.readFolder(folder, wanted));
     for (const { filename: name, longname, attrs } of await this.orMissing(folder, listing)) {
       const type = hasType(attrs) ? '' : LISTED_TYPE.exec(longname)?.[0];
       if (type === undefined) untyped.push(name);
@@ -161,14 +161,14 @@ export class SftpFileSystem implements FileSystem {
   }
 
   withFile<T>(path: string, mode: 'read' | 'write', task: (file: OpenFile) => Promise<T>): Promise<T> {
-    return this.pool.gate.pass(async () => closingAfter(await this.open(path, mode), task));
+    return this.pool.semaphore.pass(async () => closingAfter(await this.open(path, mode), task));
   }
 
   async writeAll(files: WholeFile[], signal: AbortSignal): Promise<void> {
     const count = Math.ceil(files.length / WRITTEN_TOGETHER);
     const groups = Array.from({ length: count }, (_, group) => files.filter((_, index) => index % count === group));
     await mapOverlapped(groups, count, (group) =>
-      this.pool.gate.pass(() => this.writeGroup(group, signal), group.length),
+      this.pool.semaphore.pass(() => this.writeGroup(group, signal), group.length),
     );
   }
 

@@ -1,6 +1,6 @@
 import { errorCode, steadyNow } from '#core';
-import { Gate } from '../overlap';
-import { type Account, openSession, type Session } from './session';
+import { Semaphore } from '../overlap';
+import { openSession, type Account, type Session } from './session';
 
 const TIMEOUT_MS = 30_000;
 /** A further connection is opened once each has this much under way. */
@@ -16,7 +16,7 @@ const pools = new Map<string, Pool>();
 /** The connections to one account, shared by all its mailboxes and destinations in this process. */
 export class Pool {
   /** For tasks that hold a handle and end by themselves. */
-  readonly gate = new Gate(SHORT_TASKS_AT_ONCE);
+  readonly semaphore = new Semaphore(SHORT_TASKS_AT_ONCE);
   private readonly closing = new AbortController();
   private sessions: Session[] = [];
   private connecting?: Promise<Session>;

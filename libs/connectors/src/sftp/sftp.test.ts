@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { Server } from 'ssh2';
-import { MemoryJournal, parcel } from '../testing/journal';
+import { delivery, MemoryJournal } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { SftpFileSystem } from './file-system';
 
@@ -44,11 +44,11 @@ test('a file whose rename was never answered is not delivered again', async () =
   const sender = await here.sender();
   const journal = new MemoryJournal();
   const watcher = fs.watch(here.root, (_, name) => name === 'a.txt' && here.proxy.cut());
-  await sender.send([parcel('a')], journal.sending());
+  await sender.send([delivery('a')], journal.sending());
   watcher.close();
   here.remove('a.txt');
   let outcomes;
-  do outcomes = await journal.send(sender, [parcel('a', 'again', { attempt: 2 })]);
+  do outcomes = await journal.send(sender, [delivery('a', 'again', { attempt: 2 })]);
   while (outcomes[0].kind === 'failed');
   expect(here.names()).toEqual([]);
 });
@@ -80,7 +80,7 @@ async function startPasswordServer(method) {
   here.closeLater(server);
   const send = async (password) => {
     const sender = await here.sender({ port: server.address().port, hostKey, privateKey: undefined, password });
-    return (await new MemoryJournal().send(sender, [parcel('a')]))[0].answer;
+    return (await new MemoryJournal().send(sender, [delivery('a')]))[0].answer;
   };
   return { send, refusals: () => refusals };
 }

@@ -1,4 +1,4 @@
-export function parcel(id, body = `body of ${id}`, { attempt = 1, ...names } = {}) {
+export function delivery(id, body = `body of ${id}`, { attempt = 1, ...names } = {}) {
   const defaults = {
     route: 'r',
     destination: 'd',
@@ -30,9 +30,9 @@ export class MemoryJournal {
 
   record = async (entries) => {
     if (entries.length > 0) this.writes++;
-    for (const { parcelId, record } of entries) {
-      if (record) this.records.set(parcelId, structuredClone(record));
-      else this.records.delete(parcelId);
+    for (const { deliveryId, record } of entries) {
+      if (record) this.records.set(deliveryId, structuredClone(record));
+      else this.records.delete(deliveryId);
     }
     return true;
   };
@@ -53,9 +53,9 @@ export class MemoryJournal {
     return { journal: this, isFirst: false, retriedMs: 0, mayGoOn: () => true, onSent() {}, signal, ...overrides };
   }
 
-  async send(sender, parcels, overrides = {}) {
-    const outcomes = await sender.send(parcels, this.sending(overrides));
-    outcomes.forEach(({ kind }, index) => kind === 'delivered' && this.records.delete(parcels[index].id));
+  async send(sender, deliveries, overrides = {}) {
+    const outcomes = await sender.send(deliveries, this.sending(overrides));
+    outcomes.forEach(({ kind }, index) => kind === 'delivered' && this.records.delete(deliveries[index].id));
     return outcomes;
   }
 }

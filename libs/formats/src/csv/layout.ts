@@ -3,7 +3,7 @@ import { ambiguity, rivalTable } from './preamble';
 import type { Dialect } from './row';
 import { countFitting, looksLikeHeader, sampleRows, type Candidate, type Line, type SampleRow } from './sample';
 
-export interface LayoutSettings {
+export interface ShapeSettings {
   delimiter?: string | undefined;
   quote: string;
   header: boolean;
@@ -11,7 +11,7 @@ export interface LayoutSettings {
 }
 
 /** What the first lines of a file say about the rest. */
-export interface Layout extends Dialect {
+export interface TableShape extends Dialect {
   /** By position. Empty for a column with no heading. */
   names: string[];
   /** The header as it was written, with its line end. */
@@ -23,7 +23,7 @@ export interface Layout extends Dialect {
 export const DELIMITERS = [',', ';', '\t', '|'];
 
 /** Finds the delimiter and the header. `undefined` if the sample holds no row. Fails where it would have to guess. */
-export function findLayout(sample: Line[], settings: LayoutSettings): Layout | undefined {
+export function findLayout(sample: Line[], settings: ShapeSettings): TableShape | undefined {
   const { quote, header, columns } = settings;
   const delimiters = settings.delimiter === undefined ? DELIMITERS : [settings.delimiter];
   const candidates = delimiters.map((delimiter) => candidate(sample, delimiter, settings));
@@ -43,7 +43,7 @@ export function numberedColumn(index: number): string {
   return `column${index + 1}`;
 }
 
-function candidate(sample: Line[], delimiter: string, { quote, header, columns }: LayoutSettings): Candidate {
+function candidate(sample: Line[], delimiter: string, { quote, header, columns }: ShapeSettings): Candidate {
   const rows = sampleRows(sample, { delimiter, quote });
   const start = !header ? 0 : columns ? namedHeader(rows, columns) : headerBelowTitles(rows);
   const width = header ? (rows[start]?.cells.length ?? 0) : (columns?.length ?? commonWidth(rows));
@@ -96,7 +96,7 @@ function linesFitting({ rows, start, width }: Candidate): number {
   return rows.slice(start).reduce((sum, row) => sum + countFitting([row], width) * (row.last - row.first + 1), 0);
 }
 
-function best(candidates: Candidate[], { header, columns }: LayoutSettings): Candidate {
+function best(candidates: Candidate[], { header, columns }: ShapeSettings): Candidate {
   const missing = ({ rows, start }: Candidate) => {
     const row = rows[start];
     return header && columns ? (row ? missingColumns(row, columns) : columns).length : 0;

@@ -1,17 +1,17 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
-import { DELIMITERS, findLayout, numberedColumn, type Layout, type LayoutSettings } from './layout';
+import { readingEncoding } from '../encoding';
+import { overLimit, quoted } from '../faults';
+import type { ItemSink } from '../format';
+import type { LineSink } from '../line-splitter';
+import type { TextReadSettings } from '../settings';
+import { NO_BYTES } from '../text-stream';
+import { DELIMITERS, findLayout, numberedColumn, type ShapeSettings, type TableShape } from './layout';
 import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './row';
 import type { Line } from './sample';
 import { totalLabel, type TotalLabel } from './total-labels';
 import { Totals } from './totals';
-import { readingEncoding } from '../encoding';
-import { overLimit, quoted } from '../faults';
-import type { ItemSink } from '../format';
-import { type LineSink } from '../line-splitter';
-import type { TextReadSettings } from '../settings';
-import { NO_BYTES } from '../text-stream';
 
-export interface CsvReadSettings extends LayoutSettings, TextReadSettings {
+export interface CsvReadSettings extends ShapeSettings, TextReadSettings {
   skip: number;
   trim: boolean;
   keepTotals: boolean;
@@ -94,7 +94,7 @@ class Table {
   private labelled: { cells: string[]; lines: HeldLine[]; label: TotalLabel } | undefined;
 
   constructor(
-    private readonly layout: Layout,
+    private readonly layout: TableShape,
     private readonly settings: CsvReadSettings,
     private readonly sink: ItemSink,
   ) {

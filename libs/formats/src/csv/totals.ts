@@ -3,7 +3,7 @@ import { addNumber, readingsOf } from './sums';
 import { namesNothing, type TotalLabel } from './total-labels';
 
 /** `wrong` has the shape of a total without the sums, and `unclear` has sums but the shape of data. */
-export type Verdict = 'total' | 'data' | 'wrong' | 'unclear';
+export type RowKind = 'total' | 'data' | 'wrong' | 'unclear';
 
 /** The sums of the rows so far. Each column has two, as `addNumber` makes them. */
 interface Mark {
@@ -75,7 +75,7 @@ export class Totals {
   }
 
   /** `isLast` is true unless data follows at once. */
-  judge(cells: string[], label: TotalLabel, isLast: boolean): Verdict {
+  judge(cells: string[], label: TotalLabel, isLast: boolean): RowKind {
     if (this.now.rows === 0) return 'data';
     const { plain, certain } = label;
     const { hasGap, hasName, numbers } = this.shapeOf(cells, label);

@@ -16,7 +16,7 @@ interface Kind extends RecordKind {
   each?: string;
 }
 
-interface Layout {
+interface RecordKinds {
   /** In the order in which they are tried. */
   kinds: Kind[];
   header: Kind | undefined;
@@ -79,7 +79,7 @@ class Assembler implements RecordSink {
   private open: OpenItem | undefined;
 
   constructor(
-    private readonly layout: Layout,
+    private readonly layout: RecordKinds,
     private readonly sink: ItemSink,
   ) {}
 

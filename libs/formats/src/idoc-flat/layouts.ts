@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BARE_LAYOUT, DATA_LENGTH, SEGMENT_NAME, type Layout } from './records';
+import { BARE_LAYOUT, DATA_LENGTH, SEGMENT_NAME, type FieldWidths } from './records';
 
 const layout = z
   .array(
@@ -27,7 +27,7 @@ export interface Segment {
   type: string;
   /** Its name in a flat file that is written. */
   name: string;
-  fields: Layout;
+  fields: FieldWidths;
 }
 
 const DEFINITION = /^((?:\/\w+\/)?[EYZ])2(\w{4,}?)(?:\d{3})?$/;
@@ -40,7 +40,7 @@ function typeOf(name: string): string {
 }
 
 /** Finds a segment by its name in a file or its key in an item. */
-export function segmentFinder(layouts: Record<string, Layout> = {}): (name: string) => Segment {
+export function segmentFinder(layouts: Record<string, FieldWidths> = {}): (name: string) => Segment {
   const known = new Map<string, Segment>();
   const segments = Object.entries(layouts).map(([name, fields]) => ({ type: typeOf(name), name, fields }));
   for (const segment of segments) known.set(segment.type, segment);

@@ -29,7 +29,9 @@ interface OpenIdoc {
   error?: string;
 }
 
-export function idocFlatReader(settings: TextReadSettings & { layouts?: Record<string, records.Layout> }): OpenReader {
+export function idocFlatReader(
+  settings: TextReadSettings & { layouts?: Record<string, records.FieldWidths> },
+): OpenReader {
   const split = lineSplitter(settings);
   const { maxItemBytes, layouts } = settings;
   const rules = {

@@ -3,9 +3,9 @@ import { failedAt, quoted } from '../faults';
 import { fieldText, refuseControls } from '../field-text';
 
 /** The fields of a record in order, with widths in characters. One without a name is skipped. */
-export type Layout = { name?: string; width: number }[];
+export type FieldWidths = { name?: string; width: number }[];
 
-function layout(widths: Record<string, number>): Layout {
+function layout(widths: Record<string, number>): FieldWidths {
   return Object.entries(widths).map(([name, width]) => ({ name, width }));
 }
 
@@ -35,7 +35,7 @@ export const DATA_LAYOUT = [
 ];
 
 /** Leaves out empty fields, as SAP does in XML. */
-export function readFields(text: string, fields: Layout): Fields {
+export function readFields(text: string, fields: FieldWidths): Fields {
   const values: Fields = {};
   let start = 0;
   for (const { name, width } of fields) {
@@ -54,7 +54,7 @@ export function unpadded(text: string, start = 0, end = text.length): string {
 }
 
 /** Ends with the last field that has a value. Fails on a field that the layout lacks, unless `elsewhere` has it. */
-export function writeFields(values: Fields, fields: Layout, elsewhere?: (value: Value) => boolean): string {
+export function writeFields(values: Fields, fields: FieldWidths, elsewhere?: (value: Value) => boolean): string {
   let text = '';
   let start = 0;
   let written = 0;

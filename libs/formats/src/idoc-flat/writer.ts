@@ -12,7 +12,7 @@ interface Settings {
   encoding: string;
   newline: keyof typeof NEWLINES;
   pad: boolean;
-  layouts?: Record<string, records.Layout>;
+  layouts?: Record<string, records.FieldWidths>;
 }
 
 const NUMBER_DIGITS = 6;

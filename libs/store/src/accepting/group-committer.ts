@@ -138,7 +138,7 @@ export class GroupCommitter implements Partition {
 
   /** Gives the number of offers that it has stored. Those that it neither stores nor refuses are pending again. */
   private async write(group: Pending[], bytes: number): Promise<number> {
-    const { connection } = this.store.space;
+    const { connection } = this.store.routeKeys;
     if (!connection.ready) throw awayError(connection);
     this.timeout.refresh();
     const offers = group.map(({ offer }) => offer);

@@ -64,7 +64,9 @@ export class GroupWriter {
   }
 
   async readCursor(signal: AbortSignal): Promise<string | undefined> {
-    const text = await this.store.space.command<string | null>('hget', 'cursors', [this.partition.line], { signal });
+    const text = await this.store.routeKeys.command<string | null>('hget', 'cursors', [this.partition.line], {
+      signal,
+    });
     return text === null ? undefined : (JSON.parse(text) as string);
   }
 
@@ -101,7 +103,7 @@ export class GroupWriter {
       cursor: first && last && { from: JSON.stringify(first.from), to: JSON.stringify(last.to) },
     };
     const attach = [encodeFrame(messages, bytes)];
-    const reply = await this.store.space.run(scripts.accept, input, { attach, durable: true, signal });
+    const reply = await this.store.routeKeys.run(scripts.accept, input, { attach, durable: true, signal });
     if (!('intake' in reply)) return reply;
     return { idOf: (at) => messageId(this.store.route.name, reply.intake, reply.first + (firsts[at] as number)) };
   }

@@ -1,6 +1,6 @@
 import type { ItemOutcome, Replies, RequestState } from '#connectors';
+import type { RouteKeys } from '../scripting/route-keys';
 import { listOf } from '../scripting/script';
-import type { Space } from '../scripting/space';
 import * as scripts from './scripts';
 
 /** A change to a request's record. `left` changes the number of outcomes that are still to come. */
@@ -42,12 +42,12 @@ export class RequestUpdates {
 
 export class StoredReplies implements Replies {
   constructor(
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     readonly timeoutMs: number,
   ) {}
 
   listen(onAnswer: (id: string, answer: string) => void): Promise<void> {
-    return this.space.connection.subscribe(`${this.space.prefix}answers`, (text) => {
+    return this.routeKeys.connection.subscribe(`${this.routeKeys.prefix}answers`, (text) => {
       for (const entry of text.split('\0')) {
         const tab = entry.indexOf('\t');
         onAnswer(entry.slice(0, tab), entry.slice(tab + 1));
@@ -56,18 +56,18 @@ export class StoredReplies implements Replies {
   }
 
   read(id: string, signal: AbortSignal): Promise<RequestState | undefined> {
-    return this.space.read<RequestState>(`request:${id}`, { signal });
+    return this.routeKeys.read<RequestState>(`request:${id}`, { signal });
   }
 
   async abandon(ids: string[], signal: AbortSignal): Promise<RequestState[]> {
-    return listOf((await this.space.run(scripts.abandon, { ids }, { durable: true, signal })).requests);
+    return listOf((await this.routeKeys.run(scripts.abandon, { ids }, { durable: true, signal })).requests);
   }
 
   async forget([first, ...rest]: string[]): Promise<void> {
-    await this.space.command(
+    await this.routeKeys.command(
       'del',
       `request:${first}`,
-      rest.map((id) => `${this.space.prefix}request:${id}`),
+      rest.map((id) => `${this.routeKeys.prefix}request:${id}`),
     );
   }
 }

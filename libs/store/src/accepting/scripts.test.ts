@@ -2,7 +2,7 @@ import { stampOf } from '#core';
 import { until } from '../../../../testing/until';
 import { apply, attempt, failed, pace, plan, seal } from '../testing/batches';
 import { limits, post, splitting } from '../testing/intakes';
-import { command, dump, HOUR_MS, patch, run, space, stored, twice, withoutEffect } from '../testing/route';
+import { command, dump, HOUR_MS, patch, routeKeys, run, stored, twice, withoutEffect } from '../testing/route';
 import { abandon } from './scripts';
 
 const idOf = ({ intake, first }) => `orders-m${intake}-${first}`;
@@ -108,7 +108,7 @@ describe('accept', () => {
 describe('a request', () => {
   test('is answered once every item has an outcome', async () => {
     const heard = [];
-    await space.connection.subscribe(`${space.prefix}answers`, (text) => heard.push(text));
+    await routeKeys.connection.subscribe(`${routeKeys.prefix}answers`, (text) => heard.push(text));
     const id = idOf(await post(waiting()));
     await tell({ id, left: 1, ended: true, outcomes: 'one\n' });
     expect(await stored(`request:${id}`)).not.toHaveProperty('answer');

@@ -1,16 +1,16 @@
 import { Batcher, rowsByBlob, type DeadLetter, type Layout, type Manifest, type OpenBatch } from '#batching';
 import { stampTimeMs } from '#core';
+import { RequestUpdates } from '../accepting/requests';
+import { BEHIND } from '../jobs/jobs';
+import { deliveryQueue } from '../jobs/queues';
+import { paceOf, replyDestination } from '../payloads/limits';
+import type { RouteStore } from '../route-store';
+import { listOf } from '../scripting/script';
 import { Assignment } from './assignment';
 import { draftsOfSealed } from './groups';
 import { decodeOpenBatch, encodeOpenBatch } from './open-batches';
-import { BEHIND } from '../jobs/jobs';
-import { paceOf, replyDestination } from '../payloads/limits';
-import { deliveryQueue } from '../jobs/queues';
-import { RequestUpdates } from '../accepting/requests';
-import type { RouteStore } from '../route-store';
-import { listOf } from '../scripting/script';
-import { seenKeysOf, seenUnderOtherNames } from './seen-keys';
 import * as scripts from './scripts';
+import { seenKeysOf, seenUnderOtherNames } from './seen-keys';
 
 /** How soon a batch that is kept open for a busy receiver is looked at again, and how late if it has to wait anyway. */
 const RECHECK_MS = 10;
@@ -97,11 +97,11 @@ export async function assignNext(
   store: RouteStore,
   { job, seal }: { job?: string; seal?: string[] } = {},
 ): Promise<Pass> {
-  const { space, route, destinations, jobs } = store;
+  const { routeKeys, route, destinations, jobs } = store;
   const reply = replyDestination(route);
   const names = destinations.map(({ name }) => name);
   const [[look, [manifestText, openLines]], isPaused] = await Promise.all([
-    space.runForAttachments(scripts.look, {
+    routeKeys.runForAttachments(scripts.look, {
       job,
       destinations: names,
       reply: reply && paceOf(reply),
@@ -179,7 +179,7 @@ export async function assignNext(
     requests: requests.list(),
     bulk: assignment && look.bulk && { ...look.bulk, ...assignment.describe(nowMs, look.histories, attach) },
   };
-  const applied = await space.run(scripts.assign, input, { attach });
+  const applied = await routeKeys.run(scripts.assign, input, { attach });
   if (applied.stale) return { more: true, bulk };
   const pass = {
     more: applied.more ?? false,

@@ -1,6 +1,6 @@
 import { packJson, unpackJson, type DeadLetter } from '#batching';
 import { shortHash } from '#core';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 
 // Pages of dead letters, as `include/dead-letters.lua` describes them.
 
@@ -58,10 +58,10 @@ export function pageDrafts(letters: DeadLetter[], attach: (Buffer | string)[]): 
 }
 
 /** Nothing if it is purged. */
-export async function readDeadPage(space: Space, number: number): Promise<DeadPage | undefined> {
+export async function readDeadPage(routeKeys: RouteKeys, number: number): Promise<DeadPage | undefined> {
   const [record, text] = await Promise.all([
-    space.read<PageRecord>(`dead-page:${number}`),
-    space.command<Buffer | null>('get', `dead-text:${number}`, [], { binary: true }),
+    routeKeys.read<PageRecord>(`dead-page:${number}`),
+    routeKeys.command<Buffer | null>('get', `dead-text:${number}`, [], { binary: true }),
   ]);
   return record && text ? { ...record, number, letters: unpackJson<PagedLetter[]>(text) } : undefined;
 }

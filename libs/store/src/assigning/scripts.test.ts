@@ -22,15 +22,16 @@ import {
   HOUR_MS,
   kindsOfKeys,
   reported,
+  routeKeys,
   run,
-  space,
   stored,
   withoutEffect,
 } from '../testing/route';
 import { stretchesOf } from './groups';
 import { look } from './scripts';
 
-const read = (input = {}) => withoutEffect(() => space.runForAttachments(look, { destinations: ['erp'], ...input }));
+const read = (input = {}) =>
+  withoutEffect(() => routeKeys.runForAttachments(look, { destinations: ['erp'], ...input }));
 const opening = (slot, more = {}) => ({ batches: [slot, `batch in ${slot}`], openedMs: 1, isNew: true, ...more });
 const change = async (changes) => apply({ ...(await plan()), ...changes });
 
@@ -170,7 +171,9 @@ describe('assign', () => {
     const members = [first, second].flatMap((group) => group.members.map(({ id }) => [id, group.id]));
     const others = [before.id, between.id, after.id, `${after.id}0`, `${first.members[1].id}a`];
     await command('del', `batch:${between.id}`);
-    const [{ groups }] = await space.runForAttachments(readBatches, { ids: [...members.map(([id]) => id), ...others] });
+    const [{ groups }] = await routeKeys.runForAttachments(readBatches, {
+      ids: [...members.map(([id]) => id), ...others],
+    });
     expect(groups).toEqual(Object.fromEntries(members));
     expect(await command('zcard', 'grouped')).toBe(2);
   });

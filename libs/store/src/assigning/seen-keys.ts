@@ -13,8 +13,8 @@ export function seenKeysOf(seen: Record<string, string>, histories?: string[][])
   return new Map(Object.entries(seen).map(([key, lacking]) => [key, namesOf(lacking)]));
 }
 
-async function readSeenKeys({ space, predecessors }: RouteStore, keys: string[]): Promise<SeenKeys> {
-  return seenKeysOf((await space.run(scripts.seenKeys, { keys })).seen, predecessors.histories);
+async function readSeenKeys({ routeKeys, predecessors }: RouteStore, keys: string[]): Promise<SeenKeys> {
+  return seenKeysOf((await routeKeys.run(scripts.seenKeys, { keys })).seen, predecessors.histories);
 }
 
 /**

@@ -36,7 +36,7 @@ export class BatchClaim {
     private readonly destination: Destination,
     private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
   ) {
-    this.journal = journalOf(store.space, this.token, job.id);
+    this.journal = journalOf(store.routeKeys, this.token, job.id);
   }
 
   /** With `onlySkip`, it takes nothing but a skipped batch that no other worker has. */
@@ -66,7 +66,7 @@ export class BatchClaim {
 
   /** For a call under a rate that has left, so long after its claim, and is not answered yet. */
   async noteDeparture(sentMs: number): Promise<void> {
-    await this.store.space.run(scripts.noteDeparture, { ...this.claiming(this.call), sentMs });
+    await this.store.routeKeys.run(scripts.noteDeparture, { ...this.claiming(this.call), sentMs });
   }
 
   private claiming(call: number): scripts.Claiming {
@@ -91,7 +91,7 @@ export class BatchClaim {
     attach?: Attachments,
   ): Promise<NextStep> {
     const askedMs = performance.now();
-    const [reply, [record, members]] = await this.store.space.runForAttachments(script, input, {
+    const [reply, [record, members]] = await this.store.routeKeys.runForAttachments(script, input, {
       attach,
       durable: true,
     });

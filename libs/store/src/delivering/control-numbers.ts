@@ -1,5 +1,5 @@
 import type { Connection } from '../connection/connection';
-import { Space } from '../scripting/space';
+import { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
 export interface NumbersWanted {
@@ -12,28 +12,28 @@ export interface NumbersWanted {
 
 /** EDI control numbers, counted for each sender and receiver over all routes. On a cluster they lie on one shard. */
 export class ControlNumbers {
-  private readonly space: Space;
+  private readonly routeKeys: RouteKeys;
 
   constructor(connection: Connection, prefix: string) {
     // No route's name starts with an underscore.
-    this.space = new Space(connection, prefix, '_control-numbers');
+    this.routeKeys = new RouteKeys(connection, prefix, '_control-numbers');
   }
 
   /**
    * Gives a batch of the route in `routeSpace` its numbers, and resolves with the first once the batch has it on disk.
    * The counter and the batch may lie on two shards, so the counter remembers what it gave until the batch has it.
    */
-  async assign(routeSpace: Space, take: NumbersWanted): Promise<number> {
+  async assign(routeSpace: RouteKeys, take: NumbersWanted): Promise<number> {
     const options = { durable: true };
-    const { first } = await this.space.run(scripts.controlNumbers, { take }, options);
+    const { first } = await this.routeKeys.run(scripts.controlNumbers, { take }, options);
     const input = { id: take.batch, control: first as number };
     const { control } = await routeSpace.run(scripts.numberBatch, input, options);
-    this.space.command('del', `taken:${take.batch}`).catch(() => undefined);
+    this.routeKeys.command('del', `taken:${take.batch}`).catch(() => undefined);
     return control;
   }
 
   /** Makes each series go on after the number given, unless it is further already. */
   async raise(raise: [series: string, last: number][]): Promise<void> {
-    await this.space.run(scripts.controlNumbers, { raise }, { durable: true });
+    await this.routeKeys.run(scripts.controlNumbers, { raise }, { durable: true });
   }
 }

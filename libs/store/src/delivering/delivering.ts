@@ -1,7 +1,7 @@
 import type { BatchHead, DeadLetter } from '#batching';
+import type { RequestNews } from '../accepting/requests';
 import type { BatchDraft } from '../assigning/drafts';
 import type { MemberOutcome } from '../assigning/groups';
-import type { RequestNews } from '../accepting/requests';
 import type { Upload } from '../payloads/payloads';
 
 /** A sealed batch as the store keeps it. `assigning/include/batches.lua` describes its life. */
@@ -83,7 +83,7 @@ export interface Settlement {
   deadContent?: { upload: Upload; bytes?: Buffer };
   retains?: Record<string, number>;
   requests?: RequestNews[];
-  parcels?: string[];
+  deliveries?: string[];
 }
 
 /** What a turn has done to a group. See `settle-batch.lua`. */
@@ -93,7 +93,7 @@ export interface GroupSettlement {
     items: number;
     bytes: number;
     releases: Record<string, number>;
-    parcels: string[];
+    deliveries: string[];
     outcomes: MemberOutcome[];
   };
   /** The batches that get a record of their own, and what came of those of them that were tried. */

@@ -28,7 +28,7 @@ export class Halts {
     this.nextAskMs = Infinity;
     this.halted = await Promise.all([
       store.jobs.queue(deliveryQueue(destination.name)).isPaused(),
-      store.space.run(callRoom, { paces: [paceOf(destination)] }),
+      store.routeKeys.run(callRoom, { paces: [paceOf(destination)] }),
     ]).then(
       ([isPaused, { room }]) => isPaused || Object.values(room).some((calls) => calls <= 0),
       () => true,

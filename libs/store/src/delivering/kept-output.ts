@@ -3,19 +3,19 @@ import type { RouteStore } from '../route-store';
 import * as scripts from './scripts';
 
 /**
- * For a parcel whose bytes would differ each time that they are made: those that were made first. They are durable when
- * this resolves, and stay for as long as `owner` is needed, which is the blob of the parcel's first row.
+ * For a delivery whose bytes would differ each time that they are made: those that were made first. They are durable when
+ * this resolves, and stay for as long as `owner` is needed, which is the blob of the delivery's first row.
  */
 export async function keptOutput(
-  { space, payloads }: RouteStore,
-  key: { parcel: string; owner: string },
+  { routeKeys, payloads }: RouteStore,
+  key: { delivery: string; owner: string },
   make: () => AsyncIterable<Buffer>,
 ): Promise<{ sizeBytes: number; body: () => AsyncIterable<Buffer> }> {
-  let { kept } = await space.run(scripts.keepOutput, key, { durable: true });
+  let { kept } = await routeKeys.run(scripts.keepOutput, key, { durable: true });
   if (!kept) {
     // The name of a bulk's blob has a `~`, and such a blob is kept for replay.
     const upload = await payloads.upload(`${key.owner.replace('~', '!')}-${randomUUID()}`, make(), 1);
-    ({ kept } = await space.run(scripts.keepOutput, { ...key, upload }, { durable: true }));
+    ({ kept } = await routeKeys.run(scripts.keepOutput, { ...key, upload }, { durable: true }));
   }
   if (!kept) throw new Error('another worker has finished it');
   const { blob, bytes } = kept;

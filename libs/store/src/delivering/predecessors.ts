@@ -1,6 +1,6 @@
 import type { Destination } from '#config';
-import type { RouteStore } from '../route-store';
 import type { RouteStatus } from '../operating/status';
+import type { RouteStore } from '../route-store';
 
 /** A process that knows of a rename records it in the store, for those that do not. The record lasts this long unrenewed. */
 const ANNOUNCED_FOR_MS = 30_000;
@@ -65,7 +65,7 @@ export class Predecessors {
   private async announce(): Promise<void> {
     const { histories } = this;
     if (!histories || performance.now() < this.announcedMs + ANNOUNCE_EVERY_MS) return;
-    await this.store.space.command('set', 'renamed', [JSON.stringify(histories), 'PX', ANNOUNCED_FOR_MS]);
+    await this.store.routeKeys.command('set', 'renamed', [JSON.stringify(histories), 'PX', ANNOUNCED_FOR_MS]);
     this.announcedMs = performance.now();
   }
 }

@@ -5,18 +5,18 @@ import { controlNumbers, fileNames, journal, numberBatch } from './scripts';
 // claiming.test.ts and settling.test.ts have the other scripts of this folder.
 
 describe('journal', () => {
-  const entry = (parcel) => ({ parcel, staged: 'renaming', witness: 'w' });
+  const entry = (delivery) => ({ delivery, staged: 'renaming', witness: 'w' });
 
   test('replaces records, counts those that need a witness, and is cleared by the settlement', async () => {
     const [batch] = await seal({});
     const worker = await claimed(batch);
     const record = (...entries) => twice(() => run(journal, { token: worker.token, batch: batch.id, entries }));
     expect(await record(entry('a'), entry('b'), entry('c'))).toEqual([{}, {}]);
-    await record({ parcel: 'a', staged: 'renamed' }, { parcel: 'b' });
+    await record({ delivery: 'a', staged: 'renamed' }, { delivery: 'b' });
     const keys = await dump();
     expect(keys.journal).toEqual({ a: '{"staged":"renamed"}', c: expect.stringContaining('renaming') });
     expect(keys.witnesses).toEqual({ w: '1' });
-    await worker.settle(delivered(batch, { parcels: ['a', 'c'] }));
+    await worker.settle(delivered(batch, { deliveries: ['a', 'c'] }));
     expect((await kindsOfKeys()).filter((kind) => /journal|witnesses/.test(kind))).toEqual([]);
   });
 

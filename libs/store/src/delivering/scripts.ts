@@ -51,7 +51,7 @@ export const settleBatch = new LuaScript<
 export const noteDeparture = new LuaScript<Call & { sentMs: number }, Nothing>(__dirname, 'note-departure');
 
 export const journal = new LuaScript<
-  { token: string; batch: string; entries: { parcel: string; staged?: string; witness?: string }[] },
+  { token: string; batch: string; entries: { delivery: string; staged?: string; witness?: string }[] },
   { fenced?: true }
 >(__dirname, 'journal');
 
@@ -71,6 +71,6 @@ export const numberBatch = new LuaScript<{ id: string; control: number }, { cont
 );
 
 export const keepOutput = new LuaScript<
-  { parcel: string; owner: string; upload?: Upload },
+  { delivery: string; owner: string; upload?: Upload },
   { kept?: { blob: string; bytes: number } }
 >(__dirname, 'keep-output');

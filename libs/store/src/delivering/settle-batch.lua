@@ -3,7 +3,7 @@
 -- Input: what `claim-batch` takes, with the `call` of the turn's claim, and
 --   sentMs?      how long after the claim a call left, if one did
 --   settlement?  for a batch, as `include/settle.lua` describes
---   group?       { fates, delivered?: { items, bytes, releases, parcels, outcomes (an attachment) }, leaving: [draft],
+--   group?       { fates, delivered?: { items, bytes, releases, deliveries, outcomes (an attachment) }, leaving: [draft],
 --                settlements (of those that leave), finishedChains }
 --   after        claim; yield (claim, unless other jobs wait); release; or keep, for a turn that goes on
 -- Output: what to do next, as `include/claims.lua` describes, with the record attached; or the state `fenced`, `waiting`,
@@ -25,7 +25,7 @@ local function settleGroup(group)
     noteProgress(batch, destination, { delivered = delivered.items, dead = 0, cancelled = 0, bytes = delivered.bytes })
     noteContact({ contact = 'answered' }, batch, destination)
     for blob, count in pairs(delivered.releases) do releaseBlob(blob, count) end
-    clearJournal(delivered.parcels)
+    clearJournal(delivered.deliveries)
     call('RPUSH', 'members:' .. id, string.format('%d ', now) .. ARGV[delivered.outcomes + 1])
     -- Its delivered batches are listed at once. It is not purged while others wait.
     listBatch('past:batches', id, batch)

@@ -6,7 +6,7 @@ import type { StoreFolder } from './folder';
 import { SOCKET } from './server';
 
 const NAME = 'millrace-control';
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** The server stopped before it had answered. */
 export class ServerEndedError extends Error {}
@@ -19,7 +19,7 @@ export class Control {
   static async open(folder: StoreFolder, onEnd?: () => void): Promise<Control> {
     const path = join(folder.shortPath, SOCKET);
     const options = { lazyConnect: true, retryStrategy: null, enableReadyCheck: false, enableOfflineQueue: false };
-    const client = new Redis({ ...options, path, connectionName: NAME, commandTimeout: PATIENCE_MS });
+    const client = new Redis({ ...options, path, connectionName: NAME, commandTimeout: TIMEOUT_MS });
     await client
       .on('error', () => undefined)
       .connect()

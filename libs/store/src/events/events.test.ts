@@ -12,11 +12,11 @@ test("an operator's switches are events, which a reader can page through", async
   await setPaused(store, false);
   await sealOpenBatches(store);
   await endBackoff(store, 'retry');
-  const first = await readEvents(store.space, undefined, 2);
+  const first = await readEvents(store.routeKeys, undefined, 2);
   expect(kindsOf(first)).toEqual(['paused', 'resumed']);
-  expect(kindsOf(await readEvents(store.space, first[1].id))).toEqual(['flushed', 'backoff-ended']);
+  expect(kindsOf(await readEvents(store.routeKeys, first[1].id))).toEqual(['flushed', 'backoff-ended']);
   await new History(store).purge({ trace: 0, payload: 0, disk: 0 });
-  expect(await store.space.command('exists', 'events')).toBe(0);
+  expect(await store.routeKeys.command('exists', 'events')).toBe(0);
 });
 
 test('a problem is an event when it starts and when it ends', async () => {

@@ -1,4 +1,4 @@
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 
 type Change =
   /** Troubles. Each has an event for its start and one for its end. */
@@ -18,8 +18,8 @@ type Change =
 export type RouteEvent = Change & { id: string; atMs: number };
 
 /** A route's events, oldest first, from the one after `afterId`. The latest 5,000 are kept, for `retention.trace`. */
-export async function readEvents(space: Space, afterId?: string, limit = 1000): Promise<RouteEvent[]> {
+export async function readEvents(routeKeys: RouteKeys, afterId?: string, limit = 1000): Promise<RouteEvent[]> {
   const range = [afterId ? `(${afterId}` : '-', '+', 'COUNT', limit];
-  const entries = await space.command<[string, [string, string]][]>('xrange', 'events', range);
+  const entries = await routeKeys.command<[string, [string, string]][]>('xrange', 'events', range);
   return entries.map(([id, [, text]]) => ({ id, ...(JSON.parse(text) as Change & { atMs: number }) }));
 }

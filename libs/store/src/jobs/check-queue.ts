@@ -1,8 +1,8 @@
 import type { Queue } from 'bullmq';
+import type { RouteStore } from '../route-store';
 import { jobData } from './job-data';
 import { BEHIND, HELD, type DescribedJob } from './jobs';
 import type { QueueName } from './queues';
-import type { RouteStore } from '../route-store';
 
 const STATES = ['completed', 'failed', 'waiting-children', 'delayed', 'waiting', 'active'] as const;
 const IDS_AT_A_TIME = 5000;
@@ -44,10 +44,10 @@ function isAstray(state: State | undefined, { score, waitMs }: Partial<Described
  * Compares a queue with the work that the store lists for it. It adds the jobs that a crash left out or someone removed,
  * and moves those that were not told of a change. Both go on changing meanwhile, so each find is read again.
  */
-export async function checkQueue({ space, jobs }: RouteStore, name: QueueName, now: Moment): Promise<void> {
+export async function checkQueue({ routeKeys, jobs }: RouteStore, name: QueueName, now: Moment): Promise<void> {
   const states = await statesOfJobs(jobs.queue(name));
   const scores = new Map<string, number>();
-  for await (const page of space.scan('zscan', `jobs:${name}`))
+  for await (const page of routeKeys.scan('zscan', `jobs:${name}`))
     for (const [id, score] of page) scores.set(id, Number(score));
 
   const suspects = [...new Set([...scores.keys(), ...states.keys()])].filter((id) => {

@@ -1,6 +1,6 @@
 import { paceOf } from '../payloads/limits';
-import { deliveryQueue, type QueueName } from './queues';
 import type { RouteStore } from '../route-store';
+import { deliveryQueue, type QueueName } from './queues';
 import * as scripts from './scripts';
 
 /** A queue's jobs, by state. */
@@ -23,17 +23,17 @@ export interface Depths {
 }
 
 export async function readDepths(store: RouteStore, signal?: AbortSignal): Promise<Depths> {
-  const { space, route, jobs, destinations, predecessors } = store;
+  const { routeKeys, route, jobs, destinations, predecessors } = store;
   const [{ room }, usedBytes] = await Promise.all([
-    space.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal }),
-    space.measureMemory(signal),
+    routeKeys.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal }),
+    routeKeys.measureMemory(signal),
   ]);
   const calls = new Map(Object.entries(room));
 
   async function depthOf(name: QueueName, concurrency: number, most = Infinity): Promise<[string, QueueDepth]> {
     const [[counts, paused], workers] = await Promise.all([
       jobs.ask(name, (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]), signal),
-      space.command<number>('zcard', `workers:${name}`, [], { signal }),
+      routeKeys.command<number>('zcard', `workers:${name}`, [], { signal }),
     ]);
     const { waiting = 0, active = 0, delayed = 0, failed = 0, 'waiting-children': behind = 0 } = counts;
     const startable = paused ? 0 : Math.max(0, Math.min(waiting, concurrency - active, most));

@@ -18,7 +18,7 @@ interface Events {
   /** The route has work. */
   busy: [];
   /** There are files to claim or put away. */
-  chores: [];
+  tasks: [];
   /** An open batch is to be sealed after this many milliseconds. */
   deadline: [waitMs: number];
   /** Some of the batches that an operator has skipped, and whose items are not dead letters yet. */
@@ -59,7 +59,7 @@ export class Heartbeat {
     const removals: (() => void)[] = [];
     return {
       serve: (service) => {
-        const worker = new JobWorker(service, this.store.space, this.store.jobs, this.log);
+        const worker = new JobWorker(service, this.store.routeKeys, this.store.jobs, this.log);
         workers.push(worker);
         this.workers.push(worker);
         if (this.state === 'working' && steadyNow() < this.awakeUntilMs) worker.open();
@@ -88,7 +88,7 @@ export class Heartbeat {
 
   hear(topic: Topic): void {
     if (topic === 'jobs') this.wake();
-    else if (topic === 'chores') this.events.emit('chores');
+    else if (topic === 'tasks') this.events.emit('tasks');
     else this.events.emit('deadline', 0);
   }
 
@@ -117,8 +117,8 @@ export class Heartbeat {
   }
 
   private async tick(): Promise<void> {
-    const { space, route, destinations } = this.store;
-    const tick = await space.run(scripts.tick, {
+    const { routeKeys, route, destinations } = this.store;
+    const tick = await routeKeys.run(scripts.tick, {
       worker: this.id,
       present: this.workers.map(({ service }) => service.queue),
       queues: queueNames(route),
@@ -138,7 +138,7 @@ export class Heartbeat {
       worker.setPeers(tick.workers[worker.service.queue] ?? 1);
       worker.awaitsNextJob = isAlone && route.reply !== undefined;
     }
-    if (tick.chores) this.events.emit('chores');
+    if (tick.tasks) this.events.emit('tasks');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.events.emit('skipped', destination, ids);
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
 import { errorText, type Log } from '#core';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 import type { Jobs } from './jobs';
 import { NextJob } from './next-job';
 import { queueSpec, type QueueName } from './queues';
@@ -58,7 +58,7 @@ export class JobWorker {
 
   constructor(
     readonly service: Service,
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     private readonly jobs: Jobs,
     private readonly log: Log,
   ) {}
@@ -77,7 +77,7 @@ export class JobWorker {
 
   open(): void {
     if (this.worker) return;
-    const { name, prefix, connection } = queueSpec(this.space, this.service.queue);
+    const { name, prefix, connection } = queueSpec(this.routeKeys, this.service.queue);
     const worker = (this.worker = new Worker(
       name,
       (job, token, lost) => this.process(job, token, lost as AbortSignal),
@@ -167,8 +167,8 @@ export class JobWorker {
     const earlier = this.running.get(job.id);
     const end: Promise<JobEnd> = (earlier?.then(() => this.service.work(job, lost)) ?? this.service.work(job, lost))
       .catch((error: unknown): JobEnd => {
-        const fields = { err: error, route: this.space.route, queue: this.service.queue, job: job.id };
-        if (this.space.connection.ready) this.log.warn(fields, 'A job failed, and is retried');
+        const fields = { err: error, route: this.routeKeys.route, queue: this.service.queue, job: job.id };
+        if (this.routeKeys.connection.ready) this.log.warn(fields, 'A job failed, and is retried');
         return { state: 'delayed', waitMs: AFTER_ERROR_MS, cause: errorText(error) };
       })
       .finally(() => this.running.get(job.id) === end && this.running.delete(job.id));

@@ -1,13 +1,13 @@
 import { Job, type Queue } from 'bullmq';
 import { steadyNow, StoreAwayError, untilAborted, type Log } from '#core';
+import type { RouteKeys } from '../scripting/route-keys';
 import { listOf } from '../scripting/script';
-import type { Space } from '../scripting/space';
 import { jobData, jobName, type Work } from './job-data';
 import type { QueueName } from './queues';
 import * as scripts from './scripts';
 
 /** What a process tells the others about a route: there are jobs, files to put away, or open batches to seal. */
-export type Topic = 'jobs' | 'chores' | 'flush';
+export type Topic = 'jobs' | 'tasks' | 'flush';
 
 /** The scores of `include/jobs.lua` that are no time. */
 export const [BEHIND, HELD, CLAIMED] = [-1, -2, -3];
@@ -34,7 +34,7 @@ export class Jobs {
   private readonly placing = new Set<Promise<void>>();
 
   constructor(
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     private readonly channel: string,
     private readonly queueNamed: (name: string) => Queue | undefined,
     private readonly log: Log,
@@ -42,7 +42,7 @@ export class Jobs {
 
   /** Only for a queue of the configuration. */
   queue(name: QueueName): Queue {
-    return this.queueNamed(`${this.space.route}.${name}`) as Queue;
+    return this.queueNamed(`${this.routeKeys.route}.${name}`) as Queue;
   }
 
   /** Asks BullMQ, whose client would wait for as long as the store is away. */
@@ -60,7 +60,8 @@ export class Jobs {
   readonly follow = (jobs: DescribedJob[]): void => {
     const placed: Promise<void> = this.place(jobs.filter(({ isNew, score }) => !isNew || score !== BEHIND))
       .catch((error: unknown) => {
-        if (this.space.connection.ready) this.log.warn({ err: error, route: this.space.route }, 'Could not add a job');
+        if (this.routeKeys.connection.ready)
+          this.log.warn({ err: error, route: this.routeKeys.route }, 'Could not add a job');
       })
       .finally(() => this.placing.delete(placed));
     this.placing.add(placed);
@@ -72,7 +73,7 @@ export class Jobs {
   }
 
   async describe(queue: QueueName, ids: string[]): Promise<DescribedJob[]> {
-    const { described } = await this.space.run(scripts.describeJobs, { queue, ids });
+    const { described } = await this.routeKeys.run(scripts.describeJobs, { queue, ids });
     return listOf(described);
   }
 
@@ -88,14 +89,14 @@ export class Jobs {
   }
 
   announce(topic: Topic): void {
-    this.space.connection.publish(this.channel, `${this.space.route} ${topic}`);
+    this.routeKeys.connection.publish(this.channel, `${this.routeKeys.route} ${topic}`);
   }
 
   /** Does nothing if a job of that id exists. A held batch's job is added as waiting, since only a worker can fail it. */
   private async add({ queue: name, id, score, waitMs = 0, work }: DescribedJob): Promise<void> {
     if (!work) return;
     const queue = this.queue(name);
-    const data = jobData(this.space.route, name, id, work);
+    const data = jobData(this.routeKeys.route, name, id, work);
     if (score !== BEHIND)
       return void (await queue.add(jobName(name, data), data, { jobId: id, delay: Math.max(0, waitMs) }));
     const job = new Job(queue, jobName(name, data), data, { ...queue.defaultJobOptions, jobId: id }, id);
@@ -106,7 +107,7 @@ export class Jobs {
   private async checkBehind(jobs: DescribedJob[]): Promise<void> {
     for (const queue of new Set(jobs.map((job) => job.queue))) {
       const ids = jobs.flatMap((job) => (job.queue === queue ? job.id : []));
-      const scores = await this.space.command<(string | null)[]>('zmscore', `jobs:${queue}`, ids);
+      const scores = await this.routeKeys.command<(string | null)[]>('zmscore', `jobs:${queue}`, ids);
       const moved = ids.filter((_, at) => scores[at] !== String(BEHIND));
       const states = await Promise.all(moved.map((id) => this.queue(queue).getJobState(id)));
       const stuck = moved.filter((_, at) => states[at] === 'waiting-children');

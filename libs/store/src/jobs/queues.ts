@@ -1,6 +1,6 @@
 import { Queue, type QueueOptions } from 'bullmq';
 import { withReplaced, type Route } from '#config';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 
 /** Within a route. BullMQ knows a queue as `<route>.<name>`. */
 export type QueueName = 'split' | 'assign' | `deliver.${string}`;
@@ -16,11 +16,11 @@ export function queueNames({ to }: Route): QueueName[] {
 }
 
 /** The prefix puts a route's queues on the shard that has its other keys. */
-export function queueSpec(space: Space, queue: QueueName): QueueOptions & { name: string } {
+export function queueSpec(routeKeys: RouteKeys, queue: QueueName): QueueOptions & { name: string } {
   return {
-    name: `${space.route}.${queue}`,
-    prefix: `${space.prefix}q`,
-    connection: space.connection.queueClient,
+    name: `${routeKeys.route}.${queue}`,
+    prefix: `${routeKeys.prefix}q`,
+    connection: routeKeys.connection.queueClient,
     skipVersionCheck: true,
     streams: { events: { maxLen: 100 } },
     defaultJobOptions: {
@@ -34,8 +34,12 @@ export function queueSpec(space: Space, queue: QueueName): QueueOptions & { name
 }
 
 /** For a queue that this process may not have registered, such as that of a destination which is no longer configured. */
-export async function withQueue<T>(space: Space, name: QueueName, use: (queue: Queue) => Promise<T>): Promise<T> {
-  const spec = queueSpec(space, name);
+export async function withQueue<T>(
+  routeKeys: RouteKeys,
+  name: QueueName,
+  use: (queue: Queue) => Promise<T>,
+): Promise<T> {
+  const spec = queueSpec(routeKeys, name);
   const queue = new Queue(spec.name, spec).on('error', () => undefined);
   try {
     return await use(queue);

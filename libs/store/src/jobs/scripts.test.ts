@@ -24,9 +24,9 @@ describe('tick', () => {
     ['files to claim', () => take(['a']), true],
     ['a bulk', split, false],
     ['a batch', () => seal({}), false],
-  ])('finds a route busy that has %s', async (_, prepare, chores) => {
+  ])('finds a route busy that has %s', async (_, prepare, tasks) => {
     await prepare();
-    expect(await beat()).toMatchObject({ busy: true, chores });
+    expect(await beat()).toMatchObject({ busy: true, tasks });
     expect(await command('pttl', 'heard')).not.toBe(-1);
   });
 

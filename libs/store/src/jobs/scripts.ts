@@ -7,7 +7,7 @@ export interface Tick {
   busy: boolean;
   removed: { items: number; bytes: number };
   workers: Partial<Record<QueueName, number>>;
-  chores?: boolean;
+  tasks?: boolean;
   flushing?: boolean;
   skipped?: Record<string, string[]>;
   nextDeadlineMs?: number;

@@ -1,8 +1,8 @@
 -- Every process calls this for each of its routes, once a second while the route is busy. It tells of what no job stands
--- for: deadlines, mailboxes' chores and callers who have gone. On a route without work it writes nothing.
+-- for: deadlines, mailboxes' tasks and callers who have gone. On a route without work it writes nothing.
 --
 -- Input: worker, present (the queues that this process works on), queues (all of the route's), destinations
--- Output: { busy, removed: { items, bytes }, workers: { queue: count }, chores, flushing, skipped: { destination: [id] },
+-- Output: { busy, removed: { items, bytes }, workers: { queue: count }, tasks, flushing, skipped: { destination: [id] },
 --           nextDeadlineMs?,
 --           checksJobs? (this process is to compare the queues with the store now), grown?: [intake],
 --           outages?: { queue: boolean }, clockSteps?, now }
@@ -45,7 +45,7 @@ noteClock()
 -- A gateway that is alive abandons its own requests on time.
 for _, id in ipairs(dueIn('waiting', now - 1000, 1000)) do abandonRequest(id) end
 
-reply.chores, reply.skipped = call('EXISTS', 'chores') == 1, {}
+reply.tasks, reply.skipped = call('EXISTS', 'chores') == 1, {}
 for _, id in ipairs(call('SRANDMEMBER', 'skipped', 200)) do
   local name = read('batch:' .. id).destination
   reply.skipped[name] = reply.skipped[name] or {}

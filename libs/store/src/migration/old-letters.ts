@@ -1,6 +1,6 @@
 import type { DeadDetails } from '#batching';
-import { pageDraft, PAGE_LETTERS, type PagedLetter } from '../assigning/dead-pages';
-import type { Space } from '../scripting/space';
+import { PAGE_LETTERS, pageDraft, type PagedLetter } from '../assigning/dead-pages';
+import type { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
 /** Format 1 kept up to this many mends of an id. */
@@ -23,12 +23,15 @@ function letterOf(id: string, { cause, details, destinations, atMs }: OldLetter)
 }
 
 /** Moves the next letters of format 1 to a page. False if none are left. Mended ones go first, since they are older. */
-export async function migrateSomeLetters(space: Space): Promise<boolean> {
-  const mended = await space.command<string[]>('zrange', 'old-mended', [0, Math.floor(PAGE_LETTERS / MOST_MENDS) - 1]);
+export async function migrateSomeLetters(routeKeys: RouteKeys): Promise<boolean> {
+  const mended = await routeKeys.command<string[]>('zrange', 'old-mended', [
+    0,
+    Math.floor(PAGE_LETTERS / MOST_MENDS) - 1,
+  ]);
   const [list, kind] = mended.length > 0 ? (['old-mended', 'mended'] as const) : (['dead', 'dead'] as const);
-  const ids = mended.length > 0 ? mended : await space.command<string[]>('zrange', 'dead', [0, PAGE_LETTERS - 1]);
+  const ids = mended.length > 0 ? mended : await routeKeys.command<string[]>('zrange', 'dead', [0, PAGE_LETTERS - 1]);
   if (ids.length === 0) return false;
-  const records = await Promise.all(ids.map((id) => space.read<OldLetter | OldMend[]>(`${kind}:${id}`)));
+  const records = await Promise.all(ids.map((id) => routeKeys.read<OldLetter | OldMend[]>(`${kind}:${id}`)));
   // Another migrator has been quicker.
   if (records.includes(undefined)) return true;
 
@@ -44,6 +47,6 @@ export async function migrateSomeLetters(space: Space): Promise<boolean> {
   });
   const attach: Buffer[] = [];
   const input = { list, ids, page: pageDraft(letters, attach), mends: kind === 'mended' ? mends : undefined };
-  await space.run(scripts.migrateLetters, input, { attach });
+  await routeKeys.run(scripts.migrateLetters, input, { attach });
   return true;
 }

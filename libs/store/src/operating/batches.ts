@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allRanges, parcelId, readTable, slotOf, type BatchHead, type OpenBatch } from '#batching';
+import { allRanges, deliveryId, readTable, slotOf, type BatchHead, type OpenBatch } from '#batching';
+import { isGroupId, type StoredGroup } from '../assigning/groups';
+import { decodeOpenBatch } from '../assigning/open-batches';
 import { Cache } from '../cache';
 import type { StoredBatch } from '../delivering/delivering';
-import { isGroupId, type StoredGroup } from '../assigning/groups';
-import { Refusal, type Desk, type Page, type Paging } from './desk';
-import { decodeOpenBatch } from '../assigning/open-batches';
 import { readMembers, type SealedRecord } from './group-members';
+import { Refusal, type Page, type Paging, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 const RECORDS_AT_ONCE = 50;
@@ -15,7 +15,7 @@ export type { SealedRecord };
 export type BatchRecord = SealedRecord | { head: OpenBatch; stored?: undefined };
 
 /** A batch, or with `place` one of its items. */
-export interface Spot {
+export interface BatchLocation {
   record: BatchRecord;
   place?: number;
 }
@@ -27,8 +27,8 @@ function recordOf(text: string): BatchRecord {
 }
 
 /** Each id gives one record, or all those of its group. */
-export async function readRecords({ space }: Desk, ids: string[]): Promise<(BatchRecord | undefined)[][]> {
-  const [{ groups }, texts] = await space.runForAttachments(scripts.readBatches, {
+export async function readRecords({ routeKeys }: RouteAdmin, ids: string[]): Promise<(BatchRecord | undefined)[][]> {
+  const [{ groups }, texts] = await routeKeys.runForAttachments(scripts.readBatches, {
     ids,
   });
   const members = new Map<string, Promise<(SealedRecord | undefined)[]>>();
@@ -36,7 +36,7 @@ export async function readRecords({ space }: Desk, ids: string[]): Promise<(Batc
     ids.map((id, at) => {
       const [text, group = isGroupId(id) ? id : undefined] = [texts[at], groups[id]];
       if (group === undefined) return Promise.resolve([text ? recordOf(text) : undefined]);
-      if (text) members.set(group, readMembers(space, group, JSON.parse(text) as StoredGroup));
+      if (text) members.set(group, readMembers(routeKeys, group, JSON.parse(text) as StoredGroup));
       return members.get(group) ?? Promise.resolve([]);
     }),
   );
@@ -44,14 +44,14 @@ export async function readRecords({ space }: Desk, ids: string[]): Promise<(Batc
 
 /** Names the batch that is first in its key's order, for each that waits behind another record. */
 async function withBatchesAhead<Records extends (BatchRecord | undefined)[]>(
-  desk: Desk,
+  admin: RouteAdmin,
   records: Records,
 ): Promise<Records> {
   const blocked = records.flatMap((record) => (record?.stored && record.blockedIn ? record : []));
   const firsts = new Cache(Infinity, async (chain: string) => {
-    const id = await desk.space.command<string | null>('hget', 'firsts', [chain]);
+    const id = await admin.routeKeys.command<string | null>('hget', 'firsts', [chain]);
     if (!id || !isGroupId(id)) return id ?? undefined;
-    const [members = []] = await readRecords(desk, [id]);
+    const [members = []] = await readRecords(admin, [id]);
     const waiting = members.flatMap((member) => (member?.stored?.state === 'pending' ? member.head : []));
     return waiting.find(({ destination, key }) => slotOf(destination, key) === chain)?.id;
   });
@@ -65,16 +65,16 @@ async function withBatchesAhead<Records extends (BatchRecord | undefined)[]>(
 }
 
 /** `ids` must be well-formed batch ids. That of a group, which its job has, stands for the first batch that is still in it. */
-export async function readBatches(desk: Desk, ids: string[]): Promise<(BatchRecord | undefined)[]> {
-  const found = await readRecords(desk, ids);
+export async function readBatches(admin: RouteAdmin, ids: string[]): Promise<(BatchRecord | undefined)[]> {
+  const found = await readRecords(admin, ids);
   const pick = (id: string, at: number) =>
     found[at]?.find((record) => record && (isGroupId(id) || record.head.id === id));
-  return withBatchesAhead(desk, ids.map(pick));
+  return withBatchesAhead(admin, ids.map(pick));
 }
 
 /** Delivered batches come newest first, from among all that have finished, so a page of them may be short. */
 export async function listBatches(
-  desk: Desk,
+  admin: RouteAdmin,
   state: 'open' | 'pending' | 'held' | 'delivered',
   { next, limit }: Paging,
 ): Promise<Page<BatchRecord>> {
@@ -82,46 +82,49 @@ export async function listBatches(
   const order = state === 'delivered' ? 'falling' : 'rising';
   // A page that ends within a group says which, and how far it has got there.
   const [from, group, passed] = next?.split('~') ?? [];
-  const page = await desk.page(key, { next: from, limit }, order);
+  const page = await admin.page(key, { next: from, limit }, order);
   const ids = page.entries.map(([member]) => member);
   if (ids.length === 0) return { entries: [] };
   if (state === 'open') {
-    const texts = await desk.space.command<(string | null)[]>('hmget', 'open', ids);
+    const texts = await admin.routeKeys.command<(string | null)[]>('hmget', 'open', ids);
     return { entries: texts.flatMap((text) => (text ? recordOf(text) : [])), next: page.next };
   }
 
   const entries: BatchRecord[] = [];
   for (let first = 0; first < ids.length; first += RECORDS_AT_ONCE) {
-    for (const [step, records] of (await readRecords(desk, ids.slice(first, first + RECORDS_AT_ONCE))).entries()) {
+    for (const [step, records] of (await readRecords(admin, ids.slice(first, first + RECORDS_AT_ONCE))).entries()) {
       const id = ids[first + step];
       for (const [at, record] of (order === 'falling' ? records.toReversed() : records).entries()) {
         if (record?.stored?.state !== state || (id === group && at < Number(passed))) continue;
         if (entries.length < limit) entries.push(record);
         else
-          return { entries: await withBatchesAhead(desk, entries), next: `${page.cursorAt(first + step)}~${id}~${at}` };
+          return {
+            entries: await withBatchesAhead(admin, entries),
+            next: `${page.cursorAt(first + step)}~${id}~${at}`,
+          };
       }
     }
   }
-  return { entries: await withBatchesAhead(desk, entries), next: page.next };
+  return { entries: await withBatchesAhead(admin, entries), next: page.next };
 }
 
 /** How many batches have been held since `asOf` or earlier. No other can come to be among them. */
-export async function countHeld(desk: Desk): Promise<{ total: number; asOf: number }> {
-  const { now: asOf } = await desk.gauge();
+export async function countHeld(admin: RouteAdmin): Promise<{ total: number; asOf: number }> {
+  const { now: asOf } = await admin.gauge();
   // Until that millisecond has passed, another batch could be held in it.
   await sleep(2);
-  return { total: await desk.space.command<number>('zcount', 'held', ['-inf', asOf]), asOf };
+  return { total: await admin.routeKeys.command<number>('zcount', 'held', ['-inf', asOf]), asOf };
 }
 
 /** The id by which a receiver knows it. */
-export function idOfSpot({ record, place }: Spot): string {
-  return record.stored && record.head.each && place !== undefined ? parcelId(record.head, place) : record.head.id;
+export function idOfSpot({ record, place }: BatchLocation): string {
+  return record.stored && record.head.each && place !== undefined ? deliveryId(record.head, place) : record.head.id;
 }
 
 /** Checking is needed before any read, as a payload that has been purged reads as a failure of the spill. */
-export async function requireBlobs(desk: Desk, id: string, blobs: string[]): Promise<void> {
+export async function requireBlobs(admin: RouteAdmin, id: string, blobs: string[]): Promise<void> {
   const keys = [...new Set(blobs)].map((blob) => `blob:${blob}`);
-  if (keys.length > 0 && (await desk.onKeys<number>('exists', keys)) < keys.length) throw contentPurged(id);
+  if (keys.length > 0 && (await admin.onKeys<number>('exists', keys)) < keys.length) throw contentPurged(id);
 }
 
 export function contentPurged(id: string): Refusal {
@@ -129,25 +132,25 @@ export function contentPurged(id: string): Refusal {
 }
 
 /** What a spot holds, as a batch of its own. Refuses if that is no longer kept. */
-export async function headOfSpot(desk: Desk, spot: Spot): Promise<BatchHead> {
-  const { record, place } = spot;
+export async function headAt(admin: RouteAdmin, location: BatchLocation): Promise<BatchHead> {
+  const { record, place } = location;
   const head: BatchHead = { sealedMs: record.head.openedMs, reason: 'none', ...record.head };
-  const ranges = await allRanges(desk.payloads, head);
+  const ranges = await allRanges(admin.payloads, head);
   let before = 0;
   const needed = ranges.filter(
     ([, , count]) => place === undefined || ((before += count) > place && before - count <= place),
   );
   await requireBlobs(
-    desk,
-    idOfSpot(spot),
+    admin,
+    idOfSpot(location),
     needed.map(([blob]) => blob),
   );
-  const [row] = place === undefined ? [] : await readTable(desk.payloads, ranges, place, 1);
+  const [row] = place === undefined ? [] : await readTable(admin.payloads, ranges, place, 1);
   if (!row) return head;
   const { blob, offset, bytes, records } = row;
   return {
     ...head,
-    id: idOfSpot(spot),
+    id: idOfSpot(location),
     count: 1,
     bytes,
     records,

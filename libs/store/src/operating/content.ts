@@ -2,9 +2,9 @@ import { factsOf, outputOf, writerOf, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
 import { wrapperOfFile, type Wrapper } from '#formats';
-import { headOfSpot, requireBlobs, type Spot } from './batches';
+import { headAt, requireBlobs, type BatchLocation } from './batches';
 import type { Letter } from './dead-letters';
-import { Refusal, type Desk } from './desk';
+import { Refusal, type RouteAdmin } from './route-admin';
 
 type Writer = ReturnType<typeof writerOf>;
 
@@ -24,19 +24,19 @@ export function wrapperOfLetter({ read }: Route, { id, details }: Letter): Wrapp
   return isItemId(id) ? undefined : wrapperOfFile(read, details.message.name);
 }
 
-export async function contentOfLetter(desk: Desk, letter: Letter): Promise<Kept> {
+export async function contentOfLetter(admin: RouteAdmin, letter: Letter): Promise<Kept> {
   const { content, form } = letter.details;
   if (!content)
     throw new Refusal('purged', `The content of ${letter.id} was not kept: the file had gone, or was too large.`);
-  await requireBlobs(desk, letter.id, [content[0]]);
-  const to = desk.route.to.find(({ name }) => name === (letter.destinations?.[0] ?? name));
-  const forms = { message: desk.route.read, output: to?.write ?? { format: 'raw' as const } };
+  await requireBlobs(admin, letter.id, [content[0]]);
+  const to = admin.route.to.find(({ name }) => name === (letter.destinations?.[0] ?? name));
+  const forms = { message: admin.route.read, output: to?.write ?? { format: 'raw' as const } };
   return {
     settings: form === 'message' || form === 'output' ? forms[form] : { format: 'json' },
     sizeBytes: content[2],
     framed: form === 'message',
-    wrapper: wrapperOfLetter(desk.route, letter),
-    chunks: () => desk.payloads.stream(...content),
+    wrapper: wrapperOfLetter(admin.route, letter),
+    chunks: () => admin.payloads.stream(...content),
   };
 }
 
@@ -49,10 +49,10 @@ function withoutFrame(writer: Writer): Writer {
  * What a receiver gets, before any compression. Header and trailer are left out where they are not one delivery's own:
  * for an open batch, a whole run, or one item of a batch.
  */
-export async function contentOfSpot(desk: Desk, spot: Spot): Promise<Kept> {
-  const { record, place } = spot;
+export async function contentAt(admin: RouteAdmin, location: BatchLocation): Promise<Kept> {
+  const { record, place } = location;
   const { stored } = record;
-  const [head, layout] = await Promise.all([headOfSpot(desk, spot), desk.store.layouts.get(record.head.layout)]);
+  const [head, layout] = await Promise.all([headAt(admin, location), admin.store.layouts.get(record.head.layout)]);
   const framed = !!stored && head.count > 0 && (head.each ? head.count === 1 : place === undefined);
   const offset = place ?? 0;
   const facts = factsOf(
@@ -61,7 +61,7 @@ export async function contentOfSpot(desk: Desk, spot: Spot): Promise<Kept> {
     stored?.control === undefined ? undefined : stored.control + offset,
   );
   const writer = framed ? writerOf(layout) : withoutFrame(writerOf(layout));
-  const { sizeBytes, body } = await outputOf(desk.payloads, writer, head, facts);
+  const { sizeBytes, body } = await outputOf(admin.payloads, writer, head, facts);
   return {
     settings: layout.write,
     destination: head.destination,

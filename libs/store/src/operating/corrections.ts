@@ -4,15 +4,20 @@ import { isItemId } from '#core';
 import { requireBlobs } from './batches';
 import { wrapperOfLetter } from './content';
 import type { Letter } from './dead-letters';
-import { Refusal, type Desk } from './desk';
 import { mendLetter } from './mend-letters';
 import type { Mended } from './mending';
+import { Refusal, type RouteAdmin } from './route-admin';
 
 /**
  * Retries a dead letter with other content, which must be of the letter's form; or JSON, where that is `output`. `items`
  * is how many it yields.
  */
-export async function correctLetter(desk: Desk, letter: Letter, content: Buffer, items: number): Promise<Mended> {
+export async function correctLetter(
+  admin: RouteAdmin,
+  letter: Letter,
+  content: Buffer,
+  items: number,
+): Promise<Mended> {
   const { id, cause, details } = letter;
   const { stage, error, form, meta, skip, sentRecords, neighbours } = details;
   const earlier: Original = details.original ?? {
@@ -20,14 +25,14 @@ export async function correctLetter(desk: Desk, letter: Letter, content: Buffer,
     cause,
     details: { stage, error, form, content: details.content, meta, skip, sentRecords, neighbours },
     // The letter of an item is never unpacked.
-    single: !wrapperOfLetter(desk.route, letter),
+    single: !wrapperOfLetter(admin.route, letter),
   };
   const original = { ...earlier, single: earlier.single && items === 1 };
 
   const attach: Buffer[] = [];
-  const usedBytes = await desk.payloads.usedBytes();
-  const crowded = usedBytes + content.length > desk.space.connection.memoryLimitBytes;
-  const upload = await desk.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
+  const usedBytes = await admin.payloads.usedBytes();
+  const crowded = usedBytes + content.length > admin.routeKeys.connection.memoryLimitBytes;
+  const upload = await admin.payloads.place(`${id}!${randomUUID().slice(0, 8)}`, content, 1, attach, crowded);
   const corrected: DeadDetails = {
     ...details,
     form: form === 'output' ? 'item' : form,
@@ -35,7 +40,7 @@ export async function correctLetter(desk: Desk, letter: Letter, content: Buffer,
     original,
   };
   const holds = original.details.content && [original.details.content[0]];
-  return mendLetter(desk, 'corrected', letter, { details: corrected, upload: { ...upload, holds }, attach });
+  return mendLetter(admin, 'corrected', letter, { details: corrected, upload: { ...upload, holds }, attach });
 }
 
 /** The letter that this one came of by a correction, if that had content. */
@@ -57,15 +62,15 @@ export function whyUnrestorable({ id, details: { original, skip } }: Letter): st
 }
 
 /** Gives a letter the content and cause that it had before it was corrected. It stays dead. */
-export async function restoreLetter(desk: Desk, letter: Letter): Promise<Mended> {
+export async function restoreLetter(admin: RouteAdmin, letter: Letter): Promise<Mended> {
   const { id, destinations } = letter;
   const original = originalOf(letter);
   if (!original) throw new Refusal('conflict', `${id} has no original content to go back to.`);
   const reason = whyUnrestorable(letter);
   if (reason) throw new Refusal('conflict', reason);
   const { cause, details } = original;
-  await requireBlobs(desk, original.id, details.content ? [details.content[0]] : []);
+  await requireBlobs(admin, original.id, details.content ? [details.content[0]] : []);
   // A message whose only item this is.
   if (original.id !== id) details.neighbours = { fingerprints: [], complete: true };
-  return mendLetter(desk, 'restored', letter, { restored: { id, cause, details, destinations } });
+  return mendLetter(admin, 'restored', letter, { restored: { id, cause, details, destinations } });
 }

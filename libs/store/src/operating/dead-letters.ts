@@ -3,7 +3,7 @@ import { isItemId } from '#core';
 import { letterKey, PAGE_LETTERS, readDeadPage, type DeadPage, type MendAction } from '../assigning/dead-pages';
 import { Cache } from '../cache';
 import { listOf } from '../scripting/script';
-import { cursorParts, type Desk, type Page, type Paging } from './desk';
+import { cursorParts, type Page, type Paging, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 const PAGES_AT_ONCE = 8;
@@ -58,9 +58,9 @@ function mendAt(page: DeadPage, place: number): Mend | undefined {
   };
 }
 
-export async function readDeathsOfEach({ space }: Desk, ids: string[]): Promise<Deaths[]> {
-  const { orders } = await space.run(scripts.findLetters, { keys: ids.map(letterKey) });
-  const pages = new Cache(Infinity, (number) => readDeadPage(space, Number(number)));
+export async function readDeathsOfEach({ routeKeys }: RouteAdmin, ids: string[]): Promise<Deaths[]> {
+  const { orders } = await routeKeys.run(scripts.findLetters, { keys: ids.map(letterKey) });
+  const pages = new Cache(Infinity, (number) => readDeadPage(routeKeys, Number(number)));
   return Promise.all(
     listOf(orders).map(async (own) => {
       const deaths: Deaths = { mends: [] };
@@ -75,8 +75,8 @@ export async function readDeathsOfEach({ space }: Desk, ids: string[]): Promise<
   );
 }
 
-export async function readDeaths(desk: Desk, id: string): Promise<Deaths> {
-  return (await readDeathsOfEach(desk, [id]))[0] as Deaths;
+export async function readDeaths(admin: RouteAdmin, id: string): Promise<Deaths> {
+  return (await readDeathsOfEach(admin, [id]))[0] as Deaths;
 }
 
 export function allLetters({ mends, letter }: Deaths): Letter[] {
@@ -84,14 +84,17 @@ export function allLetters({ mends, letter }: Deaths): Letter[] {
 }
 
 /** How many letters there are, and `asOf`, an `order` that they are within and later ones are past. */
-export async function countLetters({ space }: Desk, cause?: string): Promise<{ total: number; asOf: number }> {
-  const { total, pages } = await space.run(scripts.countLetters, { cause });
+export async function countLetters(
+  { routeKeys }: RouteAdmin,
+  cause?: string,
+): Promise<{ total: number; asOf: number }> {
+  const { total, pages } = await routeKeys.run(scripts.countLetters, { cause });
   return { total, asOf: (pages + 1) * PAGE_LETTERS - 1 };
 }
 
 /** Up to `most` letters from order `first` on. `next` is where to go on, if there may be more. */
 export async function lettersFrom(
-  { space }: Desk,
+  { routeKeys }: RouteAdmin,
   cause: string | undefined,
   first: number,
   most: number,
@@ -99,10 +102,10 @@ export async function lettersFrom(
   const [key, letters] = [cause === undefined ? 'dead-pages' : `dead-pages:${cause}`, [] as Letter[]];
   for (let from = Math.floor(first / PAGE_LETTERS), unpacked = 0; ;) {
     const range = [from, '+inf', 'BYSCORE', 'LIMIT', 0, unpacked === 0 ? 2 : PAGES_AT_ONCE];
-    const numbers = (await space.command<string[]>('zrange', key, range)).map(Number);
+    const numbers = (await routeKeys.command<string[]>('zrange', key, range)).map(Number);
     if (numbers.length === 0) return { letters };
     if (unpacked >= MOST_UNPACKED) return { letters, next: from * PAGE_LETTERS };
-    for (const page of await Promise.all(numbers.map((number) => readDeadPage(space, number)))) {
+    for (const page of await Promise.all(numbers.map((number) => readDeadPage(routeKeys, number)))) {
       for (const [place, letter] of page?.letters.entries() ?? []) {
         const order = (page as DeadPage).number * PAGE_LETTERS + place;
         if (order < first || page?.fates[place] !== '.' || (cause !== undefined && letter.cause !== cause)) continue;
@@ -117,17 +120,17 @@ export async function lettersFrom(
 
 /** `total` counts the letters up to `asOf`, so an action can be kept to those. */
 export async function listLetters(
-  desk: Desk,
+  admin: RouteAdmin,
   cause: string | undefined,
   paging: Paging,
 ): Promise<Page<Letter> & { total: number; asOf: number }> {
   const [first = '0'] = cursorParts(paging.next, /^(\d{1,15})$/);
-  const { letters, next } = await lettersFrom(desk, cause, Number(first), paging.limit);
-  return { entries: letters, next: next?.toString(), ...(await countLetters(desk, cause)) };
+  const { letters, next } = await lettersFrom(admin, cause, Number(first), paging.limit);
+  return { entries: letters, next: next?.toString(), ...(await countLetters(admin, cause)) };
 }
 
-export async function listCauses(desk: Desk, paging: Paging): Promise<Page<{ cause: string; count: number }>> {
-  const { entries, next } = await desk.page('dead-causes', paging, 'falling');
+export async function listCauses(admin: RouteAdmin, paging: Paging): Promise<Page<{ cause: string; count: number }>> {
+  const { entries, next } = await admin.page('dead-causes', paging, 'falling');
   return { entries: entries.map(([cause, count]) => ({ cause, count })), next };
 }
 

@@ -1,9 +1,9 @@
 import { DeadPlaces } from '#batching';
-import { contentPurged, type SealedRecord, type Spot } from './batches';
+import { contentPurged, type BatchLocation, type SealedRecord } from './batches';
 import { readDeathsOfEach, type Deaths } from './dead-letters';
-import type { Desk } from './desk';
-import { Ledger } from './ledger';
-import { membersOf } from './whereabouts';
+import { membersOf } from './item-history';
+import type { RouteAdmin } from './route-admin';
+import { TraceReader } from './trace-reader';
 
 const ITEMS_AT_ONCE = 4000;
 
@@ -17,19 +17,24 @@ function hasDiedSince({ mends, letter }: Deaths, { head }: SealedRecord): boolea
  * The places, within a spot, of the items that became dead letters: in its batch, or in a replay of that. What their
  * receiver is to get was decided by mending those letters, or is yet to be.
  */
-export async function placesOfDead(desk: Desk, spot: Spot): Promise<Set<number>> {
-  const record = spot.record as SealedRecord;
+export async function placesOfDead(admin: RouteAdmin, location: BatchLocation): Promise<Set<number>> {
+  const record = location.record as SealedRecord;
   const { head, stored } = record;
-  const [first, end] = spot.place === undefined ? [0, head.count] : [spot.place, spot.place + 1];
+  const [first, end] = location.place === undefined ? [0, head.count] : [location.place, location.place + 1];
   const places = new Set([...new DeadPlaces(stored.deadPlaces)].filter((place) => place >= first && place < end));
 
   // A batch does not list what died in its replays, and one of store format 1 lists nothing.
-  const everDead = (await desk.space.read<{ dead: number }>(`destination:${head.destination}`))?.dead;
+  const everDead = (await admin.routeKeys.read<{ dead: number }>(`destination:${head.destination}`))?.dead;
   for (let at = first; at < end && everDead !== 0;) {
-    const { members, end: next } = await membersOf(new Ledger(desk), record, at, Math.min(ITEMS_AT_ONCE, end - at));
+    const { members, end: next } = await membersOf(
+      new TraceReader(admin),
+      record,
+      at,
+      Math.min(ITEMS_AT_ONCE, end - at),
+    );
     if (members.length < next - at) throw contentPurged(head.id);
     const deaths = await readDeathsOfEach(
-      desk,
+      admin,
       members.map(({ id }) => id),
     );
     for (const [step, own] of deaths.entries()) if (hasDiedSince(own, record)) places.add(at + step);

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { parcelId, rowsByBlob, slotOf } from '#batching';
+import { deliveryId, rowsByBlob, slotOf } from '#batching';
+import { RequestUpdates } from '../accepting/requests';
 import { assignNext } from '../assigning/assigning';
 import { isGroupId } from '../assigning/groups';
 import { deliveryQueue, withQueue } from '../jobs/queues';
-import { RequestUpdates } from '../accepting/requests';
 import { readRecords, type SealedRecord } from './batches';
-import { Refusal, type Desk } from './desk';
+import { Refusal, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 /** Bounds the time for which one step holds the store. */
@@ -13,18 +13,18 @@ const STEP = 200;
 /** No more items of a run than this are ever staged at a time. */
 const STAGED_ITEMS = 100;
 
-async function sealOpenBatches({ space, store }: Desk, destination: string): Promise<void> {
-  for await (const page of space.scan('zscan', 'opened')) {
+async function sealOpenBatches({ routeKeys, store }: RouteAdmin, destination: string): Promise<void> {
+  for await (const page of routeKeys.scan('zscan', 'opened')) {
     const slots = page.map(([slot]) => slot).filter((slot) => (JSON.parse(slot) as string[])[0] === destination);
-    const anyOpen = async () => (await space.command<unknown[]>('hmget', 'open', slots)).some(Boolean);
+    const anyOpen = async () => (await routeKeys.command<unknown[]>('hmget', 'open', slots)).some(Boolean);
     while (slots.length > 0 && (await anyOpen())) await assignNext(store, { seal: slots });
   }
 }
 
-function parcelsOf({ head, stored }: SealedRecord): string[] {
+function deliveriesIn({ head, stored }: SealedRecord): string[] {
   if (!head.each) return [head.id];
   return Array.from({ length: Math.min(STAGED_ITEMS, head.count - stored.done) }, (_, at) =>
-    parcelId(head, stored.done + at),
+    deliveryId(head, stored.done + at),
   );
 }
 
@@ -38,33 +38,33 @@ function ending(id: string, records: SealedRecord[]): scripts.Ending {
     left: records.reduce((sum, { head, stored }) => sum + head.count - stored.done, 0),
     releases: rowsByBlob(records.flatMap(({ head }) => head.ranges)),
     paged: records.some(({ head }) => head.pages > 0),
-    parcels: records.flatMap(parcelsOf),
+    deliveries: records.flatMap(deliveriesIn),
     chains: isGroupId(id) ? [...new Set(records.map(({ head }) => slotOf(head.destination, head.key)))] : [],
     requests: requests.list(),
   };
 }
 
 /** Ends every batch of a destination that is no longer configured. Gives how many items were never delivered. */
-export async function discardDestination(desk: Desk, destination: string): Promise<number> {
-  const { space } = desk;
-  await sealOpenBatches(desk, destination);
+export async function discardDestination(admin: RouteAdmin, destination: string): Promise<number> {
+  const { routeKeys } = admin;
+  await sealOpenBatches(admin, destination);
   let items = 0;
-  for await (const page of space.scan('zscan', `jobs:${deliveryQueue(destination)}`)) {
+  for await (const page of routeKeys.scan('zscan', `jobs:${deliveryQueue(destination)}`)) {
     for (let at = 0; at < page.length; at += STEP) {
       const ids = page.slice(at, at + STEP).map(([id]) => id);
-      const batches = (await readRecords(desk, ids)).map((records, step) =>
+      const batches = (await readRecords(admin, ids)).map((records, step) =>
         ending(
           ids[step] as string,
           records.flatMap((record) => (record?.stored && !record.stored.finishedMs ? record : [])),
         ),
       );
       const input = { token: randomUUID(), destination, batches };
-      const reply = await space.run(scripts.discardBatches, input, { durable: true });
+      const reply = await routeKeys.run(scripts.discardBatches, input, { durable: true });
       if (reply.served) throw stillServed(destination);
       items += reply.items;
     }
   }
-  await withQueue(space, deliveryQueue(destination), (queue) => queue.obliterate({ force: true }));
+  await withQueue(routeKeys, deliveryQueue(destination), (queue) => queue.obliterate({ force: true }));
   return items;
 }
 

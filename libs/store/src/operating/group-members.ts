@@ -1,9 +1,9 @@
 import type { BatchHead } from '#batching';
-import type { StoredBatch } from '../delivering/delivering';
 import { eventText } from '../assigning/drafts';
 import { chainOf, type GroupHead, type MemberOutcome, type StoredGroup } from '../assigning/groups';
 import { Members } from '../assigning/members';
-import type { Space } from '../scripting/space';
+import type { StoredBatch } from '../delivering/delivering';
+import type { RouteKeys } from '../scripting/route-keys';
 
 export interface SealedRecord {
   head: BatchHead;
@@ -17,8 +17,12 @@ export interface SealedRecord {
 }
 
 /** The batches of a group, each as it would be with a record of its own. Those that have left it have one, and are holes. */
-export async function readMembers(space: Space, id: string, group: StoredGroup): Promise<(SealedRecord | undefined)[]> {
-  const [encoded, ...turns] = await space.command<string[]>('lrange', `members:${id}`, [0, -1]);
+export async function readMembers(
+  routeKeys: RouteKeys,
+  id: string,
+  group: StoredGroup,
+): Promise<(SealedRecord | undefined)[]> {
+  const [encoded, ...turns] = await routeKeys.command<string[]>('lrange', `members:${id}`, [0, -1]);
   if (!encoded) return [];
   const members = new Members(encoded, group);
   const outcomes = new Map<number, { atMs: number; answer: string; tookMs: number }>();

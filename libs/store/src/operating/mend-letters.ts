@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { packJson, type DeadDetails, type DeadLetter } from '#batching';
 import { FileGoneError } from '#connectors';
-import { LETTERS_LEVEL, pageDraft, PAGE_LETTERS, type MendAction } from '../assigning/dead-pages';
+import { LETTERS_LEVEL, PAGE_LETTERS, pageDraft, type MendAction } from '../assigning/dead-pages';
 import { intakeLabel } from '../jobs/job-data';
 import type { Upload } from '../payloads/payloads';
 import type { Retry } from '../splitting/intakes';
 import { countLetters, lettersFrom, readDeathsOfEach, whyUnretryable, type Letter } from './dead-letters';
-import { Refusal, type Desk } from './desk';
 import { Mended } from './mending';
+import { Refusal, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 /** Bounds the time for which one step holds the store. */
@@ -24,7 +24,7 @@ interface Change {
 }
 
 /** False, and nothing is done, if one of the letters has changed since it was read. They are in rising order. */
-async function apply(desk: Desk, action: MendAction, letters: Letter[], change: Change = {}): Promise<boolean> {
+async function apply(admin: RouteAdmin, action: MendAction, letters: Letter[], change: Change = {}): Promise<boolean> {
   const attach = [...(change.attach ?? [])];
   const input: scripts.LetterMend = {
     token: randomUUID(),
@@ -44,11 +44,11 @@ async function apply(desk: Desk, action: MendAction, letters: Letter[], change: 
     const label = intakeLabel({ ids: letters.map(({ id }) => id) });
     input.retry = { entries: attach.push(packJson(entries, LETTERS_LEVEL)), label };
   }
-  return !(await desk.space.run(scripts.mendDead, input, { attach, durable: true })).stale;
+  return !(await admin.routeKeys.run(scripts.mendDead, input, { attach, durable: true })).stale;
 }
 
 /** A retry of content that is lost would keep all later retries waiting. */
-async function lostBlobs({ payloads }: Desk, letters: Letter[]): Promise<Set<string>> {
+async function lostBlobs({ payloads }: RouteAdmin, letters: Letter[]): Promise<Set<string>> {
   const pointers = letters.flatMap(({ details: { content } }) => (content?.[2] ? [content] : []));
   const ends = new Map(pointers.map(([blob, offset, bytes]) => [blob, offset + bytes]));
   const lost = new Set<string>();
@@ -58,16 +58,21 @@ async function lostBlobs({ payloads }: Desk, letters: Letter[]): Promise<Set<str
   return lost;
 }
 
-async function mendStep(desk: Desk, action: 'retried' | 'discarded', read: Letter[], mended: Mended): Promise<void> {
-  const lost = action === 'retried' ? await lostBlobs(desk, read) : undefined;
+async function mendStep(
+  admin: RouteAdmin,
+  action: 'retried' | 'discarded',
+  read: Letter[],
+  mended: Mended,
+): Promise<void> {
+  const lost = action === 'retried' ? await lostBlobs(admin, read) : undefined;
   let letters = read.filter((letter) => {
     const reason = lost && (whyUnretryable(letter) ?? (lost.has(letter.details.content?.[0] ?? '') && LOST));
     if (reason) mended.refuse(letter.id, reason);
     return !reason;
   });
-  while (letters.length > 0 && !(await apply(desk, action, letters))) {
+  while (letters.length > 0 && !(await apply(admin, action, letters))) {
     const deaths = await readDeathsOfEach(
-      desk,
+      admin,
       letters.map(({ id }) => id),
     );
     letters = letters.flatMap(({ id, order }, at) => {
@@ -82,7 +87,7 @@ async function mendStep(desk: Desk, action: 'retried' | 'discarded', read: Lette
 
 /** Letters go in the order in which they died. `all` stops at the last that existed when it began, or at `asOf`. */
 export async function mendLetters(
-  desk: Desk,
+  admin: RouteAdmin,
   action: 'retried' | 'discarded',
   selection: { ids: string[] } | { all: true; cause?: string; asOf?: number },
 ): Promise<Mended> {
@@ -90,34 +95,41 @@ export async function mendLetters(
   if ('ids' in selection) {
     const [ids, letters] = [[...new Set(selection.ids)], [] as Letter[]];
     for (let first = 0; first < ids.length; first += PAGE_LETTERS) {
-      for (const [at, { letter }] of (await readDeathsOfEach(desk, ids.slice(first, first + PAGE_LETTERS))).entries()) {
+      for (const [at, { letter }] of (
+        await readDeathsOfEach(admin, ids.slice(first, first + PAGE_LETTERS))
+      ).entries()) {
         if (letter) letters.push(letter);
         else mended.refuse(ids[first + at] as string, NOT_DEAD);
       }
     }
     letters.sort((a, b) => a.order - b.order);
     for (let at = 0; at < letters.length; at += STEP)
-      await mendStep(desk, action, letters.slice(at, at + STEP), mended);
+      await mendStep(admin, action, letters.slice(at, at + STEP), mended);
     return mended;
   }
 
-  const last = Math.min((await countLetters(desk)).asOf, selection.asOf ?? Infinity);
+  const last = Math.min((await countLetters(admin)).asOf, selection.asOf ?? Infinity);
   for (let first: number | undefined = 0; first !== undefined && first <= last;) {
     const { letters, next }: { letters: Letter[]; next?: number } = await lettersFrom(
-      desk,
+      admin,
       selection.cause,
       first,
       STEP,
     );
     const selected = letters.filter(({ order }) => order <= last);
-    await mendStep(desk, action, selected, mended);
+    await mendStep(admin, action, selected, mended);
     first = next;
   }
   return mended;
 }
 
 /** Refuses if the letter has changed since it was read. */
-export async function mendLetter(desk: Desk, action: MendAction, letter: Letter, change: Change): Promise<Mended> {
-  if (!(await apply(desk, action, [letter], change))) throw new Refusal('conflict', NOT_DEAD);
+export async function mendLetter(
+  admin: RouteAdmin,
+  action: MendAction,
+  letter: Letter,
+  change: Change,
+): Promise<Mended> {
+  if (!(await apply(admin, action, [letter], change))) throw new Refusal('conflict', NOT_DEAD);
   return Object.assign(new Mended(), { count: 1 });
 }

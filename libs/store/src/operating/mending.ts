@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { deliveryQueue } from '../jobs/queues';
 import { listOf } from '../scripting/script';
-import type { Desk } from './desk';
+import type { RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 /** Bounds the time for which one step holds the store. */
@@ -26,24 +26,24 @@ export class Mended {
 
 /** The batch `id`, which is held or keeps failing. Without it, all that are held now, or have been since `asOf`. */
 export async function mendBatches(
-  desk: Desk,
+  admin: RouteAdmin,
   action: 'retried' | 'skipped',
   { id, asOf = Infinity }: { id?: string; asOf?: number } = {},
 ): Promise<Mended> {
-  const { space, store } = desk;
+  const { routeKeys, store } = admin;
   const mended = new Mended();
-  const lastMs = Math.min((await desk.gauge()).now, asOf);
+  const lastMs = Math.min((await admin.gauge()).now, asOf);
   for (let more = true; more;) {
     const ids = id
       ? [id]
-      : await space.command<string[]>('zrange', 'held', ['-inf', lastMs, 'BYSCORE', 'LIMIT', 0, STEP]);
+      : await routeKeys.command<string[]>('zrange', 'held', ['-inf', lastMs, 'BYSCORE', 'LIMIT', 0, STEP]);
     const input = { token: randomUUID(), action, ids, failing: id !== undefined };
-    const { missed } = await space.run(scripts.mendBatches, input, { durable: true });
+    const { missed } = await routeKeys.run(scripts.mendBatches, input, { durable: true });
     mended.step(ids.length, listOf(missed), 'It is no longer held, or failing.');
     more = ids.length === STEP;
   }
   // A wait that the receiver has asked for holds the whole queue. Where it still applies, the next job brings it back.
   for (const { name } of store.destinations)
-    await store.jobs.ask(deliveryQueue(name), (queue) => queue.removeRateLimitKey(), desk.patience());
+    await store.jobs.ask(deliveryQueue(name), (queue) => queue.removeRateLimitKey(), admin.deadline());
   return mended;
 }

@@ -1,5 +1,5 @@
 import { errorText, type Log } from '#core';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
 /** Something that keeps failing and is being retried. */
@@ -21,7 +21,7 @@ export class Problems {
   private readonly since = new Map<string, string>();
 
   constructor(
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     private readonly log: Log,
   ) {}
 
@@ -31,9 +31,12 @@ export class Problems {
     const gist = error.replace(/[\w-]*\d[\w-]{7,}/g, '');
     if (this.told.get(field) === gist) return;
     this.told.set(field, gist);
-    this.log.warn({ route: this.space.route, subject, step }, `${subject}: ${step} failed, and is retried: ${error}`);
+    this.log.warn(
+      { route: this.routeKeys.route, subject, step },
+      `${subject}: ${step} failed, and is retried: ${error}`,
+    );
     const problem = { field, subject, step, error: error.toWellFormed(), since: new Date().toISOString() };
-    this.space.run(scripts.setProblem, problem).catch(() => this.told.delete(field));
+    this.routeKeys.run(scripts.setProblem, problem).catch(() => this.told.delete(field));
   }
 
   /** For a problem that is not stored, since it follows from the route's figures. Gives none without an `error`. */
@@ -51,7 +54,7 @@ export class Problems {
     const told = this.told.get(field);
     if (told === null && !certainly) return;
     this.told.set(field, null);
-    if (told) this.log.info({ route: this.space.route, subject, step }, `${subject}: ${step} works again`);
-    this.space.run(scripts.setProblem, { field, subject, step }).catch(() => this.told.delete(field));
+    if (told) this.log.info({ route: this.routeKeys.route, subject, step }, `${subject}: ${step} works again`);
+    this.routeKeys.run(scripts.setProblem, { field, subject, step }).catch(() => this.told.delete(field));
   }
 }

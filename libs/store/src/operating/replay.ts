@@ -2,12 +2,12 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { allRanges, headOfRows, readTable, rowsByBlob, type BatchHead } from '#batching';
 import { batchId, stampOf } from '#core';
 import { batchDraft } from '../assigning/drafts';
-import { contentPurged, headOfSpot, idOfSpot, type SealedRecord, type Spot } from './batches';
+import { contentPurged, headAt, idOfSpot, type BatchLocation, type SealedRecord } from './batches';
 import { placesOfDead } from './delivered-items';
-import { Refusal, type Desk } from './desk';
+import { Refusal, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
-async function without({ payloads }: Desk, whole: BatchHead, dead: Set<number>): Promise<BatchHead> {
+async function without({ payloads }: RouteAdmin, whole: BatchHead, dead: Set<number>): Promise<BatchHead> {
   if (dead.size === 0) return whole;
   if (dead.size === whole.count) {
     const why = 'every item that it carried became a dead letter, there or in a replay. Mend those letters instead';
@@ -26,16 +26,19 @@ async function without({ payloads }: Desk, whole: BatchHead, dead: Set<number>):
 }
 
 /** Sends the items that were delivered once more, as a new batch at the end of its key's line. */
-export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; count: number; leftOut: number }> {
-  const { space, store, route, payloads } = desk;
-  const { record, place } = spot;
+export async function replay(
+  admin: RouteAdmin,
+  location: BatchLocation,
+): Promise<{ id: string; count: number; leftOut: number }> {
+  const { routeKeys, store, route, payloads } = admin;
+  const { record, place } = location;
   const { destination } = record.head;
   if (!store.destinations.some(({ name }) => name === destination))
     throw new Refusal('conflict', `The destination ${destination} is no longer in the configuration.`);
 
-  const [whole, layout] = await Promise.all([headOfSpot(desk, spot), store.layouts.get(record.head.layout)]);
-  const first = await without(desk, whole, await placesOfDead(desk, spot));
-  const { now } = await desk.gauge();
+  const [whole, layout] = await Promise.all([headAt(admin, location), store.layouts.get(record.head.layout)]);
+  const first = await without(admin, whole, await placesOfDead(admin, location));
+  const { now } = await admin.gauge();
   const head: BatchHead = {
     ...first,
     // The number lies above any that a plan of the same microsecond gives out.
@@ -50,11 +53,11 @@ export async function replay(desk: Desk, spot: Spot): Promise<{ id: string; coun
   const draft = {
     ...batchDraft(head, layout.ordered),
     retains: rowsByBlob(await allRanges(payloads, first)),
-    pages: first.pages > 0 ? await space.command<string[]>('lrange', `pages:${first.id}`, [0, -1]) : undefined,
+    pages: first.pages > 0 ? await routeKeys.command<string[]>('lrange', `pages:${first.id}`, [0, -1]) : undefined,
   };
   const { group } = record as SealedRecord;
   const input = { token: randomUUID(), of: group?.id ?? record.head.id, member: group?.member, place, draft };
-  const { gone } = await space.run(scripts.replay, input, { durable: true });
-  if (gone) throw contentPurged(idOfSpot(spot));
+  const { gone } = await routeKeys.run(scripts.replay, input, { durable: true });
+  if (gone) throw contentPurged(idOfSpot(location));
   return { id: head.id, count: head.count, leftOut: whole.count - head.count };
 }

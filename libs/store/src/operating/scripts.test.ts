@@ -1,7 +1,18 @@
 import { stampOf } from '#core';
 import { apply, attempt, claimed, died, failed, JOBS, plan, seal, turnOf, Worker } from '../testing/batches';
 import { post } from '../testing/intakes';
-import { age, command, dump, HOUR_MS, kindsOfKeys, run, space, stored, twice, withoutEffect } from '../testing/route';
+import {
+  age,
+  command,
+  dump,
+  HOUR_MS,
+  kindsOfKeys,
+  routeKeys,
+  run,
+  stored,
+  twice,
+  withoutEffect,
+} from '../testing/route';
 import { control, discardRoute, gauge, keepSession, readBatches, status } from './scripts';
 
 // mending.test.ts has the other scripts of this folder.
@@ -72,7 +83,7 @@ test('read-batches finds a batch that is sealed, in a group, out of its group or
   const [openId, unknown] = [0, 1].map((number) => `orders-b${stampOf(5000)}-${number}`);
   await open(openId, 5);
   const ids = [batch.id, left.id, first.id, second.id, openId, unknown];
-  const [{ groups }, texts] = await withoutEffect(() => space.runForAttachments(readBatches, { ids }));
+  const [{ groups }, texts] = await withoutEffect(() => routeKeys.runForAttachments(readBatches, { ids }));
   const keys = await dump();
   expect(groups).toEqual({ [first.id]: group.id, [second.id]: group.id });
   const records = [batch, left, group].map(({ id }) => keys[`batch:${id}`]);
@@ -83,13 +94,13 @@ describe('discard-route', () => {
   test('deletes every key of the route but its format, and stays marked until the last step', async () => {
     await seal({ key: 'x' }, [{}, {}]);
     await command('hset', 'route', 'format', 2);
-    await space.connection.command('set', 'millrace:{orders-2}:figures', ['{}']);
+    await routeKeys.connection.command('set', 'millrace:{orders-2}:figures', ['{}']);
     let { cursor } = await run(discardRoute, {});
     while (cursor !== '0') ({ cursor } = await run(discardRoute, { cursor }));
     expect(await kindsOfKeys()).toEqual(['discarding', 'route']);
     await twice(() => run(discardRoute, { last: true }));
     expect(await kindsOfKeys()).toEqual(['route']);
-    expect(await space.connection.command('del', 'millrace:{orders-2}:figures')).toBe(1);
+    expect(await routeKeys.connection.command('del', 'millrace:{orders-2}:figures')).toBe(1);
   });
 
   test('refuses a route that a process has just worked on, and ignores a late step', async () => {

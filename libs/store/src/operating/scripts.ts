@@ -74,7 +74,7 @@ export interface Ending {
   left: number;
   releases: Record<string, number>;
   paged: boolean;
-  parcels: string[];
+  deliveries: string[];
   chains: string[];
   requests: RequestNews[];
 }

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Connection } from '../connection/connection';
-import { Space } from '../scripting/space';
+import { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 export interface SessionLimits {
   /** From its start, or from when it was last prolonged. */
@@ -14,14 +14,14 @@ export interface SessionLimits {
 
 /** The ids of the console's live sessions, for all gateways. Each call rejects if the store stays away. */
 export class Sessions {
-  private readonly space: Space;
+  private readonly routeKeys: RouteKeys;
 
   constructor(
     connection: Connection,
     prefix: string,
     private readonly limits: SessionLimits,
   ) {
-    this.space = new Space(connection, prefix, '_sessions');
+    this.routeKeys = new RouteKeys(connection, prefix, '_sessions');
   }
 
   /** Gives the new session's id. */
@@ -37,17 +37,17 @@ export class Sessions {
   }
 
   async isLive(id: string): Promise<boolean> {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
-    return Number(await this.space.command('zscore', 'live', [id], { signal })) > Date.now();
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    return Number(await this.routeKeys.command('zscore', 'live', [id], { signal })) > Date.now();
   }
 
   /** Their end is on disk when this resolves. */
   async end(ids: string[]): Promise<void> {
-    await this.space.command('zrem', 'live', ids, { durable: true, signal: AbortSignal.timeout(PATIENCE_MS) });
+    await this.routeKeys.command('zrem', 'live', ids, { durable: true, signal: AbortSignal.timeout(TIMEOUT_MS) });
   }
 
   private async keep(id: string, isNew: boolean): Promise<boolean> {
-    const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
-    return (await this.space.run(scripts.keepSession, { id, isNew, ...this.limits }, options)).kept;
+    const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+    return (await this.routeKeys.run(scripts.keepSession, { id, isNew, ...this.limits }, options)).kept;
   }
 }

@@ -1,11 +1,11 @@
+import { deliveryQueue } from '../jobs/queues';
+import type { RouteStore } from '../route-store';
+import type { RouteKeys } from '../scripting/route-keys';
+import { listOf } from '../scripting/script';
 import { shareProblem, type Holdings } from './holdings';
 import type { Problem } from './problems';
-import type { RouteStore } from '../route-store';
-import { listOf } from '../scripting/script';
-import type { Space } from '../scripting/space';
-import { deliveryQueue } from '../jobs/queues';
-import { arePaused } from './switches';
 import * as scripts from './scripts';
+import { arePaused } from './switches';
 
 export interface DestinationStatus {
   /** Items, those in open batches included. */
@@ -103,9 +103,9 @@ function destinationStatus(figures: scripts.Figures['destinations'][string] = {}
 }
 
 /** Without `store`, for a route that the configuration no longer has. */
-export async function readStatus(space: Space, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
+export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
   const [figures, paused = []] = await Promise.all([
-    space.run(scripts.status, {}, { signal }),
+    routeKeys.run(scripts.status, {}, { signal }),
     store && arePaused(store, signal),
   ]);
   const count = (name: scripts.RouteCounter) => figures.route[name] ?? 0;
@@ -142,7 +142,7 @@ export async function readStatus(space: Space, store?: RouteStore, signal?: Abor
     at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
   );
   return {
-    name: space.route,
+    name: routeKeys.route,
     messages: count('messages'),
     items: count('items'),
     dropped: count('dropped'),

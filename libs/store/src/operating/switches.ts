@@ -15,15 +15,15 @@ function onDeliveryQueues<T>(
 }
 
 /** Every batch that is open now is to be sealed. */
-export async function sealOpenBatches({ space, jobs }: RouteStore, signal?: AbortSignal): Promise<void> {
-  await space.run(scripts.control, { action: 'flush', token: randomUUID() }, { durable: true, signal });
+export async function sealOpenBatches({ routeKeys, jobs }: RouteStore, signal?: AbortSignal): Promise<void> {
+  await routeKeys.run(scripts.control, { action: 'flush', token: randomUUID() }, { durable: true, signal });
   jobs.announce('flush');
 }
 
 export async function setPaused(store: RouteStore, paused: boolean, signal?: AbortSignal): Promise<void> {
   await onDeliveryQueues(store, (queue) => (paused ? queue.pause() : queue.resume()), signal);
   // A durable call waits for all that its shard has written before it.
-  await store.space.run(
+  await store.routeKeys.run(
     scripts.control,
     { action: paused ? 'paused' : 'resumed', token: randomUUID() },
     { durable: true, signal },
@@ -47,6 +47,6 @@ export async function pauseNewDestinations(store: RouteStore): Promise<void> {
 /** Ends the pauses between attempts. With `retry`, also one that the receiver has asked for with Retry-After. */
 export async function endBackoff(store: RouteStore, action: 'hurry' | 'retry', signal?: AbortSignal): Promise<void> {
   const input = { action, token: action === 'retry' ? randomUUID() : undefined };
-  while ((await store.space.run(scripts.control, input, { durable: true, signal })).more);
+  while ((await store.routeKeys.run(scripts.control, input, { durable: true, signal })).more);
   await onDeliveryQueues(store, (queue) => Promise.all([queue.promoteJobs(), queue.removeRateLimitKey()]), signal);
 }

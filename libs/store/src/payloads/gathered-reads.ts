@@ -6,7 +6,7 @@ const MOST_BYTES = 2 * MiB;
 
 type Fetch = (blob: string, offset: number, bytes: number) => Promise<Buffer>;
 
-interface Wish {
+interface WantedRange {
   offset: number;
   end: number;
   resolve(piece: Buffer): void;
@@ -15,7 +15,7 @@ interface Wish {
 
 /** Batches that are claimed together mostly lie side by side, so the reads of one moment share their fetches. */
 export class GatheredReads {
-  private wishes?: Map<string, Wish[]>;
+  private wishes?: Map<string, WantedRange[]>;
 
   constructor(private readonly fetch: Fetch) {}
 
@@ -32,7 +32,7 @@ export class GatheredReads {
     const { wishes = [] } = this;
     this.wishes = undefined;
     for (const [blob, all] of wishes) {
-      let group: Wish[] = [];
+      let group: WantedRange[] = [];
       let [start, end] = [0, 0];
       for (const wish of all.sort((a, b) => a.offset - b.offset)) {
         if (group.length > 0 && (wish.offset > end + GAP_BYTES || wish.end - start > MOST_BYTES)) {
@@ -46,7 +46,7 @@ export class GatheredReads {
     }
   }
 
-  private fetchFor(group: Wish[], blob: string, start: number, end: number): void {
+  private fetchFor(group: WantedRange[], blob: string, start: number, end: number): void {
     this.fetch(blob, start, end - start).then(
       (bytes) => group.forEach((wish) => wish.resolve(bytes.subarray(wish.offset - start, wish.end - start))),
       (error: unknown) => group.forEach((wish) => wish.reject(error)),

@@ -36,10 +36,10 @@ export class History {
     early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
   ): Promise<Purged> {
     const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
-    const { space } = this.store;
+    const { routeKeys } = this.store;
     const [{ trash, mendedPages, ...purged }, usedBytes] = await Promise.all([
-      space.run(scripts.purge, input, { durable: true }),
-      space.measureMemory(),
+      routeKeys.run(scripts.purge, input, { durable: true }),
+      routeKeys.measureMemory(),
     ]);
     const pages = listOf(mendedPages).map(Number);
     await this.forgetLetters(pages);
@@ -47,42 +47,42 @@ export class History {
   }
 
   async emptyTrash(trash: string[]): Promise<void> {
-    const { space, payloads } = this.store;
+    const { routeKeys, payloads } = this.store;
     if (trash.length === 0 || !payloads.spill) return;
     await payloads.spill.remove(trash.map((blob) => payloads.spillName(blob)));
-    await space.command('srem', 'trash', trash);
+    await routeKeys.command('srem', 'trash', trash);
   }
 
   /** Moves a few of the oldest payloads to the spill, from those that are undelivered or those kept for replay. */
   async spill(which: 'resident' | 'past:payloads', untilMs: number): Promise<void> {
-    const { space, payloads } = this.store;
-    const blobs = await space.command<string[]>('zrange', which, ['-inf', untilMs, 'BYSCORE', 'LIMIT', 0, 16]);
+    const { routeKeys, payloads } = this.store;
+    const blobs = await routeKeys.command<string[]>('zrange', which, ['-inf', untilMs, 'BYSCORE', 'LIMIT', 0, 16]);
     await Promise.all(blobs.map((blob) => payloads.moveToSpill(blob)));
   }
 
   /** Leaves alone the blobs of any other store that has been given the same spill. */
   async sweepOrphans(): Promise<void> {
-    const { space, payloads } = this.store;
-    const mark = (await space.read<{ mark?: string }>('figures'))?.mark;
+    const { routeKeys, payloads } = this.store;
+    const mark = (await routeKeys.read<{ mark?: string }>('figures'))?.mark;
     if (!payloads.spill || !mark) return;
     for await (const { name, modifiedMs } of payloads.spill.list(payloads.folder)) {
       const blob = name.slice(payloads.folder.length + 1);
       const attempt: string = blob.split(/[~!]/)[1] ?? mark;
       if (Date.now() - modifiedMs < ORPHAN_AGE_MS || !attempt.startsWith(mark)) continue;
-      const known = await space.command<number>('exists', `blob:${blob}`);
+      const known = await routeKeys.command<number>('exists', `blob:${blob}`);
       if (!known) await payloads.spill.remove([name]);
     }
   }
 
   private async forgetLetters(numbers: number[]): Promise<void> {
-    const { space } = this.store;
+    const { routeKeys } = this.store;
     const pages: { number: number; keys: string[] }[] = [];
     let count = 0;
     for (const number of numbers) {
-      const letters = (await readDeadPage(space, number))?.letters ?? [];
+      const letters = (await readDeadPage(routeKeys, number))?.letters ?? [];
       pages.push({ number, keys: letters.map(({ id }) => letterKey(id)) });
       if ((count += letters.length) < PAGE_LETTERS && number !== numbers.at(-1)) continue;
-      await space.run(scripts.forgetLetters, { pages: pages.splice(0) });
+      await routeKeys.run(scripts.forgetLetters, { pages: pages.splice(0) });
       count = 0;
     }
   }

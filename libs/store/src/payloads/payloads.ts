@@ -1,10 +1,10 @@
-import type { Range, Shelf } from '#batching';
+import type { BlobReader, Range } from '#batching';
 import type { Spill } from '#connectors';
 import { inBlocks, KiB, MiB, whole } from '#core';
+import type { RouteKeys } from '../scripting/route-keys';
 import { GatheredReads } from './gathered-reads';
 import type { Limits } from './limits';
 import { RecentPayloads } from './recent-payloads';
-import type { Space } from '../scripting/space';
 import * as scripts from './scripts';
 
 /** The longest string that a server takes by default. */
@@ -34,7 +34,7 @@ export interface Upload {
 }
 
 /** A route's blobs, wherever they are: under a key of the store, or in the spill under a name made from their id. */
-export class Payloads implements Shelf {
+export class Payloads implements BlobReader {
   private readonly reads: GatheredReads = new GatheredReads((blob, offset, bytes) => this.fetch(blob, offset, bytes));
 
   /** Those that are on their way. */
@@ -42,7 +42,7 @@ export class Payloads implements Shelf {
   private keepsRecent = false;
 
   constructor(
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     readonly spill: Spill | undefined,
     /** The route's folder in the spill. */
     readonly folder: string,
@@ -50,7 +50,7 @@ export class Payloads implements Shelf {
   ) {}
 
   /** For a process that delivers. From now on it keeps what it stores for a moment, and this shelf looks there first. */
-  withRecent(): Shelf {
+  withRecent(): BlobReader {
     this.keepsRecent = true;
     return {
       read: async (blob, offset, bytes) => recent.read(blob, offset, bytes) ?? this.read(blob, offset, bytes),
@@ -78,19 +78,19 @@ export class Payloads implements Shelf {
   }
 
   async pages(batchId: string, first: number, count: number): Promise<Range[]> {
-    const pages = await this.space.command<string[]>('lrange', `pages:${batchId}`, [first, first + count - 1]);
+    const pages = await this.routeKeys.command<string[]>('lrange', `pages:${batchId}`, [first, first + count - 1]);
     if (pages.length === 0) throw new Error(`the list of the items in ${batchId} is no longer kept`);
     return pages.flatMap((page) => JSON.parse(page) as Range[]);
   }
 
   /** The largest content that `upload` takes. */
   get largestUpload(): number {
-    return this.spill ? Infinity : Math.min(MAX_STORED_BYTES, this.space.connection.memoryLimitBytes * 0.4);
+    return this.spill ? Infinity : Math.min(MAX_STORED_BYTES, this.routeKeys.connection.memoryLimitBytes * 0.4);
   }
 
   /** By the server that holds the route. */
   usedBytes(): Promise<number> {
-    return this.space.measureMemory();
+    return this.routeKeys.measureMemory();
   }
 
   /** Streams content to the spill or, without one, to the store. It is swept away unless a script takes it up. */
@@ -109,7 +109,7 @@ export class Payloads implements Shelf {
     }
     for await (const chunk of inBlocks(content, MiB)) {
       const input = { blob: id, offset: bytes, limits: this.limits() };
-      const { stored } = await this.space.run(scripts.upload, input, { attach: [chunk] });
+      const { stored } = await this.routeKeys.run(scripts.upload, input, { attach: [chunk] });
       if (!stored) throw new Error('the store has no room for it now; set store.spill, or raise store.memory');
       bytes += chunk.length;
     }
@@ -121,17 +121,18 @@ export class Payloads implements Shelf {
     if (this.keepsRecent) recent.add(id, content);
     if (content.length > MOST_ATTACHED_BYTES || (toSpill && this.spill)) return this.upload(id, content, refs);
     // On one machine the spill is as safe as the store. If it fails, the store will do.
-    const prefersSpill = content.length >= WORTH_A_FILE_BYTES && this.spill?.isLocal && this.space.connection.isLocal;
+    const prefersSpill =
+      content.length >= WORTH_A_FILE_BYTES && this.spill?.isLocal && this.routeKeys.connection.isLocal;
     const upload = prefersSpill && (await this.upload(id, content, refs).catch(() => undefined));
     return upload || { id, bytes: content.length, refs, attachment: attach.push(content) };
   }
 
   async moveToSpill(blob: string): Promise<void> {
-    const bytes = await this.space.command<number>('strlen', `payload:${blob}`);
+    const bytes = await this.routeKeys.command<number>('strlen', `payload:${blob}`);
     if (!this.spill) return;
     // An empty one needs no object, but it has to leave the list of those that are to be moved.
     if (bytes > 0) await this.spill.put(this.spillName(blob), this.stream(blob, 0, bytes));
-    await this.space.run(scripts.spilled, { blob });
+    await this.routeKeys.run(scripts.spilled, { blob });
   }
 
   spillName(blob: string): string {
@@ -151,7 +152,7 @@ export class Payloads implements Shelf {
 
   private async readStored(blob: string, offset: number, bytes: number): Promise<Buffer | undefined> {
     const range = [offset, offset + bytes - 1];
-    const piece = await this.space.command<Buffer>('getrange', `payload:${blob}`, range, { binary: true });
+    const piece = await this.routeKeys.command<Buffer>('getrange', `payload:${blob}`, range, { binary: true });
     return piece.length === bytes ? piece : undefined;
   }
 

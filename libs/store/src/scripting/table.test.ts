@@ -3,7 +3,7 @@ import { shortHash } from '#core';
 import { seenKeys } from '../assigning/scripts';
 import { apply, keepAll, pageOf, plan, purgeAll } from '../testing/batches';
 import { post, split } from '../testing/intakes';
-import { clear, command, dump, HOUR_MS, kindsOfKeys, run, space, stored } from '../testing/route';
+import { clear, command, dump, HOUR_MS, kindsOfKeys, routeKeys, run, stored } from '../testing/route';
 
 const keysFrom = (first, count, length = 22) =>
   Array.from({ length: count }, (_, at) => shortHash(`${first + at}`, length));
@@ -22,7 +22,7 @@ test('a table has exactly what was put in and not taken out, as it grows and shr
       await (adds ? see(keys) : unsee(keys));
       for (const key of keys) model[adds ? 'add' : 'delete'](key);
       expect(Object.keys((await run(seenKeys, { keys: all })).seen).sort()).toEqual([...model].sort());
-      expect((await space.read('figures')).tables?.seen?.count ?? 0).toBe(model.size);
+      expect((await routeKeys.read('figures')).tables?.seen?.count ?? 0).toBe(model.size);
     }
   });
   await fc.assert(property, { seed: 15, numRuns: 8 });
@@ -38,7 +38,7 @@ test('sweeps take out what has expired, and leave no bucket behind', async () =>
 async function bytesEach(table, count) {
   const buckets = Object.keys(await dump()).filter((key) => key.startsWith(`${table}:`));
   const sizes = await Promise.all(
-    buckets.map((key) => space.connection.command('memory', 'USAGE', [space.prefix + key, 'SAMPLES', 0])),
+    buckets.map((key) => routeKeys.connection.command('memory', 'USAGE', [routeKeys.prefix + key, 'SAMPLES', 0])),
   );
   expect(new Set(await Promise.all(buckets.map((key) => command('hlen', key))))).not.toContain(0);
   return sizes.reduce((sum, bytes) => sum + bytes) / count;

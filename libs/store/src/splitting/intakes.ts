@@ -3,7 +3,7 @@ import { unpackJson, type DeadDetails, type Position } from '#batching';
 import type { MailFile } from '#connectors';
 import { messageId, type MessageFacts } from '#core';
 import type { CallOptions } from '../connection/connection';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 
 /** The messages of one source that are split together. `include/intakes.lua` describes its life. */
 export interface Intake {
@@ -79,17 +79,21 @@ export interface IntakeView {
   names?: Record<number, string>;
 }
 
-export function readNames(space: Space, id: string): Promise<IntakeView['names']> {
-  return space.command('hgetall', `names:${id}`);
+export function readNames(routeKeys: RouteKeys, id: string): Promise<IntakeView['names']> {
+  return routeKeys.command('hgetall', `names:${id}`);
 }
 
-export async function readIntake(space: Space, id: string, options?: CallOptions): Promise<IntakeView | undefined> {
+export async function readIntake(
+  routeKeys: RouteKeys,
+  id: string,
+  options?: CallOptions,
+): Promise<IntakeView | undefined> {
   const [intake, packed] = await Promise.all([
-    space.read<Intake>(`intake:${id}`, options),
-    space.command<Buffer | null>('get', `entries:${id}`, [], { ...options, binary: true }),
+    routeKeys.read<Intake>(`intake:${id}`, options),
+    routeKeys.command<Buffer | null>('get', `entries:${id}`, [], { ...options, binary: true }),
   ]);
   const entries = packed ? unpackJson<IntakeView['entries']>(packed) : undefined;
-  return intake && { id, intake, entries, names: intake.named && (await readNames(space, id)) };
+  return intake && { id, intake, entries, names: intake.named && (await readNames(routeKeys, id)) };
 }
 
 /** A message as its intake remembers it, and the id that its items are numbered under. */

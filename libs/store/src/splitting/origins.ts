@@ -1,8 +1,8 @@
 import { bulkOfBlob, decodeTrace, expandSpans, type BulkTrace, type Original, type Row } from '#batching';
 import { itemId, parseId, type MessageFacts } from '#core';
 import { Cache } from '../cache';
+import type { RouteKeys } from '../scripting/route-keys';
 import { describeMessage, readIntake, type IntakeView, type Retry } from './intakes';
-import type { Space } from '../scripting/space';
 
 export interface Origin {
   id: string;
@@ -17,10 +17,10 @@ export interface TracedBulk extends ReturnType<typeof expandSpans> {
   view: IntakeView;
 }
 
-async function readTracedBulk(space: Space, bulk: string): Promise<TracedBulk | undefined> {
+async function readTracedBulk(routeKeys: RouteKeys, bulk: string): Promise<TracedBulk | undefined> {
   const [stored, view] = await Promise.all([
-    space.command<Buffer | null>('get', `trace:${bulk}`, [], { binary: true }),
-    readIntake(space, parseId(bulk)?.stamp ?? ''),
+    routeKeys.command<Buffer | null>('get', `trace:${bulk}`, [], { binary: true }),
+    readIntake(routeKeys, parseId(bulk)?.stamp ?? ''),
   ]);
   if (!stored || !view) return undefined;
   const trace = decodeTrace(stored);
@@ -38,8 +38,8 @@ export function originOf(route: string, { view, messages, ns }: Omit<TracedBulk,
 export class Origins {
   private readonly bulks: Cache<TracedBulk | undefined>;
 
-  constructor(private readonly space: Space) {
-    this.bulks = new Cache(8, (bulk) => readTracedBulk(space, bulk));
+  constructor(private readonly routeKeys: RouteKeys) {
+    this.bulks = new Cache(8, (bulk) => readTracedBulk(routeKeys, bulk));
   }
 
   async of(rows: readonly Pick<Row, 'blob' | 'row'>[]): Promise<Origin[]> {
@@ -50,7 +50,7 @@ export class Origins {
     return rows.map(({ blob, row }) => {
       const bulk = bulks.get(blob);
       if (!bulk) throw new Error(`the trace of ${bulkOfBlob(blob)} is no longer kept`);
-      return originOf(this.space.route, bulk, bulk.trace.ordinals[row] as number);
+      return originOf(this.routeKeys.route, bulk, bulk.trace.ordinals[row] as number);
     });
   }
 }

@@ -98,7 +98,7 @@ export class Claim {
     const put = Promise.all([described, this.latestPut]).then(async ([stored]) => {
       const { token, view, store } = this;
       const input = { job: view.id, token, call: ++this.call, limits: store.limits(), ...progress };
-      const reply = await store.space.run(
+      const reply = await store.routeKeys.run(
         scripts.putBulk,
         { ...input, bulk: stored && { ordinal, ...stored } },
         { attach },
@@ -113,7 +113,7 @@ export class Claim {
   /** Hands the intake back as of its last commit. True if it now waits for its line to move up. */
   async release(how: Release): Promise<boolean> {
     const input = { job: this.view.id, token: this.token, ...how };
-    return (await this.store.space.run(scripts.releaseIntake, input)).behind ?? false;
+    return (await this.store.routeKeys.run(scripts.releaseIntake, input)).behind ?? false;
   }
 
   private async describe(
@@ -157,7 +157,7 @@ export class Claim {
 
 /** Claims the intake of a job, after waiting for one that is still open for more messages to close. */
 export async function claimIntake(store: RouteStore, id: string): Promise<Claim | 'done' | 'behind'> {
-  const { space, route } = store;
+  const { routeKeys, route } = store;
   const token = randomUUID();
   for (;;) {
     const input = {
@@ -167,12 +167,12 @@ export async function claimIntake(store: RouteStore, id: string): Promise<Claim 
       shared: hasSeveralMailboxes(route),
       limits: store.limits(),
     };
-    const [reply, parts] = await space.runForAttachments(scripts.claimIntake, input, { binary: true });
+    const [reply, parts] = await routeKeys.runForAttachments(scripts.claimIntake, input, { binary: true });
     if (reply.intake) {
       const { intake, mark, pressure } = reply;
       const posted = intake.kind === 'pushed';
       const entries = posted ? undefined : unpackJson<IntakeView['entries']>(parts[0] as Buffer);
-      const names = intake.named && (await readNames(space, id));
+      const names = intake.named && (await readNames(routeKeys, id));
       const frames = posted ? parts.map((part) => new Frame(part)) : [];
       return new Claim(store, token, mark, { id, intake, entries, names }, frames, pressure);
     }

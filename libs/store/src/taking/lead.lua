@@ -2,7 +2,7 @@
 -- work: two at once would still take each file once.
 --
 -- Input: poller, resign?
--- Output: { leads, chores: [{ id, state }] }, the intakes whose files are to be claimed or put away.
+-- Output: { leads, tasks: [{ id, state }] }, the intakes whose files are to be claimed or put away.
 
 local LEAD_MS = 4000
 
@@ -13,8 +13,8 @@ if input.resign then
   return { leads = false }
 end
 if not leader or call('PTTL', 'poller') < LEAD_MS - 500 then call('SET', 'poller', input.poller, 'PX', LEAD_MS) end
-local chores = {}
+local tasks = {}
 for at, id in ipairs(call('SMEMBERS', 'chores')) do
-  chores[at] = { id = id, state = (read('intake:' .. id) or none).state }
+  tasks[at] = { id = id, state = (read('intake:' .. id) or none).state }
 end
-return { leads = true, chores = chores }
+return { leads = true, tasks = tasks }

@@ -15,7 +15,7 @@ import type { IntakeView } from '../splitting/intakes';
 import { claimIdOf, type TakenFrom } from './taking';
 
 /** A mailbox with its settings. */
-export interface Box {
+export interface Inbox {
   source: MailboxSource;
   line: string;
   from: TakenFrom;
@@ -25,7 +25,7 @@ export interface Box {
 type Settings = Pick<MailboxSource, 'after' | 'marker' | 'settle' | 'archive' | 'archiveFor' | 'unreadable'>;
 
 /** All that claimed files depend on. It holds no secret. */
-interface Terms {
+interface ClaimSettings {
   identity: string;
   settings: Settings;
   server?: TransportSettings;
@@ -36,19 +36,23 @@ function settingsOf({ after, marker, settle, archive, archiveFor, unreadable }: 
 }
 
 /** A mailbox that the route no longer has. */
-function formerSource(terms: Terms, name: string, { projectFolder, from, to }: Route): MailboxSource | undefined {
+function formerSource(
+  terms: ClaimSettings,
+  name: string,
+  { projectFolder, from, to }: Route,
+): MailboxSource | undefined {
   const place = formerPlace(terms, projectFolder, [...from, ...to.map(({ target }) => target)]);
   return place && { name, recursive: true, every: 0, ...terms.settings, ...place };
 }
 
 /** Opens a route's mailboxes: as they are configured, and for files in flight as they were when those were taken. */
 export class Mailboxes {
-  private configured?: Promise<Box[]>;
-  private readonly opened = new Map<string, Promise<Box>>();
+  private configured?: Promise<Inbox[]>;
+  private readonly opened = new Map<string, Promise<Inbox>>();
 
   constructor(private readonly store: RouteStore) {}
 
-  present(): Promise<Box[]> {
+  present(): Promise<Inbox[]> {
     const { route, places } = this.store;
     const sources = route.from.filter(isMailbox);
     return (this.configured ??= Promise.all(
@@ -60,16 +64,16 @@ export class Mailboxes {
   }
 
   /** The configured mailbox on this line. Several may share a folder, and then the name decides. */
-  async onLine(line: string, name: string): Promise<Box | undefined> {
-    const boxes = (await this.present()).filter((box) => box.line === line);
-    return boxes.find(({ source }) => source.name === name) ?? boxes[0];
+  async onLine(line: string, name: string): Promise<Inbox | undefined> {
+    const inboxes = (await this.present()).filter((inbox) => inbox.line === line);
+    return inboxes.find(({ source }) => source.name === name) ?? inboxes[0];
   }
 
-  async of(view: IntakeView): Promise<Box> {
+  async of(view: IntakeView): Promise<Inbox> {
     const { line, source: name } = view.intake;
     const present = await this.onLine(line, name);
     if (present && present.from.terms === view.intake.terms) return present;
-    const terms = view.intake.terms === undefined ? undefined : (JSON.parse(view.intake.terms) as Terms);
+    const terms = view.intake.terms === undefined ? undefined : (JSON.parse(view.intake.terms) as ClaimSettings);
     const source =
       (present ?? (await this.movedWithClaim(view)))?.source ?? (terms && formerSource(terms, name, this.store.route));
     if (!source) {
@@ -81,14 +85,14 @@ export class Mailboxes {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.opened.values()].map(async (box) => (await box).mailbox.close()));
+    await Promise.allSettled([...this.opened.values()].map(async (inbox) => (await inbox).mailbox.close()));
   }
 
   /** A folder may have been moved with all that it held, and `path` changed to match. */
-  private async movedWithClaim({ id, intake }: IntakeView): Promise<Box | undefined> {
-    const box = (await this.present()).find(({ source }) => source.name === intake.source);
-    const claims = await box?.mailbox.claims().catch(() => undefined);
-    return claims?.includes(claimIdOf(this.store.route.name, id)) ? box : undefined;
+  private async movedWithClaim({ id, intake }: IntakeView): Promise<Inbox | undefined> {
+    const inbox = (await this.present()).find(({ source }) => source.name === intake.source);
+    const claims = await inbox?.mailbox.claims().catch(() => undefined);
+    return claims?.includes(claimIdOf(this.store.route.name, id)) ? inbox : undefined;
   }
 
   /** An intake of store format 1 has no terms, but where its files lie shows whether they were to be kept. */
@@ -102,16 +106,16 @@ export class Mailboxes {
     return isInPlace ? 'keep' : source.after;
   }
 
-  private open(source: MailboxSource, line: string): Promise<Box> {
+  private open(source: MailboxSource, line: string): Promise<Inbox> {
     const { route, places } = this.store;
     const server = partOf(source, 'mailbox').serverOf?.(source, route.projectFolder);
-    const terms: Terms = { identity: identityOf(source), settings: settingsOf(source), server };
+    const terms: ClaimSettings = { identity: identityOf(source), settings: settingsOf(source), server };
     const from = { line, source: source.name, terms: JSON.stringify(terms) };
     const key = JSON.stringify(from);
-    const box =
+    const inbox =
       this.opened.get(key) ??
       openMailbox(source, places.useOf(source)).then((mailbox) => ({ source, line, from, mailbox }));
-    this.opened.set(key, box);
-    return box;
+    this.opened.set(key, inbox);
+    return inbox;
   }
 }

@@ -1,6 +1,6 @@
 import { identityOf, locationOf, locationOfIdentity, type FolderUse, type Place, type UseRecord } from '#connectors';
 import { shortHash } from '#core';
-import type { Space } from '../scripting/space';
+import type { RouteKeys } from '../scripting/route-keys';
 
 export type Reads = 'once' | 'again';
 
@@ -10,7 +10,7 @@ export type Reads = 'once' | 'again';
  */
 export class Places {
   constructor(
-    private readonly space: Space,
+    private readonly routeKeys: RouteKeys,
     private readonly projectFolder: string,
     /** Those of the routes that this one replaces. */
     private readonly former: Places[] = [],
@@ -23,7 +23,7 @@ export class Places {
         return use === undefined ? undefined : (JSON.parse(use) as FolderUse);
       },
       save: async (use) => {
-        await this.space.command('hset', 'places', [identityOf(place), JSON.stringify(use)]);
+        await this.routeKeys.command('hset', 'places', [identityOf(place), JSON.stringify(use)]);
       },
     };
   }
@@ -36,8 +36,8 @@ export class Places {
     const first = shortHash(locationOf(place), 12);
     // The name is in use if a mailbox that has moved with the project was once at this location.
     const free = [...lines.values()].includes(first) ? shortHash(`${identity} ${first}`, 12) : first;
-    await this.space.command('hsetnx', 'lines', [identity, this.entryOf(place, lines) ?? free], { durable: true });
-    return this.space.command('hget', 'lines', [identity], { durable: true });
+    await this.routeKeys.command('hsetnx', 'lines', [identity, this.entryOf(place, lines) ?? free], { durable: true });
+    return this.routeKeys.command('hget', 'lines', [identity], { durable: true });
   }
 
   /** Gives nothing until a file has shown it. */
@@ -47,7 +47,7 @@ export class Places {
 
   /** `once` stands for good, since a server may treat files differently. */
   async noteReads(place: Place, reads: Reads): Promise<void> {
-    await this.space.command(reads === 'once' ? 'hset' : 'hsetnx', 'reads', [identityOf(place), reads]);
+    await this.routeKeys.command(reads === 'once' ? 'hset' : 'hsetnx', 'reads', [identityOf(place), reads]);
   }
 
   /** What only a replaced route has recorded is copied, so that it outlasts `replaces`. */
@@ -55,14 +55,14 @@ export class Places {
     for (const places of [this, ...this.former]) {
       const record = this.entryOf(place, await places.read(key));
       if (record === undefined) continue;
-      if (places !== this) await this.space.command('hsetnx', key, [identityOf(place), record]);
+      if (places !== this) await this.routeKeys.command('hsetnx', key, [identityOf(place), record]);
       return record;
     }
     return undefined;
   }
 
   private async read(key: string): Promise<Map<string, string>> {
-    return new Map(Object.entries(await this.space.command<Record<string, string>>('hgetall', key)));
+    return new Map(Object.entries(await this.routeKeys.command<Record<string, string>>('hgetall', key)));
   }
 
   private entryOf(place: Place, entries: Map<string, string>): string | undefined {

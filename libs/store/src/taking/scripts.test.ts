@@ -10,9 +10,9 @@ function copy(intake, id = 'copy') {
 }
 
 describe('lead', () => {
-  test('lets one poller at a time see the chores, until it resigns or falls silent', async () => {
+  test('lets one poller at a time see the tasks, until it resigns or falls silent', async () => {
     const { intake } = await take(['a']);
-    const leading = { leads: true, chores: [{ id: intake, state: 'claiming' }] };
+    const leading = { leads: true, tasks: [{ id: intake, state: 'claiming' }] };
     expect(await twice(() => run(lead, { poller: 'p' }))).toEqual([leading, leading]);
     expect(await command('persist', 'poller')).toBe(1);
     expect(await withoutEffect(() => run(lead, { poller: 'q' }))).toEqual({ leads: false });

@@ -1,14 +1,14 @@
 import type { Limits } from '../payloads/limits';
 import type { Upload } from '../payloads/payloads';
 import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
-import type { Chore, Taken, TakenFrom } from './taking';
+import type { MailboxTask, Taken, TakenFrom } from './taking';
 
 export interface FileVersions {
   paths: string[];
   versions: string[];
 }
 
-export const lead = new LuaScript<{ poller: string; resign?: true }, { leads?: boolean; chores?: LuaList<Chore> }>(
+export const lead = new LuaScript<{ poller: string; resign?: true }, { leads?: boolean; tasks?: LuaList<MailboxTask> }>(
   __dirname,
   'lead',
 );

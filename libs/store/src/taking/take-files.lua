@@ -1,5 +1,5 @@
 -- Starts an intake with as many of a mailbox's files as the limits allow. The mailbox is asked for them afterwards.
--- If the reply is lost, the files count as taken, and the intake turns up among the chores.
+-- If the reply is lost, the files count as taken, and the intake turns up among the tasks.
 --
 -- Input: line, source, terms, ceiling, shared, replaced, limits, paths, versions
 -- Attachments: each file as JSON.

@@ -20,7 +20,7 @@ export interface Taken {
 }
 
 /** An intake whose files are to be claimed or put away. */
-export interface Chore {
+export interface MailboxTask {
   id: string;
   state: Intake['state'];
 }
@@ -47,25 +47,25 @@ function versionsOf(files: MailFile[]): scripts.FileVersions {
 }
 
 /** A poller's side of the store. Every step is on disk when it resolves, and may be repeated. */
-export class Taker {
+export class FileIntakes {
   private readonly poller = randomUUID();
 
   constructor(private readonly store: RouteStore) {}
 
   /** Gives the intakes whose files are to be claimed or put away, or nothing while another poller serves the route. */
-  async lead(): Promise<Chore[] | undefined> {
+  async lead(): Promise<MailboxTask[] | undefined> {
     const input = { poller: this.poller };
-    const reply = await this.store.space.run(scripts.lead, input, { durable: true });
-    return reply.leads ? listOf(reply.chores).sort((a, b) => (a.id < b.id ? -1 : 1)) : undefined;
+    const reply = await this.store.routeKeys.run(scripts.lead, input, { durable: true });
+    return reply.leads ? listOf(reply.tasks).sort((a, b) => (a.id < b.id ? -1 : 1)) : undefined;
   }
 
   async resign(signal: AbortSignal): Promise<void> {
-    await this.store.space.run(scripts.lead, { poller: this.poller, resign: true }, { signal });
+    await this.store.routeKeys.run(scripts.lead, { poller: this.poller, resign: true }, { signal });
   }
 
   /** How many files wait in a mailbox, for the route's status. */
   async noteParked(source: string, files: number): Promise<void> {
-    await this.store.space.command('hset', 'parked', [source, files]);
+    await this.store.routeKeys.command('hset', 'parked', [source, files]);
   }
 
   async take(from: TakenFrom, files: TakenFile[]): Promise<Taken> {
@@ -79,27 +79,27 @@ export class Taker {
       ...versionsOf(files),
     };
     const options = { durable: true, attach: files.map((file) => JSON.stringify(file)) };
-    const reply = await this.store.space.run(scripts.takeFiles, input, options);
+    const reply = await this.store.routeKeys.run(scripts.takeFiles, input, options);
     return { ...reply, files: listOf(reply.taken).map((at) => files[at] as TakenFile) };
   }
 
   /** Records the content of a file that its server has removed. `attach` is as `Payloads.place` has left it. */
   async keepCopy(from: TakenFrom, intake: string, place: number, file: TakenFile, upload: Upload, attach: Buffer[]) {
     const input = { ...from, intake, place: String(place), entry: JSON.stringify(file), upload };
-    await this.store.space.run(scripts.keepCopy, input, { durable: true, attach });
+    await this.store.routeKeys.run(scripts.keepCopy, input, { durable: true, attach });
   }
 
   /**
    * Hands the files that are `held` to the splitters, without the `missed`. It does nothing if the intake has more than
-   * these `copies` by now, and the chore then stays.
+   * these `copies` by now, and the task then stays.
    */
   async offer(intake: string, held: TakenFile[], missed: MailFile[], copies: number, watch?: Watch): Promise<void> {
     const bytes = held.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
     const label = intakeLabel({ files: held.map(({ path }) => path), bytes });
     const input = { intake, missed: versionsOf(missed), copies, label };
     const options = { durable: true, attach: [JSON.stringify(held), ...(watch ? [JSON.stringify(watch)] : [])] };
-    await this.store.space.run(scripts.offerFiles, input, options);
-    if (held.length === 0) this.store.jobs.announce('chores');
+    await this.store.routeKeys.run(scripts.offerFiles, input, options);
+    if (held.length === 0) this.store.jobs.announce('tasks');
   }
 
   /**
@@ -107,27 +107,27 @@ export class Taker {
    * are moved: a primary that is being replaced can give any other answer.
    */
   confirmed(intake: string): Promise<IntakeView | undefined> {
-    return readIntake(this.store.space, intake, { durable: true });
+    return readIntake(this.store.routeKeys, intake, { durable: true });
   }
 
   /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
   async finish(intake: string, gone: MailFile[], watch?: Watch): Promise<void> {
     const options = { durable: true, attach: watch && [JSON.stringify(watch)] };
-    await this.store.space.run(scripts.finishFiles, { intake, forget: versionsOf(gone) }, options);
+    await this.store.routeKeys.run(scripts.finishFiles, { intake, forget: versionsOf(gone) }, options);
   }
 
   /** The intakes of a line whose files have not been put away. */
   async inFlight(line: string): Promise<IntakeView[]> {
-    const { space } = this.store;
-    // An intake is among the chores before it leaves its line.
-    const standing = await space.command<string[]>('lrange', `line:${line}`, [0, -1]);
-    const ids = new Set([...standing, ...(await space.command<string[]>('smembers', 'chores'))]);
-    const views = await Promise.all([...ids].map((id) => readIntake(space, id)));
+    const { routeKeys } = this.store;
+    // An intake is among the tasks before it leaves its line.
+    const standing = await routeKeys.command<string[]>('lrange', `line:${line}`, [0, -1]);
+    const ids = new Set([...standing, ...(await routeKeys.command<string[]>('smembers', 'chores'))]);
+    const views = await Promise.all([...ids].map((id) => readIntake(routeKeys, id)));
     return views.flatMap((view) => (view?.intake.line === line && view.intake.chore ? view : []));
   }
 
   /** Stops remembering kept files. */
   async forget(line: string, paths: string[]): Promise<void> {
-    await this.store.space.command('hdel', `taken:${line}`, paths);
+    await this.store.routeKeys.command('hdel', `taken:${line}`, paths);
   }
 }

@@ -1,6 +1,6 @@
+import type { RouteKeys } from '../scripting/route-keys';
 import type { TakenFile } from '../splitting/intakes';
-import type { Box } from './mailboxes';
-import type { Space } from '../scripting/space';
+import type { Inbox } from './mailboxes';
 
 /** A file whose first `sizeBytes` have been taken. */
 export interface WatchedFile extends Pick<TakenFile, 'path' | 'sizeBytes' | 'at' | 'lead'> {
@@ -23,7 +23,7 @@ export interface Watch {
 
 /** `outcomes` say how the files were put away, once they have been. Gives nothing if none of them is of concern. */
 export function watchOf(
-  { line, source }: Box,
+  { line, source }: Inbox,
   intake: string,
   taken: TakenFile[],
   outcomes?: { readable: boolean; at?: string }[],
@@ -47,13 +47,13 @@ const PAGE = 100;
 export class WatchLog {
   private last = '0';
 
-  constructor(private readonly space: Space) {}
+  constructor(private readonly routeKeys: RouteKeys) {}
 
   /** Gives those that this has not given yet. One call at a time. */
   async *news(): AsyncIterable<{ id: string; atMs: number; watch: Watch }> {
     for (let more = true; more;) {
       const range = [`(${this.last}`, '+', 'COUNT', PAGE];
-      const page = await this.space.command<[string, string[]][]>('xrange', 'watches', range);
+      const page = await this.routeKeys.command<[string, string[]][]>('xrange', 'watches', range);
       for (const [id, [, text = '']] of page) {
         this.last = id;
         yield { id, atMs: parseInt(id), watch: JSON.parse(text) as Watch };
@@ -63,10 +63,10 @@ export class WatchLog {
   }
 
   async add(watch: Watch): Promise<void> {
-    await this.space.command('xadd', 'watches', ['*', 'watch', JSON.stringify(watch)]);
+    await this.routeKeys.command('xadd', 'watches', ['*', 'watch', JSON.stringify(watch)]);
   }
 
   async remove(id: string): Promise<void> {
-    await this.space.command('xdel', 'watches', [id]);
+    await this.routeKeys.command('xdel', 'watches', [id]);
   }
 }

@@ -7,7 +7,7 @@ import { claimBatch, settleBatch } from '../delivering/scripts';
 import { discardBatches, findLetters, mendBatches } from '../operating/scripts';
 import { purge } from '../payloads/scripts';
 import { BYTES, split } from './intakes';
-import { dump, HOUR_MS, run, space } from './route';
+import { dump, HOUR_MS, routeKeys, run } from './route';
 
 // The calls of the repository, delivery workers and operators, for the destination `erp`.
 // A batch is { id, blob, count, key? } here, and has no place in any order without a key. A group is { id, members }.
@@ -43,7 +43,7 @@ function groupDraftOf({ id, members }) {
 
 /** A plan that changes nothing, or with a bulk from `split` only takes that in. */
 export async function plan(bulk, changes = {}) {
-  const [{ version, stamp, bulk: next }] = await space.runForAttachments(look, { job: bulk?.id, destinations: [] });
+  const [{ version, stamp, bulk: next }] = await routeKeys.runForAttachments(look, { job: bulk?.id, destinations: [] });
   const lists = { open: [], closed: [], pages: [], sealed: [], voided: [], requests: [] };
   const outcomes = { dropped: 0, duplicates: 0, dead: [], seen: [], seenUntilMs: 0, partly: [], index: [] };
   const taken = next && {
@@ -149,7 +149,7 @@ export function turnOf({ members }, before, fates, ...settlements) {
   const withFate = (fate) => members.filter((_, at) => before[at] === '.' && fates[at] === fate);
   const [sent, remaining] = [withFate('d'), chainsOf(withFate('.'))];
   const items = sumOf(sent);
-  const outcome = { items, bytes: items * BYTES, releases: { [members[0].blob]: items }, parcels: [], outcomes: 1 };
+  const outcome = { items, bytes: items * BYTES, releases: { [members[0].blob]: items }, deliveries: [], outcomes: 1 };
   return {
     fates,
     delivered: items > 0 ? outcome : undefined,
@@ -189,7 +189,7 @@ export class Worker {
     const usual = { pace, retry: { delay: 0, maxDelay: 0 }, chance: 0, addedMs: 1, failures: 0 };
     const input = { job: this.work.id, token: this.token, ...usual, ...this.terms, ...own };
     this.again = async () => {
-      const [reply, [record, members]] = await space.runForAttachments(script, input, { attach: ['outcomes'] });
+      const [reply, [record, members]] = await routeKeys.runForAttachments(script, input, { attach: ['outcomes'] });
       return { ...reply, record: record && JSON.parse(record), members };
     };
     return this.again();
@@ -221,7 +221,7 @@ export function discard(works, more = {}) {
       left: rows - done,
       releases,
       paged: false,
-      parcels: [],
+      deliveries: [],
       chains: chainsOf(members ?? []),
       requests: [],
     };

@@ -3,7 +3,7 @@ import { bulkId } from '#core';
 import { accept } from '../accepting/scripts';
 import { claimIntake, putBulk, releaseIntake } from '../splitting/scripts';
 import { offerFiles, takeFiles } from '../taking/scripts';
-import { run, space } from './route';
+import { routeKeys, run } from './route';
 
 // The calls of gateways, pollers and splitters, with usual values for all that a test does not give.
 
@@ -57,7 +57,7 @@ export class Splitter {
 
   async claim(more = {}) {
     const input = { job: this.job, token: this.token, concurrency: 4, shared: false, limits, ...more };
-    const [reply, parts] = await space.runForAttachments(claimIntake, input);
+    const [reply, parts] = await routeKeys.runForAttachments(claimIntake, input);
     return { ...reply, parts };
   }
 

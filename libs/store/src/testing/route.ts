@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { startValkey } from '../../../../testing/valkey';
 import { startProviderProxy, STRICTEST } from '../../../../testing/provider-proxy';
 import { connect } from '../connection/connect';
-import { Space } from '../scripting/space';
+import { RouteKeys } from '../scripting/route-keys';
 
 // A test file that imports this gets a server of its own, on which the route `orders` is empty before each test. It is
 // reached through a proxy that refuses all that any managed service is known to refuse.
@@ -46,14 +46,14 @@ const PARSERS = {
 
 let server, proxy, connection;
 
-export let space;
+export let routeKeys;
 
 beforeAll(async () => {
   server = await startValkey({ args: ['--appendonly', 'no'] });
   const log = { info() {}, warn() {}, error() {} };
   proxy = await startProviderProxy(server, STRICTEST);
   connection = connect({ url: proxy.url, prefix: 'millrace', durability: 'provider' }, { log });
-  space = new Space(connection, 'millrace', 'orders');
+  routeKeys = new RouteKeys(connection, 'millrace', 'orders');
 });
 beforeEach(() => clear());
 afterAll(async () => {
@@ -63,20 +63,20 @@ afterAll(async () => {
 });
 
 export async function clear() {
-  await connection.run(CLEAR, space.prefix, []);
+  await connection.run(CLEAR, routeKeys.prefix, []);
 }
 
 export function run(script, input, ...attach) {
-  return space.run(script, input, { attach });
+  return routeKeys.run(script, input, { attach });
 }
 
 export function command(name, key, ...args) {
-  return space.command(name, key, args);
+  return routeKeys.command(name, key, args);
 }
 
 /** Every key of the route, apart from the note of the time in `figures`. Records are parsed, and a hash or sorted set is an object. */
 export async function dump() {
-  const keys = Object.entries(JSON.parse(await connection.run(DUMP, space.prefix, [])));
+  const keys = Object.entries(JSON.parse(await connection.run(DUMP, routeKeys.prefix, [])));
   const parsed = Object.fromEntries(keys.map(([key, [type, value]]) => [key, PARSERS[type](value)]));
   delete parsed.figures?.clock;
   return parsed;
@@ -118,7 +118,7 @@ export async function age(...keys) {
 
 /** Changes a record, for a state that only the passing of time leads to. */
 export async function patch(key, change) {
-  const record = await space.read(key);
+  const record = await routeKeys.read(key);
   change(record);
   await command('set', key, JSON.stringify(record));
 }

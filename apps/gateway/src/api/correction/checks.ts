@@ -6,7 +6,7 @@ import { MessageError, parseJson, whole, type Item } from '#core';
 import { unwrapped, type Packed } from '#formats';
 import type { Letter } from '#store';
 import { countGoneOn, firstItems, isPiece } from './advice';
-import { Trial, type Outcome } from './trial';
+import { DryRun, type Outcome } from './dry-run';
 
 /** Two records that had run together. With more, a whole file whose every value has changed could pass. */
 const MOST_RECORDS_OF_A_PIECE = 2;
@@ -27,20 +27,20 @@ export interface Contents {
 
 /** Gives the number of items that a correction yields, as far as it was read. Fails with `Unusable`. */
 export async function checkCorrection(route: Route, letter: Letter, contents: Contents): Promise<number> {
-  const trial = await Trial.of(route, letter);
+  const dryRun = await DryRun.of(route, letter);
   try {
-    if (letter.details.form !== 'message') return await checkItem(route, letter, trial, contents);
-    if (isPiece(route, letter)) await checkPiece(letter, trial, contents.corrected);
-    else await checkMessage(trial, contents.corrected, await goneOn(route, letter, contents.present));
-    return trial.count;
+    if (letter.details.form !== 'message') return await checkItem(route, letter, dryRun, contents);
+    if (isPiece(route, letter)) await checkPiece(letter, dryRun, contents.corrected);
+    else await checkMessage(dryRun, contents.corrected, await goneOn(route, letter, contents.present));
+    return dryRun.count;
   } catch (error) {
     throw error instanceof MessageError ? new Unusable(`cannot be read: ${error.message}`) : error;
   }
 }
 
-async function requireItem(trial: Trial, { items, fault }: Outcome): Promise<void> {
+async function requireItem(dryRun: DryRun, { items, fault }: Outcome): Promise<void> {
   if (fault !== undefined) throw new Unusable(`would fail again: ${fault}`);
-  if (!(await trial.keepsAny(items))) throw yieldsNothing(items.length > 0);
+  if (!(await dryRun.keepsAny(items))) throw yieldsNothing(items.length > 0);
 }
 
 function yieldsNothing(dropped: boolean, beyond = ''): Unusable {
@@ -51,7 +51,7 @@ function yieldsNothing(dropped: boolean, beyond = ''): Unusable {
 async function checkItem(
   route: Route,
   letter: Letter,
-  trial: Trial,
+  dryRun: DryRun,
   { corrected, present }: Contents,
 ): Promise<number> {
   const { form } = letter.details;
@@ -63,20 +63,20 @@ async function checkItem(
   }
   const item: Item = { value: parseJson(json.toString()) };
   if (item.value === null || (Array.isArray(item.value) && item.value.length === 0)) throw yieldsNothing(false);
-  const outcome = form === 'record' ? await trial.expand(item) : { items: [item] };
-  await requireItem(trial, outcome);
+  const outcome = form === 'record' ? await dryRun.expand(item) : { items: [item] };
+  await requireItem(dryRun, outcome);
   return outcome.items.length;
 }
 
 /** Whether this JSON is what the route takes items out of: by its `split`, or by reading it as a message. */
 async function holdsOtherItems(route: Route, letter: Letter, json: Buffer): Promise<boolean> {
-  const trial = await Trial.of({ ...route, read: { ...route.read, encoding: 'utf-8' } }, letter);
+  const dryRun = await DryRun.of({ ...route, read: { ...route.read, encoding: 'utf-8' } }, letter);
   const self: Item = { value: parseJson(json.toString()) };
   // A `record` is yet to be split.
-  if (letter.details.form !== 'record' && (await trial.expand(self)).items.length > 1) return true;
+  if (letter.details.form !== 'record' && (await dryRun.expand(self)).items.length > 1) return true;
   if (route.read.format !== 'json') return false;
   try {
-    for await (const { record } of trial.read({ ...NO_CONTENT, chunks: [json] }))
+    for await (const { record } of dryRun.read({ ...NO_CONTENT, chunks: [json] }))
       return !record || fingerprintOf(record) !== fingerprintOf(self);
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;
@@ -84,10 +84,10 @@ async function holdsOtherItems(route: Route, letter: Letter, json: Buffer): Prom
   return false;
 }
 
-async function checkPiece({ details: { neighbours } }: Letter, trial: Trial, corrected: Packed): Promise<void> {
+async function checkPiece({ details: { neighbours } }: Letter, dryRun: DryRun, corrected: Packed): Promise<void> {
   const most = neighbours?.complete ? MOST_RECORDS_OF_A_PIECE : 1;
   const outcomes: Outcome[] = [];
-  for await (const outcome of trial.read(corrected)) {
+  for await (const outcome of dryRun.read(corrected)) {
     const isNeighbour = outcome.record && neighbours?.fingerprints.includes(fingerprintOf(outcome.record));
     if (isNeighbour) throw new Unusable(`holds ${OTHER_RECORDS}`);
     if (outcomes.push(outcome) > most)
@@ -96,7 +96,7 @@ async function checkPiece({ details: { neighbours } }: Letter, trial: Trial, cor
       );
   }
   const fault = outcomes.find((outcome) => outcome.fault !== undefined)?.fault;
-  await requireItem(trial, { items: outcomes.flatMap(({ items }) => items), fault });
+  await requireItem(dryRun, { items: outcomes.flatMap(({ items }) => items), fault });
 }
 
 /** One for each item. A record that failed has a dead letter of its own, and only keeps its place. */
@@ -110,7 +110,7 @@ async function goneOn(route: Route, letter: Letter, present: Packed | undefined)
   const marks: string[] = [];
   if (count === 0) return marks;
   try {
-    for await (const outcome of (await Trial.of(route, letter)).read(present ?? NO_CONTENT)) {
+    for await (const outcome of (await DryRun.of(route, letter)).read(present ?? NO_CONTENT)) {
       for (const mark of marksOf(outcome)) if (marks.push(mark) === count) return marks;
     }
   } catch (error) {
@@ -121,23 +121,23 @@ async function goneOn(route: Route, letter: Letter, present: Packed | undefined)
 }
 
 /** A retry passes over as many items as have gone on, so those have to be the very same. */
-async function checkMessage(trial: Trial, corrected: Packed, gone: string[]): Promise<void> {
+async function checkMessage(dryRun: DryRun, corrected: Packed, gone: string[]): Promise<void> {
   const differs = (n: number) =>
     new Unusable(`differs at item ${n} from the ${firstItems(gone.length)} that went on before the message failed`);
   let [yields, dropped] = [false, false];
   let fault: string | undefined;
   let before = 0;
-  for await (const outcome of trial.read(corrected)) {
+  for await (const outcome of dryRun.read(corrected)) {
     const old = Math.max(0, gone.length - before);
     const changed = old > 0 ? marksOf(outcome).findIndex((mark, at) => at < old && mark !== gone[before + at]) : -1;
     if (changed >= 0) throw differs(before + changed + 1);
-    before = trial.count;
+    before = dryRun.count;
     if (old === 0) fault ??= outcome.fault;
     dropped ||= outcome.items.length > old;
-    yields ||= await trial.keepsAny(outcome.items.slice(old));
-    if (yields && trial.count > gone.length + ENOUGH_ITEMS) return;
+    yields ||= await dryRun.keepsAny(outcome.items.slice(old));
+    if (yields && dryRun.count > gone.length + ENOUGH_ITEMS) return;
   }
-  if (trial.count < gone.length) throw differs(trial.count + 1);
+  if (dryRun.count < gone.length) throw differs(dryRun.count + 1);
   if (yields) return;
   if (fault !== undefined) throw new Unusable(`would fail again: ${fault}`);
   throw yieldsNothing(dropped, gone.length > 0 ? ' beyond those that have gone on' : '');

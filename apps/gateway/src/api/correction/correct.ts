@@ -1,7 +1,15 @@
 import type { Route } from '#config';
 import { errorText, parseJson, whole } from '#core';
 import { encodeMessage, encodingOfMessage } from '#formats';
-import { contentOfLetter, correctLetter, Refusal, wrapperOfLetter, type Desk, type Letter, type Mended } from '#store';
+import {
+  contentOfLetter,
+  correctLetter,
+  Refusal,
+  wrapperOfLetter,
+  type Letter,
+  type Mended,
+  type RouteAdmin,
+} from '#store';
 import { preview } from '../content';
 import type { Correction } from '../schemas';
 import { adviceOn } from './advice';
@@ -36,9 +44,9 @@ function bytesOf({ read }: Route, letter: Letter, correction: Correction, shownI
 }
 
 /** Retries a dead letter with other content, or refuses and leaves it as it is. */
-export async function correct(desk: Desk, letter: Letter, correction: Correction): Promise<Mended> {
-  const { route } = desk;
-  const kept = letter.details.content && (await contentOfLetter(desk, letter));
+export async function correct(admin: RouteAdmin, letter: Letter, correction: Correction): Promise<Mended> {
+  const { route } = admin;
+  const kept = letter.details.content && (await contentOfLetter(admin, letter));
   const wrapper = wrapperOfLetter(route, letter);
   const { maxExpandedBytes } = route.read;
   try {
@@ -48,7 +56,12 @@ export async function correct(desk: Desk, letter: Letter, correction: Correction
       corrected: { chunks: [bytes], wrapper: isWrapped ? wrapper : undefined, maxExpandedBytes },
       present: kept && { chunks: kept.chunks(), wrapper, maxExpandedBytes },
     });
-    return await correctLetter(desk, letter, wrapper && !isWrapped ? await whole(wrapper.wrap([bytes])) : bytes, items);
+    return await correctLetter(
+      admin,
+      letter,
+      wrapper && !isWrapped ? await whole(wrapper.wrap([bytes])) : bytes,
+      items,
+    );
   } catch (error) {
     if (!(error instanceof Unusable)) throw error;
     throw new Refusal('invalid', `The correction cannot be used: it ${error.message}. ${adviceOn(route, letter)}`);

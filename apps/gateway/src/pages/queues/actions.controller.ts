@@ -1,45 +1,45 @@
 import { Controller, HttpCode, Param, Put } from '@nestjs/common';
 import { HttpProblem } from '#http';
-import { deliveryQueue, endBackoff, mendBatches, type Desk } from '#store';
-import { Desks } from '../../api/desks';
+import { deliveryQueue, endBackoff, mendBatches, type RouteAdmin } from '#store';
 import { RoutesController } from '../../api/routes.controller';
+import { ServedRoutes } from '../../api/served-routes';
 
 const RETRIES_AT_A_TIME = 100;
 const REMOVABLE = ['waiting', 'delayed', 'failed', 'completed'] as const;
 
-type Queue = ReturnType<Desk['store']['jobs']['queue']>;
+type Queue = ReturnType<RouteAdmin['store']['jobs']['queue']>;
 
 interface DeliveryQueue {
-  desk: Desk;
+  admin: RouteAdmin;
   ask: <T>(call: (queue: Queue) => Promise<T>) => Promise<T>;
 }
 
-async function retryBatch(desk: Desk, id: string): Promise<boolean> {
-  return (await mendBatches(desk, 'retried', { id })).count > 0;
+async function retryBatch(admin: RouteAdmin, id: string): Promise<boolean> {
+  return (await mendBatches(admin, 'retried', { id })).count > 0;
 }
 
 /** Answers the calls of bull-board's buttons with the console's actions, which are durable and leave a trace. */
 @Controller('queues/api/queues/:queue')
 export class QueueActionsController {
   constructor(
-    private readonly desks: Desks,
+    private readonly served: ServedRoutes,
     private readonly routes: RoutesController,
   ) {}
 
   @Put(':job/retry')
   async retry(@Param('queue') name: string, @Param('job') id: string): Promise<object> {
-    const { desk, state } = await this.job(name, id);
-    if (await retryBatch(desk, id)) return {};
+    const { admin, state } = await this.job(name, id);
+    if (await retryBatch(admin, id)) return {};
     throw new HttpProblem(409, `Only a held or failing batch can be retried, and this job is ${state}.`);
   }
 
   @Put('retry/failed')
   async retryAll(@Param('queue') name: string): Promise<object> {
-    const { desk, ask } = this.queue(name);
+    const { admin, ask } = this.queue(name);
     const ids = await ask((queue) => queue.getRanges(['failed'], 0, -1, true));
     let retried = 0;
     for (let at = 0; at < ids.length; at += RETRIES_AT_A_TIME) {
-      const done = await Promise.all(ids.slice(at, at + RETRIES_AT_A_TIME).map((id) => retryBatch(desk, id)));
+      const done = await Promise.all(ids.slice(at, at + RETRIES_AT_A_TIME).map((id) => retryBatch(admin, id)));
       retried += done.filter(Boolean).length;
     }
     return { retried, skipped: 0 };
@@ -48,27 +48,27 @@ export class QueueActionsController {
   /** In an outage, a job is also delayed without having failed. It can only go on if its receiver is probed. */
   @Put(':job/promote')
   async promote(@Param('queue') name: string, @Param('job') id: string): Promise<object> {
-    const { desk, state } = await this.job(name, id);
+    const { admin, state } = await this.job(name, id);
     if (state !== 'delayed')
       throw new HttpProblem(409, `Only a delayed job can be promoted, and this one is ${state}.`);
-    if (!(await retryBatch(desk, id))) await endBackoff(desk.store, 'hurry', desk.patience());
+    if (!(await retryBatch(admin, id))) await endBackoff(admin.store, 'hurry', admin.deadline());
     return {};
   }
 
   @Put(['promote', 'rate-limit/release'])
   async promoteAll(@Param('queue') name: string): Promise<object> {
-    await this.routes.retry(this.queue(name).desk.route.name);
+    await this.routes.retry(this.queue(name).admin.route.name);
     return {};
   }
 
   @Put('pause')
   pause(@Param('queue') name: string): Promise<object> {
-    return this.routes.pause(this.queue(name).desk.route.name);
+    return this.routes.pause(this.queue(name).admin.route.name);
   }
 
   @Put('resume')
   resume(@Param('queue') name: string): Promise<object> {
-    return this.routes.resume(this.queue(name).desk.route.name);
+    return this.routes.resume(this.queue(name).admin.route.name);
   }
 
   @Put(':job/clean')
@@ -92,10 +92,10 @@ export class QueueActionsController {
   }
 
   private queue(name: string): DeliveryQueue {
-    for (const desk of this.desks.all()) {
-      const queues = desk.store.destinations.map((destination) => deliveryQueue(destination.name));
-      const found = queues.find((queue) => `${desk.route.name}.${queue}` === name);
-      if (found) return { desk, ask: (call) => desk.store.jobs.ask(found, call, desk.patience()) };
+    for (const admin of this.served.all()) {
+      const queues = admin.store.destinations.map((destination) => deliveryQueue(destination.name));
+      const found = queues.find((queue) => `${admin.route.name}.${queue}` === name);
+      if (found) return { admin, ask: (call) => admin.store.jobs.ask(found, call, admin.deadline()) };
     }
     throw new HttpProblem(404, `No delivery queue is named ${name} here. The other queues can only be looked at.`);
   }

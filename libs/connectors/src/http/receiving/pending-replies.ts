@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { itemId, rest, steadyNow } from '#core';
+import { itemId, sleepUnlessAborted, steadyNow } from '#core';
 import { HttpProblem, PROBLEM_TYPE, refuse, respond } from '#http';
 import { outcomesOf, type Replies, type RequestState } from '../../pushing/replies';
 
@@ -87,7 +87,7 @@ export class PendingReplies {
   /** Gives those who wait that long, and then treats them as timed out. */
   async close(graceMs: number): Promise<void> {
     const grace = AbortSignal.timeout(graceMs);
-    while (this.waiters.size > 0 && !grace.aborted) await rest(SWEEP_MS, grace);
+    while (this.waiters.size > 0 && !grace.aborted) await sleepUnlessAborted(SWEEP_MS, grace);
     await this.giveUp(Infinity);
     this.sweep();
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { buildConnector, Pool, type Dispatcher } from 'undici';
 import { inBlocks, onAbort } from '#core';
-import type { Parcel } from '../../sending/sender';
+import type { Delivery } from '../../sending/sender';
 import type { HttpTarget } from './settings';
 
 /** The time allowed starts again whenever this much has moved, so that a large body gets through and a trickle does not. */
@@ -14,7 +14,7 @@ export interface Request {
   path: string;
   /** Names and values in turn. */
   headers: string[];
-  body?: Parcel['body'];
+  body?: Delivery['body'];
   sizeBytes?: number;
   timeoutMs: number;
   maxResponseBytes: number;
@@ -108,7 +108,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.settle(error);
   }
 
-  private async *upload(body: Parcel['body'], leftBytes: number): AsyncGenerator<Buffer> {
+  private async *upload(body: Delivery['body'], leftBytes: number): AsyncGenerator<Buffer> {
     for await (const block of inBlocks(typeof body === 'function' ? body() : body, PROGRESS_BYTES)) {
       if (this.settled) throw new Error('the exchange is over');
       this.timer.refresh();

@@ -49,9 +49,9 @@ function senderTo(url, settings = {}) {
   };
   const sender = createHttpSender({ ...target, ...settings }, { concurrency: 4 });
   cleanups.push(() => sender.close());
-  const many = (parcels, sending = {}) =>
+  const many = (deliveries, sending = {}) =>
     sender.send(
-      parcels.map((fields) => ({
+      deliveries.map((fields) => ({
         id: 'b1',
         key: '',
         count: 1,
@@ -141,7 +141,7 @@ describe('a request', () => {
   });
 });
 
-describe('several parcels', () => {
+describe('several deliveries', () => {
   test('go in order, up to the first that is not delivered', async () => {
     const { url, requests } = await receiver((response, _, n) => response.writeHead(n === 3 ? 500 : 200).end());
     let sent = 0;

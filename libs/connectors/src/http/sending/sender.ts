@@ -1,6 +1,6 @@
 import type { Pool } from 'undici';
 import { errorText, ItemError } from '#core';
-import type { Outcome, Parcel, Sending, Transport } from '../../sending/sender';
+import type { Delivery, Outcome, Sending, Transport } from '../../sending/sender';
 import { errorAnswer, excerpt, retryAfterMs, secretsOf, statusText } from './answer';
 import { exchange, isSuccess, openPool, type Response } from './exchange';
 import { basicCredentials, TokenSource } from './oauth2';
@@ -41,11 +41,11 @@ class HttpSender implements Transport {
     }
   }
 
-  async send(parcels: Parcel[], sending: Sending): Promise<Outcome[]> {
+  async send(deliveries: Delivery[], sending: Sending): Promise<Outcome[]> {
     const outcomes: Outcome[] = [];
-    for (const parcel of parcels) {
+    for (const delivery of deliveries) {
       if (outcomes.length > 0 && !sending.mayGoOn()) break;
-      const outcome = await this.sendOne(parcel, sending);
+      const outcome = await this.sendOne(delivery, sending);
       outcomes.push(outcome);
       if (outcome.kind !== 'delivered') break;
     }
@@ -56,15 +56,15 @@ class HttpSender implements Transport {
     await Promise.all([this.pool.destroy(), this.tokens?.close()]);
   }
 
-  private async sendOne(parcel: Parcel, sending: Sending): Promise<Outcome> {
+  private async sendOne(delivery: Delivery, sending: Sending): Promise<Outcome> {
     const { method, timeout: timeoutMs, maxResponseBytes } = this.target;
     const { signal } = sending;
     try {
-      const path = this.pathFor(parcel.params);
+      const path = this.pathFor(delivery.params);
       const token = this.tokens && (this.tokens.current ?? (await this.tokens.renew(signal)));
-      const body = method === 'GET' ? undefined : parcel.body;
-      const headers = this.headersFor(parcel, body !== undefined, token);
-      const { sizeBytes } = parcel;
+      const body = method === 'GET' ? undefined : delivery.body;
+      const headers = this.headersFor(delivery, body !== undefined, token);
+      const { sizeBytes } = delivery;
       const onSent = () => sending.onSent();
       const request = { method, path, headers, body, sizeBytes, timeoutMs, maxResponseBytes, signal, onSent };
       return this.outcomeOf(await exchange(this.pool, request), token);
@@ -74,11 +74,11 @@ class HttpSender implements Transport {
     }
   }
 
-  private headersFor(parcel: Parcel, hasBody: boolean, token?: string): string[] {
-    const headers = [...this.headers, 'idempotency-key', parcel.id, 'millrace-count', String(parcel.count)];
-    headers.push('millrace-key', encodeURIComponent(parcel.key.toWellFormed()));
-    const { wrapper } = parcel;
-    const { contentType } = wrapper && !wrapper.contentEncoding ? wrapper : parcel;
+  private headersFor(delivery: Delivery, hasBody: boolean, token?: string): string[] {
+    const headers = [...this.headers, 'idempotency-key', delivery.id, 'millrace-count', String(delivery.count)];
+    headers.push('millrace-key', encodeURIComponent(delivery.key.toWellFormed()));
+    const { wrapper } = delivery;
+    const { contentType } = wrapper && !wrapper.contentEncoding ? wrapper : delivery;
     if (hasBody && this.setsContentType) headers.push('content-type', contentType);
     if (hasBody && wrapper?.contentEncoding) headers.push('content-encoding', wrapper.contentEncoding);
     if (token) headers.push('authorization', `Bearer ${token}`);
@@ -107,7 +107,7 @@ class HttpSender implements Transport {
   }
 }
 
-/** Sends each parcel as one request, over at most `concurrency` connections. */
+/** Sends each delivery as one request, over at most `concurrency` connections. */
 export function createHttpSender(target: HttpTarget, { concurrency }: { concurrency: number }): Transport {
   return new HttpSender(target, concurrency);
 }

@@ -1,4 +1,4 @@
--- The hash `journal` has a record for each parcel whose file is under way: { staged, witness? }. `staged` is a `FileRecord`
+-- The hash `journal` has a record for each delivery whose file is under way: { staged, witness? }. `staged` is a `FileRecord`
 -- as JSON, and `witness` the file that it needs. The hash `witnesses` counts the records that need each.
 
 local function countWitnesses(counts)
@@ -7,12 +7,12 @@ local function countWitnesses(counts)
   end
 end
 
-local function clearJournal(parcels)
+local function clearJournal(deliveries)
   local counts = {}
-  for _, text in ipairs(callOnAll('HMGET', 'journal', parcels)) do
+  for _, text in ipairs(callOnAll('HMGET', 'journal', deliveries)) do
     local witness = text and cjson.decode(text).witness
     if witness then counts[witness] = (counts[witness] or 0) - 1 end
   end
   countWitnesses(counts)
-  callOnAll('HDEL', 'journal', parcels)
+  callOnAll('HDEL', 'journal', deliveries)
 end

@@ -5,7 +5,7 @@
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
---   events?, blobs?, retains?, letters? (drafts of pages), requests?, parcels? (the ids to take out of the journal)
+--   events?, blobs?, retains?, letters? (drafts of pages), requests?, deliveries? (the ids to take out of the journal)
 
 -- @include ./claims.lua
 -- @include ../../assigning/include/dead-letters.lua
@@ -97,7 +97,7 @@ local function settle(settlement, claim)
   for blob, count in pairs(settlement.retains or none) do retainBlob(blob, count) end
   for _, draft in ipairs(settlement.letters or none) do addDeadLetters(draft) end
   updateRequests(settlement.requests or none)
-  if settlement.parcels then clearJournal(settlement.parcels) end
+  if settlement.deliveries then clearJournal(settlement.deliveries) end
   if batch.family then noteRefusal(batch.family, settlement) end
 
   if step == 'finish' then

@@ -16,7 +16,7 @@ export interface Outcome {
  * Reads content for a dead letter as a splitter would, up to the point where its items are known. It sends nothing, and
  * needs neither the route's schema nor its map modules.
  */
-export class Trial {
+export class DryRun {
   /** The items and faults so far. */
   count = 0;
 
@@ -26,9 +26,9 @@ export class Trial {
     private readonly mapper: Mapper,
   ) {}
 
-  static async of(route: Route, letter: Letter): Promise<Trial> {
+  static async of(route: Route, letter: Letter): Promise<DryRun> {
     const mapper = await createMapper({ ...route, schema: undefined, index: undefined, dedupe: undefined, to: [] });
-    return new Trial(route, letter, mapper);
+    return new DryRun(route, letter, mapper);
   }
 
   /** Fails with a `MessageError`, after the records before it, if the message as a whole cannot be read. */

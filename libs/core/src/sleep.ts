@@ -1,7 +1,7 @@
 import { onAbort } from './abort';
 
 /** Waits that long, or less if `signal` aborts. Hundreds of these may share one signal. */
-export function rest(ms: number, signal: AbortSignal): Promise<void> {
+export function sleepUnlessAborted(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal.aborted) return resolve();
     const end = () => {

@@ -1,5 +1,5 @@
 import { mailboxTraits, mapOverlapped, type MailFile } from '#connectors';
-import type { Box, RouteStore } from '#store';
+import type { Inbox, RouteStore } from '#store';
 
 const EXAMINED_PER_LOOK = 200;
 const AT_ONCE = 32;
@@ -12,30 +12,30 @@ const memberOf = ({ path, version }: Version): string => JSON.stringify({ path, 
  * The files of one mailbox that have had their only reading, and that the server goes on listing. The set `spent:<line>`
  * holds each until it is gone or has changed.
  */
-export class SpentFiles {
+export class ReadOnceFiles {
   private readonly key: string;
   private examined = 0;
 
   constructor(
     private readonly store: RouteStore,
-    private readonly box: Box,
+    private readonly inbox: Inbox,
   ) {
-    this.key = `spent:${box.line}`;
+    this.key = `spent:${inbox.line}`;
   }
 
   async add(file: MailFile): Promise<void> {
-    await this.store.space.command('sadd', this.key, [memberOf(file)], { durable: true });
+    await this.store.routeKeys.command('sadd', this.key, [memberOf(file)], { durable: true });
   }
 
   async has(file: MailFile): Promise<boolean> {
-    return (await this.store.space.command('sismember', this.key, [memberOf(file)])) === 1;
+    return (await this.store.routeKeys.command('sismember', this.key, [memberOf(file)])) === 1;
   }
 
   /** A listing without them. */
   async leaveOut(listed: MailFile[]): Promise<MailFile[]> {
-    if (!mailboxTraits(this.box.source).mayBeReadOnce) return listed;
+    if (!mailboxTraits(this.inbox.source).mayBeReadOnce) return listed;
     await this.takeOver();
-    const unlisted = new Set(await this.store.space.command<string[]>('smembers', this.key));
+    const unlisted = new Set(await this.store.routeKeys.command<string[]>('smembers', this.key));
     if (unlisted.size === 0) return listed;
     const files = listed.filter((file) => !unlisted.delete(memberOf(file)));
     await this.forgetGone([...unlisted]);
@@ -44,12 +44,12 @@ export class SpentFiles {
 
   /** Moves here those of the routes that this one replaces. */
   private async takeOver(): Promise<void> {
-    for (const { space, places } of this.store.predecessors.routes) {
-      const key = `spent:${await places.lineOf(this.box.source)}`;
-      const members = await space.command<string[]>('smembers', key);
+    for (const { routeKeys, places } of this.store.predecessors.routes) {
+      const key = `spent:${await places.lineOf(this.inbox.source)}`;
+      const members = await routeKeys.command<string[]>('smembers', key);
       if (members.length === 0) continue;
-      await this.store.space.command('sadd', this.key, members, { durable: true });
-      await space.command('srem', key, members);
+      await this.store.routeKeys.command('sadd', this.key, members, { durable: true });
+      await routeKeys.command('srem', key, members);
     }
   }
 
@@ -59,8 +59,8 @@ export class SpentFiles {
     this.examined = first + EXAMINED_PER_LOOK;
     await mapOverlapped(members.slice(first, this.examined), AT_ONCE, async (member) => {
       const file = JSON.parse(member) as Version;
-      if ((await this.box.mailbox.files?.find(file))?.version === file.version) return;
-      await this.store.space.command('srem', this.key, [member]);
+      if ((await this.inbox.mailbox.files?.find(file))?.version === file.version) return;
+      await this.store.routeKeys.command('srem', this.key, [member]);
     });
   }
 }

@@ -28,7 +28,7 @@ function isOpen(request: FastifyRequest): boolean {
 
 /** Stands before every request that Fastify gets. */
 @Injectable()
-export class Gate {
+export class AccessGuard {
   /** Absent without a token. */
   readonly sessions?: BrowserSessions;
   private readonly guard: Guard;

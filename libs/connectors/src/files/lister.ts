@@ -1,5 +1,5 @@
-import { type Entry, examine, type FileSystem, type Watch } from './file-system';
-import { type Walk, walk } from './walk';
+import { examine, type Entry, type FileSystem, type Watch } from './file-system';
+import { walk, type Walk } from './walk';
 
 /** Fewer files than this cost too little to be worth leaving out. */
 const CROWD = 1000;
@@ -29,7 +29,7 @@ interface CrowdedFolder {
  * Only a thorough look examines those. The looks between pass over them, and where the disk tells which names have
  * changed they do not list a crowded folder at all.
  */
-export class Survey {
+export class Lister {
   private crowded = new Map<string, CrowdedFolder>();
   /** Those that the last look entered. One may have the name of a file that is still known. */
   private folders = new Set<string>();

@@ -9,14 +9,14 @@ const AHEAD_LETTERS = 200;
 const SMALL_LETTER_BYTES = 16 * KiB;
 
 /** A message of an intake, with its content. */
-export interface Arrival extends Incoming {
+export interface InboundMessage extends Incoming {
   /** Whole, or a function that streams it on each call. */
   readonly content: Buffer | (() => AsyncIterable<Buffer>);
   readonly sizeBytes: number;
   /** Why it is a dead letter without being read. */
   readonly fault?: MessageError | FileGoneError;
   /** Nothing of it is left to go out. */
-  readonly isSpent?: boolean;
+  readonly isEmpty?: boolean;
   /** Its content is in no mailbox. */
   readonly isOnlyCopy?: boolean;
   /** For a dead letter that is tried again. */
@@ -24,10 +24,10 @@ export interface Arrival extends Incoming {
 }
 
 /** Gives an intake's messages by place. They are asked for in order. */
-export type Arrivals = (place: number) => Eventually<Arrival>;
+export type InboundMessages = (place: number) => Eventually<InboundMessage>;
 
 /** Most routes never ask for most of these, so they are worked out on demand. */
-class Posted implements Arrival, MessageFacts {
+class PushedInbound implements InboundMessage, MessageFacts {
   readonly content: Buffer;
 
   constructor(
@@ -77,15 +77,15 @@ class Posted implements Arrival, MessageFacts {
   }
 }
 
-function posted(route: string, { view, frames }: Claim): Arrivals {
+function pushed(route: string, { view, frames }: Claim): InboundMessages {
   let [index, first] = [0, 0];
   return (place) => {
     while (place >= first + (frames[index] as Frame).count) first += (frames[index++] as Frame).count;
-    return new Posted(route, view, place, frames[index] as Frame, place - first);
+    return new PushedInbound(route, view, place, frames[index] as Frame, place - first);
   };
 }
 
-function retried({ payloads, route }: RouteStore, view: IntakeView): Arrivals {
+function retried({ payloads, route }: RouteStore, view: IntakeView): InboundMessages {
   const entries = view.entries as Retry[];
   let ahead: { first: number; contents: (Buffer | undefined)[] } | undefined;
   // They mostly lie side by side, and so share a read. A failure here shows again when the content is streamed.
@@ -115,6 +115,6 @@ function retried({ payloads, route }: RouteStore, view: IntakeView): Arrivals {
 }
 
 /** For an intake of HTTP messages or of dead letters. */
-export function storedArrivals(claim: Claim, store: RouteStore): Arrivals {
-  return claim.view.intake.kind === 'pushed' ? posted(store.route.name, claim) : retried(store, claim.view);
+export function storedMessages(claim: Claim, store: RouteStore): InboundMessages {
+  return claim.view.intake.kind === 'pushed' ? pushed(store.route.name, claim) : retried(store, claim.view);
 }

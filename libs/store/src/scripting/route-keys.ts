@@ -6,7 +6,7 @@ export type RunOptions = CallOptions & { attach?: Argument[] };
 type Attachment<Options> = Options extends { binary: true } ? Buffer : string;
 
 /** The keys of one route. They share a hash tag, so they lie on one shard and one script may touch any of them. */
-export class Space {
+export class RouteKeys {
   readonly prefix: string;
 
   constructor(

@@ -1,9 +1,9 @@
 /** Runs tasks one at a time, in the order in which they asked. */
-export class Turns {
+export class Mutex {
   private last: Promise<unknown> = Promise.resolve();
 
-  take<T>(turn: () => Promise<T>): Promise<T> {
-    const result = this.last.then(turn);
+  run<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.last.then(task);
     this.last = result.then(
       () => undefined,
       () => undefined,

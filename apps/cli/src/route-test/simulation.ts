@@ -5,7 +5,7 @@ import {
   BulkBuilder,
   checkDuplicates,
   ItemMaker,
-  MemoryShelf,
+  MemoryBlobs,
   type DeadLetter,
   type DuplicateCheck,
   type Entry,
@@ -18,8 +18,8 @@ import { bulkId, messageId, stampOf, type MessageFacts } from '#core';
 import type { TestCase, TestMessage } from './case';
 
 /** Plays a case through a route's rules. It stands in for the store and the clock, and for nothing else. */
-export class Rehearsal {
-  readonly shelf = new MemoryShelf();
+export class RouteSimulation {
+  readonly blobReader = new MemoryBlobs();
   readonly sealed: SealedBatch[] = [];
   readonly dead: DeadLetter[] = [];
   /** The message that each blob came from. */
@@ -85,7 +85,7 @@ export class Rehearsal {
     batcher.assign(manifest, repeatedRows);
     this.apply(batcher);
 
-    this.shelf.keep(bulk, batcher);
+    this.blobReader.keep(bulk, batcher);
     if (manifest.blob) this.origins.set(manifest.blob, facts);
     for (const { letter } of dead) this.dead.push(letter);
     this.counts.messages++;

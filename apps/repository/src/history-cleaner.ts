@@ -1,5 +1,5 @@
 import type { Config } from '#config';
-import { MiB, rest, steadyNow } from '#core';
+import { MiB, sleepUnlessAborted, steadyNow } from '#core';
 import type { RouteContext } from '#runtime';
 import { History, type Connection, type Purged, type RouteStore } from '#store';
 
@@ -20,7 +20,7 @@ const LEFT_FOR_TRACES = 0.1;
 /** What a server uses with its scripts and connections, and no data. */
 const SERVER_BYTES = 3 * MiB;
 
-interface Ward {
+interface RouteHistory {
   store: RouteStore;
   stopping: AbortSignal;
   history: History;
@@ -30,18 +30,18 @@ interface Ward {
   spillDueMs: number;
 }
 
-function canSpill({ store, spillDueMs }: Ward): boolean {
+function canSpill({ store, spillDueMs }: RouteHistory): boolean {
   return store.payloads.spill !== undefined && spillDueMs <= steadyNow();
 }
 
 /** A pass that gives true is repeated at once. */
 async function repeat(everyMs: number, pass: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) if (!(await pass())) await rest(everyMs, signal);
+  while (!signal.aborted) if (!(await pass())) await sleepUnlessAborted(everyMs, signal);
 }
 
 /** Applies retention by age and by memory, and moves payloads to the spill. Several may run at once. */
-export class Janitor {
-  private wards: Ward[] = [];
+export class HistoryCleaner {
+  private routes: RouteHistory[] = [];
   /** Aborts when the last route has stopped. */
   private running?: AbortController;
 
@@ -53,14 +53,14 @@ export class Janitor {
   /** Looks after the route until it stops. */
   add({ store, subscription, stopping, policy }: RouteContext): void {
     if (stopping.aborted) return;
-    const ward: Ward = { store, stopping, history: new History(store), dueMs: 0, spillDueMs: 0 };
-    this.wards.push(ward);
-    subscription.on('busy', () => (ward.dueMs = Math.min(ward.dueMs, steadyNow() + BUSY_MS)));
+    const route: RouteHistory = { store, stopping, history: new History(store), dueMs: 0, spillDueMs: 0 };
+    this.routes.push(route);
+    subscription.on('busy', () => (route.dueMs = Math.min(route.dueMs, steadyNow() + BUSY_MS)));
     stopping.addEventListener('abort', () => {
-      this.wards = this.wards.filter((other) => other !== ward);
-      if (this.wards.length === 0) this.running?.abort();
+      this.routes = this.routes.filter((other) => other !== route);
+      if (this.routes.length === 0) this.running?.abort();
     });
-    if (this.wards.length > 1) return;
+    if (this.routes.length > 1) return;
     const { signal } = (this.running = new AbortController());
     void repeat(BUSY_MS, () => this.pass(), signal);
     if (policy.doesUpkeep) void repeat(ORPHANS_EVERY_MS, () => this.sweepOrphans(), signal);
@@ -68,42 +68,42 @@ export class Janitor {
 
   /** One bounded round. True if there is more to do at once. */
   async pass(): Promise<boolean> {
-    const due = this.wards.filter(({ dueMs }) => dueMs <= steadyNow());
-    const more = await Promise.all(due.map((ward) => this.tend(ward, () => this.expire(ward))));
+    const due = this.routes.filter(({ dueMs }) => dueMs <= steadyNow());
+    const more = await Promise.all(due.map((route) => this.attempt(route, () => this.expire(route))));
     return (await this.makeRoom()) || more.includes(true);
   }
 
-  private async expire(ward: Ward): Promise<boolean> {
-    const { history, state: before } = ward;
-    const state = (ward.state = await history.purge(this.retention));
+  private async expire(route: RouteHistory): Promise<boolean> {
+    const { history, state: before } = route;
+    const state = (route.state = await history.purge(this.retention));
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
     const { payload, trace } = this.retention;
     const expiresMs = Math.min(
       (state.oldestPayloadMs ?? state.now) + payload,
       (state.oldestTraceMs ?? state.now) + trace,
     );
-    ward.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
+    route.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;
     const overdue = (state.oldestResidentMs ?? Infinity) <= longAgoMs;
     if (!overdue && state.trash.length === 0) return state.more;
-    const worked = await this.useSpill(ward, async () => {
+    const worked = await this.useSpill(route, async () => {
       await history.emptyTrash(state.trash);
       if (overdue) await history.spill('resident', longAgoMs);
     });
-    if (worked) ward.dueMs = 0;
+    if (worked) route.dueMs = 0;
     return worked || state.more;
   }
 
   /** False if there is no spill or it fails, which must not keep history from giving way. */
-  private async useSpill(ward: Ward, work: () => Promise<unknown>): Promise<boolean> {
-    if (!canSpill(ward)) return false;
+  private async useSpill(route: RouteHistory, work: () => Promise<unknown>): Promise<boolean> {
+    if (!canSpill(route)) return false;
     try {
       await work();
-      ward.store.problems.clear('repository', 'using the spill');
+      route.store.problems.clear('repository', 'using the spill');
       return true;
     } catch (error) {
-      if (!ward.stopping.aborted) ward.store.problems.report('repository', 'using the spill', error);
-      ward.spillDueMs = steadyNow() + SPILL_RETRY_MS;
+      if (!route.stopping.aborted) route.store.problems.report('repository', 'using the spill', error);
+      route.spillDueMs = steadyNow() + SPILL_RETRY_MS;
       return false;
     }
   }
@@ -114,57 +114,57 @@ export class Janitor {
     const oldest = (
       field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs',
       share: number,
-      wards = this.wards,
+      routes = this.routes,
     ) =>
-      wards
+      routes
         .filter(({ state }) => state?.[field] !== undefined && state.usedBytes > share * connection.memoryLimitBytes)
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
-    const lastingBytes = SERVER_BYTES + Math.max(...this.wards.map(({ state }) => state?.lastingBytes ?? 0));
+    const lastingBytes = SERVER_BYTES + Math.max(...this.routes.map(({ state }) => state?.lastingBytes ?? 0));
     const lasting = lastingBytes / connection.memoryLimitBytes;
     const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
-    const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.wards.filter(canSpill));
+    const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.routes.filter(canSpill));
     const traced = oldest('oldestTraceMs', Math.max(TRACES_GIVE_WAY, lasting + LEFT_FOR_TRACES));
-    const ward = replayable ?? waiting ?? traced;
-    if (!ward) {
+    const route = replayable ?? waiting ?? traced;
+    if (!route) {
       // What one route sees may come from the history of another, which has not looked for a while.
-      const crowded = this.wards.some(
+      const crowded = this.routes.some(
         ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * connection.memoryLimitBytes,
       );
-      if (crowded) for (const other of this.wards) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
+      if (crowded) for (const other of this.routes) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
       return false;
     }
 
-    return this.tend(ward, async () => {
-      const { history } = ward;
-      const nowMs = ward.state?.now ?? 0;
-      const move = (which: 'resident' | 'past:payloads') => this.useSpill(ward, () => history.spill(which, nowMs));
-      if (ward === replayable) {
+    return this.attempt(route, async () => {
+      const { history } = route;
+      const nowMs = route.state?.now ?? 0;
+      const move = (which: 'resident' | 'past:payloads') => this.useSpill(route, () => history.spill(which, nowMs));
+      if (route === replayable) {
         const moved = await move('past:payloads');
-        ward.state = await history.purge(retention, moved ? {} : { payloadsUntilMs: nowMs });
-      } else if (ward === waiting) {
+        route.state = await history.purge(retention, moved ? {} : { payloadsUntilMs: nowMs });
+      } else if (route === waiting) {
         await move('resident');
-        ward.state = await history.purge(retention);
+        route.state = await history.purge(retention);
       } else {
-        ward.state = await history.purge(retention, { tracesUntilMs: nowMs });
+        route.state = await history.purge(retention, { tracesUntilMs: nowMs });
       }
       return true;
     });
   }
 
   private async sweepOrphans(): Promise<boolean> {
-    for (const ward of this.wards) await this.tend(ward, () => ward.history.sweepOrphans().then(() => false));
+    for (const route of this.routes) await this.attempt(route, () => route.history.sweepOrphans().then(() => false));
     return false;
   }
 
-  private async tend(ward: Ward, chore: () => Promise<boolean>): Promise<boolean> {
+  private async attempt(route: RouteHistory, task: () => Promise<boolean>): Promise<boolean> {
     try {
-      const more = await chore();
-      ward.store.problems.clear('repository', 'freeing memory');
+      const more = await task();
+      route.store.problems.clear('repository', 'freeing memory');
       return more;
     } catch (error) {
-      if (!ward.stopping.aborted) ward.store.problems.report('repository', 'freeing memory', error);
-      ward.state = undefined;
-      ward.dueMs = steadyNow() + 5 * BUSY_MS;
+      if (!route.stopping.aborted) route.store.problems.report('repository', 'freeing memory', error);
+      route.state = undefined;
+      route.dueMs = steadyNow() + 5 * BUSY_MS;
       return false;
     }
   }

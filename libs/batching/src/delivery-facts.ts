@@ -1,6 +1,6 @@
 import type { MessageFacts } from '#core';
 import { formatNamed, suffixOf, wrapperNamed, type BatchFacts } from '#formats';
-import { parcelId, type BatchHead } from './batch';
+import { deliveryId, type BatchHead } from './batch';
 import type { Layout } from './layout';
 
 /** The store gives `seq` as it seals the batch, and `control` before the first attempt. */
@@ -18,7 +18,7 @@ export function factsInRun(
   records: number,
 ): BatchFacts {
   const facts = factsOf(head, seq + place, control === undefined ? undefined : control + place);
-  return Object.assign(facts, { id: parcelId(head, place), count: 1, records });
+  return Object.assign(facts, { id: deliveryId(head, place), count: 1, records });
 }
 
 /** The values for a file's `name` template. `origin` is the message of its first item. */

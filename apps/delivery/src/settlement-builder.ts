@@ -1,9 +1,9 @@
-import { bytesOfRows, DeadPlaces, parcelId, rowsByBlob, type Layout } from '#batching';
-import type { Parcel } from '#connectors';
+import { bytesOfRows, DeadPlaces, deliveryId, rowsByBlob, type Layout } from '#batching';
+import type { Delivery } from '#connectors';
 import { itemId, MiB } from '#core';
 import type { ItemResult } from '#mapping';
 import { eventText, RequestUpdates, type BatchEvent, type Claimed, type RouteStore, type Settlement } from '#store';
-import { lettersOf, type Death } from './letters';
+import { lettersOf, type Death } from './dead-letters';
 import { rowsToGiveUp } from './lost-rows';
 import { halvesOf, restOfRun } from './parts';
 
@@ -12,7 +12,7 @@ const SKIP_ITEMS = 400;
 const SKIP_BYTES = 4 * MiB;
 
 /** Gathers the outcomes of a batch's items, from its front, into a settlement. */
-export class Verdict {
+export class SettlementBuilder {
   readonly settlement: Settlement;
   /** The items that have had an outcome in this attempt. */
   settled = 0;
@@ -40,15 +40,15 @@ export class Verdict {
     this.settlement.events?.push(eventText(event));
   }
 
-  /** A parcel has arrived, and there is nothing to read in the answer. A caller gets a receipt. */
-  delivered(parcel: Parcel, bytes: number, name: string | undefined): void {
+  /** A delivery has arrived, and there is nothing to read in the answer. A caller gets a receipt. */
+  delivered(delivery: Delivery, bytes: number, name: string | undefined): void {
     const { members } = this.claimed.head;
-    if (name !== undefined) (this.settlement.parcels ??= []).push(parcel.id);
-    for (const [request, n] of members?.slice(this.place, this.place + parcel.count) ?? []) {
-      const receipt = { id: itemId(request, n), state: 'delivered', batch: parcel.id, name };
+    if (name !== undefined) (this.settlement.deliveries ??= []).push(delivery.id);
+    for (const [request, n] of members?.slice(this.place, this.place + delivery.count) ?? []) {
+      const receipt = { id: itemId(request, n), state: 'delivered', batch: delivery.id, name };
       this.requests.tell(request, [n, 200, JSON.stringify(receipt)]).left--;
     }
-    this.advance('delivered', parcel.count, bytes);
+    this.advance('delivered', delivery.count, bytes);
   }
 
   answered(results: ItemResult[], bytes: number): void {
@@ -100,7 +100,7 @@ export class Verdict {
     let bytes = 0;
     const next = await rowsToGiveUp(payloads, head, this.place, SKIP_ITEMS);
     const rows = next.filter((row, at) => (bytes += row.bytes + row.noteBytes) <= SKIP_BYTES || at === 0);
-    this.settlement.parcels = head.each ? rows.map((_, at) => parcelId(head, this.place + at)) : [head.id];
+    this.settlement.deliveries = head.each ? rows.map((_, at) => deliveryId(head, this.place + at)) : [head.id];
     this.died(rows.length, bytesOfRows(rows), error, 422);
     return this.conclude();
   }

@@ -1,17 +1,17 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mailboxTraits, type MailFile } from '#connectors';
-import { rest, steadyNow, Turns } from '#core';
+import { Mutex, sleepUnlessAborted, steadyNow } from '#core';
 import type { RouteContext } from '#runtime';
 import {
   claimIdOf,
+  FileIntakes,
   readIntake,
-  Taker,
   watchOf,
-  type Box,
-  type Chore,
+  type Inbox,
   type IntakeView,
   type Mailboxes,
+  type MailboxTask,
   type RouteStore,
   type TakenFile,
 } from '#store';
@@ -27,26 +27,26 @@ const STOP_WAIT_MS = 5000;
 interface Events {
   room: [];
   /** They were taken, and have not been claimed. */
-  missed: [box: Box, files: MailFile[]];
+  missed: [inbox: Inbox, files: MailFile[]];
   /** Those of the missed whose writers may have paused. */
-  unfinished: [box: Box, files: TakenFile[]];
+  unfinished: [inbox: Inbox, files: TakenFile[]];
 }
 
 /**
  * Does in a route's mailboxes what the store has recorded: claims the files of a new intake, and puts away those of a
- * split one. A chore stays listed in the store until it is done, so one that fails or is cut short is done again.
+ * split one. A task stays listed in the store until it is done, so one that fails or is cut short is done again.
  */
-export class Chores extends EventEmitter<Events> {
-  readonly taker: Taker;
+export class MailboxTasks extends EventEmitter<Events> {
+  readonly intakes: FileIntakes;
   private readonly store: RouteStore;
   readonly watches: WatchList;
   readonly screening: Screening;
   /** How often `room` has been emitted. */
   freed = 0;
-  /** By intake and state, so that an intake's second chore need not wait for the end of its first. */
+  /** By intake and state, so that an intake's second task need not wait for the end of its first. */
   private readonly running = new Map<string, Promise<boolean>>();
   /** By line. Each claim has to know what the one before it took. */
-  private readonly claimTurns = new Map<string, Turns>();
+  private readonly claimMutexes = new Map<string, Mutex>();
   private readonly guard: ReadOnceGuard;
   private leading?: { untilMs: number; leads: Promise<boolean> };
 
@@ -57,11 +57,11 @@ export class Chores extends EventEmitter<Events> {
     super();
     this.setMaxListeners(0);
     const store = (this.store = context.store);
-    this.taker = new Taker(store);
+    this.intakes = new FileIntakes(store);
     this.watches = new WatchList(store, mailboxes);
-    this.guard = new ReadOnceGuard(store, this.taker, context.stopping);
+    this.guard = new ReadOnceGuard(store, this.intakes, context.stopping);
     this.screening = new Screening(store, this.watches, this.guard);
-    context.subscription.on('chores', () => void this.lead());
+    context.subscription.on('tasks', () => void this.lead());
   }
 
   /** Whether this process is the one that serves the route's mailboxes at present. */
@@ -70,30 +70,30 @@ export class Chores extends EventEmitter<Events> {
   }
 
   /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
-  async claim(box: Box, intake: string, files: TakenFile[]): Promise<void> {
+  async claim(inbox: Inbox, intake: string, files: TakenFile[]): Promise<void> {
     const { stopping } = this.context;
-    const work = () => this.attempt(box.source.name, 'taking files', () => this.claimFiles(box, intake, files));
+    const work = () => this.attempt(inbox.source.name, 'taking files', () => this.claimFiles(inbox, intake, files));
     if (await this.run({ id: intake, state: 'claiming' }, work)) return;
-    while (!stopping.aborted && (await readIntake(this.store.space, intake))?.intake.state === 'claiming') {
-      await rest(RETRY_MS, stopping);
+    while (!stopping.aborted && (await readIntake(this.store.routeKeys, intake))?.intake.state === 'claiming') {
+      await sleepUnlessAborted(RETRY_MS, stopping);
     }
   }
 
   /** Puts back files that were claimed for an intake which the store has lost, or has finished without them. */
-  async restoreOrphans({ source, mailbox }: Box): Promise<void> {
+  async restoreOrphans({ source, mailbox }: Inbox): Promise<void> {
     if (source.after === 'keep') return;
     const prefix = claimIdOf(this.store.route.name, '');
     for (const claimId of await mailbox.claims()) {
       const intake = claimId.slice(prefix.length);
       if (!claimId.startsWith(prefix) || !/^[0-9a-z]{10}$/.test(intake)) continue;
-      if (!(await this.taker.confirmed(intake))?.intake.chore) await mailbox.restore(claimId);
+      if (!(await this.intakes.confirmed(intake))?.intake.chore) await mailbox.restore(claimId);
     }
   }
 
   /** The markers that a former `marker` setting has left beside claimed objects. They are no messages. */
-  async formerMarkers({ line, source }: Box): Promise<Set<string>> {
+  async formerMarkers({ line, source }: Inbox): Promise<Set<string>> {
     const paths = new Set<string>();
-    for (const view of mailboxTraits(source).appearsWhole ? await this.taker.inFlight(line) : []) {
+    for (const view of mailboxTraits(source).appearsWhole ? await this.intakes.inFlight(line) : []) {
       const { marker } = (await this.mailboxes.of(view)).source;
       if (marker && marker !== source.marker)
         for (const { path } of view.entries as TakenFile[]) paths.add(path + marker);
@@ -103,19 +103,19 @@ export class Chores extends EventEmitter<Events> {
 
   async stop(): Promise<void> {
     // A file that its server has given up must reach the store, and no other poller may take it for lost meanwhile.
-    while (this.guard.isBusy) await Promise.all([this.taker.lead().catch(() => undefined), sleep(BUSY_MS)]);
+    while (this.guard.isBusy) await Promise.all([this.intakes.lead().catch(() => undefined), sleep(BUSY_MS)]);
     const deadline = AbortSignal.timeout(STOP_WAIT_MS);
-    await Promise.race([Promise.all(this.running.values()), rest(STOP_WAIT_MS, deadline)]);
-    if (this.leading) await this.taker.resign(deadline).catch(() => undefined);
+    await Promise.race([Promise.all(this.running.values()), sleepUnlessAborted(STOP_WAIT_MS, deadline)]);
+    if (this.leading) await this.intakes.resign(deadline).catch(() => undefined);
     await this.mailboxes.close();
   }
 
   private lead(): Promise<boolean> {
     if (this.context.stopping.aborted) return Promise.resolve(false);
-    const leads = this.taker.lead().then(
-      (chores) => {
-        for (const chore of chores ?? []) this.pickUp(chore);
-        return chores !== undefined;
+    const leads = this.intakes.lead().then(
+      (tasks) => {
+        for (const chore of tasks ?? []) this.pickUp(chore);
+        return tasks !== undefined;
       },
       () => false,
     );
@@ -123,9 +123,9 @@ export class Chores extends EventEmitter<Events> {
     return leads;
   }
 
-  private pickUp({ id, state }: Chore): void {
+  private pickUp({ id, state }: MailboxTask): void {
     void this.run({ id, state }, async () => {
-      const view = await this.taker.confirmed(id);
+      const view = await this.intakes.confirmed(id);
       if (!view?.intake.chore || view.intake.state !== state) return true;
       const { source, copies = {} } = view.intake;
       if (state === 'split') return this.attempt(source, 'archiving', () => this.putAway(view));
@@ -137,13 +137,13 @@ export class Chores extends EventEmitter<Events> {
   }
 
   /** Starts the work, unless it is in hand. */
-  private run({ id, state }: Chore, work: () => Promise<boolean>): Promise<boolean> {
+  private run({ id, state }: MailboxTask, work: () => Promise<boolean>): Promise<boolean> {
     const key = `${id} ${state}`;
     const inHand = this.running.get(key);
     if (inHand) return inHand;
     const done = work().catch(() => false);
     const over = done.then(async (worked) => {
-      if (!worked) await rest(RETRY_MS, this.context.stopping);
+      if (!worked) await sleepUnlessAborted(RETRY_MS, this.context.stopping);
       this.running.delete(key);
       return worked;
     });
@@ -152,25 +152,25 @@ export class Chores extends EventEmitter<Events> {
   }
 
   /** `copies` is given where an earlier attempt may have begun. */
-  private claimFiles(box: Box, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<void> {
-    const turns = this.claimTurns.get(box.line) ?? new Turns();
-    this.claimTurns.set(box.line, turns);
-    return turns.take(async () => {
-      const verdicts = await this.screening.screen(box, intake, files, copies);
-      const passed = verdicts.filter((verdict) => typeof verdict === 'object');
+  private claimFiles(inbox: Inbox, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<void> {
+    const mutex = this.claimMutexes.get(inbox.line) ?? new Mutex();
+    this.claimMutexes.set(inbox.line, mutex);
+    return mutex.run(async () => {
+      const screened = await this.screening.screen(inbox, intake, files, copies);
+      const passed = screened.filter((outcome) => typeof outcome === 'object');
       const present = passed.filter(({ gone }) => !gone);
       const claimId = claimIdOf(this.store.route.name, intake);
-      const claimed = present.length > 0 ? await box.mailbox.claim(claimId, present) : [];
+      const claimed = present.length > 0 ? await inbox.mailbox.claim(claimId, present) : [];
       const refused = new Set<unknown>(present.filter((_, at) => !claimed[at]));
       const held = passed.filter((file) => !refused.has(file));
-      const missed = files.filter((_, at) => typeof verdicts[at] === 'string' || refused.has(verdicts[at]));
+      const missed = files.filter((_, at) => typeof screened[at] === 'string' || refused.has(screened[at]));
       const copied = held.filter(({ copy }) => copy).length;
-      await this.taker.offer(intake, held, missed, copied, watchOf(box, intake, held));
+      await this.intakes.offer(intake, held, missed, copied, watchOf(inbox, intake, held));
       // A file that is gone is not kept either, so another may come under its name.
       const absent = [...missed, ...held.filter(({ gone }) => gone)];
-      if (absent.length > 0) this.emit('missed', box, absent);
-      const unfinished = files.filter((_, at) => verdicts[at] === 'unfinished');
-      if (unfinished.length > 0) this.emit('unfinished', box, unfinished);
+      if (absent.length > 0) this.emit('missed', inbox, absent);
+      const unfinished = files.filter((_, at) => screened[at] === 'unfinished');
+      if (unfinished.length > 0) this.emit('unfinished', inbox, unfinished);
     });
   }
 
@@ -180,13 +180,13 @@ export class Chores extends EventEmitter<Events> {
     const results = files.flatMap((file, place) =>
       file.gone ? [] : { file, readable: !intake.unreadable?.includes(place) },
     );
-    const box = await this.mailboxes.of(view);
-    const places = results.length > 0 ? await box.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
-    const gone = box.source.after === 'keep' ? files.filter((file) => file.gone) : files;
+    const inbox = await this.mailboxes.of(view);
+    const places = results.length > 0 ? await inbox.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
+    const gone = inbox.source.after === 'keep' ? files.filter((file) => file.gone) : files;
     const outcomes = results.map(({ readable }, at) => ({ readable, at: places[at] }));
     const present = results.map(({ file }) => file);
-    const watch = watchOf(box, id, present, outcomes);
-    await this.taker.finish(id, gone, watch);
+    const watch = watchOf(inbox, id, present, outcomes);
+    await this.intakes.finish(id, gone, watch);
     if (watch) this.watches.expectNews();
     this.freed++;
     this.emit('room');

@@ -233,7 +233,7 @@ async function unpacks(content: Content, wrapper: Wrapper): Promise<boolean> {
 }
 
 /** Tells a file that ends where a whole one would from one whose writer may have paused within a record or envelope. */
-export class Wholeness {
+export class CompletenessCheck {
   private readonly judge: Judge | undefined;
   private readonly reader: OpenReader;
 

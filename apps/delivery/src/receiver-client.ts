@@ -2,22 +2,22 @@ import type { Destination } from '#config';
 import { targetTraits, type Journal, type Outcome, type Sender } from '#connectors';
 import { tally, type RouteContext } from '#runtime';
 import { Halts, type Claimed } from '#store';
-import type { Load } from './load';
-import { Turn } from './turn';
+import type { LoadedBatch } from './batch-loader';
+import { CheckpointTimer } from './checkpoint-timer';
 
 /** Files are written before the first is published, and putting them down means looking at each again. */
 const RUN_OF_FILES_MS = 1000;
 
 /** What an attempt has from the worker that makes it. */
-export interface Errand {
+export interface Attempt {
   journal: Journal;
   signal: AbortSignal;
   /** The call has left, so long after its claim. */
   onSent(sentMs: number): void;
 }
 
-/** What came of the parcels of one attempt. */
-export interface Calls {
+/** What came of the deliveries of one attempt. */
+export interface CallResults {
   outcomes: Outcome[];
   last: Outcome;
   tookMs: number;
@@ -25,12 +25,12 @@ export interface Calls {
   sentMs: number;
 }
 
-/** Hands an attempt's parcels to a destination's sender, for as long as its turn lasts. */
-export class Caller {
+/** Hands an attempt's deliveries to a destination's sender, for as long as its turn lasts. */
+export class ReceiverClient {
   readonly sendsFiles: boolean;
   private readonly durations;
   private readonly halts: Halts;
-  private restUntilMs = 0;
+  private pausedUntilMs = 0;
 
   constructor(
     private readonly destination: Destination,
@@ -44,26 +44,26 @@ export class Caller {
   }
 
   /** The receiver has asked this process for a rest, with Retry-After. */
-  restFor(ms: number): void {
-    this.restUntilMs = performance.now() + ms;
+  pauseFor(ms: number): void {
+    this.pausedUntilMs = performance.now() + ms;
   }
 
   /** Gives a function to ask after each call, or after several, which says whether another may follow before progress is saved. */
-  startTurn(): (calls?: number) => boolean {
-    const turn = new Turn(this.halts.isHalted);
+  startCheckpointTimer(): (calls?: number) => boolean {
+    const turn = new CheckpointTimer(this.halts.isHalted);
     return (calls = 1) => turn.mayGoOn(calls) && this.mayCall;
   }
 
-  async call({ stored, askedMs }: Claimed, { parcels }: Load, errand: Errand): Promise<Calls> {
+  async call({ stored, askedMs }: Claimed, { deliveries }: LoadedBatch, attempt: Attempt): Promise<CallResults> {
     const startMs = performance.now();
     let sentMs = 0;
-    const outcomes = await this.sender.send(parcels, {
-      journal: errand.journal,
+    const outcomes = await this.sender.send(deliveries, {
+      journal: attempt.journal,
       isFirst: stored.attempts === 1 && stored.done === 0,
       retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
-      mayGoOn: this.sendsFiles ? this.startRunOfFiles() : this.startTurn(),
-      onSent: () => errand.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
-      signal: errand.signal,
+      mayGoOn: this.sendsFiles ? this.startRunOfFiles() : this.startCheckpointTimer(),
+      onSent: () => attempt.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
+      signal: attempt.signal,
     });
     const endMs = performance.now();
     this.durations.add(endMs - startMs);
@@ -72,7 +72,7 @@ export class Caller {
   }
 
   private get mayCall(): boolean {
-    return (this.restUntilMs === 0 || performance.now() > this.restUntilMs) && !this.context.stopping.aborted;
+    return (this.pausedUntilMs === 0 || performance.now() > this.pausedUntilMs) && !this.context.stopping.aborted;
   }
 
   private startRunOfFiles(): () => boolean {

@@ -10,12 +10,12 @@ import {
   type Settlement,
   type StoredGroup,
 } from '#store';
-import type { Errand } from './caller';
-import type { Courier, Receipt } from './courier';
-import type { Load, LoadOfMember } from './load';
+import type { LoadedBatch, MemberLoader } from './batch-loader';
+import type { BatchSender, SimpleDelivery } from './batch-sender';
+import type { Attempt } from './receiver-client';
 
 /** What has happened since the store was last told. */
-interface News {
+interface UnsavedProgress {
   delivered?: GroupSettlement['delivered'];
   /** Those that get a record of their own, with a settlement if they were tried. */
   leaving: [member: number, Settlement?][];
@@ -23,20 +23,20 @@ interface News {
 }
 
 /** Sends the batches of a group one after the other, for as long as one worker keeps it. */
-export class GroupTurns {
+export class GroupSender {
   private readonly members: Members;
   private readonly head: GroupHead;
   private readonly fates: string[];
   /** The keys in whose order the group still has a place. */
   private joined: Set<string>;
-  private loaded?: { places: number[]; loadOf: LoadOfMember };
-  private news: News = { leaving: [] };
+  private loaded?: { places: number[]; loadOf: MemberLoader };
+  private unsaved: UnsavedProgress = { leaving: [] };
   private sending?: number;
 
   constructor(
     members: string,
     private group: StoredGroup,
-    private readonly courier: Courier,
+    private readonly batchSender: BatchSender,
   ) {
     this.members = new Members(members, group);
     this.head = JSON.parse(group.head) as GroupHead;
@@ -49,7 +49,7 @@ export class GroupTurns {
   }
 
   /** Sends batches until `mayGoOn` is false, or one is not simply delivered and leaves the group. Gives the number tried. */
-  async send(grant: Grant, errand: Errand, mayGoOn: (calls: number) => boolean): Promise<number> {
+  async send(grant: Grant, attempt: Attempt, mayGoOn: (calls: number) => boolean): Promise<number> {
     this.group = grant.stored as StoredGroup;
     const next = this.sendable().slice(0, grant.single ? 1 : undefined);
     let tried = 0;
@@ -58,8 +58,8 @@ export class GroupTurns {
       this.sending = at;
       tried++;
       const claimed = this.claimOf(at, grant);
-      const end = await this.courier.deliverMember(claimed, () => this.load(claimed, at, next), errand);
-      this.news.sentMs = end.sentMs;
+      const end = await this.batchSender.deliverMember(claimed, () => this.load(claimed, at, next), attempt);
+      this.unsaved.sentMs = end.sentMs;
       if ('step' in end) {
         this.leave(at, end);
         break;
@@ -78,15 +78,15 @@ export class GroupTurns {
     }
   }
 
-  get hasNews(): boolean {
-    return this.news.delivered !== undefined || this.news.leaving.length > 0;
+  get hasUnsaved(): boolean {
+    return this.unsaved.delivered !== undefined || this.unsaved.leaving.length > 0;
   }
 
   /** What the store has not been told yet. */
   takeSettlement(): GroupSettlement {
     const { members, group, head, joined } = this;
-    const { delivered, leaving, sentMs } = this.news;
-    this.news = { leaving: [] };
+    const { delivered, leaving, sentMs } = this.unsaved;
+    this.unsaved = { leaving: [] };
     this.joined = this.orderedKeys();
     return {
       fates: this.fates.join(''),
@@ -104,26 +104,26 @@ export class GroupTurns {
 
   private leave(at: number, settlement?: Settlement): void {
     this.fates[at] = 'l';
-    this.news.leaving.push([at, settlement]);
+    this.unsaved.leaving.push([at, settlement]);
   }
 
-  private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, parcels }: Receipt): void {
+  private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, deliveries }: SimpleDelivery): void {
     this.fates[at] = 'd';
-    const sum = (this.news.delivered ??= { items: 0, bytes: 0, releases: {}, parcels: [], outcomes: [] });
+    const sum = (this.unsaved.delivered ??= { items: 0, bytes: 0, releases: {}, deliveries: [], outcomes: [] });
     sum.items += head.count;
     sum.bytes += head.bytes;
     for (const [blob, , count] of head.ranges) sum.releases[blob] = (sum.releases[blob] ?? 0) + count;
-    if (parcels) sum.parcels.push(...parcels);
+    if (deliveries) sum.deliveries.push(...deliveries);
     sum.outcomes.push([at, answer, tookMs]);
   }
 
   /** Fetches those of `next` that follow along with it. */
-  private load(claimed: Claimed, at: number, next: number[]): Eventually<Load> {
-    if (this.members.isRun(at)) return this.courier.loader.loadShortRun(claimed);
+  private load(claimed: Claimed, at: number, next: number[]): Eventually<LoadedBatch> {
+    if (this.members.isRun(at)) return this.batchSender.loader.loadShortRun(claimed);
     const place = this.loaded?.places.indexOf(at) ?? -1;
     if (this.loaded && place >= 0) return this.loaded.loadOf(place, claimed);
     const places = next.slice(next.indexOf(at)).filter((one) => !this.members.isRun(one));
-    return this.courier.loader.loadTogether(places.map((one) => this.members.headOf(one))).then((loadOf) => {
+    return this.batchSender.loader.loadTogether(places.map((one) => this.members.headOf(one))).then((loadOf) => {
       this.loaded = { places, loadOf };
       return loadOf(0, claimed);
     });

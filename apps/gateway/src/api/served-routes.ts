@@ -3,44 +3,44 @@ import type { Config } from '#config';
 import { parseId, type ParsedId } from '#core';
 import { HttpProblem, storeAway } from '#http';
 import { CONFIG, sendProblem } from '#runtime';
-import { Desk, Ledger, Refusal, Store, unknown } from '#store';
+import { Refusal, RouteAdmin, Store, TraceReader, unknown } from '#store';
 
 const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor: 400 };
 
 /** The routes that this gateway serves. Each call refuses at once while the store is known to be away. */
 @Injectable()
-export class Desks {
-  private readonly byName: Map<string, Desk>;
+export class ServedRoutes {
+  private readonly byName: Map<string, RouteAdmin>;
 
   constructor(
     private readonly store: Store,
     @Inject(CONFIG) config: Config,
   ) {
-    this.byName = new Map(store.routes.map((route) => [route.route.name, new Desk(route, config.store.prefix)]));
+    this.byName = new Map(store.routes.map((route) => [route.route.name, new RouteAdmin(route, config.store.prefix)]));
   }
 
-  all(): Desk[] {
+  all(): RouteAdmin[] {
     this.requireStore();
     return [...this.byName.values()];
   }
 
-  named(route: string): Desk {
-    const desk = this.byName.get(route);
-    if (!desk)
+  named(route: string): RouteAdmin {
+    const admin = this.byName.get(route);
+    if (!admin)
       throw new HttpProblem(
         404,
         `No route is named ${route} here. The routes are: ${[...this.byName.keys()].join(', ')}.`,
       );
     this.requireStore();
-    return desk;
+    return admin;
   }
 
   /** A fresh ledger of the route that an id belongs to. */
-  ledgerOf(id: string): { ledger: Ledger; parsed: ParsedId } {
+  tracesOf(id: string): { traces: TraceReader; parsed: ParsedId } {
     const parsed = parseId(id);
     if (!parsed) throw unknown(id, 'it does not have the form of the id of a message, item, bulk or batch');
     if (!this.byName.has(parsed.route)) throw unknown(id, `no route is named ${parsed.route} here`);
-    return { ledger: new Ledger(this.named(parsed.route)), parsed };
+    return { traces: new TraceReader(this.named(parsed.route)), parsed };
   }
 
   private requireStore(): void {

@@ -4,7 +4,7 @@ import { Cache } from '../cache';
 import { readIntake, type IntakeView } from '../splitting/intakes';
 import { originOf, type Origin } from '../splitting/origins';
 import { readBatches, type BatchRecord } from './batches';
-import type { Desk } from './desk';
+import type { RouteAdmin } from './route-admin';
 
 const BULKS_AT_ONCE = 4;
 const MOST_UNPACKED = 100_000;
@@ -18,19 +18,19 @@ export interface BulkRecord extends ReturnType<typeof expandSpans> {
 }
 
 /** Reads for one answer. Each record is fetched once, and batches that are asked for together are fetched together. */
-export class Ledger {
+export class TraceReader {
   readonly intakes: Cache<IntakeView | undefined>;
   readonly bulks: Cache<BulkRecord | undefined>;
   readonly batches: Cache<BatchRecord | undefined>;
   private readonly starts: Cache<Position[]>;
   private wanted?: { ids: string[]; records: Promise<(BatchRecord | undefined)[]> };
 
-  constructor(readonly desk: Desk) {
-    this.intakes = new Cache(Infinity, (id) => readIntake(desk.space, id));
+  constructor(readonly admin: RouteAdmin) {
+    this.intakes = new Cache(Infinity, (id) => readIntake(admin.routeKeys, id));
     this.bulks = new Cache(Infinity, (id) => this.readBulk(id));
     this.batches = new Cache(Infinity, (id) => this.readBatch(id));
     this.starts = new Cache(Infinity, async (id) => {
-      const starts = await desk.space.command<string[]>('lrange', `starts:${id}`, [0, -1]);
+      const starts = await admin.routeKeys.command<string[]>('lrange', `starts:${id}`, [0, -1]);
       return starts.map((start) => ({ message: parseInt(start), n: Number(start.slice(start.indexOf(':') + 1)) }));
     });
   }
@@ -43,7 +43,7 @@ export class Ledger {
       (start) => start.message < message || (start.message === message && start.n <= n),
     );
     const end = starts.findLastIndex((start) => start.message <= message) + 1;
-    return starts.slice(first, end).map((_, at) => bulkId(this.desk.route.name, id, first + at));
+    return starts.slice(first, end).map((_, at) => bulkId(this.admin.route.name, id, first + at));
   }
 
   /** Gives bulks with their places in `ids`, and stops early once it has done as much work as one page may take. */
@@ -60,16 +60,16 @@ export class Ledger {
   }
 
   origin(bulk: BulkRecord, ordinal: number): Origin {
-    return originOf(this.desk.route.name, bulk, ordinal);
+    return originOf(this.admin.route.name, bulk, ordinal);
   }
 
   private async readBulk(id: string): Promise<BulkRecord | undefined> {
-    const { space } = this.desk;
+    const { routeKeys } = this.admin;
     const { stamp = '', place = 0 } = parseId(id) ?? {};
     // In this order, a bulk that is assigned between the two reads is still found.
-    const manifest = await space.command<string | null>('hget', `manifest:${id}`, ['manifest']);
+    const manifest = await routeKeys.command<string | null>('hget', `manifest:${id}`, ['manifest']);
     const [stored, view] = await Promise.all([
-      space.command<Buffer | null>('get', `trace:${id}`, [], { binary: true }),
+      routeKeys.command<Buffer | null>('get', `trace:${id}`, [], { binary: true }),
       this.intakes.get(stamp),
     ]);
     if (!view) return undefined;
@@ -83,7 +83,7 @@ export class Ledger {
       const ids: string[] = [];
       const records = new Promise(setImmediate).then(() => {
         this.wanted = undefined;
-        return readBatches(this.desk, ids);
+        return readBatches(this.admin, ids);
       });
       this.wanted = { ids, records };
     }

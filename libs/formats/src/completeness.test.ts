@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { encodingNamed, formatNamed, Wholeness } from '.';
+import { CompletenessCheck, encodingNamed, formatNamed } from '.';
 
 const contentOf = (bytes) => ({
   sizeBytes: bytes.length,
@@ -7,17 +7,17 @@ const contentOf = (bytes) => ({
     for (let at = offset; at < offset + size; at += 5000) yield bytes.subarray(at, Math.min(at + 5000, offset + size));
   },
 });
-const wholenessOf = (read) => new Wholeness(formatNamed(read.format).readSettings.parse(read));
+const wholenessOf = (read) => new CompletenessCheck(formatNamed(read.format).readSettings.parse(read));
 
 /** `parts` are cut where the file so far looks whole. At every other byte it must not. */
 async function expectWholeAfter(read, parts, name = 'file') {
-  const wholeness = wholenessOf(read);
+  const completeness = wholenessOf(read);
   const encode = (part) => (Buffer.isBuffer(part) ? part : encodingNamed(read.encoding ?? 'utf-8').encode(part));
   const pieces = parts.map(encode);
   const bytes = Buffer.concat(pieces);
   const found = [];
   for (let size = Math.max(0, bytes.length - 400); size <= bytes.length; size++) {
-    if (await wholeness.isEvident(name, contentOf(bytes.subarray(0, size)))) found.push(size);
+    if (await completeness.isEvident(name, contentOf(bytes.subarray(0, size)))) found.push(size);
   }
   let end = 0;
   expect(found).toEqual(pieces.map(({ length }) => (end += length)).filter((size) => size >= bytes.length - 400));

@@ -1,48 +1,55 @@
-import { bytesOfRows, parcelId, type Row } from '#batching';
+import { bytesOfRows, deliveryId, type Row } from '#batching';
 import type { Destination } from '#config';
-import { FileGoneError, targetTraits, type Outcome, type Parcel, type Sender } from '#connectors';
+import { FileGoneError, targetTraits, type Delivery, type Outcome, type Sender } from '#connectors';
 import { errorText, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import type { RouteContext } from '#runtime';
 import type { BatchEvent, Claimed, RouteStore, Settlement } from '#store';
-import { Caller, type Calls, type Errand } from './caller';
-import type { Load, Loader } from './load';
-import { Verdict } from './verdict';
+import type { BatchLoader, LoadedBatch } from './batch-loader';
+import { ReceiverClient, type Attempt, type CallResults } from './receiver-client';
+import { SettlementBuilder } from './settlement-builder';
 
 const SKIPPED = 'an operator skipped its batch';
 
 type Failure = Outcome & { kind: 'failed' };
 
-/** All that there is to record of a batch in a group that has simply arrived. `parcels` leave the journal. */
-export interface Receipt extends Pick<Settlement, 'sentMs' | 'parcels'> {
+/** All that there is to record of a batch in a group that has simply arrived. `deliveries` leave the journal. */
+export interface SimpleDelivery extends Pick<Settlement, 'sentMs' | 'deliveries'> {
   answer: string;
   tookMs: number;
 }
 
-function receiptOf({ step, state, letters, events = [], sentMs, parcels }: Settlement): Receipt | undefined {
+function simpleDeliveryOf({
+  step,
+  state,
+  letters,
+  events = [],
+  sentMs,
+  deliveries,
+}: Settlement): SimpleDelivery | undefined {
   if (step !== 'finish' || state !== 'delivered' || letters || events.length !== 1) return undefined;
   const { answer, tookMs } = JSON.parse(events[0] as string) as BatchEvent & { event: 'delivered' };
-  return { answer, tookMs, sentMs, parcels };
+  return { answer, tookMs, sentMs, deliveries };
 }
 
 /** Makes one attempt at a claimed batch, and says what the store is to record. */
-export class Courier {
+export class BatchSender {
   private readonly store: RouteStore;
-  readonly caller: Caller;
+  readonly receiver: ReceiverClient;
   private readonly subject: string;
   private readonly readResults?: ResultsReader;
   private lastError?: string;
 
   constructor(
     private readonly destination: Destination,
-    readonly loader: Loader,
+    readonly loader: BatchLoader,
     private readonly sender: Sender,
     private readonly context: RouteContext,
   ) {
     const { target, name } = destination;
     const store = (this.store = context.store);
     this.subject = `destination ${name}`;
-    this.caller = new Caller(destination, sender, context);
+    this.receiver = new ReceiverClient(destination, sender, context);
     const { responds, results } = targetTraits(target);
     if (responds && (results || store.route.reply?.destination === name)) {
       this.readResults = createResultsReader(store.route, destination);
@@ -54,28 +61,32 @@ export class Courier {
   }
 
   /** Never throws. */
-  async deliver(claimed: Claimed, errand: Errand): Promise<Settlement> {
+  async deliver(claimed: Claimed, attempt: Attempt): Promise<Settlement> {
     try {
       const load = await this.loader.load(claimed);
-      const verdict = new Verdict(this.store, claimed, load.layout);
-      if (claimed.cancelled) return await verdict.cancel();
-      if (claimed.stored.skip) return await this.skip(verdict, errand);
-      const calls = await this.caller.call(claimed, load, errand);
+      const builder = new SettlementBuilder(this.store, claimed, load.layout);
+      if (claimed.cancelled) return await builder.cancel();
+      if (claimed.stored.skip) return await this.skip(builder, attempt);
+      const calls = await this.receiver.call(claimed, load, attempt);
       // Files stay staged, and the next load should take them all in.
-      if (load.rows && !this.caller.sendsFiles && calls.last.kind === 'delivered')
+      if (load.rows && !this.receiver.sendsFiles && calls.last.kind === 'delivered')
         this.loader.noteRun(load.rows.length, calls.outcomes.length);
-      return await this.judge(claimed, load, calls, verdict, errand);
+      return await this.settlementOf(claimed, load, calls, builder, attempt);
     } catch (error) {
       return this.unread(claimed, error);
     }
   }
 
   /** For a batch of a group, which needs a settlement only if it has not simply arrived. Never throws. */
-  async deliverMember(claimed: Claimed, loadIt: () => Eventually<Load>, errand: Errand): Promise<Receipt | Settlement> {
+  async deliverMember(
+    claimed: Claimed,
+    loadIt: () => Eventually<LoadedBatch>,
+    attempt: Attempt,
+  ): Promise<SimpleDelivery | Settlement> {
     try {
       const loading = loadIt();
       const load = loading instanceof Promise ? await loading : loading;
-      const calls = await this.caller.call(claimed, load, errand);
+      const calls = await this.receiver.call(claimed, load, attempt);
       const { last, tookMs, sentMs } = calls;
       if (last.kind === 'delivered' && !load.rows && !this.readResults) {
         this.noteSuccess(claimed);
@@ -83,11 +94,17 @@ export class Courier {
           answer: last.answer,
           tookMs,
           sentMs,
-          parcels: last.name === undefined ? undefined : [claimed.head.id],
+          deliveries: last.name === undefined ? undefined : [claimed.head.id],
         };
       }
-      const settlement = await this.judge(claimed, load, calls, new Verdict(this.store, claimed, load.layout), errand);
-      return receiptOf(settlement) ?? settlement;
+      const settlement = await this.settlementOf(
+        claimed,
+        load,
+        calls,
+        new SettlementBuilder(this.store, claimed, load.layout),
+        attempt,
+      );
+      return simpleDeliveryOf(settlement) ?? settlement;
     } catch (error) {
       return this.unread(claimed, error);
     }
@@ -102,56 +119,56 @@ export class Courier {
     return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs: performance.now() - askedMs };
   }
 
-  private async skip(verdict: Verdict, { journal }: Errand): Promise<Settlement> {
-    const settlement = await verdict.skip(SKIPPED);
-    await this.sender.discard(settlement.parcels ?? [], journal);
+  private async skip(builder: SettlementBuilder, { journal }: Attempt): Promise<Settlement> {
+    const settlement = await builder.skip(SKIPPED);
+    await this.sender.discard(settlement.deliveries ?? [], journal);
     this.clearProblems(true);
     return settlement;
   }
 
-  private async judge(
+  private async settlementOf(
     claimed: Claimed,
-    load: Load,
-    calls: Calls,
-    verdict: Verdict,
-    { signal }: Errand,
+    load: LoadedBatch,
+    calls: CallResults,
+    builder: SettlementBuilder,
+    { signal }: Attempt,
   ): Promise<Settlement> {
     const { head, stored } = claimed;
-    const { parcels, rows } = load;
+    const { deliveries, rows } = load;
     const { outcomes, last, tookMs, sentMs } = calls;
-    verdict.note({
+    builder.note({
       event: last.kind === 'held' ? 'failed' : last.kind,
       answer: last.answer,
       tookMs,
       items: rows ? outcomes.length : head.count,
       first: rows ? stored.done : head.each && 0,
     });
-    verdict.settlement.sentMs = sentMs;
-    verdict.settlement.contact = 'answered';
+    builder.settlement.sentMs = sentMs;
+    builder.settlement.contact = 'answered';
 
     for (const [at, outcome] of outcomes.entries()) {
-      const parcel = parcels[at] as Parcel;
+      const delivery = deliveries[at] as Delivery;
       const bytes = rows ? bytesOfRows([rows[at] as Row]) : head.bytes;
       if (outcome.kind === 'failed' && outcome.lasting && load.layout.reply)
-        return this.declined(claimed, outcome, bytes, verdict);
-      if (outcome.kind === 'failed') return this.failed(claimed, outcome, verdict, signal);
-      if (outcome.kind === 'held') return this.held(claimed, outcome, verdict);
-      if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, verdict);
+        return this.declined(claimed, outcome, bytes, builder);
+      if (outcome.kind === 'failed') return this.failed(claimed, outcome, builder, signal);
+      if (outcome.kind === 'held') return this.held(claimed, outcome, builder);
+      if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, builder);
       if (!this.readResults) {
-        verdict.delivered(parcel, bytes, outcome.name);
+        builder.delivered(delivery, bytes, outcome.name);
         continue;
       }
       let read = outcome.response
-        ? this.readResults(outcome.response, parcel.count)
+        ? this.readResults(outcome.response, delivery.count)
         : { problem: 'the response was cut short or too large' };
       if (read instanceof Promise) read = await read;
-      if ('results' in read) verdict.answered(read.results, bytes);
-      else if (load.layout.reply) verdict.died(parcel.count, bytes, read.problem, 502);
-      else if (outcome.isErrorPage) verdict.delivered(parcel, bytes, outcome.name);
-      else return verdict.hold(read.problem);
+      if ('results' in read) builder.answered(read.results, bytes);
+      else if (load.layout.reply) builder.died(delivery.count, bytes, read.problem, 502);
+      else if (outcome.isErrorPage) builder.delivered(delivery, bytes, outcome.name);
+      else return builder.hold(read.problem);
     }
     this.noteSuccess(claimed);
-    return verdict.conclude();
+    return builder.conclude();
   }
 
   private noteSuccess({ stored }: Claimed): void {
@@ -161,71 +178,81 @@ export class Courier {
 
   private refused(
     { head }: Claimed,
-    { layout }: Load,
+    { layout }: LoadedBatch,
     answer: string,
     bytes: number,
-    verdict: Verdict,
+    builder: SettlementBuilder,
   ): Promise<Settlement> {
     const error = `the receiver refused it: ${answer}`;
     const alone = head.each || head.count === 1;
     // Half of a set is not a set, and totals can only be halved where each row kept its share.
     const mustHold = this.destination.onRefusal === 'hold' || (!alone && (layout.batch?.whole || !layout.source));
-    if (mustHold && !layout.reply) return verdict.hold(error);
-    if (!alone && !mustHold) return verdict.halve();
+    if (mustHold && !layout.reply) return builder.hold(error);
+    if (!alone && !mustHold) return builder.halve();
     // What the receiver says about a shared call may quote any of its callers.
-    if (alone) verdict.died(1, bytes, error, 422);
-    else verdict.died(head.count, bytes, error, 422, 'the receiver refused the call that it shared with others');
-    verdict.settlement.refusedAlone = !layout.reply;
-    return verdict.conclude();
+    if (alone) builder.died(1, bytes, error, 422);
+    else builder.died(head.count, bytes, error, 422, 'the receiver refused the call that it shared with others');
+    builder.settlement.refusedAlone = !layout.reply;
+    return builder.conclude();
   }
 
   /** Callers who wait are told at once of an answer that another try would not change. */
-  private declined({ head }: Claimed, outcome: Failure, bytes: number, verdict: Verdict): Promise<Settlement> {
+  private declined(
+    { head }: Claimed,
+    outcome: Failure,
+    bytes: number,
+    builder: SettlementBuilder,
+  ): Promise<Settlement> {
     const error = `the receiver answered ${outcome.answer}`;
     const alone = head.each || head.count === 1;
-    verdict.died(head.count, bytes, error, 502, alone ? error : `the receiver answered ${outcome.status}`);
-    return verdict.conclude();
+    builder.died(head.count, bytes, error, 502, alone ? error : `the receiver answered ${outcome.status}`);
+    return builder.conclude();
   }
 
   /** It counts as a failure too, so that a receiver at which every batch ends like this makes an outage. */
   private held(
     { head }: Claimed,
     { answer, count }: Outcome & { kind: 'held' },
-    verdict: Verdict,
+    builder: SettlementBuilder,
   ): Promise<Settlement> {
     const fields = { route: this.store.route.name, destination: this.destination.name, batch: head.id };
     this.context.log.warn(fields, `Delivery to ${fields.destination} is held: ${answer}`);
-    Object.assign(verdict.settlement, { contact: 'failed', error: answer.toWellFormed() });
-    return verdict.hold(answer, count);
+    Object.assign(builder.settlement, { contact: 'failed', error: answer.toWellFormed() });
+    return builder.hold(answer, count);
   }
 
-  private failed(claimed: Claimed, outcome: Failure, verdict: Verdict, signal: AbortSignal): Promise<Settlement> {
+  private failed(
+    claimed: Claimed,
+    outcome: Failure,
+    builder: SettlementBuilder,
+    signal: AbortSignal,
+  ): Promise<Settlement> {
     const { head, stored } = claimed;
-    const { settlement } = verdict;
+    const { settlement } = builder;
     if (signal.aborted) {
       settlement.contact = undefined;
-      return verdict.retry(0, 0);
+      return builder.retry(0, 0);
     }
     const { answer } = outcome;
     // A rest of no length would let every waiting batch be tried in an outage.
     const retryAfterMs = outcome.retryAfterMs || undefined;
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
-    if (retryAfterMs) this.caller.restFor(retryAfterMs);
+    if (retryAfterMs) this.receiver.pauseFor(retryAfterMs);
     this.logFailure(head.id, answer);
     if (outcome.stuckAt) this.store.problems.report(this.subject, outcome.stuckAt, answer);
-    verdict.noteForCallers(outcome.status ? `the receiver answered ${outcome.status}` : 'the receiver did not answer');
+    builder.noteForCallers(outcome.status ? `the receiver answered ${outcome.status}` : 'the receiver did not answer');
 
-    const failures = verdict.settled > 0 ? 0 : (stored.failures ?? 0);
+    const failures = builder.settled > 0 ? 0 : (stored.failures ?? 0);
     const { attempts = Infinity } = this.destination.retry;
-    if (failures + 1 >= attempts) return verdict.hold(`${failures + 1} attempts have failed`);
-    const id = head.each ? parcelId(head, stored.done + verdict.settled) : head.id;
+    if (failures + 1 >= attempts) return builder.hold(`${failures + 1} attempts have failed`);
+    const id = head.each ? deliveryId(head, stored.done + builder.settled) : head.id;
     const postponementMs = this.context.policy.postponementMs(this.store.route.name, id);
-    return verdict.retry(postponementMs ?? retryAfterMs ?? this.backoffMs(failures), failures + 1);
+    return builder.retry(postponementMs ?? retryAfterMs ?? this.backoffMs(failures), failures + 1);
   }
 
   /** With `wasRetried`, the batch that is through may be the one that a problem is about, in whichever process. */
   private clearProblems(wasRetried: boolean): void {
-    if (!this.caller.sendsFiles) return;
+    if (!this.receiver.sendsFiles) return;
     const { problems } = this.store;
     problems.clear(this.subject, 'finding its folder', wasRetried);
     if (wasRetried) problems.clear(this.subject, 'naming a file', true);

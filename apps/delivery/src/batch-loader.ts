@@ -12,14 +12,14 @@ import {
   readTable,
   writerOf,
   type BatchHead,
+  type BlobReader,
   type Content,
   type Layout,
   type Range,
   type Row,
-  type Shelf,
 } from '#batching';
 import type { Destination, Route } from '#config';
-import { targetTraits, type Parcel } from '#connectors';
+import { targetTraits, type Delivery } from '#connectors';
 import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
 import { contentTypeOf, wrapperNamed, type BatchFacts, type Wrapper } from '#formats';
 import { keptOutput, type Claimed, type RouteStore, type Store } from '#store';
@@ -35,24 +35,24 @@ export interface ControlNumbering {
 }
 
 /** What one attempt sends. */
-export interface Load {
+export interface LoadedBatch {
   layout: Layout;
   /** The batch, or the next items of a run. None for a batch that is not to be sent. */
-  parcels: Parcel[];
-  /** For a run that has a record of its own or several items, the row of each parcel. */
+  deliveries: Delivery[];
+  /** For a run that has a record of its own or several items, the row of each delivery. */
   rows?: (Row & { records: number })[];
 }
 
 /** For the batch at a place among those that were loaded together. */
-export type LoadOfMember = (at: number, claimed: Claimed) => Eventually<Load>;
+export type MemberLoader = (at: number, claimed: Claimed) => Eventually<LoadedBatch>;
 
-/** Of a parcel's first item. The message is looked up only if a name needs it. */
+/** Of a delivery's first item. The message is looked up only if a name needs it. */
 interface First {
   blob: string;
   message?: MessageFacts;
 }
 
-class BatchParcel implements Parcel {
+class BatchDelivery implements Delivery {
   readonly id: string;
   readonly key: string;
   readonly count: number;
@@ -67,7 +67,7 @@ class BatchParcel implements Parcel {
     private readonly first: First,
     readonly attempt: number,
     params: string | undefined,
-    readonly body: Parcel['body'],
+    readonly body: Delivery['body'],
     readonly sizeBytes: number | undefined,
   ) {
     ({ id: this.id, key: this.key, count: this.count } = facts);
@@ -77,7 +77,7 @@ class BatchParcel implements Parcel {
   }
 
   /** Only a file needs them. */
-  get names(): Parcel['names'] {
+  get names(): Delivery['names'] {
     return namesOf(this.route, this.layout, this.facts, this.first.message);
   }
 
@@ -92,9 +92,9 @@ function firstRowOf({ ranges }: BatchHead): Pick<Row, 'blob' | 'row'> {
   return { blob, row };
 }
 
-/** Turns a destination's sealed batches into parcels. */
-export class Loader {
-  private readonly shelf: Shelf;
+/** Turns a destination's sealed batches into deliveries. */
+export class BatchLoader {
+  private readonly blobReader: BlobReader;
   private readonly namesOrigin: boolean;
   private runItems = LOAD_ITEMS;
 
@@ -104,45 +104,45 @@ export class Loader {
     private readonly numbering: ControlNumbering,
   ) {
     const { target } = destination;
-    this.shelf = store.payloads.withRecent();
+    this.blobReader = store.payloads.withRecent();
     this.namesOrigin = /\{(source|path|filename)\}/.test(targetTraits(target).fileName ?? '');
   }
 
-  async load(claimed: Claimed): Promise<Load> {
+  async load(claimed: Claimed): Promise<LoadedBatch> {
     const { head, stored, cancelled } = claimed;
     const { layouts } = this.store;
     const layout = await layouts.get(head.layout);
-    if (cancelled || stored.skip) return { layout, parcels: [] };
+    if (cancelled || stored.skip) return { layout, deliveries: [] };
     if (head.envelope !== undefined) stored.control ??= await this.takeControlNumbers(claimed, layout);
     if (head.each) return this.loadRun(claimed, layout, this.runItems);
 
     const facts = factsOf(head, stored.seq, stored.control);
     const [output, first] = await Promise.all([
-      outputOf(this.shelf, writerOf(layout), head, facts),
+      outputOf(this.blobReader, writerOf(layout), head, facts),
       this.firstOf(claimed),
     ]);
-    return { layout, parcels: [await this.parcel(claimed, layout, facts, output, first)] };
+    return { layout, deliveries: [await this.delivery(claimed, layout, facts, output, first)] };
   }
 
-  /** For batches of one group that take a call each. A parcel is made only when it is asked for, so that few objects live for long. */
-  async loadTogether(heads: BatchHead[]): Promise<LoadOfMember> {
+  /** For batches of one group that take a call each. A delivery is made only when it is asked for, so that few objects live for long. */
+  async loadTogether(heads: BatchHead[]): Promise<MemberLoader> {
     const { layouts, origins } = this.store;
     const layout = await layouts.get((heads[0] as BatchHead).layout);
     const [outputAt, found] = await Promise.all([
-      readSmallBatches(this.shelf, writerOf(layout), heads),
+      readSmallBatches(this.blobReader, writerOf(layout), heads),
       this.namesOrigin ? origins.of(heads.map(firstRowOf)) : [],
     ]);
     return (at, claimed) => {
       const { head, stored } = claimed;
       const facts = factsOf(head, stored.seq, undefined);
       const first = { blob: firstRowOf(head).blob, message: found[at]?.message };
-      const parcel = andThen(outputAt(at, facts), (output) => this.parcel(claimed, layout, facts, output, first));
-      return andThen(parcel, (one) => ({ layout, parcels: [one] }));
+      const delivery = andThen(outputAt(at, facts), (output) => this.delivery(claimed, layout, facts, output, first));
+      return andThen(delivery, (one) => ({ layout, deliveries: [one] }));
     };
   }
 
   /** A run of a group is loaded whole, since one that is not finished in one attempt has to leave. */
-  async loadShortRun(claimed: Claimed): Promise<Load> {
+  async loadShortRun(claimed: Claimed): Promise<LoadedBatch> {
     return this.loadRun(claimed, await this.store.layouts.get(claimed.head.layout), Infinity);
   }
 
@@ -154,27 +154,27 @@ export class Loader {
   private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
     const { routes, controlNumbers } = this.numbering;
     const wanted = controlSeriesOf(head, layout, this.store.route, routes);
-    return wanted && controlNumbers.assign(this.store.space, { batch: head.id, ...wanted });
+    return wanted && controlNumbers.assign(this.store.routeKeys, { batch: head.id, ...wanted });
   }
 
   private async firstOf({ head }: Claimed): Promise<First> {
     const { origins } = this.store;
-    const [blob, row] = (head.pages > 0 ? await this.shelf.pages(head.id, 0, 1) : head.ranges)[0] as Range;
+    const [blob, row] = (head.pages > 0 ? await this.blobReader.pages(head.id, 0, 1) : head.ranges)[0] as Range;
     return { blob, message: this.namesOrigin ? (await origins.of([{ blob, row }]))[0]?.message : undefined };
   }
 
-  private async loadRun(claimed: Claimed, layout: Layout, most: number): Promise<Load> {
+  private async loadRun(claimed: Claimed, layout: Layout, most: number): Promise<LoadedBatch> {
     const { head, stored } = claimed;
     const { origins } = this.store;
     const writer = writerOf(layout);
     const rows = await this.nextRows(claimed, most);
     const large = (rows[0] as Row).bytes > LOAD_BYTES;
     const [contents, found] = await Promise.all([
-      large ? [] : readEach(this.shelf, rows),
+      large ? [] : readEach(this.blobReader, rows),
       this.namesOrigin ? origins.of(rows) : [],
     ]);
 
-    const parcels: Parcel[] = [];
+    const deliveries: Delivery[] = [];
     for (const [at, { blob, row, offset, bytes, records }] of rows.entries()) {
       const facts = factsInRun(head, stored.seq, stored.control, stored.done + at, records);
       const content = contents[at];
@@ -182,21 +182,21 @@ export class Loader {
       if (content) output = framedItem(writer, facts, content);
       else
         output = outputOf(
-          this.shelf,
+          this.blobReader,
           writer,
           { ...head, count: 1, bytes, pages: 0, ranges: [[blob, row, 1, offset, bytes]] },
           facts,
         );
-      const parcel = this.parcel(claimed, layout, facts, output instanceof Promise ? await output : output, {
+      const delivery = this.delivery(claimed, layout, facts, output instanceof Promise ? await output : output, {
         blob,
         message: found[at]?.message,
       });
-      parcels.push(parcel instanceof Promise ? await parcel : parcel);
+      deliveries.push(delivery instanceof Promise ? await delivery : delivery);
     }
-    return { layout, parcels, rows };
+    return { layout, deliveries, rows };
   }
 
-  private async nextRows({ head, stored }: Claimed, wanted: number): Promise<NonNullable<Load['rows']>> {
+  private async nextRows({ head, stored }: Claimed, wanted: number): Promise<NonNullable<LoadedBatch['rows']>> {
     const [range] = head.ranges;
     if (head.count === 1 && range) {
       const [blob, row, , offset, bytes] = range;
@@ -204,19 +204,19 @@ export class Loader {
     }
     // A claim pays for one call under a rate.
     const most = this.destination.rate ? 1 : wanted;
-    const rows = await readTable(this.shelf, await allRanges(this.shelf, head), stored.done, most);
+    const rows = await readTable(this.blobReader, await allRanges(this.blobReader, head), stored.done, most);
     let bytes = 0;
     return rows.filter((row, at) => (bytes += row.bytes) <= LOAD_BYTES || at === 0);
   }
 
-  private parcel(
+  private delivery(
     { head, stored }: Claimed,
     layout: Layout,
     facts: BatchFacts,
     { body, sizeBytes }: Content,
     first: First,
-  ): Parcel | Promise<Parcel> {
-    const parcel = new BatchParcel(
+  ): Delivery | Promise<Delivery> {
+    const delivery = new BatchDelivery(
       this.store.route.name,
       layout,
       facts,
@@ -226,18 +226,18 @@ export class Loader {
       body,
       sizeBytes,
     );
-    return parcel.wrapper ? this.wrapped(parcel, parcel.wrapper, first) : parcel;
+    return delivery.wrapper ? this.wrapped(delivery, delivery.wrapper, first) : delivery;
   }
 
-  private async wrapped(parcel: Parcel, wrapper: Wrapper, { blob }: First): Promise<Parcel> {
-    const { body } = parcel;
+  private async wrapped(delivery: Delivery, wrapper: Wrapper, { blob }: First): Promise<Delivery> {
+    const { body } = delivery;
     const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body]);
-    let content: Pick<Parcel, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };
-    if (!wrapper.isRepeatable) content = await keptOutput(this.store, { parcel: parcel.id, owner: blob }, wrap);
+    let content: Pick<Delivery, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };
+    if (!wrapper.isRepeatable) content = await keptOutput(this.store, { delivery: delivery.id, owner: blob }, wrap);
     else if (typeof body !== 'function') {
       const packed = await whole(wrap());
       content = { body: packed, sizeBytes: packed.length };
     }
-    return Object.assign(parcel, content);
+    return Object.assign(delivery, content);
   }
 }

@@ -1,10 +1,10 @@
 import type { Batcher } from './batcher';
 import type { Bulk } from './bulk';
-import type { Shelf } from './contents';
+import type { BlobReader } from './contents';
 import type { Range } from './ranges';
 
 /** Keeps batches' contents where there is no store. */
-export class MemoryShelf implements Shelf {
+export class MemoryBlobs implements BlobReader {
   private readonly blobs = new Map<string, Buffer>();
   private readonly pagesById = new Map<string, Range[][]>();
 

@@ -14,7 +14,7 @@ import {
   type TableRow,
 } from '#batching';
 import type { Route } from '#config';
-import { KiB, Turns } from '#core';
+import { KiB, Mutex } from '#core';
 import type { Claimed, Origin, RouteStore, Settlement } from '#store';
 import { rowsToGiveUp, type RowToGiveUp } from './lost-rows';
 
@@ -23,7 +23,7 @@ const LARGE_BYTES = 256 * KiB;
 type Letters = Pick<Settlement, 'letters' | 'deadContent' | 'retains'>;
 
 /** A large item may die for many destinations at once. Its letters are made one at a time in a process. */
-const largeLetters = new Turns();
+const largeLetters = new Mutex();
 
 export interface Death {
   /** The item's place in its batch. */
@@ -46,7 +46,7 @@ export async function lettersOf(
   const table = await rowsToGiveUp(store.payloads, head, first, (deaths.at(-1) as Death).place + 1 - first);
   const rows = deaths.map(({ place }) => table[place - first] as RowToGiveUp);
   const make = () => lettersOfRows(store, head, layout, deaths, rows);
-  return rows.every(({ noteBytes }) => noteBytes < LARGE_BYTES) ? make() : largeLetters.take(make);
+  return rows.every(({ noteBytes }) => noteBytes < LARGE_BYTES) ? make() : largeLetters.run(make);
 }
 
 async function lettersOfRows(

@@ -10,7 +10,7 @@ export function expectsPauses(source: MailboxSource): boolean {
 }
 
 /** Keeps back one mailbox's settled files that do not look whole, until they change or no pause can be that long. */
-export class Pauses {
+export class UnfinishedFiles {
   private held = new Map<string, TakenFile>();
 
   constructor(private readonly source: MailboxSource) {}

@@ -1,11 +1,11 @@
-import { PAUSE_MS, Pauses } from './pauses';
+import { PAUSE_MS, UnfinishedFiles } from './unfinished-files';
 
 const NOW = 1_000_000;
 const file = (modifiedMs, version = 'v1') => ({ path: 'a', modifiedMs, version });
-const pausesOf = (settings = {}) => new Pauses({ kind: 'folder', settle: 2000, ...settings });
-const sortAt = (pauses, nowMs, one, clockAheadMs = 0) => {
+const pausesOf = (settings = {}) => new UnfinishedFiles({ kind: 'folder', settle: 2000, ...settings });
+const sortAt = (unfinished, nowMs, one, clockAheadMs = 0) => {
   jest.spyOn(Date, 'now').mockReturnValue(nowMs);
-  return pauses.sort([one], [one], clockAheadMs);
+  return unfinished.sort([one], [one], clockAheadMs);
 };
 
 afterEach(() => jest.restoreAllMocks());
@@ -24,11 +24,11 @@ test.each([{ settle: 0 }, { marker: '.done' }, { kind: 's3' }])('with %j no paus
 });
 
 test('a file is held back until it changes, or the longest pause is over', () => {
-  const pauses = pausesOf();
-  const held = sortAt(pauses, NOW, file(NOW + 600_000)).due;
-  pauses.holdBack(held);
-  expect(sortAt(pauses, NOW + 1000, file(NOW + 600_000))).toEqual({ due: [], waitMs: PAUSE_MS - 3000 });
-  expect(sortAt(pauses, NOW + PAUSE_MS, file(NOW + 600_000)).due).toEqual([file(NOW + 600_000)]);
-  pauses.holdBack(held);
-  expect(sortAt(pauses, NOW + 1000, file(NOW, 'v2')).due).toHaveLength(1);
+  const unfinished = pausesOf();
+  const held = sortAt(unfinished, NOW, file(NOW + 600_000)).due;
+  unfinished.holdBack(held);
+  expect(sortAt(unfinished, NOW + 1000, file(NOW + 600_000))).toEqual({ due: [], waitMs: PAUSE_MS - 3000 });
+  expect(sortAt(unfinished, NOW + PAUSE_MS, file(NOW + 600_000)).due).toEqual([file(NOW + 600_000)]);
+  unfinished.holdBack(held);
+  expect(sortAt(unfinished, NOW + 1000, file(NOW, 'v2')).due).toHaveLength(1);
 });

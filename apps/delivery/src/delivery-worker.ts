@@ -1,8 +1,8 @@
 import type { Destination } from '#config';
 import type { RouteContext } from '#runtime';
 import { deliveryQueue, type JobEnd, type JobInHand, type RouteStore } from '#store';
-import type { Courier } from './courier';
-import { DeliveryJob, SLOW_BATCH_MS, type Lane } from './delivery-job';
+import type { BatchSender } from './batch-sender';
+import { DeliveryJob, SLOW_BATCH_MS, type DestinationState } from './delivery-job';
 
 /** Bounds a process's memory and connections. More deliveries at once take more workers. */
 const MOST_JOBS = 64;
@@ -10,7 +10,7 @@ const ASK_AGAIN_MS = 250;
 const STOP_WAIT_MS = 12_000;
 
 /** Works on one destination's jobs in this process. */
-export class Dispatcher implements Lane {
+export class DeliveryWorker implements DestinationState {
   readonly store: RouteStore;
   usualBatchMs = SLOW_BATCH_MS;
   private readonly cut = new AbortController();
@@ -20,7 +20,7 @@ export class Dispatcher implements Lane {
 
   constructor(
     readonly destination: Destination,
-    readonly courier: Courier,
+    readonly batchSender: BatchSender,
     private readonly context: RouteContext,
   ) {
     this.store = context.store;
@@ -49,7 +49,7 @@ export class Dispatcher implements Lane {
 
   async close(): Promise<void> {
     await this.skipping;
-    await this.courier.close();
+    await this.batchSender.close();
   }
 
   private async work(job: JobInHand, lost: AbortSignal): Promise<JobEnd> {

@@ -2,7 +2,7 @@ import { sentRecordsOf, type RouteRules, type SentRecords } from '#batching';
 import { FileGoneError, type Mailbox } from '#connectors';
 import { KiB, MessageError, whole } from '#core';
 import { claimIdOf, describeMessage, type IntakeView, type RouteStore, type TakenFile } from '#store';
-import type { Arrival, Arrivals } from './arrivals';
+import type { InboundMessage, InboundMessages } from './inbound-messages';
 
 /** Small files are fetched ahead of their turn, this many at a time. */
 const AHEAD_FILES = 32;
@@ -22,13 +22,13 @@ async function* firstOf(chunks: AsyncIterable<Buffer> | Buffer[], sizeBytes: num
  * The files of an intake: from their claim in the mailbox, or from the store where the server let them be read once. The
  * one at the path `givenUp` is a dead letter.
  */
-export function mailedArrivals(
+export function fileMessages(
   store: RouteStore,
   rules: RouteRules,
   view: IntakeView,
   mailbox: Mailbox,
   givenUp?: string,
-): Arrivals {
+): InboundMessages {
   const { route, payloads } = store;
   const files = view.entries as TakenFile[];
   const claimId = claimIdOf(route.name, view.id);
@@ -44,7 +44,7 @@ export function mailedArrivals(
   }
 
   /** A file that cannot be read shows that again in its turn. */
-  async function sentOf({ content, facts }: Arrival, sentBytes: number): Promise<SentRecords | undefined> {
+  async function sentOf({ content, facts }: InboundMessage, sentBytes: number): Promise<SentRecords | undefined> {
     const chunks = firstOf(typeof content === 'function' ? content() : [content], sentBytes);
     try {
       return await sentRecordsOf(rules.packed(chunks, facts.name), rules.openReader, rules.enveloped);
@@ -54,11 +54,11 @@ export function mailedArrivals(
   }
 
   /** For a file that is more than its own bytes, read from their start. */
-  async function related(arrival: Arrival, file: TakenFile): Promise<Arrival> {
-    if (file.fault) return { ...arrival, fault: new (file.gone ? FileGoneError : MessageError)(file.fault) };
-    if (file.blank) return { ...arrival, isSpent: true };
+  async function related(inbound: InboundMessage, file: TakenFile): Promise<InboundMessage> {
+    if (file.fault) return { ...inbound, fault: new (file.gone ? FileGoneError : MessageError)(file.fault) };
+    if (file.blank) return { ...inbound, isEmpty: true };
     const lead = Buffer.from(file.lead ?? '', 'base64');
-    const joined = { ...arrival, content: () => readAfter(lead, file), sizeBytes: lead.length + file.sizeBytes };
+    const joined = { ...inbound, content: () => readAfter(lead, file), sizeBytes: lead.length + file.sizeBytes };
     return { ...joined, sent: await sentOf(joined, lead.length + (file.earlier?.sizeBytes ?? 0)) };
   }
 
@@ -78,8 +78,8 @@ export function mailedArrivals(
     const content = (await fetched.get(place)) ?? (() => read(file));
     fetched.delete(place);
     const { sizeBytes, gone: isOnlyCopy } = file;
-    const arrival = { place, ...describeMessage(route.name, view, place), content, sizeBytes, isOnlyCopy };
-    if (file.path === givenUp) return { ...arrival, fault: new FileGoneError(KEPT_CHANGING) };
-    return isPlain(file) ? arrival : related(arrival, file);
+    const inbound = { place, ...describeMessage(route.name, view, place), content, sizeBytes, isOnlyCopy };
+    if (file.path === givenUp) return { ...inbound, fault: new FileGoneError(KEPT_CHANGING) };
+    return isPlain(file) ? inbound : related(inbound, file);
   };
 }

@@ -3,10 +3,10 @@ import { parseId } from '#core';
 import type { Argument, CallOptions, Script } from '../connection/connection';
 import { Payloads } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
-import { Space, type RunOptions } from '../scripting/space';
+import { RouteKeys, type RunOptions } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 
 /** An operator's call cannot be met, for a reason that the text explains. */
 export class Refusal extends Error {
@@ -19,22 +19,22 @@ export class Refusal extends Error {
 }
 
 /** Services wait for a store that is away. An operator is told instead. */
-class ImpatientSpace extends Space {
+class TimedRouteKeys extends RouteKeys {
   protected override send(script: Script, input: object, options: RunOptions): Promise<unknown> {
-    return super.send(script, input, impatient(options));
+    return super.send(script, input, withTimeout(options));
   }
 
   override measureMemory(): Promise<number> {
-    return super.measureMemory(impatient().signal);
+    return super.measureMemory(withTimeout().signal);
   }
 
   override command<Reply>(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<Reply> {
-    return super.command(name, key, args, impatient(options));
+    return super.command(name, key, args, withTimeout(options));
   }
 }
 
-function impatient(options?: RunOptions): RunOptions {
-  return { ...options, signal: AbortSignal.timeout(PATIENCE_MS) };
+function withTimeout(options?: RunOptions): RunOptions {
+  return { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) };
 }
 
 export interface Paging {
@@ -56,9 +56,9 @@ export function cursorParts(next: string | undefined, shape: RegExp): (string | 
 }
 
 /** A route's part of the store, as operators reach it. */
-export class Desk {
+export class RouteAdmin {
   readonly route: Route;
-  readonly space: Space;
+  readonly routeKeys: RouteKeys;
   readonly payloads: Payloads;
 
   constructor(
@@ -66,25 +66,25 @@ export class Desk {
     storePrefix: string,
   ) {
     this.route = store.route;
-    this.space = new ImpatientSpace(store.space.connection, storePrefix, store.route.name, store.jobs.follow);
-    this.payloads = new Payloads(this.space, store.payloads.spill, store.payloads.folder, () => store.limits());
+    this.routeKeys = new TimedRouteKeys(store.routeKeys.connection, storePrefix, store.route.name, store.jobs.follow);
+    this.payloads = new Payloads(this.routeKeys, store.payloads.spill, store.payloads.folder, () => store.limits());
   }
 
   gauge(): Promise<scripts.Gauge> {
-    return this.space.run(scripts.gauge, {});
+    return this.routeKeys.run(scripts.gauge, {});
   }
 
   /** For the calls that the route's store makes itself. */
-  patience(): AbortSignal {
-    return AbortSignal.timeout(PATIENCE_MS);
+  deadline(): AbortSignal {
+    return AbortSignal.timeout(TIMEOUT_MS);
   }
 
   /** Runs `mget` or `exists`. */
   onKeys<Reply>(command: string, [first = '', ...rest]: string[]): Promise<Reply> {
-    return this.space.command(
+    return this.routeKeys.command(
       command,
       first,
-      rest.map((key) => this.space.prefix + key),
+      rest.map((key) => this.routeKeys.prefix + key),
     );
   }
 
@@ -96,7 +96,7 @@ export class Desk {
   ): Promise<Page<[string, number]> & { cursorAt(entry: number): string }> {
     const [from, passed = '0'] = cursorParts(next, /^(\d{1,15})-(\d{1,9})$/);
     const range = order === 'rising' ? [from ?? '-inf', '+inf', 'BYSCORE'] : [from ?? '+inf', '-inf', 'BYSCORE', 'REV'];
-    const flat = await this.space.command<string[]>('zrange', key, [
+    const flat = await this.routeKeys.command<string[]>('zrange', key, [
       ...range,
       'LIMIT',
       passed,
