@@ -1,8 +1,8 @@
 // What every transport must do, in real processes. `log` is the example in testing/example-parts.
 import { fixtures } from '../libs/connectors/src/testing/fixtures';
 import log from '../testing/example-parts/transport-fixture';
-import { withExampleParts } from './example-parts';
-import { afterwards, range } from './system';
+import { withExampleParts } from './support/example-parts';
+import { afterwards, range } from './support/system';
 
 const all = Object.entries({ ...fixtures, log });
 const kindsWith = (use) => all.filter(([, fixture]) => fixture.places ?? fixture[use]);

@@ -5,7 +5,7 @@ const { inRoot, run, runTool, setUp } = require('./setup');
  * These run again on the oldest server that we support, and with the libraries loaded from their own files. Between them
  * they call the scripts of every service.
  */
-const CORE_ON_REDIS = ['e2e/durability.test.ts', 'e2e/run-once.test.ts', 'e2e/backup.test.ts'];
+const CORE_ON_REDIS = ['e2e/store/durability.test.ts', 'e2e/operating/run-once.test.ts', 'e2e/store/backup.test.ts'];
 
 const args = process.argv.slice(2);
 const isWholeRun = args.length === 0;

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { program } from '../../testing/programs';
-import { afterwards, until } from '../system';
+import { afterwards, until } from '../support/system';
 
 /**
  * Has Prometheus's own engine answer the autoscaler's query, on what these processes report. It must count exactly `jobs`,

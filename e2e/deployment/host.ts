@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { reservePort } from '../../testing/ports';
 import { program } from '../../testing/programs';
-import { afterwards, until } from '../system';
+import { afterwards, until } from '../support/system';
 
 /**
  * Runs the containers of rendered.ts as processes. What an engine would isolate is replaced in their commands, variables

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterwards, ndjson, range } from '../system';
+import { afterwards, ndjson, range } from '../support/system';
 
 const KEYS = 4;
 const PER_MESSAGE = 20;

@@ -1,5 +1,5 @@
 import type { Writer } from './format';
-import { NO_BYTES } from './text-stream';
+import { NO_BYTES } from './text/text-stream';
 
 /** For a writer whose header and trailer are the same in every batch. */
 export function constantFraming(

@@ -5,7 +5,7 @@ import { formatNamed, formats } from './registry';
 
 describe.each(formats.map((format) => [format.name, format]))('%s', (name, format) => {
   test('has conformance cases in its own test file', () => {
-    expect(readFileSync(join(__dirname, `${name}.test.ts`), 'utf8')).toMatch(/\bconformance\(/);
+    expect(readFileSync(join(__dirname, name, `${name}.test.ts`), 'utf8')).toMatch(/\bconformance\(/);
   });
 
   test.each(['readSettings', 'writeSettings'])('describes each of its %s', (side) => {

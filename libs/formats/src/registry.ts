@@ -1,17 +1,17 @@
 import { UsageError } from '#core';
-import { csv } from './csv';
-import { edifact } from './edifact';
-import { refusingOtherKinds } from './file-kinds';
-import { fixed } from './fixed';
+import { csv } from './csv/csv';
+import { refusingOtherKinds } from './detection/file-kinds';
+import { edifact } from './edifact/edifact';
+import { fixed } from './fixed/fixed';
 import type { Format, OpenReader, Writer, WriterContext } from './format';
-import { idocFlat } from './idoc-flat';
-import { idocXml } from './idoc-xml';
-import { json } from './json';
-import { lines } from './lines';
-import { ndjson } from './ndjson';
-import { raw } from './raw';
-import { x12 } from './x12';
-import { xml } from './xml';
+import { idocFlat } from './idoc-flat/idoc-flat';
+import { idocXml } from './idoc-xml/idoc-xml';
+import { json } from './json/json';
+import { lines } from './lines/lines';
+import { ndjson } from './ndjson/ndjson';
+import { raw } from './raw/raw';
+import { x12 } from './x12/x12';
+import { xml } from './xml/xml';
 
 /** The output of a format's `readSettings`. Other keys are ignored. */
 export type ReadSettings = { format: string } & Record<string, unknown>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { size } from '#settings';
-import { isEncoding } from './encoding';
+import { isEncoding } from './text/encoding';
 
 export const encodingName = z.string().refine(isEncoding, {
   error: ({ input }) =>

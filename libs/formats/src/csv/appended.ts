@@ -1,10 +1,10 @@
 // A program that appends to a table by its name, after the file has been taken, starts a new file without a header.
 
 import { isFields, KiB, MessageError, stringifyJson, whole, type Fields } from '#core';
-import type { Content } from '../completeness';
-import { encodingNamed } from '../encoding';
+import type { Content } from '../detection/completeness';
 import type { OpenReader } from '../format';
 import { openReader, type ReadSettings } from '../registry';
+import { encodingNamed } from '../text/encoding';
 
 const END_BYTES = 64 * KiB;
 const MOST_LINES = 60;

@@ -1,10 +1,10 @@
 import { KiB, MessageError, setField, type Fields, type Value } from '#core';
-import { readingEncoding } from '../encoding';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
-import type { LineSink } from '../line-splitter';
 import type { TextReadSettings } from '../settings';
-import { NO_BYTES } from '../text-stream';
+import { readingEncoding } from '../text/encoding';
+import type { LineSink } from '../text/line-splitter';
+import { NO_BYTES } from '../text/text-stream';
 import { DELIMITERS, findLayout, numberedColumn, type ShapeSettings, type TableShape } from './layout';
 import { extendRow, isBlank, rowFault, STRAY_QUOTE, type Row } from './row';
 import type { Line } from './sample';

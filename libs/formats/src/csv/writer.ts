@@ -1,10 +1,10 @@
 import { isFields, ItemError, ownField, type Fields, type Value } from '#core';
-import { encodingNamed, textRenderer } from '../encoding';
 import { encodeItem } from '../faults';
-import { scalarText } from '../field-text';
 import type { Writer } from '../format';
 import { NEWLINES } from '../settings';
-import { NO_BYTES } from '../text-stream';
+import { encodingNamed, textRenderer } from '../text/encoding';
+import { scalarText } from '../text/field-text';
+import { NO_BYTES } from '../text/text-stream';
 
 export interface CsvWriteSettings {
   delimiter: string;

@@ -1,6 +1,6 @@
 import { ItemError } from '#core';
-import { codePage, isCodePage } from '../code-pages';
-import { misfit, readingEncoding, type Encoding } from '../encoding';
+import { codePage, isCodePage } from '../text/code-pages';
+import { misfit, readingEncoding, type Encoding } from '../text/encoding';
 
 /**
  * Shows bytes as raw text: one character for each byte, with ASCII as itself. Segments are cut in raw text, because a

@@ -1,8 +1,8 @@
 // The character sets that the syntax identifier in EDIFACT's UNB names.
 import { isUtf8 } from 'node:buffer';
 import { ItemError } from '#core';
-import { isCodePage } from '../code-pages';
-import { encodingNamed, type Encoding } from '../encoding';
+import { isCodePage } from '../text/code-pages';
+import { encodingNamed, type Encoding } from '../text/encoding';
 import { BEYOND_ASCII, type ByteText } from './byte-text';
 
 /** Each with the first version of the syntax that has it. UNOA and UNOB are parts of ASCII. */

@@ -1,8 +1,8 @@
 // A file of EDIFACT interchanges as text. Each may name another character set.
 
 import { ItemError } from '#core';
-import { isCodePage } from '../code-pages';
-import { readingEncoding, type Encoding } from '../encoding';
+import { isCodePage } from '../text/code-pages';
+import { readingEncoding, type Encoding } from '../text/encoding';
 import { byteText } from './byte-text';
 import { encodingOfSyntax, textUnder } from './character-sets';
 

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { ItemError, type Fields } from '#core';
-import { encodingNamed } from '../encoding';
 import { encodeItem, quoted } from '../faults';
+import { encodingNamed } from '../text/encoding';
 import { declares, encodingOfSyntax, syntaxDeclaring } from './character-sets';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
 import { startAtSetting } from './series';
-import { delimiterSettings, delimiterSetting, ediWriteSettings, envelopeText, optionalEncoding } from './settings';
+import { delimiterSetting, delimiterSettings, ediWriteSettings, envelopeText, optionalEncoding } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 
 const ID_LENGTH = 35;

@@ -1,7 +1,7 @@
 import { ItemError, MessageError, type Fields, type Value } from '#core';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
-import { NO_BYTES } from '../text-stream';
+import { NO_BYTES } from '../text/text-stream';
 import type { ByteText } from './byte-text';
 import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dialect';
 import { elementOf } from './segment';

@@ -1,6 +1,6 @@
 import { ItemError, toDecimal, type Fields, type Value } from '#core';
 import { characterName } from '../faults';
-import { fieldText } from '../field-text';
+import { fieldText } from '../text/field-text';
 import { formatSegment, type Delimiters } from './segment';
 
 /** Writes segments under one syntax, without terminators. A delimiter in the data is released, or is an `ItemError`. */

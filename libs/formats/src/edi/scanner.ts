@@ -1,7 +1,7 @@
 import { ItemError, MessageError, type Fields } from '#core';
-import { byteStream } from '../byte-stream';
 import { overLimit } from '../faults';
 import type { Reader } from '../format';
+import { byteStream } from '../text/byte-stream';
 import type { ByteText } from './byte-text';
 import type { Opening, ReadDialect } from './dialect';
 import type { Envelopes } from './envelopes';

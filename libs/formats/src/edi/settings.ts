@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { encodingNamed, isEncoding } from '../encoding';
 import { encodingName, encodingSetting, maxItemBytesSetting } from '../settings';
+import { encodingNamed, isEncoding } from '../text/encoding';
 
 const ENCODINGS = 'EDI takes utf-8, a single-byte encoding such as iso-8859-1, or an EBCDIC code page';
 

@@ -1,9 +1,9 @@
 import { isFields, ItemError, ownField, UsageError, type Fields } from '#core';
-import { encodingNamed, textRenderer, type Encoding } from '../encoding';
 import { encodeItem, failedAt, quoted } from '../faults';
-import { fieldText } from '../field-text';
 import type { Writer } from '../format';
 import { NEWLINES } from '../settings';
+import { encodingNamed, textRenderer, type Encoding } from '../text/encoding';
+import { fieldText } from '../text/field-text';
 import { isEnvelopeTag, type Standard } from './dialect';
 import type { Origin } from './envelopes';
 import { formatter } from './formatter';

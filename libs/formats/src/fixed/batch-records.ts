@@ -1,6 +1,6 @@
 import { andThen, decimalValue, errorText, ItemError, mapInTurn, UsageError, type Eventually } from '#core';
 import type { BatchFacts, Writer, WriterContext } from '../format';
-import { NO_BYTES } from '../text-stream';
+import { NO_BYTES } from '../text/text-stream';
 import { widthOf } from './layout';
 import { fill, type RecordPlan, type Slot } from './record-writer';
 

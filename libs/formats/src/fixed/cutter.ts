@@ -1,6 +1,6 @@
 import { MessageError } from '#core';
-import type { Consume } from '../byte-stream';
 import { overLimit } from '../faults';
+import type { Consume } from '../text/byte-stream';
 import { isFilledWith, type Charset } from './layout';
 import type { RecordKind } from './record-reader';
 

@@ -1,6 +1,6 @@
 import { formatSize, UsageError } from '#core';
-import { isCodePage } from '../code-pages';
-import { encodingNamed, type Encoding } from '../encoding';
+import { isCodePage } from '../text/code-pages';
+import { encodingNamed, type Encoding } from '../text/encoding';
 import { MAX_RECORD_BYTES, type Storage } from './settings';
 
 /** An encoding, with the bytes that fields are built from. */

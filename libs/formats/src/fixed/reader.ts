@@ -1,9 +1,9 @@
 import { ItemError, MessageError, setField, UsageError, type Fields, type Value } from '#core';
-import { byteStream } from '../byte-stream';
 import { overLimit } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
 import { NEWLINES } from '../settings';
-import { NO_BYTES } from '../text-stream';
+import { byteStream } from '../text/byte-stream';
+import { NO_BYTES } from '../text/text-stream';
 import { lengthCutter, lineCutter, type RecordSink } from './cutter';
 import { charsetOf, recordsOf } from './layout';
 import { recordKind, type RecordKind } from './record-reader';

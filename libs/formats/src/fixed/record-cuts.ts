@@ -1,5 +1,5 @@
-import { encodingNamed } from '../encoding';
 import { NEWLINES } from '../settings';
+import { encodingNamed } from '../text/encoding';
 import { placed, recordsOf, totalWidth } from './layout';
 import type { FixedReadSettings, FixedWriteSettings, ReadField, WriteField } from './settings';
 

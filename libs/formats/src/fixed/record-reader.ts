@@ -1,7 +1,7 @@
 import { decimalValue, ItemError, ownField, setField, UsageError, type Fields, type Value } from '#core';
-import { misfit } from '../encoding';
 import { failedAt } from '../faults';
-import { fieldText } from '../field-text';
+import { misfit } from '../text/encoding';
+import { fieldText } from '../text/field-text';
 import { isFilledWith, isRightAligned, padByte, placed, recordLength, totalWidth, type Charset } from './layout';
 import { numberCodec } from './numbers';
 import type { ReadField } from './settings';

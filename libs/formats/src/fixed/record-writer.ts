@@ -1,7 +1,7 @@
 import { andThen, ItemError, mapInTurn, UsageError, type Eventually, type Value } from '#core';
 import { compileExpression, type Bindings, type Evaluate } from '#expressions';
 import { failedAt, quoted } from '../faults';
-import { fieldText, refuseControls } from '../field-text';
+import { fieldText, refuseControls } from '../text/field-text';
 import { isRightAligned, padByte, placed, totalWidth, type Charset } from './layout';
 import { numberCodec } from './numbers';
 import type { WriteField } from './settings';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { MiB } from '#core';
 import { expressionSetting } from '#expressions';
-import { encodingNamed, isEncoding } from '../encoding';
 import { encodingSetting, maxItemBytesSetting } from '../settings';
+import { encodingNamed, isEncoding } from '../text/encoding';
 
 export const MAX_RECORD_BYTES = MiB;
 /** The most that Db2 for i allows. */

@@ -1,9 +1,9 @@
 import { errorText, ItemError, ownField, type Fields } from '#core';
-import { readingEncoding, type Encoding } from '../encoding';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
-import { lineSplitter, type LineSink } from '../line-splitter';
 import type { TextReadSettings } from '../settings';
+import { readingEncoding, type Encoding } from '../text/encoding';
+import { lineSplitter, type LineSink } from '../text/line-splitter';
 import { segmentFinder, type Segment } from './layouts';
 import * as records from './records';
 

@@ -1,6 +1,6 @@
 import { isFields, ItemError, ownField, setField, toDecimal, type Fields, type Value } from '#core';
 import { failedAt, quoted } from '../faults';
-import { fieldText, refuseControls } from '../field-text';
+import { fieldText, refuseControls } from '../text/field-text';
 
 /** The fields of a record in order, with widths in characters. One without a name is skipped. */
 export type FieldWidths = { name?: string; width: number }[];

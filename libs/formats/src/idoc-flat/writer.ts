@@ -1,10 +1,10 @@
 import { asList, isFields, ItemError, ownField, type Fields, type Value } from '#core';
-import { textRenderer } from '../encoding';
 import { encodeItem, failedAt, quoted } from '../faults';
-import { fieldText } from '../field-text';
 import type { Writer } from '../format';
 import { constantFraming } from '../framing';
 import { NEWLINES } from '../settings';
+import { textRenderer } from '../text/encoding';
+import { fieldText } from '../text/field-text';
 import { segmentFinder } from './layouts';
 import * as records from './records';
 

@@ -2,7 +2,7 @@ import { MessageError } from '#core';
 import { overLimit } from '../faults';
 import type { ItemSink, Reader } from '../format';
 import type { TextReadSettings } from '../settings';
-import { linesIn, NO_BYTES, TextStream } from '../text-stream';
+import { linesIn, NO_BYTES, TextStream } from '../text/text-stream';
 import { jsonItem, JsonScanner } from './scanner';
 import type { JsonSkimmer } from './skimmer';
 

@@ -1,7 +1,7 @@
 import { stringifyJson, type Item } from '#core';
-import { encodingNamed } from '../encoding';
 import { encodeItem } from '../faults';
 import type { Rendered } from '../format';
+import { encodingNamed } from '../text/encoding';
 
 /** Renders an item as one line of JSON followed by `ending`. */
 export function jsonRendering(

@@ -1,7 +1,7 @@
 import { errorText, MAX_NESTING, MessageError, parseJson, type Item, type Value } from '#core';
 import { overLimit } from '../faults';
 import type { ItemSink } from '../format';
-import { detached, linesIn, NO_BYTES } from '../text-stream';
+import { detached, linesIn, NO_BYTES } from '../text/text-stream';
 import type { JsonSkimmer } from './skimmer';
 
 const [LF, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];

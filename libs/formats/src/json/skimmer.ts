@@ -1,5 +1,5 @@
 import { KiB, parseJson, setField, type Fields, type Item, type Value } from '#core';
-import { detached } from '../text-stream';
+import { detached } from '../text/text-stream';
 
 /** The pattern doubles in size with each level inside the item. */
 const DEEPEST = 4;

@@ -14,7 +14,10 @@ export interface Packed {
  * `MessageError`. An error of `chunks` passes through unchanged, since it says nothing about the message.
  */
 export async function* membersOf({ chunks, wrapper, maxExpandedBytes }: Packed): AsyncIterable<Chunks> {
-  if (!wrapper) return yield chunks;
+  if (!wrapper) {
+    yield chunks;
+    return;
+  }
   let sourceFailed = false;
   let bytes = 0;
   const explained = (error: unknown) =>

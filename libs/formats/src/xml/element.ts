@@ -1,5 +1,5 @@
 import { ownField, setField, type Fields, type Value } from '#core';
-import { detached } from '../text-stream';
+import { detached } from '../text/text-stream';
 import { ElementName, localName } from './names';
 
 /** Namespace declarations, by attribute name: `xmlns`, `xmlns:cbc`. */

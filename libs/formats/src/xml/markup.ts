@@ -1,6 +1,6 @@
 import { asList, isFields, ItemError, type Fields, type Value } from '#core';
 import { characterName } from '../faults';
-import { scalarText } from '../field-text';
+import { scalarText } from '../text/field-text';
 import { childId, isDeclaration, TEXT_KEY, type Declarations, type Markup } from './element';
 import { MAX_XML_NESTING } from './reader';
 

@@ -1,4 +1,4 @@
-import { detached } from '../text-stream';
+import { detached } from '../text/text-stream';
 import { PlainFields } from './plain-fields';
 
 const MAX_NAMES = 20_000;

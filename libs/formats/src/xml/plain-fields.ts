@@ -1,4 +1,4 @@
-import { detached } from '../text-stream';
+import { detached } from '../text/text-stream';
 import type { Attribute } from './element';
 import type { ElementName } from './names';
 

@@ -2,7 +2,7 @@ import type * as Saxes from 'saxes';
 import { formatSize, MessageError, MiB } from '#core';
 import { overLimit } from '../faults';
 import type { ItemSink, Reader } from '../format';
-import { detached, linesIn, NO_BYTES } from '../text-stream';
+import { detached, linesIn, NO_BYTES } from '../text/text-stream';
 import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './element';
 import { itemName, localName, type ElementName } from './names';
 import type { PlainFields } from './plain-fields';

@@ -1,6 +1,6 @@
 import { MessageError } from '#core';
-import { encodingNamed, isEncoding } from '../encoding';
-import { markedEncoding, NO_BYTES, TextStream } from '../text-stream';
+import { encodingNamed, isEncoding } from '../text/encoding';
+import { markedEncoding, NO_BYTES, TextStream } from '../text/text-stream';
 
 /** A declaration ends within this many bytes. */
 const HEAD_BYTES = 256;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { isFields, type Item, type Value } from '#core';
-import { encodingNamed, textRenderer } from '../encoding';
 import { encodeItem } from '../faults';
 import type { Writer } from '../format';
-import { detached } from '../text-stream';
+import { encodingNamed, textRenderer } from '../text/encoding';
+import { detached } from '../text/text-stream';
 import type { Ancestor, Declarations, Markup, XmlMeta } from './element';
 import { checkedName, declarationText, elementText, XML_NAME } from './markup';
 

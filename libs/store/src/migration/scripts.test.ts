@@ -4,7 +4,7 @@ import { mailed, split, splitting } from '../testing/intakes';
 import { command, dump, HOUR_MS, reported, run, stored, twice, withoutEffect } from '../testing/route';
 import { migrate } from './scripts';
 
-// e2e/migration.test.ts migrates a store that the released version wrote. These are the steps, on a few records.
+// e2e/store/migration.test.ts migrates a store that the released version wrote. These are the steps, on a few records.
 
 const step = (more = {}) => run(migrate, { migrator: 'm', ...more });
 const set = (key, record) => command('set', key, JSON.stringify(record));

@@ -1,0 +1,85 @@
+import type { DeadLetter } from '../dead-letters/dead-letter';
+import type { Position } from '../items/entry';
+import type { Layout } from '../layout';
+
+/** Rows of a bulk, side by side in its blob, that may all join one batch. */
+export interface Slice {
+  /** Its place in `layouts`. */
+  layout: number;
+  key: string;
+  envelope?: string;
+  params?: string;
+  /** The message's place in the intake, where messages never share a batch. */
+  message?: number;
+  expect?: number;
+  /** Its last row matched `until`. */
+  last?: boolean;
+  row: number;
+  count: number;
+  offset: number;
+}
+
+/**
+ * Which items a bulk holds, as threes: a message's place in the intake, the `n` of its first item here, and how many
+ * follow. An item's ordinal is its place among all of these, from 0.
+ */
+export type Spans = number[];
+
+/** All that the repository needs to assign a bulk without its payload. A row is an item as one destination gets it. */
+export interface Manifest {
+  id: string;
+  route: string;
+  intake: string;
+  /** Absent if it has no rows. */
+  blob?: string;
+  from: Position;
+  to: Position;
+  /** Its messages are requests, whose callers wait for an outcome of each item. */
+  requests: boolean;
+  spans: Spans;
+  /** Items that were not counted before, as a retried one was. */
+  newItems: number;
+  layouts: Layout[];
+  slices: Slice[];
+
+  // By row.
+  sizes: number[];
+  ordinals: number[];
+  records?: number[];
+  totals?: (Record<string, string> | null)[];
+
+  dropped: number[];
+  /** A dead message has no ordinal. */
+  dead: { ordinal?: number; message: number; letter: DeadLetter }[];
+  /** `only` has the items that are tried again for some destinations alone. */
+  dedupe?: { forMs: number; ordinals: number[]; keys: string[]; only?: [ordinal: number, destinations: string[]][] };
+  index: [ordinal: number, name: string, value: string][];
+}
+
+/** For each ordinal, its message's place and its `n`. */
+export function expandSpans(spans: Spans): { messages: number[]; ns: number[] } {
+  const messages: number[] = [];
+  const ns: number[] = [];
+  for (let at = 0; at < spans.length; at += 3) {
+    for (let step = 0; step < (spans[at + 2] as number); step++) {
+      messages.push(spans[at] as number);
+      ns.push((spans[at + 1] as number) + step);
+    }
+  }
+  return { messages, ns };
+}
+
+/** Names a message within its route, for the batches that are open for it alone. */
+export function messageTag(intake: string, place: number): string {
+  return `${intake}-${place}`;
+}
+
+/** Names the one batch that can be open for these. It is JSON, and so has no line break. */
+export function slotOf(destination: string, key: string, message?: string): string {
+  return JSON.stringify(message === undefined ? [destination, key] : [destination, key, message]);
+}
+
+export function slotOfSlice({ layouts, intake }: Manifest, slice: Slice): string {
+  const tag = slice.message === undefined ? undefined : messageTag(intake, slice.message);
+  return slotOf((layouts[slice.layout] as Layout).destination, slice.key, tag);
+}

@@ -1,0 +1,117 @@
+import { isItemId, itemId, shortHash, stringifyJson, type Item } from '#core';
+import type { Fault, Output, Prepared } from '#mapping';
+import { boundedError, causeOf, jsonOf, keptFacts, type DeadDetails } from '../dead-letters/dead-letter';
+import type { Layout } from '../layout';
+import type { Entry, Incoming, Note } from './entry';
+import type { Neighbours } from './neighbours';
+import type { RouteRules } from './route-rules';
+
+type FormDetails = Pick<DeadDetails, 'form' | 'skip' | 'neighbours'>;
+
+/** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
+export class EntryMaker {
+  constructor(
+    private readonly rules: RouteRules,
+    private readonly incoming: Incoming,
+  ) {}
+
+  /** `source` is what a dead letter keeps of the item. */
+  ofItem(n: number, prepared: Prepared, item: Item, source: Item, form: 'record' | 'item'): Entry {
+    const entry: Entry = { message: this.incoming.place, n: n - 1, prepared };
+    const { only, retried } = this.incoming;
+    // An item that left its batch without a note of its key would be taken for a repeat of itself.
+    if (prepared.dedupe !== undefined && !(retried?.batch && !retried.dedupe)) {
+      entry.dedupe = shortHash(prepared.dedupe, 22);
+      if (only) entry.only = only;
+    }
+    if (this.rules.keepsNotes) entry.notes = this.notes(item, prepared.outputs, entry.dedupe);
+    if (prepared.faults?.length) {
+      entry.content = source.bytes ?? Buffer.from(jsonOf(source));
+      const id = itemId(this.incoming.origin, n);
+      this.condemn(entry, id, prepared.faults, { form: source.bytes ? 'message' : form }, source);
+    }
+    return entry;
+  }
+
+  /** For an item that failed before it could be prepared. */
+  ofFault(n: number, fault: Fault, record: Item): Entry {
+    return this.ofDeadItem(n, fault, Buffer.from(jsonOf(record)), { form: 'record' }, record);
+  }
+
+  /** For a record that could not be read. `content` is a message that holds it alone. */
+  ofUnreadable(n: number, error: string, content: Buffer, neighbours: Neighbours): Entry {
+    const { origin, retried, sent } = this.incoming;
+    // A dead item is read again without the rest of its message, and a file that has grown without its start.
+    const known = isItemId(origin)
+      ? retried?.neighbours
+      : sent
+        ? { fingerprints: neighbours.fingerprints }
+        : neighbours;
+    return this.ofDeadItem(n, { stage: 'read', error }, content, { form: 'message', neighbours: known });
+  }
+
+  ofDeadMessage(error: string, kept: number, retried?: DeadDetails): Entry {
+    const entry: Entry = { message: this.incoming.place, n: kept };
+    this.condemn(entry, this.incoming.origin, [{ stage: 'read', error }], {
+      form: retried?.form ?? 'message',
+      skip: kept,
+      neighbours: retried?.neighbours,
+    });
+    if (entry.dead) entry.dead.details.meta = retried?.meta;
+    return entry;
+  }
+
+  private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: FormDetails, record?: Item): Entry {
+    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
+    this.condemn(entry, itemId(this.incoming.origin, n), [fault], rest, record);
+    return entry;
+  }
+
+  /** A note may hold the whole item, so destinations that need the same one share it. */
+  private notes(item: Item, outputs: Output[], dedupe: string | undefined): string[] {
+    if (outputs.length === 1) return [this.note(item, outputs[0] as Output, dedupe)];
+    const known = new Map<string, string>();
+    return outputs.map((output) => {
+      const { source } = this.rules.layouts[output.destination] as Layout;
+      const kind = `${source} ${output.verbatim} ${output.totals ? JSON.stringify(output.totals) : ''}`;
+      if (!known.has(kind)) known.set(kind, this.note(item, output, dedupe));
+      return known.get(kind) as string;
+    });
+  }
+
+  private note(item: Item, output: Output, dedupe: string | undefined): string {
+    const { source } = this.rules.layouts[output.destination] as Layout;
+    const note: Note = {};
+    if (source) {
+      if (!output.verbatim && source !== 'message') note.item = jsonOf(item);
+      if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
+      if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
+    }
+    if (dedupe) note.dedupe = dedupe;
+    if (output.totals) note.totals = output.totals;
+    return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
+  }
+
+  private condemn(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
+    const { facts, only, retried } = this.incoming;
+    const { stage } = faults[0] as Fault;
+    const several = this.rules.layouts.length > 1;
+    const error = faults
+      .map((f) => (several && f.destination ? `to ${f.destination}: ${f.error}` : f.error))
+      .join('; ');
+    const partly = entry.prepared?.outputs.length;
+    entry.dead = {
+      id,
+      cause: causeOf(stage, error),
+      destinations: partly ? faults.flatMap((fault) => fault.destination ?? []) : only,
+      details: {
+        stage,
+        error: boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`),
+        message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
+        meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
+        original: retried?.original,
+        ...rest,
+      },
+    };
+  }
+}

@@ -1,0 +1,205 @@
+import {
+  andThen,
+  errorText,
+  isItemId,
+  itemId,
+  MessageError,
+  pauseIfDue,
+  type Eventually,
+  type Item,
+  type ItemScope,
+  type MessageFacts,
+} from '#core';
+import { PieceReader, type ItemSink, type Piece } from '#formats';
+import type { DeadDetails } from '../dead-letters/dead-letter';
+import type { Entry, Incoming } from './entry';
+import { EntryMaker } from './entry-maker';
+import { UnreadableRun } from './neighbours';
+import type { RouteRules } from './route-rules';
+import { UnsentRecords } from './sent-records';
+
+/** A pause within a chunk makes its other items wait in memory, so it is left to the caller unless mapping is slow. */
+const GRACE_MS = 20;
+const MOST_AHEAD = 256;
+
+class Scope implements ItemScope {
+  constructor(
+    private readonly incoming: Incoming,
+    private readonly n: number,
+  ) {}
+
+  get message(): MessageFacts {
+    return this.incoming.facts;
+  }
+
+  get id(): string {
+    return itemId(this.incoming.origin, this.n);
+  }
+
+  get index(): number {
+    return parseInt(this.id.slice(this.id.indexOf('.') + 1));
+  }
+}
+
+type Step = () => Eventually<void>;
+
+/** Turns one message into entries, in order. After an error from any method, the message can be read no further. */
+export class ItemMaker implements ItemSink {
+  /** The items so far, skipped ones included. */
+  n = 0;
+  private reader?: PieceReader;
+  /** Set while an item is awaited: what the reader finds meanwhile waits its turn. */
+  private pending?: Promise<void>;
+  /** Entries that were begun and are not yet emitted. There are none once a method's result has settled. */
+  private ahead?: Eventually<Entry>[];
+  private latestRecord?: Item;
+  private unreadable?: UnreadableRun;
+  private readonly entries: EntryMaker;
+  private readonly unsent?: UnsentRecords;
+
+  /** The first `skip` items are in the store already. */
+  constructor(
+    private readonly rules: RouteRules,
+    private readonly incoming: Incoming,
+    private readonly skip: number,
+    private readonly emit: (entry: Entry) => void,
+  ) {
+    this.entries = new EntryMaker(rules, incoming);
+    if (!incoming.sent) return;
+    this.unsent = new UnsentRecords(incoming.sent, this, (record, error) =>
+      this.inTurn(() => this.reject((n) => this.entries.ofFault(n, { stage: 'read', error }, record))),
+    );
+  }
+
+  read(piece: Piece): Eventually<void> {
+    this.reader ??= new PieceReader(this.rules.openReader, this.unsent ?? this);
+    try {
+      this.reader.read(piece);
+    } catch (error) {
+      return andThen(this.settled(), () => {
+        throw error;
+      });
+    }
+    return piece.ends === 'message' ? this.ended() : this.settled();
+  }
+
+  /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
+  take(item: Item, expanded: boolean): Eventually<void> {
+    this.latestRecord = item;
+    this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
+    return this.ended();
+  }
+
+  item(record: Item): void {
+    this.unreadable?.end(record);
+    this.unreadable = undefined;
+    this.latestRecord = record;
+    this.inTurn(() => this.expand(record));
+  }
+
+  fault(error: string, content: Buffer): void {
+    const run = (this.unreadable ??= new UnreadableRun(this.latestRecord));
+    run.count++;
+    this.inTurn(() => this.reject((n) => this.entries.ofUnreadable(n, error, content, run.neighbours)));
+  }
+
+  drop(): void {
+    this.inTurn(() => this.reject((n) => this.dropped(n)));
+  }
+
+  /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
+  deadMessage(error: unknown, kept: number, retried?: DeadDetails): Entry {
+    const sentRecords = this.unsent?.count || undefined;
+    const grown =
+      sentRecords && !retried ? `the file grew after ${sentRecords} of its records had gone out, and now ` : '';
+    const entry = this.entries.ofDeadMessage(grown + errorText(error), kept, retried);
+    if (entry.dead) entry.dead.details.sentRecords = sentRecords;
+    return entry;
+  }
+
+  private inTurn(step: Step): void {
+    this.pending ??= pauseIfDue(GRACE_MS);
+    const result = this.pending ? this.pending.then(() => this.afterAnyPause(step)) : step();
+    if (result instanceof Promise) this.pending = result;
+  }
+
+  private afterAnyPause(step: Step): Eventually<void> {
+    return pauseIfDue(GRACE_MS)?.then(step) ?? step();
+  }
+
+  private settled(): Eventually<void> {
+    const { pending } = this;
+    this.pending = undefined;
+    return pending ? pending.then(() => this.catchUp()) : this.catchUp();
+  }
+
+  private ended(): Eventually<void> {
+    this.unreadable?.end();
+    const settled = this.settled();
+    return settled ? settled.then(() => this.endEmptyRetry()) : this.endEmptyRetry();
+  }
+
+  /**
+   * A retry that yields nothing must not make its letter vanish. Only the route's own `split` may leave nothing of an
+   * uncorrected item, which has been counted and is therefore given an end as dropped.
+   */
+  private endEmptyRetry(): void {
+    const { origin, retried } = this.incoming;
+    if (!retried || this.n > (retried.skip ?? 0)) return;
+    if (retried.original || (isItemId(origin) && !this.latestRecord))
+      throw new MessageError('its content yields no item that could go on; correct it, or discard it');
+    if (this.n > 0 || !isItemId(origin)) return;
+    if (++this.n > this.skip) this.emit(this.dropped(this.n));
+  }
+
+  private dropped(n: number): Entry {
+    return { message: this.incoming.place, n: n - 1, prepared: { dropped: true, outputs: [] } };
+  }
+
+  private expand(record: Item): Eventually<void> {
+    const { mapper, route } = this.rules;
+    if (!mapper.expand) return this.prepare(record, record, 'record');
+    return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1)), (parts) => {
+      if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
+      return this.prepareParts(parts, 0, route.split ? undefined : record);
+    });
+  }
+
+  private prepareParts(parts: Item[], first: number, record: Item | undefined): Eventually<void> {
+    for (let at = first; at < parts.length; at++) {
+      const part = parts[at] as Item;
+      const result = this.afterAnyPause(() => this.prepare(part, record ?? part, record ? 'record' : 'item'));
+      if (result instanceof Promise) return result.then(() => this.prepareParts(parts, at + 1, record));
+    }
+  }
+
+  /** `source` is what a dead letter keeps of the item. */
+  private prepare(item: Item, source: Item, form: 'record' | 'item'): Eventually<void> {
+    const n = ++this.n;
+    if (n <= this.skip) return;
+    const prepared = this.rules.mapper.prepare(item, new Scope(this.incoming, n), this.incoming.only);
+    if (!(prepared instanceof Promise)) return this.inOrder(this.entries.ofItem(n, prepared, item, source, form));
+    return this.inOrder(prepared.then((ready) => this.entries.ofItem(n, ready, item, source, form)));
+  }
+
+  private reject(entryOf: (n: number) => Entry): Eventually<void> {
+    if (++this.n > this.skip) return this.inOrder(entryOf(this.n));
+  }
+
+  private inOrder(entry: Eventually<Entry>): Eventually<void> {
+    if (!this.ahead && !(entry instanceof Promise)) return this.emit(entry);
+    if (!this.rules.preparesAhead) return andThen(entry, this.emit);
+    // A failure shows when its turn comes.
+    if (entry instanceof Promise) entry.catch(() => undefined);
+    if ((this.ahead ??= []).push(entry) >= MOST_AHEAD) return this.catchUp();
+  }
+
+  private catchUp(): Eventually<void> {
+    const { ahead } = this;
+    this.ahead = undefined;
+    return (
+      ahead &&
+      Promise.all(ahead.map(async (entry) => entry)).then((ready) => ready.forEach((entry) => this.emit(entry)))
+    );
+  }
+}

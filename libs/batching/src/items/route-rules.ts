@@ -1,0 +1,33 @@
+import type { Route } from '#config';
+import { isEnveloped, openReader, wrapperOfFile, type Chunks, type OpenReader, type Packed } from '#formats';
+import type { Mapper } from '#mapping';
+import { layoutOf, type Layout } from '../layout';
+
+/** What reading a route's messages needs, made once. */
+export class RouteRules {
+  readonly layouts: Layout[];
+  readonly openReader: OpenReader;
+  readonly enveloped: boolean;
+  readonly isRaw: boolean;
+  readonly keepsNotes: boolean;
+  /** A `map` module runs in another process, and is quick only with many items on their way. */
+  readonly preparesAhead: boolean;
+
+  constructor(
+    readonly route: Route,
+    readonly mapper: Mapper,
+  ) {
+    this.layouts = route.to.map((destination) => layoutOf(route, destination));
+    this.openReader = openReader(route.read, mapper.fields);
+    this.enveloped = isEnveloped(route.read);
+    this.isRaw = route.read.format === 'raw';
+    this.keepsNotes = !!route.dedupe || this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);
+    this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
+  }
+
+  /** A message, with the wrapper that the route or its name calls for. */
+  packed(chunks: Chunks, fileName: string): Packed {
+    const { read } = this.route;
+    return { chunks, wrapper: wrapperOfFile(read, fileName), maxExpandedBytes: read.maxExpandedBytes };
+  }
+}

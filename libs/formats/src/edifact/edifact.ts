@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { edifactReading } from '../edi/edifact-reading';
+import { edifactWriteShape, edifactWriting } from '../edi/edifact-writing';
+import { ediReader } from '../edi/reader';
+import { ediReadSettings, optionalEncoding } from '../edi/settings';
+import { ediWriter } from '../edi/writer';
+import type { Format } from '../format';
+
+const format = z.literal('edifact').describe('UN/EDIFACT. Each message, from UNH to UNT, is an item.');
+const readSettings = z.strictObject({
+  format,
+  ...ediReadSettings,
+  encoding: optionalEncoding.describe('For a sender whose UNB names the wrong character set, or who sends EBCDIC.'),
+});
+const writeSettings = z.strictObject({ format, ...edifactWriteShape });
+
+export const edifact: Format<typeof readSettings, typeof writeSettings> = {
+  name: 'edifact',
+  extension: 'edi',
+  contentType: 'application/edifact',
+  isEnveloped: () => true,
+  readSettings,
+  writeSettings,
+  reader: (settings) => ediReader(edifactReading(settings), settings),
+  writer: (settings) => ediWriter(edifactWriting(settings), settings),
+};
