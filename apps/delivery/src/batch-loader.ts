@@ -47,7 +47,7 @@ export interface LoadedBatch {
 export type MemberLoader = (at: number, claimed: Claimed) => Eventually<LoadedBatch>;
 
 /** Of a delivery's first item. The message is looked up only if a name needs it. */
-interface First {
+interface FirstItem {
   blob: string;
   message?: MessageFacts;
 }
@@ -64,7 +64,7 @@ class BatchDelivery implements Delivery {
     private readonly route: string,
     private readonly layout: Layout,
     private readonly facts: BatchFacts,
-    private readonly first: First,
+    private readonly first: FirstItem,
     readonly attempt: number,
     params: string | undefined,
     readonly body: Delivery['body'],
@@ -146,7 +146,7 @@ export class BatchLoader {
     return this.loadRun(claimed, await this.store.layouts.get(claimed.head.layout), Infinity);
   }
 
-  /** What an attempt had no time for is loaded again, so loads follow what attempts get through. */
+  /** Unsent items are loaded again, so the size of a load adapts to how many an attempt sends. */
   noteRun(loaded: number, sent: number): void {
     this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems * 2);
   }
@@ -157,7 +157,7 @@ export class BatchLoader {
     return wanted && controlNumbers.assign(this.store.routeKeys, { batch: head.id, ...wanted });
   }
 
-  private async firstOf({ head }: Claimed): Promise<First> {
+  private async firstOf({ head }: Claimed): Promise<FirstItem> {
     const { origins } = this.store;
     const [blob, row] = (head.pages > 0 ? await this.blobReader.pages(head.id, 0, 1) : head.ranges)[0] as Range;
     return { blob, message: this.namesOrigin ? (await origins.of([{ blob, row }]))[0]?.message : undefined };
@@ -202,7 +202,7 @@ export class BatchLoader {
       const [blob, row, , offset, bytes] = range;
       return [{ blob, row, offset, bytes, records: head.records }];
     }
-    // A claim pays for one call under a rate.
+    // Under a rate limit, a claim allows one call.
     const most = this.destination.rate ? 1 : wanted;
     const rows = await readTable(this.blobReader, await allRanges(this.blobReader, head), stored.done, most);
     let bytes = 0;
@@ -214,7 +214,7 @@ export class BatchLoader {
     layout: Layout,
     facts: BatchFacts,
     { body, sizeBytes }: Content,
-    first: First,
+    first: FirstItem,
   ): Delivery | Promise<Delivery> {
     const delivery = new BatchDelivery(
       this.store.route.name,
@@ -229,7 +229,7 @@ export class BatchLoader {
     return delivery.wrapper ? this.wrapped(delivery, delivery.wrapper, first) : delivery;
   }
 
-  private async wrapped(delivery: Delivery, wrapper: Wrapper, { blob }: First): Promise<Delivery> {
+  private async wrapped(delivery: Delivery, wrapper: Wrapper, { blob }: FirstItem): Promise<Delivery> {
     const { body } = delivery;
     const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body]);
     let content: Pick<Delivery, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };

@@ -13,7 +13,7 @@ const SKIPPED = 'an operator skipped its batch';
 
 type Failure = Outcome & { kind: 'failed' };
 
-/** All that there is to record of a batch in a group that has simply arrived. `deliveries` leave the journal. */
+/** What to record for a group's batch that was delivered without errors. `deliveries` are removed from the journal. */
 export interface SimpleDelivery extends Pick<Settlement, 'sentMs' | 'deliveries'> {
   answer: string;
   tookMs: number;
@@ -68,16 +68,16 @@ export class BatchSender {
       if (claimed.cancelled) return await builder.cancel();
       if (claimed.stored.skip) return await this.skip(builder, attempt);
       const calls = await this.receiver.call(claimed, load, attempt);
-      // Files stay staged, and the next load should take them all in.
+      // Not for files: unsent ones stay staged, so the next load should include them all.
       if (load.rows && !this.receiver.sendsFiles && calls.last.kind === 'delivered')
         this.loader.noteRun(load.rows.length, calls.outcomes.length);
       return await this.settlementOf(claimed, load, calls, builder, attempt);
     } catch (error) {
-      return this.unread(claimed, error);
+      return this.readFailure(claimed, error);
     }
   }
 
-  /** For a batch of a group, which needs a settlement only if it has not simply arrived. Never throws. */
+  /** For a batch of a group, which needs a settlement only if it was not delivered without errors. Never throws. */
   async deliverMember(
     claimed: Claimed,
     loadIt: () => Eventually<LoadedBatch>,
@@ -106,11 +106,11 @@ export class BatchSender {
       );
       return simpleDeliveryOf(settlement) ?? settlement;
     } catch (error) {
-      return this.unread(claimed, error);
+      return this.readFailure(claimed, error);
     }
   }
 
-  private unread({ head: { id }, stored, askedMs }: Claimed, cause: unknown): Settlement {
+  private readFailure({ head: { id }, stored, askedMs }: Claimed, cause: unknown): Settlement {
     const advice = cause instanceof FileGoneError ? ' Put it back, or skip the batch to give up what is lost.' : '';
     const error = `the batch could not be read from the store: ${errorText(cause)}${advice}`.toWellFormed();
     this.logFailure(id, error);
@@ -163,7 +163,7 @@ export class BatchSender {
         : { problem: 'the response was cut short or too large' };
       if (read instanceof Promise) read = await read;
       if ('results' in read) builder.answered(read.results, bytes);
-      else if (load.layout.reply) builder.died(delivery.count, bytes, read.problem, 502);
+      else if (load.layout.reply) builder.markDead(delivery.count, bytes, read.problem, 502);
       else if (outcome.isErrorPage) builder.delivered(delivery, bytes, outcome.name);
       else return builder.hold(read.problem);
     }
@@ -185,18 +185,18 @@ export class BatchSender {
   ): Promise<Settlement> {
     const error = `the receiver refused it: ${answer}`;
     const alone = head.each || head.count === 1;
-    // Half of a set is not a set, and totals can only be halved where each row kept its share.
+    // A batch closed by `until` or `expect` must stay whole, and halving needs each row's share of the totals.
     const mustHold = this.destination.onRefusal === 'hold' || (!alone && (layout.batch?.whole || !layout.source));
     if (mustHold && !layout.reply) return builder.hold(error);
     if (!alone && !mustHold) return builder.halve();
     // What the receiver says about a shared call may quote any of its callers.
-    if (alone) builder.died(1, bytes, error, 422);
-    else builder.died(head.count, bytes, error, 422, 'the receiver refused the call that it shared with others');
+    if (alone) builder.markDead(1, bytes, error, 422);
+    else builder.markDead(head.count, bytes, error, 422, 'the receiver refused the call that it shared with others');
     builder.settlement.refusedAlone = !layout.reply;
     return builder.conclude();
   }
 
-  /** Callers who wait are told at once of an answer that another try would not change. */
+  /** On a reply destination, a failure that a retry would not change goes to the waiting callers at once. */
   private declined(
     { head }: Claimed,
     outcome: Failure,
@@ -205,11 +205,11 @@ export class BatchSender {
   ): Promise<Settlement> {
     const error = `the receiver answered ${outcome.answer}`;
     const alone = head.each || head.count === 1;
-    builder.died(head.count, bytes, error, 502, alone ? error : `the receiver answered ${outcome.status}`);
+    builder.markDead(head.count, bytes, error, 502, alone ? error : `the receiver answered ${outcome.status}`);
     return builder.conclude();
   }
 
-  /** It counts as a failure too, so that a receiver at which every batch ends like this makes an outage. */
+  /** A hold also counts as a failure, so that an outage starts if every batch for a receiver is held. */
   private held(
     { head }: Claimed,
     { answer, count }: Outcome & { kind: 'held' },
@@ -234,7 +234,7 @@ export class BatchSender {
       return builder.retry(0, 0);
     }
     const { answer } = outcome;
-    // A rest of no length would let every waiting batch be tried in an outage.
+    // A Retry-After of 0 is ignored, or every waiting batch would be tried during an outage.
     const retryAfterMs = outcome.retryAfterMs || undefined;
     Object.assign(settlement, { contact: 'failed', error: answer.toWellFormed(), retryAfterMs });
     if (retryAfterMs) this.receiver.pauseFor(retryAfterMs);
@@ -250,7 +250,7 @@ export class BatchSender {
     return builder.retry(postponementMs ?? retryAfterMs ?? this.backoffMs(failures), failures + 1);
   }
 
-  /** With `wasRetried`, the batch that is through may be the one that a problem is about, in whichever process. */
+  /** With `wasRetried`, this batch may be the one that a problem was reported for, by any process. */
   private clearProblems(wasRetried: boolean): void {
     if (!this.receiver.sendsFiles) return;
     const { problems } = this.store;

@@ -1,4 +1,4 @@
-/** A run or group is put down after this long, so that its progress is saved. */
+/** A run or group is interrupted after this long, so that its progress is saved. */
 const CHECKPOINT_MS = 100;
 /** While calls are faster than this on average, saving so often would cost much of the time, and a turn may go on. */
 const FAST_CALL_MS = 20;
@@ -12,7 +12,7 @@ export class CheckpointTimer {
   /** `isHalted` says that the destination is to get no calls for now. */
   constructor(private readonly isHalted: () => boolean) {}
 
-  /** Asked after so many more calls. */
+  /** Counts `calls` more calls, and says whether another may follow before the next save. */
   mayGoOn(calls: number): boolean {
     const spentMs = performance.now() - this.startMs;
     this.calls += calls;

@@ -25,7 +25,7 @@ type Letters = Pick<Settlement, 'letters' | 'deadContent' | 'retains'>;
 /** A large item may die for many destinations at once. Its letters are made one at a time in a process. */
 const largeLetters = new Mutex();
 
-export interface Death {
+export interface DeadItem {
   /** The item's place in its batch. */
   place: number;
   error: string;
@@ -40,12 +40,12 @@ export async function lettersOf(
   store: RouteStore,
   { head }: Claimed,
   layout: Layout,
-  deaths: Death[],
+  deadItems: DeadItem[],
 ): Promise<Letters> {
-  const first = (deaths[0] as Death).place;
-  const table = await rowsToGiveUp(store.payloads, head, first, (deaths.at(-1) as Death).place + 1 - first);
-  const rows = deaths.map(({ place }) => table[place - first] as RowToGiveUp);
-  const make = () => lettersOfRows(store, head, layout, deaths, rows);
+  const first = (deadItems[0] as DeadItem).place;
+  const table = await rowsToGiveUp(store.payloads, head, first, (deadItems.at(-1) as DeadItem).place + 1 - first);
+  const rows = deadItems.map(({ place }) => table[place - first] as RowToGiveUp);
+  const make = () => lettersOfRows(store, head, layout, deadItems, rows);
   return rows.every(({ noteBytes }) => noteBytes < LARGE_BYTES) ? make() : largeLetters.run(make);
 }
 
@@ -53,7 +53,7 @@ async function lettersOfRows(
   { payloads, origins, route }: RouteStore,
   head: BatchHead,
   layout: Layout,
-  deaths: Death[],
+  deadItems: DeadItem[],
   rows: RowToGiveUp[],
 ): Promise<Letters> {
   const source = layout.source ?? (passesOn(route, layout) ? 'message' : undefined);
@@ -77,11 +77,11 @@ async function lettersOfRows(
     return [blob, (offset += bytes.length) - bytes.length, bytes.length];
   }
 
-  const letters = deaths.map((death, at): DeadLetter => {
+  const letters = deadItems.map((deadItem, at): DeadLetter => {
     const [row, { id, message, original }] = [rows[at] as RowToGiveUp, found[at] as Origin];
     const note = notes.get(row) ?? {};
     const content = row.isLost ? undefined : keep(row, note);
-    const error = row.isLost ? `${death.error}, and its content is missing from the spill` : death.error;
+    const error = row.isLost ? `${deadItem.error}, and its content is missing from the spill` : deadItem.error;
     const form = note.isOutput || !source ? 'output' : source;
     const { destination, key, envelope, params } = head;
     const facts = { destination, key, envelope, params, records: row.records, totals: note.totals };

@@ -23,9 +23,9 @@ const YIELD_MS = 1000;
 export const SLOW_BATCH_MS = 20;
 /** A call that lasts this long must not hold up the other keys of its group. */
 const STUCK_CALL_MS = 250;
-/** A wait for the rate that is shorter than a trip through the queue is spent here. */
+/** A rate-limit wait up to this long is slept through here, since requeuing the job would take longer. */
 const SHORT_WAIT_MS = 20;
-/** Under a rate, a call that is not answered this soon has its departure reported by itself. */
+/** Under a rate limit, a call that is not answered this soon has its send time reported separately. */
 const DEPARTURE_REPORT_MS = 10;
 const MOST_ANSWERS_KEPT = 10;
 
@@ -45,11 +45,11 @@ export interface DestinationState {
 export class DeliveryJob {
   private readonly startMs = performance.now();
   private readonly claim: BatchClaim;
-  private readonly cut = new AbortController();
+  private readonly aborter = new AbortController();
   private group?: GroupSender;
   private answers: string[] = [];
 
-  /** Any of `signals` cuts the call in hand. */
+  /** Any of `signals` aborts the call in progress. */
   constructor(
     private readonly shared: DestinationState,
     private readonly job: Pick<JobInHand, 'id'> & Partial<JobInHand>,
@@ -86,8 +86,8 @@ export class DeliveryJob {
   }
 
   private async turn(grant: Grant): Promise<NextStep> {
-    const { signals, cut } = this;
-    const abort = () => cut.abort();
+    const { signals, aborter } = this;
+    const abort = () => aborter.abort();
     for (const signal of signals) signal.addEventListener('abort', abort);
     if (signals.some(({ aborted }) => aborted)) abort();
     let report: NodeJS.Timeout | undefined;
@@ -95,7 +95,7 @@ export class DeliveryJob {
       if (!this.shared.destination.rate) return;
       report ??= setTimeout(() => void this.claim.noteDeparture(sentMs).catch(() => undefined), DEPARTURE_REPORT_MS);
     };
-    const attempt = { journal: this.claim.journal, signal: cut.signal, onSent };
+    const attempt = { journal: this.claim.journal, signal: aborter.signal, onSent };
     try {
       return await ('fates' in grant.stored ? this.sendGroup(grant, attempt) : this.sendBatch(grant, attempt));
     } finally {
@@ -141,8 +141,8 @@ export class DeliveryJob {
     group.releaseOthers();
     const saving = group.hasUnsaved ? this.settleGroup(group, 'keep') : Promise.resolve(undefined);
     saving.then(
-      (step) => step && (step.state === 'send' ? this.showProgress(step) : this.cut.abort()),
-      () => this.cut.abort(),
+      (step) => step && (step.state === 'send' ? this.showProgress(step) : this.aborter.abort()),
+      () => this.aborter.abort(),
     );
     return saving;
   }
@@ -156,7 +156,7 @@ export class DeliveryJob {
 
   /** BullMQ hands out no job of a paused queue, but does not stop one that a worker has. */
   private async mayGoOn(): Promise<boolean> {
-    return this.shared.isOpen && !this.cut.signal.aborted && !(await this.queue.isPaused());
+    return this.shared.isOpen && !this.aborter.signal.aborted && !(await this.queue.isPaused());
   }
 
   private async after({ stored }: Grant): Promise<AfterTurn> {

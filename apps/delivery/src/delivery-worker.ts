@@ -13,7 +13,7 @@ const STOP_WAIT_MS = 12_000;
 export class DeliveryWorker implements DestinationState {
   readonly store: RouteStore;
   usualBatchMs = SLOW_BATCH_MS;
-  private readonly cut = new AbortController();
+  private readonly aborter = new AbortController();
   private readonly subject: string;
   private givenUp = false;
   private skipping?: Promise<void>;
@@ -35,7 +35,7 @@ export class DeliveryWorker implements DestinationState {
       if (name === destination.name) this.skipping ??= this.skip(ids).finally(() => (this.skipping = undefined));
     });
     // The deliveries under way may finish, unless they take too long.
-    context.stopping.addEventListener('abort', () => setTimeout(() => this.cut.abort(), STOP_WAIT_MS).unref());
+    context.stopping.addEventListener('abort', () => setTimeout(() => this.aborter.abort(), STOP_WAIT_MS).unref());
   }
 
   get isOpen(): boolean {
@@ -56,7 +56,7 @@ export class DeliveryWorker implements DestinationState {
     if (this.context.stopping.aborted) return { state: 'waiting', first: true };
     if (!this.isOpen) return { state: 'limited', waitMs: ASK_AGAIN_MS };
     try {
-      const end = await new DeliveryJob(this, job, [lost, this.cut.signal]).run();
+      const end = await new DeliveryJob(this, job, [lost, this.aborter.signal]).run();
       this.store.problems.clear(this.subject, 'claiming batches');
       return end;
     } catch (error) {
@@ -69,7 +69,7 @@ export class DeliveryWorker implements DestinationState {
   private async skip(ids: string[]): Promise<void> {
     for (const id of ids) {
       if (this.context.stopping.aborted) return;
-      await new DeliveryJob(this, { id }, [this.cut.signal]).skip().catch((error: unknown) => this.report(error));
+      await new DeliveryJob(this, { id }, [this.aborter.signal]).skip().catch((error: unknown) => this.report(error));
     }
   }
 

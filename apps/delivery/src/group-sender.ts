@@ -70,7 +70,7 @@ export class GroupSender {
     return tried;
   }
 
-  /** Lets go of the batches that need not wait for the one that is being sent, so that other workers can have them. */
+  /** Releases the batches that need not wait for the one being sent, so that other workers can take them. */
   releaseOthers(): void {
     const { keys } = this.members;
     for (const at of this.sendable()) {
@@ -117,7 +117,7 @@ export class GroupSender {
     sum.outcomes.push([at, answer, tookMs]);
   }
 
-  /** Fetches those of `next` that follow along with it. */
+  /** Loads the batch, and prefetches those after it in `next`. */
   private load(claimed: Claimed, at: number, next: number[]): Eventually<LoadedBatch> {
     if (this.members.isRun(at)) return this.batchSender.loader.loadShortRun(claimed);
     const place = this.loaded?.places.indexOf(at) ?? -1;
@@ -133,7 +133,7 @@ export class GroupSender {
     return { head: this.members.headOf(at), stored: this.members.recordOf(at, this.group), askedMs };
   }
 
-  /** Not those of a key in which an earlier batch or group goes first. */
+  /** The waiting batches, except those whose key has an earlier batch or group to send first. */
   private sendable(): number[] {
     const { group, members } = this;
     const waiting = [...this.fates.keys()].filter((at) => this.fates[at] === '.');
@@ -142,7 +142,7 @@ export class GroupSender {
       : waiting;
   }
 
-  /** Of the batches that wait. */
+  /** The keys of the waiting batches, if the group is ordered. */
   private orderedKeys(): Set<string> {
     return new Set(this.head.ordered ? this.members.keys.filter((_, at) => this.fates[at] === '.') : []);
   }

@@ -3,7 +3,7 @@ import { heldCause, type BatchEvent, type JobEnd, type NextStep, type StoredBatc
 /** What a completed job shows. `answers` say where its batches went: the receiver's status, or the file. */
 function resultOf(stored: StoredBatch | StoredGroup, answers: string[]): object {
   if ('fates' in stored) {
-    const count = (fate: string) => stored.fates.split(fate).length - 1;
+    const count = (code: string) => stored.fates.split(code).length - 1;
     return { to: stored.destination, deliveredBatches: count('d'), leftTheGroup: count('l') || undefined, answers };
   }
   const events = (stored.events ?? []).map(({ text }) => JSON.parse(text) as BatchEvent);

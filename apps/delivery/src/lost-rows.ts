@@ -23,7 +23,7 @@ async function rowsOfRange(blobReader: BlobReader, range: Range, from: number, t
   }
 }
 
-/** As `readTable`, for items that become dead letters. They can, even if the spill has lost their blob. */
+/** Like `readTable`, for items that become dead letters. It works even if the spill has lost their blob. */
 export async function rowsToGiveUp(
   blobReader: BlobReader,
   head: BatchHead,

@@ -11,7 +11,7 @@ import {
 } from '#batching';
 import { batchDraft, type BatchDraft, type Claimed } from '#store';
 
-// The batches that take the place of one which cannot go on as it is. They need its rows anew.
+// The batches that replace one which cannot be sent as it is. Each takes its own references to the rows.
 
 async function partOf(
   blobReader: BlobReader,
@@ -53,7 +53,7 @@ export async function restOfRun(
   { head, stored }: Claimed,
   layout: Layout,
   place: number,
-  fate: Pick<BatchDraft, 'held' | 'event' | 'delayMs' | 'failures'>,
+  holdOrRetry: Pick<BatchDraft, 'held' | 'event' | 'delayMs' | 'failures'>,
   count = 1,
 ): Promise<BatchDraft[]> {
   const rows = await readTable(blobReader, await allRanges(blobReader, head), place);
@@ -68,7 +68,7 @@ export async function restOfRun(
     attempts: stored.attempts,
   });
   const id = count === 1 ? deliveryId(head, place) : `${run.id}t${run.first + place}n${count}`;
-  const parts = [{ ...(await part(id, place, rows.slice(0, count))), ...fate }];
+  const parts = [{ ...(await part(id, place, rows.slice(0, count))), ...holdOrRetry }];
   const next = place + count;
   if (rows.length > count) parts.push(await part(`${run.id}t${run.first + next}`, next, rows.slice(count)));
   return parts;

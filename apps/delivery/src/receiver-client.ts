@@ -1,18 +1,18 @@
 import type { Destination } from '#config';
 import { targetTraits, type Journal, type Outcome, type Sender } from '#connectors';
 import { tally, type RouteContext } from '#runtime';
-import { Halts, type Claimed } from '#store';
+import { HaltCheck, type Claimed } from '#store';
 import type { LoadedBatch } from './batch-loader';
 import { CheckpointTimer } from './checkpoint-timer';
 
-/** Files are written before the first is published, and putting them down means looking at each again. */
+/** How long a turn publishes files. All are written beforehand, and each must be checked again after a break. */
 const RUN_OF_FILES_MS = 1000;
 
 /** What an attempt has from the worker that makes it. */
 export interface Attempt {
   journal: Journal;
   signal: AbortSignal;
-  /** The call has left, so long after its claim. */
+  /** Reports that the call was sent, `sentMs` after its claim. */
   onSent(sentMs: number): void;
 }
 
@@ -21,7 +21,7 @@ export interface CallResults {
   outcomes: Outcome[];
   last: Outcome;
   tookMs: number;
-  /** How long after its claim the last call left. */
+  /** How long after its claim the last call was sent. */
   sentMs: number;
 }
 
@@ -29,7 +29,7 @@ export interface CallResults {
 export class ReceiverClient {
   readonly sendsFiles: boolean;
   private readonly durations;
-  private readonly halts: Halts;
+  private readonly haltCheck: HaltCheck;
   private pausedUntilMs = 0;
 
   constructor(
@@ -40,17 +40,17 @@ export class ReceiverClient {
     const { store } = context;
     this.sendsFiles = targetTraits(destination.target).fileName !== undefined;
     this.durations = tally.deliveries(store.route.name, destination.name);
-    this.halts = new Halts(store, destination);
+    this.haltCheck = new HaltCheck(store, destination);
   }
 
-  /** The receiver has asked this process for a rest, with Retry-After. */
+  /** The receiver has sent this process a Retry-After. */
   pauseFor(ms: number): void {
     this.pausedUntilMs = performance.now() + ms;
   }
 
   /** Gives a function to ask after each call, or after several, which says whether another may follow before progress is saved. */
   startCheckpointTimer(): (calls?: number) => boolean {
-    const turn = new CheckpointTimer(this.halts.isHalted);
+    const turn = new CheckpointTimer(this.haltCheck.isHalted);
     return (calls = 1) => turn.mayGoOn(calls) && this.mayCall;
   }
 

@@ -3,7 +3,7 @@ import type { Delivery } from '#connectors';
 import { itemId, MiB } from '#core';
 import type { ItemResult } from '#mapping';
 import { eventText, RequestUpdates, type BatchEvent, type Claimed, type RouteStore, type Settlement } from '#store';
-import { lettersOf, type Death } from './dead-letters';
+import { lettersOf, type DeadItem } from './dead-letters';
 import { rowsToGiveUp } from './lost-rows';
 import { halvesOf, restOfRun } from './parts';
 
@@ -17,7 +17,7 @@ export class SettlementBuilder {
   /** The items that have had an outcome in this attempt. */
   settled = 0;
   private readonly progress = { delivered: 0, dead: 0, cancelled: 0, bytes: 0 };
-  private readonly deaths: Death[] = [];
+  private readonly deadItems: DeadItem[] = [];
   /** Those of earlier attempts too. */
   private readonly deadPlaces: DeadPlaces;
   private readonly requests = new RequestUpdates();
@@ -53,7 +53,7 @@ export class SettlementBuilder {
 
   answered(results: ItemResult[], bytes: number): void {
     for (const result of results) {
-      if (!result.ok) this.died(1, 0, `the receiver did not accept it: ${result.error}`, 422);
+      if (!result.ok) this.markDead(1, 0, `the receiver did not accept it: ${result.error}`, 422);
       else {
         if (result.replyError === undefined) this.tell(200, result.reply ?? 'null');
         else this.tell(502, `it was delivered, but ${result.replyError}`);
@@ -63,9 +63,9 @@ export class SettlementBuilder {
     this.progress.bytes += bytes;
   }
 
-  died(count: number, bytes: number, error: string, status: 422 | 502, toCaller = error): void {
+  markDead(count: number, bytes: number, error: string, status: 422 | 502, toCaller = error): void {
     for (let left = count; left > 0; left--) {
-      this.deaths.push({ place: this.place, error });
+      this.deadItems.push({ place: this.place, error });
       this.deadPlaces.add(this.place);
       this.tell(status, toCaller);
       this.advance('dead', 1, 0);
@@ -101,13 +101,13 @@ export class SettlementBuilder {
     const next = await rowsToGiveUp(payloads, head, this.place, SKIP_ITEMS);
     const rows = next.filter((row, at) => (bytes += row.bytes + row.noteBytes) <= SKIP_BYTES || at === 0);
     this.settlement.deliveries = head.each ? rows.map((_, at) => deliveryId(head, this.place + at)) : [head.id];
-    this.died(rows.length, bytesOfRows(rows), error, 422);
+    this.markDead(rows.length, bytesOfRows(rows), error, 422);
     return this.conclude();
   }
 
   async halve(): Promise<Settlement> {
     this.settlement.children = await halvesOf(this.store.payloads, this.claimed, this.layout);
-    // Refusals in a row can only be counted one call at a time. Callers who wait are spared that.
+    // Consecutive refusals can only be counted if the halves go one at a time. Reply destinations skip that delay.
     this.settlement.inTurn = !this.layout.reply;
     return this.finish('replaced');
   }
@@ -116,13 +116,13 @@ export class SettlementBuilder {
   hold(cause: string, count = 1): Promise<Settlement> {
     const event: BatchEvent = { event: 'held', cause };
     const isRest = count > 1 && this.place + count >= this.claimed.head.count;
-    if (this.isInRun && !isRest) return this.setApart({ held: true, event: eventText(event) }, count);
+    if (this.isInRun && !isRest) return this.splitOff({ held: true, event: eventText(event) }, count);
     this.note(event);
     return this.close('hold');
   }
 
   retry(delayMs: number, failures: number): Promise<Settlement> {
-    if (this.isInRun && failures > 0) return this.setApart({ delayMs, failures });
+    if (this.isInRun && failures > 0) return this.splitOff({ delayMs, failures });
     this.settlement.delayMs = delayMs;
     return this.close('retry');
   }
@@ -132,9 +132,16 @@ export class SettlementBuilder {
     return each === true && count > 1;
   }
 
-  /** Gives the next items of a run a batch of their own, so that what befalls them does not befall the rest. */
-  private async setApart(fate: Parameters<typeof restOfRun>[4], count = 1): Promise<Settlement> {
-    this.settlement.children = await restOfRun(this.store.payloads, this.claimed, this.layout, this.place, fate, count);
+  /** Gives the next items of a run their own batch, so that their hold or retry does not apply to the rest. */
+  private async splitOff(holdOrRetry: Parameters<typeof restOfRun>[4], count = 1): Promise<Settlement> {
+    this.settlement.children = await restOfRun(
+      this.store.payloads,
+      this.claimed,
+      this.layout,
+      this.place,
+      holdOrRetry,
+      count,
+    );
     return this.finish('replaced');
   }
 
@@ -160,9 +167,9 @@ export class SettlementBuilder {
     settlement.step = step;
     if (this.settled > 0) settlement.progress = this.progress;
     if (claimed.head.members) settlement.requests = this.requests.list();
-    if (this.deaths.length > 0) {
+    if (this.deadItems.length > 0) {
       settlement.deadPlaces = String(this.deadPlaces);
-      Object.assign(settlement, await lettersOf(this.store, claimed, this.layout, this.deaths));
+      Object.assign(settlement, await lettersOf(this.store, claimed, this.layout, this.deadItems));
     }
     return settlement;
   }

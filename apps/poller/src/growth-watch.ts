@@ -2,16 +2,16 @@ import { mapOverlapped, WATCH_MS, type MailboxFiles } from '#connectors';
 import { steadyNow } from '#core';
 import type { TakenFile, Watch, WatchedFile } from '#store';
 
-/** In one mailbox. Beyond it, the oldest watches end early. */
+/** Files per mailbox. Beyond this, the oldest watches end early. */
 const MOST_WATCHED = 200_000;
 /** How many files are examined in a second, at most. Half of them are the newest, and the others take turns. */
 const EXAMINED_ON_DISK = 2000;
 const EXAMINED_ON_SERVER = 200;
-/** A look after a long pause does not make up for all of it. */
+/** After a long gap, a poll catches up on at most this many seconds of checks. */
 const MOST_SECONDS = 10;
 const AT_ONCE = 32;
 
-interface Group extends Omit<Watch, 'files'> {
+interface IntakeWatch extends Omit<Watch, 'files'> {
   files: Watched[];
   atMs: number;
   /** Takes it out of the store. */
@@ -19,18 +19,18 @@ interface Group extends Omit<Watch, 'files'> {
 }
 
 export interface Watched extends WatchedFile {
-  group: Group;
+  intakeWatch: IntakeWatch;
 }
 
-/** One mailbox's files of the last hour, which a writer that still has them open may add to. */
+/** Watches a mailbox's files of the last hour, since a writer that still has one open may append to it. */
 export class GrowthWatch {
   /** By intake, oldest first. */
-  private readonly groups = new Map<string, Group>();
+  private readonly intakeWatches = new Map<string, IntakeWatch>();
   /** The latest file that had each path. */
   private readonly byPath = new Map<string, Watched>();
   /** The files that have been put away, by where they lie. */
   private readonly byPlace = new Map<string, Watched>();
-  private inTurn = this.byPlace.values();
+  private roundRobin = this.byPlace.values();
   private newest: Watched[] = [];
   private growing = new Set<Watched>();
   private count = 0;
@@ -46,7 +46,7 @@ export class GrowthWatch {
   }
 
   has(intake: string): boolean {
-    return this.groups.has(intake);
+    return this.intakeWatches.has(intake);
   }
 
   latest(path: string): Watched | undefined {
@@ -55,29 +55,29 @@ export class GrowthWatch {
 
   /** Whether a file that `grown` gave has not been taken since. */
   isDue({ at = '', earlier }: TakenFile): boolean {
-    return this.byPlace.get(at)?.group.intake === earlier?.intake;
+    return this.byPlace.get(at)?.intakeWatch.intake === earlier?.intake;
   }
 
   add(watch: Watch, atMs: number, remove: () => Promise<void>): void {
-    const replaced = this.groups.get(watch.intake);
+    const replaced = this.intakeWatches.get(watch.intake);
     if (replaced) this.drop(replaced);
     for (const [intake, path] of watch.follows) {
-      const earlier = this.groups.get(intake)?.files.find((file) => file.path === path);
+      const earlier = this.intakeWatches.get(intake)?.files.find((file) => file.path === path);
       if (earlier) this.forget(earlier);
     }
-    const group: Group = { ...watch, files: [], atMs, remove };
-    group.files = watch.files.map(({ path, sizeBytes, checksum, lead, at }) => ({
+    const intakeWatch: IntakeWatch = { ...watch, files: [], atMs, remove };
+    intakeWatch.files = watch.files.map(({ path, sizeBytes, checksum, lead, at }) => ({
       path,
       sizeBytes,
       checksum,
       lead,
       at,
-      group,
+      intakeWatch,
     }));
-    this.groups.set(group.intake, group);
-    this.count += group.files.length;
-    for (const file of group.files) {
-      if ((this.byPath.get(file.path)?.group.intake ?? '') < group.intake) this.byPath.set(file.path, file);
+    this.intakeWatches.set(intakeWatch.intake, intakeWatch);
+    this.count += intakeWatch.files.length;
+    for (const file of intakeWatch.files) {
+      if ((this.byPath.get(file.path)?.intakeWatch.intake ?? '') < intakeWatch.intake) this.byPath.set(file.path, file);
       if (file.at === undefined) continue;
       this.byPlace.set(file.at, file);
       this.newest.push(file);
@@ -101,8 +101,8 @@ export class GrowthWatch {
     const half = Math.ceil((seconds * this.perSecond) / 2);
     const files = this.newest.slice(-half);
     for (let left = Math.min(half, this.byPlace.size); left > 0;) {
-      const { value } = this.inTurn.next();
-      if (!value) this.inTurn = this.byPlace.values();
+      const { value } = this.roundRobin.next();
+      if (!value) this.roundRobin = this.byPlace.values();
       else {
         files.push(value);
         left--;
@@ -114,36 +114,36 @@ export class GrowthWatch {
   private async examine(files: Watched[]): Promise<Map<Watched, TakenFile>> {
     const grown = new Map<Watched, TakenFile>();
     await mapOverlapped(files, AT_ONCE, async (file) => {
-      const { sizeBytes, checksum, lead, group } = file;
+      const { sizeBytes, checksum, lead, intakeWatch } = file;
       const now = await this.files.find(file);
       if (!now || now.sizeBytes <= sizeBytes) return;
-      grown.set(file, { ...now, lead, earlier: { intake: group.intake, sizeBytes, checksum } });
+      grown.set(file, { ...now, lead, earlier: { intake: intakeWatch.intake, sizeBytes, checksum } });
     });
     return grown;
   }
 
   /** Each file is examined once more first, since it may have grown while no poller ran. */
   private async expire(): Promise<void> {
-    for (const group of this.groups.values()) {
-      if (!group.done) continue;
-      if (group.atMs > Date.now() - WATCH_MS && this.count <= this.most) return;
-      // Without this one, the store would show the files that it took over as not yet taken.
-      if (group.follows.some(([intake]) => this.groups.has(intake))) continue;
-      const live = group.files.filter(
+    for (const intakeWatch of this.intakeWatches.values()) {
+      if (!intakeWatch.done) continue;
+      if (intakeWatch.atMs > Date.now() - WATCH_MS && this.count <= this.most) return;
+      // Keep it while the watches that it follows exist, or their files would look as if not yet taken again.
+      if (intakeWatch.follows.some(([intake]) => this.intakeWatches.has(intake))) continue;
+      const live = intakeWatch.files.filter(
         (file) => (file.at ? this.byPlace.get(file.at) : this.latest(file.path)) === file,
       );
       const grown = await this.examine(live);
       for (const file of grown.keys()) this.growing.add(file);
       if (grown.size > 0) continue;
-      await group.remove();
-      this.drop(group);
+      await intakeWatch.remove();
+      this.drop(intakeWatch);
     }
   }
 
-  private drop(group: Group): void {
-    this.groups.delete(group.intake);
-    this.count -= group.files.length;
-    for (const file of group.files) this.forget(file);
+  private drop(intakeWatch: IntakeWatch): void {
+    this.intakeWatches.delete(intakeWatch.intake);
+    this.count -= intakeWatch.files.length;
+    for (const file of intakeWatch.files) this.forget(file);
   }
 
   private forget(file: Watched): void {

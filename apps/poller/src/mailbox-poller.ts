@@ -1,7 +1,7 @@
 import type { MailFile } from '#connectors';
 import { MiB, sleepUnlessAborted, steadyNow, type Mutex } from '#core';
 import type { MailboxPolicy, RouteContext } from '#runtime';
-import { HandOver, keyOf, type Inbox, type RouteStore, type Taken } from '#store';
+import { HandOver, keyOf, type PolledMailbox, type RouteStore, type Taken } from '#store';
 import type { MailboxTasks } from './mailbox-tasks';
 import { ReadOnceFiles } from './read-once-files';
 import { Settling } from './settling';
@@ -11,9 +11,9 @@ import { UnfinishedFiles } from './unfinished-files';
 const JOB_BYTES = 8 * MiB;
 const ASK_AGAIN_MS = 100;
 const FOLLOW_MS = 1000;
-const TIDY_EVERY_MS = 60_000;
+const CLEAN_UP_EVERY_MS = 60_000;
 
-/** Lists one mailbox, and takes its settled files. It waits for no other mailbox but for its turn at the store. */
+/** Lists one mailbox, and takes its settled files. It waits for other mailboxes only when it calls the store. */
 export class MailboxPoller {
   private readonly store: RouteStore;
   private readonly polling: MailboxPolicy;
@@ -22,39 +22,39 @@ export class MailboxPoller {
   private readonly spent: ReadOnceFiles;
   private readonly subject: string;
   private readonly handOver: HandOver;
-  private tidyAtMs = 0;
+  private cleanUpAtMs = 0;
   private parked = 0;
   private freedWhenAsked = 0;
-  private toldParked?: number;
+  private reportedParked?: number;
   private formerMarkers?: Set<string>;
 
   constructor(
-    private readonly inbox: Inbox,
+    private readonly polled: PolledMailbox,
     private readonly tasks: MailboxTasks,
     private readonly mutex: Mutex,
     private readonly context: RouteContext,
   ) {
     const store = (this.store = context.store);
-    this.polling = context.policy.mailbox(store.route.name, inbox.source);
-    this.settling = new Settling(inbox.source.marker ? 0 : inbox.source.settle);
-    this.unfinished = new UnfinishedFiles(inbox.source);
-    this.spent = new ReadOnceFiles(store, inbox);
-    this.handOver = new HandOver(store, inbox);
-    this.subject = `source ${inbox.source.name}`;
-    tasks.screening.prepare(inbox);
-    tasks.on('missed', (from, files) => from === inbox && this.settling.taken(files, false));
-    tasks.on('unfinished', (from, files) => from === inbox && this.holdBack(files));
+    this.polling = context.policy.mailbox(store.route.name, polled.source);
+    this.settling = new Settling(polled.source.marker ? 0 : polled.source.settle);
+    this.unfinished = new UnfinishedFiles(polled.source);
+    this.spent = new ReadOnceFiles(store, polled);
+    this.handOver = new HandOver(store, polled);
+    this.subject = `source ${polled.source.name}`;
+    tasks.screening.prepare(polled);
+    tasks.on('missed', (from, files) => from === polled && this.settling.taken(files, false));
+    tasks.on('unfinished', (from, files) => from === polled && this.holdBack(files));
   }
 
   async poll(): Promise<void> {
     const { stopping, policy } = this.context;
-    const { every } = this.inbox.source;
+    const { every } = this.polled.source;
     while (!stopping.aborted) {
       try {
         const waitMs = await this.pass();
         if (!this.polling.goesOn(waitMs !== undefined)) break;
-        const restMs = Math.max(waitMs ?? every, this.settling.restMs(performance.now()));
-        await policy.during(sleepUnlessAborted(Math.min(restMs, every), stopping));
+        const cooldownMs = Math.max(waitMs ?? every, this.settling.cooldownMs(performance.now()));
+        await policy.during(sleepUnlessAborted(Math.min(cooldownMs, every), stopping));
       } catch (error) {
         if (stopping.aborted) break;
         this.store.problems.report(this.subject, 'listing', error);
@@ -63,7 +63,7 @@ export class MailboxPoller {
         await sleepUnlessAborted(retryMs, stopping);
       }
     }
-    this.polling.end(this.inbox.mailbox.obstacle());
+    this.polling.end(this.polled.mailbox.obstacle());
   }
 
   private holdBack(files: MailFile[]): void {
@@ -76,13 +76,13 @@ export class MailboxPoller {
     );
   }
 
-  /** One look, and the taking of what it found. Gives how soon to look again, if there is reason to. */
+  /** Lists the mailbox once and takes what is ready. Returns how soon to poll again, if there is a reason to. */
   async pass(): Promise<number | undefined> {
     const { policy } = this.context;
-    const { mailbox, line } = this.inbox;
+    const { mailbox, line } = this.polled;
     if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
-    if (steadyNow() >= this.tidyAtMs) await this.tidy();
-    if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.tasks.formerMarkers(this.inbox);
+    if (steadyNow() >= this.cleanUpAtMs) await this.cleanUp();
+    if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.tasks.formerMarkers(this.polled);
     const { formerMarkers } = this;
     const startMs = performance.now();
     // A replaced route takes only what is added to the files that it has taken.
@@ -93,11 +93,11 @@ export class MailboxPoller {
     else this.store.problems.clear(this.subject, 'taking a file');
     const endMs = performance.now();
     if (!this.store.route.replacedBy) files = await policy.during(this.spent.leaveOut(files));
-    const grown = await policy.during(this.tasks.watches.grownIn(this.inbox, this.polling.isThorough));
+    const grown = await policy.during(this.tasks.watches.grownIn(this.polled, this.polling.isThorough));
     if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
     if (grown.length > 0) files = grown.concat(files);
     files = this.polling.select(files, keyOf);
-    const { settled, waiting, nextMs, forgotten } = this.settling.look(files, startMs, endMs);
+    const { settled, waiting, nextMs, forgotten } = this.settling.observe(files, startMs, endMs);
     const { due, waitMs } = this.unfinished.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
     if (forgotten.length > 0) await this.tasks.intakes.forget(line, forgotten);
     await this.noteParked(waiting);
@@ -106,51 +106,51 @@ export class MailboxPoller {
     return soonestMs === Infinity ? undefined : Math.ceil(soonestMs) + 1;
   }
 
-  /** For the route's status. Only the poller that serves the route tells the store, and only of a change. */
+  /** Reports how many files wait in the mailbox, for the route's status. Only the leader does, and only on a change. */
   private async noteParked(files: number): Promise<void> {
     this.parked = files;
-    if (files === this.toldParked || !(await this.tasks.leads())) return;
-    this.toldParked = files;
-    this.tasks.intakes.noteParked(this.inbox.source.name, files).catch(() => (this.toldParked = undefined));
+    if (files === this.reportedParked || !(await this.tasks.leads())) return;
+    this.reportedParked = files;
+    this.tasks.intakes.noteParked(this.polled.source.name, files).catch(() => (this.reportedParked = undefined));
   }
 
-  private async tidy(): Promise<void> {
+  private async cleanUp(): Promise<void> {
     const { problems } = this.store;
-    this.tidyAtMs = steadyNow() + TIDY_EVERY_MS;
+    this.cleanUpAtMs = steadyNow() + CLEAN_UP_EVERY_MS;
     try {
-      await this.tasks.restoreOrphans(this.inbox);
-      await this.tasks.watches.removeUnwatched(this.inbox);
+      await this.tasks.restoreOrphans(this.polled);
+      await this.tasks.watches.removeUnwatched(this.polled);
     } catch {
       // The listing that follows reports a mailbox that cannot be reached.
       return;
     }
-    const pruned = this.inbox.mailbox.prune().then(
+    const pruned = this.polled.mailbox.prune().then(
       () => problems.clear(this.subject, 'pruning the archive'),
       (error: unknown) => problems.report(this.subject, 'pruning the archive', error),
     );
     if (this.polling.isThorough) await pruned;
   }
 
-  /** Works through one listing, so that a flooded mailbox is not listed again for each job. True if it is out of date. */
+  /** Takes a whole listing, so that a large mailbox is not relisted for each job. True if the listing is now stale. */
   private async takeAll(files: MailFile[]): Promise<boolean> {
-    const { tasks, inbox, context } = this;
+    const { tasks, polled, context } = this;
     let tookAny = false;
     for (let first = 0; first < files.length && !context.stopping.aborted;) {
       const offered = this.nextJob(files, first);
       const taken = await this.mutex.run(() => this.take(offered));
       if (!taken) {
-        this.toldParked = undefined;
-        // A single run looks again, since the other poller may empty the mailbox and never give way.
+        this.reportedParked = undefined;
+        // `run --once` polls again, since the leading poller may empty the mailbox and never give up the lead.
         do await sleepUnlessAborted(FOLLOW_MS, context.stopping);
         while (!this.polling.isThorough && !context.stopping.aborted && !(await tasks.leads()));
         return true;
       }
       const passed = offered.slice(0, taken.passed);
-      const unparked = this.settling.noteAnswer(passed, taken.files);
-      this.settling.taken(passed, inbox.source.after === 'keep');
+      const unparked = this.settling.noteTakeResult(passed, taken.files);
+      this.settling.taken(passed, polled.source.after === 'keep');
       first += taken.passed;
       tookAny ||= taken.intake !== undefined;
-      if (taken.intake) await tasks.claim(inbox, taken.intake, taken.files);
+      if (taken.intake) await tasks.claim(polled, taken.intake, taken.files);
       await this.noteParked(this.parked - unparked);
       if (taken.passed === 0) await this.room(FOLLOW_MS);
       else if (taken.limit === 'ceiling') await this.room(ASK_AGAIN_MS);
@@ -166,12 +166,12 @@ export class MailboxPoller {
     return files.slice(first, end);
   }
 
-  /** Keeps the turn while a limit of the whole route is met. Gives nothing if another poller serves the route. */
+  /** Waits, holding the route's mutex, while a route-wide limit is reached. Undefined if another poller leads. */
   private async take(files: MailFile[]): Promise<Taken | undefined> {
-    const { tasks, inbox, context } = this;
+    const { tasks, polled, context } = this;
     while (!context.stopping.aborted && (await tasks.leads())) {
       this.freedWhenAsked = tasks.freed;
-      const taken = await tasks.intakes.take(inbox.from, files);
+      const taken = await tasks.intakes.take(polled.from, files);
       if (taken.passed > 0 || taken.limit === 'share') return taken;
       if (taken.limit === 'rate') context.policy.noteProgress();
       await this.room(Math.min(taken.waitMs ?? ASK_AGAIN_MS, FOLLOW_MS));
@@ -179,7 +179,7 @@ export class MailboxPoller {
     return undefined;
   }
 
-  /** Waits until files have left the ceiling since the store was last asked, or that long. */
+  /** Waits up to `waitMs` for room under the ceiling, unless some was freed since the store was last asked. */
   private async room(waitMs: number): Promise<void> {
     if (this.tasks.freed !== this.freedWhenAsked) return;
     const freed = new AbortController();

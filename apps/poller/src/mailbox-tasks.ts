@@ -8,7 +8,7 @@ import {
   FileIntakes,
   readIntake,
   watchOf,
-  type Inbox,
+  type PolledMailbox,
   type IntakeView,
   type Mailboxes,
   type MailboxTask,
@@ -26,15 +26,15 @@ const STOP_WAIT_MS = 5000;
 
 interface Events {
   room: [];
-  /** They were taken, and have not been claimed. */
-  missed: [inbox: Inbox, files: MailFile[]];
-  /** Those of the missed whose writers may have paused. */
-  unfinished: [inbox: Inbox, files: TakenFile[]];
+  /** Files that the store recorded as taken, but that were not claimed in the mailbox. */
+  missed: [polled: PolledMailbox, files: MailFile[]];
+  /** The missed files whose writers may only have paused. */
+  unfinished: [polled: PolledMailbox, files: TakenFile[]];
 }
 
 /**
- * Does in a route's mailboxes what the store has recorded: claims the files of a new intake, and puts away those of a
- * split one. A task stays listed in the store until it is done, so one that fails or is cut short is done again.
+ * Runs the mailbox tasks that the store lists for a route: claims the files of a new intake, and puts away those of a
+ * split one. A task stays listed until it is done, so one that fails or is interrupted runs again.
  */
 export class MailboxTasks extends EventEmitter<Events> {
   readonly intakes: FileIntakes;
@@ -69,10 +69,10 @@ export class MailboxTasks extends EventEmitter<Events> {
     return this.leading && steadyNow() < this.leading.untilMs ? this.leading.leads : this.lead();
   }
 
-  /** Lasts through failures: files taken behind these could not go on, and would only use up the ceiling. */
-  async claim(inbox: Inbox, intake: string, files: TakenFile[]): Promise<void> {
+  /** Waits until the claim succeeds: files taken after these could not proceed, and would only use up the ceiling. */
+  async claim(polled: PolledMailbox, intake: string, files: TakenFile[]): Promise<void> {
     const { stopping } = this.context;
-    const work = () => this.attempt(inbox.source.name, 'taking files', () => this.claimFiles(inbox, intake, files));
+    const work = () => this.attempt(polled.source.name, 'taking files', () => this.claimFiles(polled, intake, files));
     if (await this.run({ id: intake, state: 'claiming' }, work)) return;
     while (!stopping.aborted && (await readIntake(this.store.routeKeys, intake))?.intake.state === 'claiming') {
       await sleepUnlessAborted(RETRY_MS, stopping);
@@ -80,7 +80,7 @@ export class MailboxTasks extends EventEmitter<Events> {
   }
 
   /** Puts back files that were claimed for an intake which the store has lost, or has finished without them. */
-  async restoreOrphans({ source, mailbox }: Inbox): Promise<void> {
+  async restoreOrphans({ source, mailbox }: PolledMailbox): Promise<void> {
     if (source.after === 'keep') return;
     const prefix = claimIdOf(this.store.route.name, '');
     for (const claimId of await mailbox.claims()) {
@@ -91,7 +91,7 @@ export class MailboxTasks extends EventEmitter<Events> {
   }
 
   /** The markers that a former `marker` setting has left beside claimed objects. They are no messages. */
-  async formerMarkers({ line, source }: Inbox): Promise<Set<string>> {
+  async formerMarkers({ line, source }: PolledMailbox): Promise<Set<string>> {
     const paths = new Set<string>();
     for (const view of mailboxTraits(source).appearsWhole ? await this.intakes.inFlight(line) : []) {
       const { marker } = (await this.mailboxes.of(view)).source;
@@ -102,7 +102,7 @@ export class MailboxTasks extends EventEmitter<Events> {
   }
 
   async stop(): Promise<void> {
-    // A file that its server has given up must reach the store, and no other poller may take it for lost meanwhile.
+    // A file that its server removed on reading must reach the store. Keep leading, so no poller reports it lost.
     while (this.guard.isBusy) await Promise.all([this.intakes.lead().catch(() => undefined), sleep(BUSY_MS)]);
     const deadline = AbortSignal.timeout(STOP_WAIT_MS);
     await Promise.race([Promise.all(this.running.values()), sleepUnlessAborted(STOP_WAIT_MS, deadline)]);
@@ -114,7 +114,7 @@ export class MailboxTasks extends EventEmitter<Events> {
     if (this.context.stopping.aborted) return Promise.resolve(false);
     const leads = this.intakes.lead().then(
       (tasks) => {
-        for (const chore of tasks ?? []) this.pickUp(chore);
+        for (const task of tasks ?? []) this.startTask(task);
         return tasks !== undefined;
       },
       () => false,
@@ -123,7 +123,7 @@ export class MailboxTasks extends EventEmitter<Events> {
     return leads;
   }
 
-  private pickUp({ id, state }: MailboxTask): void {
+  private startTask({ id, state }: MailboxTask): void {
     void this.run({ id, state }, async () => {
       const view = await this.intakes.confirmed(id);
       if (!view?.intake.chore || view.intake.state !== state) return true;
@@ -136,11 +136,11 @@ export class MailboxTasks extends EventEmitter<Events> {
     });
   }
 
-  /** Starts the work, unless it is in hand. */
+  /** Starts the work, unless it is already running. */
   private run({ id, state }: MailboxTask, work: () => Promise<boolean>): Promise<boolean> {
     const key = `${id} ${state}`;
-    const inHand = this.running.get(key);
-    if (inHand) return inHand;
+    const existing = this.running.get(key);
+    if (existing) return existing;
     const done = work().catch(() => false);
     const over = done.then(async (worked) => {
       if (!worked) await sleepUnlessAborted(RETRY_MS, this.context.stopping);
@@ -151,26 +151,31 @@ export class MailboxTasks extends EventEmitter<Events> {
     return done;
   }
 
-  /** `copies` is given where an earlier attempt may have begun. */
-  private claimFiles(inbox: Inbox, intake: string, files: TakenFile[], copies?: Record<string, string>): Promise<void> {
-    const mutex = this.claimMutexes.get(inbox.line) ?? new Mutex();
-    this.claimMutexes.set(inbox.line, mutex);
+  /** `copies` is set when this may be a retry. */
+  private claimFiles(
+    polled: PolledMailbox,
+    intake: string,
+    files: TakenFile[],
+    copies?: Record<string, string>,
+  ): Promise<void> {
+    const mutex = this.claimMutexes.get(polled.line) ?? new Mutex();
+    this.claimMutexes.set(polled.line, mutex);
     return mutex.run(async () => {
-      const screened = await this.screening.screen(inbox, intake, files, copies);
+      const screened = await this.screening.screen(polled, intake, files, copies);
       const passed = screened.filter((outcome) => typeof outcome === 'object');
       const present = passed.filter(({ gone }) => !gone);
       const claimId = claimIdOf(this.store.route.name, intake);
-      const claimed = present.length > 0 ? await inbox.mailbox.claim(claimId, present) : [];
+      const claimed = present.length > 0 ? await polled.mailbox.claim(claimId, present) : [];
       const refused = new Set<unknown>(present.filter((_, at) => !claimed[at]));
       const held = passed.filter((file) => !refused.has(file));
       const missed = files.filter((_, at) => typeof screened[at] === 'string' || refused.has(screened[at]));
       const copied = held.filter(({ copy }) => copy).length;
-      await this.intakes.offer(intake, held, missed, copied, watchOf(inbox, intake, held));
+      await this.intakes.offer(intake, held, missed, copied, watchOf(polled, intake, held));
       // A file that is gone is not kept either, so another may come under its name.
       const absent = [...missed, ...held.filter(({ gone }) => gone)];
-      if (absent.length > 0) this.emit('missed', inbox, absent);
+      if (absent.length > 0) this.emit('missed', polled, absent);
       const unfinished = files.filter((_, at) => screened[at] === 'unfinished');
-      if (unfinished.length > 0) this.emit('unfinished', inbox, unfinished);
+      if (unfinished.length > 0) this.emit('unfinished', polled, unfinished);
     });
   }
 
@@ -180,14 +185,14 @@ export class MailboxTasks extends EventEmitter<Events> {
     const results = files.flatMap((file, place) =>
       file.gone ? [] : { file, readable: !intake.unreadable?.includes(place) },
     );
-    const inbox = await this.mailboxes.of(view);
-    const places = results.length > 0 ? await inbox.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
-    const gone = inbox.source.after === 'keep' ? files.filter((file) => file.gone) : files;
+    const polled = await this.mailboxes.of(view);
+    const places = results.length > 0 ? await polled.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
+    const gone = polled.source.after === 'keep' ? files.filter((file) => file.gone) : files;
     const outcomes = results.map(({ readable }, at) => ({ readable, at: places[at] }));
     const present = results.map(({ file }) => file);
-    const watch = watchOf(inbox, id, present, outcomes);
+    const watch = watchOf(polled, id, present, outcomes);
     await this.intakes.finish(id, gone, watch);
-    if (watch) this.watches.expectNews();
+    if (watch) this.watches.refreshSoon();
     this.freed++;
     this.emit('room');
   }

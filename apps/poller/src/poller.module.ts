@@ -2,7 +2,7 @@ import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import { Lifecycle } from '#runtime';
 import { RoutePoller } from './route-poller';
 
-/** Takes settled files from mailboxes, under each route's ceiling, and puts them away once they are stored. */
+/** Takes settled files from mailboxes, up to each route's ceiling, and archives them once their items are stored. */
 @Injectable()
 class PollerService implements OnModuleInit {
   constructor(private readonly lifecycle: Lifecycle) {}

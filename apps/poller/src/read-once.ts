@@ -6,7 +6,7 @@ import {
   claimIdOf,
   readIntake,
   type FileIntakes,
-  type Inbox,
+  type PolledMailbox,
   type RouteStore,
   type TakenFile,
   type Upload,
@@ -25,8 +25,8 @@ const UNOPENED =
   'If the server lets a file be read only once, its content has not reached the store: ask the sender for it again';
 
 /** A file of an intake that is being claimed. */
-interface Taking {
-  inbox: Inbox;
+interface FileToClaim {
+  polled: PolledMailbox;
   inspector: MailboxFiles;
   intake: string;
   place: number;
@@ -45,8 +45,8 @@ type StateAfterReading = 'stays' | 'gone' | 'spent';
 const isBareFailure = (error: unknown): boolean => errorCode(error) === 'EFAILURE';
 
 /**
- * Some SFTP servers remove a file when it is opened or once it has been read, and some refuse to open it again. There the
- * first reading has to be the one that counts, so it goes to the store, and the splitter reads that copy.
+ * Some SFTP servers remove a file when it is opened or read, and some refuse to open it again. The first read may then
+ * be the only one, so its content is copied to the store, and the splitter reads that copy.
  */
 export class ReadOnceGuard {
   private readonly reads = new Map<string, 'once' | 'again'>();
@@ -62,71 +62,75 @@ export class ReadOnceGuard {
     return this.open > 0;
   }
 
-  /** Only OpenSSH is trusted, and only once a file has stayed. */
-  async isNeeded(inbox: Inbox): Promise<boolean> {
-    if (!mailboxTraits(inbox.source).mayBeReadOnce) return false;
-    return (await this.readsOf(inbox)) !== 'again' || !(await inbox.mailbox.files?.isOrdinary());
+  /** The guard is skipped only for OpenSSH, and only after a file there has survived being read. */
+  async isNeeded(polled: PolledMailbox): Promise<boolean> {
+    if (!mailboxTraits(polled.source).mayBeReadOnce) return false;
+    return (await this.readsOf(polled)) !== 'again' || !(await polled.mailbox.files?.isOrdinary());
   }
 
-  /** Gives the verdict of `judge` for a file that stays on the server, and for any other its entry with the copy. */
-  async inspect(taking: Taking, judge: (opened: OpenedFile) => Promise<ScreeningResult>): Promise<ScreeningResult> {
-    const { inbox, inspector, file, isRepeat } = taking;
-    const reads = await this.readsOf(inbox);
-    const mayGo = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
-    if (mayGo) {
-      if (await new ReadOnceFiles(this.store, inbox).has(file)) return 'later';
+  /** Returns the result of `evaluate` if the file stays on the server, and otherwise its entry with the copy. */
+  async inspect(
+    candidate: FileToClaim,
+    evaluate: (opened: OpenedFile) => Promise<ScreeningResult>,
+  ): Promise<ScreeningResult> {
+    const { polled, inspector, file, isRepeat } = candidate;
+    const reads = await this.readsOf(polled);
+    const mayBeRemoved = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
+    if (mayBeRemoved) {
+      if (await new ReadOnceFiles(this.store, polled).has(file)) return 'later';
       const found = await inspector.find(file);
       if (!found && isRepeat) return { ...file, gone: true, fault: LOST };
-      if (found?.version !== file.version || !(await this.hasRoomFor(taking))) return 'later';
+      if (found?.version !== file.version || !(await this.hasRoomFor(candidate))) return 'later';
     }
     this.stopping.throwIfAborted();
     this.open++;
     try {
-      return await this.read(taking, mayGo, judge);
+      return await this.read(candidate, mayBeRemoved, evaluate);
     } finally {
       this.open--;
     }
   }
 
   /** What is left to do for a file whose copy is kept. It may be repeated. */
-  async putAway(inbox: Inbox, entry: TakenFile): Promise<TakenFile> {
-    if (entry.staysListed) await new ReadOnceFiles(this.store, inbox).add(entry);
-    await inbox.mailbox.files?.removeMarker(entry);
+  async putAway(polled: PolledMailbox, entry: TakenFile): Promise<TakenFile> {
+    if (entry.staysListed) await new ReadOnceFiles(this.store, polled).add(entry);
+    await polled.mailbox.files?.removeMarker(entry);
     return entry;
   }
 
   private async read(
-    taking: Taking,
-    mayGo: boolean,
-    judge: (opened: OpenedFile) => Promise<ScreeningResult>,
+    candidate: FileToClaim,
+    mayBeRemoved: boolean,
+    evaluate: (opened: OpenedFile) => Promise<ScreeningResult>,
   ): Promise<ScreeningResult> {
-    const { inbox, file } = taking;
-    const seen = await this.openFirst(taking, async (opened) => {
-      const isGone = await this.isGone(taking).catch((error: unknown) => {
+    const { polled, file } = candidate;
+    const seen = await this.openFirst(candidate, async (opened) => {
+      const isGone = await this.isGone(candidate).catch((error: unknown) => {
         // It is copied in any case, and looked for again afterwards.
-        if (!mayGo) throw error;
+        if (!mayBeRemoved) throw error;
       });
-      if (isGone) this.noteGone(taking).catch(() => undefined);
-      if (!isGone && !mayGo) return { outcome: await judge(opened) };
-      const copy = await this.copy(taking, opened);
-      // From here on, no failure may cost the copy.
-      return { copy, outcome: isGone ? undefined : await judge(opened).catch((): ScreeningResult => 'later') };
+      if (isGone) this.noteGone(candidate).catch(() => undefined);
+      if (!isGone && !mayBeRemoved) return { outcome: await evaluate(opened) };
+      const copy = await this.copy(candidate, opened);
+      // From here on, an error must not lose the copy.
+      return { copy, outcome: isGone ? undefined : await evaluate(opened).catch((): ScreeningResult => 'later') };
     });
     if (!seen || seen === 'later') return seen ?? file;
     const { copy, outcome } = seen;
     if (copy) {
-      const fate = outcome ? await this.persist(taking, () => this.fateOf(taking)) : 'gone';
-      const isOnlyCopy = fate !== 'stays' && !(await this.persist(taking, () => this.isOvertaken(taking)));
-      if (isOnlyCopy) return this.keep(taking, copy, fate);
+      const stateAfter = outcome ? await this.withRetries(candidate, () => this.stateAfterReading(candidate)) : 'gone';
+      const isOnlyCopy =
+        stateAfter !== 'stays' && !(await this.withRetries(candidate, () => this.wasTakenOver(candidate)));
+      if (isOnlyCopy) return this.keep(candidate, copy, stateAfter);
     }
     if (copy && !Buffer.isBuffer(copy)) await this.discard(copy);
-    await this.note(inbox, 'again');
+    await this.note(polled, 'again');
     return outcome ?? file;
   }
 
   /** A file that the server fails to open at a second attempt too must not hold up the others. */
   private async openFirst<T>(
-    { inspector, file, isRepeat }: Taking,
+    { inspector, file, isRepeat }: FileToClaim,
     task: (opened: OpenedFile) => Promise<T>,
   ): Promise<T | 'later' | undefined> {
     let isOpen = false;
@@ -142,49 +146,49 @@ export class ReadOnceGuard {
     }
   }
 
-  /** It is tried at once as well, since the copy is only in this process until the answer is known. */
-  private async fateOf(taking: Taking): Promise<StateAfterReading> {
-    const fate = await this.reopen(taking);
-    if (fate !== 'stays') return fate;
+  /** Checks now and after a delay. The first check cannot wait, since only this process has the copy so far. */
+  private async stateAfterReading(candidate: FileToClaim): Promise<StateAfterReading> {
+    const stateAfter = await this.reopen(candidate);
+    if (stateAfter !== 'stays') return stateAfter;
     await sleep(REMOVAL_MS);
-    return this.reopen(taking);
+    return this.reopen(candidate);
   }
 
-  private async reopen(taking: Taking): Promise<StateAfterReading> {
-    if (await this.isGone(taking)) return 'gone';
-    const claimId = claimIdOf(this.store.route.name, taking.intake);
-    const opens = await taking.inspector
-      .inspect(taking.file, claimId, () => Promise.resolve(true))
+  private async reopen(candidate: FileToClaim): Promise<StateAfterReading> {
+    if (await this.isGone(candidate)) return 'gone';
+    const claimId = claimIdOf(this.store.route.name, candidate.intake);
+    const opens = await candidate.inspector
+      .inspect(candidate.file, claimId, () => Promise.resolve(true))
       .catch((error: unknown) => {
         if (!isBareFailure(error) && errorCode(error) !== 'ENOTSUP') throw error;
       });
-    if (await this.isGone(taking)) return 'gone';
+    if (await this.isGone(candidate)) return 'gone';
     return opens ? 'stays' : 'spent';
   }
 
   /** Another poller may have claimed it meanwhile. */
-  private async isGone({ inspector, file, intake }: Taking): Promise<boolean> {
+  private async isGone({ inspector, file, intake }: FileToClaim): Promise<boolean> {
     if (await inspector.find(file)) return false;
     return !(await inspector.findClaimed(file, claimIdOf(this.store.route.name, intake)));
   }
 
   /** A poller that has stalled finds its file gone too, if another has taken over and put it away. */
-  private async isOvertaken({ inbox, intake }: Taking): Promise<boolean> {
+  private async wasTakenOver({ polled, intake }: FileToClaim): Promise<boolean> {
     if ((await readIntake(this.store.routeKeys, intake))?.intake.state === 'claiming') return false;
-    return (await this.store.places.readsOf(inbox.source)) === 'again';
+    return (await this.store.places.readsOf(polled.source)) === 'again';
   }
 
-  private async noteGone(taking: Taking): Promise<void> {
-    if (!(await this.isOvertaken(taking))) await this.note(taking.inbox, 'once');
+  private async noteGone(candidate: FileToClaim): Promise<void> {
+    if (!(await this.wasTakenOver(candidate))) await this.note(candidate.polled, 'once');
   }
 
-  /** Whatever could refuse the content has to do so before the file is opened. */
-  private async hasRoomFor(taking: Taking): Promise<boolean> {
+  /** Every size and memory check has to happen before the file is opened. */
+  private async hasRoomFor(candidate: FileToClaim): Promise<boolean> {
     const { payloads } = this.store;
-    const { inspector, file } = taking;
+    const { inspector, file } = candidate;
     const limits = this.store.limits();
     if (payloads.spill && file.sizeBytes > HELD_BYTES) {
-      await this.discard(await payloads.upload(this.blobOf(taking), [Buffer.alloc(1)], 1));
+      await this.discard(await payloads.upload(this.blobOf(candidate), [Buffer.alloc(1)], 1));
       return true;
     }
     const largest = payloads.largestUpload;
@@ -198,8 +202,8 @@ export class ReadOnceGuard {
     throw new Error(`the store has no room for ${file.path} now; set store.spill, or raise store.memory`);
   }
 
-  private async copy(taking: Taking, opened: OpenedFile): Promise<Buffer | Upload> {
-    if (taking.file.sizeBytes <= HELD_BYTES) return whole(opened.readToEnd());
+  private async copy(candidate: FileToClaim, opened: OpenedFile): Promise<Buffer | Upload> {
+    if (candidate.file.sizeBytes <= HELD_BYTES) return whole(opened.readToEnd());
     async function* content() {
       try {
         yield* opened.readToEnd();
@@ -207,30 +211,30 @@ export class ReadOnceGuard {
         throw new ReadError((cause as Error).message, { cause });
       }
     }
-    return this.persist(taking, () => this.store.payloads.upload(this.blobOf(taking), content(), 1));
+    return this.withRetries(candidate, () => this.store.payloads.upload(this.blobOf(candidate), content(), 1));
   }
 
-  private async keep(taking: Taking, copy: Buffer | Upload, fate: StateAfterReading): Promise<TakenFile> {
-    const { inbox, intake, place, file } = taking;
+  private async keep(candidate: FileToClaim, copy: Buffer | Upload, stateAfter: StateAfterReading): Promise<TakenFile> {
+    const { polled, intake, place, file } = candidate;
     const attach: Buffer[] = [];
     const upload = Buffer.isBuffer(copy)
-      ? await this.store.payloads.place(this.blobOf(taking), copy, 1, attach, false)
+      ? await this.store.payloads.place(this.blobOf(candidate), copy, 1, attach, false)
       : copy;
     const entry: TakenFile = { ...file, sizeBytes: upload.bytes, gone: true, copy: upload.id };
-    if (fate === 'spent') entry.staysListed = true;
-    await this.persist(taking, () => this.intakes.keepCopy(inbox.from, intake, place, entry, upload, attach));
-    await this.note(inbox, 'once');
-    return this.putAway(inbox, entry);
+    if (stateAfter === 'spent') entry.staysListed = true;
+    await this.withRetries(candidate, () => this.intakes.keepCopy(polled.from, intake, place, entry, upload, attach));
+    await this.note(polled, 'once');
+    return this.putAway(polled, entry);
   }
 
-  /** Tries for as long as the content is at hand. */
-  private async persist<T>({ inbox }: Taking, step: () => Promise<T>): Promise<T> {
+  /** Retries the step, unless reading the file has failed or the store is given up as unreachable. */
+  private async withRetries<T>({ polled }: FileToClaim, step: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await step();
       } catch (error) {
         if (error instanceof ReadError || error instanceof StoreAwayError) throw error;
-        this.store.problems.report(`source ${inbox.source.name}`, 'taking files', error);
+        this.store.problems.report(`source ${polled.source.name}`, 'taking files', error);
         await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
@@ -241,17 +245,17 @@ export class ReadOnceGuard {
     await (payloads.spill?.remove([payloads.spillName(id)]) ?? routeKeys.command('unlink', `payload:${id}`));
   }
 
-  private blobOf({ intake, place }: Taking): string {
+  private blobOf({ intake, place }: FileToClaim): string {
     return `${messageId(this.store.route.name, intake, place)}!${randomUUID().slice(0, 8)}`;
   }
 
-  private async readsOf({ source, line }: Inbox): Promise<'once' | 'again' | undefined> {
+  private async readsOf({ source, line }: PolledMailbox): Promise<'once' | 'again' | undefined> {
     const reads = this.reads.get(line) ?? (await this.store.places.readsOf(source));
     if (reads && !this.reads.has(line)) this.reads.set(line, reads);
     return reads;
   }
 
-  private async note({ source, line }: Inbox, reads: 'once' | 'again'): Promise<void> {
+  private async note({ source, line }: PolledMailbox, reads: 'once' | 'again'): Promise<void> {
     if (['once', reads].includes(this.reads.get(line) ?? '')) return;
     this.reads.set(line, reads);
     await this.store.places.noteReads(source, reads);

@@ -16,7 +16,7 @@ export class RoutePoller implements RouteWorker {
 
   async openPollers(): Promise<MailboxPoller[]> {
     const mutex = new Mutex();
-    return (await this.mailboxes.present()).map((inbox) => new MailboxPoller(inbox, this.tasks, mutex, this.context));
+    return (await this.mailboxes.present()).map((polled) => new MailboxPoller(polled, this.tasks, mutex, this.context));
   }
 
   async start(): Promise<void> {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mapOverlapped, WATCH_MS, type MailboxFiles, type OpenedFile } from '#connectors';
 import { MiB, steadyNow, whole } from '#core';
 import { AppendedRows, CompletenessCheck, CutEnds, wrapperOfFile, type Content } from '#formats';
-import { claimIdOf, readIntake, type Inbox, type RouteStore, type TakenFile } from '#store';
+import { claimIdOf, readIntake, type PolledMailbox, type RouteStore, type TakenFile } from '#store';
 import type { Watched } from './growth-watch';
 import type { ReadOnceGuard } from './read-once';
 import { expectsPauses, PAUSE_MS } from './unfinished-files';
@@ -21,13 +21,13 @@ const MAY_BE_ROWS =
 const MAY_BE_REST =
   'it may be the rest of the file that had its name before, which did not end as a whole file does. If so, the end of that file went out cut: ask the sender. If it is a file of its own, retry it';
 
-/** The file as it is to be claimed; or that it stays, either because its writer may go on, or for the next look. */
+/** The file to claim, or why it stays: its writer may continue (`unfinished`), or it waits for the next poll. */
 export type ScreeningResult = TakenFile | 'unfinished' | 'later';
 
-/** What is known of the file that had a name before. */
+/** What is known of the previous file with the same name. */
 interface EarlierFile {
   watched: Watched;
-  /** For a file that is still within reach: what it takes to read on from it. */
+  /** If that file can still be read: what is needed to parse a continuation of it. */
   end?: { lead: Buffer; modifiedMs: number };
 }
 
@@ -45,7 +45,7 @@ function contentOf({ lead, sizeBytes }: Pick<TakenFile, 'lead' | 'sizeBytes'>, o
   };
 }
 
-/** Looks into the files of a new intake before they are claimed: whether each is whole, and whether it continues another. */
+/** Inspects a new intake's files before they are claimed: is each complete, and does it continue another? */
 export class Screening {
   private readonly completeness: CompletenessCheck;
   private readonly appended?: AppendedRows | CutEnds;
@@ -59,52 +59,52 @@ export class Screening {
     this.appended = AppendedRows.of(store.route.read) ?? CutEnds.of(store.route.read);
   }
 
-  /** Where its content does not show that a file is whole, the way in which it came may. */
-  prepare({ source, mailbox }: Inbox): void {
+  /** Starts tracking renames: they can show that a file is complete when its content does not. */
+  prepare({ source, mailbox }: PolledMailbox): void {
     if (expectsPauses(source)) mailbox.files?.noteMoves();
   }
 
-  /** `copies` is given where an earlier attempt may have begun, and holds the files that it has copied. */
+  /** `copies` is set when this may be a retry, and holds the files that the earlier attempt copied. */
   async screen(
-    inbox: Inbox,
+    polled: PolledMailbox,
     intake: string,
     files: TakenFile[],
     copies?: Record<string, string>,
   ): Promise<ScreeningResult[]> {
-    const inspector = inbox.mailbox.files;
-    const judges = expectsPauses(inbox.source) || files.some(({ earlier }) => earlier);
-    if (!inspector || !(judges || (await this.guard.isNeeded(inbox)))) return files;
-    const watch = judges ? await this.watches.current(inbox) : undefined;
+    const inspector = polled.mailbox.files;
+    const mustEvaluate = expectsPauses(polled.source) || files.some(({ earlier }) => earlier);
+    if (!inspector || !(mustEvaluate || (await this.guard.isNeeded(polled)))) return files;
+    const watch = mustEvaluate ? await this.watches.current(polled) : undefined;
     const claimId = copies && claimIdOf(this.store.route.name, intake);
-    const patientUntilMs = steadyNow() + PUT_AWAY_MS;
+    const deadlineMs = steadyNow() + PUT_AWAY_MS;
 
     return mapOverlapped(files, AT_ONCE, async (file, place): Promise<ScreeningResult> => {
       const copied = copies?.[place];
-      if (copied) return this.guard.putAway(inbox, JSON.parse(copied) as TakenFile);
+      if (copied) return this.guard.putAway(polled, JSON.parse(copied) as TakenFile);
       // What an earlier attempt has moved stays in the claim.
       const isClaimed = claimId !== undefined && (await inspector.findClaimed(file, claimId)) !== undefined;
       if (file.at && !isClaimed && !watch?.isDue(file)) return 'later';
       let watched = file.at ? undefined : watch?.latest(file.path);
-      let namesake = watched && (await this.namesakeOf(watched, inspector));
-      // If it were left for the next look, younger files would pass it.
-      while (watched && !namesake && !isClaimed) {
-        if (steadyNow() > patientUntilMs) return 'later';
+      let previous = watched && (await this.previousFileOf(watched, inspector));
+      // If it were left for the next poll, newer files would overtake it.
+      while (watched && !previous && !isClaimed) {
+        if (steadyNow() > deadlineMs) return 'later';
         await sleep(LOOK_AGAIN_MS);
-        watched = (await this.watches.current(inbox))?.latest(file.path);
-        namesake = watched && (await this.namesakeOf(watched, inspector));
+        watched = (await this.watches.current(polled))?.latest(file.path);
+        previous = watched && (await this.previousFileOf(watched, inspector));
       }
-      const judge = (opened: OpenedFile) =>
-        judges ? this.judge(inbox, file, opened, namesake, isClaimed) : Promise.resolve(file);
-      if (isClaimed || file.at || !(await this.guard.isNeeded(inbox)))
-        return (await inspector.inspect(file, claimId, judge)) ?? file;
-      return this.guard.inspect({ inbox, inspector, intake, place, file, isRepeat: copies !== undefined }, judge);
+      const evaluate = (opened: OpenedFile) =>
+        mustEvaluate ? this.evaluate(polled, file, opened, previous, isClaimed) : Promise.resolve(file);
+      if (isClaimed || file.at || !(await this.guard.isNeeded(polled)))
+        return (await inspector.inspect(file, claimId, evaluate)) ?? file;
+      return this.guard.inspect({ polled, inspector, intake, place, file, isRepeat: copies !== undefined }, evaluate);
     });
   }
 
   /** Gives nothing while that file is being put away, and cannot be found. */
-  private async namesakeOf(watched: Watched, inspector: MailboxFiles): Promise<EarlierFile | undefined> {
+  private async previousFileOf(watched: Watched, inspector: MailboxFiles): Promise<EarlierFile | undefined> {
     const { appended, store } = this;
-    const { intake, kept, done } = watched.group;
+    const { intake, kept, done } = watched.intakeWatch;
     if (kept || !appended || wrapperOfFile(store.route.read, watched.path)) return { watched };
     const claimId = done ? undefined : claimIdOf(store.route.name, intake);
     const found = await (claimId ? inspector.findClaimed(watched, claimId) : inspector.find(watched));
@@ -117,31 +117,31 @@ export class Screening {
     return done || !(await readIntake(store.routeKeys, intake))?.intake.watch ? { watched } : undefined;
   }
 
-  private async judge(
-    { source, mailbox }: Inbox,
+  private async evaluate(
+    { source, mailbox }: PolledMailbox,
     listed: TakenFile,
     opened: OpenedFile,
-    namesake: EarlierFile | undefined,
+    previous: EarlierFile | undefined,
     isClaimed: boolean,
   ): Promise<ScreeningResult> {
     const { quietAtMs = 0, ...facts } = listed;
-    const file: TakenFile = { ...facts, movedIn: undefined, ...(await this.relationOf(listed, opened, namesake)) };
+    const file: TakenFile = { ...facts, movedIn: undefined, ...(await this.relationOf(listed, opened, previous)) };
     if (!isClaimed && Date.now() < quietAtMs && !file.blank) {
       const isWhole =
         (await this.completeness.isEvident(file.path, contentOf(file, opened))) ||
         (await mailbox.files?.cameWhole(listed));
       if (!isWhole || (file.earlier && file.sizeBytes > MOST_REREAD_BYTES)) return 'unfinished';
     }
-    // A kept file may be written anew with a change anywhere in it, so all of it counts. That is too much for old ones.
+    // A kept file may be rewritten anywhere, so its checksum covers all of it. Old ones get none: it costs too much.
     const isKept = source.after === 'keep';
     if (!isKept || file.modifiedMs > Date.now() - WATCH_MS)
       file.checksum = await opened.checksum(file.sizeBytes, isKept);
     return file;
   }
 
-  /** How the file stands to what went out before. */
-  private async relationOf(file: TakenFile, opened: OpenedFile, namesake?: EarlierFile): Promise<Partial<TakenFile>> {
-    const { watched, end } = namesake ?? {};
+  /** Whether the file continues or rewrites content that was taken before. */
+  private async relationOf(file: TakenFile, opened: OpenedFile, previous?: EarlierFile): Promise<Partial<TakenFile>> {
+    const { watched, end } = previous ?? {};
     const { earlier } = file;
     if (earlier) {
       if (await opened.matches(earlier.checksum, earlier.sizeBytes)) return this.restOf(file, earlier);
@@ -149,10 +149,10 @@ export class Screening {
       return { fault, lead: undefined };
     }
     if (!watched) return {};
-    if (watched.group.kept) {
-      const { sizeBytes, checksum, group } = watched;
+    if (watched.intakeWatch.kept) {
+      const { sizeBytes, checksum, intakeWatch } = watched;
       const hasGrown = file.sizeBytes > sizeBytes && (await opened.matches(checksum, sizeBytes));
-      return hasGrown ? this.restOf(file, { intake: group.intake, sizeBytes, checksum }) : {};
+      return hasGrown ? this.restOf(file, { intake: intakeWatch.intake, sizeBytes, checksum }) : {};
     }
     const isShort = file.sizeBytes <= MOST_BLANK_BYTES && this.store.route.read.format !== 'raw';
     const isBlank = isShort && /^\s+$/.test(String(await whole(opened.read(0, file.sizeBytes))));

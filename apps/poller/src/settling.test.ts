@@ -2,7 +2,7 @@ import { Settling } from './settling';
 
 const DAY_MS = 86_400_000;
 const file = (path, modifiedMs) => ({ path, modifiedMs, sizeBytes: 1, version: `1@${modifiedMs}` });
-const lookAt = (settling, atMs, ...files) => settling.look(files, atMs, atMs);
+const lookAt = (settling, atMs, ...files) => settling.observe(files, atMs, atMs);
 
 test('files settle once they have stayed unchanged, and come oldest first, then by name', () => {
   const settling = new Settling(100);
@@ -34,14 +34,14 @@ test('a kept file is forgotten a day after it was last listed', () => {
 
 test('a mailbox rests four times as long as its listing took, and taking its files counts toward that', () => {
   const settling = new Settling(0);
-  settling.look([file('a', 1)], 1000, 1500);
-  expect([1500, 3000, 4000].map((nowMs) => settling.restMs(nowMs))).toEqual([2000, 500, 0]);
+  settling.observe([file('a', 1)], 1000, 1500);
+  expect([1500, 3000, 4000].map((nowMs) => settling.cooldownMs(nowMs))).toEqual([2000, 500, 0]);
 });
 
 test('no rest keeps the first file in a quiet mailbox from settling', () => {
   const settling = new Settling(2000);
-  settling.look([file('a', 1)], 0, 1000);
-  expect(settling.restMs(1000)).toBe(0);
-  settling.look([file('a', 1), file('b', 2)], 3000, 4000);
-  expect(settling.restMs(4000)).toBe(4000);
+  settling.observe([file('a', 1)], 0, 1000);
+  expect(settling.cooldownMs(1000)).toBe(0);
+  settling.observe([file('a', 1), file('b', 2)], 3000, 4000);
+  expect(settling.cooldownMs(4000)).toBe(4000);
 });

@@ -1,15 +1,15 @@
 import { mailboxTraits, type MailboxSource, type MailFile } from '#connectors';
 import { keyOf, type TakenFile } from '#store';
 
-/** A writer may pause for 30 s. The rest allows for file times in whole seconds, and for its own delays. */
+/** A writer may pause for 30 s. The extra 3 s allow for file times in whole seconds, and for the writer's delays. */
 export const PAUSE_MS = 33_000;
 
-/** An S3 object appears whole, and `settle: 0` and `marker` say that files do. */
+/** False where files appear complete: on S3, or by the settings `settle: 0` or `marker`. */
 export function expectsPauses(source: MailboxSource): boolean {
   return !mailboxTraits(source).appearsWhole && source.settle > 0 && !source.marker;
 }
 
-/** Keeps back one mailbox's settled files that do not look whole, until they change or no pause can be that long. */
+/** Holds back a mailbox's settled files that look incomplete, until they change or `PAUSE_MS` has passed. */
 export class UnfinishedFiles {
   private held = new Map<string, TakenFile>();
 
@@ -19,7 +19,7 @@ export class UnfinishedFiles {
     for (const file of files) this.held.set(keyOf(file), file);
   }
 
-  /** Gives the settled files that may be taken, with `quietAtMs` where it is still to come, and when the next may be. */
+  /** Returns the files that may be taken, with `quietAtMs` set if it is in the future, and the wait for the next. */
   sort(settled: TakenFile[], listed: MailFile[], clockAheadMs: number): { due: TakenFile[]; waitMs: number } {
     if (!expectsPauses(this.source)) return { due: settled, waitMs: Infinity };
     const { held } = this;

@@ -10,12 +10,14 @@ const ORPHANS_EVERY_MS = 3_600_000;
 /** An undelivered payload that has waited this long moves to the spill. */
 const WAITED_LONG_MS = 60_000;
 /**
- * Shares of `store.memory`. Intake can stop from a half on, so history gives way before that: first payloads, which
- * only serve replay, then traces.
+ * Shares of `store.memory`. New messages may be refused from 0.5 on, so history is evicted before that: first
+ * payloads, which only serve replay, then traces.
  */
-const PAYLOADS_GIVE_WAY = 0.35;
-const TRACES_GIVE_WAY = 0.42;
-/** Traces keep this share beside a route that is full of what cannot give way, so that other routes can still be traced. */
+const EVICT_PAYLOADS_AT = 0.35;
+const EVICT_TRACES_AT = 0.42;
+/**
+ * Traces keep this share even if one route fills the store with data that cannot be evicted, so others stay traceable.
+ */
 const LEFT_FOR_TRACES = 0.1;
 /** What a server uses with its scripts and connections, and no data. */
 const SERVER_BYTES = 3 * MiB;
@@ -94,7 +96,7 @@ export class HistoryCleaner {
     return worked || state.more;
   }
 
-  /** False if there is no spill or it fails, which must not keep history from giving way. */
+  /** False if there is no spill or it fails, which must not stop history from being evicted. */
   private async useSpill(route: RouteHistory, work: () => Promise<unknown>): Promise<boolean> {
     if (!canSpill(route)) return false;
     try {
@@ -108,7 +110,7 @@ export class HistoryCleaner {
     }
   }
 
-  /** Frees the oldest history on a crowded shard, whichever route it belongs to. */
+  /** Evicts the oldest history on a shard that is short of memory, whichever route it belongs to. */
   private async makeRoom(): Promise<boolean> {
     const { retention, connection } = this;
     const oldest = (
@@ -121,14 +123,14 @@ export class HistoryCleaner {
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
     const lastingBytes = SERVER_BYTES + Math.max(...this.routes.map(({ state }) => state?.lastingBytes ?? 0));
     const lasting = lastingBytes / connection.memoryLimitBytes;
-    const replayable = oldest('oldestPayloadMs', PAYLOADS_GIVE_WAY);
-    const waiting = oldest('oldestResidentMs', TRACES_GIVE_WAY, this.routes.filter(canSpill));
-    const traced = oldest('oldestTraceMs', Math.max(TRACES_GIVE_WAY, lasting + LEFT_FOR_TRACES));
+    const replayable = oldest('oldestPayloadMs', EVICT_PAYLOADS_AT);
+    const waiting = oldest('oldestResidentMs', EVICT_TRACES_AT, this.routes.filter(canSpill));
+    const traced = oldest('oldestTraceMs', Math.max(EVICT_TRACES_AT, lasting + LEFT_FOR_TRACES));
     const route = replayable ?? waiting ?? traced;
     if (!route) {
-      // What one route sees may come from the history of another, which has not looked for a while.
+      // The memory in use may be the history of another route, whose state has not been read for a while.
       const crowded = this.routes.some(
-        ({ state }) => state && state.usedBytes > PAYLOADS_GIVE_WAY * connection.memoryLimitBytes,
+        ({ state }) => state && state.usedBytes > EVICT_PAYLOADS_AT * connection.memoryLimitBytes,
       );
       if (crowded) for (const other of this.routes) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
       return false;

@@ -5,7 +5,7 @@ import { Store } from '#store';
 import { Assigner } from './assigner';
 import { HistoryCleaner } from './history-cleaner';
 
-/** Assigns bulks to batches, seals those that are due, and keeps the store's size level. */
+/** Assigns bulks to batches, seals those that are due, and purges history to bound the store's size. */
 @Injectable()
 class RepositoryService implements OnModuleInit {
   constructor(

@@ -16,7 +16,7 @@ import type { Claim, Progress, Release, Retry, RouteStore, TakenFile, Upload } f
 const ASK_AGAIN_MS = 50;
 const STORE_FULL = 'the store has no room for more of them; "millrace status" shows what holds its memory';
 
-/** The intake goes back to the store as of its last commit, through no fault of its own. */
+/** Thrown to hand the intake back as of its last commit, when the intake itself has not failed. */
 export class ReleaseIntake extends Error {
   constructor(readonly how: Release = {}) {
     super();
@@ -116,7 +116,7 @@ export class BulkWriter {
     await this.claim.put({ discard: true });
   }
 
-  /** Moves entries into the bulk while they are fresh, so that most of their objects die young. */
+  /** Moves entries into the bulk early, so that most of their objects are collected in the young generation. */
   pack(): void {
     const { entries, envelopeAt, openBulk } = this;
     if (envelopeAt === 0 && openBulk.entries === 0) openBulk.isOfEnvelope = true;
@@ -200,7 +200,7 @@ export class BulkWriter {
     return bulk;
   }
 
-  /** Those with the content of the intake's messages. */
+  /** The blobs that hold the content of the intake's messages. */
   private heldBlobs(): Record<string, number> {
     const { intake, entries } = this.claim.view;
     if (intake.kind === 'files') return rowsByBlob((entries as TakenFile[]).flatMap(({ copy }) => copy ?? []));
@@ -221,8 +221,8 @@ export class BulkWriter {
       if (next === 'park') throw new ReleaseIntake({ parked: true });
       if (next === 'yield') throw new Error(STORE_FULL);
       if (context.stopping.aborted) throw new ReleaseIntake();
-      // A suspect that waited here would keep other routes' suspects waiting, and be blamed for any restart meanwhile.
-      if (claim.isSuspect) throw new ReleaseIntake({ acquitted: true });
+      // A crash suspect that waited here would block those of other routes, and be blamed for any restart meanwhile.
+      if (claim.isCrashSuspect) throw new ReleaseIntake({ acquitted: true });
       if (next === 'full') store.problems.report('splitter', 'storing items', STORE_FULL);
       wasFull ||= next === 'full';
       await sleepUnlessAborted(ASK_AGAIN_MS, context.stopping);

@@ -43,7 +43,7 @@ export function fileMessages(
     yield* read(file);
   }
 
-  /** A file that cannot be read shows that again in its turn. */
+  /** A file that is gone is ignored here: the error recurs when the file is split. */
   async function sentOf({ content, facts }: InboundMessage, sentBytes: number): Promise<SentRecords | undefined> {
     const chunks = firstOf(typeof content === 'function' ? content() : [content], sentBytes);
     try {
@@ -53,8 +53,8 @@ export function fileMessages(
     }
   }
 
-  /** For a file that is more than its own bytes, read from their start. */
-  async function related(inbound: InboundMessage, file: TakenFile): Promise<InboundMessage> {
+  /** For a file that is faulty or blank, or that continues earlier content. */
+  async function withEarlierContent(inbound: InboundMessage, file: TakenFile): Promise<InboundMessage> {
     if (file.fault) return { ...inbound, fault: new (file.gone ? FileGoneError : MessageError)(file.fault) };
     if (file.blank) return { ...inbound, isEmpty: true };
     const lead = Buffer.from(file.lead ?? '', 'base64');
@@ -67,7 +67,7 @@ export function fileMessages(
   return async (place) => {
     for (next = Math.max(next, place); next < Math.min(place + AHEAD_FILES, files.length); next++) {
       const file = files[next] as TakenFile;
-      // A failure here shows again when the file is streamed in its turn.
+      // An error is ignored here: it recurs when the file is streamed.
       if (file.sizeBytes <= SMALL_FILE_BYTES && isPlain(file))
         fetched.set(
           next,
@@ -80,6 +80,6 @@ export function fileMessages(
     const { sizeBytes, gone: isOnlyCopy } = file;
     const inbound = { place, ...describeMessage(route.name, view, place), content, sizeBytes, isOnlyCopy };
     if (file.path === givenUp) return { ...inbound, fault: new FileGoneError(KEPT_CHANGING) };
-    return isPlain(file) ? inbound : related(inbound, file);
+    return isPlain(file) ? inbound : withEarlierContent(inbound, file);
   };
 }

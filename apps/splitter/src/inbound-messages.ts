@@ -26,7 +26,7 @@ export interface InboundMessage extends Incoming {
 /** Gives an intake's messages by place. They are asked for in order. */
 export type InboundMessages = (place: number) => Eventually<InboundMessage>;
 
-/** Most routes never ask for most of these, so they are worked out on demand. */
+/** A pushed message. Few routes read its properties, so they are computed on demand. */
 class PushedInbound implements InboundMessage, MessageFacts {
   readonly content: Buffer;
 

@@ -30,7 +30,7 @@ const INLINE_BYTES = MiB;
 const LARGEST_KEPT_BYTES = 32 * MiB;
 const MOST_CRASHES = 5;
 
-/** Whatever goes wrong in reading comes of the message's bytes, and would go wrong again. */
+/** A parsing error is caused by the message's bytes, so a retry would fail again. */
 function asMessageError(error: unknown): never {
   throw error instanceof MessageError || error instanceof UnavailableError ? error : new MessageError(errorText(error));
 }
@@ -64,7 +64,7 @@ export class IntakeRun {
         if (inbound instanceof Promise) inbound = await this.context.policy.during(inbound);
         const resumed = place === position.message;
         const skip = Math.max(resumed ? position.n : 0, inbound.retried?.skip ?? 0);
-        if (claim.isSuspect) {
+        if (claim.isCrashSuspect) {
           await writer.drain();
           await claim.put({ trying: true });
         }
@@ -100,7 +100,7 @@ export class IntakeRun {
       if (inbound.fault) throw inbound.fault;
       let done: Eventually<void>;
       if (!isMessage) done = this.takeRetried(inbound, maker);
-      else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.passOn(inbound, maker, wrapper);
+      else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.streamRaw(inbound, maker, wrapper);
       else if (wrapper || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
         done = this.stream(inbound, maker, skip, wrapper);
       else done = read(maker, { bytes: content, ends: 'message' });
@@ -121,7 +121,7 @@ export class IntakeRun {
 
   private async finish({ place }: InboundMessage): Promise<void> {
     if (!this.writer.envelopeIsStored) return this.writer.endEnvelope();
-    // The store may yet refuse it as too large, so it is an envelope until there is room for the rest.
+    // The store may still refuse it as too large, so the envelope stays open until there is room for the rest.
     await this.writer.awaitRoom();
     this.writer.endEnvelope();
     this.writer.reading = { message: place + 1, n: 0 };
@@ -163,7 +163,7 @@ export class IntakeRun {
   }
 
   /** Each member of a large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
-  private async passOn(inbound: InboundMessage, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
+  private async streamRaw(inbound: InboundMessage, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
     const { writer, store } = this;
     writer.endEnvelope();
     await writer.drain();

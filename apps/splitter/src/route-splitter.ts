@@ -10,13 +10,13 @@ import { storedMessages } from './inbound-messages';
 import { IntakeRun } from './intake-run';
 
 const RETRY_MS = 2000;
-/** A file that changes during each reading keeps later ones waiting. It shows as a problem, and is then given up. */
+/** A file that changes during every read blocks later ones. It is reported as a problem, and later dead-lettered. */
 const CHANGING_SHOWS_MS = 1000;
 const CHANGING_ENDS_MS = 60_000;
 const CHANGING_KEPT_MS = 3_600_000;
 
 /** Intakes that may have killed a worker are read one at a time in a process, so that the right one is blamed. */
-const suspects = new Mutex();
+const crashSuspects = new Mutex();
 
 async function retryLater(claim: Claim, cause: string): Promise<JobEnd> {
   const how: Release = { parked: true, delayMs: RETRY_MS };
@@ -86,7 +86,7 @@ export class RouteSplitter implements RouteWorker {
         ? fileMessages(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))
         : storedMessages(claim, store);
       const run = new IntakeRun(claim, messages, rules, context);
-      await (claim.isSuspect ? suspects.run(() => run.split()) : run.split());
+      await (claim.isCrashSuspect ? crashSuspects.run(() => run.split()) : run.split());
       this.changing.delete(claim.view.id);
       if (isOfFiles) store.jobs.announce('tasks');
       store.problems.clear(subject, 'reading', intake.released);

@@ -32,7 +32,7 @@ export interface Layout {
   reply: boolean;
   /** Into how many runs a bulk of unbatched, unordered items is cut, so that they can be sent side by side. */
   lanes: number;
-  /** Set where the sender overlaps the items of one run, and pays for each run: a flood then goes in whole runs. */
+  /** Set where the sender sends a run's items concurrently, at a fixed cost per run: large bulks then use full runs. */
   overlaps?: true;
   /** Set where an item can still die after batching: rows then keep what a dead letter needs, in this form. */
   source?: 'record' | 'item' | 'message';

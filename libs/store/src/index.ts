@@ -17,7 +17,7 @@ export type { JobEnd, JobInHand } from './jobs/job-worker';
 export { chainOf, isGroupId, type GroupHead, type MemberOutcome, type StoredGroup } from './assigning/groups';
 export { Members } from './assigning/members';
 export { keptOutput } from './delivering/kept-output';
-export { Halts } from './delivering/halts';
+export { HaltCheck } from './delivering/halts';
 export { deliveryQueue, queueNames, type QueueName } from './jobs/queues';
 export * from './taking/mailboxes';
 export { destinationRecords } from './delivering/journal';

@@ -5,7 +5,7 @@ import type { Range } from './ranges';
 /**
  * Why a batch closed: the name of a rule, or `flush`; `overflow` before a count or total would outgrow its field;
  * `envelope` before an item that needs another envelope or URL; `settings` before one rendered under other settings.
- * Items that are delivered one by one have `none`, and a batch that was made from another has how it was.
+ * Items that are delivered one by one have `none`, and a batch made from another has `isolate` or `replay`.
  */
 export type Reason =
   | 'count'
@@ -25,7 +25,7 @@ export type Reason =
   | 'replay';
 
 /** An item whose caller waits. It has all that is needed to take it out of an open batch again. */
-export type Member = [request: string, n: number, bytes: number, records: number, totals: Tally['totals'] | null];
+export type RequestItem = [request: string, n: number, bytes: number, records: number, totals: Tally['totals'] | null];
 
 interface Contents extends Tally {
   id: string;
@@ -40,7 +40,7 @@ interface Contents extends Tally {
   ranges: Range[];
   pages: number;
   /** One for each item, on a reply destination. Such a batch has no pages. */
-  members?: Member[];
+  members?: RequestItem[];
 }
 
 export interface OpenBatch extends Contents {

@@ -7,7 +7,7 @@ import {
   grow,
   headOf,
   zeroTotals,
-  type Member,
+  type RequestItem,
   type OpenBatch,
   type Reason,
   type SealedBatch,
@@ -18,17 +18,17 @@ import { appendRange, type Range } from './ranges';
 const PAGE_RANGES = 32;
 const UNORDERED_RUN_ITEMS = 100;
 
-/** The instant for which a plan is made. */
-export interface Moment {
+/** The time and circumstances for which a plan is made. */
+export interface PlanContext {
   route: string;
   /** Unique to the plan. New batches are named after it. */
   stamp: string;
   nowMs: number;
   /** Batches that were open at this time are to be sealed. */
   flushMs?: number;
-  /** So are the batches in these slots. */
+  /** The batches in these slots are to be sealed too. */
   flushSlots?: ReadonlySet<string>;
-  /** How many more batches the reply destination could send at once. While it is none, windows there stay open. */
+  /** How many more batches the reply destination could send now. At 0, its batches stay open past their deadline. */
   room?: number;
   /** Requests that must not be sealed. */
   cancelled?: ReadonlySet<string>;
@@ -55,10 +55,10 @@ export class Batcher {
   private room: number;
 
   constructor(
-    private readonly moment: Moment,
+    private readonly planContext: PlanContext,
     open: OpenBatch[],
   ) {
-    this.room = moment.room ?? Infinity;
+    this.room = planContext.room ?? Infinity;
     for (const batch of open.toSorted(byAge)) {
       this.keepOpen(batch);
       this.dropCancelled(batch);
@@ -88,17 +88,17 @@ export class Batcher {
   }
 
   private dropCancelled(batch: OpenBatch): void {
-    if (this.moment.cancelled) this.cancelled.push(...withdraw(batch, this.moment.cancelled));
+    if (this.planContext.cancelled) this.cancelled.push(...withdraw(batch, this.planContext.cancelled));
     if (batch.count > 0) return;
     this.open.delete(batch.slot);
     this.voided.push(batch);
   }
 
   private closeIfDue(batch: OpenBatch): void {
-    const { nowMs, flushMs = -Infinity } = this.moment;
+    const { nowMs, flushMs = -Infinity } = this.planContext;
     const due = batch.deadline && batch.deadline.atMs <= nowMs ? batch.deadline.reason : undefined;
     if (due && !(batch.members && this.room <= 0)) this.seal(batch, due);
-    else if (batch.openedMs <= flushMs || this.moment.flushSlots?.has(batch.slot)) this.seal(batch, 'flush');
+    else if (batch.openedMs <= flushMs || this.planContext.flushSlots?.has(batch.slot)) this.seal(batch, 'flush');
   }
 
   private endMessage(tag: string): void {
@@ -134,12 +134,12 @@ export class Batcher {
       const records = manifest.records?.[row] ?? 1;
       const share = manifest.totals?.[row] ?? null;
 
-      let member: Member | undefined;
+      let member: RequestItem | undefined;
       if (layout.reply && items) {
         const ordinal = manifest.ordinals[row] as number;
         const request = messageId(manifest.route, manifest.intake, items.messages[ordinal] as number);
         member = [request, items.ns[ordinal] as number, bytes, records, share];
-        if (this.moment.cancelled?.has(request)) {
+        if (this.planContext.cancelled?.has(request)) {
           this.cancelled.push({ destination: layout.destination, request, row: { blob, row, offset, bytes } });
           continue;
         }
@@ -178,7 +178,7 @@ export class Batcher {
     }
 
     if (!batch || untouched) return;
-    if (rules) batch.deadline = deadlineOf(rules, batch.openedMs, this.moment.nowMs);
+    if (rules) batch.deadline = deadlineOf(rules, batch.openedMs, this.planContext.nowMs);
     else this.seal(batch, 'none');
   }
 
@@ -186,7 +186,7 @@ export class Batcher {
     const layout = manifest.layouts[slice.layout] as Layout;
     const { key, envelope, params } = slice;
     const batch: OpenBatch = {
-      id: batchId(this.moment.route, this.moment.stamp, this.made++),
+      id: batchId(this.planContext.route, this.planContext.stamp, this.made++),
       destination: layout.destination,
       layout: layout.id,
       key,
@@ -196,7 +196,7 @@ export class Batcher {
       bytes: 0,
       records: 0,
       totals: zeroTotals(layout.context.totals),
-      openedMs: this.moment.nowMs,
+      openedMs: this.planContext.nowMs,
       ranges: [],
       pages: 0,
       members: layout.reply ? [] : undefined,
@@ -210,7 +210,7 @@ export class Batcher {
     return batch;
   }
 
-  private place(batch: OpenBatch, range: Range, member: Member | undefined): void {
+  private place(batch: OpenBatch, range: Range, member: RequestItem | undefined): void {
     const last = this.placements.at(-1);
     if (last?.[2] === batch.id && last[0] + last[1] === range[1]) last[1]++;
     else this.placements.push([range[1], 1, batch.id, batch.count]);
@@ -223,14 +223,14 @@ export class Batcher {
     }
   }
 
-  /** Gives nothing, as that is what is open in its slot afterwards. */
+  /** Returns undefined, so that callers can clear their open batch by assigning the result. */
   private seal(batch: OpenBatch, reason: Reason): undefined {
     const { slot, whole, expect, ordered } = batch;
     this.open.delete(slot);
     if (batch.members) this.room--;
     const short = expect === undefined ? 'without the item that ends it' : `with ${batch.count} of its ${expect} items`;
     this.sealed.push({
-      head: headOf(batch, this.moment.nowMs, reason),
+      head: headOf(batch, this.planContext.nowMs, reason),
       ordered,
       incomplete:
         whole && reason !== 'until' && reason !== 'expect'

@@ -12,7 +12,7 @@ export function callsOf({ head }: SealedBatch): number {
   return head.each ? head.count : 1;
 }
 
-/** The others need a record of their own from the start: for a hold, a caller or a control number, or for their size. */
+/** Other batches need their own record from the start: for a hold, a caller, a control number, or their size. */
 function isSmall(batch: SealedBatch): boolean {
   const { bytes, pages, members, envelope } = batch.head;
   const isPlain = !batch.incomplete && !members && envelope === undefined && pages === 0;
@@ -43,27 +43,27 @@ class GroupBuilder {
 
 /** Cuts the batches of one key into groups. */
 function cut(sequence: SealedBatch[]): GroupBuilder[] {
-  const piles: GroupBuilder[] = [];
+  const builders: GroupBuilder[] = [];
   let isOpen = false;
   for (const batch of sequence) {
-    const last = piles.at(-1);
+    const last = builders.at(-1);
     const joins = isOpen && isSmall(batch) && last?.batches[0]?.head.layout === batch.head.layout;
-    if (!joins || !last.fits(1, callsOf(batch), batch.head.bytes)) piles.push(new GroupBuilder());
-    piles.at(-1)?.add(batch);
+    if (!joins || !last.fits(1, callsOf(batch), batch.head.bytes)) builders.push(new GroupBuilder());
+    builders.at(-1)?.add(batch);
     isOpen = isSmall(batch);
   }
-  return piles;
+  return builders;
 }
 
 function groupOneDestination(sequences: SealedBatch[][], freeSlots: number): SealedBatch[][] {
   const groups: SealedBatch[][] = [];
   const sequencesPerGroup = Math.floor(sequences.length / Math.max(1, freeSlots));
   let shared: GroupBuilder | undefined;
-  for (const piles of sequences.map(cut)) {
-    const own = piles[0] as GroupBuilder;
+  for (const builders of sequences.map(cut)) {
+    const own = builders[0] as GroupBuilder;
     const first = own.batches[0] as SealedBatch;
-    if (piles.length > 1 || !isSmall(first)) {
-      for (const { batches } of piles) groups.push(batches);
+    if (builders.length > 1 || !isSmall(first)) {
+      for (const { batches } of builders) groups.push(batches);
       continue;
     }
     const joins =

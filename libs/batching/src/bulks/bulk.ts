@@ -12,7 +12,7 @@ const BULK_RECORDS = 400;
 /** Adding to an open batch costs the store less than a sealed one does. */
 const RECORDS_OF_AN_OPEN_BATCH = 0.4;
 
-/** A bulk costs something for each batch that it adds to, so with more destinations it has to hold as many items. */
+/** A bulk has a fixed cost for each batch that it adds to, so more destinations must not mean fewer items in it. */
 export function bulkBytesFor(destinations: number, storeBytes: number): number {
   return Math.max(BULK_BYTES, Math.min((destinations * MiB) / 4, MOST_BULK_BYTES, storeBytes / 32));
 }
@@ -31,7 +31,7 @@ export function entryBytes({ prepared, notes, content }: Entry): number {
 }
 
 /** A slice, with the places of its first and last rows in `Rows`. */
-interface Draft {
+interface SliceDraft {
   slice: Slice;
   first: number;
   last: number;
@@ -66,8 +66,8 @@ export interface Bulk {
 
 /** Groups entries by destination and key, until it is full. */
 export class BulkBuilder {
-  private readonly drafts: Draft[] = [];
-  private readonly latest: Map<string, Draft>[];
+  private readonly drafts: SliceDraft[] = [];
+  private readonly latest: Map<string, SliceDraft>[];
   private readonly spans: number[] = [];
   private readonly dropped: number[] = [];
   private readonly dead: (Manifest['dead'][number] & { content?: Buffer })[] = [];
@@ -86,7 +86,7 @@ export class BulkBuilder {
     private readonly layouts: Layout[],
     private readonly mostBytes = BULK_BYTES,
   ) {
-    this.latest = layouts.map(() => new Map<string, Draft>());
+    this.latest = layouts.map(() => new Map<string, SliceDraft>());
   }
 
   /** A large entry gets a bulk to itself, in which the rows that have the same bytes share them. */
@@ -128,7 +128,7 @@ export class BulkBuilder {
     }
   }
 
-  private addRow(draft: Draft, output: Output, ordinal: number, note: string | undefined): void {
+  private addRow(draft: SliceDraft, output: Output, ordinal: number, note: string | undefined): void {
     const { rows } = this;
     const place = rows.data.push(output.data) - 1;
     rows.sizes.push(this.count(output.data));
@@ -151,7 +151,7 @@ export class BulkBuilder {
     return bytes;
   }
 
-  private draftFor(output: Output, place: number): Draft {
+  private draftFor(output: Output, place: number): SliceDraft {
     const { destination, key, envelope, params, expect } = output;
     const { batch, reply } = this.layouts[destination] as Layout;
     if (!batch) this.records += reply ? 1 : 0;
@@ -163,7 +163,7 @@ export class BulkBuilder {
       );
 
     const message = batch?.message ? place : undefined;
-    const latest = this.latest[destination] as Map<string, Draft>;
+    const latest = this.latest[destination] as Map<string, SliceDraft>;
     let draft = latest.get(key);
     const slice = draft?.slice;
     const joins = slice && !slice.last && slice.envelope === envelope && slice.params === params;

@@ -1,5 +1,5 @@
 import type { Writer } from '#formats';
-import { addTotals, grow, zeroTotals, type Member, type OpenBatch } from '../batches/batch';
+import { addTotals, grow, zeroTotals, type RequestItem, type OpenBatch } from '../batches/batch';
 import { rangesOfRows, rowsOfRanges, type Row } from '../batches/ranges';
 
 /** An item of a request that will never be sent. */
@@ -27,11 +27,11 @@ export function withdraw(batch: OpenBatch, requests: ReadonlySet<string>): Cance
   return members.flatMap(([request], at) => (stays[at] ? [] : { destination, request, row: rows[at] as Row }));
 }
 
-/** Shares of opposite signs offset each other, so a total can grow when a request leaves. */
+/** Positive and negative amounts offset each other, so a total can grow when a request is cancelled. */
 export function fitsAfterCancellations(
   writer: Writer,
   { members = [], count, records }: OpenBatch,
-  joining: Member,
+  joining: RequestItem,
 ): boolean {
   if (!writer.fits) return true;
   const shares = [...members, joining].flatMap(([, , , , totals]) => Object.entries(totals ?? {}));

@@ -12,7 +12,7 @@ export interface KeyChange {
   isNew: boolean;
   /** The destinations that get the item now. */
   reached: string[];
-  /** Those that a repeat is still to reach. */
+  /** The destinations that still lack the item, and so may get a duplicate of it. */
   lacking: string[];
 }
 
@@ -77,10 +77,10 @@ export function checkDuplicates(
     if (reached.length + missed.length === 0) check.duplicates.add(ordinal);
     if (reached.length === 0) return;
 
-    // A dead letter that is tried again for some destinations says nothing of the others, as its key may be corrected.
+    // A retry for some destinations does not show that the others have this key: a correction may have changed it.
     const only = retriedFor.get(ordinal);
     if (only) missed.push(...layouts.map(({ destination }) => destination).filter((name) => !only.includes(name)));
-    // Each name answers only for what went on under it, since an item that another has may yet die there.
+    // Each route name records only what it passed on itself, since an item may still fail under another name.
     if (elsewhere.length > 0) missed.push(...layouts.map(({ destination }) => destination).filter(hasElsewhere));
     const lacking = lacked?.filter((name) => !reached.includes(name)) ?? missed;
     known.set(key, lacking);

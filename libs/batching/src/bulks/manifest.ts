@@ -20,8 +20,8 @@ export interface Slice {
 }
 
 /**
- * Which items a bulk holds, as threes: a message's place in the intake, the `n` of its first item here, and how many
- * follow. An item's ordinal is its place among all of these, from 0.
+ * Which items a bulk holds, as triples: a message's index in the intake, the `n` of its first item here, and the
+ * number of items. An item's ordinal is its index among all of these, from 0.
  */
 export type Spans = number[];
 
@@ -74,7 +74,7 @@ export function messageTag(intake: string, place: number): string {
   return `${intake}-${place}`;
 }
 
-/** Names the one batch that can be open for these. It is JSON, and so has no line break. */
+/** A slot: the key under which at most one batch is open. It is JSON, and so has no line break. */
 export function slotOf(destination: string, key: string, message?: string): string {
   return JSON.stringify(message === undefined ? [destination, key] : [destination, key, message]);
 }

@@ -19,7 +19,7 @@ export class EntryMaker {
   ofItem(n: number, prepared: Prepared, item: Item, source: Item, form: 'record' | 'item'): Entry {
     const entry: Entry = { message: this.incoming.place, n: n - 1, prepared };
     const { only, retried } = this.incoming;
-    // An item that left its batch without a note of its key would be taken for a repeat of itself.
+    // An item that left its batch without its `dedupe` key recorded would count as a duplicate of itself.
     if (prepared.dedupe !== undefined && !(retried?.batch && !retried.dedupe)) {
       entry.dedupe = shortHash(prepared.dedupe, 22);
       if (only) entry.only = only;
@@ -28,7 +28,7 @@ export class EntryMaker {
     if (prepared.faults?.length) {
       entry.content = source.bytes ?? Buffer.from(jsonOf(source));
       const id = itemId(this.incoming.origin, n);
-      this.condemn(entry, id, prepared.faults, { form: source.bytes ? 'message' : form }, source);
+      this.markDead(entry, id, prepared.faults, { form: source.bytes ? 'message' : form }, source);
     }
     return entry;
   }
@@ -52,7 +52,7 @@ export class EntryMaker {
 
   ofDeadMessage(error: string, kept: number, retried?: DeadDetails): Entry {
     const entry: Entry = { message: this.incoming.place, n: kept };
-    this.condemn(entry, this.incoming.origin, [{ stage: 'read', error }], {
+    this.markDead(entry, this.incoming.origin, [{ stage: 'read', error }], {
       form: retried?.form ?? 'message',
       skip: kept,
       neighbours: retried?.neighbours,
@@ -63,7 +63,7 @@ export class EntryMaker {
 
   private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: FormDetails, record?: Item): Entry {
     const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
-    this.condemn(entry, itemId(this.incoming.origin, n), [fault], rest, record);
+    this.markDead(entry, itemId(this.incoming.origin, n), [fault], rest, record);
     return entry;
   }
 
@@ -92,7 +92,7 @@ export class EntryMaker {
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
   }
 
-  private condemn(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
+  private markDead(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
     const { facts, only, retried } = this.incoming;
     const { stage } = faults[0] as Fault;
     const several = this.rules.layouts.length > 1;

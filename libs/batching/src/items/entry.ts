@@ -26,7 +26,7 @@ export interface Incoming {
 
 /** An item that is ready for a bulk, or a message that is dead as a whole. */
 export interface Entry {
-  /** Where it stands. The entry is item `n + 1`. */
+  /** Its position. The entry is item `n + 1`. */
   message: number;
   n: number;
   /** Absent for a dead message. */

@@ -18,7 +18,7 @@ import { UnreadableRun } from './neighbours';
 import type { RouteRules } from './route-rules';
 import { UnsentRecords } from './sent-records';
 
-/** A pause within a chunk makes its other items wait in memory, so it is left to the caller unless mapping is slow. */
+/** Yielding to the event loop mid-chunk keeps items in memory, so the caller does it unless mapping is slow. */
 const GRACE_MS = 20;
 const MOST_AHEAD = 256;
 
@@ -140,8 +140,8 @@ export class ItemMaker implements ItemSink {
   }
 
   /**
-   * A retry that yields nothing must not make its letter vanish. Only the route's own `split` may leave nothing of an
-   * uncorrected item, which has been counted and is therefore given an end as dropped.
+   * A retry that yields no item must not lose its dead letter. Only the route's own `split` may turn an uncorrected
+   * item into nothing. That item was already counted, so it is recorded as dropped.
    */
   private endEmptyRetry(): void {
     const { origin, retried } = this.incoming;
@@ -189,7 +189,7 @@ export class ItemMaker implements ItemSink {
   private inOrder(entry: Eventually<Entry>): Eventually<void> {
     if (!this.ahead && !(entry instanceof Promise)) return this.emit(entry);
     if (!this.rules.preparesAhead) return andThen(entry, this.emit);
-    // A failure shows when its turn comes.
+    // A rejection is handled later, when the entry is emitted in order.
     if (entry instanceof Promise) entry.catch(() => undefined);
     if ((this.ahead ??= []).push(entry) >= MOST_AHEAD) return this.catchUp();
   }

@@ -1,8 +1,8 @@
 import { shortHash, stringifyJson, type Item } from '#core';
 
-/** What the letter of an unreadable record knows of its message's other records, to recognise them in a correction. */
+/** The records around an unreadable one. Its dead letter keeps them, to recognise them in a correction. */
 export interface Neighbours {
-  /** Of the nearest readable records before and after it. None, if it is `complete`, means that it stood alone. */
+  /** Of the nearest readable records before and after it. Empty and `complete` means that it was the only record. */
   fingerprints: string[];
   /** The records on both sides of it were readable, or there were none. */
   complete?: true;

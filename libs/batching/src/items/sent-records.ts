@@ -60,7 +60,7 @@ export class UnsentRecords implements ItemSink {
     if (this.seen >= this.count) this.sink.drop?.(note);
   }
 
-  /** Gives nothing for a record that has gone out, and otherwise what went out in its place, which may be no text. */
+  /** Undefined for a record that was already sent, '' for a new one, or an error text if it was sent truncated. */
   private compare(present: () => string | null): string | undefined {
     const at = this.seen++;
     if (at >= this.count) return '';

@@ -6,8 +6,8 @@ import { TABLE_ROW_BYTES } from '../bulks/bulk';
 import type { Note } from '../items/entry';
 
 /** How much of a batch is fetched at a time. */
-const GULP_BYTES = MiB;
-const GULP_RANGES = 256;
+const CHUNK_BYTES = MiB;
+const CHUNK_RANGES = 256;
 
 /** Where batches' contents are kept. Every read gives all the bytes that were asked for, or fails. */
 export interface BlobReader {
@@ -24,21 +24,21 @@ export interface TableRow extends Row {
 }
 
 /** A batch's ranges, a few at a time. */
-async function* gulpsOf(blobReader: BlobReader, head: BatchHead): AsyncIterable<Range[]> {
+async function* chunksOf(blobReader: BlobReader, head: BatchHead): AsyncIterable<Range[]> {
   const pagesAtOnce = 8;
-  let gulp: Range[] = [];
+  let chunk: Range[] = [];
   let bytes = 0;
   for (let page = 0; page < head.pages + pagesAtOnce; page += pagesAtOnce) {
     for (const range of page < head.pages ? await blobReader.pages(head.id, page, pagesAtOnce) : head.ranges) {
-      if (gulp.length > 0 && (bytes + range[4] > GULP_BYTES || gulp.length === GULP_RANGES)) {
-        yield gulp;
-        [gulp, bytes] = [[], 0];
+      if (chunk.length > 0 && (bytes + range[4] > CHUNK_BYTES || chunk.length === CHUNK_RANGES)) {
+        yield chunk;
+        [chunk, bytes] = [[], 0];
       }
-      gulp.push(range);
+      chunk.push(range);
       bytes += range[4];
     }
   }
-  if (gulp.length > 0) yield gulp;
+  if (chunk.length > 0) yield chunk;
 }
 
 export async function allRanges(blobReader: BlobReader, head: BatchHead): Promise<Range[]> {
@@ -199,7 +199,7 @@ export async function outputOf(
 ): Promise<Content> {
   const { header, trailer } = await writer.frame(facts);
   const sizeBytes = header.length + head.bytes + (writer.separator?.length ?? 0) * (head.count - 1) + trailer.length;
-  if (head.pages === 0 && head.bytes <= GULP_BYTES) {
+  if (head.pages === 0 && head.bytes <= CHUNK_BYTES) {
     const pieces = [header, ...(await readItems(blobReader, writer, head.ranges, 0)), trailer].filter(
       ({ length }) => length,
     );
@@ -209,16 +209,16 @@ export async function outputOf(
   async function* body(): AsyncIterable<Buffer> {
     if (header.length > 0) yield header;
     let before = 0;
-    for await (const gulp of gulpsOf(blobReader, head)) {
-      const [blob, , count, offset, bytes] = gulp[0] as Range;
-      if (count === 1 && bytes > GULP_BYTES && !writer.stamp) {
+    for await (const chunk of chunksOf(blobReader, head)) {
+      const [blob, , count, offset, bytes] = chunk[0] as Range;
+      if (count === 1 && bytes > CHUNK_BYTES && !writer.stamp) {
         if (writer.separator && before > 0) yield writer.separator;
         yield* blobReader.stream(blob, offset, bytes);
       } else {
-        const pieces = await readItems(blobReader, writer, gulp, before);
+        const pieces = await readItems(blobReader, writer, chunk, before);
         yield pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
       }
-      for (const range of gulp) before += range[2];
+      for (const range of chunk) before += range[2];
     }
     if (trailer.length > 0) yield trailer;
   }

@@ -10,7 +10,8 @@
 --        counts   { destination: { open, cancelled, seqs } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
 --        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, partly,
---                   index, suffix }, where `dead` are drafts of pages, `seen` are new `dedupe` keys and `partly` is [{ key, lacking?, reached? }]
+--                   index, suffix }, where `dead` are drafts of pages, `seen` are new `dedupe` keys and
+--                   `partly` is [{ key, lacking?, reached? }]
 -- Attachments: the bulk's trace, and those that drafts name.
 -- Output: { stale }, or { more, nextDeadlineMs?, now }
 

@@ -12,14 +12,14 @@ import { decodeOpenBatch, encodeOpenBatch } from './open-batches';
 import * as scripts from './scripts';
 import { seenKeysOf, seenUnderOtherNames } from './seen-keys';
 
-/** How soon a batch that is kept open for a busy receiver is looked at again, and how late if it has to wait anyway. */
+/** The usual and the longest wait before a batch that is kept open for a busy receiver is checked again. */
 const RECHECK_MS = 10;
 const LATEST_RECHECK_MS = 250;
 
 export interface Pass {
   /** There is more to seal at once. */
   more: boolean;
-  /** What has become of the bulk that was asked for. While it is `waiting`, another pass is needed, after `waitMs` if it is `blocked`. */
+  /** The state of the job's bulk. `waiting` needs another pass, and `blocked` needs one after `waitMs`. */
   bulk: 'assigned' | 'waiting' | 'blocked' | 'behind';
   /** The batches that it joined. */
   batches?: string[];
@@ -29,7 +29,7 @@ export interface Pass {
 }
 
 /** An open batch as it was read. */
-interface Before {
+interface OpenBatchAsRead {
   text: string;
   batch: OpenBatch;
   count: number;
@@ -52,7 +52,7 @@ function underSuccessors(layouts: Layout[], successors: Record<string, string> =
 /** How the open batches differ from what was read, for `assign.lua`. */
 function changesOf(
   batcher: Batcher,
-  before: Map<string, Before>,
+  before: Map<string, OpenBatchAsRead>,
   nowMs: number,
   recheckMs: number,
   seqs: Map<string, number>,
@@ -118,14 +118,14 @@ export async function assignNext(
   const elsewhere = await seenUnderOtherNames(store, manifest?.dedupe?.keys ?? []);
   if (!elsewhere) return { more: false, bulk: 'blocked', waitMs: LATEST_RECHECK_MS };
 
-  const before = new Map<string, Before>();
+  const before = new Map<string, OpenBatchAsRead>();
   for (const text of openLines ? openLines.split('\n') : []) {
     const batch = decodeOpenBatch(text);
     before.set(batch.slot, { text, batch, count: batch.count, checkMs: batch.deadline?.atMs });
   }
   const { version, stamp, flushMs, room, noRoomForMs = RECHECK_MS } = look;
   const nowMs = stampTimeMs(stamp);
-  const moment = {
+  const planContext = {
     route: route.name,
     stamp,
     nowMs,
@@ -135,18 +135,18 @@ export async function assignNext(
     cancelled: new Set(listOf(look.cancelled)),
   };
   const batcher = new Batcher(
-    moment,
+    planContext,
     [...before.values()].map(({ batch }) => batch),
   );
   const seen = seenKeysOf(look.seen ?? {}, look.histories);
-  const assignment = manifest && new Assignment(manifest, seen, moment.cancelled, elsewhere);
+  const assignment = manifest && new Assignment(manifest, seen, planContext.cancelled, elsewhere);
   const layouts = manifest?.layouts ?? [];
   const batchedAs = underSuccessors(layouts, look.successors);
   if (assignment) batcher.assign({ ...assignment.manifest, layouts: batchedAs }, assignment.check.repeatedRows);
 
   const released = assignment?.released() ?? [];
   const requests = new RequestUpdates();
-  if (assignment?.manifest.requests) assignment.tellCallers(requests);
+  if (assignment?.manifest.requests) assignment.updateRequests(requests);
   for (const { request, row } of batcher.cancelled) {
     requests.of(request).left--;
     released.push(row.blob);

@@ -40,7 +40,7 @@ export class Assignment {
   }
 
   /** Counts the items that will reach the reply destination, and gives the others their outcome at once. */
-  tellCallers(updates: RequestUpdates): void {
+  updateRequests(updates: RequestUpdates): void {
     const { route, intake, layouts, slices, ordinals, spans, from, to } = this.manifest;
     const idOf = (place: number) => messageId(route, intake, place);
     const { duplicates, repeatedRows, changes, dead } = this.check;

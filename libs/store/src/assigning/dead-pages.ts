@@ -5,7 +5,7 @@ import type { RouteKeys } from '../scripting/route-keys';
 // Pages of dead letters, as `include/dead-letters.lua` describes them.
 
 export const PAGE_LETTERS = 512;
-/** Letters of one page are much alike, and are kept for long. */
+/** The compression level. The dead letters of a page are much alike, and are kept for a long time. */
 export const LETTERS_LEVEL = 6;
 
 /** `atMs` is there if it died before its page was made. */
@@ -22,6 +22,7 @@ export type MendAction = 'retried' | 'corrected' | 'restored' | 'discarded';
 
 interface PageRecord {
   atMs: number;
+  /** A character for each letter: `.` dead, `m` mended, `x` its item was dead already. */
   fates: string;
   also?: Record<number, string[]>;
   mends?: { action: MendAction; atMs: number; places: number[]; intake?: string; first?: number }[];

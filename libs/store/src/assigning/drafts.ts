@@ -24,11 +24,11 @@ export interface BatchDraft {
   attempts?: number;
   failures?: number;
   delayMs?: number;
-  /** A batch that is made from another needs its rows anew. */
+  /** By blob, the row references to add for a batch that is made from another. */
   retains?: Record<string, number>;
 }
 
-/** Something that happened to a batch. An attempt at a run starts at item `first`, and tells of the last that it sent. */
+/** An event in a batch's history. An attempt at a run starts at item `first`, and has the answer to its last call. */
 export type BatchEvent =
   | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number; first?: number }
   | { event: 'held'; cause: string }

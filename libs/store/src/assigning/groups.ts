@@ -14,6 +14,7 @@ export interface GroupHead {
 /** `include/groups.lua` describes it. */
 export interface StoredGroup extends StoredBatch {
   ids: string;
+  /** A character for each batch: `.` waiting, `d` delivered, `l` left the group. */
   fates: string;
 }
 
@@ -37,7 +38,7 @@ export function chainOf({ destination }: StoredGroup, key: string): string {
   return slotOf(destination, key);
 }
 
-/** The ids that do not count on from the one before them. */
+/** The first id of each sequence of consecutive ids. */
 export function stretchesOf(ids: string[]): string[] {
   let [plan, number] = ['', NaN];
   return ids.filter((id) => {

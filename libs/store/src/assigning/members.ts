@@ -3,7 +3,7 @@ import type { StoredBatch } from '../delivering/delivering';
 import type { GroupHead, StoredGroup } from './groups';
 
 /** What differs between the heads of one group. Its ranges follow, five numbers each, with a place in `blobs` first. */
-type Entry = [
+type EncodedMember = [
   key: string,
   seqStep: number,
   count: number,
@@ -21,7 +21,7 @@ const FIRST_RANGE = 9;
 interface Encoded {
   sealedMs: number;
   blobs: string[];
-  entries: Entry[];
+  entries: EncodedMember[];
 }
 
 /** `seqSteps` say how far each batch's `seq` is past the group's. */
@@ -30,7 +30,17 @@ export function encodeMembers(heads: BatchHead[], seqSteps: number[]): string {
   const blobs = new Map<string, number>();
   const entries = heads.map(({ key, count, bytes, records, openedMs, reason, totals, params, ranges }, at) => {
     const [seqStep, sums] = [seqSteps[at] as number, Object.keys(totals).length > 0 ? totals : null];
-    const entry: Entry = [key, seqStep, count, bytes, records, sealedMs - openedMs, reason, sums, params ?? null];
+    const entry: EncodedMember = [
+      key,
+      seqStep,
+      count,
+      bytes,
+      records,
+      sealedMs - openedMs,
+      reason,
+      sums,
+      params ?? null,
+    ];
     for (const range of ranges) {
       if (!blobs.has(range[0])) blobs.set(range[0], blobs.size);
       entry.push(blobs.get(range[0]) as number, range[1], range[2], range[3], range[4]);
@@ -58,13 +68,13 @@ export class Members {
 
   /** It has several items, and they are delivered one by one. */
   isRun(at: number): boolean {
-    const entry = this.encoded.entries[at] as Entry;
+    const entry = this.encoded.entries[at] as EncodedMember;
     return entry[6] === 'none' && entry[2] > 1;
   }
 
   headOf(at: number): BatchHead {
     const { sealedMs, blobs, entries } = this.encoded;
-    const entry = entries[at] as Entry;
+    const entry = entries[at] as EncodedMember;
     const ranges: Range[] = [];
     for (let next = FIRST_RANGE; next < entry.length; next += 5) {
       const blob = blobs[entry[next] as number];
@@ -91,7 +101,7 @@ export class Members {
 
   /** The record that a batch would have by itself, in the present attempt at its group. */
   recordOf(at: number, { destination, seq, attempts }: StoredGroup): StoredBatch {
-    const { 1: seqStep, 2: count, 3: bytesLeft } = this.encoded.entries[at] as Entry;
+    const { 1: seqStep, 2: count, 3: bytesLeft } = this.encoded.entries[at] as EncodedMember;
     return { destination, head: '', state: 'pending', count, done: 0, bytesLeft, seq: seq + seqStep, attempts };
   }
 }

@@ -1,7 +1,7 @@
 import { slotOf, type OpenBatch, type Range, type Reason } from '#batching';
 
-/** What every open batch has, and then whatever else this one has. */
-type Entry = [
+/** An open batch as it is stored: the fields that all have, and then the optional ones. */
+type EncodedBatch = [
   id: string,
   destination: string,
   layout: string,
@@ -22,7 +22,7 @@ export function encodeOpenBatch(batch: OpenBatch): string {
   const { id, destination, layout, key, count, bytes, records, openedMs, ranges, ordered, limit, deadline } = batch;
   const { envelope, params, totals, pages, members, message, whole, expect } = batch;
   const dueAfterMs = deadline ? deadline.atMs - openedMs : null;
-  const entry: Entry = [
+  const entry: EncodedBatch = [
     id,
     destination,
     layout,
@@ -45,7 +45,7 @@ export function encodeOpenBatch(batch: OpenBatch): string {
 
 /** One that was stored in format 1, and has not changed since, is an object. */
 export function decodeOpenBatch(text: string): OpenBatch {
-  const entry = JSON.parse(text) as Entry | OpenBatch;
+  const entry = JSON.parse(text) as EncodedBatch | OpenBatch;
   if (!Array.isArray(entry)) return entry;
   const rest = entry[13];
   return {

@@ -5,7 +5,7 @@ import type { PageDraft } from './dead-pages';
 import type { BatchDraft } from './drafts';
 import type { GroupDraft } from './groups';
 
-export interface Look {
+export interface PlanInput {
   version: string;
   stamp: string;
   now: number;
@@ -59,7 +59,7 @@ export interface Plan {
 
 export const look = new LuaScript<
   { job?: string; destinations: string[]; reply?: Pace; slots?: string[]; histories?: string[][] },
-  Look
+  PlanInput
 >(__dirname, 'look');
 
 export const seenKeys = new LuaScript<{ keys: string[] }, { seen: Record<string, string> }>(__dirname, 'seen-keys');

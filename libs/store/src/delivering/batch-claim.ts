@@ -64,7 +64,7 @@ export class BatchClaim {
     return this.run(scripts.settleBatch, { ...this.claiming(this.call++), after, sentMs, group }, attach);
   }
 
-  /** For a call under a rate that has left, so long after its claim, and is not answered yet. */
+  /** Under a rate limit, records that a call was sent `sentMs` after its claim, and is not answered yet. */
   async noteDeparture(sentMs: number): Promise<void> {
     await this.store.routeKeys.run(scripts.noteDeparture, { ...this.claiming(this.call), sentMs });
   }

@@ -20,14 +20,14 @@ export class ControlNumbers {
   }
 
   /**
-   * Gives a batch of the route in `routeSpace` its numbers, and resolves with the first once the batch has it on disk.
+   * Gives a batch of the route in `batchRouteKeys` its numbers, and resolves with the first once it is on disk.
    * The counter and the batch may lie on two shards, so the counter remembers what it gave until the batch has it.
    */
-  async assign(routeSpace: RouteKeys, take: NumbersWanted): Promise<number> {
+  async assign(batchRouteKeys: RouteKeys, take: NumbersWanted): Promise<number> {
     const options = { durable: true };
     const { first } = await this.routeKeys.run(scripts.controlNumbers, { take }, options);
     const input = { id: take.batch, control: first as number };
-    const { control } = await routeSpace.run(scripts.numberBatch, input, options);
+    const { control } = await batchRouteKeys.run(scripts.numberBatch, input, options);
     this.routeKeys.command('del', `taken:${take.batch}`).catch(() => undefined);
     return control;
   }

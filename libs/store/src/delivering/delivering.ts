@@ -88,6 +88,7 @@ export interface Settlement {
 
 /** What a turn has done to a group. See `settle-batch.lua`. */
 export interface GroupSettlement {
+  /** The new state of each batch, as in `StoredGroup`. */
   fates: string;
   delivered?: {
     items: number;
@@ -112,7 +113,7 @@ export interface Grant extends Omit<Claimed, 'head'> {
   members?: string;
 }
 
-/** What a worker is to do next. `probes` counts those that have failed in the present outage. */
+/** What a worker is to do next. `probes` counts the trial calls that have failed in the present outage. */
 export type NextStep = { probes?: number; recovered?: true } & (
   | Grant
   | { state: 'done' | 'fenced'; stored?: StoredBatch }

@@ -6,8 +6,8 @@ import type { RouteStore } from '../route-store';
 
 const ASK_EVERY_MS = 100;
 
-/** Lets the workers of a destination hear of a pause, Retry-After or outage between their calls, with one question for all. */
-export class Halts {
+/** Tells a destination's workers of a pause, Retry-After or outage between calls. They share one query to the store. */
+export class HaltCheck {
   private halted = false;
   private nextAskMs = 0;
 

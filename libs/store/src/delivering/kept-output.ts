@@ -3,8 +3,8 @@ import type { RouteStore } from '../route-store';
 import * as scripts from './scripts';
 
 /**
- * For a delivery whose bytes would differ each time that they are made: those that were made first. They are durable when
- * this resolves, and stay for as long as `owner` is needed, which is the blob of the delivery's first row.
+ * For a delivery whose bytes would differ on each attempt: returns those of the first. They are durable when this
+ * resolves, and stay for as long as `owner` is needed, which is the blob of the delivery's first row.
  */
 export async function keptOutput(
   { routeKeys, payloads }: RouteStore,

@@ -1,6 +1,6 @@
--- Gives a call that has left, and is not answered yet, its place in the window of the destination's rate.
+-- Records the send time of a call that is not answered yet in the window of the destination's rate limit.
 --
--- Input: job, token, call, pace, sentMs (how long after its claim it left)
+-- Input: job, token, call, pace, sentMs (how long after its claim it was sent)
 
 -- @include ./include/pacing.lua
 

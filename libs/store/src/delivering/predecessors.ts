@@ -30,7 +30,7 @@ export class Predecessors {
 
   /** For each destination that replaces others, all its names, oldest first. */
   get histories(): string[][] | undefined {
-    const histories = this.store.route.to.filter(({ replaces }) => replaces?.length).map(lineOf);
+    const histories = this.store.route.to.filter(({ replaces }) => replaces?.length).map(namesOf);
     return histories.length > 0 ? histories : undefined;
   }
 
@@ -51,10 +51,10 @@ export class Predecessors {
     const [own, ...others] = await Promise.all([store, ...routes].map((one) => one.status()));
     const waits = new Map<string, string>();
     for (const destination of store.route.to) {
-      const line = lineOf(destination);
-      line.forEach((name, at) => {
-        const first = others.find((status) => hasWork(status, line))?.name;
-        const earlier = line.slice(0, at).find((former) => hasItems(own as RouteStatus, former));
+      const allNames = namesOf(destination);
+      allNames.forEach((name, at) => {
+        const first = others.find((status) => hasWork(status, allNames))?.name;
+        const earlier = allNames.slice(0, at).find((former) => hasItems(own as RouteStatus, former));
         const awaited = first ?? (earlier && `${store.route.name}.${earlier}`);
         if (awaited) waits.set(name, awaited);
       });
@@ -71,7 +71,7 @@ export class Predecessors {
 }
 
 /** The names under which a receiver has had work, oldest first. */
-function lineOf({ name, replaces = [] }: Destination): string[] {
+function namesOf({ name, replaces = [] }: Destination): string[] {
   return [...replaces, name];
 }
 

@@ -1,7 +1,7 @@
 -- Records a delivery worker's turn, and claims the next if anything is left.
 --
 -- Input: what `claim-batch` takes, with the `call` of the turn's claim, and
---   sentMs?      how long after the claim a call left, if one did
+--   sentMs?      how long after the claim a call was sent, if one was
 --   settlement?  for a batch, as `include/settle.lua` describes
 --   group?       { fates, delivered?: { items, bytes, releases, deliveries, outcomes (an attachment) }, leaving: [draft],
 --                settlements (of those that leave), finishedChains }

@@ -11,7 +11,7 @@ local page, number = newPage(input.page)
 local changes = {}
 for at, letter in ipairs(input.page.letters) do
   listOrder(letter.key, ordersOf(letter.key), number, at - 1)
-  setFate(page, at - 1, input.mends and 'm' or '.')
+  setLetterState(page, at - 1, input.mends and 'm' or '.')
   local cause = input.page.causes[letter.cause]
   if input.mends then input.mends[at].places = { at - 1 } else changes[cause] = (changes[cause] or 0) + 1 end
 end

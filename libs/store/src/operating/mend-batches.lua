@@ -20,7 +20,7 @@ return once(function()
     local failing = input.failing and isFailing(id)
     if failing or (read('batch:' .. id) or none).state == 'held' then
       local batch = edit('batch:' .. id)
-      if failing then mendFailing(batch) else letGo(id, batch, input.action) end
+      if failing then mendFailing(batch) else releaseHold(id, batch, input.action) end
       if batch.skip then call('SADD', 'skipped', id) end
       updateJob(id, batch, true)
       first = first or id

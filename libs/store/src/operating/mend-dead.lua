@@ -43,7 +43,7 @@ return once(function()
     end
     changes[number][letter.cause] = (changes[number][letter.cause] or 0) - 1
     table.insert(page.mends[#page.mends].places, place)
-    setFate(page, place, 'm')
+    setLetterState(page, place, 'm')
     if letter.blob and input.action ~= 'retried' then releaseBlob(letter.blob, 1) end
   end
   for number, own in pairs(changes) do countOnPage(number, read(pageKey(number)), own) end

@@ -10,9 +10,9 @@ local id = input.job
 local intake = scoreOfJob('split', id) and edit('intake:' .. id)
 if not intake then return { done = true }, {} end
 
--- One line does not use up the workers: the last is kept for heads of lines, so that a mailbox that hangs cannot hold
--- them all, and callers do not wait for a flood of files.
-local function givesWay()
+-- One line must not use all workers: the last is kept for heads of lines, so that a hung mailbox cannot hold
+-- them all. Files also yield to pushed messages, so that callers do not wait behind them.
+local function mustYield()
   if isHead(id, intake) then return false end
   if input.shared and countJobs('split', CLAIMED) + 1 >= input.concurrency then return true end
   local pushed = route.pushedLine and intake.kind ~= 'pushed' and call('LINDEX', 'line:' .. route.pushedLine, 0)
@@ -27,7 +27,7 @@ if intake.token ~= input.token then
     offerToSplitters(id, intake)
   end
   if route.splitters ~= input.concurrency then setOnRoute('splitters', input.concurrency) end
-  if givesWay() or pressureOn(id, intake, input.limits).next == 'park' then
+  if mustYield() or pressureOn(id, intake, input.limits).next == 'park' then
     offerToSplitters(id, intake, BEHIND)
     return { behind = true }, {}
   end

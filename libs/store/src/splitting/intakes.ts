@@ -13,7 +13,7 @@ export interface Intake {
   /** Intakes of one line are assigned in order. A mailbox's line is that of its place, so it can be renamed. */
   line: string;
   source: string;
-  /** For files: the mailbox's `Terms` when they were taken, as JSON. */
+  /** For files: the mailbox's settings when they were taken, as the JSON of `ClaimSettings`. */
   terms?: string;
   /** While it is claiming: the entries of the files that have been copied to the store, as JSON, by place. */
   copies?: Record<string, string>;
@@ -41,7 +41,7 @@ export interface Intake {
   released?: true;
   /** The places of the messages that are dead as a whole. */
   unreadable?: number[];
-  /** Its files are not put away yet. */
+  /** It still has a mailbox task: its files are not put away yet. */
   chore?: true;
 }
 
@@ -51,7 +51,7 @@ export interface TakenFile extends MailFile {
   quietAtMs?: number;
   /** The start of this file went out before, with that intake. */
   earlier?: { intake: string; sizeBytes: number; checksum: string };
-  /** In base64: what went out of the table that it continues, as far as reading it needs that. */
+  /** In base64: the part of the previous file, such as a CSV header, that is needed to parse this continuation. */
   lead?: string;
   /** It is only the blank end of the file that had its name before. */
   blank?: true;

@@ -10,8 +10,8 @@ import * as scripts from './scripts';
 
 /** An envelope with more uncommitted bulks than this is large, and goes straight to the spill. */
 const RESIDENT_STAGED_BULKS = 16;
-/** The content of so many dead letters in one bulk moves to the spill without waiting. */
-const LETTERS_OF_A_FLOOD = 50;
+/** With this many dead letters in one bulk, their content moves to the spill without waiting. */
+const LETTERS_TO_SPILL_AT_ONCE = 50;
 const CRASHES_OF_A_SUSPECT = 2;
 
 /** `include/pressure.lua` says what these mean. */
@@ -26,7 +26,7 @@ export class FencedError extends Error {}
 export interface Release {
   /** Unless it is the head of its line, it waits until that has moved up. */
   parked?: true;
-  /** The crashes that it has been through no longer count against it. */
+  /** Resets its count of crashes, so that it is no longer a crash suspect. */
   acquitted?: true;
   delayMs?: number;
 }
@@ -71,8 +71,8 @@ export class Claim {
     return `${this.mark}${this.token.slice(0, 6)}${this.discards || ''}`;
   }
 
-  /** It may hold a message that kills its worker. */
-  get isSuspect(): boolean {
+  /** Workers have died while they held it, so one of its messages may be the cause. */
+  get isCrashSuspect(): boolean {
     return this.view.intake.crashes >= CRASHES_OF_A_SUSPECT;
   }
 
@@ -81,8 +81,8 @@ export class Claim {
   }
 
   /**
-   * With no progress, it only learns the pressure. Its uploads begin at once. The store is told after the puts before it,
-   * and not at all once one of them has failed.
+   * Without arguments, it only refreshes `pressure`. Uploads begin at once. The store is called after the earlier
+   * puts, and not at all once one of them has failed.
    */
   put({ bulk, uploads = [], ...progress }: Progress = {}): Promise<void> {
     if (progress.discard) {
@@ -132,7 +132,7 @@ export class Claim {
     if (deadContent) {
       const { blob, bytes, letters } = deadContent;
       const upload = await payloads.place(blob, bytes, letters, attach, toSpill);
-      blobs.push({ ...upload, cold: letters >= LETTERS_OF_A_FLOOD || undefined });
+      blobs.push({ ...upload, cold: letters >= LETTERS_TO_SPILL_AT_ONCE || undefined });
     }
     return {
       items: sizes.length,
@@ -147,7 +147,7 @@ export class Claim {
     };
   }
 
-  /** Rows may yet die, and dead letters have. Both need the originals of the corrections that they came of. */
+  /** Dead letters, and rows that may become dead letters, keep a reference to their content before any correction. */
   private holdingOriginals({ blob, dead }: Bulk['manifest'], blobs: Upload[]): Upload[] {
     const ofRows = blobsOfOriginals((this.view.entries as Retry[]).map(({ details }) => details));
     const ofLetters = blobsOfOriginals(dead.map(({ letter }) => letter.details));
@@ -170,10 +170,10 @@ export async function claimIntake(store: RouteStore, id: string): Promise<Claim 
     const [reply, parts] = await routeKeys.runForAttachments(scripts.claimIntake, input, { binary: true });
     if (reply.intake) {
       const { intake, mark, pressure } = reply;
-      const posted = intake.kind === 'pushed';
-      const entries = posted ? undefined : unpackJson<IntakeView['entries']>(parts[0] as Buffer);
+      const isPushed = intake.kind === 'pushed';
+      const entries = isPushed ? undefined : unpackJson<IntakeView['entries']>(parts[0] as Buffer);
       const names = intake.named && (await readNames(routeKeys, id));
-      const frames = posted ? parts.map((part) => new Frame(part)) : [];
+      const frames = isPushed ? parts.map((part) => new Frame(part)) : [];
       return new Claim(store, token, mark, { id, intake, entries, names }, frames, pressure);
     }
     if (reply.waitMs === undefined) return reply.behind ? 'behind' : 'done';

@@ -9,7 +9,7 @@
 local intake = edit('intake:' .. input.intake)
 if not intake or intake.state ~= 'split' or not intake.chore then return end
 
-letFilesGo(intake, intake.count, input.forget)
+releaseFiles(intake, intake.count, input.forget)
 call('SREM', 'chores', input.intake)
 if ARGV[2] then call('XADD', 'watches', '*', 'watch', ARGV[2]) end
 if intake.watch then call('XDEL', 'watches', intake.watch) end

@@ -1,4 +1,4 @@
--- Takes up the content of a file that its server has removed on being read. If another poller has meanwhile handed the
+-- Stores the content of a file that its server has removed on being read. If another poller has meanwhile handed the
 -- intake on without it, the file gets an intake of its own.
 --
 -- Input: intake, place, entry, upload, line, source, terms. Attachment: the content, if the upload says so.

@@ -15,7 +15,7 @@ import type { IntakeView } from '../splitting/intakes';
 import { claimIdOf, type TakenFrom } from './taking';
 
 /** A mailbox with its settings. */
-export interface Inbox {
+export interface PolledMailbox {
   source: MailboxSource;
   line: string;
   from: TakenFrom;
@@ -24,7 +24,7 @@ export interface Inbox {
 
 type Settings = Pick<MailboxSource, 'after' | 'marker' | 'settle' | 'archive' | 'archiveFor' | 'unreadable'>;
 
-/** All that claimed files depend on. It holds no secret. */
+/** The mailbox settings that claimed files depend on, stored as an intake's `terms`. They hold no secret. */
 interface ClaimSettings {
   identity: string;
   settings: Settings;
@@ -47,12 +47,12 @@ function formerSource(
 
 /** Opens a route's mailboxes: as they are configured, and for files in flight as they were when those were taken. */
 export class Mailboxes {
-  private configured?: Promise<Inbox[]>;
-  private readonly opened = new Map<string, Promise<Inbox>>();
+  private configured?: Promise<PolledMailbox[]>;
+  private readonly opened = new Map<string, Promise<PolledMailbox>>();
 
   constructor(private readonly store: RouteStore) {}
 
-  present(): Promise<Inbox[]> {
+  present(): Promise<PolledMailbox[]> {
     const { route, places } = this.store;
     const sources = route.from.filter(isMailbox);
     return (this.configured ??= Promise.all(
@@ -64,12 +64,12 @@ export class Mailboxes {
   }
 
   /** The configured mailbox on this line. Several may share a folder, and then the name decides. */
-  async onLine(line: string, name: string): Promise<Inbox | undefined> {
-    const inboxes = (await this.present()).filter((inbox) => inbox.line === line);
-    return inboxes.find(({ source }) => source.name === name) ?? inboxes[0];
+  async onLine(line: string, name: string): Promise<PolledMailbox | undefined> {
+    const candidates = (await this.present()).filter((polled) => polled.line === line);
+    return candidates.find(({ source }) => source.name === name) ?? candidates[0];
   }
 
-  async of(view: IntakeView): Promise<Inbox> {
+  async of(view: IntakeView): Promise<PolledMailbox> {
     const { line, source: name } = view.intake;
     const present = await this.onLine(line, name);
     if (present && present.from.terms === view.intake.terms) return present;
@@ -85,17 +85,17 @@ export class Mailboxes {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.opened.values()].map(async (inbox) => (await inbox).mailbox.close()));
+    await Promise.allSettled([...this.opened.values()].map(async (polled) => (await polled).mailbox.close()));
   }
 
   /** A folder may have been moved with all that it held, and `path` changed to match. */
-  private async movedWithClaim({ id, intake }: IntakeView): Promise<Inbox | undefined> {
-    const inbox = (await this.present()).find(({ source }) => source.name === intake.source);
-    const claims = await inbox?.mailbox.claims().catch(() => undefined);
-    return claims?.includes(claimIdOf(this.store.route.name, id)) ? inbox : undefined;
+  private async movedWithClaim({ id, intake }: IntakeView): Promise<PolledMailbox | undefined> {
+    const polled = (await this.present()).find(({ source }) => source.name === intake.source);
+    const claims = await polled?.mailbox.claims().catch(() => undefined);
+    return claims?.includes(claimIdOf(this.store.route.name, id)) ? polled : undefined;
   }
 
-  /** An intake of store format 1 has no terms, but where its files lie shows whether they were to be kept. */
+  /** An intake of store format 1 has no `terms`, but its files' location shows whether they were to be kept. */
   private async afterOf({ id, intake, entries }: IntakeView, source: MailboxSource): Promise<Settings['after']> {
     const { mailbox } = await this.open(source, intake.line);
     const [first] = entries as MailFile[];
@@ -106,16 +106,16 @@ export class Mailboxes {
     return isInPlace ? 'keep' : source.after;
   }
 
-  private open(source: MailboxSource, line: string): Promise<Inbox> {
+  private open(source: MailboxSource, line: string): Promise<PolledMailbox> {
     const { route, places } = this.store;
     const server = partOf(source, 'mailbox').serverOf?.(source, route.projectFolder);
     const terms: ClaimSettings = { identity: identityOf(source), settings: settingsOf(source), server };
     const from = { line, source: source.name, terms: JSON.stringify(terms) };
     const key = JSON.stringify(from);
-    const inbox =
+    const polled =
       this.opened.get(key) ??
       openMailbox(source, places.useOf(source)).then((mailbox) => ({ source, line, from, mailbox }));
-    this.opened.set(key, inbox);
-    return inbox;
+    this.opened.set(key, polled);
+    return polled;
   }
 }

@@ -16,7 +16,7 @@ intake.copies, intake.label = nil, input.label
 call('SET', 'entries:' .. id, ARGV[2])
 if ARGV[3] then intake.watch = call('XADD', 'watches', '*', 'watch', ARGV[3]) end
 if #input.missed.paths > 0 then
-  letFilesGo(intake, #input.missed.paths, input.missed)
+  releaseFiles(intake, #input.missed.paths, input.missed)
   addMessages(intake, -#input.missed.paths, 0)
 end
 add('messages', intake.count)

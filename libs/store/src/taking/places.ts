@@ -5,8 +5,9 @@ import type { RouteKeys } from '../scripting/route-keys';
 export type Reads = 'once' | 'again';
 
 /**
- * The places that a route has used, by identity. The hash `places` holds each folder's use, `lines` each mailbox's line,
- * and `reads` how often a server lets a file be read. A path that is respelled, from relative to absolute or back, is still the same place.
+ * The folders and mailboxes that a route has used, by identity. The hash `places` holds each folder's use, `lines`
+ * each mailbox's line, and `reads` how often a server lets a file be read. A path that changes from relative to
+ * absolute, or back, is still the same place.
  */
 export class Places {
   constructor(
@@ -40,12 +41,12 @@ export class Places {
     return this.routeKeys.command('hget', 'lines', [identity], { durable: true });
   }
 
-  /** Gives nothing until a file has shown it. */
+  /** Undefined until a file has been read there. */
   async readsOf(place: Place): Promise<Reads | undefined> {
     return (await this.recordOf('reads', place)) as Reads | undefined;
   }
 
-  /** `once` stands for good, since a server may treat files differently. */
+  /** `once` is never overwritten, since a server may treat files differently. */
   async noteReads(place: Place, reads: Reads): Promise<void> {
     await this.routeKeys.command(reads === 'once' ? 'hset' : 'hsetnx', 'reads', [identityOf(place), reads]);
   }

@@ -1,9 +1,9 @@
--- Starts an intake with as many of a mailbox's files as the limits allow. The mailbox is asked for them afterwards.
+-- Starts an intake with as many of a mailbox's files as the limits allow. They are claimed in the mailbox afterwards.
 -- If the reply is lost, the files count as taken, and the intake turns up among the tasks.
 --
 -- Input: line, source, terms, ceiling, shared, replaced, limits, paths, versions
 -- Attachments: each file as JSON.
--- Output: { passed, intake?, taken: [place in paths], limit?, waitMs? }, where the first `passed` files need no more look.
+-- Output: { passed, intake?, taken: [place in paths], limit?, waitMs? }, where the first `passed` files are dealt with.
 
 -- @include ../splitting/include/intakes.lua
 -- @include ../payloads/include/limits.lua
@@ -11,7 +11,7 @@
 local room = intakeRoom(input.limits)
 local held = tonumber(call('HGET', 'in-flight', input.line) or 0)
 local free = input.ceiling - counter('inFlight')
--- One of several mailboxes holds no more than stays free, so a flooded or unreachable one leaves room for the others.
+-- Each of several mailboxes uses no more than it leaves free, so a flooded or unreachable one cannot block the others.
 local share = input.shared and math.min(free, math.max(math.floor((free - held) / 2), held == 0 and 1 or 0)) or free
 -- The route has a successor, which this poller's configuration does not know.
 if not input.replaced and call('EXISTS', 'handed-over:' .. input.line) == 1 then share = 0 end

@@ -28,7 +28,7 @@ export interface MailboxTask {
 /** What an intake records of the mailbox that its files are taken from. */
 export type TakenFrom = Required<Pick<Intake, 'line' | 'source' | 'terms'>>;
 
-/** What the mailbox knows an intake's files by. */
+/** The id under which an intake's files are claimed in the mailbox. */
 export function claimIdOf(route: string, intake: string): string {
   return `${route}-${intake}`;
 }
@@ -37,7 +37,7 @@ export function hasSeveralMailboxes({ from }: Route): boolean {
   return from.filter(isMailbox).length > 1;
 }
 
-/** Tells a file that has grown where it was put away from a new one under its name. */
+/** A file's key. It tells an archived file that has grown from a new file with the same name. */
 export function keyOf({ path, at }: MailFile): string {
   return at ?? path;
 }
@@ -103,8 +103,8 @@ export class FileIntakes {
   }
 
   /**
-   * An intake as it is on disk and on the replicas, which a splitter does not wait for. Only this may decide whether files
-   * are moved: a primary that is being replaced can give any other answer.
+   * Reads an intake once its state is on disk and on the replicas, which a splitter does not wait for. Only this may
+   * decide whether files are moved: during a failover, an ordinary read can return a state that is then lost.
    */
   confirmed(intake: string): Promise<IntakeView | undefined> {
     return readIntake(this.store.routeKeys, intake, { durable: true });
@@ -119,7 +119,7 @@ export class FileIntakes {
   /** The intakes of a line whose files have not been put away. */
   async inFlight(line: string): Promise<IntakeView[]> {
     const { routeKeys } = this.store;
-    // An intake is among the tasks before it leaves its line.
+    // An intake is added to `chores` before it leaves its line, so reading in this order misses none.
     const standing = await routeKeys.command<string[]>('lrange', `line:${line}`, [0, -1]);
     const ids = new Set([...standing, ...(await routeKeys.command<string[]>('smembers', 'chores'))]);
     const views = await Promise.all([...ids].map((id) => readIntake(routeKeys, id)));

@@ -1,6 +1,6 @@
 import type { RouteKeys } from '../scripting/route-keys';
 import type { TakenFile } from '../splitting/intakes';
-import type { Inbox } from './mailboxes';
+import type { PolledMailbox } from './mailboxes';
 
 /** A file whose first `sizeBytes` have been taken. */
 export interface WatchedFile extends Pick<TakenFile, 'path' | 'sizeBytes' | 'at' | 'lead'> {
@@ -21,9 +21,9 @@ export interface Watch {
   follows: [intake: string, path: string][];
 }
 
-/** `outcomes` say how the files were put away, once they have been. Gives nothing if none of them is of concern. */
+/** `outcomes` say how the files were put away, once they have been. Undefined if no file needs watching. */
 export function watchOf(
-  { line, source }: Inbox,
+  { line, source }: PolledMailbox,
   intake: string,
   taken: TakenFile[],
   outcomes?: { readable: boolean; at?: string }[],
@@ -34,7 +34,7 @@ export function watchOf(
     // With `keep`, a file that was put away under an earlier setting stays where it has grown.
     const { readable = true, at = kept && outcomes && was } = outcomes?.[place] ?? {};
     if (readable) return checksum ? { path, sizeBytes, checksum, lead, at } : [];
-    // Nothing more has gone out of it. Unless it is kept, it is now with the unreadable, and in an operator's hands.
+    // None of its new content was delivered. Unless it is kept, it is now in `unreadable`, for an operator.
     return kept && earlier ? { path, sizeBytes: earlier.sizeBytes, checksum: earlier.checksum } : [];
   });
   const follows = taken.flatMap(({ path, earlier }): Watch['follows'] => (earlier ? [[earlier.intake, path]] : []));
@@ -49,8 +49,8 @@ export class WatchLog {
 
   constructor(private readonly routeKeys: RouteKeys) {}
 
-  /** Gives those that this has not given yet. One call at a time. */
-  async *news(): AsyncIterable<{ id: string; atMs: number; watch: Watch }> {
+  /** Yields the watches added since the last call. Calls must not overlap. */
+  async *readNew(): AsyncIterable<{ id: string; atMs: number; watch: Watch }> {
     for (let more = true; more;) {
       const range = [`(${this.last}`, '+', 'COUNT', PAGE];
       const page = await this.routeKeys.command<[string, string[]][]>('xrange', 'watches', range);

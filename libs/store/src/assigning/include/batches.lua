@@ -102,7 +102,7 @@ local function addBatchesAtFront(drafts)
   end
 end
 
--- Makes a finished batch history. One that was replaced leads to its items, so it waits until its parts are history too.
+-- Moves a finished batch to the history. A replaced one is needed to trace its items, so it waits for its parts.
 local function retireBatch(id)
   while id do
     local batch = edit('batch:' .. id)

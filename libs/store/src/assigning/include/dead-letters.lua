@@ -36,8 +36,8 @@ local function findDead(order)
   if page and string.sub(page.fates, place + 1, place + 1) == '.' then return page, number, place end
 end
 
-local function setFate(page, place, fate)
-  page.fates = string.sub(page.fates, 1, place) .. fate .. string.sub(page.fates, place + 2)
+local function setLetterState(page, place, state)
+  page.fates = string.sub(page.fates, 1, place) .. state .. string.sub(page.fates, place + 2)
 end
 
 -- `changes` has, by cause, how many more of the page's letters are dead.
@@ -94,7 +94,7 @@ local function addDeadLetters(draft)
     else
       local cause = draft.causes[letter.cause]
       changes[cause] = (changes[cause] or 0) + 1
-      setFate(page, at - 1, '.')
+      setLetterState(page, at - 1, '.')
       listOrder(letter.key, orders, number, at - 1)
       add('deadEver', 1)
     end

@@ -1,5 +1,5 @@
--- The table `seen` has each `dedupe` key until it expires. Where its item died or was cancelled for some destinations, `lacking`
--- has their names, with commas between them, and a repeat goes to those alone.
+-- The table `seen` has each `dedupe` key until it expires. Where its item died or was cancelled for some destinations,
+-- `lacking` has their names, with commas between them, and a repeat goes to those alone.
 
 -- @include ../../scripting/table.lua
 

@@ -19,7 +19,7 @@ local function probeGapMs(destination)
   return math.min(input.retry.delay * 2 ^ math.min(destination.probes or 0, 20), input.retry.maxDelay, LONGEST_PROBE_GAP_MS)
 end
 
--- A job that is turned away for the first time is back for the next probe, so that batches which fail by themselves
+-- A job that an outage defers for the first time returns for the next probe, so that batches which fail by themselves
 -- cannot hide a recovery. The others spread out, so that only a few come back for each probe however many there are.
 local function outageWaitMs(batch, destination, untilMs)
   local gapMs = probeGapMs(destination)
@@ -28,7 +28,7 @@ local function outageWaitMs(batch, destination, untilMs)
   return math.ceil((untilMs and untilMs - now or gapMs) + input.chance * spreadMs)
 end
 
-local function letGo(id, batch, action)
+local function releaseHold(id, batch, action)
   setHeld(id, batch, false)
   batch.failures, batch.notBeforeMs, batch.skip = nil, nil, action == 'skipped' or nil
   addAction(batch, { event = action })
@@ -58,7 +58,7 @@ end
 
 local function claimBatch(id, batch, callNumber)
   batch.claim, batch.notBeforeMs = nil, nil
-  if batch.state == 'held' and isRetriedInQueue(batch) then letGo(id, batch, 'retried') end
+  if batch.state == 'held' and isRetriedInQueue(batch) then releaseHold(id, batch, 'retried') end
   updateJob(id, batch)
   local state = stateWithoutClaim(batch)
   if state then return { state = state } end

@@ -1,5 +1,6 @@
--- The hash `journal` has a record for each delivery whose file is under way: { staged, witness? }. `staged` is a `FileRecord`
--- as JSON, and `witness` the file that it needs. The hash `witnesses` counts the records that need each.
+-- The hash `journal` has a record for each delivery whose file is under way: { staged, witness? }. `staged` is a
+-- `FileRecord` as JSON, and `witness` the empty file that shows whether it was renamed. The hash `witnesses` counts the
+-- records that need each.
 
 local function countWitnesses(counts)
   for witness, count in pairs(counts) do

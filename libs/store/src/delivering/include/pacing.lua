@@ -1,7 +1,7 @@
 -- How many deliveries may start, leaving concurrency to BullMQ. `pace` is { destination, concurrency, rate? }.
 --
 -- A rate is a sliding window over the times at which calls reached the receiver. A call that is claimed may wait for
--- a token, a connection or the processor, so it counts as yet to come until its worker says when it left. It then counts
+-- a token, a connection or the processor, so it counts as yet to come until its worker reports it sent. It then counts
 -- from a little after that, or from its outcome if that is sooner.
 
 -- @include ../../jobs/include/jobs.lua

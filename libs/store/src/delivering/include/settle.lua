@@ -62,7 +62,7 @@ local function noteProgress(batch, destination, progress)
   batch.failures, batch.error = nil, nil
 end
 
--- Attempt numbers name hidden files, so one is used again only if no earlier worker can still be about.
+-- Hidden files are named by attempt number, so a number is reused only if no earlier worker can still be running.
 local function endCleanTurn(batch)
   if batch.attempts == 1 then batch.attempts = 0 end
 end

@@ -10,7 +10,7 @@
 -- @include ./intakes.lua
 -- @include ../../payloads/include/limits.lua
 
--- Intake stops first, so what was accepted up to then can mostly still be split.
+-- New messages are refused at a lower share, so those already accepted can mostly still be split.
 local SHARE_WHILE_SPLITTING = 1.5
 
 local function pressureOn(id, intake, limits)
@@ -33,7 +33,7 @@ local function pressureOn(id, intake, limits)
     if inEnvelope or not tight then return 'go' end
     local lastingBytes = sumOf(lastingHoldings())
     if intake.assigned < intake.committed and lastingBytes + counter('manifestBytes') >= freeBytes then return 'wait' end
-    -- A retry is how dead letters go.
+    -- Retries may proceed, since they free the memory of dead letters.
     if intake.kind == 'retry' or lastingBytes < SHARE_WHILE_SPLITTING * freeBytes then return 'go' end
     return items > 0 and 'wait' or 'full'
   end

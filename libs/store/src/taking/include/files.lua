@@ -1,5 +1,5 @@
--- Takes `count` files of an intake from under the ceiling. `forget` is the { paths, versions } that may be taken again.
-local function letFilesGo(intake, count, forget)
+-- Stops counting `count` files against the ceiling. `forget` is the { paths, versions } that may be taken again.
+local function releaseFiles(intake, count, forget)
   add('inFlight', -count)
   if call('HINCRBY', 'in-flight', intake.line, string.format('%d', -count)) == 0 then call('HDEL', 'in-flight', intake.line) end
   local taken = 'taken:' .. intake.line
