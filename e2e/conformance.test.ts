@@ -1,11 +1,14 @@
 // What every transport must do, in real processes. `log` is the example in testing/example-parts.
+import { connectors } from '#connectors';
 import { fixtures } from '../libs/connectors/src/testing/fixtures';
 import log from '../testing/example-parts/transport-fixture';
 import { withExampleParts } from './support/example-parts';
 import { afterwards, range } from './support/system';
 
-const all = Object.entries({ ...fixtures, log });
-const kindsWith = (use) => all.filter(([, fixture]) => fixture.places ?? fixture[use]);
+const kindsWith = (...uses) => [
+  ...connectors.filter((connector) => uses.some((use) => connector[use])).map(({ kind }) => [kind, fixtures[kind]]),
+  ['log', log],
+];
 
 async function placeAsEnd(start, use) {
   const server = await start();
@@ -41,7 +44,7 @@ async function expectNoSecret(millrace, { secrets }) {
   return body;
 }
 
-test.each(kindsWith('source'))(
+test.each(kindsWith('push', 'mailbox'))(
   'a %s source gives each message once, through a kill and beside a replica',
   async (kind, fixture) => {
     const source = await endOf(kind, fixture, 'source');
@@ -62,20 +65,23 @@ test.each(kindsWith('source'))(
   },
 );
 
-test.each(kindsWith('target'))('a %s target gets each item once, and in order', async (kind, fixture) => {
-  const target = await endOf(kind, fixture, 'target');
-  const site = await withExampleParts({
-    routes: { r: { from: [{ http: {} }], to: { out: { [kind]: target.settings } } } },
-  });
-  const millrace = await site.start();
-  await millrace.post(
-    'r',
-    range(10).map((n) => ({ n })),
-  );
-  await millrace.reaches('r', ({ destinations }) => destinations.out.delivered === 10);
-  expect((await target.received()).map((text) => JSON.parse(text).n)).toEqual(range(10));
-  expect((await expectNoSecret(millrace, target)).destinations).toMatchObject([{ kind }]);
-});
+test.each(kindsWith('target'))(
+  'a %s target gets each item once and in order, a large one too',
+  async (kind, fixture) => {
+    const target = await endOf(kind, fixture, 'target');
+    const site = await withExampleParts({
+      routes: { r: { from: [{ http: {} }], to: { out: { [kind]: target.settings } } } },
+    });
+    const millrace = await site.start();
+    await millrace.post(
+      'r',
+      range(10).map((n) => ({ n, text: 'x'.repeat(n === 5 ? 3_000_000 : 1) })),
+    );
+    await millrace.reaches('r', ({ destinations }) => destinations.out.delivered === 10);
+    expect((await target.received()).map((text) => JSON.parse(text).n)).toEqual(range(10));
+    expect((await expectNoSecret(millrace, target)).destinations).toMatchObject([{ kind }]);
+  },
+);
 
 test("a transport's settings are checked, and its failures show in the route's status", async () => {
   const route = (settings) => ({

@@ -18,8 +18,8 @@ async function takeNewLines(file, partition) {
   await Promise.all(offers.map((offer) => partition.append(offer)));
 }
 
-function listen({ file, name }, context) {
-  const [partition, closing] = [context.partition({ name }), new AbortController()];
+function listen({ file }, context) {
+  const [partition, closing] = [context.partition(), new AbortController()];
   let following;
   async function follow() {
     while (!closing.signal.aborted) {
@@ -35,7 +35,7 @@ function listen({ file, name }, context) {
 
 function sendTo({ file }) {
   const send = ([{ body }]) =>
-    appendFile(file, body, { flush: true }).then(
+    appendFile(file, Buffer.isBuffer(body) ? body : body(), { flush: true }).then(
       () => [{ kind: 'delivered', answer: 'appended' }],
       (error) => [{ kind: 'failed', answer: error.message }],
     );

@@ -37,8 +37,11 @@ interface Use {
 /** A source that Millrace polls for files. */
 export interface MailboxUse extends Use {
   traits: MailboxTraits;
-  /** What a claim stores of the server, so that it can be finished after the source is removed. It holds no secret. */
-  serverOf?(source: MailboxSource, projectFolder: string): TransportSettings;
+  /**
+   * The settings by which a claim can be finished after its source is removed, without any secret. It gives nothing only
+   * for a folder of this machine, which its identity describes.
+   */
+  serverOf(source: MailboxSource, projectFolder: string): TransportSettings | undefined;
   /** Completes what `serverOf` gave, if that needs secrets, from the route's `others` of this kind. Gives nothing if it cannot. */
   restore?(
     server: TransportSettings,
@@ -128,15 +131,27 @@ export interface Places {
  * A transport, with the uses that it offers. Reading this must be cheap, so `open` loads the code that does the work.
  * Opening reaches nothing: a server that is down shows in the first call that needs it.
  */
-export interface Connector {
+export type Connector = Uses & (WithPlaces | WithoutPlaces);
+
+interface Uses {
   /** Its key in the configuration. */
   kind: string;
   /** Makes local paths absolute, in the settings of any use. */
   resolve?(written: object, projectFolder: string): object;
-  places?: Places;
-  /** A connector has at most one of `mailbox` and `push`. */
-  mailbox?: MailboxUse;
+  /** A connector has at most one of `push` and `mailbox`. */
   push?: PushUse;
+}
+
+interface WithPlaces {
+  places: Places;
+  mailbox?: MailboxUse;
   target?: TargetUse;
   spill?: SpillUse;
+}
+
+interface WithoutPlaces {
+  places?: undefined;
+  mailbox?: undefined;
+  target?: TargetUse & Required<Pick<TargetUse, 'describe'>>;
+  spill?: undefined;
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Eventually, Item, ItemScope } from '#core';
+import type { CompletenessTest } from './detection/sample';
 
 /** Takes what a reader finds, in the order of the message. */
 export interface ItemSink {
@@ -101,6 +102,12 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   readonly writeSettings: Write;
   /** True if a message has a closing part, such as a trailer, and counts only once it has been read to its end. */
   isEnveloped(settings: z.output<Read>): boolean;
+  /** Without one, a file may go on after any byte, so a mailbox waits until no writer can have paused for that long. */
+  completenessTest?(settings: z.output<Read>): CompletenessTest | undefined;
+  /** True if the rest of a file that was cut within a record could be read as a file of its own. */
+  continuesAfterCut?(settings: z.output<Read>): boolean;
+  /** An item may be plain text, which can be written as `raw`. */
+  readonly hasTextItems?: boolean;
   /** With `fields`, items are mostly asked only for those and for their `json`. */
   reader(settings: z.output<Read>, fields?: readonly string[]): OpenReader;
   writer(settings: z.output<Write>, context: WriterContext): Writer;

@@ -1,5 +1,5 @@
-import { pushUseOf, type Listener, type PushContext, type Source } from '#connectors';
-import type { StoreAwayError } from '#core';
+import { describeSource, pushUseOf, type Listener, type PushContext, type Source } from '#connectors';
+import { shortHash, type StoreAwayError } from '#core';
 import type { RouteContext, RouteWorker } from '#runtime';
 import { GroupCommitter, StoredReplies } from '#store';
 import type { EndpointRouter } from './endpoint-router';
@@ -58,11 +58,11 @@ export class RouteSources implements RouteWorker {
     return Promise.all(this.partitions.map((partition) => partition.idle()));
   }
 
-  private contextFor({ kind, name: source }: Source): PushContext {
+  private contextFor(source: Source): PushContext {
     const { store, log } = this.context;
     const { name, read, rate, backlog, reply } = store.route;
     const replies = reply && new StoredReplies(store.routeKeys, reply.timeout);
-    const subject = `source ${source}`;
+    const subject = `source ${source.name}`;
     return {
       route: { name, isRaw: read.format === 'raw', rate, backlogItems: backlog.items, replies },
       log,
@@ -70,8 +70,9 @@ export class RouteSources implements RouteWorker {
       report: (step, cause) =>
         cause === undefined ? store.problems.clear(subject, step) : store.problems.report(subject, step, cause),
       partition: (options = {}) => {
-        const line = options.name === undefined ? kind : `${kind}:${options.name}`;
-        const partition = new GroupCommitter(store, { line, source, reply: options.reply });
+        const own = options.name ?? describeSource(source, name);
+        const line = own === '' ? source.kind : `${source.kind}:${shortHash(own, 12)}`;
+        const partition = new GroupCommitter(store, { line, source: source.name, reply: options.reply });
         this.partitions.push(partition);
         return partition;
       },

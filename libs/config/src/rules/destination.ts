@@ -1,13 +1,11 @@
 import { problemsOf } from '#connectors';
+import { formatNamed } from '#formats';
 import { fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Destination, Route } from '../config';
 import { batchProblems } from './batch';
 
 /** Whether the file sets this, as opposed to leaving it to its default. */
 export type IsWritten = (path: SettingPath) => boolean;
-
-/** An item of these formats may be plain text. */
-const TEXT_ITEMS = ['json', 'ndjson', 'xml', 'lines'];
 
 function* rawProblems({ read, split }: Route, { map, write }: Destination, at: SettingPath): Iterable<Problem> {
   const format = [...at, 'write', 'format'];
@@ -22,7 +20,7 @@ function* rawProblems({ read, split }: Route, { map, write }: Destination, at: S
     yield fault([...at, 'map'], 'gives fields, which cannot be written as raw. Remove it, or set write.format.');
   } else if (read.format !== 'raw' && !map && !split) {
     const message = `is raw, which takes only raw messages and text, but the route reads ${read.format}. To pass files on unchanged, set read.format to raw.`;
-    yield { path: format, message, warning: TEXT_ITEMS.includes(read.format) };
+    yield { path: format, message, warning: !!formatNamed(read.format).hasTextItems };
   }
 }
 

@@ -38,6 +38,7 @@ export const folder: Connector = {
       .describe('Takes files from a local or mounted folder.'),
     check,
     traits: { isLocal: true },
+    serverOf: () => undefined,
     async open(source: FileSource, use) {
       const { FileMailbox } = await import('../files/mailbox.js');
       const { LocalFileSystem } = await import('./file-system.js');

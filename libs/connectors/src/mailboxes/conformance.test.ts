@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allKinds, usePlace } from '../testing/places';
+import { kindsWith, usePlace } from '../testing/places';
 import { FileGoneError } from '..';
 
 const pathsOf = async (mailbox) => (await mailbox.list()).map(({ path }) => path).sort();
@@ -15,7 +15,7 @@ async function takeAll(mailbox, claimId) {
   return Object.fromEntries(contents);
 }
 
-describe.each(allKinds)('a mailbox of kind %s', (kind) => {
+describe.each(kindsWith('mailbox'))('a mailbox of kind %s', (kind) => {
   const here = usePlace(kind);
   const putAll = (names) => Promise.all(names.map((name) => here.put(name, name)));
 

@@ -19,7 +19,7 @@ export interface PushRoute {
 export interface PushContext {
   route: PushRoute;
   log: Log;
-  /** Sources of one kind in one route share a partition, unless they give it different names. */
+  /** `name` tells it from the route's other partitions of this kind. Unset: what `describe` gives, so its cursor belongs to that place. */
   partition(options?: { name?: string; reply?: ReplyOptions }): Partition;
   /** Why nothing can be stored at present, so that a caller can be told before it sends its content. */
   unavailable(): StoreAwayError | undefined;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { delivery, MemoryJournal } from '../testing/journal';
-import { allKinds, usePlace } from '../testing/places';
+import { kindsWith, usePlace } from '../testing/places';
 
 const kindsOf = (outcomes) => outcomes.map(({ kind }) => kind);
 const large = randomBytes(9_000_001);
@@ -8,7 +8,7 @@ async function* streamLarge() {
   for (let at = 0; at < large.length; at += 70_001) yield large.subarray(at, at + 70_001);
 }
 
-describe.each(allKinds)('a sender of kind %s', (kind) => {
+describe.each(kindsWith('target'))('a sender of kind %s', (kind) => {
   const here = usePlace(kind);
   let journal;
   beforeEach(() => void (journal = new MemoryJournal()));

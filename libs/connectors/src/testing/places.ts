@@ -1,3 +1,4 @@
+import { connectors } from '../registry';
 import { openMailbox, openSender } from '..';
 import { fixtures } from './fixtures';
 import { memoryRecords } from './journal';
@@ -17,7 +18,9 @@ function useInMemory() {
 
 const kinds = Object.assign({}, ...Object.values(fixtures).map(({ places }) => places));
 
-export const allKinds = Object.keys(kinds);
+/** The fixtures' names, for the connectors that have this use. */
+export const kindsWith = (use) =>
+  connectors.flatMap((connector) => Object.keys((connector[use] && fixtures[connector.kind].places) ?? {}));
 
 /** Runs a server of this kind for the enclosing tests, and gives each test an empty place on it. */
 export function usePlace(kind) {

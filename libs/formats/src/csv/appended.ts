@@ -1,7 +1,7 @@
 // A program that appends to a table by its name, after the file has been taken, starts a new file without a header.
 
 import { isFields, KiB, MessageError, stringifyJson, whole, type Fields } from '#core';
-import type { Content } from '../detection/completeness';
+import type { Content } from '../detection/sample';
 import type { OpenReader } from '../format';
 import { openReader, type ReadSettings } from '../registry';
 import { encodingNamed } from '../text/encoding';

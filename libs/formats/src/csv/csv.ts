@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Format } from '../format';
 import { encodingSetting, newlineSetting, textReadSettings } from '../settings';
 import { lineSplitter } from '../text/line-splitter';
+import { endsRow } from './completeness';
 import { CsvRows } from './reader';
 import { csvWriter } from './writer';
 
@@ -60,6 +61,8 @@ export const csv: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'csv',
   contentType: 'text/csv',
   isEnveloped: () => false,
+  completenessTest: endsRow,
+  continuesAfterCut: () => true,
   readSettings,
   writeSettings,
 

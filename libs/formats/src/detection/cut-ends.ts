@@ -2,11 +2,12 @@
 
 import { KiB, MessageError, whole } from '#core';
 import type { OpenReader } from '../format';
-import { openReader, type ReadSettings } from '../registry';
+import { formatNamed, openReader, type ReadSettings } from '../registry';
 import { encodingNamed } from '../text/encoding';
 import { wrapperOfContent } from '../wrappers/lookup';
-import { CompletenessCheck, type Content } from './completeness';
+import { CompletenessCheck } from './completeness';
 import { markedKindOf } from './raw-ends';
+import type { Content } from './sample';
 
 const END_BYTES = 64 * KiB;
 const SIGNATURE_BYTES = 16;
@@ -37,9 +38,7 @@ export class CutEnds {
 
   /** Gives nothing where a cut record is a dead letter in any case. */
   static of(settings: ReadSettings): CutEnds | undefined {
-    const { format, trailer, newline } = settings;
-    const applies = format === 'fixed' ? !trailer && newline !== 'none' : ['csv', 'lines', 'raw'].includes(format);
-    return applies ? new CutEnds(settings) : undefined;
+    return formatNamed(settings.format).continuesAfterCut?.(settings) ? new CutEnds(settings) : undefined;
   }
 
   /** A file's first line and its unfinished last one, or the signature of a cut archive or document. Empty if it is whole. */

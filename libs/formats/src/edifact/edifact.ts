@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { endsInterchange } from '../edi/completeness';
 import { edifactReading } from '../edi/edifact-reading';
 import { edifactWriteShape, edifactWriting } from '../edi/edifact-writing';
 import { ediReader } from '../edi/reader';
@@ -19,6 +20,7 @@ export const edifact: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'edi',
   contentType: 'application/edifact',
   isEnveloped: () => true,
+  completenessTest: () => endsInterchange,
   readSettings,
   writeSettings,
   reader: (settings) => ediReader(edifactReading(settings), settings),

@@ -1,4 +1,5 @@
 import type { Format } from '../format';
+import { endsRecord } from './completeness';
 import { fixedReader } from './reader';
 import { readSettings, writeSettings } from './settings';
 import { fixedWriter } from './writer';
@@ -8,6 +9,8 @@ export const fixed: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'dat',
   contentType: 'application/octet-stream',
   isEnveloped: ({ trailer }) => trailer !== undefined,
+  completenessTest: endsRecord,
+  continuesAfterCut: ({ trailer, newline }) => !trailer && newline !== 'none',
   readSettings,
   writeSettings,
   reader: fixedReader,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isFields, ItemError, setField, type Fields, type Value } from '#core';
 import type { Format } from '../format';
 import { encodingSetting } from '../settings';
+import { endsDocument } from '../xml/completeness';
 import { localName } from '../xml/names';
 import { XmlReader, type XmlRules } from '../xml/reader';
 import { inherited, xmlMeta, xmlNameSetting, xmlWriter } from '../xml/writer';
@@ -24,6 +25,7 @@ export const idocXml: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'xml',
   contentType: 'application/xml',
   isEnveloped: () => true,
+  completenessTest: () => endsDocument,
   readSettings,
   writeSettings,
 

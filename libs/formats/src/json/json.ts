@@ -3,6 +3,7 @@ import type { Format } from '../format';
 import { constantFraming } from '../framing';
 import { encodingSetting, textReadSettings } from '../settings';
 import { encodingNamed } from '../text/encoding';
+import { endsValue } from './completeness';
 import { JsonReader } from './reader';
 import { jsonRendering } from './rendering';
 import { JsonSkimmer } from './skimmer';
@@ -26,6 +27,8 @@ export const json: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'json',
   contentType: 'application/json',
   isEnveloped: () => true,
+  completenessTest: () => endsValue,
+  hasTextItems: true,
   readSettings,
   writeSettings,
 

@@ -16,6 +16,9 @@ export const lines: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'txt',
   contentType: 'text/plain',
   isEnveloped: () => false,
+  completenessTest: () => (sample) => sample.endsLine,
+  continuesAfterCut: () => true,
+  hasTextItems: true,
   readSettings,
   writeSettings,
 

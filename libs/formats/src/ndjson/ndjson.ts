@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { errorText, parseJson, type Value } from '#core';
 import type { Format } from '../format';
 import { constantFraming } from '../framing';
+import { endsLineOrValue } from '../json/completeness';
 import { jsonRendering } from '../json/rendering';
 import { JsonSkimmer } from '../json/skimmer';
 import { encodingSetting, NEWLINES, newlineSetting, textReadSettings } from '../settings';
@@ -17,6 +18,8 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'ndjson',
   contentType: 'application/x-ndjson',
   isEnveloped: () => false,
+  completenessTest: () => endsLineOrValue,
+  hasTextItems: true,
   readSettings,
   writeSettings,
 

@@ -4,6 +4,7 @@ import type { Format } from '../format';
 import { constantFraming } from '../framing';
 import { encodingSetting } from '../settings';
 import { textRenderer } from '../text/encoding';
+import { endsKnownKind } from './completeness';
 
 const format = z.literal('raw').describe('The whole message is one item, and its bytes are not looked at.');
 const readSettings = z.strictObject({ format });
@@ -17,6 +18,8 @@ export const raw: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'bin',
   contentType: 'application/octet-stream',
   isEnveloped: () => true,
+  completenessTest: () => endsKnownKind,
+  continuesAfterCut: () => true,
   readSettings,
   writeSettings,
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { endsInterchange } from '../edi/completeness';
 import { ediReader } from '../edi/reader';
 import { ediReadSettings } from '../edi/settings';
 import { ediWriter } from '../edi/writer';
@@ -15,6 +16,7 @@ export const x12: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'edi',
   contentType: 'application/edi-x12',
   isEnveloped: () => true,
+  completenessTest: () => endsInterchange,
   readSettings,
   writeSettings,
   reader: (settings) => ediReader(x12Reading, settings),

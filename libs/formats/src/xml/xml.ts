@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Format } from '../format';
 import { encodingName, encodingSetting, maxItemBytesSetting } from '../settings';
+import { endsDocument } from './completeness';
 import type { Declarations } from './element';
 import { localName } from './names';
 import { XmlReader, type XmlRules } from './reader';
@@ -44,6 +45,8 @@ export const xml: Format<typeof readSettings, typeof writeSettings> = {
   extension: 'xml',
   contentType: 'application/xml',
   isEnveloped: () => true,
+  completenessTest: () => endsDocument,
+  hasTextItems: true,
   readSettings,
   writeSettings,
 

@@ -7,7 +7,7 @@ type Change =
   | { kind: 'dead-letters' | 'dead-letters-over' }
   | { kind: 'problem'; subject: string; step: string; error: string }
   | { kind: 'problem-over'; subject: string; step: string }
-  /** What operators did. A large action has an event for each of its steps. */
+  /** What operators did, and the flush with which `run --once` ends. A large action has an event for each of its steps. */
   | { kind: 'paused' | 'resumed' | 'flushed' | 'backoff-ended' }
   | { kind: 'batches-mended'; action: 'retried' | 'skipped'; count: number; first: string }
   | { kind: 'letters-mended'; action: 'retried' | 'corrected' | 'restored' | 'discarded'; count: number }

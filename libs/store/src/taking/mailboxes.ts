@@ -108,7 +108,7 @@ export class Mailboxes {
 
   private open(source: MailboxSource, line: string): Promise<PolledMailbox> {
     const { route, places } = this.store;
-    const server = partOf(source, 'mailbox').serverOf?.(source, route.projectFolder);
+    const server = partOf(source, 'mailbox').serverOf(source, route.projectFolder);
     const terms: ClaimSettings = { identity: identityOf(source), settings: settingsOf(source), server };
     const from = { line, source: source.name, terms: JSON.stringify(terms) };
     const key = JSON.stringify(from);

@@ -7,7 +7,7 @@ import { BodyReader } from './body';
 import { mayHaveParts, uploadsOf } from './multipart';
 import { offerOf } from './offer';
 import { NO_REPLY, prefersAsync, ReplyHandler } from './reply-handler';
-import { NOT_FOUND, PATH_PREFIX, type HttpSource } from './settings';
+import { NOT_FOUND, PARTITION, PATH_PREFIX, type HttpSource } from './settings';
 
 const LIMITS: Record<IntakeLimit, string> = {
   backlog: "The route's backlog is full.",
@@ -64,7 +64,7 @@ export class HttpEndpoint implements Listener, Endpoint {
     else if (!source.public) this.guard = localGuard();
     this.bodies = new BodyReader(source.maxBytes);
     this.replies = replies && new ReplyHandler(source, replies, context);
-    this.partition = this.replies?.notWaiting ?? context.partition();
+    this.partition = this.replies?.notWaiting ?? context.partition({ name: PARTITION });
   }
 
   async start(): Promise<void> {

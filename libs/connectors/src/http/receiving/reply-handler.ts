@@ -6,7 +6,7 @@ import type { PushContext } from '../../pushing/listener';
 import type { Offer, Partition } from '../../pushing/partition';
 import type { Replies } from '../../pushing/replies';
 import { PendingReplies, sendAnswer } from './pending-replies';
-import { PATH_PREFIX, type HttpSource } from './settings';
+import { PARTITION, PATH_PREFIX, type HttpSource } from './settings';
 
 /** How long callers who wait for a reply are given at shutdown. */
 const GRACE_MS = 10_000;
@@ -45,8 +45,8 @@ export class ReplyHandler {
     this.route = context.route.name;
     this.needsTicket = source.public && !source.token;
     this.pending = new PendingReplies(replies);
-    this.notWaiting = context.partition({ reply: { secret } });
-    this.waiting = context.partition({ reply: { secret, countWaiting: () => this.pending.size } });
+    this.notWaiting = context.partition({ name: PARTITION, reply: { secret } });
+    this.waiting = context.partition({ name: PARTITION, reply: { secret, countWaiting: () => this.pending.size } });
   }
 
   start(): Promise<void> {

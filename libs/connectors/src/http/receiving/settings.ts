@@ -4,6 +4,8 @@ import type { Source } from '../../connector';
 import { sourceName } from '../../source-name';
 
 export const PATH_PREFIX = '/in/';
+/** A route has one http source, so its partition needs no name. */
+export const PARTITION = '';
 export const NOT_FOUND = 'No route with an http source has this name here.';
 
 export const sourceSettings = z
