@@ -105,7 +105,7 @@ export class MailboxTasks extends EventEmitter<Events> {
     // A file that its server removed on reading must reach the store. Keep leading, so no poller reports it lost.
     while (this.guard.isBusy) await Promise.all([this.intakes.lead().catch(() => undefined), sleep(BUSY_MS)]);
     const deadline = AbortSignal.timeout(STOP_WAIT_MS);
-    await Promise.race([Promise.all(this.running.values()), sleepUnlessAborted(STOP_WAIT_MS, deadline)]);
+    await Promise.race([Promise.all(this.running.values()), sleep(STOP_WAIT_MS, undefined, { ref: false })]);
     if (this.leading) await this.intakes.resign(deadline).catch(() => undefined);
     await this.mailboxes.close();
   }
