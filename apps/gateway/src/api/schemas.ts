@@ -2,7 +2,6 @@
 // send that back as `?next=`. Any error is a `Problem`.
 
 import { z } from 'zod';
-import { connectors } from '#connectors';
 
 const count = z.int().nonnegative();
 const time = z.string().meta({ format: 'date-time' });
@@ -96,7 +95,7 @@ export const RouteStatus = z.object({
 });
 
 const rate = z.object({ count, periodMs: count }).optional();
-const place = { name: z.string(), kind: z.enum(connectors.map(({ kind }) => kind)), location: z.string() };
+const place = { name: z.string(), kind: z.string().describe('Its transport, such as `sftp`.'), location: z.string() };
 
 /** `GET /api/routes/<route>/description` */
 export const RouteDescription = z.object({
