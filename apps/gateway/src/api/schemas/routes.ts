@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { count, id, time } from './fields';
+
+/** `POST /in/<route>` */
+export const Accepted = z.object({
+  id,
+  ids: z.array(id).optional().describe('For a form: the id of each file, in order.'),
+});
+
+export const DestinationStatus = z.object({
+  pending: count.describe('Items, those in open batches included.'),
+  delivered: count,
+  held: count,
+  batches: count,
+  dead: count.describe('Items that have become dead letters after batching, mended ones included.'),
+  cancelled: count,
+  discarded: count.describe('Items that were discarded after the destination had been removed.'),
+  sending: count.describe('Deliveries under way.'),
+  due: count.describe('Batches that could start now but for a cap.'),
+  failures: count,
+  error: z.string().optional().describe('The latest failure, while its batch is retried or nothing else is taken.'),
+  failing: id.optional().describe('The batch of that failure.'),
+  outage: z.boolean(),
+  retryAt: time.optional(),
+  removed: z.literal(true).optional(),
+  paused: z.literal(true).optional(),
+  waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
+});
+
+const HOLDINGS = [
+  'payloads',
+  'messages',
+  'bulks',
+  'batches',
+  'deadLetters',
+  'idempotencyKeys',
+  'dedupeKeys',
+  'replies',
+  'files',
+] as const;
+
+/** `GET /api/routes/<route>`; `GET /api/routes` gives an array of them. */
+export const RouteStatus = z.object({
+  name: z.string(),
+  messages: count,
+  items: count,
+  dropped: count,
+  duplicates: count,
+  dead: count,
+  deadEver: count,
+  parked: count.describe("Files that wait in the route's mailboxes, as of the pollers' last look."),
+  parkedBySource: z.record(z.string(), count),
+  inFlight: count,
+  backlog: z.object({ items: count, bytes: count }),
+  unsplit: count,
+  unassigned: count,
+  openBatches: count,
+  heldBatches: count,
+  oldestAgeMs: count,
+  storedBytes: count,
+  memory: z
+    .record(z.enum(HOLDINGS), count)
+    .describe("About how many bytes of the store's memory it holds, by kind. History is not counted."),
+  paused: z.boolean(),
+  problems: z.array(z.object({ subject: z.string(), step: z.string(), error: z.string(), since: time })),
+  destinations: z.record(z.string(), DestinationStatus),
+});
+
+const rate = z.object({ count, periodMs: count }).optional();
+const place = { name: z.string(), kind: z.string().describe('Its transport, such as `sftp`.'), location: z.string() };
+
+/** `GET /api/routes/<route>/description` */
+export const RouteDescription = z.object({
+  name: z.string(),
+  format: z.string(),
+  sources: z.array(z.object({ ...place, polled: z.boolean() })),
+  destinations: z.array(
+    z.object({
+      ...place,
+      format: z.string(),
+      when: z.string().optional(),
+      key: z.string().optional(),
+      batch: z
+        .object({
+          count: count.optional(),
+          bytes: count.optional(),
+          windowMs: count.optional(),
+          idleMs: count.optional(),
+          schedule: z.string().optional(),
+          timezone: z.string().optional(),
+          message: z.boolean().optional(),
+          until: z.string().optional(),
+          expect: z.string().optional(),
+        })
+        .optional(),
+      order: z.enum(['key', 'none']),
+      concurrency: count,
+      rate,
+    }),
+  ),
+  indexes: z.array(z.string()),
+  ceiling: count,
+  concurrency: count,
+  rate,
+  backlog: z.object({ items: count, bytes: count }),
+  reply: z.string().optional().describe('The destination whose answers callers wait for.'),
+});
+
+/** `GET /api/overview`: all that a first page needs, in one call. */
+export const Overview = z.object({
+  now: time,
+  routes: z.array(RouteStatus),
+  descriptions: z.array(RouteDescription),
+  removedRoutes: z.array(RouteStatus).describe('No longer in the configuration, but with work left in the store.'),
+  store: z.object({ usedBytes: count, limitBytes: count, spills: z.boolean() }),
+});
+
+export type DestinationStatus = z.infer<typeof DestinationStatus>;
+export type RouteStatus = z.infer<typeof RouteStatus>;
+export type RouteDescription = z.infer<typeof RouteDescription>;
+export type Overview = z.infer<typeof Overview>;

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { Batch } from './batches';
+import { PageQuery } from './common';
+import { DeadLetter } from './dead-letters';
+import { count, id, next, pageOf, time } from './fields';
+
+export const TraceEvent = z.object({
+  at: time,
+  event: z
+    .string()
+    .describe(
+      'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, held, delivered, ' +
+        "replaced, cancelled, dead; and an operator's retried, corrected, restored, discarded, skipped, replayed",
+    ),
+  detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
+  destination: z.string().optional(),
+  batch: id.optional(),
+  tookMs: z.number().optional(),
+  items: count.optional(),
+});
+
+export const ItemState = z.enum(['pending', 'delivered', 'held', 'dead', 'dropped', 'cancelled']);
+const kind = z.enum(['message', 'item', 'bulk', 'batch']);
+
+/** `GET /api/trace/<id>`: 404 for an unknown id and 410 for a purged one. `next` pages the four lists of ids together. */
+export const TraceQuery = PageQuery.extend({ limit: z.coerce.number().int().min(1).max(10_000).default(1000) });
+export const Trace = z.object({
+  kind,
+  id,
+  route: z.string(),
+  state: z
+    .string()
+    .describe("An item's or batch's state. A message is pending, split or dead; a bulk is pending or assigned."),
+  events: z.array(TraceEvent),
+  messages: z.array(id),
+  items: z.array(id),
+  bulks: z.array(id),
+  batches: z.array(id),
+  next,
+  /** Of a message or item. `dead` is there while it is a dead letter. */
+  message: DeadLetter.shape.message.optional(),
+  dead: DeadLetter.optional(),
+  discarded: z.literal(true).optional().describe('It is dead, and an operator has discarded its dead letter.'),
+  /** Of an item. */
+  duplicate: z.literal(true).optional().describe('It was dropped as a repeat.'),
+  index: z.record(z.string(), z.array(z.string())).optional(),
+  deliveries: z.array(z.object({ destination: z.string(), state: ItemState, batch: id.optional() })).optional(),
+  /** Of a batch; a bulk has `count` too. */
+  key: z.string().optional(),
+  count: count.optional(),
+  reason: z.string().optional(),
+  batch: Batch.optional(),
+  parent: id.optional().describe('The batch that it is a part or a replay of.'),
+});
+
+/** `GET /api/routes/<route>/search?<index name>=<value>`, newest first. */
+export const IndexPage = z.object({ items: z.array(id), next });
+
+/** `GET /api/search?q=`: any id, or a value of any index of any route. `note` says why an id found nothing. */
+export const SearchQuery = PageQuery.extend({ q: z.string().min(1).max(1000) });
+export const SearchPage = pageOf(
+  z.object({ id, kind, route: z.string(), index: z.string().optional(), at: time }),
+).extend({ note: z.string().optional() });
+
+export type TraceEvent = z.infer<typeof TraceEvent>;
+export type ItemState = z.infer<typeof ItemState>;
+export type Trace = z.infer<typeof Trace>;
+export type IndexPage = z.infer<typeof IndexPage>;
+export type SearchPage = z.infer<typeof SearchPage>;
