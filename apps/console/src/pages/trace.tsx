@@ -1,37 +1,20 @@
-import type { Batch, Trace } from '#api';
+import type { Trace } from '#api';
 import { linkTo, useTitle } from '../address';
 import { apiPath } from '../api';
-import { Fill, timeLeft } from '../parts/batch-list';
+import { BatchCallout, factsOfBatch } from '../parts/batch-facts';
 import { ContentPanel } from '../parts/content';
 import { DeadLetterPanel } from '../parts/dead-letter';
+import { Deliveries } from '../parts/deliveries';
 import { BatchActions } from '../parts/mending';
-import { Facts, Panel, Table, type Fact } from '../parts/panel';
+import { Facts, Panel, type Fact } from '../parts/panel';
 import { Empty, Loaded, Pager } from '../parts/states';
-import { Badge, IdLink, Key, Time } from '../parts/text';
+import { Badge, IdLink, Time } from '../parts/text';
 import { Timeline } from '../parts/timeline';
 import { usePages, useReading } from '../reading';
-import { closingReason, count, size, visible } from '../wording';
+import { count, visible } from '../wording';
 
 const KINDS = { message: 'Message', item: 'Item', bulk: 'Bulk', batch: 'Batch' };
 const LINKS = { messages: 'Messages', bulks: 'Bulks', batches: 'Batches', items: 'Items' } as const;
-
-function factsOfBatch(batch: Batch): Fact[] {
-  const { state, reason, each, done, dead, attempts, behind, retryAt } = batch;
-  return [
-    ['Destination', batch.destination],
-    ['Key', <Key value={batch.key} />],
-    ['Items', state === 'open' ? <Fill batch={batch} /> : count(batch.count)],
-    ['Became dead letters', dead && count(dead)],
-    ['Size', size(batch.bytes)],
-    ['Closes', state === 'open' && timeLeft(batch)],
-    ['Closed by', !each && reason && closingReason(reason)],
-    ['Sent one by one', each && `${count(done ?? 0)} done`],
-    ['Sequence', batch.seq && count(batch.seq)],
-    ['Attempts', attempts && count(attempts)],
-    ['Next try', retryAt && <Time at={retryAt} />],
-    ['Waits behind', behind && <IdLink id={behind} />],
-  ];
-}
 
 function factsOf({ message, index = {}, batch, parent, count: items }: Trace): Fact[] {
   return [
@@ -73,30 +56,6 @@ function Links({ id }: { id: string }) {
   );
 }
 
-function BatchActionsById({ id }: { id: string }) {
-  const batch = useReading<Trace>(apiPath(['trace', id], { limit: 1 }), false).data?.batch;
-  return batch ? <BatchActions batch={batch} /> : null;
-}
-
-function Deliveries({ deliveries }: { deliveries: NonNullable<Trace['deliveries']> }) {
-  return (
-    <Panel title="Deliveries">
-      <Table columns={['Destination', 'State', 'In batch', 'Actions']}>
-        {deliveries.map(({ destination, state, batch }) => (
-          <tr key={`${destination} ${batch} ${state}`}>
-            <td>{destination}</td>
-            <td>
-              <Badge>{state}</Badge>
-            </td>
-            <td>{batch && <IdLink id={batch} />}</td>
-            <td class="number">{batch && <BatchActionsById id={batch} />}</td>
-          </tr>
-        ))}
-      </Table>
-    </Panel>
-  );
-}
-
 function TraceView({ trace }: { trace: Trace }) {
   const { id, kind, route, state, batch, dead, deliveries = [] } = trace;
   const destinations = new Set(deliveries.flatMap((one) => (one.state === 'dead' ? [] : one.destination)));
@@ -114,13 +73,13 @@ function TraceView({ trace }: { trace: Trace }) {
         </div>
         {batch && <BatchActions batch={batch} />}
       </div>
-      {batch?.cause && <p class={`callout ${state === 'held' ? 'bad' : 'warn'}`}>{visible(batch.cause)}</p>}
+      {batch && <BatchCallout batch={batch} />}
       <div class="panel">
         <Facts facts={factsOf(trace)} />
       </div>
       <div class="sides">
         <div>
-          {dead && <DeadLetterPanel key={dead.at} route={route} letter={dead} />}
+          <DeadLetterPanel route={route} letter={dead} />
           {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
           <Timeline events={trace.events} of={id} />
           {batch && <ContentPanel key={state} id={id} />}

@@ -107,8 +107,7 @@ function Original({ route, letter: { id, original } }: { route: string; letter: 
   );
 }
 
-/** A dead letter's cause and content, and the ways to mend it. */
-export function DeadLetterPanel({ route, letter }: { route: string; letter: DeadLetter }) {
+function Letter({ route, letter }: { route: string; letter: DeadLetter }) {
   const detail = useReading<DeadLetterDetail>(apiPath(['routes', route, 'dead', letter.id]), false);
   const [editing, setEditing] = useState(false);
   const actions = !editing && (
@@ -140,4 +139,9 @@ export function DeadLetterPanel({ route, letter }: { route: string; letter: Dead
       {detail.data && <Original route={route} letter={detail.data} />}
     </>
   );
+}
+
+/** A dead letter's cause and content, and the ways to mend it. */
+export function DeadLetterPanel({ route, letter }: { route: string; letter?: DeadLetter }) {
+  return letter ? <Letter key={letter.at} route={route} letter={letter} /> : null;
 }

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AccessGuard } from './access-guard';
 import { BatchesController } from './batches.controller';
+import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
 import { RemovedController } from './removed.controller';
 import { RoutesController } from './routes.controller';
@@ -13,6 +14,7 @@ import { TraceController } from './trace.controller';
     RoutesController,
     RemovedController,
     TraceController,
+    ContentController,
     BatchesController,
     DeadController,
     SessionController,

@@ -1,10 +1,10 @@
 import { Controller, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
 import { countHeld, listBatches, mendBatches, Refusal, replay, unknown, type RouteAdmin } from '#store';
+import { locateBatch } from './batch-trace';
 import { Call, Valid } from './calls';
 import * as api from './schemas';
 import { RefusalFilter, ServedRoutes } from './served-routes';
-import { locateBatch } from './traces';
 import { batchView, iso } from './views';
 
 function isConfigured({ store }: RouteAdmin, destination: string): boolean {

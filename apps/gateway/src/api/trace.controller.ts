@@ -1,9 +1,6 @@
-import { Readable } from 'node:stream';
-import { Controller, Header, Param, Query, StreamableFile, UseFilters } from '@nestjs/common';
+import { Controller, Param, Query, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
-import { formatNamed, suffixOf } from '#formats';
 import { Call, Valid } from './calls';
-import { findContent, preview } from './content';
 import * as api from './schemas';
 import { searchAll, searchRoute } from './search';
 import { RefusalFilter, ServedRoutes } from './served-routes';
@@ -46,35 +43,5 @@ export class TraceController {
   })
   searchRoute(@Param('route') route: string, @Query() query: Record<string, unknown>): Promise<api.IndexPage> {
     return searchRoute(this.served.named(route), query);
-  }
-
-  @Call({
-    method: 'get',
-    path: '/api/content/:id',
-    summary: 'The start of a dead letter, item or batch, decoded',
-    query: api.ContentQuery,
-    response: api.Content,
-  })
-  async content(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<api.Content> {
-    const { traces, parsed } = this.served.tracesOf(id);
-    return preview(id, await findContent(traces, id, parsed, query));
-  }
-
-  @Call({
-    method: 'get',
-    path: '/api/content/:id/download',
-    summary: 'The bytes of a dead letter, item or batch',
-    query: api.ContentQuery,
-  })
-  @Header('content-security-policy', "sandbox; default-src 'none'")
-  async download(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<StreamableFile> {
-    const { traces, parsed } = this.served.tracesOf(id);
-    const kept = await findContent(traces, id, parsed, query);
-    const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${suffixOf(kept.wrapper)}`;
-    return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
-      type: 'application/octet-stream',
-      disposition: `attachment; filename="${name}"`,
-      length: kept.sizeBytes,
-    });
   }
 }

@@ -6,11 +6,9 @@ import {
   cursorParts,
   deliveriesOf,
   describeMessage,
-  findBatch,
   idOfSpot,
   isGroupId,
   itemsOf,
-  membersOf,
   purged,
   readDeaths,
   readingsOf,
@@ -20,9 +18,10 @@ import {
   type Reading,
   type TraceReader,
 } from '#store';
+import { locateBatch, traceBatch } from './batch-trace';
 import { traceItem } from './item-trace';
 import type { Trace, TraceEvent } from './schemas';
-import { batchEvents, batchView, deathEvents, diedAt, inOrder, iso, letterView, messageView, replaysOf } from './views';
+import { deathEvents, inOrder, iso, letterView, messageView } from './views';
 
 function unique(ids: string[]): string[] {
   return [...new Set(ids)];
@@ -122,40 +121,6 @@ async function traceBulk(
   };
 }
 
-/** Where a batch or one delivery of a run is now, and how it got there. */
-export async function locateBatch(traces: TraceReader, id: string) {
-  const locations = await findBatch(traces, id);
-  const location = locations.at(-1) as (typeof locations)[number];
-  const [item] =
-    location.place === undefined ? [] : (await membersOf(traces, location.record, location.place, 1)).members;
-  const letters = item ? allLetters(await readDeaths(traces.admin, item.id)) : [];
-  const { id: runId, destination, openedMs } = location.record.head;
-  const died = letters.some(
-    ({ details, destinations, atMs }) =>
-      details.batch === runId || (atMs >= openedMs && destinations?.includes(destination)),
-  );
-  return { locations, location, batch: batchView(location, died || diedAt(location)) };
-}
-
-async function traceBatch(traces: TraceReader, id: string, paging: Paging): ReturnType<typeof traceMessage> {
-  const { locations, location, batch } = await locateBatch(traces, id);
-  const { record, place } = location;
-  const [first, most] = place === undefined ? [offsetOf(paging), paging.limit] : [place, 1];
-  const { members, end } = await membersOf(traces, record, first, most);
-  const parent = place === undefined ? record.stored && record.head.parent?.id : record.head.id;
-  const children = (place === undefined && record.stored?.children) || [];
-  return {
-    state: batch.state,
-    events: inOrder(locations.flatMap(batchEvents)),
-    messages: unique(members.map(({ message }) => message.id)),
-    items: members.map((member) => member.id),
-    bulks: unique(members.map(({ bulk }) => bulk)),
-    batches: [...(parent ? [parent] : []), ...children, ...replaysOf(location)],
-    next: place === undefined && end < batch.count ? String(end) : undefined,
-    ...{ key: batch.key, count: batch.count, reason: batch.reason, batch, parent },
-  };
-}
-
 export async function trace(traces: TraceReader, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
   const { kind, route } = parsed;
   if (kind === 'item') return traceItem(traces, id, offsetOf(paging), paging.limit);
@@ -164,6 +129,8 @@ export async function trace(traces: TraceReader, id: string, parsed: ParsedId, p
   const rest =
     kind === 'bulk'
       ? traceBulk(traces, id, parsed, paging)
-      : (kind === 'batch' ? traceBatch : traceMessage)(traces, id, paging);
+      : kind === 'batch'
+        ? traceBatch(traces, id, offsetOf(paging), paging.limit)
+        : traceMessage(traces, id, paging);
   return { kind, id, route, ...(await rest) };
 }
