@@ -62,7 +62,7 @@ test('each of 1,000 keys has its own window, and leaves nothing behind', async (
 
   await millrace.kill('SIGTERM');
   await installation.start();
-  const lasting = /^(q:|route$|figures$|layouts$|destination|writer:|workers:)/;
+  const lasting = /^(q:|route$|figures$|history:|layouts$|destination|writer:|workers:)/;
   const left = async () => (await storeKeys(installation)).filter((key) => !lasting.test(key));
   await until(
     async () => `an empty store, at ${await left()}`,

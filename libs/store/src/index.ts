@@ -8,6 +8,7 @@ export * from './jobs/depths';
 export { batchDraft, eventText, type BatchDraft, type BatchEvent } from './assigning/drafts';
 export { startEmbedded } from './embedded/embedded';
 export * from './events/events';
+export { readHistory, type TimeRange } from './history/history';
 export type { Frame } from './accepting/frame';
 export * from './payloads/history';
 export * from './splitting/intakes';

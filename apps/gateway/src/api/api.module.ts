@@ -3,6 +3,7 @@ import { AccessGuard } from './access-guard';
 import { BatchesController } from './batches.controller';
 import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
+import { HistoryController } from './history.controller';
 import { RemovedController } from './removed.controller';
 import { RoutesController } from './routes.controller';
 import { ServedRoutes } from './served-routes';
@@ -12,6 +13,7 @@ import { TraceController } from './trace.controller';
 @Module({
   controllers: [
     RoutesController,
+    HistoryController,
     RemovedController,
     TraceController,
     ContentController,

@@ -12,7 +12,7 @@ TIME|PUBLISH key x|SCAN 0 COUNT 1|TYPE key|EXISTS key|GET key|MGET key|GETDEL ke
 SET key 1|MSET key 1|INCR key|APPEND key x|SETRANGE key 0 x|PEXPIRE key 9000|PERSIST key|RENAME key other|UNLINK other
 HSET key f 1|HMSET key f 1|HSETNX key f 1|HINCRBY key f 1|HGET key f|HMGET key f|HGETALL key|HKEYS key|HVALS key|HLEN key
 HEXISTS key f|HRANDFIELD key|HSCAN key 0|HDEL key f|DEL key
-RPUSH key x|LPUSH key x|LINDEX key 0|LRANGE key 0 0|LLEN key|LPOS key x|LTRIM key 0 1|RPOPLPUSH key key|RPOP key|LPOP key 2
+RPUSH key x|LPUSH key x|LINDEX key 0|LSET key 0 x|LRANGE key 0 0|LLEN key|LPOS key x|LTRIM key 0 1|RPOPLPUSH key key|RPOP key|LPOP key 2
 LREM key 0 x|DEL key
 SADD key x|SMEMBERS key|SISMEMBER key x|SCARD key|SRANDMEMBER key|SPOP key|SREM key x|DEL key
 ZADD key 0 x|ZINCRBY key 1 x|ZSCORE key x|ZMSCORE key x|ZCARD key|ZCOUNT key 0 1|ZRANGE key 0 1 BYSCORE|ZRANGEBYSCORE key 0 1

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { steadyNow, type Log } from '#core';
+import { MINUTE_MS, recordHistory } from '../history/history';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
 import { checkQueue, recountIntakes } from './check-queue';
@@ -47,6 +48,8 @@ export class Heartbeat {
   /** As of the last beat: how far this process's clock had been set back, and how often the store's. */
   private clocks?: { setBackMs: number; steps: number };
   private checking?: Promise<void>;
+  /** The latest minute that this process has marked as measured in the route's history. */
+  private recordedMinute?: number;
 
   constructor(
     private readonly store: RouteStore,
@@ -126,6 +129,7 @@ export class Heartbeat {
     });
     this.removed = tick.removed;
     if (this.state !== 'working') return;
+    this.recordMinute(tick.now);
     await this.noticeClocks(tick);
     if (tick.flushing) this.events.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.events.emit('deadline', tick.nextDeadlineMs - tick.now);
@@ -140,6 +144,15 @@ export class Heartbeat {
     }
     if (tick.tasks) this.events.emit('tasks');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.events.emit('skipped', destination, ids);
+  }
+
+  private recordMinute(nowMs: number): void {
+    const minute = Math.floor(nowMs / MINUTE_MS);
+    if (minute === this.recordedMinute) return;
+    this.recordedMinute = minute;
+    recordHistory(this.store.routeKeys, this.removed.items).catch((error: unknown) =>
+      this.report(error, 'Could not record the history'),
+    );
   }
 
   /** BullMQ's delays and limits end at a time of day, and so would last for as much longer as a clock is set back. */

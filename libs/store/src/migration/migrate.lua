@@ -21,6 +21,8 @@ if kind == 'none' then
   call('HSET', 'route', 'format', 2)
 elseif kind == 'string' then
   call('RENAME', 'route', prefix .. 'figures')
+  -- History starts now, since nothing says when the earlier items came.
+  call('SET', 'history:counted', call('GET', 'figures'))
   for key, aside in pairs({ seen = 'old-seen', ['past:mended'] = 'old-mended' }) do
     if call('EXISTS', key) == 1 then call('RENAME', key, prefix .. aside) end
   end

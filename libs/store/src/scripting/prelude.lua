@@ -95,10 +95,11 @@ end
 -- Set by a script that can change what a job should be. It gives those jobs, which go into the reply.
 local changedJobs
 
-local noteClock
+local noteClock, endMinute
 
 local function conclude(reply, attachments)
   if next(changed) then noteClock() end
+  if changed.figures and endMinute then endMinute() end
   local score = string.format('%d', now)
   for key, ids in pairs(listings) do
     local added, removed = {}, {}
@@ -153,8 +154,21 @@ clock = {
   atMs = serverMs, aheadMs = passedMs < 0 and clock.aheadMs - passedMs or math.max(0, clock.aheadMs - passedMs / 10),
   steps = clock.steps + (passedMs < -STEP_BACK_MS and 1 or 0),
 }
-now = serverMs + math.floor(clock.aheadMs)
+
+local function timeOf(reading)
+  return reading.atMs + math.floor(reading.aheadMs)
+end
+
+now = timeOf(clock)
 nowMicroseconds = now * 1000 + time[2] % 1000
+
+-- The first change of the figures in a minute lists them as they were until then, for `history/record-history.lua`.
+if route.clock and timeOf(route.clock) < now - now % 60000 then
+  function endMinute()
+    local text = call('GET', 'figures')
+    if text then call('RPUSH', 'history:ended', text) end
+  end
+end
 
 function noteClock()
   if records.figures then setOnRoute('clock', clock) end

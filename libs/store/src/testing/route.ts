@@ -74,11 +74,12 @@ export function command(name, key, ...args) {
   return routeKeys.command(name, key, args);
 }
 
-/** Every key of the route, apart from the note of the time in `figures`. Records are parsed, and a hash or sorted set is an object. */
+/** Every key of the route, apart from what only the time of a call decides. Records are parsed, and a hash or sorted set is an object. */
 export async function dump() {
   const keys = Object.entries(JSON.parse(await connection.run(DUMP, routeKeys.prefix, [])));
   const parsed = Object.fromEntries(keys.map(([key, [type, value]]) => [key, PARSERS[type](value)]));
   delete parsed.figures?.clock;
+  delete parsed['history:ended'];
   return parsed;
 }
 

@@ -23,6 +23,7 @@ local function noteContact(settlement, batch, destination, claim)
   end
   destination.error, destination.failing = settlement.error, (settlement.children or { settlement })[1].id
   destination.failures = (destination.failures or 0) + 1
+  add('failures', 1)
   if settlement.retryAfterMs then
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
   elseif not batch.failures then
@@ -59,6 +60,7 @@ local function noteProgress(batch, destination, progress)
   batch.bytesLeft = batch.bytesLeft - progress.bytes
   countBatch(batch, 1)
   for _, name in ipairs({ 'delivered', 'dead', 'cancelled' }) do destination[name] = destination[name] + progress[name] end
+  add('delivered', progress.delivered)
   batch.failures, batch.error = nil, nil
 end
 
