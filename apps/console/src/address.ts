@@ -16,6 +16,7 @@ export const linkTo = {
   waiting: (name: string) => `#/${pathOf(['routes', name, 'waiting'])}`,
   held: (name: string) => `#/${pathOf(['routes', name, 'held'])}`,
   dead: (name: string, cause?: string) => `#/${pathOf(['routes', name, 'dead'], { cause })}`,
+  events: (query?: Query) => `#/${pathOf(['events'], query)}`,
   trace: (id: string) => `#/${pathOf(['trace', id])}`,
   search: (q: string) => `#/${pathOf(['search'], { q })}`,
 };
@@ -32,6 +33,12 @@ function addressOf(hash: string): Address {
   } catch {
     return { parts: [path], query: new URLSearchParams() };
   }
+}
+
+/** The address of this page with some of its query changed. `undefined` takes a name out. */
+export function linkWith(changes: Query): string {
+  const { parts, query } = addressOf(location.hash);
+  return `#/${pathOf(parts, { ...Object.fromEntries(query), ...changes })}`;
 }
 
 export function useAddress(): Address {

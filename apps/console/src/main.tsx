@@ -5,6 +5,7 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/parts.css';
 import './styles/flow.css';
+import './styles/history.css';
 
 followSession();
 render(<App />, document.getElementById('console') as HTMLElement);

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { apiEvents, apiPath, get, type ApiError } from './api';
+import { usePlace } from './place';
 
 const LIVE_MS = 2000;
 const PAGE_SIZE = 25;
@@ -65,21 +66,30 @@ export function usePages<Page extends { next?: string }>(
   live = true,
   still?: () => boolean,
 ): Reading<Page> & Turning {
-  const list = apiPath(parts, query);
-  const [place, setPlace] = useState({ list, cursors: [] as string[] });
-  const cursors = place.list === list ? place.cursors : [];
+  const [cursors = [], setCursors] = usePlace<string[]>(apiPath(parts, query));
   const reading = useReading<Page>(apiPath(parts, { limit: PAGE_SIZE, ...query, next: cursors.at(-1) }), live, still);
   const next = reading.data?.next;
   return {
     ...reading,
-    back: cursors.length > 0 ? () => setPlace({ list, cursors: cursors.slice(0, -1) }) : undefined,
-    onward: next ? () => setPlace({ list, cursors: [...cursors, next] }) : undefined,
+    back: cursors.length > 0 ? () => setCursors(cursors.slice(0, -1)) : undefined,
+    onward: next ? () => setCursors([...cursors, next]) : undefined,
   };
 }
 
+type Slice<Entry> = Turning & { entries: Entry[] };
+
 /** Pages a list that is already at hand. */
-export function useSlice<Entry>(all: Entry[], size: number): Turning & { entries: Entry[] } {
-  const [wanted, setPage] = useState(0);
+export function useSlice<Entry>(all: Entry[], size: number): Slice<Entry> {
+  return sliceOf(all, size, ...useState(0));
+}
+
+/** The same for a caller that keeps the page's number, from 0. */
+export function sliceOf<Entry>(
+  all: Entry[],
+  size: number,
+  wanted: number,
+  setPage: (page: number) => void,
+): Slice<Entry> {
   const last = Math.max(0, Math.ceil(all.length / size) - 1);
   const page = Math.min(wanted, last);
   return {
