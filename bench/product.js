@@ -41,7 +41,7 @@ class Product {
     for (let last, movedMs; ; await sleep(everyMs)) {
       const status = await this.status();
       if (await condition(status)) return status;
-      const progress = JSON.stringify({ ...status, oldestAgeMs: 0 });
+      const progress = JSON.stringify({ ...status, oldestAgeMs: 0, backlogAgeMs: 0 });
       if (progress !== last) [last, movedMs] = [progress, Date.now()];
       if (Date.now() - movedMs > STALL_MS)
         throw new Error(`The route stands still at ${progress}\n${this.gateway.stderr}`);

@@ -11,7 +11,9 @@ tests:
       - { series: 'millrace_backlog_items{instance="b",route="r"}', values: 50+0x90 }
       - { series: 'millrace_backlog_limit_items{instance="a",route="r"}', values: 100+0x90 }
       - { series: 'millrace_backlog_limit_items{instance="b",route="r"}', values: 100+0x90 }
-      - { series: 'millrace_oldest_age_seconds{route="r"}', values: 600+0x90 }
+      - { series: 'millrace_oldest_age_seconds{route="r"}', values: 80000+60x90 }
+      - { series: 'millrace_backlog_age_seconds{route="r"}', values: 600+0x90 }
+      - { series: 'millrace_troubles{route="r",destination="d",kind="stalled",severity="warning"}', values: 1+0x90 }
       - { series: 'millrace_queue_startable_jobs{route="r",queue="split"}', values: 3+0x90 }
       - { series: 'millrace_queue_workers{route="r",queue="split"}', values: 1+0x90 }
       - { series: 'millrace_queue_active_jobs{route="r",queue="split"}', values: 1+0x90 }
@@ -68,15 +70,19 @@ tests:
       - { series: 'millrace_backlog_limit_items{route="r"}', values: 100+0x20 }
       - { series: 'millrace_backlog_bytes{route="s"}', values: 90+0x20 }
       - { series: 'millrace_backlog_limit_bytes{route="s"}', values: 100+0x20 }
-      - { series: 'millrace_oldest_age_seconds{route="r"}', values: 3600+60x20 }
+      - { series: 'millrace_backlog_age_seconds{route="r"}', values: 3600+60x20 }
       - { series: 'millrace_queue_startable_jobs{route="r",queue="split"}', values: 4+0x20 }
       - { series: 'millrace_queue_workers{route="r",queue="split"}', values: 0+0x20 }
       - { series: 'millrace_queue_active_jobs{route="r",queue="split"}', values: 0+0x20 }
-      - { series: 'millrace_destination_outage{route="r",destination="d"}', values: 1+0x20 }
-      - { series: 'millrace_held_items{route="r",destination="d"}', values: 5+0x20 }
+      - { series: 'millrace_troubles{route="r",destination="d",kind="outage"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="r",destination="d",kind="held"}', values: 1+0x20 }
       - { series: 'millrace_dead_letters{instance="a",route="r"}', values: 3+0x20 }
       - { series: 'millrace_dead_letters{instance="b",route="r"}', values: 3+0x20 }
-      - { series: 'millrace_problems{route="r"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="r",kind="problem"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="r",kind="late"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="r",kind="unserved",severity="critical"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="s",kind="unserved",severity="critical"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{route="s",destination="d",kind="stalled",severity="critical"}', values: 1+0x20 }
       - { series: 'millrace_intake_responses_total{status="202"}', values: 0+90x20 }
       - { series: 'millrace_intake_responses_total{status="429"}', values: 0+10x20 }
     alert_rule_test:
@@ -93,6 +99,9 @@ tests:
           - { labels: '{alertname="MillraceBacklogNearlyFull"}', value: 2 }
           - { labels: '{alertname="MillraceWorkIsOld"}', value: 1 }
           - { labels: '{alertname="MillraceQueueUnattended"}', value: 1 }
+          - { labels: '{alertname="MillraceRoleMissing"}', value: 1 }
+          - { labels: '{alertname="MillraceStalled"}', value: 1 }
+          - { labels: '{alertname="MillraceLate"}', value: 1 }
           - { labels: '{alertname="MillraceReceiverDown"}', value: 1 }
           - { labels: '{alertname="MillraceBatchHeld"}', value: 1 }
           - { labels: '{alertname="MillraceDeadLetters"}', value: 1 }
@@ -103,15 +112,15 @@ tests:
     interval: 1m
     input_series:
       - { series: millrace_store_up, values: 1+0x70 }
-      - { series: 'millrace_paused{route="r"}', values: 1+0x70 }
-      - { series: 'millrace_oldest_age_seconds{route="r"}', values: 4000+60x70 }
+      - { series: 'millrace_troubles{route="r",kind="paused"}', values: 1+0x70 }
+      - { series: 'millrace_backlog_age_seconds{route="r"}', values: 4000+60x70 }
     promql_expr_test:
       - { expr: *firing, eval_time: 30m, exp_samples: [] }
       - expr: *firing
         eval_time: 70m
         exp_samples: [{ labels: '{alertname="MillraceLeftPaused"}', value: 1 }]
 
-  - name: a receiver with one key is down without an outage, and one that fails now and then is not
+  - name: a receiver that takes nothing is down without an outage, and one that fails now and then is not
     interval: 1m
     input_series:
       - { series: 'millrace_delivery_failures_total{route="r",destination="down"}', values: 0+1x20 }

@@ -1,4 +1,5 @@
 # Prometheus alert rules. Figures from the store are the same on every replica, so the rules take their max.
+# Those on millrace_troubles fire for what the console lists.
 groups:
   - name: millrace
     rules:
@@ -33,7 +34,9 @@ groups:
           summary: The backlog of {{ $labels.route }} is at {{ $value | humanizePercentage }} of its limit.
 
       - alert: MillraceWorkIsOld
-        expr: max by (route) (millrace_oldest_age_seconds) > 3600 unless max by (route) (millrace_paused) == 1
+        expr: >-
+          max by (route) (millrace_backlog_age_seconds) > 3600
+          unless max by (route) (millrace_troubles{kind="paused"}) > 0
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -49,10 +52,26 @@ groups:
         annotations:
           summary: No worker takes the {{ $labels.queue }} jobs of {{ $labels.route }}. Check that its role is running.
 
-      # An outage takes several failing batches, which a destination with few keys never has.
+      - alert: MillraceRoleMissing
+        expr: >-
+          max by (route) (millrace_troubles{kind="unserved",severity="critical"}) > 0
+          unless on (route) ALERTS{alertname="MillraceQueueUnattended"}
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No process runs a role that {{ $labels.route }} needs. The console names it.
+
+      - alert: MillraceStalled
+        expr: max by (route, destination) (millrace_troubles{kind="stalled",severity="critical"}) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Work on {{ $labels.route }} has not moved for over five minutes. The console has the cause.
+
+      # A receiver that keeps answering with Retry-After has no outage, and neither has one batch that always fails.
       - alert: MillraceReceiverDown
         expr: >-
-          max by (route, destination) (millrace_destination_outage) == 1
+          max by (route, destination) (millrace_troubles{kind="outage"}) > 0
           or max by (route, destination) (increase(millrace_delivery_failures_total[10m])) > 0
           and max by (route, destination) (increase(millrace_delivered_items_total[10m])) == 0
           and max by (route, destination) (millrace_pending_items) > 0
@@ -62,7 +81,7 @@ groups:
           summary: Deliveries from {{ $labels.route }} to {{ $labels.destination }} keep failing.
 
       - alert: MillraceBatchHeld
-        expr: max by (route, destination) (millrace_held_items) > 0
+        expr: max by (route, destination) (millrace_troubles{kind="held"}) > 0
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -76,18 +95,24 @@ groups:
           summary: 'Dead letters on {{ $labels.route }}: {{ $value }}.'
 
       - alert: MillraceStepFailing
-        expr: max by (route) (millrace_problems) > 0
+        expr: max by (route) (millrace_troubles{kind="problem"}) > 0
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: A step of {{ $labels.route }}, such as reading a mailbox, keeps failing. The console has the cause.
 
+      - alert: MillraceLate
+        expr: max by (route) (millrace_troubles{kind="late"}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: What was due on {{ $labels.route }} has not come.
+
       - alert: MillraceLeftPaused
-        expr: max by (route) (millrace_paused) == 1
+        expr: max by (route) (millrace_troubles{kind="paused"}) > 0
         for: 1h
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.route }} has been paused for over an hour.'
+          summary: 'Delivery on {{ $labels.route }} has been paused for over an hour.'
 
       - alert: MillraceTurningSendersAway
         expr: >-

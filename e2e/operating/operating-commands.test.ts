@@ -38,7 +38,7 @@ test('an operator sends, traces, mends and replays from the command line, and es
   const shown = await Promise.all(lines.map((args) => run(...args)));
   expect(shown.join('')).not.toMatch(/[^\P{Cc}\n]/u);
   const expected = [
-    /1 held batch/,
+    /orders: Held: 1 batch held for out/,
     /\.1: held/,
     /\\u001b\]0;title/,
     /closed/,

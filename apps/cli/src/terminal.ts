@@ -1,3 +1,5 @@
+export { counted } from '#core';
+
 /** Control characters, and those that turn the direction of what follows. */
 const UNSAFE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 
@@ -15,10 +17,6 @@ export function asLines(text: string): string {
   return text
     .replace(/\r\n/g, '\n')
     .replace(UNSAFE, (character) => ('\n\t'.includes(character) ? character : escaped(character)));
-}
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 }
 
 /** Columns that line up, with numbers to the right. */

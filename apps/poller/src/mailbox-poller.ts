@@ -100,7 +100,7 @@ export class MailboxPoller {
     const { settled, waiting, nextMs, forgotten } = this.settling.observe(files, startMs, endMs);
     const { due, waitMs } = this.unfinished.sort(settled, files, mailbox.files?.clockAheadMs ?? 0);
     if (forgotten.length > 0) await this.tasks.intakes.forget(line, forgotten);
-    await this.noteParked(waiting);
+    await this.noteParked(waiting + (mailbox.unmarked ?? 0));
     if (await this.takeAll(due)) return 0;
     const soonestMs = Math.min(waitMs, (nextMs ?? Infinity) - performance.now());
     return soonestMs === Infinity ? undefined : Math.ceil(soonestMs) + 1;

@@ -3,6 +3,7 @@ export { onAbort, untilAborted } from './abort';
 export { inBlocks } from './blocks';
 export { fullYear, isCalendarDay, monthNamed } from './calendar';
 export { whole } from './chunks';
+export { counted } from './counted';
 export {
   addDecimals,
   compareNumbers,
@@ -36,6 +37,7 @@ export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTi
 export type * from './item';
 export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
 export type { Log } from './log';
+export { ROLES, TROUBLE_KINDS, type Role, type TroubleKind } from './operations';
 export { sleepUnlessAborted } from './sleep';
 export { shortHash } from './short-hash';
 export { steadyNow } from './steady-clock';

@@ -8,7 +8,7 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { withReplaced, type Config, type Route } from '#config';
 import { localFolder, openSpill } from '#connectors';
-import { errorCode, errorText, FatalError } from '#core';
+import { errorCode, errorText, FatalError, type Role } from '#core';
 import { problemOf } from '#http';
 import { connect, startEmbedded, Store, workLeft } from '#store';
 import { tuneEngine } from './engine';
@@ -31,6 +31,7 @@ const NO_MEMORY_LIMIT =
 export interface LaunchOptions {
   config: Config;
   routes: Route[];
+  roles: Role[];
   /** The Nest modules of its roles. */
   services: Type[];
   /** For the embedded store. */
@@ -105,7 +106,7 @@ async function reportRemoved(store: Store, log: Log): Promise<void> {
 
 /** Serves /healthz at once, even while the store is away. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { config, routes, services, dataDir, address, policy = serverPolicy, log } = options;
+  const { config, routes, roles, services, dataDir, address, policy = serverPolicy, log } = options;
   tuneEngine();
   const { url, sentinel, cluster, prefix } = config.store;
   const ownSpill = config.store.spill ? undefined : { path: join(dataDir, 'spill'), prefix };
@@ -133,6 +134,7 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
 
   async function drain(): Promise<void> {
     await lifecycle.stop();
+    await store.processes.leave();
     await served.app.close();
   }
 
@@ -151,6 +153,8 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     await connection.opened;
     if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
     await lifecycle.start();
+    const names = parts.routes.map(({ name }) => name);
+    if (!lifecycle.closing) await store.processes.join({ roles, routes: names, once: address ? undefined : true });
     await reportRemoved(store, log);
   }
 

@@ -37,3 +37,5 @@ export * from './operating/switches';
 export * from './taking/taking';
 export { HandOver } from './taking/hand-over';
 export * from './taking/watch-log';
+export { storeTroubles } from './troubles/intake';
+export type { Trouble } from './troubles/trouble';

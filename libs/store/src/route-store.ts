@@ -12,6 +12,7 @@ import { Problems } from './operating/problems';
 import { readStatus, type RouteStatus } from './operating/status';
 import type { Limits } from './payloads/limits';
 import { Payloads } from './payloads/payloads';
+import type { Processes } from './processes/processes';
 import { RouteKeys } from './scripting/route-keys';
 import { Origins } from './splitting/origins';
 import { Places } from './taking/places';
@@ -21,6 +22,7 @@ export interface StoreParts {
   connection: Connection;
   prefix: string;
   spill?: Spill;
+  processes?: Processes;
   queueNamed: (name: string) => Queue | undefined;
   log: Log;
 }
@@ -45,11 +47,12 @@ export class RouteStore {
   readonly jobs: Jobs;
   readonly heartbeat: Heartbeat;
   readonly problems: Problems;
+  readonly processes?: Processes;
   readonly layouts: Cache<Layout>;
 
   constructor(
     readonly route: Route,
-    { connection, prefix, spill, queueNamed, log }: StoreParts,
+    { connection, prefix, spill, processes, queueNamed, log }: StoreParts,
     /** The routes that it replaces. */
     replaced: RouteStore[] = [],
   ) {
@@ -67,7 +70,8 @@ export class RouteStore {
     );
     this.jobs = new Jobs(routeKeys, topicsChannel(prefix), queueNamed, log);
     this.heartbeat = new Heartbeat(this, log);
-    this.problems = new Problems(routeKeys, log);
+    this.problems = new Problems(routeKeys, route, log);
+    this.processes = processes;
     this.layouts = new Cache(
       64,
       async (id) => JSON.parse(await routeKeys.command<string>('hget', 'layouts', [id])) as Layout,

@@ -10,6 +10,7 @@ import { migrate } from './migration/migrate';
 import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { readStatus, workLeft, type RouteStatus } from './operating/status';
 import { pauseNewDestinations } from './operating/switches';
+import { Processes } from './processes/processes';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { RouteKeys } from './scripting/route-keys';
 
@@ -35,6 +36,7 @@ export class Store {
   readonly connection: Connection;
   readonly controlNumbers: ControlNumbers;
   readonly fileNames: StoredFileNames;
+  readonly processes: Processes;
   private readonly byName: Map<string, RouteStore>;
   private opening?: Promise<void>;
   private migrated = false;
@@ -48,6 +50,7 @@ export class Store {
     this.connection = parts.connection;
     this.fileNames = new StoredFileNames(parts.connection, parts.prefix);
     this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
+    this.processes = new Processes(parts.connection, parts.prefix);
     this.routes = [];
     for (const route of routes) {
       // A route comes after those that it replaces, each of which goes after the ones before it.
@@ -55,7 +58,7 @@ export class Store {
       this.routes.push(
         new RouteStore(
           route,
-          parts,
+          { ...parts, processes: this.processes },
           this.routes.filter((one) => one.route.replacedBy === successor),
         ),
       );

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Type } from '@nestjs/common';
 import { exposureProblems, type Config, type Route } from '#config';
 import { readMounts } from '#connectors';
-import { UsageError } from '#core';
+import { ROLES, UsageError, type Role } from '#core';
 import type * as RuntimeLibrary from '#runtime';
 import { loadCheckedConfig } from '../checked-config';
 import { OncePolicy } from '../once/policy';
@@ -11,7 +11,7 @@ import { stopSignal } from '../signals';
 import { suggestion } from '../suggestion';
 
 /** Each role's code is loaded only by a process that has it. */
-const ROLES: Record<string, () => Type> = {
+const MODULES: Record<Role, () => Type> = {
   gateway: () => (require('#gateway') as typeof import('#gateway')).GatewayModule,
   poller: () => (require('#poller') as typeof import('#poller')).PollerModule,
   splitter: () => (require('#splitter') as typeof import('#splitter')).SplitterModule,
@@ -27,7 +27,7 @@ const usage = {
   options: {
     config: configOption,
     role: {
-      description: `Only these roles, of ${Object.keys(ROLES).join(',')}`,
+      description: `Only these roles, of ${ROLES.join(',')}`,
       value: 'LIST',
       variable: 'MILLRACE_ROLE',
     },
@@ -52,12 +52,12 @@ const usage = {
 } as const;
 
 /** The names in a comma-separated option, or all that are known. */
-function chosen(what: string, list: string | undefined, known: string[]): string[] {
-  const names = list?.split(',').map((name) => name.trim()) ?? known;
+function chosen<Name extends string>(what: string, list: string | undefined, known: readonly Name[]): Name[] {
+  const names = list?.split(',').map((name) => name.trim() as Name) ?? known;
   const unknown = names.find((name) => !known.includes(name));
   if (unknown === undefined) return [...new Set(names)];
   throw new UsageError(
-    `Unknown ${what} "${unknown}".${suggestion(unknown, known) || ` There are: ${known.join(', ')}.`}`,
+    `Unknown ${what} "${unknown}".${suggestion(unknown, [...known]) || ` There are: ${known.join(', ')}.`}`,
   );
 }
 
@@ -77,7 +77,7 @@ export async function main(args: string[]): Promise<number> {
 
   if (options.once && options.role)
     throw new UsageError('--once runs every role that it needs, so it takes no --role.');
-  const roles = chosen('role', options.role, Object.keys(ROLES)).filter((role) => !options.once || role !== 'gateway');
+  const roles = chosen('role', options.role, ROLES).filter((role) => !options.once || role !== 'gateway');
   const [level = 'info'] = chosen('log level', options['log-level'], LOG_LEVELS);
   const mounts = readMounts();
   const config = await loadCheckedConfig(options.config, {
@@ -99,9 +99,9 @@ export async function main(args: string[]): Promise<number> {
   onHangUp = () => log.warn('Got SIGHUP, and carrying on. SIGTERM stops Millrace');
   for (const warning of config.warnings) log.warn(warning);
   const dataDir = resolve(options.data ?? join(dirname(config.file), '.millrace'));
-  const services = roles.map((role) => (ROLES[role] as () => Type)());
+  const services = roles.map((role) => MODULES[role]());
   const policy = options.once ? new OncePolicy() : undefined;
-  const launched = await launch({ config, routes, services, dataDir, address, policy, log });
+  const launched = await launch({ config, routes, roles, services, dataDir, address, policy, log });
   try {
     if (policy) {
       const { runOnce } = require('../once/run-once') as typeof import('../once/run-once');

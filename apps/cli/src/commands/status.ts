@@ -4,14 +4,15 @@ import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
 import { at, Client, remoteOptions, UnreachableError } from '../remote/client';
 import { print } from '../remote/output';
-import { asText, counted, table } from '../terminal';
+import { troubleLines } from '../remote/troubles';
+import { table } from '../terminal';
 
 const WATCH_EVERY_MS = 1000;
 const CLEAR_SCREEN = '\x1b[H\x1b[J';
 
 const usage = {
   name: 'status',
-  description: 'Shows what each route has taken, holds and has delivered, and what stands in its way.',
+  description: 'Shows what each route has taken, holds and has delivered, what stands in its way, and the processes.',
   operands: ['[ROUTE]'],
   options: { ...remoteOptions, watch: { description: 'Show it again every second, until Ctrl-C', short: 'w' } },
   examples: ['millrace status', 'millrace status orders --watch'],
@@ -24,39 +25,6 @@ function age(ms: number): string {
   return `${Math.floor(ms / unitMs)}${unit}`;
 }
 
-function removedLine(subject: string, operands: string): string {
-  const ways = `Name it in another's "replaces", or run "millrace discard ${operands}".`;
-  return `${subject} has work left, but is no longer in the configuration. ${ways}`;
-}
-
-function destinationObstacles(name: string, to: string, status: Api.RouteStatus['destinations'][string]) {
-  const { error, failing, retryAt, removed, waitsFor, pending } = status;
-  if (removed) return [removedLine(`${name} to ${to}`, `${name} ${to}`)];
-  if (pending === 0) return [];
-  return [
-    error && `${name} to ${to}: ${error}${retryAt ? ` (next try at ${retryAt})` : ''}`,
-    failing && `  "millrace retry ${name}" tries now. "millrace held skip ${name} ${failing}" gives that batch up.`,
-    waitsFor && `${name} to ${to} waits until ${waitsFor}, which it replaces, has nothing left.`,
-  ];
-}
-
-function obstacles(route: Api.RouteStatus, descriptions: Api.RouteDescription[]): string[] {
-  const { name, paused, heldBatches, dead, backlog, problems, destinations } = route;
-  const limit = descriptions.find((description) => description.name === name)?.backlog;
-  const isFull = limit && (backlog.items >= limit.items || backlog.bytes >= limit.bytes);
-  return [
-    isFull && `${name} has stopped intake, as its backlog is full: files stay where they are, and callers get 429.`,
-    paused && `${name} is paused. "millrace resume ${name}" restarts it.`,
-    heldBatches > 0 &&
-      `${name} has ${counted(heldBatches, 'held batch', 'held batches')}. See "millrace held list ${name}".`,
-    dead > 0 && `${name} has ${counted(dead, 'dead letter')}. See "millrace dead causes ${name}".`,
-    ...problems.map(
-      ({ subject, step, error, since }) => `${name}: ${subject}: ${step} has failed since ${since}: ${error}`,
-    ),
-    ...Object.entries(destinations).flatMap(([to, status]) => destinationObstacles(name, to, status)),
-  ].flatMap((line) => (line ? asText(line) : []));
-}
-
 /** What each route holds of the store's memory, where that is much. */
 function memoryLines(routes: Api.RouteStatus[]): string[] {
   return routes.flatMap(({ name, memory }) => {
@@ -66,8 +34,22 @@ function memoryLines(routes: Api.RouteStatus[]): string[] {
   });
 }
 
-function routeLines(routes: Api.RouteStatus[], descriptions: Api.RouteDescription[]): string[] {
-  const notes = [...routes.flatMap((route) => obstacles(route, descriptions)), ...memoryLines(routes)];
+function processLines(processes: Api.Process[]): string[] {
+  return table([
+    ['HOST', 'PID', 'ROLES', 'ROUTES', 'STARTED'],
+    ...processes.map(({ host, pid, roles, routes, once, startedAt }) => [
+      ...[host, String(pid), roles.join(',') + (once ? ' (--once)' : '')],
+      ...[routes?.join(',') ?? 'all', startedAt],
+    ]),
+  ]);
+}
+
+function troublesOf(route: Api.RouteStatus): string[] {
+  return route.troubles.flatMap((trouble) => troubleLines(trouble, route));
+}
+
+function linesOf(routes: Api.RouteStatus[], processes: Api.Process[], otherTroubles: string[] = []): string[] {
+  const troubles = [...routes.flatMap(troublesOf), ...otherTroubles];
   return [
     ...table([
       ['ROUTE', 'PARKED', 'IN FLIGHT', 'MESSAGES', 'ITEMS', 'DROPPED', 'DUPLICATES', 'DEAD', 'BACKLOG', 'OLDEST'],
@@ -89,7 +71,11 @@ function routeLines(routes: Api.RouteStatus[], descriptions: Api.RouteDescriptio
         ]),
       ),
     ]),
-    ...(notes.length > 0 ? ['', ...notes] : []),
+    '',
+    ...processLines(processes),
+    '',
+    ...(troubles.length > 0 ? troubles : ['Nothing is stuck.']),
+    ...memoryLines(routes),
   ];
 }
 
@@ -97,13 +83,14 @@ function routeLines(routes: Api.RouteStatus[], descriptions: Api.RouteDescriptio
 async function look(client: Client, route: string | undefined): Promise<[unknown, string[]]> {
   if (route !== undefined) {
     const status = await client.get<Api.RouteStatus>(at`/api/routes/${route}`);
-    const description = await client.get<Api.RouteDescription>(at`/api/routes/${route}/description`);
-    return [status, routeLines([status], [description])];
+    const processes = await client.get<Api.Process[]>('/api/processes');
+    const serving = processes.filter(({ routes }) => routes?.includes(route) ?? true);
+    return [status, linesOf([status], serving)];
   }
-  const { routes, descriptions, removedRoutes, store } = await client.get<Api.Overview>('/api/overview');
-  const removed = removedRoutes.map(({ name }) => removedLine(name, name));
+  const { routes, removedRoutes, store, troubles, processes } = await client.get<Api.Overview>('/api/overview');
+  const others = [...removedRoutes.flatMap(troublesOf), ...troubles.flatMap((trouble) => troubleLines(trouble))];
   const memory = `The store uses ${formatSize(store.usedBytes)} of ${formatSize(store.limitBytes)}.`;
-  return [routes, [...routeLines(routes, descriptions), '', ...removed, memory]];
+  return [routes, [...linesOf(routes, processes, others), memory]];
 }
 
 export async function main(args: string[]): Promise<number> {

@@ -106,7 +106,7 @@ function Ends({ route, description }: Props) {
 }
 
 export function Activity({ route, description }: Props) {
-  const troubles = troublesOfRoute(route, description);
+  const troubles = troublesOfRoute(route);
   const { backlog } = description;
   return (
     <>

@@ -3,6 +3,7 @@ import { linkTo, useTitle } from '../address';
 import { rateNow, total } from '../history';
 import { Flow } from '../parts/flow';
 import { Meter, Panel } from '../parts/panel';
+import { Processes } from '../parts/processes';
 import { Empty, Pager } from '../parts/states';
 import { Badge } from '../parts/text';
 import { TroubleList } from '../parts/trouble-list';
@@ -114,6 +115,7 @@ export function OverviewPage({ overview, query }: { overview: Overview; query: U
         </ul>
         <Pager of={page} />
       </Panel>
+      <Processes processes={overview.processes} />
     </>
   );
 }

@@ -1,5 +1,6 @@
-import type { RouteDescription, RouteStatus } from '#api';
+import type { RouteDescription, RouteStatus, Trouble } from '#api';
 import { rateNow, total } from '../history';
+import { toneOf } from '../troubles';
 import { count, counted, duration, roughly } from '../wording';
 
 interface Stage {
@@ -12,20 +13,29 @@ interface Stage {
   tone?: string;
 }
 
+/** The stage at which a trouble holds work up, if any. */
+function stageOf({ id, kind }: Trouble): string | undefined {
+  if (id === 'unserved:poller' || id.startsWith('problem:source ')) return 'Parked';
+  return kind === 'dead' || kind === 'late' || id === 'unserved:gateway' ? undefined : 'Waiting';
+}
+
+function toneAt({ troubles }: RouteStatus, stage: string): string | undefined {
+  const worst = troubles.find((trouble) => stageOf(trouble) === stage);
+  return worst && toneOf(worst);
+}
+
 function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
   const [taking, delivering] = [rateNow(route.name, 'items'), rateNow(route.name, 'delivered')];
   const polls = description?.sources.some(({ polled }) => polled);
-  const [held, destinations] = [total(route, 'held'), Object.values(route.destinations)];
-  const blocked = held > 0 || destinations.some(({ outage }) => outage);
-  const slowed = route.paused || (route.backlog.items > 0 && destinations.some(({ error }) => error));
-  const age = route.backlog.items > 0 && route.oldestAgeMs >= 1000 ? `oldest ${duration(route.oldestAgeMs)}` : 'items';
+  const held = total(route, 'held');
+  const age = route.backlogAgeMs >= 1000 ? `oldest ${duration(route.backlogAgeMs)}` : 'items';
   return [
     {
       name: 'Parked',
-      meaning: 'Files that are still in the mailboxes',
+      meaning: 'Files that are still in the mailboxes, those that wait for a marker too',
       value: route.parked,
       note: polls ? 'files' : 'no mailbox',
-      tone: route.problems.some(({ subject }) => subject.startsWith('source')) ? 'bad' : undefined,
+      tone: toneAt(route, 'Parked'),
     },
     {
       name: 'In flight',
@@ -40,7 +50,7 @@ function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
       value: route.backlog.items,
       note: held > 0 ? `and ${count(held)} held` : age,
       fed: taking > 0,
-      tone: blocked ? 'bad' : slowed ? 'warn' : undefined,
+      tone: toneAt(route, 'Waiting'),
     },
     {
       name: 'Open batches',

@@ -1,8 +1,9 @@
 import type { BatchPage, CausePage, DeadPage } from '#api';
 import { apiPath } from '../api';
+import { nowMs } from '../history';
 import { useReading, useSlice } from '../reading';
 import type { Trouble } from '../troubles';
-import { count, visible } from '../wording';
+import { count, duration, visible } from '../wording';
 import { DiscardRemoved } from './mending';
 import { Panel } from './panel';
 import { Pager } from './states';
@@ -27,9 +28,35 @@ function DeadCause({ route }: { route: string }) {
   );
 }
 
-function HeldCause({ route }: { route: string }) {
-  const { data } = useReading<BatchPage>(apiPath(['routes', route, 'batches'], { state: 'held', limit: 1 }));
+function HeldCause({ route, destination }: { route: string; destination?: string }) {
+  const query = { state: 'held', destination, limit: 1 };
+  const { data } = useReading<BatchPage>(apiPath(['routes', route, 'batches'], query));
   return <>{visible(data?.entries[0]?.cause ?? '')}</>;
+}
+
+function timesOf({ since, retryAt }: Trouble): string {
+  const span = (ms: number) => duration(Math.max(1000, ms));
+  const lasted = since ? `, for ${span(nowMs() - Date.parse(since))}` : '';
+  return lasted + (retryAt ? `, next try in ${span(Date.parse(retryAt) - nowMs())}` : '');
+}
+
+function TroubleRow({ trouble }: { trouble: Trouble }) {
+  const { route = '', kind, tone, label, what, cause, destination, link, left } = trouble;
+  return (
+    <li>
+      <a href={link}>
+        <Badge tone={tone}>{label}</Badge>
+        <strong>{route}</strong>
+        <span>{visible(what) + timesOf(trouble)}</span>
+        <span class="cause">
+          {kind === 'dead' && <DeadCause route={route} />}
+          {kind === 'held' && <HeldCause route={route} destination={destination} />}
+          {cause && visible(cause)}
+        </span>
+      </a>
+      {left !== undefined && <DiscardRemoved route={route} destination={destination} count={left} />}
+    </li>
+  );
 }
 
 export function TroubleList({ troubles }: { troubles: Trouble[] }) {
@@ -37,20 +64,8 @@ export function TroubleList({ troubles }: { troubles: Trouble[] }) {
   return (
     <Panel title="Needs attention" aside={<span class="muted">{count(troubles.length)}</span>}>
       <ul class="troubles">
-        {page.entries.map(({ route = '', tone, label, what, cause, causeIn, link, removed }, at) => (
-          <li key={`${route} ${label} ${at}`}>
-            <a href={link}>
-              <Badge tone={tone}>{label}</Badge>
-              <strong>{route}</strong>
-              <span>{visible(what)}</span>
-              <span class="cause">
-                {causeIn === 'dead' && <DeadCause route={route} />}
-                {causeIn === 'held' && <HeldCause route={route} />}
-                {cause && visible(cause)}
-              </span>
-            </a>
-            {removed && <DiscardRemoved route={route} {...removed} />}
-          </li>
+        {page.entries.map((trouble) => (
+          <TroubleRow key={`${trouble.route} ${trouble.id}`} trouble={trouble} />
         ))}
       </ul>
       <Pager of={page} />

@@ -4,6 +4,7 @@ import { BatchesController } from './batches.controller';
 import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
 import { HistoryController } from './history.controller';
+import { ProcessesController } from './processes.controller';
 import { RemovedController } from './removed.controller';
 import { RoutesController } from './routes.controller';
 import { ServedRoutes } from './served-routes';
@@ -15,6 +16,7 @@ import { TraceController } from './trace.controller';
     RoutesController,
     HistoryController,
     RemovedController,
+    ProcessesController,
     TraceController,
     ContentController,
     BatchesController,

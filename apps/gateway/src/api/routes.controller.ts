@@ -2,9 +2,10 @@ import { Controller, Inject, Param } from '@nestjs/common';
 import { z } from 'zod';
 import type { Config } from '#config';
 import { CONFIG, LOG, type Log } from '#runtime';
-import { endBackoff, flush, setPaused, Store } from '#store';
+import { endBackoff, flush, setPaused, Store, storeTroubles } from '#store';
 import { Call } from './calls';
 import { describeRoute } from './description';
+import { processesOf } from './processes';
 import * as api from './schemas';
 import { ServedRoutes } from './served-routes';
 import { iso } from './views';
@@ -27,10 +28,11 @@ export class RoutesController {
   async overview(): Promise<api.Overview> {
     const { store, config } = this;
     const served = this.served.all();
-    const [routes, removedRoutes, gauge, usedBytes] = await Promise.all([
+    const [routes, removedRoutes, gauge, processes, usedBytes] = await Promise.all([
       this.all(),
       store.removedRoutes(served[0]?.deadline()),
       served[0]?.gauge(),
+      processesOf(served),
       // A cluster's limit applies to each shard, so the fullest counts.
       Promise.all((config.store.cluster ? served : served.slice(0, 1)).map((admin) => admin.payloads.usedBytes())),
     ]);
@@ -44,6 +46,8 @@ export class RoutesController {
         limitBytes: store.connection.memoryLimitBytes,
         spills: served.some(({ payloads }) => payloads.spill),
       },
+      troubles: storeTroubles(Math.max(0, ...usedBytes), store.connection.memoryLimitBytes),
+      processes,
     };
   }
 

@@ -81,7 +81,11 @@ export class FileMailbox implements Mailbox {
     await this.folder?.require();
     await this.files.around(files, () => lister.look(look, thorough));
     this.unwanted = unwanted;
-    return selection.ready(files);
+    return selection.ready(files, isKept);
+  }
+
+  get unmarked(): number {
+    return this.selection.unmarked;
   }
 
   obstacle(): string | undefined {

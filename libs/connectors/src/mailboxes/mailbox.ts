@@ -81,6 +81,8 @@ export interface Mailbox {
    * many, most listings may leave them out, and one that has changed may take a few listings to show. One call at a time.
    */
   list(isKept?: (path: string) => boolean): Promise<MailFile[]>;
+  /** How many files the last listing left out because their marker has not come. */
+  readonly unmarked?: number;
   /** Says what listings leave out for now because it cannot be taken, and why. */
   obstacle(): string | undefined;
   /**

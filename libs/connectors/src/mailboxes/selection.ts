@@ -9,6 +9,8 @@ const PLAIN_START = /^(?:[\p{L}\d _-]|[./](?=[\p{L}\d]))*/u;
 export class Selection {
   /** Every path that is needed begins with this. */
   readonly start: string;
+  /** How many files the last call of `ready` left out, since their marker has not come. */
+  unmarked = 0;
   private readonly matches: (path: string) => boolean;
 
   constructor(private readonly source: Pick<MailboxSource, 'match' | 'marker' | 'recursive'>) {
@@ -37,11 +39,14 @@ export class Selection {
     return this.isMarker(path) || this.takes(path);
   }
 
-  /** Of the files that a listing needed, those that are ready. */
-  ready(files: MailFile[]): MailFile[] {
+  /** Of the files that a listing needed, those that are ready. One that `isKept` waits for no marker. */
+  ready(files: MailFile[], isKept?: (path: string) => boolean): MailFile[] {
     const { marker } = this.source;
     if (marker === undefined) return files;
     const markers = new Set(files.map((file) => file.path).filter((path) => this.isMarker(path)));
+    this.unmarked = files.filter(
+      ({ path }) => !markers.has(path) && !markers.has(path + marker) && !isKept?.(path),
+    ).length;
     return files.filter(({ path }) => !markers.has(path) && markers.has(path + marker));
   }
 }

@@ -50,19 +50,19 @@ export class S3Mailbox implements Mailbox {
     });
   }
 
-  async list(): Promise<MailFile[]> {
+  async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
     try {
-      return await this.listFrom(this.start);
+      return await this.listFrom(this.start, isKept);
     } catch (error) {
       // A policy may allow listing for the very prefix only.
       if (this.start === '' || !hasStatus(error, 400, 403)) throw error;
-      const files = await this.listFrom('');
+      const files = await this.listFrom('', isKept);
       this.start = '';
       return files;
     }
   }
 
-  private async listFrom(start: string): Promise<MailFile[]> {
+  private async listFrom(start: string, isKept?: (path: string) => boolean): Promise<MailFile[]> {
     const { prefix } = this.bucket;
     const excluded = [this.archive, this.unreadable];
     if (excluded.includes(prefix)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
@@ -75,7 +75,11 @@ export class S3Mailbox implements Mailbox {
         files.push({ path, sizeBytes, modifiedMs, version: versionOf(etag, modifiedMs) });
       }
     }
-    return this.selection.ready(files);
+    return this.selection.ready(files, isKept);
+  }
+
+  get unmarked(): number {
+    return this.selection.unmarked;
   }
 
   obstacle(): string | undefined {

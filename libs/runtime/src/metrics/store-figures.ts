@@ -1,5 +1,13 @@
 import type { Route } from '#config';
-import { readDepths, type Depths, type DestinationStatus, type RouteStatus, type Store } from '#store';
+import {
+  readDepths,
+  storeTroubles,
+  type Trouble,
+  type Depths,
+  type DestinationStatus,
+  type RouteStatus,
+  type Store,
+} from '#store';
 import { family, type Family, type Sample } from './family';
 
 /** Well within Prometheus's default scrape timeout of 10 s. */
@@ -23,6 +31,7 @@ const OF_A_ROUTE: Figure<RouteReading>[] = [
   ['backlog_limit_items', 'The backlog at which intake stops.', (it) => it.route.backlog.items],
   ['backlog_limit_bytes', 'The size of backlog at which intake stops.', (it) => it.route.backlog.bytes],
   ['oldest_age_seconds', 'The age of the oldest work that is not delivered.', (it) => it.oldestAgeMs / 1000],
+  ['backlog_age_seconds', 'For how long the oldest part of the backlog has waited.', (it) => it.backlogAgeMs / 1000],
   ['open_batches', 'Batches that are still filling.', (it) => it.openBatches],
   ['stored_bytes', "Payloads in the store's memory that are still needed.", (it) => it.storedBytes],
   ['paused', '1 while delivery is paused.', (it) => it.paused],
@@ -36,7 +45,7 @@ const OF_A_DESTINATION: Figure<DestinationStatus>[] = [
   ['pending_items', 'Items not yet delivered, those in open batches included.', (it) => it.pending],
   ['held_items', 'Items in held batches.', (it) => it.held],
   ['active_deliveries', 'Deliveries under way.', (it) => it.sending],
-  ['destination_outage', '1 while the receiver fails and is only probed.', (it) => it.outage],
+  ['destination_outage', '1 while the receiver is down.', (it) => it.outage],
 ];
 
 const OF_A_QUEUE: Figure<Depths['queues'][string]>[] = [
@@ -60,8 +69,20 @@ function families<Source>(figures: Figure<Source>[], sources: [Sample['labels'],
   });
 }
 
-function readRoutes(store: Store): Promise<RouteReading[]> {
-  const signal = AbortSignal.timeout(STORE_WAIT_MS);
+/** One sample for each kind and severity of trouble that there is, by route and destination. */
+function troubleFamily(lists: { name?: string; troubles: Trouble[] }[]): Family {
+  const samples = new Map<string, Sample>();
+  for (const { name, troubles } of lists) {
+    for (const { destination, kind, severity } of troubles) {
+      const labels = { ...(name && { route: name }), ...(destination && { destination }), kind, severity };
+      const key = JSON.stringify(labels);
+      samples.set(key, { labels, value: (samples.get(key)?.value ?? 0) + 1 });
+    }
+  }
+  return family('troubles', `The troubles that the console lists. ${SHARED}`, [...samples.values()]);
+}
+
+function readRoutes(store: Store, signal: AbortSignal): Promise<RouteReading[]> {
   return Promise.all(
     store.routes.map(async (part) => {
       const [status, depths] = await Promise.all([part.status(signal), readDepths(part, signal)]);
@@ -72,7 +93,9 @@ function readRoutes(store: Store): Promise<RouteReading[]> {
 
 /** While the store is away its figures are left out, so that a gap shows instead of a false zero. */
 export async function storeFigures(store: Store): Promise<Family[]> {
-  const routes = store.ready ? await readRoutes(store).catch(() => undefined) : undefined;
+  const signal = AbortSignal.timeout(STORE_WAIT_MS);
+  const read = () => Promise.all([readRoutes(store, signal), store.removedRoutes(signal)]).catch(() => undefined);
+  const [routes, removed = []] = (store.ready ? await read() : undefined) ?? [];
   const single = (name: string, help: string, value: number) => family(name, help, [{ labels: {}, value }]);
   const up = single('store_up', '1 if this process reaches the store. Aggregate with min.', routes ? 1 : 0);
   if (!routes) return [up];
@@ -89,6 +112,7 @@ export async function storeFigures(store: Store): Promise<Family[]> {
     up,
     single('store_memory_bytes', `Memory in use on the fullest server. ${SHARED}`, usedBytes),
     single('store_memory_limit_bytes', `Where intake stops. ${SHARED}`, store.connection.memoryLimitBytes),
+    troubleFamily([{ troubles: storeTroubles(usedBytes, store.connection.memoryLimitBytes) }, ...routes, ...removed]),
     ...families(
       OF_A_ROUTE,
       routes.map((route) => [{ route: route.name }, route]),

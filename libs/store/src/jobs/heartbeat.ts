@@ -130,6 +130,7 @@ export class Heartbeat {
     this.removed = tick.removed;
     if (this.state !== 'working') return;
     this.recordMinute(tick.now);
+    this.store.problems.review(!!tick.hasProblems).catch(() => undefined);
     await this.noticeClocks(tick);
     if (tick.flushing) this.events.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.events.emit('deadline', tick.nextDeadlineMs - tick.now);

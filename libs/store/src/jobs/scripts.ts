@@ -11,6 +11,7 @@ export interface Tick {
   flushing?: boolean;
   skipped?: Record<string, string[]>;
   nextDeadlineMs?: number;
+  hasProblems?: true;
   checksJobs?: true;
   grown?: LuaList<string>;
   outages?: Partial<Record<QueueName, boolean>>;

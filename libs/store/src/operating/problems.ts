@@ -1,6 +1,13 @@
-import { errorText, type Log } from '#core';
+import { withReplaced, type Route } from '#config';
+import { errorText, ROLES, type Log } from '#core';
 import type { RouteKeys } from '../scripting/route-keys';
+import { listOf } from '../scripting/script';
 import * as scripts from './scripts';
+
+/** A problem ends when no process has vouched for it this long. That leaves a restarted one time to meet it again. */
+const SILENCE_MS = 30_000;
+/** A longer gap between two reviews means that the store was away, so that nobody could vouch. */
+const LONGEST_GAP_MS = 10_000;
 
 /** Something that keeps failing and is being retried. */
 export interface Problem {
@@ -12,6 +19,14 @@ export interface Problem {
   since: string;
 }
 
+function subjectsOf({ from, to }: Route): string[] {
+  return [
+    ...ROLES,
+    ...from.map(({ name }) => `source ${name}`),
+    ...withReplaced(to).map(({ name }) => `destination ${name}`),
+  ];
+}
+
 /** Puts a route's standing failures in its status, and logs each when it starts, changes and ends. */
 export class Problems {
   /** What this process last told the store: an error, or null for none. */
@@ -20,8 +35,12 @@ export class Problems {
   /** When this process first saw each of those that are not stored. */
   private readonly since = new Map<string, string>();
 
+  /** The start and end of this process's unbroken run of reviews. */
+  private reviewed?: { sinceMs: number; lastMs: number };
+
   constructor(
     private readonly routeKeys: RouteKeys,
+    private readonly route: Route,
     private readonly log: Log,
   ) {}
 
@@ -37,6 +56,25 @@ export class Problems {
     );
     const problem = { field, subject, step, error: error.toWellFormed(), since: new Date().toISOString() };
     this.routeKeys.run(scripts.setProblem, problem).catch(() => this.told.delete(field));
+  }
+
+  /**
+   * Call it at each heartbeat. It vouches for this process's problems, and ends those of processes that have gone. The
+   * first call also ends those of sources and destinations that are no longer configured.
+   */
+  async review(anyAreStored: boolean): Promise<void> {
+    const [before, nowMs] = [this.reviewed, performance.now()];
+    const sinceMs = before && nowMs - before.lastMs < LONGEST_GAP_MS ? before.sinceMs : nowMs;
+    this.reviewed = { sinceMs, lastMs: nowMs };
+    const own = [...this.told].flatMap(([field, error]) => (error === null ? [] : field));
+    if (!anyAreStored && own.length === 0) return;
+    const { ended } = await this.routeKeys.run(scripts.reviewProblems, {
+      own,
+      silenceMs: nowMs - sinceMs >= SILENCE_MS ? SILENCE_MS : undefined,
+      subjects: before ? undefined : subjectsOf(this.route),
+    });
+    // The next failure is then reported again.
+    for (const field of listOf(ended)) this.told.delete(field);
   }
 
   /** For a problem that is not stored, since it follows from the route's figures. Gives none without an `error`. */

@@ -18,6 +18,7 @@ export type RouteCounter =
   | 'inFlight'
   | 'residentBytes'
   | 'unassignedBulks'
+  | 'splitMs'
   | `${'unsplit' | 'unassigned' | 'sealed'}${'Items' | 'Bytes'}`;
 
 type DestinationCounter =
@@ -33,22 +34,31 @@ type DestinationCounter =
   | 'failures'
   | 'sealedItems'
   | 'sealedBytes'
+  | 'heldBatches'
+  | 'failingSinceMs'
   | 'nextMs'
   | 'blockedUntilMs'
   | 'probeAtMs';
 
+export interface DestinationFigures extends Counters<DestinationCounter> {
+  error?: string;
+  failing?: string;
+  outage?: boolean;
+  isProbed?: boolean;
+  oldestClaim?: { atMs: number; bytes: number };
+}
+
 export interface Figures {
   route: Counters<RouteCounter>;
-  destinations: Record<
-    string,
-    (Counters<DestinationCounter> & { error?: string; failing?: string; outage?: boolean }) | undefined
-  >;
+  destinations: Record<string, DestinationFigures | undefined>;
   holdings: Holdings;
   openBatches: number;
   heldBatches: number;
   problems: LuaList<string>;
   parked: LuaList<string>;
   oldestMs?: number;
+  unassignedMs?: number;
+  sealedMs?: number;
   now: number;
 }
 
@@ -130,6 +140,11 @@ export const keepSession = new LuaScript<SessionLimits & { id: string; isNew: bo
   __dirname,
   'keep-session',
 );
+
+export const reviewProblems = new LuaScript<
+  { own: string[]; silenceMs?: number; subjects?: string[] },
+  { ended: LuaList<string> }
+>(__dirname, 'review-problems');
 
 export const setProblem = new LuaScript<
   { field: string; subject: string; step: string; error?: string; since?: string },

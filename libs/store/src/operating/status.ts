@@ -1,7 +1,11 @@
 import { deliveryQueue } from '../jobs/queues';
+import { presenceOn } from '../processes/presence';
 import type { RouteStore } from '../route-store';
 import type { RouteKeys } from '../scripting/route-keys';
 import { listOf } from '../scripting/script';
+import { judge } from '../troubles/judge';
+import { removedRoute } from '../troubles/removed';
+import type { Trouble } from '../troubles/trouble';
 import { shareProblem, type Holdings } from './holdings';
 import type { Problem } from './problems';
 import * as scripts from './scripts';
@@ -27,7 +31,7 @@ export interface DestinationStatus {
   /** The latest failure and its batch, until that batch has an outcome and the receiver takes something again. */
   error?: string;
   failing?: string;
-  /** Several batches have failed in a row, so only probes are sent. */
+  /** The receiver is down: attempts keep failing, and it has answered none since they began to. */
   outage: boolean;
   /** When the next batch may be tried, if it has to wait. */
   retryAt?: string;
@@ -60,6 +64,8 @@ export interface RouteStatus {
   heldBatches: number;
   /** The age of the oldest work that is not delivered. */
   oldestAgeMs: number;
+  /** For how long the oldest part of the backlog has waited. Time in an open batch does not count. */
+  backlogAgeMs: number;
   /** Payloads that are still needed, and lie in the store's memory. */
   storedBytes: number;
   /** What it holds of the store's memory, apart from history. */
@@ -68,13 +74,16 @@ export interface RouteStatus {
   paused: boolean;
   problems: Problem[];
   destinations: Record<string, DestinationStatus>;
+  /** The worst first. */
+  troubles: Trouble[];
 }
 
-function destinationStatus(figures: scripts.Figures['destinations'][string] = {}, nowMs: number): DestinationStatus {
+function destinationStatus(figures: scripts.DestinationFigures = {}, nowMs: number): DestinationStatus {
   const { pending = 0, delivered = 0, held = 0, batches = 0, dead = 0, cancelled = 0, sending = 0, due = 0 } = figures;
   const {
     failures = 0,
     outage = false,
+    isProbed,
     nextMs,
     blockedUntilMs = 0,
     probeAtMs = 0,
@@ -82,7 +91,7 @@ function destinationStatus(figures: scripts.Figures['destinations'][string] = {}
     failing,
     discarded = 0,
   } = figures;
-  const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, outage ? probeAtMs : 0);
+  const retryMs = nextMs === undefined ? 0 : Math.max(nextMs, blockedUntilMs, isProbed ? probeAtMs : 0);
   const retryAt = retryMs > nowMs ? new Date(retryMs).toISOString() : undefined;
   return {
     pending,
@@ -102,11 +111,17 @@ function destinationStatus(figures: scripts.Figures['destinations'][string] = {}
   };
 }
 
+function parseProblem(text: string): Problem {
+  const { subject, step, error, since } = JSON.parse(text) as Problem;
+  return { subject, step, error, since };
+}
+
 /** Without `store`, for a route that the configuration no longer has. */
 export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signal?: AbortSignal): Promise<RouteStatus> {
-  const [figures, paused = []] = await Promise.all([
+  const [figures, paused = [], processes] = await Promise.all([
     routeKeys.run(scripts.status, {}, { signal }),
     store && arePaused(store, signal),
+    store?.processes?.list(signal),
   ]);
   const count = (name: scripts.RouteCounter) => figures.route[name] ?? 0;
   const stored = new Map(Object.entries(figures.destinations));
@@ -141,7 +156,9 @@ export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signa
   const parked = listOf(figures.parked).flatMap((source, at, list): [string, number][] =>
     at % 2 === 0 && route?.from.some(({ name }) => name === source) ? [[source, Number(list[at + 1])]] : [],
   );
-  return {
+  const ageOf = (...startsMs: (number | undefined)[]) =>
+    Math.max(0, ...startsMs.map((startMs = figures.now) => figures.now - startMs));
+  const status = {
     name: routeKeys.route,
     messages: count('messages'),
     items: count('items'),
@@ -157,20 +174,24 @@ export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signa
     unassigned: count('unassignedBulks'),
     openBatches: figures.openBatches,
     heldBatches: figures.heldBatches,
-    oldestAgeMs: Math.max(0, figures.now - (figures.oldestMs ?? figures.now)),
+    oldestAgeMs: ageOf(figures.oldestMs),
+    backlogAgeMs: backlog.items > 0 ? ageOf(figures.unassignedMs, figures.sealedMs) : 0,
     storedBytes: count('residentBytes') + count('unsplitBytes'),
     memory: figures.holdings,
     paused: paused.length > 0 && paused.every(Boolean),
     problems: [
       ...(store?.problems.standing('store', 'taking in more', shareProblem(figures.holdings, store.limits())) ?? []),
-      ...listOf(figures.problems).flatMap((text, at) => (at % 2 ? (JSON.parse(text) as Problem) : [])),
+      ...listOf(figures.problems).flatMap((text, at) => (at % 2 ? parseProblem(text) : [])),
     ],
     destinations: Object.fromEntries(destinations),
   };
+  if (!route) return { ...status, troubles: removedRoute(workLeft(status)) };
+  const presence = processes ? presenceOn(route.name, processes) : {};
+  return { ...status, troubles: judge({ status, route, figures, presence, nowMs: figures.now }) };
 }
 
 /** Items and messages that have no outcome yet, or wait for an operator. */
-export function workLeft({ unsplit, unassigned, destinations, dead }: RouteStatus): number {
+export function workLeft({ unsplit, unassigned, destinations, dead }: Omit<RouteStatus, 'troubles'>): number {
   return Object.values(destinations).reduce(
     (sum, { pending, held }) => sum + pending + held,
     unsplit + unassigned + dead,

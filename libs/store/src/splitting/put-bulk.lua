@@ -44,6 +44,7 @@ if bulk then
   intake.stagedBytes = intake.stagedBytes + #ARGV[2] + #bulk.dedupe
   local manifestBytes = #ARGV[2] + #bulk.slots + #bulk.dedupe
   add('manifestBytes', manifestBytes)
+  setOnRoute('splitMs', now)
   write('staged:' .. bulkId(id, bulk.ordinal), {
     items = bulk.items, bytes = bulk.bytes, manifestBytes = manifestBytes, source = intake.source, blobs = blobs, splitMs = now,
   })

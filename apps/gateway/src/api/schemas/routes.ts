@@ -20,11 +20,46 @@ export const DestinationStatus = z.object({
   failures: count,
   error: z.string().optional().describe('The latest failure, while its batch is retried or nothing else is taken.'),
   failing: id.optional().describe('The batch of that failure.'),
-  outage: z.boolean(),
+  outage: z.boolean().describe('The receiver is down.'),
   retryAt: time.optional(),
   removed: z.literal(true).optional(),
   paused: z.literal(true).optional(),
   waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
+});
+
+export const Trouble = z.object({
+  id: z.string().describe('Unique within its route, and the same for as long as the cause lasts.'),
+  kind: z.enum([
+    'unserved',
+    'outage',
+    'held',
+    'problem',
+    'late',
+    'stalled',
+    'full',
+    'retrying',
+    'removed',
+    'waiting',
+    'paused',
+    'dead',
+  ]),
+  severity: z.enum(['critical', 'warning']),
+  label: z.string().describe('A word or two.'),
+  what: z.string(),
+  cause: z.string().optional(),
+  destination: z.string().optional(),
+  since: time.optional(),
+});
+
+/** `GET /api/processes` gives an array of them. */
+export const Process = z.object({
+  id: z.string(),
+  host: z.string(),
+  pid: count,
+  roles: z.array(z.enum(['gateway', 'poller', 'splitter', 'repository', 'delivery'])),
+  routes: z.array(z.string()).optional().describe('Absent if it serves just the routes that `GET /api/routes` lists.'),
+  once: z.literal(true).optional().describe('It is a `run --once`.'),
+  startedAt: time,
 });
 
 const HOLDINGS = [
@@ -56,7 +91,8 @@ export const RouteStatus = z.object({
   unassigned: count,
   openBatches: count,
   heldBatches: count,
-  oldestAgeMs: count,
+  oldestAgeMs: count.describe('Of any work that is not delivered, in open batches too.'),
+  backlogAgeMs: count.describe('For how long the oldest part of the backlog has waited.'),
   storedBytes: count,
   memory: z
     .record(z.enum(HOLDINGS), count)
@@ -64,6 +100,7 @@ export const RouteStatus = z.object({
   paused: z.boolean(),
   problems: z.array(z.object({ subject: z.string(), step: z.string(), error: z.string(), since: time })),
   destinations: z.record(z.string(), DestinationStatus),
+  troubles: z.array(Trouble).describe('The worst first.'),
 });
 
 const rate = z.object({ count, periodMs: count }).optional();
@@ -113,9 +150,13 @@ export const Overview = z.object({
   descriptions: z.array(RouteDescription),
   removedRoutes: z.array(RouteStatus).describe('No longer in the configuration, but with work left in the store.'),
   store: z.object({ usedBytes: count, limitBytes: count, spills: z.boolean() }),
+  troubles: z.array(Trouble).describe('Those of the store, which belong to no route.'),
+  processes: z.array(Process),
 });
 
 export type DestinationStatus = z.infer<typeof DestinationStatus>;
+export type Trouble = z.infer<typeof Trouble>;
+export type Process = z.infer<typeof Process>;
 export type RouteStatus = z.infer<typeof RouteStatus>;
 export type RouteDescription = z.infer<typeof RouteDescription>;
 export type Overview = z.infer<typeof Overview>;

@@ -26,8 +26,14 @@ local function hasItems(destinationName)
   return destination and destination.pending + destination.held > 0
 end
 
+-- So many different batches have failed in a row that only probes are sent.
 local function inOutage(destination)
   return destination.streak >= FAILURES_OF_AN_OUTAGE
+end
+
+-- Operators are told of an outage also where too few batches are tried for that, as with one key or none.
+local function isDown(destination)
+  return destination.down or inOutage(destination)
 end
 
 -- Gives the number of calls that may start now. If none may, it also gives when to ask again, where that is known, and

@@ -11,13 +11,25 @@
 -- @include ../../assigning/include/dead-letters.lua
 -- @include ./journal.lua
 
-local MOST_REFUSALS_IN_A_ROW = 10
+local MOST_REFUSALS_IN_A_ROW, DOWN_AFTER_MS = 10, 30000
 
--- Different batches that fail one after the other make an outage. One batch that keeps failing does not.
+-- Counts a failure towards the receiver being down. A batch that was failing before the receiver's last answer is at
+-- fault itself, and so counts only once another has failed too.
+local function noteMiss(batch, destination, error)
+  if not batch.failures then destination.streak = destination.streak + 1 end
+  if destination.streak == 0 then return end
+  destination.misses, destination.failingSinceMs = (destination.misses or 0) + 1, destination.failingSinceMs or now
+  local hasLasted = destination.misses >= FAILURES_OF_AN_OUTAGE or now - destination.failingSinceMs >= DOWN_AFTER_MS
+  if destination.down or not hasLasted then return end
+  destination.down = true
+  emit('outage', { destination = batch.destination, error = error })
+end
+
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
-    if inOutage(destination) then emit('outage-over', { destination = batch.destination }) end
+    if isDown(destination) then emit('outage-over', { destination = batch.destination }) end
     destination.streak, destination.probes = 0, nil
+    destination.down, destination.misses, destination.failingSinceMs = nil, nil, nil
     if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
     return
   end
@@ -26,9 +38,8 @@ local function noteContact(settlement, batch, destination, claim)
   add('failures', 1)
   if settlement.retryAfterMs then
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
-  elseif not batch.failures then
-    destination.streak = destination.streak + 1
-    if destination.streak == FAILURES_OF_AN_OUTAGE then emit('outage', { destination = batch.destination, error = settlement.error }) end
+  else
+    noteMiss(batch, destination, settlement.error)
   end
   batch.failures, batch.error = (batch.failures or 0) + 1, settlement.error
   if claim.probe then destination.probes = (destination.probes or 0) + 1 end

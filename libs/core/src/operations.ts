@@ -1,0 +1,20 @@
+/** The services that a process can run, in the order in which work passes them. */
+export const ROLES = ['gateway', 'poller', 'splitter', 'repository', 'delivery'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** What can be wrong with a route. Troubles of the same severity are listed in this order. */
+export const TROUBLE_KINDS = [
+  'unserved',
+  'outage',
+  'held',
+  'problem',
+  'late',
+  'stalled',
+  'full',
+  'retrying',
+  'removed',
+  'waiting',
+  'paused',
+  'dead',
+] as const;
+export type TroubleKind = (typeof TROUBLE_KINDS)[number];

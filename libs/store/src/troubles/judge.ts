@@ -1,0 +1,31 @@
+import { TROUBLE_KINDS } from '#core';
+import { deadLetters, fullBacklog, problems } from './intake';
+import { pauses, replacements } from './pauses';
+import { failingReceivers, heldBatches } from './receivers';
+import { removedDestinations } from './removed';
+import { missingRoles } from './roles';
+import { stalledSplitting, unansweredDeliveries } from './stalls';
+import type { Facts, Judge, Trouble } from './trouble';
+
+const JUDGES: Judge[] = [
+  missingRoles,
+  failingReceivers,
+  heldBatches,
+  problems,
+  unansweredDeliveries,
+  stalledSplitting,
+  fullBacklog,
+  removedDestinations,
+  replacements,
+  pauses,
+  deadLetters,
+];
+
+function rankOf({ severity, kind }: Trouble): number {
+  return (severity === 'critical' ? 0 : TROUBLE_KINDS.length) + TROUBLE_KINDS.indexOf(kind);
+}
+
+/** The worst first. */
+export function judge(facts: Facts): Trouble[] {
+  return JUDGES.flatMap((find) => find(facts)).sort((one, other) => rankOf(one) - rankOf(other));
+}

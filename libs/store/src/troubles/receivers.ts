@@ -1,0 +1,39 @@
+import { counted } from '#core';
+import type { DestinationFigures } from '../operating/scripts';
+import type { DestinationStatus } from '../operating/status';
+import { isoOf, type Facts, type Judge, type Trouble } from './trouble';
+
+type Destination = DestinationFigures & DestinationStatus & { name: string; sealedItems: number };
+
+/** The destinations that are in the configuration, each with its status and its stored figures. */
+export function destinationsOf({ status, figures }: Facts): Destination[] {
+  return Object.entries(status.destinations).flatMap(([name, destination]) =>
+    destination.removed ? [] : { sealedItems: 0, ...figures.destinations[name], ...destination, name },
+  );
+}
+
+/** An outage outlasts a pause, since nothing has shown that the receiver is back. */
+export const failingReceivers: Judge = (facts) =>
+  destinationsOf(facts).flatMap((destination): Trouble | [] => {
+    const { name, outage, error, paused, sealedItems, held, sending, nextMs, failingSinceMs } = destination;
+    const what = `${counted(sealedItems + held, 'item')} waiting for ${name}`;
+    const shared = { what, cause: error, destination: name, since: isoOf(failingSinceMs) };
+    if (outage && sealedItems + held > 0)
+      return { id: `outage:${name}`, kind: 'outage', severity: 'critical', label: 'Receiver down', ...shared };
+    const isRetried = error !== undefined && !paused && (sending > 0 || nextMs !== undefined);
+    return isRetried
+      ? { id: `retrying:${name}`, kind: 'retrying', severity: 'warning', label: 'Retrying', ...shared }
+      : [];
+  });
+
+export const heldBatches: Judge = (facts) =>
+  destinationsOf(facts)
+    .filter(({ held }) => held > 0)
+    .map(({ name, held, heldBatches = 0 }) => ({
+      id: `held:${name}`,
+      kind: 'held',
+      severity: 'critical',
+      label: 'Held',
+      what: `${counted(heldBatches, 'batch', 'batches')} held for ${name}, with ${counted(held, 'item')}`,
+      destination: name,
+    }));
