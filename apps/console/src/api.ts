@@ -26,11 +26,11 @@ export const apiEvents = new EventTarget();
 
 export const apiPath: typeof pathOf = (parts, query) => pathOf(['api', ...parts], query);
 
-export async function request<Reply>(
-  path: string,
-  init: RequestInit,
-  token = sessionStorage.getItem(SESSION_KEY),
-): Promise<Reply> {
+export function sessionKey(): string | null {
+  return sessionStorage.getItem(SESSION_KEY) ?? localStorage.getItem(SESSION_KEY);
+}
+
+export async function request<Reply>(path: string, init: RequestInit, token = sessionKey()): Promise<Reply> {
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...init.headers };
   const response = await fetch(path, { ...init, headers }).catch(() => undefined);
   if (!response) throw new ApiError(0, UNREACHABLE);

@@ -8,12 +8,14 @@ import { QueuesSignInPage } from './pages/queues-sign-in';
 import { RoutePage } from './pages/route';
 import { SearchPage } from './pages/search';
 import { SignInPage } from './pages/sign-in';
+import { SignedInPage } from './pages/signed-in';
 import { TracePage } from './pages/trace';
 import { Notices } from './parts/notices';
 import { Empty, failureTitle, Loaded } from './parts/states';
 import { Time } from './parts/text';
 import { TopBar } from './parts/top-bar';
 import { useReading, type Reading } from './reading';
+import { SessionContext } from './session';
 
 function Page({ address: { parts, query }, overview }: { address: Address; overview: Reading<Overview> }) {
   const [page, name, tab] = parts;
@@ -49,8 +51,8 @@ function Console() {
   }, [address.parts.slice(0, 2).join('/')]);
 
   return (
-    <>
-      <TopBar q={address.query.get('q') ?? ''} overview={overview} canSignOut={!!session.data?.tokenRequired} />
+    <SessionContext.Provider value={session.data}>
+      <TopBar q={address.query.get('q') ?? ''} overview={overview} />
       {error && data && (
         <p class="outage" role="alert">
           <strong>{failureTitle(error)}.</strong> These figures are from <Time at={data.now} />. Trying again…
@@ -60,7 +62,7 @@ function Console() {
         <Page address={address} overview={overview} />
       </main>
       <Notices />
-    </>
+    </SessionContext.Provider>
   );
 }
 
@@ -72,6 +74,7 @@ export function App() {
   }, []);
   const { parts, query } = useAddress();
   if (parts[0] === 'sign-in') return <QueuesSignInPage query={query} />;
+  if (parts[0] === 'signed-in') return <SignedInPage answer={query.get('answer') ?? ''} />;
   // A tab that may still read keeps its page, with any correction that was typed into it.
   return (
     <>

@@ -11,6 +11,8 @@ export type WrittenConfig = z.output<typeof configFile>;
 export type WrittenRoute = z.output<typeof route>;
 export type WrittenDestination = z.output<typeof destination>;
 
+export type OidcConfig = NonNullable<WrittenConfig['server']['oidc']>;
+
 export type StoreConfig = Omit<WrittenConfig['store'], 'spill'> & { spill?: Place };
 
 /** `timezone` is set wherever `schedule` is. */

@@ -8,6 +8,7 @@ import { mailboxProblems } from './rules/mailboxes';
 import type { Site } from './rules/places';
 import { replacesProblems } from './rules/replaces';
 import { routeProblems } from './rules/route';
+import { serverProblems } from './rules/server';
 import { storeProblems } from './rules/store';
 import { configFile } from './schema/file';
 import { route as routeSchema } from './schema/route';
@@ -58,7 +59,9 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, 
   });
   const storeSchema = configFile.shape.store;
   const store = resolveStore(validPart(written, ['store'], storeSchema) ?? storeSchema.parse({}), dirname(path));
+  const server = validPart(written, ['server'], configFile.shape.server);
   problems.push(
+    ...serverProblems(server ?? {}, Object.keys(valueAt(written.data, ['routes']) ?? {})),
     ...storeProblems(store),
     ...replacesProblems(routes),
     ...routes.flatMap((route) => [...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined)]),

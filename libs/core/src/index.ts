@@ -29,6 +29,7 @@ export {
   MessageError,
   StoreAwayError,
   UnavailableError,
+  UnconfirmedError,
   UsageError,
 } from './errors';
 export { pauseIfDue } from './event-loop';

@@ -12,16 +12,23 @@ export function secretMatcher(secret: string): (given: string) => boolean {
   return (given) => timingSafeEqual(hash('sha256', given, 'buffer'), expected);
 }
 
-export function tokenGuard(token: string, whose: string): Guard {
-  const matches = secretMatcher(token);
-  const refusal = new HttpProblem(
+export function bearerToken(authorization = ''): string | undefined {
+  return /^bearer /i.test(authorization) ? authorization.slice(7).trim() : undefined;
+}
+
+export function tokenNeeded(whose: string): HttpProblem {
+  return new HttpProblem(
     401,
     `Send ${whose} as "Authorization: Bearer <token>".`,
     {},
     { 'www-authenticate': 'Bearer' },
   );
-  return ({ authorization = '' }) =>
-    /^bearer /i.test(authorization) && matches(authorization.slice(7).trim()) ? undefined : refusal;
+}
+
+export function tokenGuard(token: string, whose: string): Guard {
+  const matches = secretMatcher(token);
+  const refusal = tokenNeeded(whose);
+  return ({ authorization }) => (matches(bearerToken(authorization) ?? '') ? undefined : refusal);
 }
 
 /**

@@ -1,4 +1,4 @@
-export { localGuard, secretMatcher, tokenGuard, type Guard } from './guards';
+export { bearerToken, localGuard, secretMatcher, tokenGuard, tokenNeeded, type Guard } from './guards';
 export { isLoopback } from './loopback';
 export { HttpProblem, PROBLEM_TYPE, problemOf, storeAway } from './problem';
 export { refuse, respond, responseCounts } from './respond';

@@ -1,5 +1,6 @@
 export { GroupCommitter } from './accepting/group-committer';
 export * from './assigning/assigning';
+export { Cache } from './cache';
 export { connect } from './connection/connect';
 export { awayError, type Connection } from './connection/connection';
 export { BatchClaim } from './delivering/batch-claim';
@@ -9,6 +10,7 @@ export { batchDraft, eventText, type BatchDraft, type BatchEvent } from './assig
 export { startEmbedded } from './embedded/embedded';
 export * from './events/events';
 export { readHistory, type TimeRange } from './history/history';
+export { recordAction } from './events/record-action';
 export type { Frame } from './accepting/frame';
 export * from './payloads/history';
 export * from './splitting/intakes';
@@ -34,6 +36,7 @@ export * from './splitting/splitting';
 export { workLeft, type DestinationStatus, type RouteStatus } from './operating/status';
 export * from './store';
 export * from './operating/switches';
+export { ADMIN_TIMEOUT_MS } from './operating/timed-route-keys';
 export * from './taking/taking';
 export { HandOver } from './taking/hand-over';
 export * from './taking/watch-log';

@@ -4,19 +4,24 @@ import { StoreAwayError } from '#core';
 import type { Connection } from './connection/connection';
 import { ControlNumbers } from './delivering/control-numbers';
 import { StoredFileNames } from './delivering/file-names';
+import { recordAction } from './events/record-action';
 import type { Topic } from './jobs/jobs';
 import { queueNames, queueSpec } from './jobs/queues';
 import { migrate } from './migration/migrate';
+import type { Acting } from './operating/acting';
 import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { readStatus, workLeft, type RouteStatus } from './operating/status';
 import { pauseNewDestinations } from './operating/switches';
 import { Processes } from './processes/processes';
+import { TimedRouteKeys } from './operating/timed-route-keys';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { RouteKeys } from './scripting/route-keys';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
 const PREDECESSORS_EVERY_MS = 250;
+const INSTALLATION = '_installation';
+const INSTALLATION_EVENTS_MS = 90 * 86_400_000;
 
 /** The queues that a store needs for these routes. */
 export function queueSpecs(
@@ -37,6 +42,8 @@ export class Store {
   readonly controlNumbers: ControlNumbers;
   readonly fileNames: StoredFileNames;
   readonly processes: Processes;
+  /** Has the events of routes that have no keys left. */
+  readonly installation: RouteKeys;
   private readonly byName: Map<string, RouteStore>;
   private opening?: Promise<void>;
   private migrated = false;
@@ -51,6 +58,7 @@ export class Store {
     this.fileNames = new StoredFileNames(parts.connection, parts.prefix);
     this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
     this.processes = new Processes(parts.connection, parts.prefix);
+    this.installation = new RouteKeys(parts.connection, parts.prefix, INSTALLATION);
     this.routes = [];
     for (const route of routes) {
       // A route comes after those that it replaces, each of which goes after the ones before it.
@@ -103,8 +111,12 @@ export class Store {
   }
 
   /** Deletes all that a route which is no longer configured has stored, in the store and in the spill. */
-  discardRoute(name: string): Promise<boolean> {
-    return discardRoute(new RouteKeys(this.connection, this.parts.prefix, name), this.parts);
+  discardRoute(name: string, acting?: Acting, count?: number): Promise<boolean> {
+    const { connection, prefix } = this.parts;
+    const events = new TimedRouteKeys(connection, prefix, INSTALLATION, acting);
+    return discardRoute(new RouteKeys(connection, prefix, name), this.parts, () =>
+      recordAction(events, { kind: 'discard', of: 'route', route: name, count }, INSTALLATION_EVENTS_MS),
+    );
   }
 
   private async prepare(): Promise<void> {

@@ -1,4 +1,4 @@
-import { switchRoute } from '../remote/switches';
+import { switchDelivery } from '../remote/pausing';
 
 const usage = {
   name: 'pause',
@@ -6,6 +6,6 @@ const usage = {
 };
 
 export async function main(args: string[]): Promise<number> {
-  await switchRoute(usage, args, (route) => `${route} is paused. Deliveries that are under way will finish.`);
+  await switchDelivery(usage, args, (subject) => `${subject} is paused. Deliveries that are under way will finish.`);
   return 0;
 }

@@ -1,8 +1,8 @@
-import { switchRoute } from '../remote/switches';
+import { switchDelivery } from '../remote/pausing';
 
 const usage = { name: 'resume', description: "Restarts a paused route's deliveries." };
 
 export async function main(args: string[]): Promise<number> {
-  await switchRoute(usage, args, (route) => `${route} delivers again.`);
+  await switchDelivery(usage, args, (subject) => `${subject} delivers again.`);
   return 0;
 }

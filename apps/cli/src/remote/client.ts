@@ -6,7 +6,7 @@ import { asText } from '../terminal';
 /** The options of every command that works through the API. */
 export const remoteOptions = {
   url: { description: 'A gateway', value: 'URL', variable: 'MILLRACE_URL', default: 'http://127.0.0.1:7400' },
-  token: { description: 'Its server.token', value: 'TOKEN', variable: 'MILLRACE_TOKEN' },
+  token: { description: 'server.token, or yours of server.users', value: 'TOKEN', variable: 'MILLRACE_TOKEN' },
   json: { description: 'Print JSON, for scripts' },
 } as const satisfies Record<string, Option>;
 

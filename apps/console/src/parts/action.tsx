@@ -1,6 +1,10 @@
-import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useMayAct } from '../session';
 import { visible } from '../wording';
 import { notify, type Notice } from './notices';
+
+/** The usual limit for the two clicks of a double click. */
+const DOUBLE_CLICK_MS = 500;
 
 interface Question {
   title: string;
@@ -41,18 +45,29 @@ function Confirmation(props: Question & Pick<ActionProps, 'label' | 'tone'> & { 
   );
 }
 
+/** Whether the label has only just changed, as from Pause to Resume, so that a click was meant for the one before. */
+function useIsNew(label: string): boolean {
+  const [known, setKnown] = useState(label);
+  useEffect(() => {
+    const timer = setTimeout(() => setKnown(label), DOUBLE_CLICK_MS);
+    return () => clearTimeout(timer);
+  }, [label]);
+  return label !== known;
+}
+
 /** A button that does one thing at a time, and says how it ended. It asks and does what it stood for when pressed. */
-export function Action({ label, run, tone, confirm, disabled }: ActionProps) {
+export function ActionButton({ label, run, tone, confirm, disabled }: ActionProps) {
   const [phase, setPhase] = useState<'idle' | 'asking' | 'busy'>('idle');
   const pressed = useRef({ run, confirm });
+  const isNew = useIsNew(label);
   async function act() {
     setPhase('busy');
     const notice = await pressed.current.run().catch((error: Error) => ({ text: error.message, failed: true }));
     if (notice) notify(notice);
     setPhase('idle');
   }
-  const press = () => {
-    if (phase !== 'idle') return;
+  const press = ({ detail: clicks }: MouseEvent) => {
+    if (phase !== 'idle' || isNew || clicks > 1) return;
     pressed.current = { run, confirm };
     if (confirm) setPhase('asking');
     else void act();
@@ -61,10 +76,22 @@ export function Action({ label, run, tone, confirm, disabled }: ActionProps) {
   const onAnswer = (yes: boolean) => (yes ? void act() : setPhase('idle'));
   return (
     <>
-      <button type="button" class={tone} disabled={disabled} aria-busy={phase === 'busy'} onClick={press}>
+      <button
+        type="button"
+        class={tone}
+        disabled={disabled}
+        aria-disabled={isNew || undefined}
+        aria-busy={phase === 'busy'}
+        onClick={press}
+      >
         {label}
       </button>
       {question && <Confirmation {...question} label={label} tone={tone} onAnswer={onAnswer} />}
     </>
   );
+}
+
+/** What only an operator is offered. */
+export function Action(props: ActionProps) {
+  return useMayAct() ? <ActionButton {...props} /> : null;
 }

@@ -1,11 +1,11 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useContext, useEffect, useRef } from 'preact/hooks';
 import type { Overview } from '#api';
 import { linkTo } from '../address';
 import { apiEvents } from '../api';
 import logo from '../logo.svg';
 import type { Reading } from '../reading';
-import { signOut } from '../session';
-import { Action } from './action';
+import { SessionContext, signOut } from '../session';
+import { ActionButton } from './action';
 
 function SearchBox({ q }: { q: string }) {
   const box = useRef<HTMLInputElement>(null);
@@ -44,7 +44,20 @@ function SearchBox({ q }: { q: string }) {
   );
 }
 
-export function TopBar({ q, overview, canSignOut }: { q: string; overview: Reading<Overview>; canSignOut: boolean }) {
+function SignedInUser() {
+  const { tokenRequired, user } = useContext(SessionContext) ?? {};
+  if (!tokenRequired || !user) return null;
+  return (
+    <>
+      <span class="user" title={`${user.name}, ${user.role} of ${user.routes?.join(', ') ?? 'all routes'}`}>
+        <strong>{user.name}</strong> <span class="muted">{user.role}</span>
+      </span>
+      <ActionButton label="Sign out" run={signOut} />
+    </>
+  );
+}
+
+export function TopBar({ q, overview }: { q: string; overview: Reading<Overview> }) {
   const [tone, state] = overview.error ? ['bad', 'Offline'] : overview.data ? ['good', 'Live'] : ['', 'Connecting'];
   return (
     <header class="top">
@@ -59,7 +72,7 @@ export function TopBar({ q, overview, canSignOut }: { q: string; overview: Readi
         </a>
         <a href="queues/">Queues</a>
         <span class={`pulse ${tone}`}>{state}</span>
-        {canSignOut && <Action label="Sign out" run={signOut} />}
+        <SignedInUser />
       </nav>
     </header>
   );

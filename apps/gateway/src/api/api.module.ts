@@ -1,14 +1,14 @@
 import { Module } from '@nestjs/common';
-import { AccessGuard } from './access-guard';
 import { BatchesController } from './batches.controller';
 import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
 import { HistoryController } from './history.controller';
 import { ProcessesController } from './processes.controller';
+import { OpenApiController } from './openapi.controller';
 import { RemovedController } from './removed.controller';
+import { RouteAdmins } from './route-admins';
 import { RoutesController } from './routes.controller';
 import { ServedRoutes } from './served-routes';
-import { SessionController } from './session.controller';
 import { TraceController } from './trace.controller';
 
 @Module({
@@ -21,8 +21,9 @@ import { TraceController } from './trace.controller';
     ContentController,
     BatchesController,
     DeadController,
-    SessionController,
+    OpenApiController,
   ],
-  providers: [ServedRoutes, AccessGuard],
+  providers: [RouteAdmins, ServedRoutes],
+  exports: [ServedRoutes],
 })
 export class ApiModule {}

@@ -34,6 +34,7 @@ export class ContentController {
     const { traces, parsed } = this.served.tracesOf(id);
     const kept = await findContent(traces, id, parsed, query);
     const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${suffixOf(kept.wrapper)}`;
+    await this.served.recordDownload(parsed.route, { target: id, name });
     return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
       type: 'application/octet-stream',
       disposition: `attachment; filename="${name}"`,

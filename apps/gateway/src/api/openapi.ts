@@ -104,7 +104,7 @@ export function openApiDocument(): object {
     paths,
     components: {
       securitySchemes: {
-        serverToken: bearer('server.token'),
+        serverToken: bearer('server.token, or a token of server.users. Any call but a GET needs an operator'),
         routeToken: bearer("The token of the route's http source"),
       },
       schemas: Object.fromEntries(

@@ -31,7 +31,10 @@ export class RemovedController {
     const discarded = destination
       ? await this.ofDestination(route, destination, count)
       : await this.ofRoute(route, count);
-    this.log.warn({ route, destination, ...discarded }, 'An operator has discarded undelivered work');
+    this.log.warn(
+      { actor: this.served.caller.name, route, destination, ...discarded },
+      'An operator has discarded undelivered work',
+    );
     return discarded;
   }
 
@@ -45,12 +48,11 @@ export class RemovedController {
   }
 
   private async ofRoute(name: string, count?: number): Promise<api.Discarded> {
-    const { store } = this;
-    const removed = await store.removedRoutes(this.served.all()[0]?.deadline());
+    const removed = await this.served.removed();
     const status = removed.find((route) => route.name === name);
     if (!status) throw new Refusal('conflict', `No removed route named ${name} has work left.`);
     requireCount(workLeft(status), count);
-    if (!(await store.discardRoute(name))) throw stillServed(name);
+    if (!(await this.store.discardRoute(name, this.served.acting, workLeft(status)))) throw stillServed(name);
     return { count: workLeft(status), files: status.inFlight };
   }
 }

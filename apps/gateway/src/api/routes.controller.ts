@@ -1,9 +1,10 @@
 import { Controller, Inject, Param } from '@nestjs/common';
 import { z } from 'zod';
 import type { Config } from '#config';
+import { HttpProblem } from '#http';
 import { CONFIG, LOG, type Log } from '#runtime';
 import { endBackoff, flush, setPaused, Store, storeTroubles } from '#store';
-import { Call } from './calls';
+import { Call, Valid } from './calls';
 import { describeRoute } from './description';
 import { processesOf } from './processes';
 import * as api from './schemas';
@@ -30,7 +31,7 @@ export class RoutesController {
     const served = this.served.all();
     const [routes, removedRoutes, gauge, processes, usedBytes] = await Promise.all([
       this.all(),
-      store.removedRoutes(served[0]?.deadline()),
+      this.served.removed(),
       served[0]?.gauge(),
       processesOf(served),
       // A cluster's limit applies to each shard, so the fullest counts.
@@ -88,24 +89,40 @@ export class RoutesController {
   })
   async retry(@Param('route') route: string): Promise<api.RouteStatus> {
     const admin = this.served.named(route);
-    await endBackoff(admin.store, 'retry', admin.deadline());
+    await endBackoff(admin.store, 'retry', admin.routeKeys);
     return this.one(route);
   }
 
-  @Call({ method: 'post', path: '/api/routes/:route/pause', summary: 'Stop deliveries', response: api.Paused })
-  pause(@Param('route') route: string): Promise<api.Paused> {
-    return this.switch(route, 'pause');
+  @Call({
+    method: 'post',
+    path: '/api/routes/:route/pause',
+    summary: 'Stop the deliveries of a route, or of one destination',
+    body: api.Pausing,
+    response: api.Paused,
+  })
+  pause(@Param('route') route: string, @Valid('body') { destination }: api.Pausing = {}): Promise<api.Paused> {
+    return this.switch(route, 'pause', destination);
   }
 
-  @Call({ method: 'post', path: '/api/routes/:route/resume', summary: 'Restart deliveries', response: api.Paused })
-  resume(@Param('route') route: string): Promise<api.Paused> {
-    return this.switch(route, 'resume');
+  @Call({
+    method: 'post',
+    path: '/api/routes/:route/resume',
+    summary: 'Restart the deliveries of a route, or of one destination',
+    body: api.Pausing,
+    response: api.Paused,
+  })
+  resume(@Param('route') route: string, @Valid('body') { destination }: api.Pausing = {}): Promise<api.Paused> {
+    return this.switch(route, 'resume', destination);
   }
 
-  private async switch(route: string, action: 'pause' | 'resume'): Promise<api.Paused> {
-    const admin = this.served.named(route);
-    await setPaused(admin.store, action === 'pause', admin.deadline());
-    this.log.info({ route }, `An operator has ${action}d the route`);
-    return { paused: action === 'pause' };
+  private async switch(route: string, action: 'pause' | 'resume', destination?: string): Promise<api.Paused> {
+    const { store, routeKeys } = this.served.named(route);
+    const names = store.destinations.map(({ name }) => name);
+    if (destination !== undefined && !names.includes(destination))
+      throw new HttpProblem(404, `${route} has no destination named ${destination}. It has: ${names.join(', ')}.`);
+    await setPaused(store, action === 'pause', { routeKeys, destination });
+    const what = destination ? 'a destination' : 'the route';
+    this.log.info({ actor: this.served.caller.name, route, destination }, `An operator has ${action}d ${what}`);
+    return { paused: action === 'pause', destination };
   }
 }

@@ -1,17 +1,13 @@
 import { z } from 'zod';
-import { duration, name, size, token } from '#settings';
+import { duration, name, size } from '#settings';
 import { route } from './route';
+import { server } from './server';
 import { store } from './store';
 
 /** Every setting of a configuration file. Types, validation, the JSON Schema and the reference page come from this. */
 export const configFile = z.strictObject({
   store: store.prefault({}).describe('Where all state is kept.'),
-  server: z
-    .strictObject({
-      token: token.optional().describe('Guards the API, console and dashboards. Required on any host but loopback.'),
-    })
-    .prefault({})
-    .describe('The HTTP server.'),
+  server: server.prefault({}).describe('The HTTP server, and who may use it.'),
   retention: z
     .strictObject({
       trace: duration.prefault('7d').describe('How long delivered work can be traced.'),

@@ -1,8 +1,10 @@
-import { Controller, Get, Header } from '@nestjs/common';
+import { Controller, Get, Header, UseGuards } from '@nestjs/common';
 import { Store } from '#store';
 import { FrontHandler } from '../front-handler';
+import { MetricsGuard } from './metrics-guard';
 
 @Controller()
+@UseGuards(MetricsGuard)
 export class MetricsController {
   private underWay?: Promise<string>;
 
@@ -11,7 +13,7 @@ export class MetricsController {
     private readonly front: FrontHandler,
   ) {}
 
-  /** Callers need no token, so those that come at once share one reading of the store. */
+  /** Callers may need no token, so those that come at once share one reading of the store. */
   @Get('metrics')
   @Header('content-type', 'text/plain; version=0.0.4; charset=utf-8')
   metrics(): Promise<string> {

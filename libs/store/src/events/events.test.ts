@@ -13,8 +13,8 @@ test("an operator's switches are events, which a reader can page through", async
   await sealOpenBatches(store);
   await endBackoff(store, 'retry');
   const first = await readEvents(store.routeKeys, undefined, 2);
-  expect(kindsOf(first)).toEqual(['paused', 'resumed']);
-  expect(kindsOf(await readEvents(store.routeKeys, first[1].id))).toEqual(['flushed', 'backoff-ended']);
+  expect(kindsOf(first)).toEqual(['pause', 'resume']);
+  expect(kindsOf(await readEvents(store.routeKeys, first[1].id))).toEqual(['flush', 'retry']);
   await new History(store).purge({ trace: 0, payload: 0, disk: 0 });
   expect(await store.routeKeys.command('exists', 'events')).toBe(0);
 });
@@ -36,7 +36,7 @@ test('any number of dead letters is one event', async () => {
   await route.push('bad\n'.repeat(2000));
   await route.split();
   await route.assign();
-  expect([(await route.store.status()).dead, await route.events()]).toEqual([2000, [{ kind: 'dead-letters' }]]);
+  expect([(await route.store.status()).dead, await route.events()]).toEqual([2000, [{ kind: 'dead' }]]);
 });
 
 test('an outage is an event when it starts and when it ends', async () => {
@@ -53,6 +53,6 @@ test('an outage is an event when it starts and when it ends', async () => {
   await receiver.stop();
   expect(await route.events()).toEqual([
     { kind: 'outage', destination: 'out', error: expect.stringContaining('503') },
-    { kind: 'outage-over', destination: 'out' },
+    { kind: 'recovered', destination: 'out' },
   ]);
 });

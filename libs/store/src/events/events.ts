@@ -1,23 +1,48 @@
 import type { RouteKeys } from '../scripting/route-keys';
 
-type Change =
-  /** Troubles. Each has an event for its start and one for its end. */
+/** Each has an event for its start and one for its end. */
+type Trouble =
   | { kind: 'outage'; destination: string; error: string }
-  | { kind: 'held' | 'outage-over' | 'held-over'; destination: string }
-  | { kind: 'dead-letters' | 'dead-letters-over' }
+  | { kind: 'held' | 'recovered' | 'held-over'; destination: string }
+  | { kind: 'dead' | 'dead-over' }
   | { kind: 'problem'; subject: string; step: string; error: string }
-  | { kind: 'problem-over'; subject: string; step: string }
-  /** What operators did, and the flush with which `run --once` ends. A large action has an event for each of its steps. */
-  | { kind: 'paused' | 'resumed' | 'flushed' | 'backoff-ended' }
-  | { kind: 'batches-mended'; action: 'retried' | 'skipped'; count: number; first: string }
-  | { kind: 'letters-mended'; action: 'retried' | 'corrected' | 'restored' | 'discarded'; count: number }
-  | { kind: 'replayed'; batch: string }
-  | { kind: 'discarded'; destination: string; items: number };
+  | { kind: 'problem-over'; subject: string; step: string };
+
+/** What a user did. It is one event however many steps it takes, and has the time of the last. */
+export interface Action {
+  kind:
+    | 'pause'
+    | 'resume'
+    | 'flush'
+    | 'retry'
+    | 'skip'
+    | 'correct'
+    | 'restore'
+    | 'discard'
+    | 'replay'
+    | 'remove'
+    | 'download';
+  /** Absent for the flush with which `run --once` ends. */
+  actor?: string;
+  /** Absent where the action is for the whole route. */
+  destination?: string;
+  /** What `count` counts. A `route` is discarded with its items, messages and dead letters. */
+  of?: 'batches' | 'letters' | 'items' | 'jobs' | 'route';
+  count?: number;
+  /** The id of what was acted on, if that was one thing. For a replay, the new batch. */
+  target?: string;
+  /** The file of a download. */
+  name?: string;
+  /** Only among the installation's events, which are about routes that are gone. */
+  route?: string;
+}
+
+type Change = Trouble | Action;
 
 /** `id` is its place in the route's stream. */
 export type RouteEvent = Change & { id: string; atMs: number };
 
-/** A route's events, oldest first, from the one after `afterId`. The latest 5,000 are kept, for `retention.trace`. */
+/** A route's events, oldest first, from the one after `afterId`. `include/events.lua` says how many are kept. */
 export async function readEvents(routeKeys: RouteKeys, afterId?: string, limit = 1000): Promise<RouteEvent[]> {
   const range = [afterId ? `(${afterId}` : '-', '+', 'COUNT', limit];
   const entries = await routeKeys.command<[string, [string, string]][]>('xrange', 'events', range);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { steadyNow, type Log } from '#core';
 import { MINUTE_MS, recordHistory } from '../history/history';
+import { applyPauses } from '../operating/switches';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
 import { checkQueue, recountIntakes } from './check-queue';
@@ -131,6 +132,7 @@ export class Heartbeat {
     if (this.state !== 'working') return;
     this.recordMinute(tick.now);
     this.store.problems.review(!!tick.hasProblems).catch(() => undefined);
+    if (tick.unappliedPauses) await applyPauses(this.store, tick.unappliedPauses);
     await this.noticeClocks(tick);
     if (tick.flushing) this.events.emit('deadline', 0);
     else if (tick.nextDeadlineMs !== undefined) this.events.emit('deadline', tick.nextDeadlineMs - tick.now);

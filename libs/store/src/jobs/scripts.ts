@@ -9,6 +9,7 @@ export interface Tick {
   workers: Partial<Record<QueueName, number>>;
   tasks?: boolean;
   flushing?: boolean;
+  unappliedPauses?: Record<string, boolean>;
   skipped?: Record<string, string[]>;
   nextDeadlineMs?: number;
   hasProblems?: true;

@@ -3,7 +3,7 @@
 --
 -- Input: worker, present (the queues that this process works on), queues (all of the route's), destinations
 -- Output: { busy, removed: { items, bytes }, workers: { queue: count }, tasks, flushing, skipped: { destination: [id] },
---           nextDeadlineMs?, hasProblems?,
+--           nextDeadlineMs?, hasProblems?, unappliedPauses?,
 --           checksJobs? (this process is to compare the queues with the store now), grown?: [intake],
 --           outages?: { queue: boolean }, clockSteps?, now }
 
@@ -14,6 +14,7 @@ local SILENCE_MS, CHECK_EVERY_MS, JOBS_PER_MS = 3000, 1900, 5
 
 local reply = { now = now, clockSteps = clock.steps > 0 and clock.steps or nil, workers = {}, nextDeadlineMs = select(2, earliest('deadlines')) }
 reply.hasProblems = call('EXISTS', 'problems') == 1 or nil
+reply.unappliedPauses = route.unappliedPauses
 reply.flushing = route.flushMs and #dueIn('opened', route.flushMs, 1) > 0
 reply.busy = counter('unsplitItems') + counter('unassignedBulks') + counter('sealedItems') + counter('inFlight') > 0
   or redis.call('EXISTS', prefix .. 'waiting', prefix .. 'releasing', prefix .. 'chores') > 0

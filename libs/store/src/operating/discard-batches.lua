@@ -25,7 +25,7 @@ return once(function()
     end
   end
   publishAnswers()
-  if items > 0 then emit('discarded', { destination = input.destination, items = items }) end
+  if items > 0 then emitAction('discard', { destination = input.destination, of = 'items', count = items }) end
   destination.discarded = (destination.discarded or 0) + items
   return { items = items }
 end)

@@ -7,6 +7,7 @@ import { deliveryQueue, withQueue } from '../jobs/queues';
 import { readRecords, type SealedRecord } from './batches';
 import { Refusal, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
+import { afterAction } from './switches';
 
 /** Bounds the time for which one step holds the store. */
 const STEP = 200;
@@ -64,7 +65,7 @@ export async function discardDestination(admin: RouteAdmin, destination: string)
       items += reply.items;
     }
   }
-  await withQueue(routeKeys, deliveryQueue(destination), (queue) => queue.obliterate({ force: true }));
+  await afterAction(withQueue(routeKeys, deliveryQueue(destination), (queue) => queue.obliterate({ force: true })));
   return items;
 }
 

@@ -4,8 +4,17 @@ import * as scripts from './scripts';
 
 const REMOVED_AT_ONCE = 1000;
 
-/** Deletes a route's keys and its part of the spill. False, and nothing is deleted, if a process still works on it. */
-export async function discardRoute(routeKeys: RouteKeys, { prefix, spill }: StoreParts): Promise<boolean> {
+/**
+ * Deletes a route's keys and its part of the spill. False, and nothing is deleted, if a process still works on it.
+ * `record` comes before the first deletion, since the route's own events go too and a script cannot reach other keys.
+ */
+export async function discardRoute(
+  routeKeys: RouteKeys,
+  { prefix, spill }: StoreParts,
+  record?: () => Promise<void>,
+): Promise<boolean> {
+  if (record && (await routeKeys.command<number>('exists', 'heard'))) return false;
+  await record?.();
   const step = (input: { cursor?: string; last?: true }) =>
     routeKeys.run(scripts.discardRoute, input, { durable: true });
   let reply = await step({});

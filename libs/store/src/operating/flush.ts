@@ -18,7 +18,7 @@ async function within(waitMs: number, admin: RouteAdmin, condition: (gauge: Gaug
 export async function flush(admin: RouteAdmin): Promise<boolean> {
   const { now } = await admin.gauge();
   const assigned = await within(ASSIGNING_MS, admin, ({ oldestUnassignedMs = Infinity }) => oldestUnassignedMs > now);
-  await sealOpenBatches(admin.store, admin.deadline());
+  await sealOpenBatches(admin.store, admin.routeKeys);
   const { flushMs = now } = await admin.gauge();
   return (await within(SEALING_MS, admin, ({ oldestOpenMs = Infinity }) => oldestOpenMs > flushMs)) && assigned;
 }

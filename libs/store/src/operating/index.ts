@@ -1,3 +1,4 @@
+export * from './acting';
 export * from './batches';
 export * from './content';
 export * from './corrections';

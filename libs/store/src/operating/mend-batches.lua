@@ -28,6 +28,6 @@ return once(function()
       table.insert(missed, id)
     end
   end
-  if first then emit('batches-mended', { action = input.action, count = #input.ids - #missed, first = first }) end
+  if first then emitAction(input.action == 'skipped' and 'skip' or 'retry', { of = 'batches', count = #input.ids - #missed, target = first }) end
   return { missed = missed }
 end)

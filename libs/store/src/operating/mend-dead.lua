@@ -1,7 +1,7 @@
 -- Discards dead letters, gives one its original content back, or retries them as one intake, which takes over their
 -- references to their blobs. It does so with all of them, or if one has changed since it was read, with none.
 --
--- Input: token, action (retried, corrected, restored or discarded),
+-- Input: token, action (retried, corrected, restored or discarded), first (the id of the first letter),
 --        letters   [{ order, cause, blob?, also }] in rising order, where `also` counts those of its page's `also`
 --        retry?    { entries (an attachment), label (for the job) }
 --        upload?   a correction's content
@@ -11,6 +11,8 @@
 -- @include ../assigning/include/dead-letters.lua
 -- @include ../splitting/include/intakes.lua
 -- @include ./include/operations.lua
+
+local EVENT_KINDS = { retried = 'retry', corrected = 'correct', restored = 'restore', discarded = 'discard' }
 
 local function isUnchanged(letter)
   local page, _, place = findDead(letter.order)
@@ -29,7 +31,7 @@ return once(function()
   for _, letter in ipairs(input.letters) do
     if not isUnchanged(letter) then return { stale = true } end
   end
-  emit('letters-mended', { action = input.action, count = #input.letters })
+  emitAction(EVENT_KINDS[input.action], { of = 'letters', count = #input.letters, target = input.first })
   if input.upload then addBlob(input.upload) end
   if input.restored then retainBlob(input.restored.letters[1].blob, 1) end
   local intake = input.retry and startRetry(input.retry)

@@ -29,6 +29,7 @@ async function apply(admin: RouteAdmin, action: MendAction, letters: Letter[], c
   const input: scripts.LetterMend = {
     token: randomUUID(),
     action,
+    first: letters[0]?.id,
     letters: letters.map(({ order, cause, also, details }) => ({ order, cause, also, blob: details.content?.[0] })),
     upload: change.upload,
     restored: change.restored && pageDraft([change.restored], attach),

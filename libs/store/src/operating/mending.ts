@@ -3,6 +3,7 @@ import { deliveryQueue } from '../jobs/queues';
 import { listOf } from '../scripting/script';
 import type { RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
+import { afterAction } from './switches';
 
 /** Bounds the time for which one step holds the store. */
 const STEP = 200;
@@ -43,7 +44,7 @@ export async function mendBatches(
     more = ids.length === STEP;
   }
   // A wait that the receiver has asked for holds the whole queue. Where it still applies, the next job brings it back.
-  for (const { name } of store.destinations)
-    await store.jobs.ask(deliveryQueue(name), (queue) => queue.removeRateLimitKey(), admin.deadline());
+  const queues = store.destinations.map(({ name }) => store.jobs.queue(deliveryQueue(name)));
+  await afterAction(Promise.all(queues.map((queue) => queue.removeRateLimitKey())));
   return mended;
 }

@@ -12,7 +12,7 @@ return once(function()
     if not read('blob:' .. blob) or call('EXISTS', 'trace:' .. bulkOfBlob(blob)) == 0 then return { gone = true } end
   end
   addBatch(input.draft)
-  emit('replayed', { batch = input.draft.id })
+  emitAction('replay', { destination = input.draft.destination, target = input.draft.id })
   addAction(edit('batch:' .. input.of), { event = 'replayed', batch = input.draft.id, member = input.member, place = input.place })
   return {}
 end)

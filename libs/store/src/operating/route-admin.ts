@@ -1,12 +1,11 @@
 import type { Route } from '#config';
 import { parseId } from '#core';
-import type { Argument, CallOptions, Script } from '../connection/connection';
 import { Payloads } from '../payloads/payloads';
 import type { RouteStore } from '../route-store';
-import { RouteKeys, type RunOptions } from '../scripting/route-keys';
+import type { RouteKeys } from '../scripting/route-keys';
+import type { Acting } from './acting';
 import * as scripts from './scripts';
-
-const TIMEOUT_MS = 5000;
+import { TimedRouteKeys, ADMIN_TIMEOUT_MS } from './timed-route-keys';
 
 /** An operator's call cannot be met, for a reason that the text explains. */
 export class Refusal extends Error {
@@ -16,25 +15,6 @@ export class Refusal extends Error {
   ) {
     super(text);
   }
-}
-
-/** Services wait for a store that is away. An operator is told instead. */
-class TimedRouteKeys extends RouteKeys {
-  protected override send(script: Script, input: object, options: RunOptions): Promise<unknown> {
-    return super.send(script, input, withTimeout(options));
-  }
-
-  override measureMemory(): Promise<number> {
-    return super.measureMemory(withTimeout().signal);
-  }
-
-  override command<Reply>(name: string, key: string, args?: Argument[], options?: CallOptions): Promise<Reply> {
-    return super.command(name, key, args, withTimeout(options));
-  }
-}
-
-function withTimeout(options?: RunOptions): RunOptions {
-  return { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) };
 }
 
 export interface Paging {
@@ -64,9 +44,16 @@ export class RouteAdmin {
   constructor(
     readonly store: RouteStore,
     storePrefix: string,
+    acting?: Acting,
   ) {
     this.route = store.route;
-    this.routeKeys = new TimedRouteKeys(store.routeKeys.connection, storePrefix, store.route.name, store.jobs.follow);
+    this.routeKeys = new TimedRouteKeys(
+      store.routeKeys.connection,
+      storePrefix,
+      store.route.name,
+      acting,
+      store.jobs.follow,
+    );
     this.payloads = new Payloads(this.routeKeys, store.payloads.spill, store.payloads.folder, () => store.limits());
   }
 
@@ -76,7 +63,7 @@ export class RouteAdmin {
 
   /** For the calls that the route's store makes itself. */
   deadline(): AbortSignal {
-    return AbortSignal.timeout(TIMEOUT_MS);
+    return AbortSignal.timeout(ADMIN_TIMEOUT_MS);
   }
 
   /** Runs `mget` or `exists`. */

@@ -73,6 +73,7 @@ export interface Gauge {
 export interface LetterMend {
   token: string;
   action: MendAction;
+  first?: string;
   letters: { order: number; cause: string; also: number; blob?: string }[];
   retry?: { entries: number; label: string };
   upload?: Upload;
@@ -98,9 +99,19 @@ export const status = new LuaScript<Nothing, Figures>(__dirname, 'status');
 export const gauge = new LuaScript<Nothing, Gauge>(__dirname, 'gauge');
 
 export const control = new LuaScript<
-  { action: 'flush' | 'hurry' | 'retry' | 'paused' | 'resumed'; token?: string },
+  { action: 'flush' | 'hurry' | 'retry'; token?: string; isRecorded?: boolean },
   { more?: boolean }
 >(__dirname, 'control');
+
+/** Whether each destination is paused. */
+export type Pauses = Record<string, boolean>;
+
+export const setPaused = new LuaScript<
+  { token: string; paused: boolean; destinations: string[]; destination?: string },
+  Nothing
+>(__dirname, 'set-paused');
+
+export const notePauses = new LuaScript<{ applied: Pauses }, { unapplied: Pauses }>(__dirname, 'note-pauses');
 
 export const readBatches = new LuaScript<{ ids: string[] }, { groups: Record<string, string | undefined> }>(
   __dirname,

@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Queue } from 'bullmq';
+import { untilAborted } from '#core';
 import { deliveryQueue } from '../jobs/queues';
 import type { RouteStore } from '../route-store';
+import type { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
 
-// An operator's switches for a route.
+// An operator's switches for a route. Given the `routeKeys` of a `RouteAdmin`, they are recorded under its actor.
+
+const AFTER_ACTION_MS = 2000;
 
 function onDeliveryQueues<T>(
   store: RouteStore,
@@ -14,20 +18,45 @@ function onDeliveryQueues<T>(
   return Promise.all(store.destinations.map(({ name }) => store.jobs.ask(deliveryQueue(name), call, signal)));
 }
 
-/** Every batch that is open now is to be sealed. */
-export async function sealOpenBatches({ routeKeys, jobs }: RouteStore, signal?: AbortSignal): Promise<void> {
-  await routeKeys.run(scripts.control, { action: 'flush', token: randomUUID() }, { durable: true, signal });
-  jobs.announce('flush');
+/**
+ * Waits a while for the calls to BullMQ that follow an action. The action is done once the store has recorded it, and
+ * the heartbeat brings the queues into line with that record, so a delay here is no failure.
+ */
+export async function afterAction(calls: Promise<unknown>): Promise<void> {
+  const overdue = new Error();
+  await untilAborted(calls, AbortSignal.timeout(AFTER_ACTION_MS), () => overdue).catch((error: unknown) => {
+    if (error !== overdue) throw error;
+  });
 }
 
-export async function setPaused(store: RouteStore, paused: boolean, signal?: AbortSignal): Promise<void> {
-  await onDeliveryQueues(store, (queue) => (paused ? queue.pause() : queue.resume()), signal);
-  // A durable call waits for all that its shard has written before it.
-  await store.routeKeys.run(
-    scripts.control,
-    { action: paused ? 'paused' : 'resumed', token: randomUUID() },
-    { durable: true, signal },
+/** Every batch that is open now is to be sealed. */
+export async function sealOpenBatches(store: RouteStore, routeKeys = store.routeKeys): Promise<void> {
+  await routeKeys.run(scripts.control, { action: 'flush', token: randomUUID(), isRecorded: true }, { durable: true });
+  store.jobs.announce('flush');
+}
+
+/** For `destination` and those that it replaces, or for all. */
+export async function setPaused(
+  store: RouteStore,
+  paused: boolean,
+  { routeKeys = store.routeKeys, destination }: { routeKeys?: RouteKeys; destination?: string } = {},
+): Promise<void> {
+  const destinations = store.destinations
+    .filter(({ name, replacedBy }) => !destination || destination === name || destination === replacedBy)
+    .map(({ name }) => name);
+  await routeKeys.run(scripts.setPaused, { token: randomUUID(), paused, destinations, destination }, { durable: true });
+  await afterAction(applyPauses(store, Object.fromEntries(destinations.map((name) => [name, paused]))));
+}
+
+/** Pauses and resumes the queues that this process knows, until they are as the latest action wants them. */
+export async function applyPauses(store: RouteStore, pauses: scripts.Pauses): Promise<void> {
+  const known = Object.entries(pauses).filter(([name]) => store.destinations.some((one) => one.name === name));
+  if (known.length === 0) return;
+  await Promise.all(
+    known.map(([name, paused]) => store.jobs.queue(deliveryQueue(name))[paused ? 'pause' : 'resume']()),
   );
+  const { unapplied } = await store.routeKeys.run(scripts.notePauses, { applied: Object.fromEntries(known) });
+  await applyPauses(store, unapplied);
 }
 
 /** For each of the route's `destinations`. */
@@ -45,8 +74,14 @@ export async function pauseNewDestinations(store: RouteStore): Promise<void> {
 }
 
 /** Ends the pauses between attempts. With `retry`, also one that the receiver has asked for with Retry-After. */
-export async function endBackoff(store: RouteStore, action: 'hurry' | 'retry', signal?: AbortSignal): Promise<void> {
-  const input = { action, token: action === 'retry' ? randomUUID() : undefined };
-  while ((await store.routeKeys.run(scripts.control, input, { durable: true, signal })).more);
-  await onDeliveryQueues(store, (queue) => Promise.all([queue.promoteJobs(), queue.removeRateLimitKey()]), signal);
+export async function endBackoff(
+  store: RouteStore,
+  action: 'hurry' | 'retry',
+  routeKeys = store.routeKeys,
+  isRecorded = action === 'retry',
+): Promise<void> {
+  const step = (isRecorded: boolean) =>
+    routeKeys.run(scripts.control, { action, token: randomUUID(), isRecorded }, { durable: true });
+  for (let { more } = await step(isRecorded); more;) ({ more } = await step(false));
+  await afterAction(onDeliveryQueues(store, (queue) => Promise.all([queue.promoteJobs(), queue.removeRateLimitKey()])));
 }

@@ -98,7 +98,7 @@ local _, moreKeys = tableSweep('idempotency', isKeyOver)
 more = more or moreSeen or moreKeys
 
 local oldestEventId = string.format('%d', math.max(0, now - input.traceMs + 1))
-if call('XTRIM', 'events', 'MINID', oldestEventId) > 0 and call('XLEN', 'events') == 0 then call('DEL', 'events') end
+if call('XTRIM', 'events', 'MINID', oldestEventId) > 0 and call('XLEN', 'events') == 0 then redis.call('DEL', prefix .. 'events', prefix .. 'downloads') end
 
 local takenFiles = 0
 for _, line in ipairs(call('HVALS', 'lines')) do takenFiles = takenFiles + call('HLEN', 'taken:' .. line) end

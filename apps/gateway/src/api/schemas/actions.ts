@@ -25,10 +25,14 @@ export const Discarded = z.object({
 export const Flushed = z.object({ complete: z.boolean() });
 
 /** `POST /api/routes/<route>/pause` and `/resume`. */
-export const Paused = z.object({ paused: z.boolean() });
+export const Pausing = z
+  .strictObject({ destination: z.string().min(1).max(200).optional().describe('Without it, every destination.') })
+  .default({});
+export const Paused = z.object({ paused: z.boolean(), destination: z.string().optional() });
 
 export type Replayed = z.infer<typeof Replayed>;
 export type Discarding = z.infer<typeof Discarding>;
 export type Discarded = z.infer<typeof Discarded>;
 export type Flushed = z.infer<typeof Flushed>;
+export type Pausing = z.infer<typeof Pausing>;
 export type Paused = z.infer<typeof Paused>;

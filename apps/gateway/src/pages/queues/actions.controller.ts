@@ -1,6 +1,14 @@
 import { Controller, HttpCode, Param, Put } from '@nestjs/common';
 import { HttpProblem } from '#http';
-import { deliveryQueue, endBackoff, mendBatches, type RouteAdmin } from '#store';
+import {
+  afterAction,
+  deliveryQueue,
+  endBackoff,
+  mendBatches,
+  recordAction,
+  type Action,
+  type RouteAdmin,
+} from '#store';
 import { RoutesController } from '../../api/routes.controller';
 import { ServedRoutes } from '../../api/served-routes';
 
@@ -12,6 +20,21 @@ type Queue = ReturnType<RouteAdmin['store']['jobs']['queue']>;
 interface DeliveryQueue {
   admin: RouteAdmin;
   ask: <T>(call: (queue: Queue) => Promise<T>) => Promise<T>;
+  /** Recorded first, since BullMQ would carry out a removal however long the store has been away. */
+  removeJobs: (jobs: Pick<Action, 'count' | 'target'>, call: (queue: Queue) => Promise<unknown>) => Promise<void>;
+}
+
+function queueOf(admin: RouteAdmin, destination: string): DeliveryQueue {
+  const { jobs } = admin.store;
+  const name = deliveryQueue(destination);
+  return {
+    admin,
+    ask: (call) => jobs.ask(name, call, admin.deadline()),
+    async removeJobs(removed, call) {
+      await recordAction(admin.routeKeys, { kind: 'remove', of: 'jobs', destination, ...removed });
+      await afterAction(call(jobs.queue(name)));
+    },
+  };
 }
 
 async function retryBatch(admin: RouteAdmin, id: string): Promise<boolean> {
@@ -51,7 +74,7 @@ export class QueueActionsController {
     const { admin, state } = await this.job(name, id);
     if (state !== 'delayed')
       throw new HttpProblem(409, `Only a delayed job can be promoted, and this one is ${state}.`);
-    if (!(await retryBatch(admin, id))) await endBackoff(admin.store, 'hurry', admin.deadline());
+    if (!(await retryBatch(admin, id))) await endBackoff(admin.store, 'hurry', admin.routeKeys, true);
     return {};
   }
 
@@ -74,15 +97,18 @@ export class QueueActionsController {
   @Put(':job/clean')
   @HttpCode(204)
   async remove(@Param('queue') name: string, @Param('job') id: string): Promise<void> {
-    const { ask } = await this.job(name, id);
-    if (!(await ask((queue) => queue.remove(id)))) throw new HttpProblem(409, 'A worker has this job.');
+    const { state, removeJobs } = await this.job(name, id);
+    if (state === 'active') throw new HttpProblem(409, 'A worker has this job.');
+    await removeJobs({ count: 1, target: id }, (queue) => queue.remove(id));
   }
 
   @Put('clean/:state')
   async removeAll(@Param('queue') name: string, @Param('state') given: string): Promise<object> {
     const state = REMOVABLE.find((one) => one === given);
     if (!state) throw new HttpProblem(400, `Jobs can be removed together if they are ${REMOVABLE.join(', ')}.`);
-    await this.queue(name).ask((queue) => queue.clean(0, 0, state));
+    const { ask, removeJobs } = this.queue(name);
+    const count = await ask((queue) => queue.getJobCountByTypes(state));
+    await removeJobs({ count }, (queue) => queue.clean(0, 0, state));
     return {};
   }
 
@@ -93,9 +119,8 @@ export class QueueActionsController {
 
   private queue(name: string): DeliveryQueue {
     for (const admin of this.served.all()) {
-      const queues = admin.store.destinations.map((destination) => deliveryQueue(destination.name));
-      const found = queues.find((queue) => `${admin.route.name}.${queue}` === name);
-      if (found) return { admin, ask: (call) => admin.store.jobs.ask(found, call, admin.deadline()) };
+      const found = admin.store.destinations.find((one) => `${admin.route.name}.${deliveryQueue(one.name)}` === name);
+      if (found) return queueOf(admin, found.name);
     }
     throw new HttpProblem(404, `No delivery queue is named ${name} here. The other queues can only be looked at.`);
   }

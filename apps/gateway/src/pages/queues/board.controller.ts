@@ -1,10 +1,11 @@
 import { All, Controller, Req, Res } from '@nestjs/common';
-import { HttpAdapterHost } from '@nestjs/core';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { HttpProblem, storeAway } from '#http';
 import { Lifecycle } from '#runtime';
 import { Store } from '#store';
-import { adaptProblem } from './problems';
+import { isRead } from '../../access/caller';
+import { ServedRoutes } from '../../api/served-routes';
+import { QueueBoards } from './boards';
 
 const NOT_OFFERED =
   'Millrace makes its own jobs, and takes its limits from the configuration. ' +
@@ -13,25 +14,20 @@ const NOT_OFFERED =
 /** bull-board itself only ever reads. `QueueActionsController` answers the actions that Millrace has. */
 @Controller()
 export class QueueBoardController {
-  private board?: Promise<FastifyInstance>;
-
   constructor(
     private readonly lifecycle: Lifecycle,
     private readonly store: Store,
-    { httpAdapter }: HttpAdapterHost,
-  ) {
-    httpAdapter?.getInstance<FastifyInstance>().addHook('onRoute', (route) => {
-      if (route.url.startsWith('/queues')) route.onSend = adaptProblem;
-    });
-  }
+    private readonly served: ServedRoutes,
+    private readonly boards: QueueBoards,
+  ) {}
 
   @All(['queues', 'queues/*'])
   async serve(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    if (!['GET', 'HEAD'].includes(request.method)) throw new HttpProblem(405, NOT_OFFERED, {}, { allow: 'GET, HEAD' });
+    if (!isRead(request)) throw new HttpProblem(405, NOT_OFFERED, {}, { allow: 'GET, HEAD' });
     // BullMQ's commands would pile up until the store is back.
     if (!this.lifecycle.ready) throw storeAway(this.store.connection);
-    const { queueBoard } = require('./board') as typeof import('./board');
-    const board = await (this.board ??= queueBoard(this.store));
+    const names = this.served.all().map(({ route }) => route.name);
+    const board = await this.boards.of(names, this.served.caller.role === 'operator');
     board.routing(request.raw, reply.hijack().raw);
   }
 }

@@ -2,7 +2,7 @@ import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { FastifyAdapter } from '@bull-board/fastify';
 import { fastify, type FastifyInstance } from 'fastify';
-import { queueNames, type QueueName, type RouteStore, type Store } from '#store';
+import { queueNames, type QueueName, type RouteStore } from '#store';
 import { pageHeaders } from '../policy';
 import { SESSION_SCRIPT } from './session-script';
 import { boardTexts, descriptionOf, LANGUAGE, TEXTS_PATH } from './wording';
@@ -13,9 +13,9 @@ const OUTSIDE_LINK = /<link href="https:[^>]*>/g;
 class QueueView extends BullMQAdapter {
   override readonly allowCompletedRetries = false;
 
-  constructor({ jobs }: RouteStore, name: QueueName) {
+  constructor({ jobs }: RouteStore, name: QueueName, mayAct: boolean) {
     super(jobs.queue(name), {
-      readOnlyMode: !name.startsWith('deliver.'),
+      readOnlyMode: !mayAct || !name.startsWith('deliver.'),
       delimiter: '.',
       description: descriptionOf(name),
       externalJobUrl: ({ id, data }) => {
@@ -31,9 +31,9 @@ class QueueView extends BullMQAdapter {
 }
 
 /** bull-board, on a Fastify of its own that listens nowhere, since a running one takes no more routes. */
-export async function queueBoard(store: Store): Promise<FastifyInstance> {
+export async function queueBoard(routes: RouteStore[], mayAct: boolean): Promise<FastifyInstance> {
   const serverAdapter = new FastifyAdapter().setBasePath(PATH);
-  const queues = store.routes.flatMap((part) => queueNames(part.route).map((name) => new QueueView(part, name)));
+  const queues = routes.flatMap((part) => queueNames(part.route).map((name) => new QueueView(part, name, mayAct)));
   const uiConfig = {
     boardTitle: 'Millrace queues',
     miscLinks: [{ text: 'Console', url: '/' }],

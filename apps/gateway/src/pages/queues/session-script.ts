@@ -6,7 +6,8 @@ import { SIGN_IN } from './problems';
  */
 export const SESSION_SCRIPT = `{
   const KEY = 'millrace-session-key';
-  const credentials = () => (sessionStorage.getItem(KEY) ? { authorization: 'Bearer ' + sessionStorage.getItem(KEY) } : {});
+  const key = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+  const credentials = () => (key() ? { authorization: 'Bearer ' + key() } : {});
   const signIn = (more = '') => location.replace('${SIGN_IN}' + encodeURIComponent(location.pathname + location.search) + more);
 
   const { open } = XMLHttpRequest.prototype;

@@ -50,7 +50,7 @@ local function countOnPage(number, page, changes)
     if tonumber(call('ZINCRBY', 'dead-causes', change, cause)) == 0 then call('ZREM', 'dead-causes', cause) end
     add('dead', change)
   end
-  if hadDead ~= (counter('dead') > 0) then emit(hadDead and 'dead-letters-over' or 'dead-letters', {}) end
+  if hadDead ~= (counter('dead') > 0) then emit(hadDead and 'dead-over' or 'dead', {}) end
   local isLive = next(page.causes) ~= nil
   if isLive ~= wasLive then add('deadBytes', isLive and page.bytes or -page.bytes) end
   if isLive then return call('ZADD', 'dead-pages', number, number) end

@@ -27,7 +27,7 @@ end
 
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
-    if isDown(destination) then emit('outage-over', { destination = batch.destination }) end
+    if isDown(destination) then emit('recovered', { destination = batch.destination }) end
     destination.streak, destination.probes = 0, nil
     destination.down, destination.misses, destination.failingSinceMs = nil, nil, nil
     if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
