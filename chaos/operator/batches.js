@@ -81,7 +81,8 @@ class Batches {
 
   /** Replays one of the latest batches, and by preference one in which items died. */
   async replay(name) {
-    const entries = (await this.desk.get(`routes/${name}/batches?state=delivered&limit=30`))?.entries ?? [];
+    const listed = (await this.desk.get(`routes/${name}/batches?state=delivered&limit=30`))?.entries ?? [];
+    const entries = listed.filter(({ state }) => state === 'delivered');
     const batch = this.random.pick(entries.filter(({ dead }) => dead)) ?? this.random.pick(entries);
     if (!batch || !(await this.identify(batch))) return;
     // The receiver says which items of a run it refused. Where it knows the run under another id, it cannot.

@@ -54,9 +54,9 @@ export function get<Reply>(path: string): Promise<Reply> {
   return call(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) });
 }
 
-export async function post<Reply>(parts: string[], body: object = {}): Promise<Reply> {
+export async function post<Reply>(parts: string[], body: object = {}, more?: Record<string, string>): Promise<Reply> {
   try {
-    const headers = { 'content-type': 'application/json' };
+    const headers = { 'content-type': 'application/json', ...more };
     return await call(apiPath(parts), { method: 'POST', headers, body: JSON.stringify(body) });
   } finally {
     apiEvents.dispatchEvent(new Event('changed'));

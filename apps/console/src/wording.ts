@@ -20,6 +20,11 @@ export function size(bytes: number): string {
   return `${Number(value.toFixed(value < 10 ? 1 : 0))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
+/** The size of a batch's content, which `compress` may pack for its receiver. */
+export function sizeSent(bytes: number, compress: string | undefined): string {
+  return compress ? `${size(bytes)} before ${compress}` : size(bytes);
+}
+
 /** In its two largest units. */
 export function duration(ms: number): string {
   if (ms > 0 && ms < 1000) return `${Math.round(ms)} ms`;

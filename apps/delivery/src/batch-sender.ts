@@ -4,7 +4,7 @@ import { FileGoneError, targetTraits, type Delivery, type Outcome, type Sender }
 import { errorText, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import type { RouteContext } from '#runtime';
-import type { BatchEvent, Claimed, RouteStore, Settlement } from '#store';
+import { eventText, troubleOf, type AttemptEvent, type Claimed, type RouteStore, type Settlement } from '#store';
 import type { BatchLoader, LoadedBatch } from './batch-loader';
 import { ReceiverClient, type Attempt, type CallResults } from './receiver-client';
 import { SettlementBuilder } from './settlement-builder';
@@ -17,6 +17,7 @@ type Failure = Outcome & { kind: 'failed' };
 export interface SimpleDelivery extends Pick<Settlement, 'sentMs' | 'deliveries'> {
   answer: string;
   tookMs: number;
+  fileNames?: string[];
 }
 
 function simpleDeliveryOf({
@@ -26,10 +27,11 @@ function simpleDeliveryOf({
   events = [],
   sentMs,
   deliveries,
+  files,
 }: Settlement): SimpleDelivery | undefined {
   if (step !== 'finish' || state !== 'delivered' || letters || events.length !== 1) return undefined;
-  const { answer, tookMs } = JSON.parse(events[0] as string) as BatchEvent & { event: 'delivered' };
-  return { answer, tookMs, sentMs, deliveries };
+  const { answer, tookMs, name } = JSON.parse(events[0] as string) as AttemptEvent;
+  return { answer, tookMs, sentMs, deliveries, fileNames: name === undefined ? files?.names : [name] };
 }
 
 /** Makes one attempt at a claimed batch, and says what the store is to record. */
@@ -66,7 +68,7 @@ export class BatchSender {
       const load = await this.loader.load(claimed);
       const builder = new SettlementBuilder(this.store, claimed, load.layout);
       if (claimed.cancelled) return await builder.cancel();
-      if (claimed.stored.skip) return await this.skip(builder, attempt);
+      if (claimed.stored.skip) return await this.skip(claimed, builder, attempt);
       const calls = await this.receiver.call(claimed, load, attempt);
       // Not for files: unsent ones stay staged, so the next load should include them all.
       if (load.rows && !this.receiver.sendsFiles && calls.last.kind === 'delivered')
@@ -95,6 +97,7 @@ export class BatchSender {
           tookMs,
           sentMs,
           deliveries: last.name === undefined ? undefined : [claimed.head.id],
+          fileNames: last.name === undefined ? undefined : [last.name],
         };
       }
       const settlement = await this.settlementOf(
@@ -110,17 +113,22 @@ export class BatchSender {
     }
   }
 
-  private readFailure({ head: { id }, stored, askedMs }: Claimed, cause: unknown): Settlement {
+  private readFailure({ head: { id, count }, stored, askedMs }: Claimed, cause: unknown): Settlement {
     const advice = cause instanceof FileGoneError ? ' Put it back, or skip the batch to give up what is lost.' : '';
     const error = `the batch could not be read from the store: ${errorText(cause)}${advice}`.toWellFormed();
     this.logFailure(id, error);
     const delayMs =
       this.context.policy.postponementMs(this.store.route.name, id) ?? this.backoffMs(stored.failures ?? 0);
-    return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs: performance.now() - askedMs };
+    const sentMs = performance.now() - askedMs;
+    const events = [
+      eventText({ event: 'failed', answer: error, tookMs: Math.round(sentMs), items: count - stored.done }),
+    ];
+    return { id, step: 'retry', delayMs, contact: 'failed', error, sentMs, events };
   }
 
-  private async skip(builder: SettlementBuilder, { journal }: Attempt): Promise<Settlement> {
-    const settlement = await builder.skip(SKIPPED);
+  private async skip({ stored }: Claimed, builder: SettlementBuilder, { journal }: Attempt): Promise<Settlement> {
+    const trouble = troubleOf(stored);
+    const settlement = await builder.skip(trouble ? `${SKIPPED}, after this: ${trouble}` : SKIPPED, SKIPPED);
     await this.sender.discard(settlement.deliveries ?? [], journal);
     this.clearProblems(true);
     return settlement;
@@ -136,13 +144,14 @@ export class BatchSender {
     const { head, stored } = claimed;
     const { deliveries, rows } = load;
     const { outcomes, last, tookMs, sentMs } = calls;
-    builder.note({
+    const event: AttemptEvent = {
       event: last.kind === 'held' ? 'failed' : last.kind,
       answer: last.answer,
       tookMs,
       items: rows ? outcomes.length : head.count,
       first: rows ? stored.done : head.each && 0,
-    });
+    };
+    builder.attempt = event;
     builder.settlement.sentMs = sentMs;
     builder.settlement.contact = 'answered';
 
@@ -165,7 +174,10 @@ export class BatchSender {
       if ('results' in read) builder.answered(read.results, bytes);
       else if (load.layout.reply) builder.markDead(delivery.count, bytes, read.problem, 502);
       else if (outcome.isErrorPage) builder.delivered(delivery, bytes, outcome.name);
-      else return builder.hold(read.problem);
+      else {
+        Object.assign(event, { event: 'answered', answer: outcome.answer, items: rows ? at + 1 : head.count });
+        return builder.hold(read.problem);
+      }
     }
     this.noteSuccess(claimed);
     return builder.conclude();

@@ -51,7 +51,11 @@ export class GroupSender {
   /** Sends batches until `mayGoOn` is false, or one is not simply delivered and leaves the group. Gives the number tried. */
   async send(grant: Grant, attempt: Attempt, mayGoOn: (calls: number) => boolean): Promise<number> {
     this.group = grant.stored as StoredGroup;
-    const next = this.sendable().slice(0, grant.single ? 1 : undefined);
+    const sendable = this.sendable();
+    // An operator has asked for this one, which is the first of its key.
+    const asked = sendable.indexOf(this.group.claim?.member ?? -1);
+    if (asked > 0) sendable.unshift(...sendable.splice(asked, 1));
+    const next = sendable.slice(0, grant.single ? 1 : undefined);
     let tried = 0;
     for (const at of next) {
       if (this.fates[at] !== '.') continue;
@@ -107,14 +111,14 @@ export class GroupSender {
     this.unsaved.leaving.push([at, settlement]);
   }
 
-  private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, deliveries }: SimpleDelivery): void {
+  private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, deliveries, fileNames }: SimpleDelivery): void {
     this.fates[at] = 'd';
     const sum = (this.unsaved.delivered ??= { items: 0, bytes: 0, releases: {}, deliveries: [], outcomes: [] });
     sum.items += head.count;
     sum.bytes += head.bytes;
     for (const [blob, , count] of head.ranges) sum.releases[blob] = (sum.releases[blob] ?? 0) + count;
     if (deliveries) sum.deliveries.push(...deliveries);
-    sum.outcomes.push([at, answer, tookMs]);
+    sum.outcomes.push(fileNames ? [at, answer, tookMs, ...fileNames] : [at, answer, tookMs]);
   }
 
   /** Loads the batch, and prefetches those after it in `next`. */

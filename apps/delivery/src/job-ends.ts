@@ -1,4 +1,4 @@
-import { heldCause, type BatchEvent, type JobEnd, type NextStep, type StoredBatch, type StoredGroup } from '#store';
+import { troubleOf, type BatchEvent, type JobEnd, type NextStep, type StoredBatch, type StoredGroup } from '#store';
 
 /** What a completed job shows. `answers` say where its batches went: the receiver's status, or the file. */
 function resultOf(stored: StoredBatch | StoredGroup, answers: string[]): object {
@@ -17,7 +17,7 @@ export function jobEndOf(step: Exclude<NextStep, { state: 'send' }>, answers: st
     case 'done':
       return { state: 'done', result: step.stored && resultOf(step.stored, answers) };
     case 'held':
-      return { state: 'held', cause: heldCause(step.stored) };
+      return { state: 'held', cause: troubleOf(step.stored) ?? 'it is held' };
     case 'outage':
       return { state: 'delayed', waitMs: step.waitMs };
     case 'delayed':

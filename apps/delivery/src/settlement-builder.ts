@@ -2,7 +2,15 @@ import { bytesOfRows, DeadPlaces, deliveryId, rowsByBlob, type Layout } from '#b
 import type { Delivery } from '#connectors';
 import { itemId, MiB } from '#core';
 import type { ItemResult } from '#mapping';
-import { eventText, RequestUpdates, type BatchEvent, type Claimed, type RouteStore, type Settlement } from '#store';
+import {
+  eventText,
+  RequestUpdates,
+  type AttemptEvent,
+  type BatchEvent,
+  type Claimed,
+  type RouteStore,
+  type Settlement,
+} from '#store';
 import { lettersOf, type DeadItem } from './dead-letters';
 import { rowsToGiveUp } from './lost-rows';
 import { halvesOf, restOfRun } from './parts';
@@ -16,6 +24,8 @@ export class SettlementBuilder {
   readonly settlement: Settlement;
   /** The items that have had an outcome in this attempt. */
   settled = 0;
+  /** The call or calls that it settles. It becomes the first of its events. */
+  attempt?: AttemptEvent;
   private readonly progress = { delivered: 0, dead: 0, cancelled: 0, bytes: 0 };
   private readonly deadItems: DeadItem[] = [];
   /** Those of earlier attempts too. */
@@ -36,14 +46,14 @@ export class SettlementBuilder {
     return this.claimed.stored.done + this.settled;
   }
 
-  note(event: BatchEvent): void {
+  private note(event: BatchEvent): void {
     this.settlement.events?.push(eventText(event));
   }
 
   /** A delivery has arrived, and there is nothing to read in the answer. A caller gets a receipt. */
   delivered(delivery: Delivery, bytes: number, name: string | undefined): void {
     const { members } = this.claimed.head;
-    if (name !== undefined) (this.settlement.deliveries ??= []).push(delivery.id);
+    if (name !== undefined) this.noteFile(delivery.id, name);
     for (const [request, n] of members?.slice(this.place, this.place + delivery.count) ?? []) {
       const receipt = { id: itemId(request, n), state: 'delivered', batch: delivery.id, name };
       this.requests.tell(request, [n, 200, JSON.stringify(receipt)]).left--;
@@ -53,8 +63,10 @@ export class SettlementBuilder {
 
   answered(results: ItemResult[], bytes: number): void {
     for (const result of results) {
-      if (!result.ok) this.markDead(1, 0, `the receiver did not accept it: ${result.error}`, 422);
-      else {
+      if (!result.ok) {
+        this.markDead(1, 0, `the receiver did not accept it: ${result.error}`, 422);
+        if (this.attempt) this.attempt.rejected = (this.attempt.rejected ?? 0) + 1;
+      } else {
         if (result.replyError === undefined) this.tell(200, result.reply ?? 'null');
         else this.tell(502, `it was delivered, but ${result.replyError}`);
         this.advance('delivered', 1, 0);
@@ -94,14 +106,14 @@ export class SettlementBuilder {
     return this.conclude();
   }
 
-  async skip(error: string): Promise<Settlement> {
+  async skip(error: string, toCaller: string): Promise<Settlement> {
     const { head } = this.claimed;
     const { payloads } = this.store;
     let bytes = 0;
     const next = await rowsToGiveUp(payloads, head, this.place, SKIP_ITEMS);
     const rows = next.filter((row, at) => (bytes += row.bytes + row.noteBytes) <= SKIP_BYTES || at === 0);
     this.settlement.deliveries = head.each ? rows.map((_, at) => deliveryId(head, this.place + at)) : [head.id];
-    this.markDead(rows.length, bytesOfRows(rows), error, 422);
+    this.markDead(rows.length, bytesOfRows(rows), error, 422, toCaller);
     return this.conclude();
   }
 
@@ -116,7 +128,12 @@ export class SettlementBuilder {
   hold(cause: string, count = 1): Promise<Settlement> {
     const event: BatchEvent = { event: 'held', cause };
     const isRest = count > 1 && this.place + count >= this.claimed.head.count;
-    if (this.isInRun && !isRest) return this.splitOff({ held: true, event: eventText(event) }, count);
+    if (this.isInRun && !isRest) {
+      // The part that is held has no attempt of its own to tell the receiver's answer.
+      const { error = '' } = this.settlement;
+      if (!cause.includes(error)) event.cause = `${cause}: ${error}`;
+      return this.splitOff({ held: true, event: eventText(event) }, count);
+    }
     this.note(event);
     return this.close('hold');
   }
@@ -145,6 +162,13 @@ export class SettlementBuilder {
     return this.finish('replaced');
   }
 
+  private noteFile(id: string, name: string): void {
+    const { settlement, attempt } = this;
+    (settlement.deliveries ??= []).push(id);
+    if (this.isInRun) (settlement.files ??= { first: this.place, names: [] }).names.push(name);
+    else if (attempt) attempt.name = name;
+  }
+
   private tell(status: 200 | 422 | 502, text: string): void {
     const member = this.claimed.head.members?.[this.place];
     if (member) this.requests.tell(member[0], [member[1], status, text]).left--;
@@ -165,6 +189,7 @@ export class SettlementBuilder {
   private async close(step: Settlement['step']): Promise<Settlement> {
     const { settlement, claimed } = this;
     settlement.step = step;
+    if (this.attempt) settlement.events?.unshift(eventText(this.attempt));
     if (this.settled > 0) settlement.progress = this.progress;
     if (claimed.head.members) settlement.requests = this.requests.list();
     if (this.deadItems.length > 0) {

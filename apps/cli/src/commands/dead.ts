@@ -6,6 +6,7 @@ import { at, Client, remoteOptions } from '../remote/client';
 import { contentLines, printContent } from '../remote/content';
 import { readInput } from '../remote/input';
 import { print, printMended } from '../remote/output';
+import { waiting, waitOption } from '../remote/retries';
 import { counted, table } from '../terminal';
 
 const causeOption = { description: 'Only those with this cause, as "dead causes" prints it', value: 'TEXT' } as const;
@@ -107,6 +108,7 @@ function mending(name: 'retry' | 'discard', done: string, description: string): 
     ...remoteOptions,
     all: { description: 'All of them' },
     cause: { ...causeOption, description: 'With --all, only those with this cause' },
+    ...(name === 'retry' && { wait: waitOption }),
   };
   return {
     description,
@@ -116,12 +118,13 @@ function mending(name: 'retry' | 'discard', done: string, description: string): 
         args,
       );
       const [route = '', ...ids] = line.operands;
-      const { all, cause, json } = line.options;
+      const { all, cause, json, wait } = line.options;
       requireOneOf(ids, all);
       if (cause !== undefined && !all) throw new UsageError('--cause goes with --all.');
       const mended = await new Client(line.options).post<Api.Mended>(
         at`/api/routes/${route}/dead/${name}`,
         all ? { all, cause } : { ids },
+        typeof wait === 'string' ? waiting(wait) : {},
       );
       return printMended(json, mended, `${done} ${counted(mended.count, 'dead letter')}.`);
     },
@@ -136,14 +139,18 @@ const correct: Action = {
       name: 'dead correct',
       description: this.description,
       operands: ['ROUTE', 'ID', 'FILE'],
-      options: remoteOptions,
+      options: { ...remoteOptions, wait: waitOption },
     };
     const {
       options,
       operands: [route = '', id = '', file = ''],
     } = parseCommandLine(usage, args);
     const base64 = (await readInput(file)).toString('base64');
-    const mended = await new Client(options).post<Api.Mended>(at`/api/routes/${route}/dead/${id}/correct`, { base64 });
+    const mended = await new Client(options).post<Api.Mended>(
+      at`/api/routes/${route}/dead/${id}/correct`,
+      { base64 },
+      waiting(options.wait),
+    );
     return printMended(options.json, mended, `Retried ${id} with the correction.`);
   },
 };

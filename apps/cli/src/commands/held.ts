@@ -1,10 +1,8 @@
-import { parseId, UsageError } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
 import { listing, requireOneOf, runAction, type Action } from '../remote/actions';
-import { at, Client, remoteOptions } from '../remote/client';
-import { printMended } from '../remote/output';
-import { counted } from '../terminal';
+import { Client, remoteOptions } from '../remote/client';
+import { mendBatches, waitOption } from '../remote/retries';
 
 const list = listing<Api.Batch>({
   name: 'held list',
@@ -16,42 +14,28 @@ const list = listing<Api.Batch>({
   none: 'No batch is held.',
 });
 
-function mending(name: 'retry' | 'skip', done: string, description: string): Action {
-  const usage = {
-    name: `held ${name}`,
-    description,
-    operands: ['ROUTE', '[BATCH...]'],
-    options: { ...remoteOptions, all: { description: 'All of them' } },
-  };
-  return {
-    description,
-    async main(args) {
-      const {
-        options,
-        operands: [route = '', ...ids],
-      } = parseCommandLine(usage, args);
-      requireOneOf(ids, options.all);
-      const stranger = ids.find((id) => parseId(id)?.route !== route);
-      if (stranger !== undefined) throw new UsageError(`${stranger} is not the id of a batch of ${route}.`);
-      const client = new Client(options);
-      const paths = options.all
-        ? [at`/api/routes/${route}/held/${name}`]
-        : ids.map((id) => at`/api/batches/${id}/${name}`);
-      let status = 0;
-      for (const path of new Set(paths)) {
-        const mended = await client.post<Api.Mended>(path);
-        status = Math.max(
-          status,
-          printMended(options.json, mended, `${done} ${counted(mended.count, 'batch', 'batches')}.`),
-        );
-      }
-      return status;
-    },
-  };
-}
+const options = { ...remoteOptions, all: { description: 'All of them' } };
+const operands = ['ROUTE', '[BATCH...]'];
+
+const retry: Action = {
+  description: 'Send held batches as they are, or a failing one now',
+  main(args) {
+    const usage = { name: 'held retry', description: this.description, operands };
+    const line = parseCommandLine({ ...usage, options: { ...options, wait: waitOption } }, args);
+    requireOneOf(line.operands.slice(1), line.options.all);
+    return mendBatches(new Client(line.options), 'retry', line.operands, line.options);
+  },
+};
+
+const skip: Action = {
+  description: 'Make dead letters of held or failing batches, so that later ones go on',
+  main(args) {
+    const line = parseCommandLine({ name: 'held skip', description: this.description, operands, options }, args);
+    requireOneOf(line.operands.slice(1), line.options.all);
+    return mendBatches(new Client(line.options), 'skip', line.operands, line.options);
+  },
+};
 
 export function main(args: string[]): Promise<number> {
-  const retry = mending('retry', 'Retried', 'Send held batches as they are, or a failing one now');
-  const skip = mending('skip', 'Skipped', 'Make dead letters of held or failing batches, so that later ones go on');
   return runAction('held', { list, retry, skip }, args);
 }

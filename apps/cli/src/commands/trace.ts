@@ -39,18 +39,36 @@ function traceLines(trace: Api.Trace): string[] {
   const facts = [
     message && ['from', `${message.source}${message.path === message.id ? '' : `: ${message.path}`}`],
     ...Object.entries(index).map(([name, values]) => [name, values.join(', ')]),
-    ...deliveries.map((way) => [`to ${way.destination}`, `${way.state}${way.batch ? ` in ${way.batch}` : ''}`]),
+    ...deliveries.flatMap((way) => [
+      [
+        `to ${way.destination}`,
+        `${way.state}${way.batch ? ` in ${way.batch}` : ''}${way.name ? ` as ${way.name}` : ''}`,
+      ],
+      way.cause && ['', way.cause],
+    ]),
     batch && ['to', `${batch.destination}: ${counted(batch.count, 'item')}`],
+    batch &&
+      batch.done !== undefined &&
+      batch.done > 0 &&
+      batch.delivered !== batch.count && ['of those', `${batch.delivered} delivered, ${batch.dead ?? 0} dead`],
+    batch?.name && ['file', batch.name],
     batch?.key && ['key', batch.key],
     batch?.closesAt && ['closes', `at ${batch.closesAt}, by ${batch.closesBy}`],
     batch?.behind && ['behind', batch.behind],
     batch?.cause && ['cause', batch.cause],
   ].filter((row) => Array.isArray(row));
-  const history = events.map(({ at: time, event, destination, detail, tookMs, batch: other }) => [
+  const history = events.map(({ at: time, event, destination, detail, tookMs, items = 1, batch: other }) => [
     time,
     event,
     destination,
-    [detail, tookMs !== undefined && `(${tookMs} ms)`, event === 'replayed' && `as ${other}`].filter(Boolean).join(' '),
+    [
+      detail,
+      items > 1 && `[${counted(items, 'item')}]`,
+      tookMs !== undefined && `(${tookMs} ms)`,
+      event === 'replayed' && `as ${other}`,
+    ]
+      .filter(Boolean)
+      .join(' '),
   ]);
   return [
     `${kind} ${id}: ${state}`,

@@ -1,5 +1,5 @@
 import { UsageError } from '#core';
-import { columns, HelpRequest, parseCommandLine } from '../options';
+import { columns, HelpRequest, parseCommandLine, type Option } from '../options';
 import { suggestion } from '../suggestion';
 import { table } from '../terminal';
 import { at, Client, remoteOptions } from './client';
@@ -45,6 +45,8 @@ interface Listing<Entry> {
   /** Below the route's own. */
   path: string;
   query?: Record<string, string>;
+  /** Options that are passed on in the query. */
+  filters?: Record<string, Option>;
   headings: string[];
   row(entry: Entry): (string | number)[];
   /** Printed in place of an empty list. */
@@ -52,15 +54,34 @@ interface Listing<Entry> {
 }
 
 /** An action that prints one of a route's lists. */
-export function listing<Entry>({ name, description, path, query = {}, ...shown }: Listing<Entry>): Action {
-  const usage = { name, description, operands: ['ROUTE'], options: { ...remoteOptions, limit: limitOption } };
+export function listing<Entry>({
+  name,
+  description,
+  path,
+  query = {},
+  filters = {},
+  ...shown
+}: Listing<Entry>): Action {
+  const usage = {
+    name,
+    description,
+    operands: ['ROUTE'],
+    options: { ...remoteOptions, ...filters, limit: limitOption },
+  };
   return {
     description,
     async main(args) {
       const { options, operands } = parseCommandLine(usage, args);
       const most = positiveNumber('limit', options.limit);
       const list = at`/api/routes/${operands[0] as string}/` + path;
-      const page = await new Client(options).list<{ entries: Entry[]; next?: string }>(list, query, most);
+      const chosen = Object.fromEntries(
+        Object.entries(options).filter(([option]) => option in filters),
+      ) as typeof query;
+      const page = await new Client(options).list<{ entries: Entry[]; next?: string }>(
+        list,
+        { ...query, ...chosen },
+        most,
+      );
       const rows = page.entries.map((entry) => shown.row(entry));
       const more = page.next ? ['and more: raise --limit'] : [];
       print(options.json, page, () =>

@@ -57,8 +57,8 @@ export class Client {
     return this.json(await this.download(path, query));
   }
 
-  async post<Reply>(path: string, body: object = {}): Promise<Reply> {
-    const headers = { 'content-type': 'application/json' };
+  async post<Reply>(path: string, body: object = {}, more?: Record<string, string>): Promise<Reply> {
+    const headers = { 'content-type': 'application/json', ...more };
     return this.json(await accepted(await this.fetch(path, { method: 'POST', body: JSON.stringify(body), headers })));
   }
 

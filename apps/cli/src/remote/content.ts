@@ -1,13 +1,21 @@
 import { pipeline } from 'node:stream/promises';
 import { formatSize } from '#core';
 import type { Api } from '#gateway';
-import { asLines } from '../terminal';
+import { asLines, table } from '../terminal';
 import { at, type Client } from './client';
 import { print } from './output';
 
-export function contentLines({ text, truncated, bytes }: Api.Content): string[] {
+function tableLines({ kind, first, fields, records }: NonNullable<Api.Content['tables']>[number]): string[] {
+  const rows = records.map((values, at) => [
+    String(first + at),
+    ...values.map((value) => (typeof value === 'string' ? value : `hex ${value.hex}`)),
+  ]);
+  return ['', ...table([[kind, ...fields.map(({ name }) => name)], ...rows])];
+}
+
+export function contentLines({ text, truncated, bytes, tables = [] }: Api.Content): string[] {
   const cut = truncated ? [`[This is the start of ${formatSize(bytes)}. Send --content to a file for all of it.]`] : [];
-  return [asLines(text).replace(/\n$/, ''), ...cut];
+  return [asLines(text).replace(/\n$/, ''), ...cut, ...tables.flatMap(tableLines)];
 }
 
 /** The exact bytes for a file or pipe. A terminal, or `--json`, gets the decoded preview. */

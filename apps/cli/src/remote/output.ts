@@ -12,6 +12,7 @@ export function printMended(json: boolean, mended: Api.Mended, done: string): nu
   const untold = refusedCount - refused.length;
   print(json, mended, () => [
     done,
+    ...(mended.outcome ? [asText(mended.outcome.text)] : []),
     ...refused.map(({ id, reason }) => asText(`${id} was left: ${reason}`)),
     ...(untold > 0 ? [`${counted(untold, 'other')} left too.`] : []),
   ]);

@@ -3,11 +3,11 @@ import { useRef } from 'preact/hooks';
 import type { Batch, BatchPage } from '#api';
 import { nowMs } from '../history';
 import { usePages } from '../reading';
-import { closingReason, count, counted, duration, size, visible } from '../wording';
+import { closingReason, count, counted, duration, sizeSent, visible } from '../wording';
 import { AllHeldActions, BatchActions } from './mending';
 import { Meter, Panel, Table } from './panel';
 import { Empty, Loaded, Pager } from './states';
-import { IdLink, Key, Time } from './text';
+import { Badge, IdLink, Key, Time } from './text';
 
 export type ListedState = 'open' | 'pending' | 'held' | 'delivered';
 
@@ -27,39 +27,73 @@ export function timeLeft({ closesAt, closesBy }: Batch): string {
   return `${leftMs < 1000 ? 'now' : `in ${duration(leftMs)}`} (${closesBy})`;
 }
 
-function Wait({ batch: { cause, behind, retryAt } }: { batch: Batch }) {
-  if (!cause && !behind) return <span class="muted">Its turn</span>;
+/** Why a batch or an item has not been delivered. The batch that is ahead of it is a link. */
+export function Cause({ of }: { of: Pick<Batch, 'cause' | 'behind' | 'retryAt' | 'closesAt'> }) {
+  const { cause = '', behind, retryAt, closesAt } = of;
+  const at = behind ? cause.indexOf(behind) : -1;
   return (
     <div class="prose">
-      {cause && <div>{visible(cause)}</div>}
-      {behind && (
-        <div>
-          Behind <IdLink id={behind} />
-        </div>
+      {behind && at >= 0 ? (
+        <>
+          {visible(cause.slice(0, at))}
+          <IdLink id={behind} />
+          {visible(cause.slice(at + behind.length))}
+        </>
+      ) : (
+        visible(cause)
       )}
-      {retryAt && (
+      {(retryAt ?? closesAt) && (
         <div class="muted">
-          Next try at <Time at={retryAt} />
+          {retryAt ? 'Next try' : 'Closes'} at <Time at={(retryAt ?? closesAt) as string} />
         </div>
       )}
     </div>
   );
 }
 
+/** For a run, the first of its files. */
+export function FileName({ batch: { name, each, delivered = 0 } }: { batch: Batch }) {
+  if (name === undefined) return null;
+  return (
+    <>
+      <code class="file-name">{visible(name)}</code>
+      {each && delivered > 1 && <span class="muted"> and {count(delivered - 1)} more</span>}
+    </>
+  );
+}
+
+function Taken({ batch: { count: items, delivered = 0, dead } }: { batch: Batch }) {
+  if (delivered === items) return <>{count(items)}</>;
+  return (
+    <>
+      {dead && <Badge tone="bad">{`${count(dead)} dead`}</Badge>} {count(delivered)} of {count(items)}
+    </>
+  );
+}
+
 const CELLS = {
-  Batch: ({ id }) => <IdLink id={id} />,
+  Batch: (batch) => (
+    <>
+      <IdLink id={batch.id} />
+      {batch.name !== undefined && (
+        <div class="prose">
+          <FileName batch={batch} />
+        </div>
+      )}
+    </>
+  ),
   Destination: ({ destination }) => destination,
   Key: ({ key }) => <Key value={key} />,
   Fill: (batch) => <Fill batch={batch} />,
-  '#Items': (batch) => count(batch.count),
-  '#Size': ({ bytes }) => size(bytes),
+  '#Items': (batch) => (batch.finishedAt ? <Taken batch={batch} /> : count(batch.count)),
+  '#Size': ({ bytes, compress }) => sizeSent(bytes, compress),
   Opened: ({ openedAt }) => <Time at={openedAt} />,
   Closes: timeLeft,
   'Closed by': ({ reason = '', each }) => <span title={closingReason(reason)}>{each ? 'not batched' : reason}</span>,
   Sealed: ({ sealedAt }) => sealedAt && <Time at={sealedAt} />,
   Delivered: ({ finishedAt }) => finishedAt && <Time at={finishedAt} />,
-  'Waits for': (batch) => <Wait batch={batch} />,
-  Cause: ({ cause = '' }) => <div class="prose">{visible(cause)}</div>,
+  'Waits for': (batch) => <Cause of={batch} />,
+  Cause: (batch) => <Cause of={batch} />,
   Actions: (batch) => <BatchActions batch={batch} />,
 } satisfies Record<string, (batch: Batch) => ComponentChildren>;
 
@@ -86,13 +120,22 @@ const LISTS: Record<ListedState, { title: string; columns: (keyof typeof CELLS)[
   },
 };
 
-export function BatchList({ route, state, limit = 25 }: { route: string; state: ListedState; limit?: number }) {
+interface Props {
+  route: string;
+  state: ListedState;
+  limit?: number;
+  /** For delivered batches. */
+  filter?: { destination?: string; from?: string; to?: string };
+  aside?: ComponentChildren;
+}
+
+export function BatchList({ route, state, limit = 25, filter = {}, aside }: Props) {
   const { title, columns: own, none } = LISTS[state];
   const columns = ['Batch', 'Destination', 'Key', ...own] as const;
   // New deliveries would push a row away just as it is clicked.
   const list = useRef<HTMLDivElement>(null);
   const inUse = () => state === 'delivered' && !!list.current?.querySelector('tbody:hover, :focus-visible');
-  const pages = usePages<BatchPage>(['routes', route, 'batches'], { state, limit }, true, inUse);
+  const pages = usePages<BatchPage>(['routes', route, 'batches'], { state, limit, ...filter }, true, inUse);
   const row = (batch: Batch) => (
     <tr key={batch.id}>
       {columns.map((name) => (
@@ -106,7 +149,7 @@ export function BatchList({ route, state, limit = 25 }: { route: string; state: 
   return (
     <Panel
       title={total > 1 ? counted(total, 'held batch', 'held batches') : title}
-      aside={total > 1 && <AllHeldActions route={route} total={total} asOf={asOf} />}
+      aside={total > 1 ? <AllHeldActions route={route} total={total} asOf={asOf} /> : aside}
     >
       <Loaded reading={pages}>
         {({ entries }) =>
@@ -115,7 +158,9 @@ export function BatchList({ route, state, limit = 25 }: { route: string; state: 
               <Table columns={[...columns]}>{entries.map(row)}</Table>
             </div>
           ) : (
-            <Empty title={`No ${pages.back ? 'more ' : ''}${title.toLowerCase()}`}>{none}</Empty>
+            <Empty title={`No ${pages.back ? 'more ' : ''}${title.toLowerCase()}`}>
+              {Object.values(filter).some(Boolean) ? 'None that is still traced matches this filter.' : none}
+            </Empty>
           )
         }
       </Loaded>

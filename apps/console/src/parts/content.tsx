@@ -1,22 +1,39 @@
 import type { Content } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
-import { size, visible, visibleInColumns } from '../wording';
+import { counted, size, sizeSent, visible, visibleInColumns } from '../wording';
+import { FieldTables } from './field-tables';
 import { Panel } from './panel';
 import { Loaded } from './states';
 
 export function ContentText({ content, original }: { content: Content; original?: 'true' }) {
-  const { id, destination, format, encoding, bytes, text, truncated, binary } = content;
+  const { id, destination, format, encoding, bytes, text, truncated, binary, tables = [], compress } = content;
+  const asText = (
+    <pre class={format === 'fixed' ? 'columns' : undefined} tabIndex={0} aria-label="Content">
+      {format === 'fixed' ? visibleInColumns(text) : visible(text)}
+    </pre>
+  );
+  const shown = tables.reduce((sum, { records }) => sum + records.length, 0);
+  const hasMoreRecords = shown > 0 && text.trimEnd().split('\n').length > shown;
   return (
     <>
-      <pre class={format === 'fixed' ? 'columns' : undefined} tabIndex={0} aria-label="Content">
-        {format === 'fixed' ? visibleInColumns(text) : visible(text)}
-      </pre>
+      {tables.length === 0 ? (
+        asText
+      ) : (
+        <>
+          <FieldTables tables={tables} />
+          <details class="as-text">
+            <summary>As text</summary>
+            {asText}
+          </details>
+        </>
+      )}
       <footer>
         <span class="muted">
-          {[format, encoding, size(bytes)].join(' · ')}
+          {[format, encoding, destination ? sizeSent(bytes, compress) : size(bytes)].join(' · ')}
+          {hasMoreRecords && ` · fields of the first ${counted(shown, 'record')}`}
           {truncated && ' · only the start is shown'}
-          {binary && ' · some bytes are not text'}
+          {binary && tables.length === 0 && ' · some bytes are not text'}
         </span>
         <a href={apiPath(['content', id, 'download'], { destination, original })} download>
           Download

@@ -28,12 +28,34 @@ function base64Of(file: File): Promise<string> {
   });
 }
 
-function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDetail; onEnd: () => void }) {
+interface EditorProps {
+  route: string;
+  /** As it was when the correction was begun. */
+  letter: DeadLetterDetail;
+  /** As it is now, if it is still dead. */
+  present: DeadLetter | undefined;
+  onEnd: () => void;
+}
+
+/** What someone else has done to a letter while it was being corrected. */
+function Meanwhile({ letter, present }: Pick<EditorProps, 'letter' | 'present'>) {
+  if (present?.at === letter.at) return null;
+  return (
+    <p class="callout warn" role="alert">
+      {present
+        ? 'Someone else has tried it meanwhile, and it is dead again. Your correction can still be saved.'
+        : 'Someone else has retried or discarded it meanwhile. Your correction stays here, and can be saved if it dies again.'}
+    </p>
+  );
+}
+
+function Editor({ route, letter, present, onEnd }: EditorProps) {
   const { id, form, advice } = letter;
   const content = letter.content && readable(letter.content, form);
   const lineEnd = content && lineEndOf(content);
   const box = useRef<HTMLTextAreaElement>(null);
   const [file, setFile] = useState<File>();
+  const [isSending, setSending] = useState(false);
   useEffect(() => box.current?.focus(), []);
   const picker = useRef<HTMLInputElement>(null);
   async function send() {
@@ -43,12 +65,18 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
     // If it is refused, the operator goes on with the text, or chooses the file again once it is mended.
     if (picker.current) picker.current.value = '';
     setFile(undefined);
-    const notice = await mend(['routes', route, 'dead', id, 'correct'], correction, 'Corrected and retried', 'dead');
-    if (!notice.failed) onEnd();
-    return notice;
+    setSending(true);
+    try {
+      const notice = await mend(['routes', route, 'dead', id, 'correct'], correction, 'Corrected and retried', 'dead');
+      onEnd();
+      return notice;
+    } finally {
+      setSending(false);
+    }
   }
   return (
     <div class="editor">
+      {!isSending && <Meanwhile letter={letter} present={present} />}
       <p>{advice}</p>
       {lineEnd ? (
         <textarea
@@ -77,7 +105,7 @@ function Editor({ route, letter, onEnd }: { route: string; letter: DeadLetterDet
         </label>
         <div class="actions">
           <button onClick={onEnd}>Cancel</button>
-          <Action label="Save and retry" tone="primary" run={send} disabled={!lineEnd && !file} />
+          <Action label="Save and retry" tone="primary" run={send} disabled={!present || (!lineEnd && !file)} />
         </div>
       </footer>
     </div>
@@ -107,12 +135,27 @@ function Original({ route, letter: { id, original } }: { route: string; letter: 
   );
 }
 
-function Letter({ route, letter }: { route: string; letter: DeadLetter }) {
+function titleOf(detail: DeadLetterDetail | undefined): string {
+  return detail?.original ? 'Dead letter, as last corrected' : 'Dead letter';
+}
+
+function Failure({ letter: { stage, error, unretryable } }: { letter: DeadLetter }) {
+  return (
+    <>
+      <p class="callout bad">
+        <strong>Failed at {stage}:</strong> {visible(error)}
+      </p>
+      {unretryable && <p class="callout warn">It needs a correction: {visible(unretryable)}</p>}
+    </>
+  );
+}
+
+function Letter(props: { route: string; letter: DeadLetter; onCorrect: (detail?: DeadLetterDetail) => void }) {
+  const { route, letter, onCorrect } = props;
   const detail = useReading<DeadLetterDetail>(apiPath(['routes', route, 'dead', letter.id]), false);
-  const [editing, setEditing] = useState(false);
-  const actions = !editing && (
+  const actions = (
     <div class="actions">
-      <button class="primary" onClick={() => setEditing(true)}>
+      <button class="primary" disabled={!detail.data} onClick={() => onCorrect(detail.data)}>
         Correct
       </button>
       <LetterActions route={route} letter={letter} />
@@ -120,20 +163,12 @@ function Letter({ route, letter }: { route: string; letter: DeadLetter }) {
   );
   return (
     <>
-      <Panel title={detail.data?.original ? 'Dead letter, as last corrected' : 'Dead letter'} aside={actions}>
-        <p class="callout bad">
-          <strong>Failed at {letter.stage}:</strong> {visible(letter.error)}
-        </p>
-        {letter.unretryable && <p class="callout warn">It needs a correction: {visible(letter.unretryable)}</p>}
+      <Panel title={titleOf(detail.data)} aside={actions}>
+        <Failure letter={letter} />
         <Loaded reading={detail}>
-          {(data) => {
-            if (editing) return <Editor route={route} letter={data} onEnd={() => setEditing(false)} />;
-            return data.content ? (
-              <ContentText content={readable(data.content, data.form)} />
-            ) : (
-              <Empty title="It has no content to show" />
-            );
-          }}
+          {({ content, form }) =>
+            content ? <ContentText content={readable(content, form)} /> : <Empty title="It has no content to show" />
+          }
         </Loaded>
       </Panel>
       {detail.data && <Original route={route} letter={detail.data} />}
@@ -141,7 +176,18 @@ function Letter({ route, letter }: { route: string; letter: DeadLetter }) {
   );
 }
 
-/** A dead letter's cause and content, and the ways to mend it. */
+/** A dead letter's cause and content, and the ways to mend it. A correction that is being typed outlasts the letter. */
 export function DeadLetterPanel({ route, letter }: { route: string; letter?: DeadLetter }) {
-  return letter ? <Letter key={letter.at} route={route} letter={letter} /> : null;
+  const [corrected, setCorrected] = useState<DeadLetterDetail>();
+  if (!corrected)
+    return letter ? <Letter key={letter.at} route={route} letter={letter} onCorrect={setCorrected} /> : null;
+  return (
+    <>
+      <Panel title={titleOf(corrected)}>
+        <Failure letter={letter ?? corrected} />
+        <Editor route={route} letter={corrected} present={letter} onEnd={() => setCorrected(undefined)} />
+      </Panel>
+      <Original route={route} letter={corrected} />
+    </>
+  );
 }

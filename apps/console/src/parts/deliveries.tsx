@@ -1,6 +1,8 @@
 import type { Trace } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
+import { visible } from '../wording';
+import { Cause } from './batch-list';
 import { BatchActions } from './mending';
 import { Panel, Table } from './panel';
 import { Badge, IdLink } from './text';
@@ -15,13 +17,21 @@ export function Deliveries({ deliveries }: { deliveries: NonNullable<Trace['deli
   return (
     <Panel title="Deliveries">
       <Table columns={['Destination', 'State', 'In batch', 'Actions']}>
-        {deliveries.map(({ destination, state, batch }) => (
-          <tr key={`${destination} ${batch} ${state}`}>
+        {deliveries.map(({ destination, state, batch, name, ...wait }) => (
+          <tr key={`${destination} ${batch} ${state} ${wait.waitsFor}`}>
             <td>{destination}</td>
             <td>
               <Badge>{state}</Badge>
             </td>
-            <td>{batch && <IdLink id={batch} />}</td>
+            <td>
+              {batch && <IdLink id={batch} />}
+              {name !== undefined && (
+                <div class="prose">
+                  <code class="file-name">{visible(name)}</code>
+                </div>
+              )}
+              {wait.cause && <Cause of={wait} />}
+            </td>
             <td class="number">{batch && <BatchActionsById id={batch} />}</td>
           </tr>
         ))}

@@ -5,15 +5,23 @@ import { count, counted } from '../wording';
 import { Action } from './action';
 import type { Notice } from './notices';
 
+/** A retry is answered once it is known what became of it, or after this many seconds. */
+const WAIT_FOR_OUTCOME = { prefer: 'wait=5' };
+
 /** Posts an action, and words its answer. `done` is a verb, such as `Retried`. */
 export async function mend(parts: string[], body: object, done: string, of: 'dead' | 'held'): Promise<Notice> {
-  const mended = await post<Mended>(parts, body);
+  const {
+    outcome,
+    refused: [first],
+    ...mended
+  } = await post<Mended>(parts, body, WAIT_FOR_OUTCOME);
   const many = of === 'dead' ? counted(mended.count, 'dead letter') : counted(mended.count, 'batch', 'batches');
-  const [first] = mended.refused;
-  if (!first) return { text: `${done} ${many}.` };
+  const left = first ? `, and left ${count(mended.refusedCount)}. ${first.id}: ${first.reason}` : '.';
+  const { dead = 0, held = 0, failed = 0, pending = 0, unknown = 0, text = '' } = outcome ?? {};
   return {
-    text: `${done} ${many}, and left ${count(mended.refusedCount)}. ${first.id}: ${first.reason}`,
-    failed: true,
+    text: `${done} ${many}${left} ${text}`.trimEnd(),
+    failed: !!first || dead + held + failed > 0,
+    unfinished: pending + unknown > 0,
   };
 }
 
@@ -83,14 +91,16 @@ export function DiscardRemoved({ route, ...body }: { route: string; destination?
 }
 
 /** What can be done with a batch in its present state. */
-export function BatchActions({ batch: { id, state, failing, destination, count: items, dead = 0 } }: { batch: Batch }) {
-  if (state === 'held' || failing) {
-    const run = (action: string, done: string) => () => mend(['batches', id, action], {}, done, 'held');
+export function BatchActions({ batch }: { batch: Batch }) {
+  const { id, state, failing, waitsFor, destination, count: items, dead = 0 } = batch;
+  const run = (action: string, done: string) => () => mend(['batches', id, action], {}, done, 'held');
+  const maySkip = state === 'held' || failing;
+  if (maySkip || waitsFor === 'outage' || waitsFor === 'retry-after') {
     const confirm = { title: 'Skip this batch?', text: SKIPPING };
     return (
       <div class="actions">
-        <Action label={failing ? 'Retry now' : 'Retry'} run={run('retry', 'Retried')} />
-        <Action label="Skip" tone="danger" run={run('skip', 'Skipped')} confirm={confirm} />
+        <Action label={state === 'held' ? 'Retry' : 'Retry now'} run={run('retry', 'Retried')} />
+        {maySkip && <Action label="Skip" tone="danger" run={run('skip', 'Skipped')} confirm={confirm} />}
       </div>
     );
   }

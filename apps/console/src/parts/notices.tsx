@@ -7,6 +7,8 @@ export interface Notice {
   text: string;
   /** It stays until it is dismissed. */
   failed?: boolean;
+  /** It is not known yet how it ends. */
+  unfinished?: boolean;
 }
 
 let show: ((notice: Notice) => void) | undefined;
@@ -27,7 +29,7 @@ export function Notices() {
   return (
     <div role="status" class="notices">
       {notice && (
-        <p class={notice.failed ? 'bad' : 'good'}>
+        <p class={notice.failed ? 'bad' : notice.unfinished ? 'busy' : 'good'}>
           <span>{visible(notice.text)}</span>
           <button onClick={() => setNotice(undefined)}>Dismiss</button>
         </p>

@@ -1,6 +1,7 @@
-import { allLetters, findBatch, membersOf, readDeaths, type TraceReader } from '#store';
+import { allLetters, findBatch, membersOf, readDeaths, type BatchLocation, type TraceReader } from '#store';
+import { BatchDescriber } from './batch-descriptions';
 import type { Trace } from './schemas';
-import { batchEvents, batchView, diedAt, inOrder, replaysOf } from './views';
+import { batchEvents, diedAt, inOrder, replaysOf } from './views';
 
 /** Where a batch or one delivery of a run is now, and how it got there. */
 export async function locateBatch(traces: TraceReader, id: string) {
@@ -14,7 +15,7 @@ export async function locateBatch(traces: TraceReader, id: string) {
     ({ details, destinations, atMs }) =>
       details.batch === runId || (atMs >= openedMs && destinations?.includes(destination)),
   );
-  return { locations, location, batch: batchView(location, died || diedAt(location)) };
+  return { locations, location, batch: await new BatchDescriber(traces).describe(location, died || diedAt(location)) };
 }
 
 /** With `limit` of its items, from place `offset`. */
@@ -40,4 +41,17 @@ export async function traceBatch(
     next: place === undefined && end < batch.count ? String(end) : undefined,
     ...{ key: batch.key, count: batch.count, reason: batch.reason, batch, parent },
   };
+}
+
+/** Adds to an item's trace the file that each destination got it in, or why that has not happened yet. */
+export async function withBatchFacts(traces: TraceReader, item: Trace): Promise<Trace> {
+  const describer = new BatchDescriber(traces);
+  const deliveries = (item.deliveries ?? []).map(async (delivery) => {
+    if (!delivery.batch || delivery.state === 'dead') return delivery;
+    const location = (await findBatch(traces, delivery.batch)).at(-1) as BatchLocation;
+    const { state, name, cause, waitsFor, behind, closesAt } = await describer.describe(location);
+    if (state !== 'open') return { ...delivery, name, cause, waitsFor, behind };
+    return { ...delivery, cause: 'Its batch is still open.', waitsFor: 'seal' as const, closesAt };
+  });
+  return { ...item, deliveries: await Promise.all(deliveries) };
 }

@@ -1,21 +1,43 @@
-import { Controller, Param, UseFilters } from '@nestjs/common';
-import type { z } from 'zod';
-import { countHeld, listBatches, mendBatches, Refusal, replay, unknown, type RouteAdmin } from '#store';
+import { Controller, Headers, Param, UseFilters } from '@nestjs/common';
+import { z } from 'zod';
+import { HttpProblem } from '#http';
+import {
+  countHeld,
+  listBatches,
+  listDelivered,
+  mendBatches,
+  Refusal,
+  replay,
+  TraceReader,
+  unknown,
+  type RouteAdmin,
+} from '#store';
+import { BatchDescriber } from './batch-descriptions';
 import { locateBatch } from './batch-trace';
 import { Call, Valid } from './calls';
+import { withOutcome } from './retries/outcome';
 import * as api from './schemas';
 import { RefusalFilter, ServedRoutes } from './served-routes';
-import { batchView, iso } from './views';
+import { inOrder, timeRange } from './time-range';
+import { iso } from './views';
 
-function isConfigured({ store }: RouteAdmin, destination: string): boolean {
-  return store.destinations.some(({ name }) => name === destination);
-}
+const BatchQuery = api.PageQuery.extend({
+  state: z.enum(['open', 'pending', 'held', 'delivered']),
+  destination: z.string().min(1).max(200).optional(),
+  ...timeRange,
+})
+  .refine(...inOrder)
+  .refine(
+    ({ state, from, to }) => state === 'delivered' || (from ?? to) === undefined,
+    '"from" and "to" go with state=delivered',
+  );
 
-/** A batch that nothing will try again does not wait for what made its last attempt fail. */
-function listed(admin: RouteAdmin, batch: api.Batch): api.Batch {
-  if (batch.state !== 'pending' || isConfigured(admin, batch.destination)) return batch;
-  const cause = 'Its destination is no longer in the configuration';
-  return { ...batch, cause, failing: undefined, retryAt: undefined };
+/** A destination that has left the configuration still has its history. */
+async function requireDestination({ route, routeKeys }: RouteAdmin, destination: string): Promise<void> {
+  const names = route.to.map(({ name }) => name);
+  if (names.includes(destination) || (await routeKeys.command<number>('sismember', 'destinations', [destination])))
+    return;
+  throw new HttpProblem(400, `${route.name} has no destination named ${destination}. It has: ${names.join(', ')}.`);
 }
 
 @Controller()
@@ -27,17 +49,21 @@ export class BatchesController {
     method: 'get',
     path: '/api/routes/:route/batches',
     summary: 'The batches in one state',
-    query: api.BatchQuery,
+    query: BatchQuery,
     response: api.BatchPage,
   })
-  async list(
-    @Param('route') route: string,
-    @Valid('query') query: z.infer<typeof api.BatchQuery>,
-  ): Promise<api.BatchPage> {
+  async list(@Param('route') route: string, @Valid('query') query: z.infer<typeof BatchQuery>): Promise<api.BatchPage> {
     const admin = this.served.named(route);
-    const [{ entries, next }, { now }] = await Promise.all([listBatches(admin, query.state, query), admin.gauge()]);
-    const held = query.state === 'held' ? await countHeld(admin) : undefined;
-    return { entries: entries.map((record) => listed(admin, batchView({ record }))), next, now: iso(now), ...held };
+    const { state, destination } = query;
+    if (destination !== undefined) await requireDestination(admin, destination);
+    const [page, { now }] = await Promise.all([
+      state === 'delivered' ? listDelivered(admin, query, query) : listBatches(admin, state, query),
+      admin.gauge(),
+    ]);
+    const describer = new BatchDescriber(new TraceReader(admin));
+    const entries = await Promise.all(page.entries.map((record) => describer.describe({ record })));
+    const held = state === 'held' && destination === undefined ? await countHeld(admin) : undefined;
+    return { entries, next: page.next, now: iso(now), ...held };
   }
 
   @Call({
@@ -47,8 +73,13 @@ export class BatchesController {
     body: api.HeldSelection,
     response: api.Mended,
   })
-  retryAll(@Param('route') route: string, @Valid('body') selection: api.HeldSelection): Promise<api.Mended> {
-    return mendBatches(this.served.named(route), 'retried', selection);
+  async retryAll(
+    @Param('route') route: string,
+    @Valid('body') selection: api.HeldSelection,
+    @Headers('prefer') prefer?: string,
+  ): Promise<api.Mended> {
+    const admin = this.served.named(route);
+    return withOutcome(admin, 'batches', await mendBatches(admin, 'retried', selection), prefer);
   }
 
   @Call({
@@ -65,11 +96,16 @@ export class BatchesController {
   @Call({
     method: 'post',
     path: '/api/batches/:id/retry',
-    summary: 'Send a held or failing batch now',
+    summary: 'Send a held batch, or one that waits in backoff, for Retry-After or in an outage, now',
     response: api.Mended,
   })
-  async retry(@Param('id') id: string): Promise<api.Mended> {
-    return this.mend(id, 'retried');
+  async retry(@Param('id') id: string, @Headers('prefer') prefer?: string): Promise<api.Mended> {
+    const { admin, record, batch } = await this.findUnfinished(id, 'retried');
+    const { state, failing, waitsFor, cause } = batch;
+    if (state !== 'held' && !failing && waitsFor !== 'outage' && waitsFor !== 'retry-after')
+      throw new Refusal('conflict', `${id} cannot be tried sooner. ${cause}`);
+    const mended = await mendBatches(admin, 'retried', { id: record.head.id, waiting: true, group: record.group });
+    return withOutcome(admin, 'batches', mended, prefer);
   }
 
   @Call({
@@ -79,7 +115,15 @@ export class BatchesController {
     response: api.Mended,
   })
   async skip(@Param('id') id: string): Promise<api.Mended> {
-    return this.mend(id, 'skipped');
+    const { admin, record, batch } = await this.findUnfinished(id, 'skipped');
+    const { state, failing, behind } = batch;
+    if (state !== 'held' && !failing) {
+      const why = behind ? `waits behind ${behind}` : 'has not failed';
+      throw new Refusal('conflict', `Only a held or failing batch can be skipped, and ${id} ${why}.`);
+    }
+    if (state === 'pending' && record.head.count > 1 && record.head.each)
+      throw new Refusal('conflict', `${id} is a run of several items. Retry it, and the one that fails is set apart.`);
+    return mendBatches(admin, 'skipped', { id: record.head.id });
   }
 
   @Call({
@@ -95,21 +139,21 @@ export class BatchesController {
     return { ...(await replay(admin, location)), of: id };
   }
 
-  private async mend(id: string, action: 'retried' | 'skipped'): Promise<api.Mended> {
-    const { admin, location, batch } = await this.find(id);
-    const { state, failing, behind, destination } = batch;
-    if (state !== 'held' && !failing) {
-      const why = state !== 'pending' ? `is ${state}` : behind ? `waits behind ${behind}` : 'has not failed';
-      throw new Refusal('conflict', `Only a held or failing batch can be ${action}, and ${id} ${why}.`);
-    }
-    if (!isConfigured(admin, destination))
+  private async findUnfinished(id: string, action: 'retried' | 'skipped') {
+    const {
+      admin,
+      location: { record },
+      batch,
+    } = await this.find(id);
+    const { state, destination } = batch;
+    if (!record.stored || (state !== 'held' && state !== 'pending'))
+      throw new Refusal('conflict', `Only a held or waiting batch can be ${action}, and ${id} is ${state}.`);
+    if (!admin.store.destinations.some(({ name }) => name === destination))
       throw new Refusal(
         'conflict',
         `${destination} is no longer in the configuration. Replace it, or discard its work.`,
       );
-    if (action === 'skipped' && state === 'pending' && location.record.head.count > 1 && 'each' in location.record.head)
-      throw new Refusal('conflict', `${id} is a run of several items. Retry it, and the one that fails is set apart.`);
-    return mendBatches(admin, action, { id: location.record.head.id });
+    return { admin, record, batch };
   }
 
   private async find(id: string) {

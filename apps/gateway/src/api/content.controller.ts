@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { Controller, Header, Param, StreamableFile, UseFilters } from '@nestjs/common';
-import { formatNamed, suffixOf } from '#formats';
+import { attachmentNamed } from './attachment';
 import { Call, Valid } from './calls';
-import { findContent, preview } from './content';
+import { downloadOf, findContent, preview } from './content';
 import * as api from './schemas';
 import { RefusalFilter, ServedRoutes } from './served-routes';
 
@@ -26,19 +26,19 @@ export class ContentController {
   @Call({
     method: 'get',
     path: '/api/content/:id/download',
-    summary: 'The bytes of a dead letter, item or batch',
+    summary: 'The bytes of a dead letter, item or batch, under the name of its file',
     query: api.ContentQuery,
   })
   @Header('content-security-policy', "sandbox; default-src 'none'")
   async download(@Param('id') id: string, @Valid('query') query: api.ContentQuery): Promise<StreamableFile> {
     const { traces, parsed } = this.served.tracesOf(id);
     const kept = await findContent(traces, id, parsed, query);
-    const name = `${id}${query.original ? '-original' : ''}.${formatNamed(kept.settings.format).extension}${suffixOf(kept.wrapper)}`;
+    const { name, chunks, sizeBytes } = downloadOf(query.original ? `${id}-original` : id, kept);
     await this.served.recordDownload(parsed.route, { target: id, name });
-    return new StreamableFile(Readable.from(kept.chunks(), { objectMode: false }), {
+    return new StreamableFile(Readable.from(chunks, { objectMode: false }), {
       type: 'application/octet-stream',
-      disposition: `attachment; filename="${name}"`,
-      length: kept.sizeBytes,
+      disposition: attachmentNamed(name),
+      length: sizeBytes,
     });
   }
 }

@@ -1,5 +1,13 @@
 import { KiB, MessageError, type ParsedId } from '#core';
-import { cutRecords, encodingOfMessage, unwrapped } from '#formats';
+import {
+  areRecordsLines,
+  cutRecords,
+  encodingOfMessage,
+  fieldTables,
+  formatNamed,
+  suffixOf,
+  unwrapped,
+} from '#formats';
 import {
   contentAt,
   contentOfLetter,
@@ -19,6 +27,9 @@ import { trace } from './traces';
 
 const PREVIEW_BYTES = 256 * KiB;
 const LONGEST_CHARACTER_BYTES = 4;
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
+type FixedSettings = Parameters<typeof cutRecords>[0];
 
 async function contentOfOriginal(admin: RouteAdmin, id: string): Promise<Kept> {
   const { letter } = await readDeaths(admin, id);
@@ -71,6 +82,20 @@ async function startOf(chunks: ReturnType<Kept['chunks']>): Promise<{ bytes: Buf
   return { bytes: Buffer.concat(pieces, Math.min(size, PREVIEW_BYTES + 1)) };
 }
 
+/** `cut` has the records, where lines of text would not show them. */
+function recordsView(settings: FixedSettings, bytes: Buffer, { framed, wrapper, sizeBytes }: Kept, truncated: boolean) {
+  const contentBytes = !truncated ? bytes.length : wrapper ? Infinity : sizeBytes;
+  const recordsIn = (content: Buffer) =>
+    cutRecords(settings, content, { framed, sizeBytes: contentBytes - (bytes.length - content.length) });
+  const records = recordsIn(bytes);
+  const hasMark = bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+  const unmarked = hasMark ? recordsIn(bytes.subarray(BYTE_ORDER_MARK.length)) : records;
+  return {
+    cut: areRecordsLines(settings) ? undefined : records,
+    tables: fieldTables(settings, truncated ? unmarked.slice(0, -1) : unmarked, { framed, whole: !truncated }),
+  };
+}
+
 export async function preview(id: string, kept: Kept): Promise<Content> {
   const { settings, destination, sizeBytes, wrapper } = kept;
   const unpacked =
@@ -86,8 +111,9 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
     return text;
   };
 
-  const records =
-    settings.format === 'fixed' ? cutRecords(settings as Parameters<typeof cutRecords>[0], bytes, kept) : undefined;
+  const fixed =
+    settings.format === 'fixed' ? recordsView(settings as FixedSettings, bytes, kept, truncated) : undefined;
+  const records = fixed?.cut;
   const pieces = records ?? [bytes];
   const texts = pieces.map(decode);
   const decoded = texts.map((text, at) => text ?? String(pieces[at]));
@@ -106,5 +132,21 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
     text,
     truncated,
     binary,
+    tables: fixed?.tables,
+    compress: (wrapper ?? kept.sentIn)?.name,
+  };
+}
+
+/** A file as it was received or delivered. `sizeBytes` is unknown where it is packed on the way. */
+export function downloadOf(id: string, kept: Kept) {
+  const { settings, wrapper, sentIn, fileName, sizeBytes } = kept;
+  // What cannot be packed to the same bytes again is given unpacked, and named so.
+  const packing = sentIn?.isRepeatable ? sentIn : undefined;
+  const name = fileName?.slice(fileName.lastIndexOf('/') + 1);
+  const fallback = `${id}.${formatNamed(settings.format).extension}${suffixOf(wrapper ?? packing)}`;
+  return {
+    name: name && sentIn === packing ? name : fallback,
+    chunks: packing ? packing.wrap(kept.chunks()) : kept.chunks(),
+    sizeBytes: packing ? undefined : sizeBytes,
   };
 }

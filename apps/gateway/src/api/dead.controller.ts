@@ -1,4 +1,4 @@
-import { Controller, Param, UseFilters } from '@nestjs/common';
+import { Controller, Headers, Param, UseFilters } from '@nestjs/common';
 import type { z } from 'zod';
 import {
   contentOfLetter,
@@ -17,6 +17,7 @@ import { Call, Valid } from './calls';
 import { preview } from './content';
 import { adviceOn } from './correction/advice';
 import { correct } from './correction/correct';
+import { withOutcome } from './retries/outcome';
 import * as api from './schemas';
 import { RefusalFilter, ServedRoutes } from './served-routes';
 import { letterView } from './views';
@@ -100,8 +101,13 @@ export class DeadController {
     body: api.DeadSelection,
     response: api.Mended,
   })
-  retry(@Param('route') route: string, @Valid('body') selection: api.DeadSelection): Promise<api.Mended> {
-    return mendLetters(this.served.named(route), 'retried', selection);
+  async retry(
+    @Param('route') route: string,
+    @Valid('body') selection: api.DeadSelection,
+    @Headers('prefer') prefer?: string,
+  ): Promise<api.Mended> {
+    const admin = this.served.named(route);
+    return withOutcome(admin, 'letters', await mendLetters(admin, 'retried', selection), prefer);
   }
 
   @Call({
@@ -126,9 +132,11 @@ export class DeadController {
     @Param('route') route: string,
     @Param('id') id: string,
     @Valid('body') correction: api.Correction,
+    @Headers('prefer') prefer?: string,
   ): Promise<api.Mended> {
     const admin = this.served.named(route);
-    return correct(admin, await requireLetter(admin, id), correction);
+    const mended = await correct(admin, await requireLetter(admin, id), correction);
+    return withOutcome(admin, 'letters', mended, prefer);
   }
 
   @Call({

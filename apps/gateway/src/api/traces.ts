@@ -18,7 +18,7 @@ import {
   type Reading,
   type TraceReader,
 } from '#store';
-import { locateBatch, traceBatch } from './batch-trace';
+import { locateBatch, traceBatch, withBatchFacts } from './batch-trace';
 import { traceItem } from './item-trace';
 import type { Trace, TraceEvent } from './schemas';
 import { deathEvents, inOrder, iso, letterView, messageView } from './views';
@@ -123,7 +123,7 @@ async function traceBulk(
 
 export async function trace(traces: TraceReader, id: string, parsed: ParsedId, paging: Paging): Promise<Trace> {
   const { kind, route } = parsed;
-  if (kind === 'item') return traceItem(traces, id, offsetOf(paging), paging.limit);
+  if (kind === 'item') return withBatchFacts(traces, await traceItem(traces, id, offsetOf(paging), paging.limit));
   if (kind === 'batch' && isGroupId(id))
     return trace(traces, (await locateBatch(traces, id)).location.record.head.id, parsed, paging);
   const rest =

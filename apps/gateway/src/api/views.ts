@@ -4,7 +4,9 @@ import { DeadPlaces } from '#batching';
 import type { MessageFacts } from '#core';
 import {
   idOfSpot,
+  troubleOf,
   whyUnretryable,
+  type AttemptEvent,
   type BatchEvent,
   type BatchLocation,
   type Deaths,
@@ -50,18 +52,15 @@ export function deathEvents({ mends, letter }: Deaths): TraceEvent[] {
   return letter ? [...mended, death(letter)] : mended;
 }
 
-function happenings({ events = [] }: StoredBatch): (BatchEvent & { atMs: number })[] {
-  return events.map(({ atMs, text }) => ({ ...(JSON.parse(text) as BatchEvent), atMs }));
+function causeOf(stored: StoredBatch): string | undefined {
+  if (stored.state === 'held') return troubleOf(stored);
+  return stored.state === 'pending' ? stored.error : undefined;
 }
 
-function causeOf(stored: StoredBatch): string | undefined {
-  if (stored.state !== 'held' && stored.state !== 'pending') return undefined;
-  if (stored.skip) return 'it was skipped, and its items are being made dead letters';
-  const events = happenings(stored);
-  const [last, attempt] = [events.at(-1), events.findLast((event) => 'answer' in event)];
-  const failure = attempt?.event === 'failed' ? attempt.answer : undefined;
-  if (stored.state === 'pending' || last?.event !== 'held') return failure;
-  return failure && failure !== last.cause ? `${last.cause}: ${failure}` : last.cause;
+function deliveredOf({ state, done, deadPlaces }: StoredBatch): number {
+  // Store format 1 did not list the dead items of a batch.
+  if (state === 'cancelled' || (state === 'dead' && !deadPlaces)) return 0;
+  return done - new DeadPlaces(deadPlaces).count;
 }
 
 /** Whether the item at a spot became a dead letter in that batch. */
@@ -105,6 +104,7 @@ export function batchView(location: BatchLocation, died = false): Batch {
     finishedAt: optionalIso(stored.finishedMs),
     each: head.each,
     done: stored.done,
+    delivered: deliveredOf(stored),
     dead: new DeadPlaces(stored.deadPlaces).count || undefined,
     attempts: stored.attempts,
     cause: causeOf(stored),
@@ -120,10 +120,45 @@ export function batchView(location: BatchLocation, died = false): Batch {
     seq: stored.seq + place,
     each: undefined,
     done: undefined,
+    delivered: 0,
     dead: undefined,
   };
   if (place >= stored.done) return one;
-  return { ...one, state: died ? 'dead' : 'delivered', cause: undefined, retryAt: undefined };
+  const outcome = died ? ({ state: 'dead' } as const) : ({ state: 'delivered', delivered: 1 } as const);
+  return { ...one, ...outcome, cause: undefined, failing: undefined, retryAt: undefined, behind: undefined };
+}
+
+function omission(events: number): string {
+  const many = events === 1 ? '1 event is' : `${events.toLocaleString('en')} events are`;
+  return `${many} not listed here. A batch keeps its first and its latest attempts.`;
+}
+
+/** What one attempt came to: an event for each outcome that it had, or with a `place`, for that of the item there. */
+function outcomesOf(attempt: AttemptEvent, location: BatchLocation): Omit<TraceEvent, 'at'>[] {
+  const { event, answer: detail, tookMs, items, first, rejected = 0 } = attempt;
+  const { place } = location;
+  // The calls of a run before its last were all answered with success.
+  const earlier = first === undefined ? 0 : items - 1;
+  const taken = rejected > 0 && diedAt(location) ? 'refused' : 'delivered';
+  if (place !== undefined) {
+    const last = event === 'delivered' ? taken : event;
+    if (first === undefined)
+      return [{ event: last, detail, tookMs, items: last === event ? items - rejected : rejected }];
+    if (place === first + earlier) return [{ event: last, detail, tookMs: items === 1 ? tookMs : undefined }];
+    return place >= first && place < first + earlier ? [{ event: taken }] : [];
+  }
+  const rejections = { event: 'refused', detail: "by the results in the receiver's response", items: rejected };
+  const outcomes =
+    event !== 'delivered'
+      ? [
+          { event: 'delivered', items: earlier - rejected },
+          rejections,
+          { event, detail, tookMs, items: items - earlier },
+        ]
+      : rejected < items
+        ? [{ event, detail, tookMs, items: items - rejected }, rejections]
+        : [{ ...rejections, tookMs }];
+  return outcomes.filter((outcome) => outcome.items > 0);
 }
 
 /** What happened to a batch; with a `place`, only what concerns that item. */
@@ -142,13 +177,14 @@ export function batchEvents(location: BatchLocation): TraceEvent[] {
 
   const { head, stored } = record;
   const inRun = head.each && place !== undefined;
-  const attempts = happenings(stored).flatMap((happened): TraceEvent | [] => {
-    const { atMs, event: name } = happened;
-    if (!('answer' in happened)) return event(atMs, name, { detail: 'cause' in happened ? happened.cause : undefined });
-    const { answer: detail, tookMs, items, first = 0 } = happened;
-    if (!inRun) return event(atMs, name, { detail, tookMs, items });
-    if (place === first + items - 1) return event(atMs, name, { detail, tookMs: items === 1 ? tookMs : undefined });
-    return place >= first && place < first + items ? event(atMs, 'delivered') : [];
+  const attempts = (stored.events ?? []).flatMap(({ atMs, text, omitted }): TraceEvent[] => {
+    const happened = JSON.parse(text) as BatchEvent;
+    const gap = omitted ? [{ event: 'omitted', detail: omission(omitted) }] : [];
+    const own =
+      'answer' in happened
+        ? outcomesOf(happened, location)
+        : [{ event: happened.event, detail: 'cause' in happened ? happened.cause : undefined }];
+    return [...gap, ...own].map((more) => event(atMs, more.event, more));
   });
   const actions = (stored.actions ?? []).flatMap((action) => {
     const batch = action.event === 'replayed' ? replayIn(action, location) : about.batch;

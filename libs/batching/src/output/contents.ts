@@ -197,8 +197,9 @@ export async function outputOf(
   head: BatchHead,
   facts: BatchFacts,
 ): Promise<Content> {
-  const { header, trailer } = await writer.frame(facts);
-  const sizeBytes = header.length + head.bytes + (writer.separator?.length ?? 0) * (head.count - 1) + trailer.length;
+  const frame = await writer.frame(facts);
+  const { header, trailer } = frame;
+  const sizeBytes = sizeOfOutput(writer, head, frame);
   if (head.pages === 0 && head.bytes <= CHUNK_BYTES) {
     const pieces = [header, ...(await readItems(blobReader, writer, head.ranges, 0)), trailer].filter(
       ({ length }) => length,
@@ -223,4 +224,12 @@ export async function outputOf(
     if (trailer.length > 0) yield trailer;
   }
   return { sizeBytes, body };
+}
+
+export function sizeOfOutput(
+  { separator }: Writer,
+  { bytes, count }: BatchHead,
+  { header, trailer }: Awaited<ReturnType<Writer['frame']>>,
+): number {
+  return header.length + bytes + (separator?.length ?? 0) * (count - 1) + trailer.length;
 }

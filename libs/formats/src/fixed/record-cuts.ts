@@ -1,45 +1,53 @@
 import { NEWLINES } from '../settings';
-import { encodingNamed } from '../text/encoding';
+import { encodingNamed, type Encoding } from '../text/encoding';
 import { placed, recordsOf, totalWidth } from './layout';
 import type { FixedReadSettings, FixedWriteSettings, ReadField, WriteField } from './settings';
 
-type Field = ReadField & WriteField;
+export type Field = ReadField & WriteField;
 
 /** The text that a field holds in every record of its kind. */
-function markOf({ equals, value = '', type = 'text' }: Field): string | undefined {
+export function markOf({ equals, value = '', type = 'text' }: Field): string | undefined {
   return equals ?? (type === 'text' ? /^\s*(["'])([^"'\\]*)\1\s*$/.exec(value)?.[2] : undefined);
+}
+
+/** Whether the record at `at` holds the constant texts of these fields. */
+export function holdsMarks(fields: Field[], { decode }: Encoding, bytes: Buffer, at: number): boolean {
+  return placed(fields).every(({ field, offset, width }) => {
+    const mark = markOf(field)?.trim();
+    return mark === undefined || decode(bytes, at + offset, at + offset + width)?.trim() === mark;
+  });
 }
 
 /** The kinds of record whose constant texts the record at `at` holds. */
 export function kindsAt(settings: FixedReadSettings | FixedWriteSettings, bytes: Buffer, at: number): Field[][] {
-  const { decode } = encodingNamed(settings.encoding);
-  const holdsMarks = (fields: Field[]) =>
-    placed(fields).every(({ field, offset, width }) => {
-      const mark = markOf(field)?.trim();
-      return mark === undefined || decode(bytes, at + offset, at + offset + width)?.trim() === mark;
-    });
+  const encoding = encodingNamed(settings.encoding);
   return recordsOf<Field>(settings)
     .map(({ fields }) => fields)
-    .filter(holdsMarks);
+    .filter((fields) => holdsMarks(fields, encoding, bytes, at));
 }
 
-function isRaw({ type }: Field): boolean {
-  return type === 'packed' || type === 'binary';
+function isRaw({ type, fields = [] }: Field): boolean {
+  return type === 'packed' || type === 'binary' || fields.some(isRaw);
+}
+
+/** Whether lines of text are the records, as no packed or binary field can look like a line end. */
+export function areRecordsLines(settings: FixedReadSettings | FixedWriteSettings): boolean {
+  const { header = [], trailer = [], newline } = settings;
+  const kinds = recordsOf<Field>(settings).map(({ fields }) => fields);
+  return newline !== 'none' && ![header, trailer, ...kinds].flat().some(isRaw);
 }
 
 /**
- * Cuts records apart for showing them, without their line ends. Gives nothing where the lines are the records already,
- * as no packed or binary field can look like a line end. `bytes` is the start of content of `sizeBytes`, which has the
- * header and trailer if it is `framed`. A record whose kind cannot be told reaches to the next line end, or else the end.
+ * Cuts records apart for showing them, without their line ends. `bytes` is the start of content of `sizeBytes`, which has
+ * the header and trailer if it is `framed`. A record whose kind cannot be told reaches to the next line end, or else the end.
  */
 export function cutRecords(
   settings: FixedReadSettings | FixedWriteSettings,
   bytes: Buffer,
   { framed, sizeBytes }: { framed: boolean; sizeBytes: number },
-): Buffer[] | undefined {
+): Buffer[] {
   const { header = [], trailer = [], newline } = settings;
   const kinds = recordsOf<Field>(settings).map(({ fields }) => fields);
-  if (newline !== 'none' && ![header, trailer, ...kinds].flat().some(isRaw)) return undefined;
   const { decode } = encodingNamed(settings.encoding);
   const endBytes = newline === 'none' ? 0 : NEWLINES[newline].length;
   const lengthOf = (fields: Field[]) => settings.length ?? totalWidth(fields);

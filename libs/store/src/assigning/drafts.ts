@@ -28,11 +28,23 @@ export interface BatchDraft {
   retains?: Record<string, number>;
 }
 
-/** An event in a batch's history. An attempt at a run starts at item `first`, and has the answer to its last call. */
-export type BatchEvent =
-  | { event: 'delivered' | 'refused' | 'failed'; answer: string; tookMs: number; items: number; first?: number }
-  | { event: 'held'; cause: string }
-  | { event: 'cancelled' };
+/** One attempt at a batch. That at a run starts at item `first`, and has the outcome of and the answer to its last call. */
+export interface AttemptEvent {
+  /** `answered` is a response whose results could not be read. */
+  event: 'delivered' | 'refused' | 'failed' | 'answered';
+  answer: string;
+  tookMs: number;
+  /** All that were sent. */
+  items: number;
+  first?: number;
+  /** Those of them that the results of a response rejected. */
+  rejected?: number;
+  /** The file that it was delivered as, unless it is a run of several. */
+  name?: string;
+}
+
+/** An event in a batch's history. */
+export type BatchEvent = AttemptEvent | { event: 'held'; cause: string } | { event: 'cancelled' };
 
 export function eventText(event: BatchEvent): string {
   return JSON.stringify(event);

@@ -29,7 +29,7 @@ export interface GroupDraft extends Pick<BatchDraft, 'id' | 'destination' | 'hea
 }
 
 /** How the batch at place `member` of a group was delivered. */
-export type MemberOutcome = [member: number, answer: string, tookMs: number];
+export type MemberOutcome = [member: number, answer: string, tookMs: number, ...fileNames: string[]];
 
 export const isGroupId = (id: string): boolean => id.endsWith('g');
 

@@ -14,7 +14,7 @@ import * as scripts from './scripts';
 type Attachments = (Buffer | string)[];
 
 function settlementInput(
-  { letters, deadContent: content, ...settlement }: Settlement,
+  { letters, deadContent: content, files, ...settlement }: Settlement,
   attach: Attachments,
 ): scripts.SettlementInput {
   const blob = content && {
@@ -22,7 +22,12 @@ function settlementInput(
     holds: letters && blobsOfOriginals(letters.map(({ details }) => details)),
     attachment: content.bytes && attach.push(content.bytes),
   };
-  return { ...settlement, letters: letters && pageDrafts(letters, attach), blobs: blob && [blob] };
+  return {
+    ...settlement,
+    files: files && JSON.stringify(files),
+    letters: letters && pageDrafts(letters, attach),
+    blobs: blob && [blob],
+  };
 }
 
 /** A delivery worker's hold on one batch or group, turn after turn. Its calls are made one at a time. */

@@ -29,14 +29,18 @@ export interface StoredBatch {
   error?: string;
   /** When it may next be tried. */
   notBeforeMs?: number;
+  /** A worker has it. In a group, that starts with the batch at place `member`. */
+  claim?: { atMs: number; member?: number };
+  /** An operator has asked for it to be tried now, or for the batch at place `member` of a group. */
+  tryNow?: { member?: number };
   /** Its destination and key, while it has a place in their order. */
   chain?: string;
   /** The chains in which it waits behind another. */
   blocked?: Record<string, true>;
   /** What replaced it. */
   children?: string[];
-  /** Each `text` is a `BatchEvent`. */
-  events?: { atMs: number; text: string }[];
+  /** Each `text` is a `BatchEvent`. `omitted` counts those just before it that are no longer kept. */
+  events?: { atMs: number; text: string; omitted?: number }[];
   /** What operators did. A replay has the new `batch`, and a `place` if it was of one item of a run. */
   actions?: {
     atMs: number;
@@ -58,6 +62,12 @@ export interface Claimed {
   askedMs: number;
 }
 
+/** The files that one attempt at a run has delivered, for its items from place `first` on. */
+export interface RunFiles {
+  first: number;
+  names: string[];
+}
+
 /** See `include/settle.lua`. */
 export interface Settlement {
   id: string;
@@ -71,6 +81,7 @@ export interface Settlement {
   progress?: { delivered: number; dead: number; cancelled: number; bytes: number };
   /** Takes the place of the batch's own. */
   deadPlaces?: string;
+  files?: RunFiles;
   contact?: 'answered' | 'failed';
   error?: string;
   retryAfterMs?: number;

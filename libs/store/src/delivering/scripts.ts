@@ -23,7 +23,11 @@ export interface Claiming extends Call {
   formers?: string[];
 }
 
-export type SettlementInput = Omit<Settlement, 'letters' | 'deadContent'> & { letters?: PageDraft[]; blobs?: Upload[] };
+export type SettlementInput = Omit<Settlement, 'letters' | 'deadContent' | 'files'> & {
+  files?: string;
+  letters?: PageDraft[];
+  blobs?: Upload[];
+};
 
 export interface GroupInput extends Pick<GroupSettlement, 'fates' | 'leaving' | 'finishedChains'> {
   delivered?: Omit<NonNullable<GroupSettlement['delivered']>, 'outcomes'> & { outcomes: number };

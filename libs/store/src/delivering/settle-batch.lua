@@ -26,8 +26,9 @@ local function settleGroup(group)
     noteContact({ contact = 'answered' }, batch, destination)
     for blob, count in pairs(delivered.releases) do releaseBlob(blob, count) end
     clearJournal(delivered.deliveries)
-    call('RPUSH', 'members:' .. id, string.format('%d ', now) .. ARGV[delivered.outcomes + 1])
-    -- Its delivered batches are listed at once. It is not purged while others wait.
+    local turn = call('RPUSH', 'members:' .. id, string.format('%d ', now) .. ARGV[delivered.outcomes + 1]) - 1
+    setListed('delivered:' .. batch.destination, string.format('%s.%04d', id, turn), true)
+    -- It is not purged while others wait.
     listBatch('past:batches', id, batch)
   end
   countBatch(batch, -1)

@@ -73,9 +73,11 @@ export function jobName(queue: QueueName, { source, files, items, key, keys }: J
   return items > 1 ? `${files[0]} and ${items - 1} more` : files[0];
 }
 
-/** Why a batch is held, with the failure that led to it. */
-export function heldCause({ events = [], error }: StoredBatch): string {
-  const held = events.map(({ text }) => JSON.parse(text) as BatchEvent).findLast(({ event }) => event === 'held');
-  const cause = held && 'cause' in held ? held.cause : 'it is held';
-  return error && !cause.includes(error) ? `${cause}: ${error}` : cause;
+/** Why a batch is held or has not been delivered, with the receiver's answer. Nothing if no attempt has gone wrong. */
+export function troubleOf({ events = [], error }: StoredBatch): string | undefined {
+  const parsed = events.map(({ text }) => JSON.parse(text) as BatchEvent);
+  const [last, attempt] = [parsed.at(-1), parsed.findLast((event) => 'answer' in event)];
+  const failure = error ?? (attempt?.event === 'failed' ? attempt.answer : undefined);
+  if (last?.event !== 'held') return failure;
+  return failure && !last.cause.includes(failure) ? `${last.cause}: ${failure}` : last.cause;
 }

@@ -97,8 +97,10 @@ export class Jobs {
     if (!work) return;
     const queue = this.queue(name);
     const data = jobData(this.routeKeys.route, name, id, work);
-    if (score !== BEHIND)
-      return void (await queue.add(jobName(name, data), data, { jobId: id, delay: Math.max(0, waitMs) }));
+    if (score !== BEHIND) {
+      const lifo = 'tryNow' in work || undefined;
+      return void (await queue.add(jobName(name, data), data, { jobId: id, delay: Math.max(0, waitMs), lifo }));
+    }
     const job = new Job(queue, jobName(name, data), data, { ...queue.defaultJobOptions, jobId: id }, id);
     await job.addJob(await queue.getBackend().client, { addToWaitingChildren: true });
   }

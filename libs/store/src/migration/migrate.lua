@@ -75,6 +75,13 @@ local function migrateBatch(id)
   updateJob(id, batch)
 end
 
+local function listIfDelivered(id)
+  local batch = read('batch:' .. id) or none
+  if batch.state == 'delivered' or batch.state == 'replaced' and batch.done > 0 then
+    call('ZADD', 'delivered:' .. batch.destination, string.format('%d', batch.finishedMs), id)
+  end
+end
+
 local function migrateIntake(id)
   local intake = edit('intake:' .. id)
   if intake.state == 'splitting' then endClaim(id, intake) end
@@ -105,6 +112,7 @@ local function moveIdempotencyKeys()
 end
 
 if listOrders() or stepThrough('pending', migrateBatch) or stepThrough('held', migrateBatch)
+  or stepThrough('past:batches', listIfDelivered)
   or stepThrough('unassigned', migrateIntake) or moveDedupeKeys() or moveIdempotencyKeys() then
   return { next = 'step' }
 end

@@ -4,11 +4,13 @@ import { isGroupId, type StoredGroup } from '../assigning/groups';
 import { decodeOpenBatch } from '../assigning/open-batches';
 import { Cache } from '../cache';
 import type { StoredBatch } from '../delivering/delivering';
+import { deliveryQueue } from '../jobs/queues';
 import { readMembers, type SealedRecord } from './group-members';
 import { Refusal, type Page, type Paging, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
 const RECORDS_AT_ONCE = 50;
+const MOST_PICKED_FROM = 2000;
 
 export type { SealedRecord };
 
@@ -72,35 +74,54 @@ export async function readBatches(admin: RouteAdmin, ids: string[]): Promise<(Ba
   return withBatchesAhead(admin, ids.map(pick));
 }
 
-/** Delivered batches come newest first, from among all that have finished, so a page of them may be short. */
+/** The places among `members` of a destination's own: its slots if they are open, and else the ids of its jobs. */
+async function placesOf(admin: RouteAdmin, state: string, members: string[], destination?: string): Promise<number[]> {
+  const places = [...members.keys()];
+  if (destination === undefined || members.length === 0) return places;
+  if (state === 'open') {
+    const texts = await admin.routeKeys.command<(string | null)[]>('hmget', 'open', members);
+    return places.filter((at) => texts[at] && recordOf(texts[at]).head.destination === destination);
+  }
+  const scores = await admin.routeKeys.command<(string | null)[]>(
+    'zmscore',
+    `jobs:${deliveryQueue(destination)}`,
+    members,
+  );
+  return places.filter((at) => scores[at] !== null);
+}
+
+/** Oldest first. Those of one `destination` are picked from among all, so a page of them may be short. */
 export async function listBatches(
   admin: RouteAdmin,
-  state: 'open' | 'pending' | 'held' | 'delivered',
-  { next, limit }: Paging,
+  state: 'open' | 'pending' | 'held',
+  { next, limit, destination }: Paging & { destination?: string },
 ): Promise<Page<BatchRecord>> {
-  const key = { open: 'opened', pending: 'pending', held: 'held', delivered: 'past:batches' }[state];
-  const order = state === 'delivered' ? 'falling' : 'rising';
   // A page that ends within a group says which, and how far it has got there.
   const [from, group, passed] = next?.split('~') ?? [];
-  const page = await admin.page(key, { next: from, limit }, order);
-  const ids = page.entries.map(([member]) => member);
-  if (ids.length === 0) return { entries: [] };
+  const paging = { next: from, limit: destination === undefined ? limit : MOST_PICKED_FROM };
+  const page = await admin.page(state === 'open' ? 'opened' : state, paging);
+  const members = page.entries.map(([member]) => member);
+  const places = await placesOf(admin, state, members, destination);
+  const ids = places.map((at) => members[at] as string);
+  if (ids.length === 0) return { entries: [], next: page.next };
   if (state === 'open') {
-    const texts = await admin.routeKeys.command<(string | null)[]>('hmget', 'open', ids);
-    return { entries: texts.flatMap((text) => (text ? recordOf(text) : [])), next: page.next };
+    const texts = await admin.routeKeys.command<(string | null)[]>('hmget', 'open', ids.slice(0, limit));
+    const further = places[limit];
+    const entries = texts.flatMap((text) => (text ? recordOf(text) : []));
+    return { entries, next: further === undefined ? page.next : page.cursorAt(further) };
   }
 
   const entries: BatchRecord[] = [];
   for (let first = 0; first < ids.length; first += RECORDS_AT_ONCE) {
     for (const [step, records] of (await readRecords(admin, ids.slice(first, first + RECORDS_AT_ONCE))).entries()) {
       const id = ids[first + step];
-      for (const [at, record] of (order === 'falling' ? records.toReversed() : records).entries()) {
+      for (const [at, record] of records.entries()) {
         if (record?.stored?.state !== state || (id === group && at < Number(passed))) continue;
         if (entries.length < limit) entries.push(record);
         else
           return {
             entries: await withBatchesAhead(admin, entries),
-            next: `${page.cursorAt(first + step)}~${id}~${at}`,
+            next: `${page.cursorAt(places[first + step] as number)}~${id}~${at}`,
           };
       }
     }
@@ -131,10 +152,15 @@ export function contentPurged(id: string): Refusal {
   return new Refusal('purged', `The content of ${id} has been purged, by retention.payload or to make room.`);
 }
 
+/** An open batch is given as if it had been sealed at once. */
+export function headOfRecord({ head }: BatchRecord): BatchHead {
+  return { sealedMs: head.openedMs, reason: 'none', ...head };
+}
+
 /** What a spot holds, as a batch of its own. Refuses if that is no longer kept. */
 export async function headAt(admin: RouteAdmin, location: BatchLocation): Promise<BatchHead> {
   const { record, place } = location;
-  const head: BatchHead = { sealedMs: record.head.openedMs, reason: 'none', ...record.head };
+  const head = headOfRecord(record);
   const ranges = await allRanges(admin.payloads, head);
   let before = 0;
   const needed = ranges.filter(

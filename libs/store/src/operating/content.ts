@@ -1,9 +1,10 @@
-import { factsOf, outputOf, writerOf, type Layout } from '#batching';
+import { factsOf, outputOf, sizeOfOutput, writerOf, type BatchHead, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
-import { wrapperOfFile, type Wrapper } from '#formats';
-import { headAt, requireBlobs, type BatchLocation } from './batches';
+import { wrapperNamed, wrapperOfFile, type Wrapper } from '#formats';
+import { headAt, headOfRecord, requireBlobs, type BatchLocation } from './batches';
 import type { Letter } from './dead-letters';
+import { fileNameAt } from './file-names';
 import { Refusal, type RouteAdmin } from './route-admin';
 
 type Writer = ReturnType<typeof writerOf>;
@@ -15,7 +16,12 @@ export interface Kept {
   sizeBytes: number;
   /** It starts with the format's header. */
   framed: boolean;
+  /** What `chunks` are packed in. */
   wrapper?: Wrapper;
+  /** What its receiver gets it packed in. `chunks` are not. */
+  sentIn?: Wrapper;
+  /** The file that it was received or delivered as. */
+  fileName?: string;
   chunks(): AsyncIterable<Buffer> | Buffer[];
 }
 
@@ -25,7 +31,7 @@ export function wrapperOfLetter({ read }: Route, { id, details }: Letter): Wrapp
 }
 
 export async function contentOfLetter(admin: RouteAdmin, letter: Letter): Promise<Kept> {
-  const { content, form } = letter.details;
+  const { content, form, message } = letter.details;
   if (!content)
     throw new Refusal('purged', `The content of ${letter.id} was not kept: the file had gone, or was too large.`);
   await requireBlobs(admin, letter.id, [content[0]]);
@@ -36,6 +42,7 @@ export async function contentOfLetter(admin: RouteAdmin, letter: Letter): Promis
     sizeBytes: content[2],
     framed: form === 'message',
     wrapper: wrapperOfLetter(admin.route, letter),
+    fileName: form === 'message' && !isItemId(letter.id) && message.name !== message.id ? message.name : undefined,
     chunks: () => admin.payloads.stream(...content),
   };
 }
@@ -46,13 +53,11 @@ function withoutFrame(writer: Writer): Writer {
 }
 
 /**
- * What a receiver gets, before any compression. Header and trailer are left out where they are not one delivery's own:
- * for an open batch, a whole run, or one item of a batch.
+ * Header and trailer are left out where they are not one delivery's own: for an open batch, a whole run, or one item of a
+ * batch. `head` is that of the location alone.
  */
-export async function contentAt(admin: RouteAdmin, location: BatchLocation): Promise<Kept> {
-  const { record, place } = location;
-  const { stored } = record;
-  const [head, layout] = await Promise.all([headAt(admin, location), admin.store.layouts.get(record.head.layout)]);
+async function framingOf({ store }: RouteAdmin, { record: { stored }, place }: BatchLocation, head: BatchHead) {
+  const layout = await store.layouts.get(head.layout);
   const framed = !!stored && head.count > 0 && (head.each ? head.count === 1 : place === undefined);
   const offset = place ?? 0;
   const facts = factsOf(
@@ -61,12 +66,32 @@ export async function contentAt(admin: RouteAdmin, location: BatchLocation): Pro
     stored?.control === undefined ? undefined : stored.control + offset,
   );
   const writer = framed ? writerOf(layout) : withoutFrame(writerOf(layout));
-  const { sizeBytes, body } = await outputOf(admin.payloads, writer, head, facts);
+  return { layout, framed, facts, writer, sentIn: framed ? wrapperNamed(layout.write) : undefined };
+}
+
+/** What a receiver gets, before any compression. */
+export async function contentAt(admin: RouteAdmin, location: BatchLocation): Promise<Kept> {
+  const head = await headAt(admin, location);
+  const { layout, framed, facts, writer, sentIn } = await framingOf(admin, location, head);
+  const [{ sizeBytes, body }, fileName] = await Promise.all([
+    outputOf(admin.payloads, writer, head, facts),
+    framed ? fileNameAt(admin, location) : undefined,
+  ]);
   return {
     settings: layout.write,
     destination: head.destination,
     sizeBytes: Math.max(0, sizeBytes),
     framed,
+    sentIn,
+    fileName,
     chunks: typeof body === 'function' ? body : () => [body],
   };
+}
+
+/** The size of what `contentAt` gives, and what that is sent in. Only for one item of several must the content be kept. */
+export async function sizeAt(admin: RouteAdmin, location: BatchLocation): Promise<Pick<Kept, 'sizeBytes' | 'sentIn'>> {
+  const { record, place } = location;
+  const head = place === undefined || record.head.count === 1 ? headOfRecord(record) : await headAt(admin, location);
+  const { facts, writer, sentIn } = await framingOf(admin, location, head);
+  return { sizeBytes: Math.max(0, sizeOfOutput(writer, head, await writer.frame(facts))), sentIn };
 }

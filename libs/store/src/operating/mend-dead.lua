@@ -6,7 +6,7 @@
 --        retry?    { entries (an attachment), label (for the job) }
 --        upload?   a correction's content
 --        restored? a draft of the one letter that takes its place
--- Output: { stale? }
+-- Output: { stale?, intake? }
 
 -- @include ../assigning/include/dead-letters.lua
 -- @include ../splitting/include/intakes.lua
@@ -50,5 +50,5 @@ return once(function()
   end
   for number, own in pairs(changes) do countOnPage(number, read(pageKey(number)), own) end
   if input.restored then addDeadLetters(input.restored) end
-  return {}
+  return { intake = intake }
 end)

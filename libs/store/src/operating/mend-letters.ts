@@ -24,7 +24,13 @@ interface Change {
 }
 
 /** False, and nothing is done, if one of the letters has changed since it was read. They are in rising order. */
-async function apply(admin: RouteAdmin, action: MendAction, letters: Letter[], change: Change = {}): Promise<boolean> {
+async function apply(
+  admin: RouteAdmin,
+  action: MendAction,
+  letters: Letter[],
+  mended: Mended,
+  change: Change = {},
+): Promise<boolean> {
   const attach = [...(change.attach ?? [])];
   const input: scripts.LetterMend = {
     token: randomUUID(),
@@ -45,7 +51,11 @@ async function apply(admin: RouteAdmin, action: MendAction, letters: Letter[], c
     const label = intakeLabel({ ids: letters.map(({ id }) => id) });
     input.retry = { entries: attach.push(packJson(entries, LETTERS_LEVEL)), label };
   }
-  return !(await admin.routeKeys.run(scripts.mendDead, input, { attach, durable: true })).stale;
+  const { stale, intake } = await admin.routeKeys.run(scripts.mendDead, input, { attach, durable: true });
+  if (stale) return false;
+  mended.count += letters.length;
+  if (intake) mended.start([intake]);
+  return true;
 }
 
 /** A retry of content that is lost would keep all later retries waiting. */
@@ -71,7 +81,7 @@ async function mendStep(
     if (reason) mended.refuse(letter.id, reason);
     return !reason;
   });
-  while (letters.length > 0 && !(await apply(admin, action, letters))) {
+  while (letters.length > 0 && !(await apply(admin, action, letters, mended))) {
     const deaths = await readDeathsOfEach(
       admin,
       letters.map(({ id }) => id),
@@ -83,7 +93,6 @@ async function mendStep(
       return [];
     });
   }
-  mended.count += letters.length;
 }
 
 /** Letters go in the order in which they died. `all` stops at the last that existed when it began, or at `asOf`. */
@@ -131,6 +140,7 @@ export async function mendLetter(
   letter: Letter,
   change: Change,
 ): Promise<Mended> {
-  if (!(await apply(admin, action, [letter], change))) throw new Refusal('conflict', NOT_DEAD);
-  return Object.assign(new Mended(), { count: 1 });
+  const mended = new Mended();
+  if (!(await apply(admin, action, [letter], mended, change))) throw new Refusal('conflict', NOT_DEAD);
+  return mended;
 }

@@ -119,7 +119,14 @@ export const readBatches = new LuaScript<{ ids: string[] }, { groups: Record<str
 );
 
 export const mendBatches = new LuaScript<
-  { token: string; action: 'retried' | 'skipped'; ids: string[]; failing?: boolean },
+  {
+    token: string;
+    action: 'retried' | 'skipped';
+    ids: string[];
+    failing?: boolean;
+    waiting?: boolean;
+    member?: number;
+  },
   Missed
 >(__dirname, 'mend-batches');
 
@@ -130,7 +137,7 @@ export const countLetters = new LuaScript<{ cause?: string }, { total: number; p
   'count-letters',
 );
 
-export const mendDead = new LuaScript<LetterMend, { stale?: true }>(__dirname, 'mend-dead');
+export const mendDead = new LuaScript<LetterMend, { stale?: true; intake?: string }>(__dirname, 'mend-dead');
 
 export const replay = new LuaScript<
   { token: string; of: string; member?: number; place?: number; draft: BatchDraft & { pages?: string[] } },

@@ -40,13 +40,16 @@ local function forgetBulk(id)
   notePurged(id)
 end
 
+local hasForgottenBatches = false
+
 local function forgetBatch(id)
+  hasForgottenBatches = true
   if string.sub(id, -1) == 'g' then
     local group = read('batch:' .. id)
     if group.state == 'pending' then return end
     for _, member in ipairs(forgetMembers(id, group)) do notePurged(member) end
   end
-  call('UNLINK', 'batch:' .. id, prefix .. 'pages:' .. id)
+  call('UNLINK', 'batch:' .. id, prefix .. 'pages:' .. id, prefix .. 'files:' .. id)
   notePurged(id)
 end
 
@@ -89,6 +92,10 @@ end
 local tracesUntilMs = math.max(now - input.traceMs, earlyMs)
 for _, kind in ipairs(kinds) do
   if kind.forget then purge(kind.key, tracesUntilMs, kind.most, kind.forget) end
+end
+if hasForgottenBatches then
+  local untilMs = math.min(tracesUntilMs, (select(2, earliest('past:batches')) or math.huge) - 1)
+  for _, name in ipairs(call('SMEMBERS', 'destinations')) do call('ZREMRANGEBYSCORE', 'delivered:' .. name, '-inf', untilMs) end
 end
 local mendedPages = dueIn('past:mended', tracesUntilMs, MOST_MENDED_PAGES)
 

@@ -33,6 +33,14 @@ export const ContentQuery = z.strictObject({
   destination: z.string().max(200).optional(),
   original: z.stringbool().optional().describe('Of a dead letter: the content that it had before it was corrected.'),
 });
+const FieldTable = z.object({
+  kind: z.string().describe('header, trailer, record, the `each` of a kind of record, or unknown.'),
+  first: count.describe('The number of its first record, from 1.'),
+  fields: z.array(z.object({ name: z.string(), type: z.string(), offset: count, width: count })),
+  records: z
+    .array(z.array(z.union([z.string(), z.object({ hex: z.string() })])))
+    .describe('A value for each field. Bytes that are no value of its type are given as `hex`.'),
+});
 export const Content = z.object({
   id,
   destination: z.string().optional(),
@@ -42,6 +50,11 @@ export const Content = z.object({
   text: z.string().describe('Decoded, with a line for each fixed-width record. It may hold any character.'),
   truncated: z.boolean(),
   binary: z.boolean().describe('`text` does not stand for the bytes exactly, so it is no basis for a correction.'),
+  tables: z
+    .array(FieldTable)
+    .optional()
+    .describe('Of fixed-width content: its first 200 records by their fields, a table for each stretch of one kind.'),
+  compress: z.string().optional().describe('What its file is packed in. `text` is unpacked.'),
 });
 
 /** `GET /api/routes/<route>/dead/<id>` */
@@ -63,6 +76,17 @@ export const DeadSelection = z.union([
 /** `POST /api/routes/<route>/dead/<id>/correct`. `content` is characters, and `base64` exact bytes. */
 export const Correction = z.union([z.strictObject({ content: z.string() }), z.strictObject({ base64: z.base64() })]);
 
+const Outcome = z.object({
+  delivered: count,
+  dead: count.describe('Letters that died again, or batches in which any item died.'),
+  held: count,
+  failed: count.describe('Their attempt failed, and they are tried again.'),
+  pending: count,
+  dropped: count,
+  unknown: count.describe('Those past the first 10,000 items or 1,000 batches, which are not followed.'),
+  text: z.string().describe('The same in words, with a cause for each.'),
+});
+
 /**
  * The answer to those three and to `/dead/<id>/restore`; to `POST /api/batches/<id>/retry` and `/skip`; and to `POST /api/routes/<route>/held/retry`
  * and `/held/skip`, which take every held batch.
@@ -71,6 +95,9 @@ export const Mended = z.object({
   count,
   refusedCount: count,
   refused: z.array(z.object({ id, reason: z.string() })).describe('The first hundred that were left as they are.'),
+  outcome: Outcome.optional().describe(
+    'What became of those retried, if the request has `Prefer: wait=<seconds>`, up to 30.',
+  ),
 });
 
 export type DeadLetter = z.infer<typeof DeadLetter>;
@@ -82,3 +109,4 @@ export type DeadLetterDetail = z.infer<typeof DeadLetterDetail>;
 export type DeadSelection = z.infer<typeof DeadSelection>;
 export type Correction = z.infer<typeof Correction>;
 export type Mended = z.infer<typeof Mended>;
+export type Outcome = z.infer<typeof Outcome>;

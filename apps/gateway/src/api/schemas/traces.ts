@@ -9,7 +9,7 @@ export const TraceEvent = z.object({
   event: z
     .string()
     .describe(
-      'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, held, delivered, ' +
+      'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, answered, held, delivered, omitted, ' +
         "replaced, cancelled, dead; and an operator's retried, corrected, restored, discarded, skipped, replayed",
     ),
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
@@ -44,7 +44,14 @@ export const Trace = z.object({
   /** Of an item. */
   duplicate: z.literal(true).optional().describe('It was dropped as a repeat.'),
   index: z.record(z.string(), z.array(z.string())).optional(),
-  deliveries: z.array(z.object({ destination: z.string(), state: ItemState, batch: id.optional() })).optional(),
+  deliveries: z
+    .array(
+      Batch.pick({ destination: true, name: true, cause: true, waitsFor: true, behind: true, closesAt: true }).extend({
+        state: ItemState,
+        batch: id.optional(),
+      }),
+    )
+    .optional(),
   /** Of a batch; a bulk has `count` too. */
   key: z.string().optional(),
   count: count.optional(),

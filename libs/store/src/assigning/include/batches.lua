@@ -15,11 +15,13 @@ local function editDestination(name)
   return write(key, { pending = 0, delivered = 0, held = 0, dead = 0, cancelled = 0, batches = 0, streak = 0 })
 end
 
--- `text` is the event as JSON. The first few and the latest are kept.
+-- `text` is the event as JSON. The first few and the latest are kept, and the first of the latest counts those `omitted` before it.
 local function addEvent(batch, text)
   batch.events = batch.events or {}
   table.insert(batch.events, { atMs = now, text = text })
-  if #batch.events > MOST_EVENTS then table.remove(batch.events, MOST_EVENTS / 2) end
+  if #batch.events <= MOST_EVENTS then return end
+  local removed = table.remove(batch.events, MOST_EVENTS / 2)
+  batch.events[MOST_EVENTS / 2].omitted = (removed.omitted or 0) + 1
 end
 
 -- Adds what is left of a batch to the figures of its state, or with a sign of -1 takes it out of them.

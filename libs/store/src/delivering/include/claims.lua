@@ -70,7 +70,8 @@ local function claimBatch(id, batch, callNumber)
     for _, name in ipairs(input.formers or none) do
       if hasItems(name) then return { state = 'limited', waitMs = FORMERS_WAIT_MS } end
     end
-    local room, untilMs, isOutage = callRoom(input.pace, destination)
+    -- One that an operator wants tried now is held back by nothing but the rate.
+    local room, untilMs, isOutage = callRoom(input.pace, batch.tryNow and { streak = 0 } or destination)
     if isOutage then
       return { state = 'outage', waitMs = outageWaitMs(batch, destination, untilMs), error = destination.error, probes = destination.probes }
     end
@@ -79,7 +80,8 @@ local function claimBatch(id, batch, callNumber)
     claim.probe = inOutage(destination) or nil
     reserveCall(input.pace, claim)
   end
-  batch.claim, batch.attempts, batch.turnedAway = claim, batch.attempts + 1, nil
+  claim.member = (batch.tryNow or none).member
+  batch.claim, batch.attempts, batch.turnedAway, batch.tryNow = claim, batch.attempts + 1, nil, nil
   updateJob(id, batch)
   return granted(batch)
 end

@@ -2,6 +2,7 @@
 --   id, step      finish (with state, releases, paged?, children?), continue, retry (with delayMs), or hold
 --   progress?     { delivered, dead, cancelled, bytes }: the items at its front that now have an outcome
 --   deadPlaces?   text that lists all its items that have become dead letters
+--   files?        text that names the files which a run has delivered in this attempt
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
@@ -102,8 +103,12 @@ local function settle(settlement, claim)
   local destination = editDestination(batch.destination)
 
   batch.claim = nil
-  if settlement.progress then noteProgress(batch, destination, settlement.progress) end
+  if settlement.progress then
+    noteProgress(batch, destination, settlement.progress)
+    batch.hasDelivered = batch.hasDelivered or settlement.progress.delivered > 0 or nil
+  end
   batch.deadPlaces = settlement.deadPlaces or batch.deadPlaces
+  if settlement.files then call('RPUSH', 'files:' .. id, settlement.files) end
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end
   for _, upload in ipairs(settlement.blobs or none) do addBlob(upload) end
@@ -116,6 +121,8 @@ local function settle(settlement, claim)
   if step == 'finish' then
     if settlement.children then replaceBatch(id, batch, settlement) end
     finishBatch(id, batch, settlement.state, settlement.releases, settlement.paged)
+    if batch.hasDelivered then setListed('delivered:' .. batch.destination, id, true) end
+    batch.hasDelivered = nil
     if destination.failing == id then destination.error, destination.failing = nil, nil end
     if batch.skip then call('SREM', 'skipped', id) end
   elseif step == 'continue' then
