@@ -47,7 +47,7 @@ export class SignInController {
   @Get('callback')
   callback(@Req() { url }: FastifyRequest, @Res() reply: FastifyReply): void {
     const { search } = new URL(url, 'http://gateway');
-    void reply.redirect(`/#/signed-in?answer=${encodeURIComponent(search)}`);
+    void reply.redirect(`/#/signed-in?answer=${encodeURIComponent(search)}`, 303);
   }
 
   /** The attempt comes in a header, which another site's form cannot send: it could else sign a visitor in as its owner. */
