@@ -15,6 +15,7 @@ export const linkTo = {
   route: (name: string) => `#/${pathOf(['routes', name])}`,
   waiting: (name: string) => `#/${pathOf(['routes', name, 'waiting'])}`,
   held: (name: string) => `#/${pathOf(['routes', name, 'held'])}`,
+  delivered: (name: string) => `#/${pathOf(['routes', name, 'delivered'])}`,
   dead: (name: string, cause?: string) => `#/${pathOf(['routes', name, 'dead'], { cause })}`,
   events: (query?: Query) => `#/${pathOf(['events'], query)}`,
   trace: (id: string) => `#/${pathOf(['trace', id])}`,

@@ -57,12 +57,13 @@ function traceLines(trace: Api.Trace): string[] {
     batch?.behind && ['behind', batch.behind],
     batch?.cause && ['cause', batch.cause],
   ].filter((row) => Array.isArray(row));
-  const history = events.map(({ at: time, event, destination, detail, tookMs, items = 1, batch: other }) => [
+  const history = events.map(({ at: time, event, destination, detail, tookMs, items = 1, actor, batch: other }) => [
     time,
     event,
     destination,
     [
       detail,
+      actor && `by ${actor}`,
       items > 1 && `[${counted(items, 'item')}]`,
       tookMs !== undefined && `(${tookMs} ms)`,
       event === 'replayed' && `as ${other}`,

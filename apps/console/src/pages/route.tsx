@@ -8,6 +8,7 @@ import { descriptionOf } from '../troubles';
 import { count } from '../wording';
 import { Activity } from './activity';
 import { DeadLetters } from './dead-letters';
+import { Delivered } from './delivered';
 
 export function RoutePage(props: { name: string; tab?: string; query: URLSearchParams; overview: Overview }) {
   const { name, tab, query, overview } = props;
@@ -37,6 +38,12 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
       link: linkTo.held(name),
       figure: heldBatches,
       view: <BatchList route={name} state="held" />,
+    },
+    {
+      id: 'delivered',
+      label: 'Delivered',
+      link: linkTo.delivered(name),
+      view: <Delivered route={route} query={query} />,
     },
     {
       id: 'dead',

@@ -127,9 +127,11 @@ interface Props {
   /** For delivered batches. */
   filter?: { destination?: string; from?: string; to?: string };
   aside?: ComponentChildren;
+  /** Above the list. */
+  children?: ComponentChildren;
 }
 
-export function BatchList({ route, state, limit = 25, filter = {}, aside }: Props) {
+export function BatchList({ route, state, limit = 25, filter = {}, aside, children }: Props) {
   const { title, columns: own, none } = LISTS[state];
   const columns = ['Batch', 'Destination', 'Key', ...own] as const;
   // New deliveries would push a row away just as it is clicked.
@@ -151,6 +153,7 @@ export function BatchList({ route, state, limit = 25, filter = {}, aside }: Prop
       title={total > 1 ? counted(total, 'held batch', 'held batches') : title}
       aside={total > 1 ? <AllHeldActions route={route} total={total} asOf={asOf} /> : aside}
     >
+      {children}
       <Loaded reading={pages}>
         {({ entries }) =>
           entries.length > 0 ? (

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Content, Correction, DeadLetter, DeadLetterDetail } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
+import { useMayAct } from '../session';
 import { indented, visible } from '../wording';
 import { Action } from './action';
 import { ContentText } from './content';
@@ -153,7 +154,7 @@ function Failure({ letter: { stage, error, unretryable } }: { letter: DeadLetter
 function Letter(props: { route: string; letter: DeadLetter; onCorrect: (detail?: DeadLetterDetail) => void }) {
   const { route, letter, onCorrect } = props;
   const detail = useReading<DeadLetterDetail>(apiPath(['routes', route, 'dead', letter.id]), false);
-  const actions = (
+  const actions = useMayAct() && (
     <div class="actions">
       <button class="primary" disabled={!detail.data} onClick={() => onCorrect(detail.data)}>
         Correct

@@ -11,8 +11,13 @@ export function Timeline({ events, of }: { events: TraceEvent[]; of: string }) {
     <Panel title="Timeline">
       {events.length === 0 && <Empty title="Nothing has happened to it yet" />}
       <ol class="timeline">
-        {page.entries.map(({ at, event, detail, destination, batch, tookMs, items }, place) => {
-          const notes = [destination, items && counted(items, 'item'), tookMs && `took ${duration(tookMs)}`];
+        {page.entries.map(({ at, event, detail, destination, batch, tookMs, items, actor }, place) => {
+          const notes = [
+            actor && `by ${visible(actor)}`,
+            destination,
+            items && counted(items, 'item'),
+            tookMs && `took ${duration(tookMs)}`,
+          ];
           return (
             <li key={place} class={toneOf(event)}>
               <Time at={at} precise />

@@ -4,8 +4,6 @@ import type { DestinationWait, SealedRecord } from '#store';
 import type { Batch } from './schemas';
 import { iso } from './views';
 
-/** A process that works on a queue says so within this time of there being work. */
-const UNSERVED_AFTER_MS = 3000;
 /** A call that is younger is not worth a word on its age. */
 const SLOW_CALL_MS = 2000;
 
@@ -17,9 +15,9 @@ function span(ms: number): string {
 }
 
 /** For a batch that is first in its key's order. */
-export function waitOf({ head, stored }: SealedRecord, wait: DestinationWait | undefined): Wait {
+export function waitOf({ stored }: SealedRecord, wait: DestinationWait | undefined): Wait {
   if (!wait) return { waitsFor: 'configuration', cause: 'Its destination is no longer in the configuration' };
-  const { destination, nowMs, limit, sending, sendingSinceMs = nowMs } = wait;
+  const { destination, nowMs, isUnserved, limit, sending, sendingSinceMs = nowMs } = wait;
   const { name, rate, concurrency } = destination;
   const { claim, error, notBeforeMs = 0, skip, tryNow } = stored;
   const because = (waitsFor: Wait['waitsFor'], reason: string, untilMs = 0, failure = error): Wait => ({
@@ -27,7 +25,6 @@ export function waitOf({ head, stored }: SealedRecord, wait: DestinationWait | u
     cause: failure ? `${reason} The last attempt failed: ${failure}` : reason,
     retryAt: untilMs > nowMs ? iso(untilMs) : undefined,
   });
-  const isUnserved = !wait.served && nowMs - Math.max(head.sealedMs, claim?.atMs ?? 0) > UNSERVED_AFTER_MS;
 
   if (claim && !isUnserved && !skip) {
     const ageMs = nowMs - claim.atMs;
@@ -39,7 +36,7 @@ export function waitOf({ head, stored }: SealedRecord, wait: DestinationWait | u
       'pause',
       `An operator has paused ${wait.paused === 'route' ? 'the route' : `the destination ${name}`}.`,
     );
-  if (isUnserved) return because('worker', `No running process has the delivery role for ${name}.`);
+  if (isUnserved) return because('worker', `No running process has the delivery role for this route.`);
   if (skip) return because('skip', 'It was skipped, and its items are being made dead letters.');
   if (wait.predecessor)
     return because('predecessor', `${wait.predecessor}, which ${name} replaces, has work left that goes first.`);

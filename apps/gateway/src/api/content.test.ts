@@ -31,3 +31,59 @@ test('records of text alone are shown as they are, so that they can be edited', 
     binary: false,
   });
 });
+
+describe('by fields', () => {
+  const base = { encoding: 'utf-8', newline: 'lf' };
+  const tables = async (settings, hex) =>
+    (await shown({ ...base, ...settings }, hex)).tables.map(({ kind, first, fields, records }) => [
+      `${kind} ${first}: ${fields.map(({ name }) => name).join(' ')}`,
+      ...records,
+    ]);
+
+  test('packed, zoned and binary numbers are decoded, under the header and above the trailer', async () => {
+    const fields = [
+      text,
+      { ...packed, scale: 1 },
+      { width: 1 },
+      { value: 'stock', type: 'binary', digits: 4 },
+      { value: 'n', type: 'zoned', digits: 2 },
+    ];
+    const frame = { header: [{ value: '"H"', width: 1 }], trailer: [{ ...packed, value: '$batch.count' }] };
+    const hex = 'c8  c1c2 254d 40 fffe f1d2  c340 015c 40 0025 f0f7  002c';
+    expect(await tables({ encoding: 'ibm037', newline: 'none', fields, ...frame }, hex)).toEqual([
+      ['header 1: "H"', ['H']],
+      ['record 2: name amount stock n', ['AB', '-25.4', '-2', '-12'], ['C', '1.5', '37', '7']],
+      ['trailer 4: $batch.count', ['2']],
+    ]);
+  });
+
+  test('each kind of record has its own fields, and a group those of each slot', async () => {
+    const records = [
+      { fields: [{ name: 'kind', equals: 'A', width: 1 }] },
+      {
+        each: 'lines',
+        fields: [
+          { equals: 'B', width: 1 },
+          { name: 'sums', repeat: 2, fields: [{ name: 'n', type: 'packed', digits: 3 }] },
+        ],
+      },
+    ];
+    expect(await tables({ records }, '41 0a  42 001c 020d 0a  5a5a 0a')).toEqual([
+      ['record 1: kind', ['A']],
+      ['lines 2: "B" sums[0].n sums[1].n', ['B', '1', '-20']],
+      ['unknown 3: rest', [{ hex: '5A5A' }]],
+    ]);
+  });
+
+  test('bytes that are no number, are missing or are left over are shown as they are', async () => {
+    expect(await tables({ fields: [text, packed] }, '4142 ffff 0a  43 0a  4445 001c 58 0a')).toEqual([
+      ['record 1: name amount', ['AB', { hex: 'FFFF' }], ['C', { hex: '' }]],
+      ['record 3: name amount rest', ['DE', '1', { hex: '58' }]],
+    ]);
+  });
+
+  test('only the first 200 records are given', async () => {
+    const [[, ...records]] = await tables({ fields: [text] }, `efbbbf${'41420a'.repeat(100_000)}`);
+    expect(records).toEqual(Array(200).fill(['AB']));
+  });
+});

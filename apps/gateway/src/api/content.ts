@@ -87,12 +87,11 @@ function recordsView(settings: FixedSettings, bytes: Buffer, { framed, wrapper, 
   const contentBytes = !truncated ? bytes.length : wrapper ? Infinity : sizeBytes;
   const recordsIn = (content: Buffer) =>
     cutRecords(settings, content, { framed, sizeBytes: contentBytes - (bytes.length - content.length) });
-  const records = recordsIn(bytes);
   const hasMark = bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
-  const unmarked = hasMark ? recordsIn(bytes.subarray(BYTE_ORDER_MARK.length)) : records;
+  const unmarked = bytes.subarray(hasMark ? BYTE_ORDER_MARK.length : 0);
   return {
-    cut: areRecordsLines(settings) ? undefined : records,
-    tables: fieldTables(settings, truncated ? unmarked.slice(0, -1) : unmarked, { framed, whole: !truncated }),
+    cut: areRecordsLines(settings) ? undefined : [...recordsIn(bytes)],
+    tables: fieldTables(settings, recordsIn(unmarked), { framed, whole: !truncated }),
   };
 }
 

@@ -48,7 +48,10 @@ export function deathEvents({ mends, letter }: Deaths): TraceEvent[] {
     destination: destinations?.join(', '),
     batch: details.batch,
   });
-  const mended = mends.flatMap((mend) => [death(mend.letter), { at: iso(mend.atMs), event: mend.action }]);
+  const mended = mends.flatMap((mend) => [
+    death(mend.letter),
+    { at: iso(mend.atMs), event: mend.action, actor: mend.actor },
+  ]);
   return letter ? [...mended, death(letter)] : mended;
 }
 
@@ -188,7 +191,7 @@ export function batchEvents(location: BatchLocation): TraceEvent[] {
   });
   const actions = (stored.actions ?? []).flatMap((action) => {
     const batch = action.event === 'replayed' ? replayIn(action, location) : about.batch;
-    return batch ? event(action.atMs, action.event, { batch }) : [];
+    return batch ? event(action.atMs, action.event, { batch, actor: action.actor }) : [];
   });
   const wasReplaced = stored.children && (place === undefined || place >= stored.done);
   return inOrder([

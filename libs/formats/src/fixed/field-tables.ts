@@ -89,11 +89,11 @@ function bestKind(kinds: Kind[], record: Buffer, charset: Charset): Kind | undef
 
 /**
  * The values of the first of some records, for showing them. With `framed`, they start with the header, and if they
- * are `whole`, end with the trailer. Nothing in them makes it fail.
+ * are `whole`, end with the trailer. Otherwise the last is cut short. Nothing in them makes it fail.
  */
 export function fieldTables(
   settings: FixedReadSettings | FixedWriteSettings,
-  records: Buffer[],
+  all: Iterable<Buffer>,
   { framed, whole }: { framed: boolean; whole: boolean },
 ): FieldTable[] {
   const charset = charsetOf(settings.encoding);
@@ -106,10 +106,15 @@ export function fieldTables(
   // Files that were joined have a header and trailer each.
   const within = [...kinds, ...[...header, ...trailer].filter(({ fields }) => fields.some(({ equals }) => equals))];
 
+  const records: Buffer[] = [];
+  for (const record of all) if (records.push(record) > MOST_RECORDS) break;
+  const isEnd = whole && records.length <= MOST_RECORDS;
+  if (!isEnd) records.pop();
+
   const tables: FieldTable[] = [];
   let [last, values]: [Kind | undefined, number] = [undefined, 0];
-  for (const [at, record] of records.slice(0, MOST_RECORDS).entries()) {
-    const expected = at === 0 && header.length > 0 ? header : whole && at === records.length - 1 ? trailer : [];
+  for (const [at, record] of records.entries()) {
+    const expected = at === 0 && header.length > 0 ? header : isEnd && at === records.length - 1 ? trailer : [];
     const kind = bestKind(expected, record, charset) ?? bestKind(within, record, charset);
     const columns = kind?.columns ?? [];
     // What no field covers is shown too, since it is often why a record cannot be read.

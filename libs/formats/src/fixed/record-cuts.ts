@@ -41,38 +41,42 @@ export function areRecordsLines(settings: FixedReadSettings | FixedWriteSettings
  * Cuts records apart for showing them, without their line ends. `bytes` is the start of content of `sizeBytes`, which has
  * the header and trailer if it is `framed`. A record whose kind cannot be told reaches to the next line end, or else the end.
  */
-export function cutRecords(
+export function* cutRecords(
   settings: FixedReadSettings | FixedWriteSettings,
   bytes: Buffer,
   { framed, sizeBytes }: { framed: boolean; sizeBytes: number },
-): Buffer[] {
-  const { header = [], trailer = [], newline } = settings;
-  const kinds = recordsOf<Field>(settings).map(({ fields }) => fields);
-  const { decode } = encodingNamed(settings.encoding);
-  const endBytes = newline === 'none' ? 0 : NEWLINES[newline].length;
-  const lengthOf = (fields: Field[]) => settings.length ?? totalWidth(fields);
-  const fieldsAt = (at: number): Field[] | undefined => {
-    if (framed && at === 0 && settings.header) return header;
-    if (framed && settings.trailer && sizeBytes - at - endBytes === lengthOf(trailer)) return trailer;
-    const marked = kindsAt(settings, bytes, at);
-    const possible = marked.length > 0 ? marked : kinds;
-    return new Set(possible.map(lengthOf)).size === 1 ? possible[0] : undefined;
+): Iterable<Buffer> {
+  const encoding = encodingNamed(settings.encoding);
+  const shapeOf = (fields: Field[]) => ({
+    fields,
+    length: settings.length ?? totalWidth(fields),
+    rawOffset: placed(fields).find(({ field }) => isRaw(field))?.offset ?? Infinity,
+  });
+  const [header, trailer] = [settings.header, settings.trailer].map((fields) => framed && fields && shapeOf(fields));
+  const kinds = recordsOf<Field>(settings).map(({ fields }) => shapeOf(fields));
+  const endBytes = settings.newline === 'none' ? 0 : NEWLINES[settings.newline].length;
+  const shapeAt = (at: number) => {
+    if (header && at === 0) return header;
+    if (trailer && sizeBytes - at - endBytes === trailer.length) return trailer;
+    if (kinds.length === 1) return kinds[0];
+    const marked = kinds.filter(({ fields }) => holdsMarks(fields, encoding, bytes, at));
+    const [first, ...others] = marked.length > 0 ? marked : kinds;
+    return others.every(({ length }) => length === first?.length) ? first : undefined;
   };
 
-  const records: Buffer[] = [];
-  const characterAt = (at: number) => (at < bytes.length ? (decode(bytes, at, at + 1) ?? '') : '\n');
-  const endsLine = (at: number) => /[\r\n\u0085]/.test(characterAt(at));
+  const characters = Array.from({ length: 256 }, (_, byte) => encoding.decode(Buffer.of(byte)) ?? '');
+  const lineEnds = characters.map((character) => /[\r\n\u0085]/.test(character));
+  const characterAt = (at: number) => (at < bytes.length ? characters[bytes[at] as number] : '\n');
+  const endsLine = (at: number) => at >= bytes.length || lineEnds[bytes[at] as number];
   for (let at = 0; at < bytes.length;) {
-    const fields = fieldsAt(at);
-    let end = at + (fields ? lengthOf(fields) : bytes.length);
+    const shape = shapeAt(at);
+    let end = at + (shape?.length ?? bytes.length);
     if (endBytes > 0) {
       let lineEnd = at;
       while (!endsLine(lineEnd)) lineEnd++;
-      const rawOffset = placed(fields ?? []).find(({ field }) => isRaw(field))?.offset ?? Infinity;
-      if (lineEnd < at + rawOffset || end > sizeBytes || !endsLine(end)) end = lineEnd;
+      if (lineEnd < at + (shape?.rawOffset ?? Infinity) || end > sizeBytes || !endsLine(end)) end = lineEnd;
     }
-    records.push(bytes.subarray(at, end));
+    yield bytes.subarray(at, end);
     at = endBytes === 0 ? end : end + (characterAt(end) === '\r' && characterAt(end + 1) === '\n' ? 2 : 1);
   }
-  return records;
 }

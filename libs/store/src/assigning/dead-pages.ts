@@ -25,7 +25,7 @@ interface PageRecord {
   /** A character for each letter: `.` dead, `m` mended, `x` its item was dead already. */
   fates: string;
   also?: Record<number, string[]>;
-  mends?: { action: MendAction; atMs: number; places: number[]; intake?: string; first?: number }[];
+  mends?: { actor?: string; action: MendAction; atMs: number; places: number[]; intake?: string; first?: number }[];
 }
 
 export interface DeadPage extends PageRecord {

@@ -45,6 +45,7 @@ export interface StoredBatch {
   actions?: {
     atMs: number;
     event: 'retried' | 'skipped' | 'replayed' | 'discarded';
+    actor?: string;
     batch?: string;
     place?: number;
     /** In a group, the batch that it concerns. */

@@ -21,6 +21,7 @@ export interface Letter extends DeadLetter {
 /** What an operator did with a dead letter. A retry is message number `message` of `intake`. */
 export interface Mend {
   action: MendAction;
+  actor?: string;
   atMs: number;
   letter: Letter;
   intake?: string;
@@ -48,9 +49,10 @@ function letterAt(page: DeadPage, place: number): Letter {
 function mendAt(page: DeadPage, place: number): Mend | undefined {
   const mend = page.mends?.find(({ places }) => places.includes(place));
   if (!mend) return undefined;
-  const { action, atMs, intake, first = 0, places } = mend;
+  const { action, actor, atMs, intake, first = 0, places } = mend;
   return {
     action,
+    actor,
     atMs,
     letter: letterAt(page, place),
     intake,

@@ -41,7 +41,7 @@ return once(function()
     local page, number, place = findDead(letter.order)
     if not changes[number] then
       changes[number], page.mends = {}, edit(pageKey(number)).mends or {}
-      table.insert(page.mends, { action = input.action, atMs = now, places = {}, intake = intake, first = intake and at - 1 })
+      table.insert(page.mends, { action = input.action, actor = input.actor, atMs = now, places = {}, intake = intake, first = intake and at - 1 })
     end
     changes[number][letter.cause] = (changes[number][letter.cause] or 0) - 1
     table.insert(page.mends[#page.mends].places, place)

@@ -1,8 +1,8 @@
 -- Reads what keeps each destination from making its next call.
 --
 -- Input: paces
--- Output: { now, destinations: { name: { limit?, untilMs?, error?, sending, sendingSinceMs?, served } } }. `limit` is
---         retry-after, outage or rate, and `served` says that a process has just worked on the destination's queue.
+-- Output: { now, destinations: { name: { limit?, untilMs?, error?, sending, sendingSinceMs? } } }. `limit` is
+--         retry-after, outage or rate.
 
 -- @include ../delivering/include/pacing.lua
 
@@ -26,7 +26,6 @@ for _, pace in ipairs(input.paces) do
   destinations[name] = {
     limit = isAsked and 'retry-after' or room <= 0 and not isOutage and 'rate' or inOutage(destination) and 'outage' or nil,
     untilMs = untilMs, error = destination.error, sending = sending(name), sendingSinceMs = sendingSinceMs(name),
-    served = call('EXISTS', 'workers:' .. queueOf(name)) == 1,
   }
 end
 return { now = now, destinations = destinations }

@@ -15,6 +15,7 @@ export const TraceEvent = z.object({
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
   destination: z.string().optional(),
   batch: id.optional(),
+  actor: z.string().optional().describe('Who did it, if an operator did.'),
   tookMs: z.number().optional(),
   items: count.optional(),
 });
