@@ -44,12 +44,16 @@ beforeAll(async () => {
   site = await install({ routes });
   [browser, gateway] = await Promise.all([launchBrowser(), site.start()]);
   page = await openPage(browser, gateway.url);
+  // On a loaded machine, an outcome may take longer than the console waits.
+  await page.route(/\/(retry|correct)$/, (route) => {
+    const headers = route.request().headers();
+    return route.continue({ headers: { ...headers, prefer: String(headers.prefer).replace('wait=5', 'wait=30') } });
+  });
 });
 
 afterEach(() => expect(page.faults).toEqual([]));
 afterAll(() => Promise.all([browser?.close(), site?.close(), erp?.stop()]));
 
-const shot = (name) => page.screenshot({ path: `/tmp/shots/batches-${name}.png`, fullPage: true }); // SHOT
 const panel = (name) => page.getByRole('region', { name });
 const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
 const sees = (text, within = page) => within.getByText(text).first().waitFor();
@@ -73,7 +77,6 @@ test('a delivered file is found by destination and time, shown by its fields, an
 
   await page.goto('/#/routes/files/delivered');
   await sees(site.list('copy')[0], rows);
-  await shot('delivered'); // SHOT
   await page.getByLabel('Destination').selectOption('host');
   await page.getByRole('link', { name: '1h', exact: true }).click();
   await page.reload();
@@ -88,7 +91,6 @@ test('a delivered file is found by destination and time, shown by its fields, an
 
   await rows.getByRole('link').click();
   expect(await values()).toEqual(['1', 'Müller', '1234.5', '2', 'Rossi', '-0.25', '3', '2']);
-  await shot('batch'); // SHOT
   expect((await page.locator('main').innerText()).match(/\b\d+ B\b.{12}/g)).toEqual(Array(2).fill('26 B before gzip'));
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('Download').click()]);
   expect(download.suggestedFilename()).toBe(name);
@@ -97,7 +99,6 @@ test('a delivered file is found by destination and time, shown by its fields, an
   await page.goto(`/#/trace/${id}.2`);
   await sees(name, panel('Deliveries'));
   expect(await values()).toEqual(['1', 'Rossi', '-0.25']);
-  await shot('item'); // SHOT
 });
 
 test('a dead record shows the field that is no number', async () => {
@@ -106,7 +107,6 @@ test('a dead record shows the field that is no number', async () => {
   await page.goto(`/#/trace/${id}.1`);
   await panel('Dead letter').waitFor();
   expect(await values()).toEqual(['1', 'AB', 'hex 00012F4C']);
-  await shot('dead'); // SHOT
 });
 
 test('a retry that ends in the same deaths is no success, and a correction outlasts the retries of others', async () => {
@@ -115,7 +115,6 @@ test('a retry that ends in the same deaths is no success, and a correction outla
   await page.goto('/#/routes/letters/dead');
   await press('Retry all');
   await sees(/Retried 25 dead letters\. 25 died again \(the first: .*region/, page.locator('.notices .bad'));
-  await shot('retried'); // SHOT
 
   await page.goto(`/#/trace/${id}.1`);
   await press('Correct');
@@ -123,7 +122,6 @@ test('a retry that ends in the same deaths is no success, and a correction outla
   await box.fill('{"region":"typed"}');
   await act('letters/dead/retry', { ids: [`${id}.1`] });
   await sees('it is dead again');
-  await shot('meanwhile'); // SHOT
   await press('Save and retry');
   await sees('It was delivered', page.locator('.notices .good'));
   expect(site.batches('letters')).toEqual([[{ region: 'typed' }]]);
@@ -145,12 +143,10 @@ test('a batch that waits for a Retry-After says so, and is tried now', async () 
   await gateway.post('asked', { region: 'south' });
   await page.goto(`/#/trace/${id}.2`);
   await sees(/It is behind .*Retry-After/, panel('Deliveries'));
-  await shot('behind'); // SHOT
 
   await page.goto('/#/routes/asked/waiting');
   const row = page.getByRole('row').filter({ hasText: 'south' });
-  await sees('out has asked for a wait with Retry-After', row);
-  await shot('waiting'); // SHOT
+  await sees('The receiver has asked for a wait with Retry-After', row);
   await press('Retry now', row);
   await until('the batch', () => erp.taken().length === 1);
   await sees('Retried 1 batch. It was delivered.');

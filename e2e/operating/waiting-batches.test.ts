@@ -102,7 +102,7 @@ describe('a batch says that it waits', () => {
     });
     const of = (reason) => batches.find(({ waitsFor }) => waitsFor === reason);
     expect(of('answer').id).toBe(receivers['hanging'].arrivals[0].headers['idempotency-key']);
-    expect(of('answer').cause).toMatch(/^It is being sent, and out has not answered for/);
+    expect(of('answer').cause).toMatch(/^It is being sent, and the receiver has not answered for/);
     expect(of('batch').cause).toContain(`behind ${of('answer').id}`);
     expect(of('concurrency').cause).toMatch(/^The one call that concurrency allows is under way/);
   });
@@ -175,7 +175,7 @@ describe('a batch is tried now', () => {
     await waiting('down', Array(5).fill('outage'));
     await send('down', keyed('late'));
     const { id, cause } = (await waiting('down', Array(6).fill('outage'))).find(({ key }) => key === 'late');
-    expect(cause).toMatch(/out is down.*503/);
+    expect(cause).toMatch(/receiver is down.*503/);
     erp.isUp = true;
     expect((await post(`batches/${id}/retry`)).body).toMatchObject({ count: 1, outcome: { delivered: 1 } });
   });

@@ -28,7 +28,7 @@ export function waitOf({ stored }: SealedRecord, wait: DestinationWait | undefin
 
   if (claim && !isUnserved && !skip) {
     const ageMs = nowMs - claim.atMs;
-    const silence = ageMs < SLOW_CALL_MS ? '' : `, and ${name} has not answered for ${span(ageMs)}`;
+    const silence = ageMs < SLOW_CALL_MS ? '' : `, and the receiver has not answered for ${span(ageMs)}`;
     return because('answer', `It is being sent${silence}.`);
   }
   if (wait.paused && !skip)
@@ -43,16 +43,16 @@ export function waitOf({ stored }: SealedRecord, wait: DestinationWait | undefin
 
   const untilMs = Math.max(notBeforeMs, wait.untilMs ?? 0);
   if (limit === 'retry-after' && !tryNow)
-    return because(limit, `${name} has asked for a wait with Retry-After.`, untilMs, error ?? wait.error);
+    return because(limit, 'The receiver has asked for a wait with Retry-After.', untilMs, error ?? wait.error);
   if (limit === 'outage' && !tryNow)
-    return because(limit, `${name} is down, so only one batch at a time is tried.`, untilMs, error ?? wait.error);
+    return because(limit, 'The receiver is down, so only one batch at a time is tried.', untilMs, error ?? wait.error);
   if (notBeforeMs > nowMs) return because('backoff', 'It waits for its next attempt.', untilMs);
   if (limit === 'rate' && rate)
     return because(limit, `The rate of ${name}, ${rate.count} in ${span(rate.periodMs)}, is used up.`, untilMs);
   if (sending < concurrency) return because('turn', 'It is about to be sent.');
   const ageMs = nowMs - sendingSinceMs;
   const calls = concurrency === 1 ? 'The one call' : `All ${concurrency} calls`;
-  const silence = ageMs < SLOW_CALL_MS ? '' : ` ${name} has left a call unanswered for ${span(ageMs)}.`;
+  const silence = ageMs < SLOW_CALL_MS ? '' : ` The receiver has left a call unanswered for ${span(ageMs)}.`;
   return because(
     'concurrency',
     `${calls} that concurrency allows ${concurrency === 1 ? 'is' : 'are'} under way.${silence}`,
@@ -65,6 +65,6 @@ export function waitBehind(id: string, ahead: Pick<Batch, 'state' | 'cause'> | u
     ? '.'
     : ahead.state === 'held'
       ? `, which is held: ${ahead.cause}`
-      : `. Of that one: ${ahead.cause}`;
+      : `. ${ahead.cause.replace(/^It /, 'That batch ')}`;
   return { waitsFor: 'batch', cause: `It is behind ${id}${why}`, retryAt: undefined };
 }
