@@ -92,3 +92,14 @@ test('takes intakes from their splitters, and gives them and their bulks scores'
   expect(keys[`intake:${old.job}`]).toMatchObject({ state: 'waiting', staged: 0, crashes: 0 });
   expect(await old.put()).toEqual({ fenced: true });
 });
+
+test('lists the batches that have delivered anything under their destination', async () => {
+  await oldRoute(1);
+  const ends = { sent: ['delivered', 1], cut: ['replaced', 1], halved: ['replaced', 0], refused: ['dead', 1] };
+  for (const [id, [state, done]] of Object.entries(ends)) {
+    await set(`batch:${id}`, { destination: 'erp', state, done, finishedMs: 7 });
+    await command('zadd', 'past:batches', 9, id);
+  }
+  await stepsUntilFinish();
+  expect(await stored('delivered:erp')).toEqual({ sent: 7, cut: 7 });
+});
