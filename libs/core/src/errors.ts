@@ -34,6 +34,3 @@ export class StoreAwayError extends Error {
     super(message);
   }
 }
-
-/** The store went away during an operator's action, which has either been carried out by now, or never will be. */
-export class UnconfirmedError extends StoreAwayError {}

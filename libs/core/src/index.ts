@@ -29,7 +29,6 @@ export {
   MessageError,
   StoreAwayError,
   UnavailableError,
-  UnconfirmedError,
   UsageError,
 } from './errors';
 export { pauseIfDue } from './event-loop';

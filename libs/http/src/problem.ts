@@ -1,10 +1,7 @@
 import { STATUS_CODES } from 'node:http';
-import { errorText, StoreAwayError, UnconfirmedError, type Log } from '#core';
+import { errorText, StoreAwayError, type Log } from '#core';
 
 export const PROBLEM_TYPE = 'application/problem+json';
-const UNCONFIRMED =
-  'The store stopped answering before it confirmed this. It has either been done already, or never will be: ' +
-  "see the route's events before you repeat it.";
 
 /** An HTTP error, as RFC 9457 describes it. */
 export class HttpProblem extends Error {
@@ -42,7 +39,6 @@ export function storeAway(store?: { diskIsFull?: boolean }): HttpProblem {
 /** What a caller is told of an error. The cause of an unexpected one goes only to the log. */
 export function problemOf(error: unknown, log: Log): HttpProblem {
   if (error instanceof HttpProblem) return error;
-  if (error instanceof UnconfirmedError && !error.diskIsFull) return new HttpProblem(503, UNCONFIRMED);
   if (error instanceof StoreAwayError) return storeAway(error);
   const status = (error as { statusCode?: number }).statusCode;
   if (status && status < 500) return new HttpProblem(status, errorText(error));

@@ -4,7 +4,10 @@ import { BatchList } from '../parts/batch-list';
 import { Chart } from '../parts/chart';
 import { Flow } from '../parts/flow';
 import { Facts, Panel, Table } from '../parts/panel';
+import { PauseSwitch } from '../parts/route-controls';
+import { Badge } from '../parts/text';
 import { TroubleList } from '../parts/trouble-list';
+import { useMayAct } from '../session';
 import { troublesOfRoute } from '../troubles';
 import { count, counted, duration, roughly, size } from '../wording';
 
@@ -65,17 +68,36 @@ function Place({ kind, location }: { kind: string; location: string }) {
 }
 
 function Ends({ route, description }: Props) {
+  const offersPause = useMayAct() && description.destinations.length > 1;
   return (
     <>
       <Panel title="Destinations">
         <Table
-          columns={['Name', 'Goes to', 'Format', 'Closes at', '#Pending', '#Held', '#Delivered', '#Failed attempts']}
+          columns={[
+            'Name',
+            'Goes to',
+            'Format',
+            'Closes at',
+            '#Pending',
+            '#Held',
+            '#Delivered',
+            '#Failed attempts',
+            ...(offersPause ? ['Actions'] : []),
+          ]}
         >
           {description.destinations.map(({ name, kind, location, format, batch }) => {
-            const { pending = 0, held = 0, delivered = 0, failures = 0 } = route.destinations[name] ?? {};
+            const {
+              pending = 0,
+              held = 0,
+              delivered = 0,
+              failures = 0,
+              paused = false,
+            } = route.destinations[name] ?? {};
             return (
               <tr key={name}>
-                <td>{name}</td>
+                <td>
+                  {name} {paused && <Badge tone="warn">Paused</Badge>}
+                </td>
                 <Place kind={kind} location={location} />
                 <td>{format}</td>
                 <td>{closingRules(batch)}</td>
@@ -84,6 +106,13 @@ function Ends({ route, description }: Props) {
                     {count(value)}
                   </td>
                 ))}
+                {offersPause && (
+                  <td>
+                    <div class="actions">
+                      <PauseSwitch route={route.name} destination={name} paused={paused} />
+                    </div>
+                  </td>
+                )}
               </tr>
             );
           })}

@@ -5,7 +5,7 @@ import { LOCAL_CALLER, requiresSignIn, tokenLookup, type Caller, type Config } f
 import { MiB } from '#core';
 import { HttpProblem, localGuard, problemOf, tokenNeeded } from '#http';
 import { CONFIG, LOG, sendProblem, type Log } from '#runtime';
-import { admit, callerOf, isRead } from './caller';
+import { admit, callerOf, hasBegunAction, isRead } from './caller';
 import { BrowserSessions } from './sessions';
 
 /** The default `maxBytes` of a message, as base64. */
@@ -55,6 +55,9 @@ export class AccessGuard {
           (error: unknown) => sendProblem(reply, problemOf(error, log)),
         );
       })
+      .addHook('onSend', (request, { statusCode }, payload, done) => {
+        done(null, statusCode === 503 && hasBegunAction(request) ? unconfirmed(payload as string) : payload);
+      })
       .addHook('onResponse', (request, { statusCode }, done) => {
         if (statusCode < 300 && isAction(request))
           log.info({ actor: callerOf(request).name, call: `${request.method} ${request.url}` }, 'A user has acted');
@@ -69,6 +72,13 @@ export class AccessGuard {
       throw new HttpProblem(403, `${caller.name} is a viewer, and only an operator can change anything.`);
     admit(request, caller);
   }
+}
+
+/** A plain "try again" would say that nothing was done. */
+function unconfirmed(problemText: string): string {
+  const problem = JSON.parse(problemText) as { detail: string };
+  const detail = `${problem.detail} This may have been done, or done in part: see the route's events first.`;
+  return JSON.stringify({ ...problem, detail });
 }
 
 function signedInCaller(server: Config['server'], sessions: BrowserSessions) {

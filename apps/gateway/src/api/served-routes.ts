@@ -6,18 +6,18 @@ import { parseId, type ParsedId } from '#core';
 import { HttpProblem, storeAway } from '#http';
 import { LOG, sendProblem, type Log } from '#runtime';
 import {
-  Acting,
   ADMIN_TIMEOUT_MS,
   recordAction,
   Refusal,
   Store,
   TraceReader,
   unknown,
+  type Acting,
   type Action,
   type RouteAdmin,
   type RouteStatus,
 } from '#store';
-import { callerOf, isRead } from '../access/caller';
+import { admissionOf, isRead } from '../access/caller';
 import { RouteAdmins } from './route-admins';
 
 const STATUS = { unknown: 404, purged: 410, conflict: 409, invalid: 422, cursor: 400 };
@@ -37,8 +37,7 @@ export class ServedRoutes {
     @Inject(REQUEST) private readonly request: FastifyRequest,
     @Inject(LOG) private readonly log: Log,
   ) {
-    this.caller = callerOf(request);
-    this.acting = new Acting(this.caller.name, () => request.socket.writable);
+    ({ caller: this.caller, acting: this.acting } = admissionOf(request));
   }
 
   /** Also for a route that has been removed. One that is replaced goes with its successor, which has its work. */

@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 /** One action of one user. The steps that it takes in the store are recorded as one event, under that user's name. */
 export class Acting {
   readonly id = randomUUID();
-  private begun = false;
+  /** A step has been sent to the store. */
+  begun = false;
 
   constructor(
     readonly actor: string,

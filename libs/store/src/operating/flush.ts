@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { StoreAwayError } from '#core';
 import type { RouteAdmin } from './route-admin';
 import type { Gauge } from './scripts';
 import { sealOpenBatches } from './switches';
@@ -19,6 +20,12 @@ export async function flush(admin: RouteAdmin): Promise<boolean> {
   const { now } = await admin.gauge();
   const assigned = await within(ASSIGNING_MS, admin, ({ oldestUnassignedMs = Infinity }) => oldestUnassignedMs > now);
   await sealOpenBatches(admin.store, admin.routeKeys);
-  const { flushMs = now } = await admin.gauge();
-  return (await within(SEALING_MS, admin, ({ oldestOpenMs = Infinity }) => oldestOpenMs > flushMs)) && assigned;
+  try {
+    const { flushMs = now } = await admin.gauge();
+    return (await within(SEALING_MS, admin, ({ oldestOpenMs = Infinity }) => oldestOpenMs > flushMs)) && assigned;
+  } catch (error) {
+    // The flush is recorded, so the batches will be sealed once the store is back.
+    if (error instanceof StoreAwayError) return false;
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-import { StoreAwayError, UnconfirmedError } from '#core';
+import { StoreAwayError } from '#core';
 import type { Argument, CallOptions, Connection, Script } from '../connection/connection';
 import type { DescribedJob } from '../jobs/jobs';
 import { RouteKeys, type RunOptions } from '../scripting/route-keys';
@@ -37,9 +37,7 @@ export class TimedRouteKeys extends RouteKeys {
     const { now } = await super.run(gauge, {});
     if (!acting.mayStep()) throw new StoreAwayError('The caller has stopped waiting.');
     const step = { ...input, actor: acting.actor, actionId: acting.id, untilMs: now + START_WITHIN_MS };
-    const output = await super.run(script, step, options).catch((error: unknown) => {
-      throw error instanceof StoreAwayError ? new UnconfirmedError(error.message, error.diskIsFull) : error;
-    });
+    const output = await super.run(script, step, options);
     if ((output as { late?: true }).late) throw new StoreAwayError('The store did not answer in time.');
     return output;
   }
