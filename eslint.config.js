@@ -20,6 +20,7 @@ const LAYERS = {
   mapping: { uses: ['core', 'expressions', 'formats', 'connectors', 'config'], bans: [...QUEUES, ...NEST] },
   batching: { uses: ['core', 'formats', 'connectors', 'config', 'mapping'], bans: [...QUEUES, ...NEST] },
   store: { uses: ['core', 'formats', 'connectors', 'config', 'batching'], bans: NEST },
+  alerts: { uses: ['core', 'http', 'config', 'store'], bans: [...QUEUES, ...NEST] },
   runtime: { uses: ['lib'] },
   service: { uses: ['lib'], bans: QUEUES },
   console: { uses: ['service'], bans: [...QUEUES, ...NEST] },

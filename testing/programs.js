@@ -12,6 +12,7 @@ const sources = {
   sshd: { conda: 'openssh', debian: ['openssh-server'] },
   'ssh-keygen': { conda: 'openssh', debian: ['openssh-client'] },
   minio: { conda: 'minio-server' },
+  mailpit: { conda: 'mailpit' },
   etcd: { conda: 'etcd', debian: ['etcd-server'] },
   'kube-apiserver': { conda: 'kubernetes-server' },
   kubectl: { conda: 'kubernetes-client' },

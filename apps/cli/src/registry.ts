@@ -9,6 +9,7 @@ export const commands: Record<string, string> = {
   check: 'Validate the configuration',
   read: "Print a file's items as JSON lines",
   test: 'Run the route tests beside the configuration',
+  notify: 'List the channels for alerts, or send them a test',
   run: 'Run the gateway, or some of its roles',
   status: 'Show what each route has taken, holds and has delivered',
   trace: 'Follow a message, item, bulk or batch',

@@ -1,5 +1,6 @@
 export * from './batches/batch';
 export * from './batches/batcher';
+export * from './batches/schedule';
 export * from './bulks/bulk';
 export * from './bulks/bulk-trace';
 export * from './output/contents';

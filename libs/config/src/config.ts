@@ -13,6 +13,10 @@ export type WrittenDestination = z.output<typeof destination>;
 
 export type OidcConfig = NonNullable<WrittenConfig['server']['oidc']>;
 
+export type Channel = WrittenConfig['notify'][string];
+export type AlertKind = NonNullable<Channel['on']>[number];
+export type Due = NonNullable<WrittenRoute['due']>;
+
 export type StoreConfig = Omit<WrittenConfig['store'], 'spill'> & { spill?: Place };
 
 /** `timezone` is set wherever `schedule` is. */
@@ -37,7 +41,7 @@ export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
   replacedBy?: string;
 }
 
-export interface Config extends Pick<WrittenConfig, 'server' | 'retention'> {
+export interface Config extends Pick<WrittenConfig, 'server' | 'notify' | 'retention'> {
   /** Absolute. */
   file: string;
   store: StoreConfig;

@@ -1,7 +1,19 @@
-export type { BatchConfig, Config, Destination, OidcConfig, Reply, Route, StoreConfig } from './config';
+export type {
+  AlertKind,
+  BatchConfig,
+  Channel,
+  Config,
+  Destination,
+  Due,
+  OidcConfig,
+  Reply,
+  Route,
+  StoreConfig,
+} from './config';
 export { exposureProblems } from './exposure';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export { successorOf, withReplaced } from './replaced';
 export type { Site } from './rules/places';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
+export { ALERT_KINDS } from './schema/notify';
 export { guardsMetrics, LOCAL_CALLER, requiresSignIn, tokenLookup, tokenUsers, type Caller } from './users';

@@ -5,6 +5,7 @@ import { validate, validPart } from './reading/validate';
 import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
 import { mailboxProblems } from './rules/mailboxes';
+import { notifyProblems } from './rules/notify';
 import type { Site } from './rules/places';
 import { replacesProblems } from './rules/replaces';
 import { routeProblems } from './rules/route';
@@ -60,8 +61,10 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, 
   const storeSchema = configFile.shape.store;
   const store = resolveStore(validPart(written, ['store'], storeSchema) ?? storeSchema.parse({}), dirname(path));
   const server = validPart(written, ['server'], configFile.shape.server);
+  const routeNames = Object.keys(valueAt(written.data, ['routes']) ?? {});
   problems.push(
-    ...serverProblems(server ?? {}, Object.keys(valueAt(written.data, ['routes']) ?? {})),
+    ...serverProblems(server ?? {}, routeNames),
+    ...notifyProblems(validPart(written, ['notify'], configFile.shape.notify) ?? {}, routeNames),
     ...storeProblems(store),
     ...replacesProblems(routes),
     ...routes.flatMap((route) => [...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined)]),

@@ -1,16 +1,18 @@
 import 'reflect-metadata';
 import { createServer, type RequestListener } from 'node:http';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Module, type DynamicModule, type INestApplicationContext, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
+import type { Notifier } from '#alerts';
 import { withReplaced, type Config, type Route } from '#config';
 import { localFolder, openSpill } from '#connectors';
 import { errorCode, errorText, FatalError, type Role } from '#core';
 import { problemOf } from '#http';
-import { connect, startEmbedded, Store, workLeft } from '#store';
+import { connect, DueWatcher, startEmbedded, Store, workLeft } from '#store';
 import { tuneEngine } from './engine';
 import { FrontHandler } from './front-handler';
 import { Lifecycle } from './lifecycle';
@@ -45,6 +47,8 @@ export interface LaunchOptions {
 export interface Launched {
   store: Store;
   lifecycle: Lifecycle;
+  /** Absent without `notify`. */
+  notifier?: Notifier;
   url?: string;
   /** Waits for as long as the store is away, and rejects for one that must not be used. */
   reached: Promise<void>;
@@ -104,6 +108,18 @@ async function reportRemoved(store: Store, log: Log): Promise<void> {
   }
 }
 
+/** The code for alerts is loaded only where there is a channel. */
+function openNotifier(
+  { config, roles, address, log }: LaunchOptions,
+  store: Store,
+  url?: string,
+): Notifier | undefined {
+  if (Object.keys(config.notify).length === 0) return undefined;
+  const { Notifier } = require('#alerts') as typeof import('#alerts');
+  const ownUrl = roles.includes('gateway') ? url?.replace(/\/\/(0\.0\.0\.0|\[::\]):/, `//${hostname()}:`) : undefined;
+  return new Notifier({ config, store, isServer: address !== undefined, ownUrl, log });
+}
+
 /** Serves /healthz at once, even while the store is away. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
   const { config, routes, roles, services, dataDir, address, policy = serverPolicy, log } = options;
@@ -131,6 +147,8 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     throw error;
   }
   const [store, lifecycle] = [served.app.get(Store), served.app.get(Lifecycle)];
+  await lifecycle.supervise(({ store, stopping }) => ({ start: () => new DueWatcher(store, log).start(stopping) }));
+  const notifier = openNotifier(options, store, served.url);
 
   async function drain(): Promise<void> {
     await lifecycle.stop();
@@ -145,13 +163,15 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   }
 
   async function stop(): Promise<void> {
-    await finish();
+    await Promise.all([finish(), notifier?.stop()]);
     await letGo();
   }
 
   async function start(): Promise<void> {
     await connection.opened;
     if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
+    await store.open();
+    await notifier?.start();
     await lifecycle.start();
     const names = parts.routes.map(({ name }) => name);
     if (!lifecycle.closing) await store.processes.join({ roles, routes: names, once: address ? undefined : true });
@@ -159,5 +179,5 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   }
 
   const failed = embedded?.failed ?? new Promise<never>(() => undefined);
-  return { store, lifecycle, url: served.url, reached: connection.opened, failed, start, finish, stop };
+  return { store, lifecycle, notifier, url: served.url, reached: connection.opened, failed, start, finish, stop };
 }

@@ -1,6 +1,7 @@
 import type { QueueOptions } from 'bullmq';
 import { withReplaced, type Route } from '#config';
 import { StoreAwayError } from '#core';
+import { AlertRecords } from './alerts/alert-records';
 import type { Connection } from './connection/connection';
 import { ControlNumbers } from './delivering/control-numbers';
 import { StoredFileNames } from './delivering/file-names';
@@ -81,6 +82,11 @@ export class Store {
 
   route(name: string): RouteStore | undefined {
     return this.byName.get(name);
+  }
+
+  /** `peers` is the same in the processes that have the same routes and channels. */
+  alertRecords(peers: string): AlertRecords {
+    return new AlertRecords(this.connection, this.parts.prefix, peers);
   }
 
   /** Brings what is stored up to date. Nothing may be read or written before this has resolved. */

@@ -105,7 +105,7 @@ export async function main(args: string[]): Promise<number> {
   try {
     if (policy) {
       const { runOnce } = require('../once/run-once') as typeof import('../once/run-once');
-      return await Promise.race([runOnce(launched, policy, signalled), launched.failed]);
+      return await Promise.race([runOnce(launched, policy, signalled, log), launched.failed]);
     }
     log.info({ url: launched.url, roles, routes: names }, `Listening on ${launched.url}`);
     const ended = Promise.race([signalled, launched.failed]);

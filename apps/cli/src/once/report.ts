@@ -66,6 +66,7 @@ export function summarize(
       `${now.name}: ${parts.filter(Boolean).join(', ')}`,
       ...destinations.map(([name, status]) => destinationLine(name, status, was.destinations[name])),
       ...now.problems.map(({ subject, step, error }) => `  ${subject}: ${step} failed: ${error}`),
+      ...now.troubles.flatMap(({ kind, what, cause }) => (kind === 'late' ? `  late: ${what}. ${cause}` : [])),
     ];
   });
   return { lines: [...lines, ...leftBehind].map(asText), clean };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FatalError } from '#core';
+import { FatalError, type Log } from '#core';
 import type { Launched } from '#runtime';
-import { endBackoff, sealOpenBatches, type RouteStatus, type RouteStore } from '#store';
+import { DueWatcher, endBackoff, sealOpenBatches, type RouteStatus, type RouteStore } from '#store';
 import { drawProgress } from '../terminal';
 import type { OncePolicy } from './policy';
 import { progressLine, summarize } from './report';
@@ -64,7 +64,12 @@ async function drain(
 }
 
 /** `run --once`. Gives the exit status. */
-export async function runOnce(launched: Launched, policy: OncePolicy, signalled: Promise<unknown>): Promise<number> {
+export async function runOnce(
+  launched: Launched,
+  policy: OncePolicy,
+  signalled: Promise<unknown>,
+  log: Log,
+): Promise<number> {
   const { routes } = launched.store;
   const onAll = <T>(call: (route: RouteStore) => Promise<T>) => withStore(Promise.all(routes.map(call)));
   const statuses = () => onAll((route) => route.status());
@@ -84,7 +89,9 @@ export async function runOnce(launched: Launched, policy: OncePolicy, signalled:
   // The work in hand still ends, and the summary has to count it.
   await launched.finish();
   await onAll(async (route) => postponed.has(route.route.name) && endBackoff(route, 'hurry'));
+  if (!interrupted) await onAll((route) => new DueWatcher(route, log).look(true));
   const { lines, clean } = summarize(before, await statuses(), leftBehind);
   console.log(lines.join('\n'));
+  if (launched.notifier) await withStore(launched.notifier.conclude());
   return clean || interrupted ? 0 : 3;
 }

@@ -1,6 +1,7 @@
 import { isMailbox, problemsOf, pushUseOf, targetTraits } from '#connectors';
 import { didYouMean, fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Reply, Route } from '../config';
+import { cronProblems } from './cron';
 import { destinationProblems, type IsWritten } from './destination';
 
 function* sourceProblems({ name, from }: Route): Iterable<Problem> {
@@ -56,6 +57,7 @@ export function* routeProblems(route: Route, isWritten: IsWritten): Iterable<Pro
   }
   if (route.index?.next)
     yield fault([...at, 'index', 'next'], 'is a name that searches use for paging. Choose another.');
+  if (route.due) yield* cronProblems('by', route.due.by, route.due.timezone, [...at, 'due']);
   if (route.reply) yield* replyProblems(route, route.reply, at);
   for (const destination of route.to) yield* destinationProblems(route, destination, isWritten);
 }

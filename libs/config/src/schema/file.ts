@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { duration, name, size } from '#settings';
+import { notify } from './notify';
 import { route } from './route';
 import { server } from './server';
 import { store } from './store';
@@ -8,6 +9,7 @@ import { store } from './store';
 export const configFile = z.strictObject({
   store: store.prefault({}).describe('Where all state is kept.'),
   server: server.prefault({}).describe('The HTTP server, and who may use it.'),
+  notify: notify.prefault({}).describe('The channels that are told of trouble, by name. Each has `webhook` or `mail`.'),
   retention: z
     .strictObject({
       trace: duration.prefault('7d').describe('How long delivered work can be traced.'),

@@ -3,6 +3,7 @@ import { isFields } from '#core';
 import { expressionSetting } from '#expressions';
 import { count, localPath, name, names, period, rate, size, text, timeout } from '#settings';
 import { destination } from './destination';
+import { due } from './due';
 import { read } from './format';
 import { oneTransportFor } from './transports';
 
@@ -21,6 +22,7 @@ const routeSettings = z.strictObject({
     .optional()
     .describe('A repeated item is counted and left out.'),
   index: z.record(name, expressionSetting).optional().describe('Business keys to search by, such as an order number.'),
+  due: due.optional().describe('When messages must have come, or the route is late. It has `by` or `every`.'),
   ceiling: count.default(500).describe('Most files taken from the mailboxes and not yet stored.'),
   perJob: count.default(200).describe('Most files in one split job.'),
   rate: rate.optional().describe('Most messages taken in any such period, from all sources.'),

@@ -4,7 +4,7 @@ import type { RouteKeys } from '../scripting/route-keys';
 type Trouble =
   | { kind: 'outage'; destination: string; error: string }
   | { kind: 'held' | 'recovered' | 'held-over'; destination: string }
-  | { kind: 'dead' | 'dead-over' }
+  | { kind: 'dead' | 'dead-over' | 'late' | 'late-over' }
   | { kind: 'problem'; subject: string; step: string; error: string }
   | { kind: 'problem-over'; subject: string; step: string };
 
@@ -47,4 +47,10 @@ export async function readEvents(routeKeys: RouteKeys, afterId?: string, limit =
   const range = [afterId ? `(${afterId}` : '-', '+', 'COUNT', limit];
   const entries = await routeKeys.command<[string, [string, string]][]>('xrange', 'events', range);
   return entries.map(([id, [, text]]) => ({ id, ...(JSON.parse(text) as Change & { atMs: number }) }));
+}
+
+/** The id after which only events that are still to come will be read. */
+export async function latestEventId(routeKeys: RouteKeys): Promise<string> {
+  const [latest] = await routeKeys.command<[string][]>('xrevrange', 'events', ['+', '-', 'COUNT', 1]);
+  return latest?.[0] ?? '0-0';
 }

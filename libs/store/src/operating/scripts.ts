@@ -1,3 +1,4 @@
+import type { DueState } from '../due/deadlines';
 import type { RequestNews } from '../accepting/requests';
 import type { MendAction, PageDraft } from '../assigning/dead-pages';
 import type { BatchDraft } from '../assigning/drafts';
@@ -59,6 +60,7 @@ export interface Figures {
   oldestMs?: number;
   unassignedMs?: number;
   sealedMs?: number;
+  due?: DueState;
   now: number;
 }
 

@@ -1,6 +1,6 @@
 -- Reads a route's figures at one instant.
 --
--- Output: { route, holdings, openBatches, heldBatches, problems: [subject, text, ...], parked: [source, count, ...], now,
+-- Output: { route, holdings, openBatches, heldBatches, problems: [subject, text, ...], parked: [source, count, ...], due?, now,
 --           oldestMs?, unassignedMs?, sealedMs? (when the oldest work of any kind, intake and pending batch began to wait),
 --           destinations: { name: { ..., sending, due, heldBatches, outage, isProbed, nextMs?, oldestClaim? } } }
 -- @include ../delivering/include/pacing.lua
@@ -32,7 +32,7 @@ end
 local _, undeliveredMs = earliest('undelivered')
 local _, unassignedMs = earliest('unassigned')
 return {
-  route = route, destinations = destinations, now = now,
+  route = route, destinations = destinations, due = read('due') or nil, now = now,
   holdings = holdings(), openBatches = call('HLEN', 'open'), problems = call('HGETALL', 'problems'),
   heldBatches = call('ZCARD', 'held'), parked = call('HGETALL', 'parked'),
   unassignedMs = unassignedMs, sealedMs = select(2, earliest('pending')),

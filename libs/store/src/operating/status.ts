@@ -1,3 +1,4 @@
+import type { DueState } from '../due/deadlines';
 import { deliveryQueue } from '../jobs/queues';
 import { presenceOn } from '../processes/presence';
 import type { RouteStore } from '../route-store';
@@ -5,7 +6,7 @@ import type { RouteKeys } from '../scripting/route-keys';
 import { listOf } from '../scripting/script';
 import { judge } from '../troubles/judge';
 import { removedRoute } from '../troubles/removed';
-import type { Trouble } from '../troubles/trouble';
+import { isoOf, type Trouble } from '../troubles/trouble';
 import { shareProblem, type Holdings } from './holdings';
 import type { Problem } from './problems';
 import * as scripts from './scripts';
@@ -74,6 +75,8 @@ export interface RouteStatus {
   paused: boolean;
   problems: Problem[];
   destinations: Record<string, DestinationStatus>;
+  /** On a route with `due`: its next deadline, and the first one that is missed. */
+  due?: { nextAt: string; lateSince?: string };
   /** The worst first. */
   troubles: Trouble[];
 }
@@ -109,6 +112,10 @@ function destinationStatus(figures: scripts.DestinationFigures = {}, nowMs: numb
     outage,
     retryAt,
   };
+}
+
+function dueStatus({ deadlineMs, lateSinceMs }: DueState): RouteStatus['due'] {
+  return { nextAt: new Date(deadlineMs).toISOString(), lateSince: isoOf(lateSinceMs) };
 }
 
 function parseProblem(text: string): Problem {
@@ -184,6 +191,7 @@ export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signa
       ...listOf(figures.problems).flatMap((text, at) => (at % 2 ? parseProblem(text) : [])),
     ],
     destinations: Object.fromEntries(destinations),
+    due: route?.due && figures.due && dueStatus(figures.due),
   };
   if (!route) return { ...status, troubles: removedRoute(workLeft(status)) };
   const presence = processes ? presenceOn(route.name, processes) : {};

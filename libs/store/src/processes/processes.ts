@@ -42,7 +42,7 @@ type Described = Omit<KnownProcess, 'isLive' | 'sinceMs' | 'seenMs'>;
 
 /** Which processes run on this store. Each reports with one call, however many routes it has. */
 export class Processes {
-  private readonly id = randomUUID();
+  readonly id = randomUUID();
   private readonly routeKeys: RouteKeys;
   private description?: string;
   private timer?: NodeJS.Timeout;

@@ -1,23 +1,26 @@
 import { counted, formatSize } from '#core';
+import type { Problem } from '../operating/problems';
 import type { Judge, Trouble } from './trouble';
 
 /** A folder that cannot be found fails every delivery, so it shows as its receiver's trouble. */
 const SHOWN_AS_A_FAILING_RECEIVER = 'finding its folder';
 const NEARLY_FULL = 0.9;
 
-export const problems: Judge = ({ status }) =>
-  status.problems
-    .filter(({ step }) => step !== SHOWN_AS_A_FAILING_RECEIVER)
-    .map(({ subject, step, error, since }) => ({
-      id: `problem:${subject}:${step}`,
-      kind: 'problem',
-      severity: 'critical',
-      label: 'Failing',
-      what: `${subject}: ${step} keeps failing`,
-      cause: error,
-      destination: /^destination (.+)/.exec(subject)?.[1],
-      since,
-    }));
+export function troubleOfProblem({ subject, step, error, since }: Problem): Trouble | undefined {
+  if (step === SHOWN_AS_A_FAILING_RECEIVER) return undefined;
+  return {
+    id: `problem:${subject}:${step}`,
+    kind: 'problem',
+    severity: 'critical',
+    label: 'Failing',
+    what: `${subject}: ${step} keeps failing`,
+    cause: error,
+    destination: /^destination (.+)/.exec(subject)?.[1],
+    since,
+  };
+}
+
+export const problems: Judge = ({ status }) => status.problems.flatMap((problem) => troubleOfProblem(problem) ?? []);
 
 /** A warning, as a large file or a `rate` fills the backlog by design. Any fault behind it is a trouble of its own. */
 export const fullBacklog: Judge = ({ status: { backlog }, route }) => {
@@ -34,10 +37,10 @@ export const fullBacklog: Judge = ({ status: { backlog }, route }) => {
   ];
 };
 
+export const DEAD_LETTERS = { id: 'dead', kind: 'dead', severity: 'warning', label: 'Dead letters' } as const;
+
 export const deadLetters: Judge = ({ status: { dead } }) =>
-  dead > 0
-    ? [{ id: 'dead', kind: 'dead', severity: 'warning', label: 'Dead letters', what: counted(dead, 'dead letter') }]
-    : [];
+  dead > 0 ? [{ ...DEAD_LETTERS, what: counted(dead, 'dead letter') }] : [];
 
 /** The troubles that belong to no route. */
 export function storeTroubles(usedBytes: number, limitBytes: number): Trouble[] {

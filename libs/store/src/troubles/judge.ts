@@ -1,5 +1,6 @@
 import { TROUBLE_KINDS } from '#core';
 import { deadLetters, fullBacklog, problems } from './intake';
+import { lateness } from './late';
 import { pauses, replacements } from './pauses';
 import { failingReceivers, heldBatches } from './receivers';
 import { removedDestinations } from './removed';
@@ -12,6 +13,7 @@ const JUDGES: Judge[] = [
   failingReceivers,
   heldBatches,
   problems,
+  lateness,
   unansweredDeliveries,
   stalledSplitting,
   fullBacklog,

@@ -100,6 +100,10 @@ export const RouteStatus = z.object({
   paused: z.boolean(),
   problems: z.array(z.object({ subject: z.string(), step: z.string(), error: z.string(), since: time })),
   destinations: z.record(z.string(), DestinationStatus),
+  due: z
+    .object({ nextAt: z.string(), lateSince: z.string().optional() })
+    .optional()
+    .describe('On a route with `due`: its next deadline, and the first one that is missed.'),
   troubles: z.array(Trouble).describe('The worst first.'),
 });
 

@@ -1,0 +1,58 @@
+import { STATUS_CODES } from 'node:http';
+import { Agent, request } from 'undici';
+import { errorCode } from '#core';
+import type { Message } from '../message';
+import { ChannelFailure, TIMEOUT_MS } from './failure';
+
+const REFUSALS = [400, 413, 422];
+const MOST_ANSWER_BYTES = 1024;
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** Slack's links and mentions are written in `<>`. Its look-alikes also take a bare `@channel`, which a word joiner breaks. */
+function asChatText(text: string): string {
+  return text.replace(/[&<>]/g, (character) => ENTITIES[character] as string).replaceAll('@', '@\u2060');
+}
+
+function bodyOf({ id, title, lines, link, fields }: Message): string {
+  const text = [...[title, ...lines].map(asChatText), ...(link ? [link] : [])].join('\n');
+  return JSON.stringify({ text, ...fields, link, id, mrkdwn: false, unfurl_links: false, unfurl_media: false });
+}
+
+/** An answer may quote the URL, so only a code such as Slack's `no_service` is shown. */
+async function codeIn(body: AsyncIterable<Buffer>, url: string): Promise<string> {
+  let text = '';
+  for await (const chunk of body) if ((text += chunk.toString()).length > MOST_ANSWER_BYTES) break;
+  return /^[a-z_]{1,40}$/.test(text) && !url.includes(text) ? `: ${text}` : '';
+}
+
+export async function sendWebhook(url: string, message: Message): Promise<void> {
+  const { origin, pathname, search, username, password } = new URL(url);
+  const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
+  const headers = {
+    'content-type': 'application/json',
+    'idempotency-key': message.id,
+    ...((username || password) && { authorization: `Basic ${credentials}` }),
+  };
+  const [dispatcher, signal] = [new Agent(), AbortSignal.timeout(TIMEOUT_MS)];
+  try {
+    const options = { method: 'POST', headers, body: bodyOf(message), dispatcher, signal };
+    const answer = await request(origin + pathname + search, options).catch((error: unknown) => {
+      const code = errorCode(error);
+      const cause = signal.aborted
+        ? `no answer in ${TIMEOUT_MS / 1000} s`
+        : typeof code === 'string'
+          ? code
+          : 'no answer';
+      throw new ChannelFailure(`the webhook could not be reached: ${cause}`);
+    });
+    const { statusCode: status } = answer;
+    const code = await codeIn(answer.body, url).catch(() => '');
+    if (status < 300) return;
+    throw new ChannelFailure(`the webhook answered ${status} ${STATUS_CODES[status] ?? ''}`.trim() + code, {
+      isFinal: REFUSALS.includes(status),
+      retryAfterMs: Number(answer.headers['retry-after']) * 1000 || undefined,
+    });
+  } finally {
+    await dispatcher.destroy();
+  }
+}

@@ -1,0 +1,75 @@
+import type { Channel } from '#config';
+import { errorText, type Log } from '#core';
+import type { AlertRecords, ChannelService } from '#store';
+import type { Notice } from './alert';
+import { ChannelFailure } from './channels/failure';
+import { send } from './channels/send';
+import type { Ledger } from './ledger';
+import { messageOf } from './message';
+
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+/** Sends the messages in the channels' outboxes, and logs how that goes. */
+export class Dispatcher implements ChannelService {
+  consoleUrl?: string;
+  /** By channel, this process's failed attempts in a row. */
+  readonly failures = new Map<string, number>();
+
+  constructor(
+    private readonly channels: Map<string, Channel>,
+    private readonly records: AlertRecords,
+    private readonly log: Log,
+  ) {}
+
+  async send(channel: string): Promise<void> {
+    // A process with a newer configuration may have added the job, and then adds it again.
+    if (!this.channels.has(channel)) return;
+    for (;;) {
+      const [notice] = (await this.records.read<Ledger>(channel)).value?.outbox ?? [];
+      if (!notice) return;
+      const failure = await this.attempt(channel, notice);
+      const recipients = failure?.details.recipients;
+      if (!failure || recipients) await this.replace(channel, notice, failure ? [{ ...notice, recipients }] : []);
+      if (failure) throw failure;
+    }
+  }
+
+  retryMs(failures: number, error: Error | undefined): number {
+    const askedMs = (error instanceof ChannelFailure && error.details.retryAfterMs) || 0;
+    const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
+    return Math.max(backoffMs, Math.min(askedMs, LONGEST_RETRY_AFTER_MS));
+  }
+
+  /** Gives the failure, if the notice is to be tried again. It needs no store. */
+  async attempt(channel: string, notice: Notice): Promise<ChannelFailure | undefined> {
+    const message = messageOf(notice, this.consoleUrl);
+    const fields = { channel, kind: message.fields.kind, title: message.title };
+    try {
+      await send(this.channels.get(channel) as Channel, message);
+      this.log.info(fields, `Sent an alert to ${channel}`);
+    } catch (error) {
+      // Any other error may quote the channel's URL.
+      const failure = error instanceof ChannelFailure ? error : new ChannelFailure((error as Error).name);
+      if (!failure.details.isFinal) {
+        this.failures.set(channel, (this.failures.get(channel) ?? 0) + 1);
+        this.log.warn(fields, `An alert to ${channel} failed, and is retried: ${errorText(failure)}`);
+        return failure;
+      }
+      this.log.error(fields, `An alert to ${channel} failed, and is not retried: ${errorText(failure)}`);
+    }
+    this.failures.delete(channel);
+    return undefined;
+  }
+
+  private async replace(channel: string, { id }: Notice, rest: Notice[]): Promise<void> {
+    for (;;) {
+      const record = await this.records.read<Ledger>(channel);
+      const ledger = record.value;
+      if (!ledger) return;
+      ledger.outbox = ledger.outbox.flatMap((notice) => (notice.id === id ? rest : notice));
+      if (await record.replace(ledger)) return;
+    }
+  }
+}

@@ -1,0 +1,3 @@
+export { send } from './channels/send';
+export { testMessage } from './message';
+export { Notifier } from './notifier';

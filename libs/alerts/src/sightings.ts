@@ -1,0 +1,76 @@
+import type { Channel, Route } from '#config';
+import { latestEventId, readEvents, storeTroubles, troubleBegunBy, type RouteStore, type Store } from '#store';
+import type { Alert } from './alert';
+import { alertOf } from './from-trouble';
+import type { Sighting } from './ledger';
+
+/** What has begun and ended longer ago than this is no news. */
+const NEWS_MS = 86_400_000;
+/** So that a look at hundreds of routes holds up no other call for long. */
+const ROUTES_AT_ONCE = 10;
+
+export interface RouteSighting extends Sighting {
+  route: string;
+  /** The last event that was read. */
+  cursor: string;
+}
+
+export function takes({ on }: Channel, { kind }: Alert): boolean {
+  return on?.includes(kind) ?? true;
+}
+
+export function covers({ routes }: Channel, route: Route): boolean {
+  return routes?.includes(route.replacedBy ?? route.name) ?? true;
+}
+
+/** Those that this process serves. */
+export function routesOf(channel: Channel, store: Store): RouteStore[] {
+  return store.routes.filter(({ route }) => covers(channel, route));
+}
+
+/** Reads each route once, for all the channels of one look. */
+export class Sightings {
+  private readonly read = new Map<string, Promise<RouteSighting>>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly nowMs: number,
+  ) {}
+
+  async ofRoutes(routes: RouteStore[], cursors: Record<string, string>): Promise<RouteSighting[]> {
+    const [known, found] = [new Map(Object.entries(cursors)), [] as RouteSighting[]];
+    for (let at = 0; at < routes.length; at += ROUTES_AT_ONCE) {
+      const some = routes.slice(at, at + ROUTES_AT_ONCE).map((route) => {
+        const cursor = known.get(route.route.name);
+        const key = `${route.route.name} ${cursor}`;
+        if (!this.read.has(key)) this.read.set(key, this.ofRoute(route, cursor));
+        return this.read.get(key) as Promise<RouteSighting>;
+      });
+      found.push(...(await Promise.all(some)));
+    }
+    return found;
+  }
+
+  ofStore(): Sighting {
+    const { connection, routes } = this.store;
+    const usedBytes = Math.max(...routes.map(({ routeKeys }) => connection.usedBytes(routeKeys.prefix)));
+    const troubles = storeTroubles(usedBytes, connection.memoryLimitBytes);
+    return { begun: [], current: troubles.flatMap((trouble) => alertOf(trouble, undefined, this.nowMs) ?? []) };
+  }
+
+  /** Without a cursor, the route is new to the channel, which is told of its present and not of its past. */
+  private async ofRoute(store: RouteStore, after: string | undefined): Promise<RouteSighting> {
+    const { nowMs } = this;
+    const route = store.route.name;
+    const cursor = after ?? (await latestEventId(store.routeKeys));
+    // Events first: a trouble that they tell of is then either in the status, or over.
+    const events = await readEvents(store.routeKeys, cursor);
+    const { troubles, deadEver } = await store.status();
+    const begun = events.filter(({ atMs }) => atMs > nowMs - NEWS_MS).flatMap((event) => troubleBegunBy(event) ?? []);
+    const alertsOf = (list: typeof troubles) =>
+      list
+        .flatMap((trouble) => alertOf(trouble, route, nowMs) ?? [])
+        .map((alert) => (alert.kind === 'dead' ? { ...alert, deadEver } : alert));
+    return { route, cursor: events.at(-1)?.id ?? cursor, begun: alertsOf(begun), current: alertsOf(troubles) };
+  }
+}
