@@ -12,6 +12,7 @@ export const commands: Record<string, string> = {
   notify: 'List the channels for alerts, or send them a test',
   run: 'Run the gateway, or some of its roles',
   status: 'Show what each route has taken, holds and has delivered',
+  events: 'List troubles, actions and restarts, and who did what',
   trace: 'Follow a message, item, bulk or batch',
   send: 'Post files to a route',
   flush: "Seal a route's open batches",

@@ -2,7 +2,8 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import type { Overview, Session } from '#api';
 import { linkTo, useAddress, type Address } from './address';
 import { apiEvents, apiPath } from './api';
-import { remember } from './history';
+import { remember } from './live-figures';
+import { EventsPage } from './pages/events';
 import { OverviewPage } from './pages/overview';
 import { QueuesSignInPage } from './pages/queues-sign-in';
 import { RoutePage } from './pages/route';
@@ -14,6 +15,7 @@ import { Notices } from './parts/notices';
 import { Empty, failureTitle, Loaded } from './parts/states';
 import { Time } from './parts/text';
 import { TopBar } from './parts/top-bar';
+import { useScrollPlace } from './place';
 import { useReading, type Reading } from './reading';
 import { SessionContext } from './session';
 
@@ -21,6 +23,7 @@ function Page({ address: { parts, query }, overview }: { address: Address; overv
   const [page, name, tab] = parts;
   if (page === 'trace' && name) return <TracePage key={name} id={name} />;
   if (page === 'search') return <SearchPage q={query.get('q') ?? ''} overview={overview.data} />;
+  if (page === 'events') return <EventsPage query={query} />;
   if (page === 'routes' && name) {
     return (
       <Loaded reading={overview}>
@@ -45,10 +48,9 @@ function Console() {
 
   // As after a page load, the keyboard and a screen reader start from the top of the new page.
   const main = useRef<HTMLElement>(null);
-  useEffect(() => {
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [address.parts.slice(0, 2).join('/')]);
+  const page = address.parts.slice(0, 2).join('/');
+  useEffect(() => main.current?.focus({ preventScroll: true }), [page]);
+  useScrollPlace(page, !!data);
 
   return (
     <SessionContext.Provider value={session.data}>

@@ -2,7 +2,7 @@
 
 import type * as Api from '#api';
 import { linkTo } from './address';
-import { total } from './history';
+import { total } from './live-figures';
 
 export interface Trouble extends Api.Trouble {
   /** Absent for a trouble of the store. */

@@ -12,7 +12,7 @@ import { withReplaced, type Config, type Route } from '#config';
 import { localFolder, openSpill } from '#connectors';
 import { errorCode, errorText, FatalError, type Role } from '#core';
 import { problemOf } from '#http';
-import { connect, DueWatcher, startEmbedded, Store, workLeft } from '#store';
+import { connect, DueWatcher, recordProcess, startEmbedded, Store, workLeft } from '#store';
 import { tuneEngine } from './engine';
 import { FrontHandler } from './front-handler';
 import { Lifecycle } from './lifecycle';
@@ -149,9 +149,14 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   const [store, lifecycle] = [served.app.get(Store), served.app.get(Lifecycle)];
   await lifecycle.supervise(({ store, stopping }) => ({ start: () => new DueWatcher(store, log).start(stopping) }));
   const notifier = openNotifier(options, store, served.url);
+  const own = { roles, routes: parts.routes.map(({ name }) => name), once: address ? undefined : (true as const) };
+  const servesAll = routes.length === config.routes.length;
+  const identity = { ...own, routes: servesAll ? undefined : own.routes, host: hostname(), pid: process.pid };
+  let hasStarted = false;
 
   async function drain(): Promise<void> {
     await lifecycle.stop();
+    if (hasStarted) await recordProcess(store.installation, { kind: 'stop', ...identity });
     await store.processes.leave();
     await served.app.close();
   }
@@ -171,10 +176,11 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     await connection.opened;
     if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
     await store.open();
+    hasStarted = true;
+    await recordProcess(store.installation, { kind: 'start', ...identity });
     await notifier?.start();
     await lifecycle.start();
-    const names = parts.routes.map(({ name }) => name);
-    if (!lifecycle.closing) await store.processes.join({ roles, routes: names, once: address ? undefined : true });
+    if (!lifecycle.closing) await store.processes.join(own);
     await reportRemoved(store, log);
   }
 

@@ -12,8 +12,9 @@ export { batchDraft, eventText, type AttemptEvent, type BatchDraft, type BatchEv
 export { DueWatcher } from './due/due-watcher';
 export { startEmbedded } from './embedded/embedded';
 export * from './events/events';
-export { readHistory, type TimeRange } from './history/history';
-export { recordAction } from './events/record-action';
+export { HISTORY_MS, readHistory, type TimeRange } from './history/history';
+export { listEvents, type ListedEvent } from './events/list-events';
+export { recordAction, recordProcess } from './events/record-action';
 export type { Frame } from './accepting/frame';
 export * from './payloads/history';
 export * from './splitting/intakes';

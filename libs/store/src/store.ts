@@ -6,6 +6,7 @@ import type { Connection } from './connection/connection';
 import { ControlNumbers } from './delivering/control-numbers';
 import { StoredFileNames } from './delivering/file-names';
 import { recordAction } from './events/record-action';
+import { HISTORY_MS } from './history/history';
 import type { Topic } from './jobs/jobs';
 import { queueNames, queueSpec } from './jobs/queues';
 import { migrate } from './migration/migrate';
@@ -22,7 +23,6 @@ import { RouteKeys } from './scripting/route-keys';
 const WAKEFUL_ROUTES = 16;
 const PREDECESSORS_EVERY_MS = 250;
 const INSTALLATION = '_installation';
-const INSTALLATION_EVENTS_MS = 90 * 86_400_000;
 
 /** The queues that a store needs for these routes. */
 export function queueSpecs(
@@ -121,7 +121,7 @@ export class Store {
     const { connection, prefix } = this.parts;
     const events = new TimedRouteKeys(connection, prefix, INSTALLATION, acting);
     return discardRoute(new RouteKeys(connection, prefix, name), this.parts, () =>
-      recordAction(events, { kind: 'discard', of: 'route', route: name, count }, INSTALLATION_EVENTS_MS),
+      recordAction(events, { kind: 'discard', of: 'route', route: name, count }, HISTORY_MS),
     );
   }
 

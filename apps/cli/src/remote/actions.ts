@@ -39,7 +39,24 @@ export function requireOneOf(ids: string[], all: boolean): void {
   if (ids.length > 0 === all) throw new UsageError('Give either ids or --all.');
 }
 
-interface Listing<Entry> {
+interface ListTable<Entry> {
+  headings: string[];
+  row(entry: Entry): (string | number)[];
+  /** Printed in place of an empty list. */
+  none: string;
+}
+
+export function printList<Entry>(
+  json: boolean,
+  page: { entries: Entry[]; next?: string },
+  shown: ListTable<Entry>,
+): void {
+  const rows = page.entries.map((entry) => shown.row(entry));
+  const more = page.next ? ['and more: raise --limit'] : [];
+  print(json, page, () => (rows.length > 0 ? [...table([shown.headings, ...rows]), ...more] : [shown.none]));
+}
+
+interface Listing<Entry> extends ListTable<Entry> {
   name: string;
   description: string;
   /** Below the route's own. */
@@ -47,10 +64,6 @@ interface Listing<Entry> {
   query?: Record<string, string>;
   /** Options that are passed on in the query. */
   filters?: Record<string, Option>;
-  headings: string[];
-  row(entry: Entry): (string | number)[];
-  /** Printed in place of an empty list. */
-  none: string;
 }
 
 /** An action that prints one of a route's lists. */
@@ -82,11 +95,7 @@ export function listing<Entry>({
         { ...query, ...chosen },
         most,
       );
-      const rows = page.entries.map((entry) => shown.row(entry));
-      const more = page.next ? ['and more: raise --limit'] : [];
-      print(options.json, page, () =>
-        rows.length > 0 ? [...table([shown.headings, ...rows]), ...more] : [shown.none],
-      );
+      printList(options.json, page, shown);
       return 0;
     },
   };

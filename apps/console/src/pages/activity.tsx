@@ -1,7 +1,6 @@
 import type { RouteDescription, RouteStatus } from '#api';
-import { historyOf, rates } from '../history';
+import { RouteHistory } from '../charts/route-history';
 import { BatchList } from '../parts/batch-list';
-import { Chart } from '../parts/chart';
 import { Flow } from '../parts/flow';
 import { Facts, Panel, Table } from '../parts/panel';
 import { PauseSwitch } from '../parts/route-controls';
@@ -9,7 +8,7 @@ import { Badge } from '../parts/text';
 import { TroubleList } from '../parts/trouble-list';
 import { useMayAct } from '../session';
 import { troublesOfRoute } from '../troubles';
-import { count, counted, duration, roughly, size } from '../wording';
+import { count, counted, duration, size } from '../wording';
 
 interface Props {
   route: RouteStatus;
@@ -29,32 +28,6 @@ function closingRules(batch: RouteDescription['destinations'][number]['batch']):
     batch.expect && `expect ${batch.expect}`,
   ];
   return rules.filter(Boolean).join(' or ');
-}
-
-function Charts({ route }: { route: string }) {
-  const history = historyOf(route);
-  return (
-    <div class="charts">
-      <Chart
-        title="Throughput"
-        format={(value) => `${roughly(value)}/s`}
-        lines={[
-          { name: 'In', tone: 'quiet', points: rates(history, 'items') },
-          { name: 'Out', tone: 'good', points: rates(history, 'delivered') },
-        ]}
-      />
-      <Chart
-        title="Backlog"
-        format={roughly}
-        lines={[{ name: 'Items', tone: 'busy', points: history.map(({ atMs, backlog }) => [atMs, backlog]) }]}
-      />
-      <Chart
-        title="Oldest age"
-        format={(seconds) => duration(seconds * 1000)}
-        lines={[{ name: '', tone: 'warn', points: history.map(({ atMs, oldestAgeMs }) => [atMs, oldestAgeMs / 1000]) }]}
-      />
-    </div>
-  );
 }
 
 function Place({ kind, location }: { kind: string; location: string }) {
@@ -164,7 +137,7 @@ export function Activity({ route, description }: Props) {
           ))}
         </p>
       )}
-      <Charts route={route.name} />
+      <RouteHistory route={route} />
       <BatchList route={route.name} state="open" limit={8} />
       <BatchList route={route.name} state="delivered" limit={8} />
       <Ends route={route} description={description} />

@@ -1,17 +1,22 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Overview, RouteDescription, RouteStatus } from '#api';
-import { linkTo, useTitle } from '../address';
-import { rateNow, total } from '../history';
+import { linkTo, linkWith, useTitle } from '../address';
+import { rateNow, total } from '../live-figures';
+import { LatestEvents } from '../parts/event-list';
 import { Flow } from '../parts/flow';
 import { Meter, Panel } from '../parts/panel';
 import { Processes } from '../parts/processes';
 import { Empty, Pager } from '../parts/states';
 import { Badge } from '../parts/text';
 import { TroubleList } from '../parts/trouble-list';
-import { useSlice } from '../reading';
+import { sliceOf } from '../reading';
 import { descriptionOf, troublesOf, type Trouble } from '../troubles';
 import { count, roughly, size } from '../wording';
 
 const ROUTES_SHOWN = 20;
+
+/** Leads to the overview with the filter and the page that it had last. */
+export let overviewLink = linkTo.overview();
 
 function Totals({ overview: { routes, store } }: { overview: Overview }) {
   const sum = (figure: (route: RouteStatus) => number) => routes.reduce((all, route) => all + figure(route), 0);
@@ -66,24 +71,32 @@ function RouteRow(props: { route: RouteStatus; description?: RouteDescription; t
   );
 }
 
+function Filter({ text, of }: { text: string; of: number }) {
+  const box = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    // During typing, `text` can be a key behind the address.
+    if (box.current && linkWith({ filter: text || undefined }) === linkWith({})) box.current.value = text;
+  }, [text]);
+  return (
+    <input
+      ref={box}
+      type="search"
+      aria-label="Filter routes"
+      placeholder={`Filter ${count(of)} routes`}
+      onInput={({ currentTarget }) => location.replace(linkTo.overview({ filter: currentTarget.value || undefined }))}
+    />
+  );
+}
+
 export function OverviewPage({ overview, query }: { overview: Overview; query: URLSearchParams }) {
   useTitle('Overview');
   const troubles = troublesOf(overview);
-  const troubled = new Set(troubles.map(({ route }) => route));
+  overviewLink = linkWith({});
   const filter = query.get('filter') ?? '';
-  const routes = overview.routes
-    .filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()))
-    .sort((one, other) => Number(troubled.has(other.name)) - Number(troubled.has(one.name)));
-  const page = useSlice(routes, ROUTES_SHOWN);
-  const filterBox = (overview.routes.length > 5 || filter) && (
-    <input
-      type="search"
-      aria-label="Filter routes"
-      placeholder={`Filter ${count(overview.routes.length)} routes`}
-      defaultValue={filter}
-      onInput={(event) => location.replace(linkTo.overview({ filter: event.currentTarget.value || undefined }))}
-    />
-  );
+  const routes = overview.routes.filter(({ name }) => name.toLowerCase().includes(filter.trim().toLowerCase()));
+  const turnTo = (page: number) => location.replace(linkWith({ page: page > 0 ? page + 1 : undefined }));
+  const page = sliceOf(routes, ROUTES_SHOWN, Math.max(0, parseInt(query.get('page') ?? '') - 1 || 0), turnTo);
+  const filterBox = (overview.routes.length > 5 || filter) && <Filter text={filter} of={overview.routes.length} />;
   const fresh = overview.routes.every(({ messages }) => messages === 0);
   return (
     <>
@@ -115,6 +128,7 @@ export function OverviewPage({ overview, query }: { overview: Overview; query: U
         </ul>
         <Pager of={page} />
       </Panel>
+      <LatestEvents />
       <Processes processes={overview.processes} />
     </>
   );

@@ -9,6 +9,7 @@ import { count } from '../wording';
 import { Activity } from './activity';
 import { DeadLetters } from './dead-letters';
 import { Delivered } from './delivered';
+import { overviewLink } from './overview';
 
 export function RoutePage(props: { name: string; tab?: string; query: URLSearchParams; overview: Overview }) {
   const { name, tab, query, overview } = props;
@@ -59,7 +60,7 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
       <div class="heading">
         <div>
           <p class="crumbs">
-            <a href={linkTo.overview()}>Overview</a> / Route
+            <a href={overviewLink}>Overview</a> / Route
           </p>
           <h1>
             {name} {route.paused && <Badge tone="warn">Paused</Badge>}

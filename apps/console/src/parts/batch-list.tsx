@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Batch, BatchPage } from '#api';
-import { nowMs } from '../history';
+import { nowMs } from '../live-figures';
 import { usePages } from '../reading';
 import { closingReason, count, counted, duration, sizeSent, visible } from '../wording';
 import { AllHeldActions, BatchActions } from './mending';

@@ -1,5 +1,5 @@
 import type { RouteDescription, RouteStatus, Trouble } from '#api';
-import { rateNow, total } from '../history';
+import { rateNow, total } from '../live-figures';
 import { toneOf } from '../troubles';
 import { count, counted, duration, roughly } from '../wording';
 

@@ -1,6 +1,6 @@
 import type { BatchPage, CausePage, DeadPage } from '#api';
 import { apiPath } from '../api';
-import { nowMs } from '../history';
+import { nowMs } from '../live-figures';
 import { useReading, useSlice } from '../reading';
 import type { Trouble } from '../troubles';
 import { count, duration, visible } from '../wording';

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { BatchesController } from './batches.controller';
 import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
+import { EventsController } from './events.controller';
 import { HistoryController } from './history.controller';
 import { ProcessesController } from './processes.controller';
 import { OpenApiController } from './openapi.controller';
@@ -15,6 +16,7 @@ import { TraceController } from './trace.controller';
   controllers: [
     RoutesController,
     HistoryController,
+    EventsController,
     RemovedController,
     ProcessesController,
     TraceController,

@@ -3,6 +3,7 @@ import { routeInProcess } from '../../../../testing/route-in-process';
 import { endBackoff, sealOpenBatches, setPaused } from '../operating/switches';
 import { History } from '../payloads/history';
 import { readEvents } from './events';
+import { recordAction, recordProcess } from './record-action';
 
 const kindsOf = (events) => events.map(({ kind }) => kind);
 
@@ -15,8 +16,31 @@ test("an operator's switches are events, which a reader can page through", async
   const first = await readEvents(store.routeKeys, undefined, 2);
   expect(kindsOf(first)).toEqual(['pause', 'resume']);
   expect(kindsOf(await readEvents(store.routeKeys, first[1].id))).toEqual(['flush', 'retry']);
-  await new History(store).purge({ trace: 0, payload: 0, disk: 0 });
+});
+
+test('events outlast the traces, and go after 90 days', async () => {
+  const { store, events } = await routeInProcess();
+  const add = (daysAgo, kind) =>
+    store.routeKeys.command('xadd', 'events', [Date.now() - daysAgo * 86_400_000, 'event', JSON.stringify({ kind })]);
+  const purge = () => new History(store).purge({ trace: 0, payload: 0, disk: 0 });
+  await add(91, 'pause');
+  await purge();
   expect(await store.routeKeys.command('exists', 'events')).toBe(0);
+  await add(90.1, 'dead');
+  await add(89.9, 'dead-over');
+  await purge();
+  expect(await events()).toEqual([{ kind: 'dead-over' }]);
+});
+
+test('starts and stops push out only each other', async () => {
+  const { installation } = (await routeInProcess()).all;
+  await recordAction(installation, { kind: 'discard', of: 'route', route: 'old' });
+  for (let pid = 0; pid < 2100; pid += 50) {
+    const started = Array.from({ length: 50 }, (_, at) => ({ kind: 'start', pid: pid + at }));
+    await Promise.all(started.map((event) => recordProcess(installation, event)));
+  }
+  expect(await installation.command('xlen', 'events')).toBe(2001);
+  expect(await readEvents(installation, undefined, 2)).toMatchObject([{ kind: 'discard' }, { pid: 100 }]);
 });
 
 test('a problem is an event when it starts and when it ends', async () => {
@@ -52,7 +76,7 @@ test('an outage is an event when it starts and when it ends', async () => {
   await route.deliver();
   await receiver.stop();
   expect(await route.events()).toEqual([
-    { kind: 'outage', destination: 'out', error: expect.stringContaining('503') },
-    { kind: 'recovered', destination: 'out' },
+    { kind: 'outage', destination: 'out', error: expect.stringContaining('503'), sinceMs: expect.any(Number) },
+    { kind: 'recovered', destination: 'out', sinceMs: expect.any(Number) },
   ]);
 });

@@ -1,9 +1,12 @@
+import type { Role } from '#core';
 import type { RouteKeys } from '../scripting/route-keys';
 
 /** Each has an event for its start and one for its end. */
 type Trouble =
-  | { kind: 'outage'; destination: string; error: string }
-  | { kind: 'held' | 'recovered' | 'held-over'; destination: string }
+  /** `sinceMs` is the time of the first failure. */
+  | { kind: 'outage'; destination: string; error: string; sinceMs?: number }
+  | { kind: 'recovered'; destination: string; sinceMs?: number }
+  | { kind: 'held' | 'held-over'; destination: string }
   | { kind: 'dead' | 'dead-over' | 'late' | 'late-over' }
   | { kind: 'problem'; subject: string; step: string; error: string }
   | { kind: 'problem-over'; subject: string; step: string };
@@ -37,16 +40,34 @@ export interface Action {
   route?: string;
 }
 
-type Change = Trouble | Action;
+/** Only among the installation's events. */
+export interface ProcessEvent {
+  kind: 'start' | 'stop';
+  host: string;
+  pid: number;
+  roles: Role[];
+  /** Absent if it serves every route of its configuration. */
+  routes?: string[];
+  /** It is a `run --once`. */
+  once?: true;
+}
+
+type Change = Trouble | Action | ProcessEvent;
 
 /** `id` is its place in the route's stream. */
 export type RouteEvent = Change & { id: string; atMs: number };
 
+export type StreamEntry = [id: string, fields: [name: string, text: string]];
+
+export function parseEvent([id, [, text]]: StreamEntry): RouteEvent {
+  return { id, ...(JSON.parse(text) as Change & { atMs: number }) };
+}
+
 /** A route's events, oldest first, from the one after `afterId`. `include/events.lua` says how many are kept. */
 export async function readEvents(routeKeys: RouteKeys, afterId?: string, limit = 1000): Promise<RouteEvent[]> {
   const range = [afterId ? `(${afterId}` : '-', '+', 'COUNT', limit];
-  const entries = await routeKeys.command<[string, [string, string]][]>('xrange', 'events', range);
-  return entries.map(([id, [, text]]) => ({ id, ...(JSON.parse(text) as Change & { atMs: number }) }));
+  const entries = await routeKeys.command<StreamEntry[]>('xrange', 'events', range);
+  return entries.map(parseEvent);
 }
 
 /** The id after which only events that are still to come will be read. */

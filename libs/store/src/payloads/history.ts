@@ -1,5 +1,6 @@
 import type { Config } from '#config';
 import { letterKey, PAGE_LETTERS, readDeadPage } from '../assigning/dead-pages';
+import { HISTORY_MS } from '../history/history';
 import type { RouteStore } from '../route-store';
 import { listOf } from '../scripting/script';
 import * as scripts from './scripts';
@@ -35,7 +36,13 @@ export class History {
     retention: Config['retention'],
     early: { payloadsUntilMs?: number; tracesUntilMs?: number } = {},
   ): Promise<Purged> {
-    const input = { payloadMs: retention.payload, traceMs: retention.trace, diskBytes: retention.disk, ...early };
+    const input = {
+      payloadMs: retention.payload,
+      traceMs: retention.trace,
+      eventsMs: HISTORY_MS,
+      diskBytes: retention.disk,
+      ...early,
+    };
     const { routeKeys } = this.store;
     const [{ trash, mendedPages, ...purged }, usedBytes] = await Promise.all([
       routeKeys.run(scripts.purge, input, { durable: true }),

@@ -1,6 +1,6 @@
 -- One bounded round of forgetting what is finished. Undelivered work, dead letters and unexpired keys are not listed here.
 --
--- Input: payloadMs, traceMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
+-- Input: payloadMs, traceMs, eventsMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
 -- Output: { more, version?, lastingBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob],
 --           mendedPages: [number] (for `forget-letters`), now }
 
@@ -104,7 +104,7 @@ callOnAll('HDEL', 'lacking', unseen)
 local _, moreKeys = tableSweep('idempotency', isKeyOver)
 more = more or moreSeen or moreKeys
 
-local oldestEventId = string.format('%d', math.max(0, now - input.traceMs + 1))
+local oldestEventId = string.format('%d', math.max(0, now - input.eventsMs + 1))
 if call('XTRIM', 'events', 'MINID', oldestEventId) > 0 and call('XLEN', 'events') == 0 then redis.call('DEL', prefix .. 'events', prefix .. 'downloads') end
 
 local takenFiles = 0

@@ -111,7 +111,7 @@ describe('purge', () => {
     const [batch] = await seal({});
     await attempt(batch, died(batch));
     await split();
-    await run(purge, { ...keepAll, traceMs: 0 });
+    await run(purge, { ...keepAll, traceMs: 0, eventsMs: 0 });
     await withoutEffect(purgeAll);
     expect(await dump()).toMatchObject({
       [`payload:${batch.blob}`]: 'rows',

@@ -15,6 +15,13 @@ export const forgetLetters = new LuaScript<{ pages: { number: number; keys: stri
 );
 
 export const purge = new LuaScript<
-  { payloadMs: number; traceMs: number; diskBytes: number; payloadsUntilMs?: number; tracesUntilMs?: number },
+  {
+    payloadMs: number;
+    traceMs: number;
+    eventsMs: number;
+    diskBytes: number;
+    payloadsUntilMs?: number;
+    tracesUntilMs?: number;
+  },
   Omit<Purged, 'trash' | 'usedBytes'> & { trash: LuaList<string>; mendedPages: LuaList<string> }
 >(__dirname, 'purge');

@@ -229,9 +229,9 @@ export function discard(works, more = {}) {
   return run(discardBatches, { token: randomUUID(), destination: 'erp', batches, ...more });
 }
 
-export const keepAll = { payloadMs: 24 * HOUR_MS, traceMs: 24 * HOUR_MS, diskBytes: 1e9 };
+export const keepAll = { payloadMs: 24 * HOUR_MS, traceMs: 24 * HOUR_MS, eventsMs: 24 * HOUR_MS, diskBytes: 1e9 };
 
 /** By default it keeps no history. */
-export async function purgeAll(retention = { payloadMs: 0, traceMs: 0, diskBytes: 0 }) {
+export async function purgeAll(retention = { payloadMs: 0, traceMs: 0, eventsMs: 0, diskBytes: 0 }) {
   while ((await run(purge, retention)).more);
 }

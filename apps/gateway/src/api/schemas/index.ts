@@ -5,6 +5,7 @@ export * from './actions';
 export * from './batches';
 export * from './common';
 export * from './dead-letters';
+export * from './events';
 export * from './history';
 export * from './routes';
 export * from './session';

@@ -23,12 +23,12 @@ local function noteMiss(batch, destination, error)
   local hasLasted = destination.misses >= FAILURES_OF_AN_OUTAGE or now - destination.failingSinceMs >= DOWN_AFTER_MS
   if destination.down or not hasLasted then return end
   destination.down = true
-  emit('outage', { destination = batch.destination, error = error })
+  emit('outage', { destination = batch.destination, error = error, sinceMs = destination.failingSinceMs })
 end
 
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
-    if isDown(destination) then emit('recovered', { destination = batch.destination }) end
+    if isDown(destination) then emit('recovered', { destination = batch.destination, sinceMs = destination.failingSinceMs }) end
     destination.streak, destination.probes = 0, nil
     destination.down, destination.misses, destination.failingSinceMs = nil, nil, nil
     if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
