@@ -68,7 +68,7 @@ groups:
         annotations:
           summary: Work on {{ $labels.route }} has not moved for over five minutes. The console has the cause.
 
-      # A receiver that keeps answering with Retry-After has no outage, and neither has one batch that always fails.
+      # One batch that always fails makes no outage, but may hold up all that is left.
       - alert: MillraceReceiverDown
         expr: >-
           max by (route, destination) (millrace_troubles{kind="outage"}) > 0

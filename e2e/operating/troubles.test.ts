@@ -154,3 +154,30 @@ test('on a folder, SFTP and S3, replicas tell once of a place that is away, and 
     expect(await places[kind].visible('out')).toHaveLength(2);
   }
 });
+
+test('a user who is limited to a route sees only its processes, and no other name', async () => {
+  const route = (path) => routeTo({ folder: { path } });
+  const users = { bob: { token: 'the-token-of-bob', role: 'viewer', routes: ['orders', 'invoices'] } };
+  const routes = { orders: route('a'), invoices: route('b'), payroll: route('c') };
+  const site = await system({ server: { token: 'the-token-of-all', users }, routes });
+  const [gateway, shared] = await Promise.all([
+    site.start('gateway'),
+    site.start('delivery', { args: ['--route', 'orders,payroll'] }),
+    site.start('splitter', { args: ['--route', 'payroll'] }),
+  ]);
+  const readAs = async (token, path) =>
+    (await gateway.call(`/api/${path}`, { headers: { authorization: `Bearer ${token}` } })).body;
+  await until('three processes', async () => (await readAs('the-token-of-all', 'processes')).length === 3);
+
+  const [processes, overview] = await Promise.all(
+    ['processes', 'overview'].map((path) => readAs(users.bob.token, path)),
+  );
+  expect(new Map(processes.map(({ pid, routes }) => [pid, routes]))).toEqual(
+    new Map([
+      [gateway.pid, undefined],
+      [shared.pid, ['orders']],
+    ]),
+  );
+  expect(overview.processes).toEqual(processes);
+  expect(JSON.stringify(overview)).not.toContain('payroll');
+});

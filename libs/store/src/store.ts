@@ -109,9 +109,8 @@ export class Store {
 
   /** The routes that have work in the store and are not configured. */
   async removedRoutes(signal?: AbortSignal): Promise<RouteStatus[]> {
-    const removed = (await this.storedRoutes(signal)).filter(
-      ({ route }) => !withReplaced(this.configured).some(({ name }) => name === route),
-    );
+    const configured = new Set(withReplaced(this.configured).map(({ name }) => name));
+    const removed = (await this.storedRoutes(signal)).filter(({ route }) => !configured.has(route));
     const statuses = await Promise.all(removed.map((routeKeys) => readStatus(routeKeys, undefined, signal)));
     return statuses.filter((status) => workLeft(status) > 0);
   }

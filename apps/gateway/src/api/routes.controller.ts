@@ -54,7 +54,9 @@ export class RoutesController {
 
   @Call({ method: 'get', path: '/api/routes', summary: "Every route's figures", response: z.array(api.RouteStatus) })
   all(): Promise<api.RouteStatus[]> {
-    return Promise.all(this.served.all().map((admin) => admin.store.status(admin.deadline())));
+    const served = this.served.all();
+    const deadline = served[0]?.deadline();
+    return Promise.all(served.map(({ store }) => store.status(deadline)));
   }
 
   @Call({ method: 'get', path: '/api/routes/:route', summary: "A route's figures", response: api.RouteStatus })

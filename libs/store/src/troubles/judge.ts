@@ -28,6 +28,10 @@ function rankOf({ severity, kind }: Trouble): number {
 }
 
 /** The worst first. */
-export function judge(facts: Facts): Trouble[] {
+export function judge(given: Omit<Facts, 'destinations'>): Trouble[] {
+  const destinations = Object.entries(given.status.destinations)
+    .filter(([, { removed }]) => !removed)
+    .map(([name, status]) => Object.assign({ name, sealedItems: 0 }, given.figures.destinations[name], status));
+  const facts = { ...given, destinations };
   return JUDGES.flatMap((find) => find(facts)).sort((one, other) => rankOf(one) - rankOf(other));
 }

@@ -1,5 +1,4 @@
 import { counted } from '#core';
-import { destinationsOf } from './receivers';
 import type { Judge } from './trouble';
 
 export const pauses: Judge = (facts) => {
@@ -9,7 +8,7 @@ export const pauses: Judge = (facts) => {
     const what = `${counted(backlog.items, 'item')} waiting`;
     return [{ id: 'paused', ...shared, what, cause: 'An operator has paused delivery.' }];
   }
-  return destinationsOf(facts)
+  return facts.destinations
     .filter((destination) => destination.paused)
     .map(({ name, sealedItems }) => ({
       id: `paused:${name}`,
@@ -21,7 +20,7 @@ export const pauses: Judge = (facts) => {
 };
 
 export const replacements: Judge = (facts) =>
-  destinationsOf(facts)
+  facts.destinations
     .filter(({ waitsFor, pending }) => waitsFor && pending > 0)
     .map(({ name, pending, waitsFor }) => ({
       id: `waiting:${name}`,

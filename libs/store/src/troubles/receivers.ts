@@ -1,16 +1,5 @@
 import { counted } from '#core';
-import type { DestinationFigures } from '../operating/scripts';
-import type { DestinationStatus } from '../operating/status';
-import { isoOf, type Facts, type Judge, type Trouble } from './trouble';
-
-type Destination = DestinationFigures & DestinationStatus & { name: string; sealedItems: number };
-
-/** The destinations that are in the configuration, each with its status and its stored figures. */
-export function destinationsOf({ status, figures }: Facts): Destination[] {
-  return Object.entries(status.destinations).flatMap(([name, destination]) =>
-    destination.removed ? [] : { sealedItems: 0, ...figures.destinations[name], ...destination, name },
-  );
-}
+import { isoOf, type Judge, type Trouble } from './trouble';
 
 export function receiverDown(destination: string): Omit<Trouble, 'what'> {
   return { id: `outage:${destination}`, kind: 'outage', severity: 'critical', label: 'Receiver down', destination };
@@ -22,7 +11,7 @@ export function heldFor(destination: string): Omit<Trouble, 'what'> {
 
 /** An outage outlasts a pause, since nothing has shown that the receiver is back. */
 export const failingReceivers: Judge = (facts) =>
-  destinationsOf(facts).flatMap((destination): Trouble | [] => {
+  facts.destinations.flatMap((destination): Trouble | [] => {
     const { name, outage, error, paused, sealedItems, held, sending, nextMs, failingSinceMs } = destination;
     const what = `${counted(sealedItems + held, 'item')} waiting for ${name}`;
     const shared = { what, cause: error, destination: name, since: isoOf(failingSinceMs) };
@@ -34,7 +23,7 @@ export const failingReceivers: Judge = (facts) =>
   });
 
 export const heldBatches: Judge = (facts) =>
-  destinationsOf(facts)
+  facts.destinations
     .filter(({ held }) => held > 0)
     .map(({ name, held, heldBatches = 0 }) => ({
       ...heldFor(name),

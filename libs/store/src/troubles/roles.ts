@@ -1,6 +1,5 @@
 import { isMailbox } from '#connectors';
 import { counted, ROLES, type Role } from '#core';
-import { destinationsOf } from './receivers';
 import { isoOf, type Facts, type Judge, type Trouble } from './trouble';
 
 /** Longer than a restart takes. */
@@ -18,7 +17,7 @@ const HELD_UP: Record<Role, (facts: Facts) => string | false | undefined> = {
       ? `${counted(figures.route.unassignedItems ?? 0, 'item')} waiting to be batched`
       : openBatches > 0 && `${counted(openBatches, 'open batch', 'open batches')} cannot be sealed`,
   delivery(facts) {
-    const items = destinationsOf(facts).reduce((sum, { paused, sealedItems }) => sum + (paused ? 0 : sealedItems), 0);
+    const items = facts.destinations.reduce((sum, { paused, sealedItems }) => sum + (paused ? 0 : sealedItems), 0);
     return items > 0 && `${counted(items, 'item')} waiting to be delivered`;
   },
 };

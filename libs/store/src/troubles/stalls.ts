@@ -1,7 +1,6 @@
 // Work that a live process has, and that does not move. Waiting for a rate, a window or a pause is no stall.
 
 import { counted, MiB, type Role } from '#core';
-import { destinationsOf } from './receivers';
 import { isoOf, type Facts, type Judge, type Trouble } from './trouble';
 
 const SLOW_DELIVERY_MS = 15_000;
@@ -24,7 +23,7 @@ function stall({ presence, nowMs }: Facts, role: Role, startMs: number, allowedM
 }
 
 export const unansweredDeliveries: Judge = (facts) =>
-  destinationsOf(facts).flatMap(({ name, oldestClaim, sending, sealedItems, outage }): Trouble | [] => {
+  facts.destinations.flatMap(({ name, oldestClaim, sending, sealedItems, outage }): Trouble | [] => {
     if (!oldestClaim || sending === 0 || outage) return [];
     const stalled = stall(
       facts,

@@ -1,7 +1,7 @@
 import type { Route } from '#config';
 import type { TroubleKind } from '#core';
-import type { Figures } from '../operating/scripts';
-import type { RouteStatus } from '../operating/status';
+import type { DestinationFigures, Figures } from '../operating/scripts';
+import type { DestinationStatus, RouteStatus } from '../operating/status';
 import type { Presence } from '../processes/presence';
 
 /** Something that an operator should know of. */
@@ -19,12 +19,17 @@ export interface Trouble {
   since?: string;
 }
 
+/** A destination's status, with its stored figures. */
+export type DestinationFacts = DestinationFigures & DestinationStatus & { name: string; sealedItems: number };
+
 /** All that a route's troubles are judged from. */
 export interface Facts {
   status: Omit<RouteStatus, 'troubles'>;
   route: Route;
   /** What the status was made from. It also has the times at which things began. */
   figures: Figures;
+  /** Those that are in the configuration. */
+  destinations: DestinationFacts[];
   presence: Presence;
   /** By the route's clock. */
   nowMs: number;

@@ -46,6 +46,12 @@ const idsOf = async ({ store }) => (await store.status()).troubles.map(({ id }) 
 const kindsOfEvents = async (route) => (await route.events()).map(({ kind }) => kind);
 
 describe('a receiver', () => {
+  async function beganEarlier({ store: { routeKeys } }, byMs) {
+    const stored = await routeKeys.read('destination:out');
+    stored.failingSinceMs -= byMs;
+    await routeKeys.command('set', 'destination:out', [JSON.stringify(stored)]);
+  }
+
   test('without keys is down after five failures, and has recovered at its first answer', async () => {
     receiver.answer = () => 503;
     const route = await routeTo();
@@ -69,13 +75,30 @@ describe('a receiver', () => {
     const route = await routeTo();
     await seal(route, { n: 1 });
     await attempt(route);
-    const { routeKeys } = route.store;
-    const stored = await routeKeys.read('destination:out');
-    stored.failingSinceMs -= 30 * SECOND;
-    await routeKeys.command('set', 'destination:out', [JSON.stringify(stored)]);
+    await beganEarlier(route, 30 * SECOND);
     await attempt(route);
     await setPaused(route.store, true);
     expect(await idsOf(route)).toEqual(['outage:out', 'paused']);
+  });
+
+  test('that sends Retry-After is down only after five minutes, or once it fails without', async () => {
+    receiver.answer = () => ({ status: 503, headers: { 'retry-after': '1' } });
+    const [patient, failing] = [await routeTo(), await routeTo()];
+    async function attemptNow(route, times) {
+      for (let left = times; left > 0; left--) {
+        await endBackoff(route.store, 'retry');
+        await route.deliver();
+      }
+      return idsOf(route);
+    }
+    for (const route of [patient, failing]) {
+      await seal(route, { n: 1 });
+      expect(await attemptNow(route, 6)).toEqual(['retrying:out']);
+    }
+    await beganEarlier(patient, 5 * MINUTE);
+    expect(await attemptNow(patient, 1)).toEqual(['outage:out']);
+    receiver.answer = () => 503;
+    expect(await attemptNow(failing, 5)).toEqual(['outage:out']);
   });
 
   test('that takes all but one batch is not down', async () => {

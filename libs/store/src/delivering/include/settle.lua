@@ -12,15 +12,20 @@
 -- @include ../../assigning/include/dead-letters.lua
 -- @include ./journal.lua
 
-local MOST_REFUSALS_IN_A_ROW, DOWN_AFTER_MS = 10, 30000
+local MOST_REFUSALS_IN_A_ROW = 10
+local DOWN_AFTER_MS, DOWN_AFTER_DEFERRALS_MS = 30 * 1000, 300 * 1000
 
 -- Counts a failure towards the receiver being down. A batch that was failing before the receiver's last answer is at
--- fault itself, and so counts only once another has failed too.
-local function noteMiss(batch, destination, error)
-  if not batch.failures then destination.streak = destination.streak + 1 end
-  if destination.streak == 0 then return end
-  destination.misses, destination.failingSinceMs = (destination.misses or 0) + 1, destination.failingSinceMs or now
-  local hasLasted = destination.misses >= FAILURES_OF_AN_OUTAGE or now - destination.failingSinceMs >= DOWN_AFTER_MS
+-- fault itself, and so counts only once another has failed too. A Retry-After is no fault until it has gone on long.
+local function noteMiss(batch, destination, error, isDeferral)
+  if batch.failures and destination.streak == 0 and not destination.failingSinceMs then return end
+  destination.failingSinceMs = destination.failingSinceMs or now
+  if not isDeferral then
+    destination.misses = (destination.misses or 0) + 1
+    if not batch.failures then destination.streak = destination.streak + 1 end
+  end
+  local hasLasted = (destination.misses or 0) >= FAILURES_OF_AN_OUTAGE
+    or now - destination.failingSinceMs >= (isDeferral and DOWN_AFTER_DEFERRALS_MS or DOWN_AFTER_MS)
   if destination.down or not hasLasted then return end
   destination.down = true
   emit('outage', { destination = batch.destination, error = error, sinceMs = destination.failingSinceMs })
@@ -39,9 +44,8 @@ local function noteContact(settlement, batch, destination, claim)
   add('failures', 1)
   if settlement.retryAfterMs then
     destination.blockedUntilMs = math.max(destination.blockedUntilMs or 0, now + settlement.retryAfterMs)
-  else
-    noteMiss(batch, destination, settlement.error)
   end
+  noteMiss(batch, destination, settlement.error, settlement.retryAfterMs)
   batch.failures, batch.error = (batch.failures or 0) + 1, settlement.error
   if claim.probe then destination.probes = (destination.probes or 0) + 1 end
   destination.probeAtMs = now + probeGapMs(destination)
