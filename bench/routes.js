@@ -25,4 +25,13 @@ function mapOrder({ id, placedAt, customer, currency, lines }) {
 
 const configOf = (route, out) => ({ routes: { orders: { ...route, to: { out } } } });
 
-module.exports = { configOf, fromFolder, fromHttp, MAP, mapOrder, PROMPT, toFiles };
+/** Routes that get no messages, each with a folder and HTTP. */
+function idleRoutes(count, more) {
+  const routeOf = (name) => {
+    const from = [{ folder: { path: `${name}/inbox` } }, { http: {} }];
+    return [name, { from, ...more, to: { out: { ...toFiles, folder: { path: `${name}/outbox` } } } }];
+  };
+  return Object.fromEntries(Array.from({ length: count }, (_, at) => routeOf(`idle-${at}`)));
+}
+
+module.exports = { idleRoutes, configOf, fromFolder, fromHttp, MAP, mapOrder, PROMPT, toFiles };

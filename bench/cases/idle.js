@@ -1,20 +1,14 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { productOnHttp } = require('../load/http');
-const { configOf, fromHttp, toFiles } = require('../routes');
+const { configOf, fromHttp, idleRoutes, toFiles } = require('../routes');
 const { rates } = require('../table');
 const { stopwatch } = require('../usage');
 
 exports.about = '200 idle routes, each with a folder and HTTP, and one busy route among them';
 
-function idleRoute(name) {
-  const from = [{ folder: { path: `${name}/inbox` } }, { http: {} }];
-  return [name, { from, to: { out: { ...toFiles, folder: { path: `${name}/outbox` } } } }];
-}
-
 exports.run = async (bench) => {
   const one = configOf(fromHttp, toFiles);
-  const idleRoutes = Object.fromEntries(Array.from({ length: 200 }, (_, at) => idleRoute(`idle-${at}`)));
-  const many = { routes: { ...one.routes, ...idleRoutes } };
+  const many = { routes: { ...one.routes, ...idleRoutes(200) } };
 
   const rest = (config, seconds) => async (trial) => {
     const product = await trial.product(config);

@@ -13,6 +13,7 @@ export const commands: Record<string, string> = {
   run: 'Run the gateway, or some of its roles',
   status: 'Show what each route has taken, holds and has delivered',
   events: 'List troubles, actions and restarts, and who did what',
+  messages: "List a route's messages, or a message's items",
   trace: 'Follow a message, item, bulk or batch',
   send: 'Post files to a route',
   flush: "Seal a route's open batches",

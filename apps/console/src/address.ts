@@ -13,6 +13,7 @@ export function pathOf(parts: string[], query: Query = {}): string {
 export const linkTo = {
   overview: (query?: Query) => `#/${pathOf([], query)}`,
   route: (name: string) => `#/${pathOf(['routes', name])}`,
+  messages: (name: string, query?: Query) => `#/${pathOf(['routes', name, 'messages'], query)}`,
   waiting: (name: string) => `#/${pathOf(['routes', name, 'waiting'])}`,
   held: (name: string) => `#/${pathOf(['routes', name, 'held'])}`,
   delivered: (name: string) => `#/${pathOf(['routes', name, 'delivered'])}`,

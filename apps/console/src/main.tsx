@@ -6,6 +6,7 @@ import './styles/layout.css';
 import './styles/parts.css';
 import './styles/flow.css';
 import './styles/history.css';
+import './styles/messages.css';
 
 followSession();
 render(<App />, document.getElementById('console') as HTMLElement);

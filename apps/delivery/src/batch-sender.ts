@@ -27,11 +27,11 @@ function simpleDeliveryOf({
   events = [],
   sentMs,
   deliveries,
-  files,
+  fileNames,
 }: Settlement): SimpleDelivery | undefined {
   if (step !== 'finish' || state !== 'delivered' || letters || events.length !== 1) return undefined;
-  const { answer, tookMs, name } = JSON.parse(events[0] as string) as AttemptEvent;
-  return { answer, tookMs, sentMs, deliveries, fileNames: name === undefined ? files?.names : [name] };
+  const { answer, tookMs } = JSON.parse(events[0] as string) as AttemptEvent;
+  return { answer, tookMs, sentMs, deliveries, fileNames };
 }
 
 /** Makes one attempt at a claimed batch, and says what the store is to record. */

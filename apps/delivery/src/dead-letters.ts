@@ -78,7 +78,7 @@ async function lettersOfRows(
   }
 
   const letters = deadItems.map((deadItem, at): DeadLetter => {
-    const [row, { id, message, original }] = [rows[at] as RowToGiveUp, found[at] as Origin];
+    const [row, { id, message, original, index }] = [rows[at] as RowToGiveUp, found[at] as Origin];
     const note = notes.get(row) ?? {};
     const content = row.isLost ? undefined : keep(row, note);
     const error = row.isLost ? `${deadItem.error}, and its content is missing from the spill` : deadItem.error;
@@ -102,6 +102,7 @@ async function lettersOfRows(
         batch: head.id,
         dedupe: note.dedupe,
         original,
+        index,
       },
     };
   });

@@ -113,11 +113,19 @@ export class GroupSender {
 
   private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, deliveries, fileNames }: SimpleDelivery): void {
     this.fates[at] = 'd';
-    const sum = (this.unsaved.delivered ??= { items: 0, bytes: 0, releases: {}, deliveries: [], outcomes: [] });
+    const sum = (this.unsaved.delivered ??= {
+      items: 0,
+      bytes: 0,
+      releases: {},
+      deliveries: [],
+      fileNames: [],
+      outcomes: [],
+    });
     sum.items += head.count;
     sum.bytes += head.bytes;
     for (const [blob, , count] of head.ranges) sum.releases[blob] = (sum.releases[blob] ?? 0) + count;
     if (deliveries) sum.deliveries.push(...deliveries);
+    if (fileNames) sum.fileNames.push(...fileNames);
     sum.outcomes.push(fileNames ? [at, answer, tookMs, ...fileNames] : [at, answer, tookMs]);
   }
 

@@ -165,6 +165,7 @@ export class SettlementBuilder {
   private noteFile(id: string, name: string): void {
     const { settlement, attempt } = this;
     (settlement.deliveries ??= []).push(id);
+    (settlement.fileNames ??= []).push(name);
     if (this.isInRun) (settlement.files ??= { first: this.place, names: [] }).names.push(name);
     else if (attempt) attempt.name = name;
   }

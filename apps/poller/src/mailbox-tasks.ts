@@ -186,12 +186,15 @@ export class MailboxTasks extends EventEmitter<Events> {
       file.gone ? [] : { file, readable: !intake.unreadable?.includes(place) },
     );
     const polled = await this.mailboxes.of(view);
-    const places = results.length > 0 ? await polled.mailbox.finish(claimIdOf(this.store.route.name, id), results) : [];
+    const copies = new Map<number, string>();
+    const onCopy = (file: MailFile, version: string) => copies.set(files.indexOf(file), version);
+    const claimId = claimIdOf(this.store.route.name, id);
+    const places = results.length > 0 ? await polled.mailbox.finish(claimId, results, onCopy) : [];
     const gone = polled.source.after === 'keep' ? files.filter((file) => file.gone) : files;
     const outcomes = results.map(({ readable }, at) => ({ readable, at: places[at] }));
     const present = results.map(({ file }) => file);
     const watch = watchOf(polled, id, present, outcomes);
-    await this.intakes.finish(id, gone, watch);
+    await this.intakes.finish(id, gone, watch, copies);
     if (watch) this.watches.refreshSoon();
     this.freed++;
     this.emit('room');

@@ -1,18 +1,20 @@
 import type { Route } from '#config';
-import type { Item, Value } from '#core';
+import type { Eventually, Item, ItemScope, Value } from '#core';
 import { compileExpression } from '#expressions';
 import { metaOfParts } from '#formats';
+import { createFaultyIndex } from './faulty-index';
 import type { Fault, Mapper } from './mapper';
 import { runSteps, type Draft, type Step } from './steps';
 import { compileTypes } from './types/convert';
 
 interface Expansion extends Draft {
-  readonly bindings: { scope: Draft['bindings']['scope']; root: Value };
+  readonly bindings: { scope: ItemScope; root: Value };
   parts: Value[];
 }
 
 /** Applies `read.types`, then `split`. The record itself is left as it was, for its dead letter. */
-export function createExpand({ read, split }: Route): Mapper['expand'] {
+export function createExpand(route: Route): Mapper['expand'] {
+  const { read, split } = route;
   const steps: Step<Expansion, Value>[] = [];
   if (read.types) {
     const convert = compileTypes(read.types);
@@ -38,9 +40,11 @@ export function createExpand({ read, split }: Route): Mapper['expand'] {
     });
   }
   if (steps.length === 0) return undefined;
+  const indexOf = route.index && createFaultyIndex(route);
 
-  function finish({ item, parts, bindings }: Expansion, outcome: boolean | Fault): Item[] | Fault {
-    if (typeof outcome === 'object') return outcome;
+  function finish({ item, parts, bindings }: Expansion, outcome: boolean | Fault): Eventually<Item[] | Fault> {
+    if (typeof outcome === 'object')
+      return indexOf ? indexOf(item, bindings.scope).then((index) => ({ ...outcome, index })) : outcome;
     const { meta, line, bytes } = item;
     if (split === undefined) return parts.map((value) => ({ value, meta, line, bytes }));
     // `meta` and `bytes` describe the whole record, and would mislead a writer about a part of it.

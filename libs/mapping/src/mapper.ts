@@ -6,6 +6,8 @@ export interface Fault {
   stage: Stage;
   error: string;
   destination?: string;
+  /** From `expand`: the record's names and values under `index`, as far as they can be found. */
+  index?: Prepared['index'];
 }
 
 /** An item as one destination gets it. */

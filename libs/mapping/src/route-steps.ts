@@ -14,8 +14,9 @@ export interface Preparation extends Draft {
 const MAX_INDEX_VALUES = 10_000;
 
 /** The steps before any destination's. They end without a fault if the item is dropped. */
-export async function routeSteps({ index = {}, schema, drop, dedupe }: Route): Promise<Step<Preparation>[]> {
-  const steps = Object.entries(index).map(([name, source]) => indexStep(name, source));
+export async function routeSteps(route: Route): Promise<Step<Preparation>[]> {
+  const { schema, drop, dedupe } = route;
+  const steps = indexSteps(route);
   if (schema !== undefined) steps.push(expressionStep('schema', 'schema', await loadSchema(schema), () => true));
   if (drop !== undefined) {
     steps.push(expressionStep('route', 'drop', compileExpression(drop).test, (_, matches) => !matches));
@@ -36,6 +37,10 @@ function dedupeKey(value: Value): string {
   const text = textOfScalar(value) ?? (Object.keys(value as object).length === 0 ? '' : stringifyJson(value));
   if (fitsBytes(text, MAX_KEY_BYTES) && text.isWellFormed()) return text;
   return `sha256:${createHash('sha256').update(text, 'utf16le').digest('base64url')}`;
+}
+
+export function indexSteps({ index = {} }: Route): Step<Preparation>[] {
+  return Object.entries(index).map(([name, source]) => indexStep(name, source));
 }
 
 /** An index only helps to find an item, so it never stops one. */

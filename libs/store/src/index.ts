@@ -28,6 +28,7 @@ export { HaltCheck } from './delivering/halts';
 export { deliveryQueue, queueNames, type QueueName } from './jobs/queues';
 export * from './taking/mailboxes';
 export { destinationRecords } from './delivering/journal';
+export * from './messages';
 export * from './operating';
 export type { Origin } from './splitting/origins';
 export { paceOf, replyDestination } from './payloads/limits';

@@ -11,8 +11,8 @@ const LINKS = ['messages', 'bulks', 'batches', 'items'] as const;
 
 const usage = {
   name: 'trace',
-  description: 'Follows a message, item, bulk or batch by its id, or finds items by a value of any index.',
-  operands: ['ID|VALUE'],
+  description: "Follows a message, item, bulk or batch by its id, or finds one by an index value or a file's name.",
+  operands: ['ID|VALUE|FILE'],
   options: {
     ...remoteOptions,
     limit: limitOption,
@@ -93,15 +93,18 @@ export async function main(args: string[]): Promise<number> {
   let id = text;
   if (!parseId(text)) {
     const found = await client.list<Api.SearchPage>('/api/search', { q: text }, most);
+    found.entries = found.entries.filter(({ kind }) => kind !== 'route');
     const [hit, second] = found.entries;
-    if (!hit)
-      throw new FatalError(`"${asText(text)}" is not an id, and no item that is still traced has it under an index.`);
+    if (!hit) {
+      const nothing = `"${text}" is not an id, and no item that is still traced has it under an index. No file has that name.`;
+      throw new FatalError(asText([nothing, found.note].filter(Boolean).join(' ')));
+    }
     if (options.content && second) throw new FatalError('Several items have this value. Give the id of one.');
     // A script gets one shape of answer, however many match.
     if (!options.content && (second || found.next || options.json)) {
-      const rows = found.entries.map((entry) => [entry.id, entry.index, entry.at]);
+      const rows = found.entries.map((entry) => [entry.id, entry.index ?? `file ${entry.name}`, entry.at]);
       print(options.json, found, () => [
-        ...table([['ITEM', 'INDEX', 'RECEIVED'], ...rows]),
+        ...table([['ID', 'FOUND BY', 'TIME'], ...rows]),
         ...(found.next ? ['and more: raise --limit'] : []),
       ]);
       return 0;

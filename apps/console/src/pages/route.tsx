@@ -10,6 +10,7 @@ import { Activity } from './activity';
 import { DeadLetters } from './dead-letters';
 import { Delivered } from './delivered';
 import { overviewLink } from './overview';
+import { Messages } from './messages';
 
 export function RoutePage(props: { name: string; tab?: string; query: URLSearchParams; overview: Overview }) {
   const { name, tab, query, overview } = props;
@@ -27,6 +28,12 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
   const { heldBatches, dead } = route;
   const tabs = [
     { label: 'Activity', link: linkTo.route(name), view: <Activity route={route} description={description} /> },
+    {
+      id: 'messages',
+      label: 'Messages',
+      link: linkTo.messages(name),
+      view: <Messages route={name} sources={description.sources.map((source) => source.name)} query={query} />,
+    },
     {
       id: 'waiting',
       label: 'Waiting',

@@ -1,29 +1,57 @@
 import { useEffect } from 'preact/hooks';
-import type { Overview, SearchPage as Results, Trace } from '#api';
+import type { Message, Overview, SearchPage as Results, Trace } from '#api';
 import { linkTo, useTitle } from '../address';
 import { apiPath } from '../api';
 import { Table } from '../parts/panel';
 import { Empty, Loaded, Pager } from '../parts/states';
-import { Badge, IdLink, Time } from '../parts/text';
+import { Badge, Time } from '../parts/text';
 import { usePages, useReading } from '../reading';
-import { visible } from '../wording';
+import { count, visible } from '../wording';
 
-function Hit({ hit: { id, kind, route, index, at } }: { hit: Results['entries'][number] }) {
-  const state = useReading<Trace>(apiPath(['trace', id], { limit: 1 }), false).data?.state;
+type Found = Results['entries'][number];
+
+const FILES: Partial<Record<Found['kind'], string>> = { message: 'received file', batch: 'delivered file' };
+
+function linkOf({ id, kind }: Found): string {
+  return kind === 'route' ? linkTo.route(id) : linkTo.trace(id);
+}
+
+function State({ hit: { id, kind } }: { hit: Found }) {
+  const path = kind === 'message' ? apiPath(['messages', id]) : apiPath(['trace', id], { limit: 1 });
+  const state = useReading<Message | Trace>(path, false).data?.state;
+  return state ? <Badge>{state}</Badge> : null;
+}
+
+function Hit({ hit }: { hit: Found }) {
+  const { id, kind, route, index, name, at } = hit;
   return (
     <tr>
       <td>
-        <IdLink id={id} />
+        <a class="id" href={linkOf(hit)}>
+          {visible(name ?? id)}
+        </a>
       </td>
-      <td>{state && <Badge>{state}</Badge>}</td>
+      <td>{kind !== 'route' && <State hit={hit} />}</td>
       <td>
         <a href={linkTo.route(route)}>{route}</a>
       </td>
-      <td>{index ?? `${kind} id`}</td>
-      <td>
-        <Time at={at} />
-      </td>
+      <td>{index ?? (name ? FILES[kind] : kind === 'route' ? 'route name' : `${kind} id`)}</td>
+      <td>{at && <Time at={at} />}</td>
     </tr>
+  );
+}
+
+function Unindexed({ causes }: { causes: NonNullable<Results['unindexed']> }) {
+  return (
+    <ul class="unindexed" aria-label="Dead letters that could not be indexed">
+      {causes.map(({ route, cause, count: letters }) => (
+        <li key={`${route} ${cause}`}>
+          <a href={linkTo.dead(route, cause)}>
+            {count(letters)} in {route}: {visible(cause)}
+          </a>
+        </li>
+      ))}
+    </ul>
   );
 }
 
@@ -31,7 +59,8 @@ function Hint({ overview }: { overview?: Overview }) {
   const indexes = [...new Set(overview?.descriptions.flatMap(({ indexes }) => indexes))];
   return (
     <p>
-      Search takes the whole id of a message, item, bulk or batch
+      Search takes the name of a route, the name of a received or delivered file (or its start and *), the whole id of a
+      message, item, bulk or batch
       {indexes.length > 0
         ? `, or an exact value of: ${indexes.slice(0, 12).join(', ')}.`
         : '. To search by a value such as an order number, give the route an index.'}
@@ -41,22 +70,27 @@ function Hint({ overview }: { overview?: Overview }) {
 
 function Hits({ q, overview }: { q: string; overview?: Overview }) {
   const pages = usePages<Results>(['search'], { q }, false);
-  const only = !pages.back && !pages.onward && pages.data?.entries.length === 1 ? pages.data.entries[0]?.id : undefined;
+  const [first, second] = pages.data?.entries ?? [];
+  const only = first && !second && !pages.back && !pages.onward ? linkOf(first) : undefined;
   useEffect(() => {
-    if (only) location.replace(linkTo.trace(only));
+    if (only) location.replace(only);
   }, [only]);
   return (
     <>
       <Loaded reading={pages}>
-        {({ entries, note }) =>
+        {({ entries, note, unindexed }) =>
           entries.length > 0 ? (
-            <Table columns={['Id', 'State', 'Route', 'Found by', 'Received']}>
+            <Table columns={['Found', 'State', 'Route', 'Found by', 'Time']}>
               {entries.map((hit) => (
                 <Hit key={`${hit.id} ${hit.index}`} hit={hit} />
               ))}
             </Table>
           ) : (
-            <Empty title="Nothing was found">{note ? visible(note) : <Hint overview={overview} />}</Empty>
+            <Empty title="Nothing was found">
+              {(!note || unindexed) && <Hint overview={overview} />}
+              {note && <p>{visible(note)}</p>}
+              {unindexed && <Unindexed causes={unindexed} />}
+            </Empty>
           )
         }
       </Loaded>

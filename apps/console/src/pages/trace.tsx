@@ -1,4 +1,4 @@
-import type { Trace } from '#api';
+import type { Message, Trace } from '#api';
 import { linkTo, useTitle } from '../address';
 import { apiPath } from '../api';
 import { BatchCallout, factsOfBatch } from '../parts/batch-facts';
@@ -6,6 +6,7 @@ import { ContentPanel } from '../parts/content';
 import { DeadLetterPanel } from '../parts/dead-letter';
 import { Deliveries } from '../parts/deliveries';
 import { BatchActions } from '../parts/mending';
+import { factsOfMessage, ItemsPanel, OriginalPanel } from '../parts/message';
 import { Facts, Panel, type Fact } from '../parts/panel';
 import { Empty, Loaded, Pager } from '../parts/states';
 import { Badge, IdLink, Time } from '../parts/text';
@@ -28,10 +29,11 @@ function factsOf({ message, index = {}, batch, parent, count: items }: Trace): F
 }
 
 /** Paged apart from the rest of the trace, which then stays in place. */
-function Links({ id }: { id: string }) {
-  const pages = usePages<Trace>(['trace', id], { limit: 15 });
+function Links({ id, withItems }: { id: string; withItems: boolean }) {
+  const pages = usePages<Trace>(['trace', id], { limit: withItems ? 15 : 1000 });
   const lists = (trace: Trace) =>
     (Object.keys(LINKS) as (keyof typeof LINKS)[])
+      .filter((kind) => withItems || kind !== 'items')
       .map((kind) => ({ kind, ids: trace[kind].filter((other) => other !== id) }))
       .filter(({ ids }) => ids.length > 0)
       .map(({ kind, ids }) => (
@@ -56,7 +58,8 @@ function Links({ id }: { id: string }) {
   );
 }
 
-function TraceView({ trace }: { trace: Trace }) {
+/** `message` is there for a message, unless only its dead letter is kept. */
+function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
   const { id, kind, route, state, batch, dead, deliveries = [] } = trace;
   const destinations = new Set(deliveries.flatMap((one) => (one.state === 'dead' ? [] : one.destination)));
   return (
@@ -67,7 +70,7 @@ function TraceView({ trace }: { trace: Trace }) {
             <a href={linkTo.overview()}>Overview</a> / <a href={linkTo.route(route)}>{route}</a> / {KINDS[kind]}
           </p>
           <h1>
-            <code>{id}</code> <Badge>{state}</Badge> {trace.discarded && <Badge>discarded</Badge>}
+            <code>{id}</code> <Badge>{message?.state ?? state}</Badge> {trace.discarded && <Badge>discarded</Badge>}
             {trace.duplicate && <Badge>duplicate</Badge>}
           </h1>
         </div>
@@ -75,11 +78,12 @@ function TraceView({ trace }: { trace: Trace }) {
       </div>
       {batch && <BatchCallout batch={batch} />}
       <div class="panel">
-        <Facts facts={factsOf(trace)} />
+        <Facts facts={[...factsOf(trace), ...(message ? factsOfMessage(message) : [])]} />
       </div>
       <div class="sides">
         <div>
           <DeadLetterPanel route={route} letter={dead} />
+          {!!message?.items && <ItemsPanel id={id} />}
           {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
           <Timeline events={trace.events} of={id} />
           {batch && <ContentPanel key={state} id={id} />}
@@ -87,14 +91,26 @@ function TraceView({ trace }: { trace: Trace }) {
             <ContentPanel key={`${name} ${state}`} id={id} destination={name} />
           ))}
         </div>
-        <Links id={id} />
+        <div>
+          {kind === 'message' && <OriginalPanel key={state} id={id} />}
+          <Links id={id} withItems={!message} />
+        </div>
       </div>
     </>
   );
 }
 
+function MessageView({ trace }: { trace: Trace }) {
+  const { data, error } = useReading<Message>(apiPath(['messages', trace.id]));
+  return <Loaded reading={{ data: data ?? error }}>{() => <TraceView trace={trace} message={data} />}</Loaded>;
+}
+
 export function TracePage({ id }: { id: string }) {
   useTitle(id);
   const reading = useReading<Trace>(apiPath(['trace', id], { limit: 1 }));
-  return <Loaded reading={reading}>{(trace) => <TraceView trace={trace} />}</Loaded>;
+  return (
+    <Loaded reading={reading}>
+      {(trace) => (trace.kind === 'message' ? <MessageView trace={trace} /> : <TraceView trace={trace} />)}
+    </Loaded>
+  );
 }

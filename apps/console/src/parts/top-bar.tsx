@@ -35,7 +35,7 @@ function SearchBox({ q }: { q: string }) {
         ref={box}
         type="search"
         aria-label="Search"
-        placeholder="Find an order number, or any id"
+        placeholder="Find an order number, a file, a route or an id"
         maxLength={1000}
         spellcheck={false}
       />

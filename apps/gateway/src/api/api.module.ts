@@ -4,6 +4,7 @@ import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
 import { EventsController } from './events.controller';
 import { HistoryController } from './history.controller';
+import { MessagesController } from './messages.controller';
 import { ProcessesController } from './processes.controller';
 import { OpenApiController } from './openapi.controller';
 import { RemovedController } from './removed.controller';
@@ -20,6 +21,7 @@ import { TraceController } from './trace.controller';
     RemovedController,
     ProcessesController,
     TraceController,
+    MessagesController,
     ContentController,
     BatchesController,
     DeadController,

@@ -1,3 +1,4 @@
+import { indexOfItem } from '#batching';
 import {
   allLetters,
   deliveriesOf,
@@ -29,13 +30,19 @@ export interface ItemHistory {
   forgotten: boolean;
 }
 
-export async function journeyOf(traces: TraceReader, id: string): Promise<ItemHistory> {
-  const deaths = await readDeaths(traces.admin, id);
+export async function historyOf(traces: TraceReader, id: string, deaths: Deaths) {
   const { first, again } = await passagesOf(traces, id, deaths);
   const found = [...first, ...again].filter((passage) => typeof passage === 'object');
   const passages = await Promise.all(
     found.map(async (passage) => ({ ...passage, legs: await deliveriesOf(traces, passage) })),
   );
+  const awaited = again.includes('unread') || passages.some(({ bulk }) => !bulk.trace);
+  return { deaths, passages, awaited, forgotten: again.at(-1) === 'purged', first };
+}
+
+export async function journeyOf(traces: TraceReader, id: string): Promise<ItemHistory> {
+  const { first, ...history } = await historyOf(traces, id, await readDeaths(traces.admin, id));
+  const { deaths, passages } = history;
 
   // An item that died or was retried between these reads would look delivered, or dropped.
   const now = await readDeaths(traces.admin, id);
@@ -45,8 +52,7 @@ export async function journeyOf(traces: TraceReader, id: string): Promise<ItemHi
     if (first[0] === 'purged' || first.length === 0) throw await traces.admin.missing(id);
     throw first.includes('purged') ? purged(id) : unknown(id, 'its message has no such item');
   }
-  const awaited = again.includes('unread') || passages.some(({ bulk }) => !bulk.trace);
-  return { deaths, passages, awaited, forgotten: again.at(-1) === 'purged' };
+  return history;
 }
 
 /** Nothing where that can no longer be told. */
@@ -80,10 +86,10 @@ function wasDiscarded({ deaths, passages }: Pick<ItemHistory, 'deaths' | 'passag
   );
 }
 
-function fateOf(
+export function fateOf(
   id: string,
   { deaths, passages, awaited, forgotten }: ItemHistory,
-): Pick<Trace, 'state' | 'deliveries' | 'duplicate'> {
+): Pick<Trace, 'deliveries' | 'duplicate' | 'discarded'> & { state: ItemState } {
   const latest = new Map<string, { destination: string; state?: ItemState; batch?: string }>();
   for (const passage of passages) {
     if (passage.bulk.trace?.duplicates.includes(passage.ordinal)) continue;
@@ -100,7 +106,8 @@ function fateOf(
   for (const destination of deaths.letter?.destinations ?? [])
     latest.set(destination, { ...latest.get(destination), destination, state: 'dead' });
 
-  const isDead = !!deaths.letter || wasDiscarded({ deaths, passages });
+  const discarded = wasDiscarded({ deaths, passages }) || undefined;
+  const isDead = !!deaths.letter || !!discarded;
   // A death that was retried no longer counts.
   const known = [...latest.values()].flatMap(({ state, ...rest }) => (state ? { ...rest, state } : []));
   const deliveries = known.flatMap((way) =>
@@ -115,7 +122,12 @@ function fateOf(
     (bulk?.trace?.dead.includes(ordinal) || known.some((way) => way.state === 'dead'));
   const isUnderWay = state === 'dead' || state === 'held' || state === 'pending';
   if (!isUnderWay && (forgotten || mendPurged || known.length < latest.size)) throw purged(id);
-  return { state: state ?? 'dropped', deliveries, duplicate: bulk?.trace?.duplicates.includes(ordinal) || undefined };
+  return {
+    state: state ?? 'dropped',
+    deliveries,
+    discarded,
+    duplicate: bulk?.trace?.duplicates.includes(ordinal) || undefined,
+  };
 }
 
 function passageEvents({ bulk: { id, trace }, ordinal, legs }: ItemHistory['passages'][number]): TraceEvent[] {
@@ -138,6 +150,12 @@ function passageEvents({ bulk: { id, trace }, ordinal, legs }: ItemHistory['pass
   return [{ at: iso(trace.splitMs), event: 'split', detail: `into ${id}` }, ...(left ? [{ at, event: left }] : ways)];
 }
 
+export function indexView(entries: [name: string, value: string][]): Record<string, string[]> {
+  const index = new Map<string, string[]>(entries.map(([name]) => [name, []]));
+  for (const [name, value] of entries) index.get(name)?.push(value);
+  return Object.fromEntries(index);
+}
+
 /** Its own `items` are the further ones that a retry split it into: `most` of them, after number `after`. */
 export async function traceItem(traces: TraceReader, id: string, after: number, most: number): Promise<Trace> {
   const journey = await journeyOf(traces, id);
@@ -145,9 +163,7 @@ export async function traceItem(traces: TraceReader, id: string, after: number, 
   const last = passages.at(-1);
   const parts = await itemsOf(traces, await readingsOf(traces, id, deaths), Math.max(after, 1), most);
   const facts = last ? traces.origin(last.bulk, last.ordinal).message : allLetters(deaths)[0]?.details.message;
-  const index = new Map<string, string[]>();
-  for (const [ordinal, name, value] of last?.bulk.contents.index ?? [])
-    if (ordinal === last?.ordinal) index.set(name, [...(index.get(name) ?? []), value]);
+  const index = last ? indexOfItem(last.bulk.contents.index, last.ordinal) : (deaths.letter?.details.index ?? []);
   const locations = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.locations));
   const received = facts ? [{ at: facts.receivedAt, event: 'received', detail: facts.source }] : [];
   return {
@@ -164,7 +180,6 @@ export async function traceItem(traces: TraceReader, id: string, after: number, 
     batches: [...new Set([...locations.map(idOfSpot).reverse(), ...locations.flatMap(replaysOf)])],
     message: facts && messageView(facts),
     dead: deaths.letter && letterView(deaths.letter),
-    discarded: wasDiscarded(journey) || undefined,
-    index: index.size > 0 ? Object.fromEntries(index) : undefined,
+    index: index.length > 0 ? indexView(index) : undefined,
   };
 }

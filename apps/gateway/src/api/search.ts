@@ -1,11 +1,28 @@
-import { parseId, stampTimeMs } from '#core';
+import { parseId, stampTimeMs, type ParsedId } from '#core';
 import { HttpProblem } from '#http';
-import { cursorParts, Refusal, searchIndex, TraceReader, type Paging, type RouteAdmin } from '#store';
+import {
+  cursorParts,
+  Refusal,
+  searchFiles,
+  searchIndex,
+  TraceReader,
+  unindexedCauses,
+  type Page,
+  type Paging,
+  type RouteAdmin,
+} from '#store';
 import { validated } from './calls';
 import { PageQuery, type IndexPage, type SearchPage } from './schemas';
 import type { ServedRoutes } from './served-routes';
 import { trace } from './traces';
 import { iso } from './views';
+
+const SHORTEST_PART = 3;
+const MOST_CAUSES = 10;
+const FIRST_ROUND = 8;
+
+type Hit = SearchPage['entries'][number];
+type Finder = (paging: Paging) => Promise<Page<Hit>>;
 
 export async function searchRoute(admin: RouteAdmin, query: Record<string, unknown>): Promise<IndexPage> {
   const names = Object.keys(admin.route.index ?? {});
@@ -38,33 +55,69 @@ async function searchId(served: ServedRoutes, id: string): Promise<SearchPage> {
   }
 }
 
-/** Goes through the indexes in the configuration's order. The cursor is an index's place in that, and its own cursor. */
+/** Those whose name is the text, and then those whose name holds it. */
+function routeFinder(routes: RouteAdmin[], text: string): Finder {
+  const [names, wanted] = [routes.map(({ route }) => route.name), text.trim().toLowerCase()];
+  const same = names.filter((name) => name.toLowerCase() === wanted);
+  const alike = wanted.length < SHORTEST_PART ? [] : names.filter((name) => name.toLowerCase().includes(wanted));
+  const found = [...new Set([...same, ...alike])].map((route): Hit => ({ id: route, kind: 'route', route }));
+  return ({ next, limit }) => {
+    const first = Number(cursorParts(next, /^(\d{1,6})$/)[0] ?? 0);
+    const end = first + limit;
+    return Promise.resolve({ entries: found.slice(first, end), next: end < found.length ? String(end) : undefined });
+  };
+}
+
+function fileFinder(admin: RouteAdmin, text: string): Finder {
+  return async (paging) => {
+    const { entries, next } = await searchFiles(admin, text, paging);
+    const hits = entries.map(({ id, path }): Hit => {
+      const { kind, route, stamp } = parseId(id) as ParsedId;
+      return { id, kind, route, name: path, at: iso(stampTimeMs(stamp)) };
+    });
+    return { entries: hits, next };
+  };
+}
+
+function valueFinders(admin: RouteAdmin, text: string): Finder[] {
+  const [traces, route] = [new TraceReader(admin), admin.route.name];
+  return Object.keys(admin.route.index ?? {}).map((index) => async (paging) => {
+    const { entries, next } = await searchIndex(traces, index, text, paging);
+    return { entries: entries.map(({ id, receivedAt }) => ({ id, kind: 'item', route, index, at: receivedAt })), next };
+  });
+}
+
+/** What was not found may be in a dead letter that could not be read. */
+async function unindexedLetters(routes: RouteAdmin[]): Promise<Omit<SearchPage, 'entries'>> {
+  const causesOf = async (admin: RouteAdmin) =>
+    (await unindexedCauses(admin, MOST_CAUSES)).map((cause) => ({ route: admin.route.name, ...cause }));
+  const all = (await Promise.all(routes.filter(({ route }) => route.index).map(causesOf))).flat();
+  const unindexed = all.sort((a, b) => b.count - a.count).slice(0, MOST_CAUSES);
+  const names = [...new Set(unindexed.map(({ route }) => route))].join(', ');
+  return names ? { note: `It may be among the dead letters of ${names} that could not be indexed.`, unindexed } : {};
+}
+
+/** Goes through routes, indexes and file names in a fixed order. The cursor is a finder's place in that, and its own cursor. */
 export async function searchAll(served: ServedRoutes, text: string, { next, limit }: Paging): Promise<SearchPage> {
   const [first = '0', inner] = cursorParts(next, /^(\d{1,6})(?:\.(.+))?$/);
-  const { entries, note } = !next
-    ? await searchId(served, text.trim())
-    : { entries: [] as SearchPage['entries'], note: undefined };
-  const indexes = served.all().flatMap((admin) => {
-    const traces = new TraceReader(admin);
-    return Object.keys(admin.route.index ?? {}).map((index) => ({ traces, index, route: admin.route.name }));
-  });
-  const pages = await Promise.all(
-    indexes.slice(Number(first)).map(async ({ traces, index, route }, at) => {
-      const page = await searchIndex(traces, index, text, { limit, next: at === 0 ? inner : undefined });
-      const hits = page.entries.map(({ id, receivedAt }) => ({
-        id,
-        kind: 'item' as const,
-        route,
-        index,
-        at: receivedAt,
-      }));
-      return { hits, more: page.next, place: Number(first) + at };
-    }),
-  );
-  for (const { hits, more, place } of pages) {
-    if (entries.length + hits.length > limit) return { entries, next: String(place) };
-    entries.push(...hits);
-    if (more) return { entries, next: `${place}.${more}` };
+  const { entries, note }: SearchPage = next ? { entries: [] } : await searchId(served, text.trim());
+  const routes = served.all();
+  const finders = [
+    routeFinder(routes, text),
+    ...routes.flatMap((admin) => valueFinders(admin, text)),
+    ...routes.map((admin) => fileFinder(admin, text)),
+  ];
+  // A value that every route has would cost a page from each, so they are asked in growing rounds.
+  for (let place = Number(first), round = FIRST_ROUND; place < finders.length; round *= 2) {
+    const asked = finders.slice(place, place + round);
+    const pages = asked.map((find, at) => find({ limit, next: place + at === Number(first) ? inner : undefined }));
+    for (const { entries: hits, next: more } of await Promise.all(pages)) {
+      if (entries.length + hits.length > limit) return { entries, next: String(place) };
+      entries.push(...hits);
+      if (more) return { entries, next: `${place}.${more}` };
+      place++;
+    }
   }
-  return { entries, note: entries.length === 0 ? note : undefined };
+  if (entries.length > 0 || next) return { entries };
+  return note ? { entries, note } : { entries, ...(await unindexedLetters(routes)) };
 }

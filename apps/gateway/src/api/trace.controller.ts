@@ -26,7 +26,7 @@ export class TraceController {
   @Call({
     method: 'get',
     path: '/api/search',
-    summary: 'Find any id or index value',
+    summary: 'Find any id, route, file name or index value',
     query: api.SearchQuery,
     response: api.SearchPage,
   })

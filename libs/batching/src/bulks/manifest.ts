@@ -83,3 +83,15 @@ export function slotOfSlice({ layouts, intake }: Manifest, slice: Slice): string
   const tag = slice.message === undefined ? undefined : messageTag(intake, slice.message);
   return slotOf((layouts[slice.layout] as Layout).destination, slice.key, tag);
 }
+
+/** One item's names and values. The entries are in the order of their ordinals. */
+export function indexOfItem(index: Manifest['index'], ordinal: number): [name: string, value: string][] {
+  let [first, end] = [0, index.length];
+  while (first < end) {
+    const middle = (first + end) >> 1;
+    if ((index[middle]?.[0] as number) < ordinal) first = middle + 1;
+    else end = middle;
+  }
+  while (index[end]?.[0] === ordinal) end++;
+  return index.slice(first, end).map(([, name, value]) => [name, value]);
+}

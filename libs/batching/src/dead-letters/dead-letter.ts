@@ -41,6 +41,8 @@ export interface DeadDetails {
   neighbours?: Neighbours;
   /** For what came of a correction. */
   original?: Original;
+  /** Some of its names and values under `index`. Empty if the route has an index, and none could be read. */
+  index?: [name: string, value: string][];
 }
 
 /**
@@ -68,6 +70,13 @@ export interface DeadLetter {
   details: DeadDetails;
   /** Absent if the item reached no destination. Otherwise a retry goes to these alone. */
   destinations?: string[];
+}
+
+const MOST_SHOWN_VALUES = 10;
+
+/** An item may have thousands of index values. These are the ones that a list shows. */
+export function shownIndex<Entry>(index: Entry[]): Entry[] {
+  return index.slice(0, MOST_SHOWN_VALUES);
 }
 
 const MAX_ERROR_LENGTH = 2000;

@@ -1,6 +1,6 @@
 import { isItemId, itemId, shortHash, stringifyJson, type Item } from '#core';
 import type { Fault, Output, Prepared } from '#mapping';
-import { boundedError, causeOf, jsonOf, keptFacts, type DeadDetails } from '../dead-letters/dead-letter';
+import { boundedError, causeOf, jsonOf, keptFacts, shownIndex, type DeadDetails } from '../dead-letters/dead-letter';
 import type { Layout } from '../layout';
 import type { Entry, Incoming, Note } from './entry';
 import type { Neighbours } from './neighbours';
@@ -62,7 +62,8 @@ export class EntryMaker {
   }
 
   private ofDeadItem(n: number, fault: Fault, content: Buffer, rest: FormDetails, record?: Item): Entry {
-    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared: { dropped: false, outputs: [] } };
+    const prepared = { dropped: false, outputs: [], index: fault.index };
+    const entry: Entry = { message: this.incoming.place, n: n - 1, content, prepared };
     this.markDead(entry, itemId(this.incoming.origin, n), [fault], rest, record);
     return entry;
   }
@@ -110,6 +111,7 @@ export class EntryMaker {
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
         original: retried?.original,
+        index: this.rules.route.index && shownIndex(entry.prepared?.index ?? []),
         ...rest,
       },
     };

@@ -14,6 +14,8 @@ const COPIES_AT_ONCE = 16;
 interface Keeping {
   original?: (path: string) => Archive | undefined;
   copied?: boolean;
+  /** Hears the version of each file that is here as a copy. */
+  onCopy?: (path: string, version: string) => void;
 }
 
 /** A folder that claimed files end in, possibly on another file system. Nothing there is overwritten. */
@@ -30,7 +32,12 @@ export class Archive {
    * Where a file is copied and `original` gives a folder for it, it is moved there in place of being removed, and that is
    * where it lies. With `copied`, such files are always copied.
    */
-  async store(claimId: string, from: string, paths: string[], { original, copied }: Keeping = {}): Promise<string[]> {
+  async store(
+    claimId: string,
+    from: string,
+    paths: string[],
+    { original, copied, onCopy }: Keeping = {},
+  ): Promise<string[]> {
     const { fs, root } = this;
     if (paths.length === 0) return [];
     await makeDurableFolder(fs, root, root);
@@ -51,6 +58,8 @@ export class Archive {
       if (moved) return moved;
       const dispose = () => (keeper ? keeper.store(claimId, from, [path]) : fs.remove(source));
       await this.copies.pass(() => this.copyAcross(claimId, source, name, dispose));
+      const copy = onCopy && (await fs.facts(await this.placeOfStored(claimId, name)));
+      if (copy) onCopy(path, versionOf(copy));
       const isKept = keeper && (await fs.facts(`${keeper.root}/${path}`));
       return isKept ? `${keeper.root}/${path}` : this.placeOfStored(claimId, name);
     });
@@ -68,6 +77,11 @@ export class Archive {
         if (!hasCode(error, ['EEXIST'])) throw error;
       }
     }
+  }
+
+  /** Where `store` has put a file, if it has. */
+  placesOf(claimId: string, path: string): Promise<string[]> {
+    return Promise.all([...new Set([path, flatName(path)])].map((name) => this.placeOfStored(claimId, name)));
   }
 
   /** Only this claim can have used the marked name. */

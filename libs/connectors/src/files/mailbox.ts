@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { errorText } from '#core';
 import { locationOf } from '../location';
-import { FileGoneError, WATCH_MS, type Mailbox, type MailFile } from '../mailboxes/mailbox';
+import { FileGoneError, WATCH_MS, type Mailbox, type MailFile, type OnCopy } from '../mailboxes/mailbox';
 import { Obstacles } from '../mailboxes/obstacles';
 import { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
@@ -14,6 +14,7 @@ import { Inspector } from './inspector';
 import { Lister, type Look } from './lister';
 import { RootFolder, type UseRecord } from './root-folder';
 import type { FileSource } from './settings';
+import { isTakenFile, readTaken } from './taken-file';
 import { isVisible } from './walk';
 
 const MAY_BE_FILE =
@@ -114,7 +115,11 @@ export class FileMailbox implements Mailbox {
     return new FileGoneError(`${file.path} cannot be opened: ${errorText(error)}`, { cause: error });
   }
 
-  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<(string | undefined)[]> {
+  async finish(
+    claimId: string,
+    files: { file: MailFile; readable: boolean }[],
+    onCopy?: OnCopy,
+  ): Promise<(string | undefined)[]> {
     const { fs, root } = this;
     const { after, marker, archiveFor = Infinity } = this.source;
     if (after === 'keep') return [];
@@ -124,6 +129,9 @@ export class FileMailbox implements Mailbox {
     const pathsOf = (wanted: boolean) =>
       files.filter(({ readable }) => readable === wanted).map(({ file }) => file.path);
     const remove = (paths: string[]) => mapOverlapped(paths, fs.overlap, (path) => fs.remove(`${folder}/${path}`));
+
+    const byPath = new Map(files.map(({ file }) => [file.path, file]));
+    const noteCopy = onCopy && ((path: string, version: string) => onCopy(byPath.get(path) as MailFile, version));
 
     if (marker) await remove(files.map(({ file }) => file.path + marker));
     // Once a file is removed, what its writer adds through an open handle is lost without a trace.
@@ -136,8 +144,9 @@ export class FileMailbox implements Mailbox {
       : this.archive.store(claimId, folder, stored, {
           original: (path) => (watched.has(path) ? retained : undefined),
           copied: archiveFor < WATCH_MS,
+          onCopy: noteCopy,
         }));
-    await this.unreadable.store(claimId, folder, pathsOf(false)).catch((error: unknown) => {
+    await this.unreadable.store(claimId, folder, pathsOf(false), { onCopy: noteCopy }).catch((error: unknown) => {
       // A file that cannot be opened cannot be copied to another file system, but it can still be moved on its own.
       if (!hasCode(error, DENIED)) throw error;
       return this.archiveAt('.unreadable').store(claimId, folder, pathsOf(false));
@@ -148,6 +157,22 @@ export class FileMailbox implements Mailbox {
     return files.map(({ file: { path } }) =>
       watched.has(path) ? withinMailbox(root, placeByPath.get(path) as string, this.source.archive) : undefined,
     );
+  }
+
+  async findTaken(claimId: string, file: MailFile, archivedAs?: string): ReturnType<Mailbox['findTaken']> {
+    const { fs, root } = this;
+    // In the order in which a file moves, so that one which is put away meanwhile is still found.
+    const looks = [
+      () => (this.source.after === 'keep' ? [placeOf(root, file)] : this.held.placesOf(claimId, file.path)),
+      () => this.archive.placesOf(claimId, file.path),
+      () => this.unreadable.placesOf(claimId, file.path),
+    ];
+    for (const look of looks) {
+      for (const path of await look())
+        if (await isTakenFile(fs, path, file, archivedAs)) return () => readTaken(fs, path, file, archivedAs);
+    }
+    if (!(await fs.facts(`${root}/.`))) throw new Error(`The mailbox ${locationOf(this.source)} is missing.`);
+    return undefined;
   }
 
   claims(): Promise<string[]> {

@@ -16,6 +16,8 @@ export interface MailFile {
   staysListed?: true;
 }
 
+export type OnCopy = (file: MailFile, version: string) => void;
+
 /** How long a file is watched for growth after it has been put away. */
 export const WATCH_MS = 3_600_000;
 
@@ -95,8 +97,18 @@ export interface Mailbox {
   /**
    * Applies `after` to readable files and `unreadable` to the others, overwriting nothing, and ends the claim. Gives the
    * `at` of each readable file that has a `checksum` and was moved: the place where its writer's further bytes would go.
+   * `onCopy` hears of each file that was put away as a copy which `findTaken` could not tell from another file.
    */
-  finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<(string | undefined)[]>;
+  finish(
+    claimId: string,
+    files: { file: MailFile; readable: boolean }[],
+    onCopy?: OnCopy,
+  ): Promise<(string | undefined)[]>;
+  /**
+   * Gives a way to stream a file that this claim took, wherever it has been put since. Nothing if it is gone, or is no longer
+   * that same file. `archivedAs` is what `onCopy` heard. It changes nothing in the mailbox.
+   */
+  findTaken(claimId: string, file: MailFile, archivedAs?: string): Promise<(() => AsyncIterable<Buffer>) | undefined>;
   /** The ids of the claims that hold files here. */
   claims(): Promise<string[]>;
   /** Puts back the files of a claim that the store does not know, overwriting nothing. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { CopyObjectCommand, type HeadObjectCommandOutput } from '@aws-sdk/client-s3';
 import { GiB } from '#core';
-import { FileGoneError, type Mailbox, type MailFile } from '../mailboxes/mailbox';
+import { FileGoneError, type Mailbox, type MailFile, type OnCopy } from '../mailboxes/mailbox';
 import { Obstacles } from '../mailboxes/obstacles';
 import { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
@@ -21,6 +21,12 @@ const HIDDEN = /^(?:[^/]*\/)*?\.[^/]*\/?/;
 const versionOf = (etag: string, modifiedMs: number) => `${etag}@${Math.floor(modifiedMs / 1000)}`;
 const etagOf = ({ version }: MailFile) => version.slice(0, version.lastIndexOf('@'));
 const secondOf = (object: HeadObjectCommandOutput) => Math.floor((object.LastModified?.getTime() ?? 0) / 1000);
+
+/** The keys to try in turn for a file's copy in `folder`. */
+function keysOfCopy(claimId: string, { path }: MailFile, folder: string): string[] {
+  const fits = Buffer.byteLength(folder + candidateName(path, claimId, 1)) <= MAX_KEY_BYTES;
+  return [0, 1].map((turn) => folder + candidateName(fits ? path : digest(path), claimId, turn));
+}
 
 /** A mailbox in a bucket. Objects cannot be renamed, so a claim moves nothing, and each step names the ETag. */
 export class S3Mailbox implements Mailbox {
@@ -114,13 +120,15 @@ export class S3Mailbox implements Mailbox {
     }
   }
 
-  async finish(claimId: string, files: { file: MailFile; readable: boolean }[]): Promise<undefined[]> {
+  async finish(claimId: string, files: { file: MailFile; readable: boolean }[], onCopy?: OnCopy): Promise<undefined[]> {
     const { bucket } = this;
     const { after, marker } = this.source;
     if (after === 'keep') return [];
     await mapOverlapped(files, OVERLAP, async ({ file, readable }) => {
       try {
-        if (!readable || after === 'archive') await this.copy(claimId, file, readable ? this.archive : this.unreadable);
+        const isCopied = !readable || after === 'archive';
+        const etag = isCopied && (await this.copy(claimId, file, readable ? this.archive : this.unreadable));
+        if (etag && etag !== etagOf(file)) onCopy?.(file, etag);
       } catch (error) {
         if (readable || !isClosedToUs(error)) throw error;
         return this.obstacles.add(file.path, error.message, DAY_MS);
@@ -133,12 +141,23 @@ export class S3Mailbox implements Mailbox {
     return [];
   }
 
-  /** Copies the claimed content to a free name in `folder`, unless that was done before or the content is gone. */
-  private async copy(claimId: string, file: MailFile, folder: string): Promise<void> {
-    const fits = Buffer.byteLength(folder + candidateName(file.path, claimId, 1)) <= MAX_KEY_BYTES;
-    const path = fits ? file.path : digest(file.path);
-    for (const turn of [0, 1]) {
-      const key = folder + candidateName(path, claimId, turn);
+  async findTaken(claimId: string, file: MailFile, archivedAs?: string): ReturnType<Mailbox['findTaken']> {
+    const { bucket } = this;
+    const copies = [this.archive, this.unreadable].flatMap((folder) => keysOfCopy(claimId, file, folder));
+    for (const key of [bucket.prefix + file.path, ...copies]) {
+      const { ETag, ContentLength } = (await bucket.head(key)) ?? {};
+      if (ETag && [etagOf(file), archivedAs].includes(ETag) && ContentLength === file.sizeBytes)
+        return () => bucket.read(key, file.sizeBytes, { IfMatch: ETag });
+    }
+    return undefined;
+  }
+
+  /**
+   * Copies the claimed content to a free name in `folder`, unless that was done before or the content is gone. Gives the
+   * ETag of a new copy, which differs from that of an object that was uploaded in parts or is encrypted.
+   */
+  private async copy(claimId: string, file: MailFile, folder: string): Promise<string | undefined> {
+    for (const key of keysOfCopy(claimId, file, folder)) {
       const found = await this.bucket.head(key);
       if (found?.ETag === etagOf(file) && secondOf(found) >= Math.floor(file.modifiedMs / 1000)) return;
       if (found) continue;
@@ -155,26 +174,28 @@ export class S3Mailbox implements Mailbox {
     }
   }
 
-  private async copyTo(key: string, file: MailFile): Promise<void> {
+  private async copyTo(key: string, file: MailFile): Promise<string | undefined> {
     const { bucket } = this;
     const { sizeBytes } = file;
     const from = bucket.prefix + file.path;
     if (sizeBytes > MAX_COPY_BYTES) {
-      return upload(bucket, key, {
+      await upload(bucket, key, {
         content: bucket.read(from, sizeBytes, { IfMatch: etagOf(file) }),
         sizeBytes,
         onlyNew: true,
       });
+      return (await bucket.head(key))?.ETag;
     }
     const CopySource = `${bucket.name}/${from.split('/').map(encodeURIComponent).join('/')}`;
     const send = (IfNoneMatch?: string) =>
       bucket.request('write', key, (client, object) =>
         client.send(new CopyObjectCommand({ ...object, CopySource, CopySourceIfMatch: etagOf(file), IfNoneMatch })),
       );
-    await send('*').catch((error: unknown) => {
+    const { CopyObjectResult } = await send('*').catch((error: unknown) => {
       if (!hasStatus(error, 501)) throw error;
       return send();
     });
+    return CopyObjectResult?.ETag;
   }
 
   claims(): Promise<string[]> {

@@ -23,7 +23,7 @@ function parserFor(type: FieldType): (text: string, value: Value) => Value {
   return type.type === 'date' ? dateParser(type.format) : numberParser(type);
 }
 
-function converter(path: string, type: FieldType): Convert {
+function converter(path: string, type: FieldType, lenient: boolean): Convert {
   const parse = parserFor(type);
   return (value) => {
     try {
@@ -31,6 +31,7 @@ function converter(path: string, type: FieldType): Convert {
       if (text === undefined) throw new ItemError('is not text. Name a field within it, such as #text');
       return text === '' ? null : parse(text, value);
     } catch (error) {
+      if (lenient) return value;
       throw new ItemError(`${path} is ${shown(value)}, which ${errorText(error)}`);
     }
   };
@@ -66,12 +67,15 @@ function copying(converters: ((fields: Fields) => void)[]): Convert {
   };
 }
 
-/** Gives a copy of an item's value with its fields converted. A field that is absent stays absent. */
-export function compileTypes(types: Record<string, FieldType>): Convert {
+/**
+ * Gives a copy of an item's value with its fields converted. A field that is absent stays absent. With
+ * `lenient`, one that cannot be converted stays as it is.
+ */
+export function compileTypes(types: Record<string, FieldType>, { lenient = false } = {}): Convert {
   return copying(
     Object.entries(types).map(([path, type]) => {
       try {
-        return fieldConverter(path, converter(path, type));
+        return fieldConverter(path, converter(path, type, lenient));
       } catch (error) {
         throw new UsageError(`read.types.${path}: ${errorText(error)}`);
       }

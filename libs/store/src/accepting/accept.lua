@@ -109,10 +109,13 @@ if input.reply then
   end
   callOnAll('ZADD', 'waiting', waiting)
 end
-for _, entry in ipairs(input.names or none) do
+local uploads = {}
+for at, entry in ipairs(input.names or none) do
   intake.named = true
   call('HSET', 'names:' .. id, reply.first + entry.at, entry.name)
+  uploads[at] = { 'm' .. id .. '-' .. (reply.first + entry.at), entry.name }
 end
+indexFiles(id, uploads)
 for _, entry in ipairs(input.keys or none) do
   rememberKey(entry.key, id, reply.first + entry.first, entry.digest)
   if input.reply then keepAnswer(entry.first) end

@@ -10,7 +10,7 @@
 --        counts   { destination: { open, cancelled, seqs } }: changes, where `open` is items in open batches
 --        layouts  { id: text }, releases: { blob: rows }, requests: [news]
 --        bulk?    { id, intake, line, splitMs, blob?, items, dropped, duplicates, dead, seen, seenUntilMs, partly,
---                   index, suffix }, where `dead` are drafts of pages, `seen` are new `dedupe` keys and
+--                   index, counts?, suffix }, where `dead` are drafts of pages, `seen` are new `dedupe` keys and
 --                   `partly` is [{ key, lacking?, reached? }]
 -- Attachments: the bulk's trace, and those that drafts name.
 -- Output: { stale }, or { more, nextDeadlineMs?, now }
@@ -95,6 +95,8 @@ if bulk then
   forgetStaged(bulk.id)
   setJob('assign', bulk.id, nil)
   call('SET', 'trace:' .. bulk.id, ARGV[2])
+  if bulk.counts then call('HSET', 'counts:' .. bulk.intake, intake.assigned - 1, bulk.counts) end
+  if bulk.dropped + bulk.duplicates > 0 and intake.kind ~= 'retry' then call('ZADD', 'intakes', 0, 'dropped ' .. bulk.intake) end
   if not bulk.blob then call('ZADD', 'past:bulks', now, bulk.id) end
 
   for _, draft in ipairs(bulk.dead) do addDeadLetters(draft) end

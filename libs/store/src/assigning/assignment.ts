@@ -10,6 +10,7 @@ import {
   type SeenKeys,
 } from '#batching';
 import { messageId } from '#core';
+import { countsToStore } from '../messages/bulk-counts';
 import { pageDrafts } from './dead-pages';
 import { indexKey } from './drafts';
 import type { RequestUpdates } from '../accepting/requests';
@@ -95,13 +96,18 @@ export class Assignment {
       ),
       seenUntilMs: nowMs + (dedupe?.forMs ?? 0),
       index: [...new Set(index.map(([, name, value]) => indexKey(name, value)))],
+      counts: countsToStore({ ...this.manifest, duplicates: [...duplicates], dead: this.deadOrdinals() }),
       suffix: id.slice(id.lastIndexOf('-k') + 2),
     };
   }
 
+  private deadOrdinals(): number[] {
+    return this.check.dead.flatMap(({ ordinal }) => ordinal ?? []);
+  }
+
   /** `layouts` name the destinations under which the rows were batched. */
   trace({ placements }: Batcher, layouts: Layout[], splitMs: number, assignedMs: number): Buffer {
-    const { from, to, spans, ordinals, dropped, index, slices } = this.manifest;
+    const { blob, from, to, spans, ordinals, dropped, index, slices } = this.manifest;
     const { duplicates, dead } = this.check;
     const repeatedRows = [...this.check.repeatedRows].filter((row) => !duplicates.has(ordinals[row] as number));
     const rows: BulkTrace['rows'] = [];
@@ -112,10 +118,10 @@ export class Assignment {
       else rows.push([destination, row, count]);
     }
     return encodeTrace({
-      ...{ from, to, spans, ordinals, dropped, index, splitMs, assignedMs, rows, placements },
+      ...{ blob, from, to, spans, ordinals, dropped, index, splitMs, assignedMs, rows, placements },
       repeatedRows: repeatedRows.length > 0 ? repeatedRows : undefined,
       duplicates: [...duplicates],
-      dead: dead.flatMap(({ ordinal }) => ordinal ?? []),
+      dead: this.deadOrdinals(),
       deadMessages: dead.flatMap(({ ordinal, message }) => (ordinal === undefined ? message : [])),
     });
   }

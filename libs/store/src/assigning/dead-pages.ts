@@ -1,5 +1,6 @@
 import { packJson, unpackJson, type DeadLetter } from '#batching';
 import { shortHash } from '#core';
+import { countedLetter, type CountedLetter } from '../messages/deaths';
 import type { RouteKeys } from '../scripting/route-keys';
 
 // Pages of dead letters, as `include/dead-letters.lua` describes them.
@@ -15,12 +16,19 @@ export interface PageDraft {
   /** The place of its text among the call's attachments. */
   text: number;
   causes: string[];
-  letters: { key: string; cause: number; blob?: string; destinations?: string[]; dedupe?: string }[];
+  letters: {
+    key: string;
+    cause: number;
+    blob?: string;
+    destinations?: string[];
+    dedupe?: string;
+    counted: CountedLetter;
+  }[];
 }
 
 export type MendAction = 'retried' | 'corrected' | 'restored' | 'discarded';
 
-interface PageRecord {
+export interface PageRecord {
   atMs: number;
   /** A character for each letter: `.` dead, `m` mended, `x` its item was dead already. */
   fates: string;
@@ -42,12 +50,13 @@ export function pageDraft(letters: PagedLetter[], attach: (Buffer | string)[]): 
   return {
     text: attach.push(packJson(letters, LETTERS_LEVEL)),
     causes,
-    letters: letters.map(({ id, cause, destinations, details: { content, dedupe } }) => ({
+    letters: letters.map(({ id, cause, destinations, details: { content, dedupe } }, at) => ({
       key: letterKey(id),
       cause: causes.indexOf(cause) + 1,
       blob: content?.[0],
       destinations,
       dedupe,
+      counted: countedLetter(letters[at] as DeadLetter),
     })),
   };
 }

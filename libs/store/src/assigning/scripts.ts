@@ -38,6 +38,8 @@ export interface AssignedBulk {
   seenUntilMs: number;
   partly: { key: string; lacking?: string[]; reached?: string[] }[];
   index: string[];
+  /** The JSON of `BulkCounts`, for a large one. */
+  counts?: string;
   suffix: string;
 }
 

@@ -96,6 +96,8 @@ export interface Settlement {
   retains?: Record<string, number>;
   requests?: RequestNews[];
   deliveries?: string[];
+  /** Those of its `deliveries`, if they were delivered. */
+  fileNames?: string[];
 }
 
 /** What a turn has done to a group. See `settle-batch.lua`. */
@@ -107,6 +109,7 @@ export interface GroupSettlement {
     bytes: number;
     releases: Record<string, number>;
     deliveries: string[];
+    fileNames: string[];
     outcomes: MemberOutcome[];
   };
   /** The batches that get a record of their own, and what came of those of them that were tried. */

@@ -3,8 +3,8 @@
 -- Input: what `claim-batch` takes, with the `call` of the turn's claim, and
 --   sentMs?      how long after the claim a call was sent, if one was
 --   settlement?  for a batch, as `include/settle.lua` describes
---   group?       { fates, delivered?: { items, bytes, releases, deliveries, outcomes (an attachment) }, leaving: [draft],
---                settlements (of those that leave), finishedChains }
+--   group?       { fates, delivered?: { items, bytes, releases, deliveries, fileNames, outcomes (an attachment) },
+--                leaving: [draft], settlements (of those that leave), finishedChains }
 --   after        claim; yield (claim, unless other jobs wait); release; or keep, for a turn that goes on
 -- Output: what to do next, as `include/claims.lua` describes, with the record attached; or the state `fenced`, `waiting`,
 --         or `delayed` with waitMs. `recovered` says that an outage has ended.
@@ -26,6 +26,7 @@ local function settleGroup(group)
     noteContact({ contact = 'answered' }, batch, destination)
     for blob, count in pairs(delivered.releases) do releaseBlob(blob, count) end
     clearJournal(delivered.deliveries)
+    indexDelivered(id, delivered)
     local turn = call('RPUSH', 'members:' .. id, string.format('%d ', now) .. ARGV[delivered.outcomes + 1]) - 1
     setListed('delivered:' .. batch.destination, string.format('%s.%04d', id, turn), true)
     -- It is not purged while others wait.

@@ -8,13 +8,20 @@
 if not call('ZSCORE', input.list, input.ids[1]) then return end
 
 local page, number = newPage(input.page)
-local changes = {}
+local changes, dead = {}, {}
 for at, letter in ipairs(input.page.letters) do
   listOrder(letter.key, ordersOf(letter.key), number, at - 1)
   setLetterState(page, at - 1, input.mends and 'm' or '.')
   local cause = input.page.causes[letter.cause]
   if input.mends then input.mends[at].places = { at - 1 } else changes[cause] = (changes[cause] or 0) + 1 end
+  if input.mends then
+    countDeaths({ letter.counted }, number)
+    countMends({ letter.counted }, input.mends[at].action, input.mends[at].intake)
+  else
+    dead[#dead + 1] = letter.counted
+  end
 end
+countDeaths(dead, number)
 page.mends = input.mends
 for cause, count in pairs(changes) do
   call('ZINCRBY', 'dead-causes', -count, cause)

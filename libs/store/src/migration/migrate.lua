@@ -82,8 +82,18 @@ local function listIfDelivered(id)
   end
 end
 
+-- For an intake, or one of its bulks or blobs.
+local function listMessages(of)
+  local id = string.match(of, '%-k(%w+)%-%d+$') or string.match(of, '%-k(%w+)%-%d+~') or of
+  local intake = read('intake:' .. id)
+  if intake and listIntake(id, intake) and intake.kind == 'files' and intake.state ~= 'claiming' then
+    indexReceived(id, cjson.decode(call('GET', 'entries:' .. id)))
+  end
+end
+
 local function migrateIntake(id)
   local intake = edit('intake:' .. id)
+  listMessages(id)
   if intake.state == 'splitting' then endClaim(id, intake) end
   if intake.state == 'splitting' or intake.state == 'waiting' then offerToSplitters(id, intake) end
   intake.parked = nil
@@ -113,7 +123,8 @@ end
 
 if listOrders() or stepThrough('pending', migrateBatch) or stepThrough('held', migrateBatch)
   or stepThrough('past:batches', listIfDelivered)
-  or stepThrough('unassigned', migrateIntake) or moveDedupeKeys() or moveIdempotencyKeys() then
+  or stepThrough('unassigned', migrateIntake) or moveDedupeKeys() or moveIdempotencyKeys()
+  or stepThrough('undelivered', listMessages) or stepThrough('past:bulks', listMessages) then
   return { next = 'step' }
 end
 local destinations = call('SMEMBERS', 'destinations')

@@ -34,7 +34,7 @@ export interface Deaths {
   letter?: Letter;
 }
 
-function letterAt(page: DeadPage, place: number): Letter {
+export function letterAt(page: DeadPage, place: number): Letter {
   const { destinations, ...letter } = page.letters[place] as DeadLetter;
   const also = page.also?.[place] ?? [];
   return {
@@ -79,6 +79,12 @@ export async function readDeathsOfEach({ routeKeys }: RouteAdmin, ids: string[])
 
 export async function readDeaths(admin: RouteAdmin, id: string): Promise<Deaths> {
   return (await readDeathsOfEach(admin, [id]))[0] as Deaths;
+}
+
+/** The letter of what is dead, or was discarded. */
+export function finalLetter({ mends, letter }: Deaths): { letter: Letter; discarded?: true } | undefined {
+  const last = mends.at(-1);
+  return letter ? { letter } : last?.action === 'discarded' ? { letter: last.letter, discarded: true } : undefined;
 }
 
 export function allLetters({ mends, letter }: Deaths): Letter[] {
@@ -146,4 +152,10 @@ export function whyUnretryable({ id, details: { content, form, stage, rendering 
   return form === 'output' && !rendering
     ? 'Only its rendered output was kept. Correct it with the item as JSON.'
     : undefined;
+}
+
+/** The most frequent causes among the dead letters of which no index value could be read. */
+export async function unindexedCauses(admin: RouteAdmin, most: number): Promise<{ cause: string; count: number }[]> {
+  const { entries } = await admin.page('unindexed-causes', { limit: most }, 'falling');
+  return entries.map(([cause, count]) => ({ cause, count }));
 }

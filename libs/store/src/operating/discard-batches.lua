@@ -1,11 +1,12 @@
 -- Ends batches and groups of a destination that is no longer configured, without delivering them.
 --
--- Input: token, destination, batches: [{ id, left, releases, paged, deliveries, chains, requests: [news] }]
+-- Input: token, destination, batches: [{ id, left, releases, paged, rows, deliveries, chains, requests: [news] }]
 --        `left` is how many of its items had no outcome when the caller read it, and `chains` are those of a group's keys.
 -- Output: { served } if a process still works on that destination; else { items }
 
 -- @include ../assigning/include/batches.lua
 -- @include ../delivering/include/journal.lua
+-- @include ../messages/include/deaths.lua
 -- @include ./include/operations.lua
 -- @include ../accepting/include/requests.lua
 
@@ -19,6 +20,7 @@ return once(function()
       addAction(edit('batch:' .. given.id), { event = 'discarded' })
       call('SREM', 'skipped', given.id)
       if batch.first or batch.blocked then leaveOrder(given.id, batch, given.chains) end
+      countDiscardedRows(given.rows or none)
       clearJournal(given.deliveries)
       updateRequests(given.requests)
       finishBatch(given.id, batch, 'discarded', given.releases, given.paged)

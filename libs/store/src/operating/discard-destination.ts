@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { deliveryId, rowsByBlob, slotOf } from '#batching';
+import { allRanges, deliveryId, rowsByBlob, slotOf } from '#batching';
 import { RequestUpdates } from '../accepting/requests';
 import { assignNext } from '../assigning/assigning';
 import { isGroupId } from '../assigning/groups';
@@ -29,8 +29,20 @@ function deliveriesIn({ head, stored }: SealedRecord): string[] {
   );
 }
 
+async function rowsLeft({ payloads }: RouteAdmin, records: SealedRecord[]): Promise<Record<string, number>> {
+  const rows: Record<string, number> = {};
+  for (const { head, stored } of records) {
+    let end = 0;
+    for (const [blob, , count] of await allRanges(payloads, head)) {
+      const left = Math.min(count, (end += count) - stored.done);
+      if (left > 0) rows[blob] = (rows[blob] ?? 0) + left;
+    }
+  }
+  return rows;
+}
+
 /** For a batch, or for those that still wait in a group. */
-function ending(id: string, records: SealedRecord[]): scripts.Ending {
+async function ending(admin: RouteAdmin, id: string, records: SealedRecord[]): Promise<scripts.Ending> {
   const requests = new RequestUpdates();
   for (const [request, n] of records.flatMap(({ head, stored }) => head.members?.slice(stored.done) ?? []))
     requests.tell(request, [n, 502, 'its destination was removed, and an operator discarded it']).left--;
@@ -39,6 +51,7 @@ function ending(id: string, records: SealedRecord[]): scripts.Ending {
     left: records.reduce((sum, { head, stored }) => sum + head.count - stored.done, 0),
     releases: rowsByBlob(records.flatMap(({ head }) => head.ranges)),
     paged: records.some(({ head }) => head.pages > 0),
+    rows: await rowsLeft(admin, records),
     deliveries: records.flatMap(deliveriesIn),
     chains: isGroupId(id) ? [...new Set(records.map(({ head }) => slotOf(head.destination, head.key)))] : [],
     requests: requests.list(),
@@ -53,10 +66,13 @@ export async function discardDestination(admin: RouteAdmin, destination: string)
   for await (const page of routeKeys.scan('zscan', `jobs:${deliveryQueue(destination)}`)) {
     for (let at = 0; at < page.length; at += STEP) {
       const ids = page.slice(at, at + STEP).map(([id]) => id);
-      const batches = (await readRecords(admin, ids)).map((records, step) =>
-        ending(
-          ids[step] as string,
-          records.flatMap((record) => (record?.stored && !record.stored.finishedMs ? record : [])),
+      const batches = await Promise.all(
+        (await readRecords(admin, ids)).map((records, step) =>
+          ending(
+            admin,
+            ids[step] as string,
+            records.flatMap((record) => (record?.stored && !record.stored.finishedMs ? record : [])),
+          ),
         ),
       );
       const input = { token: randomUUID(), destination, batches };

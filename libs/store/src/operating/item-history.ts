@@ -5,7 +5,7 @@ import { isItemId, parseId } from '#core';
 import type { IntakeView } from '../splitting/intakes';
 import type { Origin } from '../splitting/origins';
 import type { BatchLocation, BatchRecord } from './batches';
-import { readDeaths, type Deaths } from './dead-letters';
+import type { Deaths } from './dead-letters';
 import type { Page } from './route-admin';
 import type { BulkRecord, TraceReader } from './trace-reader';
 
@@ -63,7 +63,7 @@ async function passageOf(
 export async function passagesOf(traces: TraceReader, id: string, own: Deaths) {
   const [, source = '', n] = /^(.*)[.-](\d+)$/.exec(id) ?? [];
   const [readings, retries] = await Promise.all([
-    readDeaths(traces.admin, source).then((deaths) => readingsOf(traces, source, deaths)),
+    traces.deaths.get(source).then((deaths) => readingsOf(traces, source, deaths)),
     readingsOf(traces, id, own),
   ]);
   // The first item of a dead item's retry keeps that item's id, so no id ends in -1.

@@ -2,7 +2,7 @@
 -- references to their blobs. It does so with all of them, or if one has changed since it was read, with none.
 --
 -- Input: token, action (retried, corrected, restored or discarded), first (the id of the first letter),
---        letters   [{ order, cause, blob?, also }] in rising order, where `also` counts those of its page's `also`
+--        letters   [{ order, cause, blob?, also, counted }] in rising order, where `also` counts those of its page's `also`
 --        retry?    { entries (an attachment), label (for the job) }
 --        upload?   a correction's content
 --        restored? a draft of the one letter that takes its place
@@ -36,7 +36,7 @@ return once(function()
   if input.restored then retainBlob(input.restored.letters[1].blob, 1) end
   local intake = input.retry and startRetry(input.retry)
 
-  local changes = {}
+  local changes, counted = {}, {}
   for at, letter in ipairs(input.letters) do
     local page, number, place = findDead(letter.order)
     if not changes[number] then
@@ -46,9 +46,11 @@ return once(function()
     changes[number][letter.cause] = (changes[number][letter.cause] or 0) - 1
     table.insert(page.mends[#page.mends].places, place)
     setLetterState(page, place, 'm')
+    counted[#counted + 1] = letter.counted
     if letter.blob and input.action ~= 'retried' then releaseBlob(letter.blob, 1) end
   end
   for number, own in pairs(changes) do countOnPage(number, read(pageKey(number)), own) end
+  countMends(counted, input.action, intake)
   if input.restored then addDeadLetters(input.restored) end
   return { intake = intake }
 end)

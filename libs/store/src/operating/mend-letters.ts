@@ -3,6 +3,7 @@ import { packJson, type DeadDetails, type DeadLetter } from '#batching';
 import { FileGoneError } from '#connectors';
 import { LETTERS_LEVEL, PAGE_LETTERS, pageDraft, type MendAction } from '../assigning/dead-pages';
 import { intakeLabel } from '../jobs/job-data';
+import { countedLetter } from '../messages/deaths';
 import type { Upload } from '../payloads/payloads';
 import type { Retry } from '../splitting/intakes';
 import { countLetters, lettersFrom, readDeathsOfEach, whyUnretryable, type Letter } from './dead-letters';
@@ -36,7 +37,10 @@ async function apply(
     token: randomUUID(),
     action,
     first: letters[0]?.id,
-    letters: letters.map(({ order, cause, also, details }) => ({ order, cause, also, blob: details.content?.[0] })),
+    letters: letters.map((letter) => {
+      const { order, cause, also, details } = letter;
+      return { order, cause, also, blob: details.content?.[0], counted: countedLetter(letter) };
+    }),
     upload: change.upload,
     restored: change.restored && pageDraft([change.restored], attach),
   };

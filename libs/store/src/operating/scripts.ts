@@ -2,6 +2,7 @@ import type { DueState } from '../due/deadlines';
 import type { RequestNews } from '../accepting/requests';
 import type { MendAction, PageDraft } from '../assigning/dead-pages';
 import type { BatchDraft } from '../assigning/drafts';
+import type { CountedLetter } from '../messages/deaths';
 import type { Upload } from '../payloads/payloads';
 import { LuaScript, type LuaList, type Nothing } from '../scripting/script';
 import type { Holdings } from './holdings';
@@ -76,7 +77,7 @@ export interface LetterMend {
   token: string;
   action: MendAction;
   first?: string;
-  letters: { order: number; cause: string; also: number; blob?: string }[];
+  letters: { order: number; cause: string; also: number; blob?: string; counted: CountedLetter }[];
   retry?: { entries: number; label: string };
   upload?: Upload;
   restored?: PageDraft;
@@ -87,6 +88,8 @@ export interface Ending {
   left: number;
   releases: Record<string, number>;
   paged: boolean;
+  /** By blob, its rows that have no outcome. */
+  rows: Record<string, number>;
   deliveries: string[];
   chains: string[];
   requests: RequestNews[];

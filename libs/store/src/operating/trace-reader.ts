@@ -1,9 +1,11 @@
 import { decodeTrace, expandSpans, type BulkTrace, type Manifest, type Position } from '#batching';
 import { bulkId, parseId } from '#core';
 import { Cache } from '../cache';
+import { workOfBulk } from '../messages/bulk-counts';
 import { readIntake, type IntakeView } from '../splitting/intakes';
 import { originOf, type Origin } from '../splitting/origins';
 import { readBatches, type BatchRecord } from './batches';
+import { readDeathsOfEach, type Deaths } from './dead-letters';
 import type { RouteAdmin } from './route-admin';
 
 const BULKS_AT_ONCE = 4;
@@ -13,22 +15,47 @@ const MOST_UNPACKED = 100_000;
 export interface BulkRecord extends ReturnType<typeof expandSpans> {
   id: string;
   view: IntakeView;
-  contents: Pick<Manifest, 'from' | 'to' | 'ordinals' | 'index'>;
+  contents: Pick<Manifest, 'blob' | 'from' | 'to' | 'spans' | 'dropped' | 'ordinals' | 'index'>;
   trace?: BulkTrace;
 }
 
-/** Reads for one answer. Each record is fetched once, and batches that are asked for together are fetched together. */
+/** Makes one read of all the ids that are asked for in one turn of the event loop. */
+function gathered<T>(readAll: (ids: string[]) => Promise<T[]>): (id: string) => Promise<T> {
+  let wanted: { ids: string[]; found: Promise<T[]> } | undefined;
+  return async (id) => {
+    if (!wanted) {
+      const ids: string[] = [];
+      const found = new Promise(setImmediate).then(() => {
+        wanted = undefined;
+        return readAll(ids);
+      });
+      wanted = { ids, found };
+    }
+    const at = wanted.ids.push(id) - 1;
+    return (await wanted.found)[at] as T;
+  };
+}
+
+/** Reads for one answer. Each record is fetched once, and batches or deaths that are asked for together are fetched together. */
 export class TraceReader {
   readonly intakes: Cache<IntakeView | undefined>;
   readonly bulks: Cache<BulkRecord | undefined>;
   readonly batches: Cache<BatchRecord | undefined>;
-  private readonly starts: Cache<Position[]>;
-  private wanted?: { ids: string[]; records: Promise<(BatchRecord | undefined)[]> };
+  /** Where each bulk of an intake starts. */
+  readonly starts: Cache<Position[]>;
+  readonly deaths: Cache<Deaths>;
 
   constructor(readonly admin: RouteAdmin) {
     this.intakes = new Cache(Infinity, (id) => readIntake(admin.routeKeys, id));
     this.bulks = new Cache(Infinity, (id) => this.readBulk(id));
-    this.batches = new Cache(Infinity, (id) => this.readBatch(id));
+    this.batches = new Cache(
+      Infinity,
+      gathered((ids) => readBatches(admin, ids)),
+    );
+    this.deaths = new Cache(
+      Infinity,
+      gathered((ids) => readDeathsOfEach(admin, ids)),
+    );
     this.starts = new Cache(Infinity, async (id) => {
       const starts = await admin.routeKeys.command<string[]>('lrange', `starts:${id}`, [0, -1]);
       return starts.map((start) => ({ message: parseInt(start), n: Number(start.slice(start.indexOf(':') + 1)) }));
@@ -52,8 +79,7 @@ export class TraceReader {
     for (let at = 0, work = 0; at < ids.length && work < MOST_UNPACKED; at += BULKS_AT_ONCE) {
       const bulks = await Promise.all(ids.slice(at, at + BULKS_AT_ONCE).map((id) => this.bulks.get(id)));
       for (const [step, bulk] of bulks.entries()) {
-        // In items: an index entry takes several times as long to unpack, and each bulk costs trips to the store.
-        if (bulk && seen.size < seen.add(bulk).size) work += bulk.ns.length + 4 * bulk.contents.index.length + 500;
+        if (bulk && seen.size < seen.add(bulk).size) work += workOfBulk(bulk.ns.length, bulk.contents.index.length);
         yield [at + step, bulk];
       }
     }
@@ -76,19 +102,5 @@ export class TraceReader {
     const trace = stored ? decodeTrace(stored) : undefined;
     const contents = trace ?? (manifest && place < view.intake.committed && (JSON.parse(manifest) as Manifest));
     return contents ? { id, view, contents, trace, ...expandSpans(contents.spans) } : undefined;
-  }
-
-  private async readBatch(id: string): Promise<BatchRecord | undefined> {
-    if (!this.wanted) {
-      const ids: string[] = [];
-      const records = new Promise(setImmediate).then(() => {
-        this.wanted = undefined;
-        return readBatches(this.admin, ids);
-      });
-      this.wanted = { ids, records };
-    }
-    const { ids, records } = this.wanted;
-    const at = ids.push(id) - 1;
-    return (await records)[at];
   }
 }

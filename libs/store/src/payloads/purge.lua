@@ -10,9 +10,10 @@
 -- @include ./include/share.lua
 
 local MOST, MOST_PAGES, MOST_MENDED_PAGES, INDEX_KEY_LENGTH = 200, 40, 20, 12
+local MOST_FILE_NAMES = 2000
 -- An open batch is listed under its plan's time, which can be a little ahead of the clock.
 local LAYOUT_GRACE_MS = 1000
-local more = false
+local more, hasFileIndex = false, call('EXISTS', 'file-index') == 1
 
 local function purge(key, untilMs, most, forget)
   local ids = dueIn(key, untilMs, most)
@@ -50,6 +51,7 @@ local function forgetBatch(id)
     for _, member in ipairs(forgetMembers(id, group)) do notePurged(member) end
   end
   call('UNLINK', 'batch:' .. id, prefix .. 'pages:' .. id, prefix .. 'files:' .. id)
+  if hasFileIndex then unindexFiles(id) end
   notePurged(id)
 end
 
@@ -97,6 +99,7 @@ if hasForgottenBatches then
   local untilMs = math.min(tracesUntilMs, (select(2, earliest('past:batches')) or math.huge) - 1)
   for _, name in ipairs(call('SMEMBERS', 'destinations')) do call('ZREMRANGEBYSCORE', 'delivered:' .. name, '-inf', untilMs) end
 end
+more = sweepFileIndex(MOST_FILE_NAMES) or more
 local mendedPages = dueIn('past:mended', tracesUntilMs, MOST_MENDED_PAGES)
 
 local unseen, moreSeen = tableSweep('seen', function(untilMs) return tonumber(untilMs) <= now end)

@@ -31,6 +31,8 @@ export interface Intake {
   receivedMs: number;
   splitMs?: number;
   archivedMs?: number;
+  /** As JSON, by place: the versions of the files that were archived as copies which differ in that from the file. */
+  archivedAs?: string;
   position: Position;
   committed: number;
   assigned: number;

@@ -1,4 +1,14 @@
-import { bulkOfBlob, decodeTrace, expandSpans, type BulkTrace, type Original, type Row } from '#batching';
+import {
+  bulkOfBlob,
+  decodeTrace,
+  expandSpans,
+  indexOfItem,
+  shownIndex,
+  type BulkTrace,
+  type DeadDetails,
+  type Original,
+  type Row,
+} from '#batching';
 import { itemId, parseId, type MessageFacts } from '#core';
 import { Cache } from '../cache';
 import type { RouteKeys } from '../scripting/route-keys';
@@ -9,6 +19,8 @@ export interface Origin {
   message: MessageFacts;
   /** For an item that came of a correction. */
   original?: Original;
+  /** From `Origins`, if it has any. */
+  index?: DeadDetails['index'];
 }
 
 /** An assigned bulk, with what turns an ordinal into an item. */
@@ -50,7 +62,9 @@ export class Origins {
     return rows.map(({ blob, row }) => {
       const bulk = bulks.get(blob);
       if (!bulk) throw new Error(`the trace of ${bulkOfBlob(blob)} is no longer kept`);
-      return originOf(this.routeKeys.route, bulk, bulk.trace.ordinals[row] as number);
+      const ordinal = bulk.trace.ordinals[row] as number;
+      const index = shownIndex(indexOfItem(bulk.trace.index, ordinal));
+      return { ...originOf(this.routeKeys.route, bulk, ordinal), index: index.length > 0 ? index : undefined };
     });
   }
 }

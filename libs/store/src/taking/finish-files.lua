@@ -1,6 +1,6 @@
 -- Records that the files of a split intake have been put away.
 --
--- Input: intake, forget: { paths, versions }
+-- Input: intake, forget: { paths, versions }, archivedAs?
 -- Attachment: what is to be watched from now on, if anything.
 
 -- @include ./include/files.lua
@@ -14,4 +14,5 @@ call('SREM', 'chores', input.intake)
 if ARGV[2] then call('XADD', 'watches', '*', 'watch', ARGV[2]) end
 if intake.watch then call('XDEL', 'watches', intake.watch) end
 intake.chore, intake.terms, intake.watch, intake.archivedMs = nil, nil, nil, now
+intake.archivedAs = input.archivedAs
 forgetIfUnused(input.intake, intake)

@@ -19,4 +19,5 @@ local id, own = newIntake({ kind = 'files', line = input.line, source = input.so
 addMessages(own, 1, 0)
 add('messages', 1)
 call('SET', 'entries:' .. id, '[' .. input.entry .. ']')
+indexReceived(id, { cjson.decode(input.entry) })
 offerToSplitters(id, own)

@@ -14,6 +14,7 @@ if input.copies < 0 then return end
 
 intake.copies, intake.label = nil, input.label
 call('SET', 'entries:' .. id, ARGV[2])
+indexReceived(id, cjson.decode(ARGV[2]))
 if ARGV[3] then intake.watch = call('XADD', 'watches', '*', 'watch', ARGV[3]) end
 if #input.missed.paths > 0 then
   releaseFiles(intake, #input.missed.paths, input.missed)

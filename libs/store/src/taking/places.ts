@@ -41,6 +41,10 @@ export class Places {
     return this.routeKeys.command('hget', 'lines', [identity], { durable: true });
   }
 
+  async knownLineOf(place: Place): Promise<string | undefined> {
+    return this.entryOf(place, await this.read('lines'));
+  }
+
   /** Undefined until a file has been read there. */
   async readsOf(place: Place): Promise<Reads | undefined> {
     return (await this.recordOf('reads', place)) as Reads | undefined;

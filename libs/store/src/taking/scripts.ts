@@ -28,4 +28,7 @@ export const offerFiles = new LuaScript<
   Nothing
 >(__dirname, 'offer-files');
 
-export const finishFiles = new LuaScript<{ intake: string; forget: FileVersions }, Nothing>(__dirname, 'finish-files');
+export const finishFiles = new LuaScript<{ intake: string; forget: FileVersions; archivedAs?: string }, Nothing>(
+  __dirname,
+  'finish-files',
+);

@@ -110,10 +110,14 @@ export class FileIntakes {
     return readIntake(this.store.routeKeys, intake, { durable: true });
   }
 
-  /** `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. */
-  async finish(intake: string, gone: MailFile[], watch?: Watch): Promise<void> {
+  /**
+   * `gone` are the files that have left the mailbox. The others are remembered, so that they are not taken again. `copies`
+   * becomes the intake's `archivedAs`.
+   */
+  async finish(intake: string, gone: MailFile[], watch?: Watch, copies = new Map<number, string>()): Promise<void> {
+    const archivedAs = copies.size > 0 ? JSON.stringify(Object.fromEntries(copies)) : undefined;
     const options = { durable: true, attach: watch && [JSON.stringify(watch)] };
-    await this.store.routeKeys.run(scripts.finishFiles, { intake, forget: versionsOf(gone) }, options);
+    await this.store.routeKeys.run(scripts.finishFiles, { intake, forget: versionsOf(gone), archivedAs }, options);
   }
 
   /** The intakes of a line whose files have not been put away. */

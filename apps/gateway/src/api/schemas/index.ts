@@ -7,6 +7,7 @@ export * from './common';
 export * from './dead-letters';
 export * from './events';
 export * from './history';
+export * from './messages';
 export * from './routes';
 export * from './session';
 export * from './traces';

@@ -64,11 +64,24 @@ export const Trace = z.object({
 /** `GET /api/routes/<route>/search?<index name>=<value>`, newest first. */
 export const IndexPage = z.object({ items: z.array(id), next });
 
-/** `GET /api/search?q=`: any id, or a value of any index of any route. `note` says why an id found nothing. */
+/** `GET /api/search?q=`: any id, a route, a file's name, or a value of any index of any route. */
 export const SearchQuery = PageQuery.extend({ q: z.string().min(1).max(1000) });
 export const SearchPage = pageOf(
-  z.object({ id, kind, route: z.string(), index: z.string().optional(), at: time }),
-).extend({ note: z.string().optional() });
+  z.object({
+    id: id.describe("A route's is its name."),
+    kind: z.enum([...kind.options, 'route']),
+    route: z.string(),
+    index: z.string().optional().describe('The index under which an item has the value.'),
+    name: z.string().optional().describe('The path of the file that a message came as, or a batch went as.'),
+    at: time.optional(),
+  }),
+).extend({
+  note: z.string().optional().describe('Where nothing was found: why not, or where else it may be.'),
+  unindexed: z
+    .array(z.object({ route: z.string(), cause: z.string(), count }))
+    .optional()
+    .describe('Where nothing was found: the most frequent dead letters of which no index value could be read.'),
+});
 
 export type TraceEvent = z.infer<typeof TraceEvent>;
 export type ItemState = z.infer<typeof ItemState>;

@@ -9,6 +9,7 @@
 
 -- @include ../../payloads/include/blobs.lua
 -- @include ../../events/include/events.lua
+-- @include ../../messages/include/deaths.lua
 -- @include ./duplicates.lua
 
 local PAGE_LETTERS, MOST_DEATHS_KEPT = 512, 21
@@ -81,10 +82,10 @@ local function addDestinations(number, place, letter)
 end
 
 -- `draft` is { text (an attachment), causes, letters: [{ key, cause (a place in `causes`, from 1), blob?, destinations?,
--- dedupe? }] }. Each letter brings a reference to its `blob`. Without `destinations`, its item reached none.
+-- dedupe?, counted }] }. Each letter brings a reference to its `blob`. Without `destinations`, its item reached none.
 local function addDeadLetters(draft)
   local page, number = newPage(draft)
-  local changes = {}
+  local changes, counted = {}, {}
   for at, letter in ipairs(draft.letters) do
     if letter.dedupe then allowRepeat(letter.dedupe, letter.destinations) end
     local orders = ordersOf(letter.key)
@@ -97,8 +98,10 @@ local function addDeadLetters(draft)
       setLetterState(page, at - 1, '.')
       listOrder(letter.key, orders, number, at - 1)
       add('deadEver', 1)
+      counted[#counted + 1] = letter.counted
     end
   end
+  countDeaths(counted, number)
   if next(changes) then return countOnPage(number, page, changes) end
   erase(pageKey(number))
   call('DEL', textKey(number))

@@ -2,6 +2,7 @@
 --   id, step      finish (with state, releases, paged?, children?), continue, retry (with delayMs), or hold
 --   progress?     { delivered, dead, cancelled, bytes }: the items at its front that now have an outcome
 --   deadPlaces?   text that lists all its items that have become dead letters
+--   fileNames?    those of its `deliveries`, if they were delivered
 --   files?        text that names the files which a run has delivered in this attempt
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   inTurn?       the children go one after the other, even where the destination keeps no order
@@ -10,6 +11,7 @@
 
 -- @include ./claims.lua
 -- @include ../../assigning/include/dead-letters.lua
+-- @include ../../messages/include/file-index.lua
 -- @include ./journal.lua
 
 local MOST_REFUSALS_IN_A_ROW = 10
@@ -112,6 +114,7 @@ local function settle(settlement, claim)
     batch.hasDelivered = batch.hasDelivered or settlement.progress.delivered > 0 or nil
   end
   batch.deadPlaces = settlement.deadPlaces or batch.deadPlaces
+  indexDelivered(id, settlement)
   if settlement.files then call('RPUSH', 'files:' .. id, settlement.files) end
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end

@@ -6,6 +6,7 @@
 
 -- @include ../../payloads/include/blobs.lua
 -- @include ../../jobs/include/jobs.lua
+-- @include ../../messages/include/lists.lua
 
 local function bulkId(intakeId, ordinal)
   return routeName .. '-k' .. intakeId .. '-' .. ordinal
@@ -25,6 +26,7 @@ local function newIntake(intake)
   intake.unassignedItems, intake.unassignedBytes, intake.stagedBytes = 0, 0, 0
   call('RPUSH', 'line:' .. intake.line, id)
   call('ZADD', 'unassigned', now, id)
+  listIntake(id, intake)
   return id, write('intake:' .. id, intake)
 end
 
@@ -59,6 +61,7 @@ local function forgetIfUnused(id, intake)
     call('DEL', 'entries:' .. id)
     call('DEL', 'starts:' .. id)
     if intake.named then call('DEL', 'names:' .. id) end
+    unlistIntake(id, intake)
   end
 end
 

@@ -1,0 +1,66 @@
+// Reads the index that `include/file-index.lua` describes.
+
+import { posix } from 'node:path';
+import { cursorParts, type Page, type Paging, type RouteAdmin } from '../operating/route-admin';
+
+/** Sorts after every character. */
+const LAST_BYTE = Buffer.of(0xff);
+
+/** A file's name, perhaps after its folder. With `*` at the end, it stands for every name that starts so. */
+export class NamePattern {
+  readonly isExact: boolean;
+  /** What the members of the index that match begin with. */
+  readonly start: string;
+  private readonly name: string;
+  private readonly folder: string;
+
+  constructor(text: string) {
+    this.isExact = !text.endsWith('*');
+    const path = this.isExact ? text : text.slice(0, -1);
+    this.folder = path.slice(0, path.lastIndexOf('/') + 1);
+    this.name = path.slice(this.folder.length);
+    this.start = this.isExact ? `${this.name}\0` : this.name;
+  }
+
+  matches(path: string): boolean {
+    const name = posix.basename(path);
+    if (this.folder && path !== this.folder + name) return false;
+    return this.isExact ? name === this.name : name.startsWith(this.name);
+  }
+}
+
+/** A received file has the id of its message, and a delivered one that of its batch. */
+export interface IndexedFile {
+  id: string;
+  path: string;
+}
+
+/** In falling order of name and then id, from the file `upTo` on. */
+export async function filesStartingWith(
+  { routeKeys }: RouteAdmin,
+  start: string,
+  most: number,
+  { upTo = start, passed = 0 } = {},
+): Promise<IndexedFile[]> {
+  const last = Buffer.concat([Buffer.from(`[${upTo}`), LAST_BYTE]);
+  const range = [last, `[${start}`, 'BYLEX', 'REV', 'LIMIT', passed, most];
+  return (await routeKeys.command<string[]>('zrange', 'file-index', range)).map((member) => {
+    const [name = '', id, folder = ''] = member.split('\0');
+    return { id: `${routeKeys.route}-${id}`, path: folder + name };
+  });
+}
+
+/** Files of one name come newest first, the received ones before the delivered. */
+export async function searchFiles(
+  admin: RouteAdmin,
+  text: string,
+  { next, limit }: Paging,
+): Promise<Page<IndexedFile>> {
+  const pattern = new NamePattern(text);
+  const passed = Number(cursorParts(next, /^(\d{1,9})$/)[0] ?? 0);
+  const files = await filesStartingWith(admin, pattern.start, limit + 1, { passed });
+  return {
+    entries: files.slice(0, limit).filter(({ path }) => pattern.matches(path)),
+    next: files.length > limit ? String(passed + limit) : undefined,
+  };
+}
