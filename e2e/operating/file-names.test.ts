@@ -81,7 +81,7 @@ test.each(KINDS)(
     });
     expect((await download(second.id, 1)).body).toBe('[{"n":22}]');
     expect((await get('events?route=files')).entries).toContainEqual(
-      expect.objectContaining({ kind: 'download', target: first.id, name: NAME }),
+      expect.objectContaining({ kind: 'download', actor: 'local', target: first.id, text: `Downloaded ${NAME}` }),
     );
   },
 );
