@@ -10,6 +10,7 @@ import { userOf, type Identity, type User } from './users';
 
 const LIFE_SECONDS = 12 * 3600;
 const MOST_SESSIONS = 10_000;
+const MOST_SESSIONS_OF_A_USER = 1000;
 
 export interface SignedIn {
   caller: Caller;
@@ -27,7 +28,7 @@ export class BrowserSessions {
     private readonly store: Store,
     @Inject(CONFIG) private readonly config: Config,
   ) {
-    const limits = { lifeMs: LIFE_SECONDS * 1000, most: MOST_SESSIONS };
+    const limits = { lifeMs: LIFE_SECONDS * 1000, most: MOST_SESSIONS, mostOfOne: MOST_SESSIONS_OF_A_USER };
     this.sessions = new Sessions(store.connection, config.store.prefix, limits);
   }
 
@@ -43,8 +44,8 @@ export class BrowserSessions {
     const earlier = this.sessionsIn(headers, ['cookie']).find(
       (session) => JSON.stringify(session.identity) === JSON.stringify(identity),
     );
-    const goesOn = earlier && (await this.reachable().prolong(earlier.id));
-    return this.credentials(headers, goesOn ? earlier.id : await this.reachable().start(), identity);
+    const goesOn = earlier && (await this.reachable().prolong(earlier.id, identity.name));
+    return this.credentials(headers, goesOn ? earlier.id : await this.reachable().start(identity.name), identity);
   }
 
   hasKey(headers: IncomingHttpHeaders): boolean {
@@ -59,7 +60,7 @@ export class BrowserSessions {
     const [session] = this.sessionsIn(headers, ['key']);
     if (!session) return undefined;
     const { id, identity } = session;
-    const isLive = await (identity.groups ? this.reachable().isLive(id) : this.reachable().prolong(id));
+    const isLive = await (identity.groups ? this.reachable().isLive(id) : this.reachable().prolong(id, identity.name));
     return isLive ? this.credentials(headers, id, identity) : undefined;
   }
 

@@ -112,7 +112,8 @@ describe('discard-route', () => {
 });
 
 describe('keep-session', () => {
-  const keep = async (id, isNew, lifeMs = HOUR_MS) => (await run(keepSession, { id, isNew, lifeMs, most: 2 })).kept;
+  const keep = async (id, isNew, lifeMs = HOUR_MS) =>
+    (await run(keepSession, { id, owner: 'ann', isNew, lifeMs, most: 2, mostOfOne: 9 })).kept;
 
   test('ends the session that would expire first when there are too many, but not for a repeat', async () => {
     await keep('short', true, HOUR_MS / 2);
@@ -124,7 +125,7 @@ describe('keep-session', () => {
 
   test('does not prolong a session that has expired', async () => {
     await keep('a', true);
-    await age('live');
+    await Promise.all([age('live'), age('of:ann')]);
     expect([await keep('a', false), await dump()]).toEqual([false, {}]);
   });
 });

@@ -159,10 +159,10 @@ export const discardRoute = new LuaScript<{ cursor?: string; last?: true }, { se
   'discard-route',
 );
 
-export const keepSession = new LuaScript<SessionLimits & { id: string; isNew: boolean }, { kept: boolean }>(
-  __dirname,
-  'keep-session',
-);
+export const keepSession = new LuaScript<
+  SessionLimits & { id: string; owner: string; isNew: boolean },
+  { kept: boolean }
+>(__dirname, 'keep-session');
 
 export const reviewProblems = new LuaScript<
   { own: string[]; silenceMs?: number; subjects?: string[] },

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { shortHash } from '#core';
 import type { Connection } from '../connection/connection';
 import { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
@@ -10,6 +11,8 @@ export interface SessionLimits {
   lifeMs: number;
   /** One more than this ends the session that would expire first. */
   most: number;
+  /** The same for one user, who so cannot push out the sessions of others. */
+  mostOfOne: number;
 }
 
 /** The ids of the console's live sessions, for all gateways. Each call rejects if the store stays away. */
@@ -25,15 +28,15 @@ export class Sessions {
   }
 
   /** Gives the new session's id. */
-  async start(): Promise<string> {
+  async start(user: string): Promise<string> {
     const id = randomBytes(16).toString('hex');
-    await this.keep(id, true);
+    await this.keep(id, user, true);
     return id;
   }
 
   /** False if it has ended. */
-  prolong(id: string): Promise<boolean> {
-    return this.keep(id, false);
+  prolong(id: string, user: string): Promise<boolean> {
+    return this.keep(id, user, false);
   }
 
   async isLive(id: string): Promise<boolean> {
@@ -46,8 +49,10 @@ export class Sessions {
     await this.routeKeys.command('zrem', 'live', ids, { durable: true, signal: AbortSignal.timeout(TIMEOUT_MS) });
   }
 
-  private async keep(id: string, isNew: boolean): Promise<boolean> {
+  private async keep(id: string, user: string, isNew: boolean): Promise<boolean> {
     const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
-    return (await this.routeKeys.run(scripts.keepSession, { id, isNew, ...this.limits }, options)).kept;
+    return (
+      await this.routeKeys.run(scripts.keepSession, { id, owner: shortHash(user, 12), isNew, ...this.limits }, options)
+    ).kept;
   }
 }
