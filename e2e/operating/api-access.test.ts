@@ -135,5 +135,5 @@ test('odd spellings of a path or page get a problem or the plain meaning, and a 
     expect([headers.get('content-type'), body.status]).toEqual([expect.stringMatching(/problem\+json/), code]);
   }
   const { stdout } = await site.run('status', 'orders', '--url', gateway.url);
-  expect(stdout).toMatch(/its backlog is full.*\norders has 1 dead letter/);
+  expect(stdout).toMatch(/^orders: Backlog full: Intake has stopped[^]*^orders: Dead letters: 1 dead letter/m);
 });
