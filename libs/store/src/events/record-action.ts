@@ -4,7 +4,7 @@ import type { RouteKeys } from '../scripting/route-keys';
 import { LuaScript, type Nothing } from '../scripting/script';
 import type { Action, ProcessEvent } from './events';
 
-const PROCESS_WAIT_MS = 1000;
+const PROCESS_WAIT_MS = 5000;
 
 const script = new LuaScript<{ token: string; event: Action | ProcessEvent; lifeMs?: number }, Nothing>(
   __dirname,
@@ -18,6 +18,7 @@ export async function recordAction(routeKeys: RouteKeys, event: Action, lifeMs?:
 
 /** Never fails, since a process has to start and stop without its event too. */
 export async function recordProcess(installation: RouteKeys, event: ProcessEvent): Promise<void> {
+  if (!installation.connection.ready) return;
   const input = { token: randomUUID(), event, lifeMs: HISTORY_MS };
   await installation.run(script, input, { signal: AbortSignal.timeout(PROCESS_WAIT_MS) }).catch(() => undefined);
 }
