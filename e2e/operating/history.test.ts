@@ -77,7 +77,8 @@ test("the morning's console shows a night with an outage and a restart, which no
   await hasRow('History', /5 Mar, 05:00 to 05:0\d 0 0 12 /);
 
   // Of a day that ends at 07:00 UTC, the outage takes the 19th to the 21st hour.
-  const band = await until('the outage', () => page.locator('.chart .down').first().getAttribute('d'));
+  const outage = page.locator('.chart .down').first();
+  const band = await until('the outage', () => outage.getAttribute('d'));
   const hours = /^M([\d.]+) 0H([\d.]+)V100H[\d.]+z$/.exec(band).slice(1);
   expect(hours.map((percent) => Math.round(0.24 * Number(percent)))).toEqual([18, 21]);
   expect(await page.locator('.axis circle.bad').textContent()).toMatch(/^02:0\d erp is down/);
@@ -90,6 +91,7 @@ test("the morning's console shows a night with an outage and a restart, which no
   await chartSays('Items', /In 12\s*Delivered 0/);
   expect(await page.getByLabel('From', { exact: true }).inputValue()).toBe('2041-03-05T01:30');
   await hasRow('Events', /outage/);
+  await until('an outage that outlasts the range', async () => /H100V/.test(await outage.getAttribute('d')));
   expect(
     await panel('Events')
       .getByRole('row', { name: /recovered/ })

@@ -1,4 +1,4 @@
-import type { EventPage, History, RouteStatus } from '#api';
+import type { EventEntry, EventPage, History, RouteStatus } from '#api';
 import { useAddress } from '../address';
 import { apiPath } from '../api';
 import { EventList } from '../parts/event-list';
@@ -12,8 +12,10 @@ import type { Span } from './columns';
 const MOST_EVENTS = 1000;
 
 /** The outages that have ended, and those that last. */
-function outagesOf(route: RouteStatus, recoveries?: EventPage): Span[] {
-  const ended = recoveries?.entries.map(({ since, time }) => ({ since, toMs: Date.parse(time) })) ?? [];
+function outagesOf(route: RouteStatus, events: EventEntry[]): Span[] {
+  const ended = events
+    .filter(({ kind }) => kind === 'recovered')
+    .map(({ since, time }) => ({ since, toMs: Date.parse(time) }));
   const lasting = route.troubles
     .filter(({ kind }) => kind === 'outage')
     .map(({ since }) => ({ since, toMs: Infinity }));
@@ -30,17 +32,16 @@ export function RouteHistory({ route }: { route: RouteStatus }) {
     apiPath(['events'], { ...ofRange, kind: 'troubles,actions,processes', limit: MOST_EVENTS }),
   );
   // An outage in the range may have ended after it.
-  const recoveries = useReading<EventPage>(
-    apiPath(['events'], { ...ofRange, to: undefined, kind: 'recovered', limit: MOST_EVENTS }),
+  const later = useReading<EventPage>(
+    apiPath(['events'], { route: route.name, from: range.to ?? '0s', kind: 'recovered', limit: MOST_EVENTS }),
+    !!range.to,
   );
+  const events = marks.data?.entries ?? [];
+  const outages = outagesOf(route, [...events, ...(later.data?.entries ?? [])]);
   return (
     <>
       <Panel title="History" aside={<RangePicker range={range} />}>
-        <Loaded reading={history}>
-          {(data) => (
-            <Charts history={data} events={marks.data?.entries ?? []} outages={outagesOf(route, recoveries.data)} />
-          )}
-        </Loaded>
+        <Loaded reading={history}>{(data) => <Charts history={data} events={events} outages={outages} />}</Loaded>
         {marks.data?.next && (
           <p class="callout">Only the latest events are marked. A shorter range shows the others.</p>
         )}

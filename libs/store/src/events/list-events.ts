@@ -3,9 +3,8 @@ import { cursorParts, type Page, type Paging } from '../operating/route-admin';
 import type { RouteKeys } from '../scripting/route-keys';
 import { parseEvent, type RouteEvent, type StreamEntry } from './events';
 
-/** A page ends early once this many events have been read for it, which is all that one route can have. */
-const MOST_READ = 7500;
-const MOST_READ_AT_ONCE = 2500;
+/** A page ends early once this many events have been read for it. */
+const MOST_READ = 4000;
 
 /** A place in the order of all events: by time, then by the place within that millisecond, then by stream. */
 interface Position {
@@ -83,7 +82,7 @@ export async function listEvents(streams: RouteKeys[], query: EventQuery): Promi
     found = [...found, ...events.filter((event) => query.wanted(event))].sort(newestFirst).slice(0, limit + 1);
     const beyond = found[limit];
     readers = readers.filter(({ reached }) => reached && (!beyond || newestFirst(reached, beyond) < 0));
-    count = Math.min(4 * count, Math.ceil(MOST_READ_AT_ONCE / readers.length));
+    count = Math.min(10 * count, Math.ceil((MOST_READ - readSoFar) / readers.length));
   }
 
   // The list is complete only as far back as every stream has been read.
