@@ -1,7 +1,8 @@
+import { readHistory } from '../history/history';
 import { BEHIND, HELD } from '../jobs/jobs';
 import { attempt, delivered, JOBS, ordersIn } from '../testing/batches';
 import { mailed, split, splitting } from '../testing/intakes';
-import { command, dump, HOUR_MS, reported, run, stored, twice, withoutEffect } from '../testing/route';
+import { command, dump, HOUR_MS, reported, routeKeys, run, stored, twice, withoutEffect } from '../testing/route';
 import { migrate } from './scripts';
 
 // e2e/store/migration.test.ts migrates a store that the released version wrote. These are the steps, on a few records.
@@ -102,4 +103,13 @@ test('lists the batches that have delivered anything under their destination', a
   }
   await stepsUntilFinish();
   expect(await stored('delivered:erp')).toEqual({ sent: 7, cut: 7 });
+});
+
+test('starts the history without what was counted before', async () => {
+  await set('route', { messages: 40, items: 900 });
+  await stepsUntilFinish();
+  await mailed();
+  const { points } = await readHistory(routeKeys, 0, {});
+  const sumOf = (figure) => points.reduce((sum, point) => sum + point[figure], 0);
+  expect([sumOf('messages'), sumOf('items')]).toEqual([1, 0]);
 });
