@@ -189,6 +189,7 @@ test('a file that is missing or empty at its time is late until it comes, also i
 
   site.clock.advance(30 * MINUTE);
   const [gateway] = await Promise.all([site.start(), site.start()]);
+  site.clock.advance(MINUTE);
   expect((await chat.got('late')).text).toMatch(
     /Late on payroll\n.*06:00 Europe\/Berlin.*1 message came, with 0 items/,
   );
@@ -203,7 +204,7 @@ test('a file that is missing or empty at its time is late until it comes, also i
   await gateway.post('feed', '{}\n');
   await chat.got('late over');
   for (const route of ['payroll', 'feed']) await gateway.reaches(route, ({ troubles }) => troubles.length === 0);
-  expect(chat.taken()).toHaveLength(2);
+  expect(chat.taken()).toMatchObject(Array(2).fill({ troubles: [{ since: '2031-03-30T04:00:00.000Z' }] }));
   const events = await site.server.call('XRANGE', 'millrace:{payroll}:events', '-', '+');
   expect(events.map(([, [, text]]) => JSON.parse(text).kind)).toEqual(['late', 'late-over']);
 });

@@ -59,7 +59,7 @@ function afterSeeing(alert: Alert, entry: Entry | undefined, nowMs: number): Ent
   // One dead letter that is left lying must not hide all later ones.
   const hasGrown = (alert.deadEver ?? 0) > (entry.alert.deadEver ?? 0) && between(entry.atMs, nowMs) >= HOUR_MS;
   if (entry.state === 'told' && hasGrown) return { alert, state: 'new', atMs: nowMs, returns: 0 };
-  const latest = { ...alert, since: entry.alert.since };
+  const latest = { ...alert, since: alert.since < entry.alert.since ? alert.since : entry.alert.since };
   return { ...entry, alert: entry.state === 'new' ? latest : entry.alert, goneMs: undefined };
 }
 

@@ -41,10 +41,11 @@ export function oneLine(text: string): string {
 const timeText = (time: string) => `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
 const sentence = (text: string) => (/[.!?…]$/.test(text) ? text : `${text}.`);
 
-function lineOf({ what, cause, since, until }: Alert): string {
+/** What is late names its own time. */
+function lineOf({ kind, what, cause, since, until }: Alert): string {
   const parts = until
     ? [`It was: ${what}`, `From ${timeText(since)} to ${timeText(until)}`]
-    : [what, cause, `Since ${timeText(since)}`];
+    : [what, cause, kind !== 'late' && `Since ${timeText(since)}`];
   return parts.flatMap((part) => (part ? sentence(oneLine(part)) : [])).join(' ');
 }
 

@@ -8,9 +8,10 @@ import { routesOf } from './sightings';
 
 /** Longer than a failover or a restart of the store takes. */
 const AWAY_MS = 15_000;
-const RANK_WAIT_MS = 1000;
+/** For a process that has never reached the store, which may only be starting too. */
 const AT_START_MS = 60_000;
 const BETWEEN_PEERS_MS = 30 * 60_000;
+const RANK_WAIT_MS = 1000;
 
 /**
  * Tells one channel that the store is away, from this process's memory. Processes cannot then agree on who tells, so they
