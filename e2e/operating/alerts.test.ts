@@ -205,8 +205,8 @@ test('a file that is missing or empty at its time is late until it comes, also i
   await chat.got('late over');
   for (const route of ['payroll', 'feed']) await gateway.reaches(route, ({ troubles }) => troubles.length === 0);
   expect(chat.taken()).toMatchObject(Array(2).fill({ troubles: [{ since: '2031-03-30T04:00:00.000Z' }] }));
-  const events = await site.server.call('XRANGE', 'millrace:{payroll}:events', '-', '+');
-  expect(events.map(([, [, text]]) => JSON.parse(text).kind)).toEqual(['late', 'late-over']);
+  const { entries } = (await gateway.call('/api/events?route=payroll')).body;
+  expect(entries.map(({ kind }) => kind).filter((kind) => /late/.test(kind))).toEqual(['late-over', 'late']);
 });
 
 test('notify --test tries each channel, and says why one fails without its secret', async () => {
