@@ -239,11 +239,11 @@ test('200 routes are paged and filtered on a phone, and an absent store or gatew
   await sees('Page 2 of 6');
   const scrolled = () => page.evaluate('scrollY');
   const link = page.getByRole('link', { name: 'partner-120', exact: true });
-  await link.scrollIntoViewIfNeeded();
-  await link.click({ trial: true });
-  const place = await scrolled();
+  // In one step, since a trouble that appears above the list moves it.
+  const place = await link.evaluate(
+    (one) => (one.scrollIntoView({ block: 'center' }), one.click(), globalThis.scrollY),
+  );
   expect(place).toBeGreaterThan(0);
-  await link.click();
   await sees('No open batches');
   await page.goBack();
   await until('the same place', async () => (await scrolled()) === place);

@@ -1,4 +1,4 @@
-import { useEffect, useReducer } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 
 // Where the reader is within a page. The browser keeps that with the page's entry in its history, so it is still there
 // after a reload and after Back.
@@ -12,17 +12,19 @@ function keepPlace(name: string, value: unknown): void {
 }
 
 export function usePlace<Value>(name: string): [Value | undefined, (value: Value) => void] {
-  const [, render] = useReducer<number, void>((renders) => renders + 1, 0);
+  const [, setChanges] = useState(0);
   function change(value: Value) {
     keepPlace(name, value);
-    render();
+    setChanges((changes) => changes + 1);
   }
   return [placeOf(name), change];
 }
 
 /** Scrolls a new page to its top, and one that is come back to as far as it was. */
 export function useScrollPlace(page: string, loaded: boolean): void {
-  useEffect(() => {
+  useLayoutEffect(() => {
+    // On Back, the browser would scroll the page that is being left, and that would be kept as the place.
+    history.scrollRestoration = 'manual';
     if (!loaded) return;
     scrollTo(0, placeOf<number>('scrollY') ?? 0);
     const ended = new AbortController();
