@@ -10,6 +10,8 @@ test.each(KINDS)(
     const files = {
       from: [
         partner.at('in', { ...QUICK, name: 'inbox', recursive: true }),
+        // Files that are archived for under an hour are archived as copies.
+        partner.at('brief', { ...QUICK, name: 'brief', archiveFor: '30m' }),
         partner.at('once', { ...QUICK, name: 'once', after: 'delete' }),
         partner.at('shelf', { ...QUICK, name: 'shelf', after: 'keep' }),
       ],
@@ -37,7 +39,8 @@ test.each(KINDS)(
       partner.put('shelf/c.json', '[{"n":4}]'),
       partner.put('in/d.json', '[{]}'),
     ]);
-    await done(5);
+    await partner.put('brief/e.json', '[{"n":5}]');
+    await done(6);
 
     const [second, first] = await found(NAME);
     for (const at of [0, 1]) {
@@ -56,8 +59,8 @@ test.each(KINDS)(
       `filename*=UTF-8''${encodeURIComponent(NAME)}`,
     );
 
-    const [[deleted], [kept], [unreadable]] = await Promise.all(
-      ['b.json', 'c.json', 'd.json'].map((name) => found(name)),
+    const [[deleted], [kept], [unreadable], [copied]] = await Promise.all(
+      ['b.json', 'c.json', 'd.json', 'e.json'].map((name) => found(name)),
     );
     expect(await get(`messages/${deleted.id}/original`)).toEqual({
       kept: false,
@@ -73,6 +76,10 @@ test.each(KINDS)(
     expect((await download(unreadable.id)).body).toBe('[{]}');
     await replicas[0].call('/api/routes/files/dead/discard', { method: 'POST', body: '{"all":true}' });
     expect((await download(unreadable.id)).body).toBe('[{]}');
+
+    expect((await download(copied.id)).body).toBe('[{"n":5}]');
+    await partner.remove('brief/.archive/e.json');
+    expect((await get(`messages/${copied.id}/original`)).reason).toMatch(/archiveFor/);
 
     await partner.put(`in/.archive/north/${NAME}`, '[{"n":9}]');
     expect(await download(first.id, 1)).toMatchObject({

@@ -10,12 +10,13 @@ import { MessageCounter, type Tally } from './tally';
 import { stampOfId, unfinishedIntakes } from './unfinished';
 
 const INTAKES_AT_ONCE = 25;
+const MESSAGES_AT_ONCE = 4000;
 /** With more files than this that start with a name, they are found by looking at every intake. */
 const MOST_NAMES = 5000;
 /** In items, as `workOfBulk` counts. A page ends early once it has taken this much. */
 const MOST_WORK = 140_000;
 const WORK_OF_AN_INTAKE = 500;
-const WORK_OF_A_MESSAGE = 10;
+const WORK_OF_A_MESSAGE = 5;
 const LAST_STAMP = 'zzzzzzzzzz';
 const LAST_PLACE = 999_999_999;
 
@@ -149,14 +150,17 @@ class Listing {
     const { traces, counter, entries, filter } = this;
     const room = this.paging.limit - entries.length;
     // Without a state, every message that is counted is listed.
-    let left = filter.state ? Math.max(room, Math.min(4000, Math.ceil(counter.work / WORK_OF_A_MESSAGE))) : room;
+    let left = filter.state ? MESSAGES_AT_ONCE : room;
     const views = await Promise.all(stamps.slice(0, left).map((stamp) => traces.intakes.get(stamp)));
+    let before = 0;
+    const taken = views.filter(
+      (view) => (before += view?.intake.count ?? 0) - (view?.intake.count ?? 0) < MESSAGES_AT_ONCE,
+    );
+    const allDeaths = await Promise.all(
+      taken.map((_, at) => IntakeDeaths.read(traces.admin.routeKeys, stamps[at] as string)),
+    );
     const parts: { view: IntakeView; places: number[]; deaths: IntakeDeaths }[] = [];
-    const readDeaths = (stamp: string) => IntakeDeaths.read(traces.admin.routeKeys, stamp);
-    const isEnough = (at: number) =>
-      views.slice(0, at).reduce((sum, view) => sum + (view?.intake.count ?? 0), 0) > 4000;
-    const taken = stamps.slice(0, views.length).filter((_, at) => !isEnough(at));
-    for (const [at, deaths] of (await Promise.all(taken.map(readDeaths))).entries()) {
+    for (const [at, deaths] of allDeaths.entries()) {
       const [view, stamp] = [views[at], stamps[at] as string];
       const found = view ? this.placesIn(view, deaths) : [];
       const places = found.slice(0, left);

@@ -12,7 +12,7 @@ import { CANCELLED, DELIVERED, DIED, DISCARDED, HELD, PENDING, statesOfItems } f
 import { readHeldRows, type HeldRows } from './unfinished';
 
 /** In items, as `workOfBulk` counts. Beyond this, large bulks are no longer followed into their batches. */
-const MOST_EXACT_WORK = 60_000;
+const MOST_EXACT_WORK = 45_000;
 const WORK_OF_A_BATCH = 40;
 const WORK_OF_A_LETTER = 20;
 
@@ -47,6 +47,8 @@ type Tallies = Map<number, ReadingTally>;
 /** Counts for one answer, and keeps track of the work that this has taken. */
 export class MessageCounter {
   work = 0;
+  /** The part of `work` that an estimate could have saved. */
+  private exactWork = 0;
   private heldRows?: Promise<HeldRows>;
 
   constructor(private readonly traces: TraceReader) {}
@@ -85,7 +87,8 @@ export class MessageCounter {
   }
 
   private mayDo(work: number): boolean {
-    if (this.work + work > MOST_EXACT_WORK) return false;
+    if (this.exactWork + work > MOST_EXACT_WORK) return false;
+    this.exactWork += work;
     this.work += work;
     return true;
   }
