@@ -142,6 +142,30 @@ test('large and many messages are counted whole, also while one of two destinati
   );
 });
 
+test('a correction that gives several items, and an unreadable message that is corrected, are counted', async () => {
+  const it = await listing({
+    read: { format: 'json', types: { day: { type: 'integer' } } },
+    split: 'lines',
+    drop: 'order = "none"',
+    to: { out: { folder: { path: 'out' } } },
+  });
+  const [split, broken] = [await it.send('{"day":"x","lines":[]}'), await it.send('{"lines":[')];
+  await it.reaches(({ dead }) => dead === 2);
+  expect(await it.ids('state=dead')).toEqual([broken, split]);
+  const content = JSON.stringify({ lines: [{ order: 'A' }, { order: 'none' }, { order: 'B' }] });
+  for (const id of [`${split}.1`, broken]) await it.post(`routes/orders/dead/${id}/correct`, { content });
+  await it.delivered(4);
+  for (const id of [split, broken]) {
+    expect(await it.message(id)).toMatchObject({ state: 'delivered', items: 3, delivered: 2, dropped: 1, dead: 0 });
+    expect((await it.items(id, 2)).map(({ state, index }) => `${index.order} ${state}`)).toEqual([
+      'A delivered',
+      'none dropped',
+      'B delivered',
+    ]);
+  }
+  expect([await it.ids('state=dead'), await it.ids('state=dropped')]).toEqual([[], [broken, split]]);
+});
+
 test('search finds a route, an upload and what died in read.types, and points to what could not be indexed', async () => {
   const it = await listing({
     read: {

@@ -36,6 +36,9 @@ test('the work of a removed destination does not fill the backlog, and can be di
   expect(Object.keys(status.destinations)).toEqual(['out']);
   for (const n of [1, 8])
     expect(await operator.trace(`${message}.${n}`)).toMatchObject({ state: 'dead', discarded: true });
+  expect((await operator.get('routes/orders/messages?state=dead', 'MessagePage')).entries).toMatchObject([
+    { id: message, items: 8, delivered: 0, dead: 8, discarded: 8 },
+  ]);
 });
 
 test('a renamed destination sends the batches of its old name first, and takes its dead letters', async () => {

@@ -135,6 +135,13 @@ test('a store of format 1, with work in every state, is migrated through kills a
 
   const gateway = await site.start('gateway');
   expect(await read(gateway)).toEqual(before);
+  const listed = async (route, query) => (await gateway.call(`/api/routes/${route}/messages?${query}`)).body.entries;
+  expect(await listed('done', 'state=dead')).toMatchObject([
+    { items: 2, dead: 2, discarded: 1 },
+    { id, items: 5, delivered: 4, dead: 1 },
+  ]);
+  expect(await listed('held', 'state=held')).toMatchObject([{ items: 6, pending: 6, held: 2 }]);
+  expect(await listed('file', 'name=large.ndjson')).toMatchObject([{ state: 'pending', delivered: 0 }]);
 
   partner.isWell = true;
   await site.start('poller,splitter,repository,delivery');

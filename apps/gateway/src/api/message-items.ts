@@ -21,12 +21,16 @@ import type { MessageItem, MessageItemPage } from './schemas';
 /** A page ends early once it has passed over this many items that were listed as dead. */
 const MOST_PASSED = 3000;
 const PASSED_AT_ONCE = 500;
+/** The item's own trace has any more. */
+const MOST_PARTS = 100;
+
+type NamedItem = ItemInBulk & { id: string };
 
 function deadView({ letter: { id, details }, discarded }: DeadItem): MessageItem {
   return { id, state: 'dead', index: indexView(details.index ?? []), error: details.error, discarded };
 }
 
-async function itemView(traces: TraceReader, id: string, { bulk, ordinal }: ItemInBulk): Promise<MessageItem> {
+async function itemView(traces: TraceReader, { id, bulk, ordinal }: NamedItem): Promise<MessageItem> {
   const history = await historyOf(traces, id, await traces.deaths.get(id));
   // A correction may have changed its values.
   const last = history.passages.at(-1) ?? { bulk, ordinal };
@@ -40,22 +44,37 @@ async function itemView(traces: TraceReader, id: string, { bulk, ordinal }: Item
   }
 }
 
-/** Up to `most` of those that have no dead or discarded letter, after item number `after`. */
+/** An item, unless it is listed as dead, and then the further ones that a correction has split it into. */
+async function livingParts(traces: TraceReader, item: ItemInBulk): Promise<NamedItem[]> {
+  const { id } = traces.origin(item.bulk, item.ordinal);
+  const deaths = await traces.deaths.get(id);
+  const own = finalLetter(deaths) ? [] : [{ ...item, id }];
+  const corrections = deaths.mends.filter(({ action }) => action === 'corrected');
+  if (corrections.length === 0) return own;
+  const { entries } = await itemsOf(traces, await readingsOf(traces, id, { mends: corrections }), 1, MOST_PARTS);
+  return [...own, ...(await Promise.all(entries.map((part) => livingParts(traces, part)))).flat()];
+}
+
+/** About `most` of those that have no dead or discarded letter, after item number `after`. An item's parts stay with it. */
 async function otherItems(traces: TraceReader, message: string, after: number, most: number): Promise<MessageItemPage> {
   const readings = await readingsOf(traces, message, await traces.deaths.get(message));
-  const chosen: (ItemInBulk & { id: string })[] = [];
+  const chosen: NamedItem[] = [];
   let next: number | undefined = after;
   for (let passed = 0; next !== undefined && chosen.length < most && passed < MOST_PASSED;) {
     const page = await itemsOf(traces, readings, next, passed > 0 ? Math.max(most, PASSED_AT_ONCE) : most);
-    const items = page.entries.map((item) => ({ ...item, id: traces.origin(item.bulk, item.ordinal).id }));
-    const deaths = await Promise.all(items.map(({ id }) => traces.deaths.get(id)));
-    const alive = items.filter((_, at) => !deaths[at] || !finalLetter(deaths[at]));
-    const following = alive[most - chosen.length];
-    chosen.push(...alive.slice(0, most - chosen.length));
-    passed += items.length - alive.length;
-    next = following ? (following.bulk.ns[following.ordinal] as number) - 1 : page.next ? Number(page.next) : undefined;
+    const living = await Promise.all(page.entries.map((item) => livingParts(traces, item)));
+    next = page.next === undefined ? undefined : Number(page.next);
+    for (const [at, { bulk, ordinal }] of page.entries.entries()) {
+      const parts = living[at] as NamedItem[];
+      if (parts.length === 0) passed++;
+      else if (chosen.length < most) chosen.push(...parts);
+      else {
+        next = (bulk.ns[ordinal] as number) - 1;
+        break;
+      }
+    }
   }
-  const entries = await Promise.all(chosen.map((item) => itemView(traces, item.id, item)));
+  const entries = await Promise.all(chosen.map((item) => itemView(traces, item)));
   return { entries, next: next === undefined ? undefined : `i${next}` };
 }
 

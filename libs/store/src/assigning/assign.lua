@@ -96,7 +96,7 @@ if bulk then
   setJob('assign', bulk.id, nil)
   call('SET', 'trace:' .. bulk.id, ARGV[2])
   if bulk.counts then call('HSET', 'counts:' .. bulk.intake, intake.assigned - 1, bulk.counts) end
-  if bulk.dropped + bulk.duplicates > 0 and intake.kind ~= 'retry' then call('ZADD', 'intakes', 0, 'dropped ' .. bulk.intake) end
+  if bulk.dropped + bulk.duplicates > 0 then listDropped(bulk.intake) end
   if not bulk.blob then call('ZADD', 'past:bulks', now, bulk.id) end
 
   for _, draft in ipairs(bulk.dead) do addDeadLetters(draft) end

@@ -3,7 +3,7 @@
 import { parseId, stampOf, type MessageFacts } from '#core';
 import { cursorParts, purged, unknown, type Page, type Paging, type RouteAdmin } from '../operating/route-admin';
 import type { TraceReader } from '../operating/trace-reader';
-import { describeMessage, type IntakeView, type Retry } from '../splitting/intakes';
+import { describeMessage, type Intake, type IntakeView } from '../splitting/intakes';
 import { IntakeDeaths } from './deaths';
 import { filesStartingWith, NamePattern } from './file-index';
 import { MessageCounter, type Tally } from './tally';
@@ -81,28 +81,24 @@ async function withName(admin: RouteAdmin, { start, isExact }: NamePattern): Pro
   return files.length > MOST_NAMES ? undefined : among(received.map(({ id }) => stampOfId(id)));
 }
 
-/** Puts the intakes that retried letters came from in the place of their retries. Nothing if there are very many. */
-async function withOrigins(traces: TraceReader, stamps: string[] | undefined): Promise<Candidates | undefined> {
+/** Adds the intakes that the letters of retries came from. */
+async function withOrigins(admin: RouteAdmin, stamps: string[]): Promise<Candidates> {
   const unique = [...new Set(stamps)];
-  if (unique.length === 0) return stamps && among([]);
+  if (unique.length === 0) return among([]);
   const members = unique.map((stamp) => `all ${stamp}`);
-  const scores = await traces.admin.routeKeys.command<(string | null)[]>('zmscore', 'intakes', members);
-  const retries = unique.filter((_, at) => scores[at] === null);
-  if (retries.length > INTAKES_AT_ONCE) return undefined;
-  const views = await Promise.all(retries.map((id) => traces.intakes.get(id)));
-  const entries = views.flatMap((view) => (view?.intake.kind === 'retry' ? (view.entries as Retry[]) : []));
-  return among([...unique, ...entries.map(({ details }) => stampOfId(details.message.id))]);
+  const scores = await admin.routeKeys.command<(string | null)[]>('zmscore', 'intakes', members);
+  const retries = unique.flatMap((stamp, at) => (scores[at] === null ? `intake:${stamp}` : []));
+  const records = retries.length > 0 ? await admin.onKeys<(string | null)[]>('mget', retries) : [];
+  const origins = records.flatMap((text) => (JSON.parse(text ?? '{}') as Partial<Intake>).origins?.split(' ') ?? []);
+  return among([...unique.filter((_, at) => scores[at] !== null), ...origins]);
 }
 
-async function inState(traces: TraceReader, counter: MessageCounter, state: MessageState | undefined) {
-  const { admin } = traces;
+async function inState(admin: RouteAdmin, counter: MessageCounter, state: MessageState | undefined) {
   if (state === 'dead' || state === 'dropped') return inList(admin, state);
   if (state !== 'pending' && state !== 'held') return undefined;
   const held = state === 'held' ? await counter.held() : undefined;
-  return withOrigins(
-    traces,
-    held?.isComplete ? [...held.byBulk.keys()].map(stampOfId) : await unfinishedIntakes(admin),
-  );
+  const stamps = held?.isComplete ? [...held.byBulk.keys()].map(stampOfId) : await unfinishedIntakes(admin);
+  return stamps && withOrigins(admin, stamps);
 }
 
 /** A page of the list while it is being filled. */
@@ -132,7 +128,7 @@ class Listing {
     const { traces, counter, pattern, filter, entries } = this;
     const candidates =
       (pattern && (await withName(traces.admin, pattern))) ??
-      (await inState(traces, counter, filter.state)) ??
+      (await inState(traces.admin, counter, filter.state)) ??
       inList(traces.admin, filter.source === undefined ? 'all' : `from:${filter.source}`);
     let stamps: string[] = [];
     for (;;) {

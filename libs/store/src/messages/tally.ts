@@ -8,7 +8,7 @@ import type { BulkRecord, TraceReader } from '../operating/trace-reader';
 import type { IntakeView, Retry } from '../splitting/intakes';
 import { countsOfBulk, workOfBulk, type BulkCounts } from './bulk-counts';
 import { IntakeDeaths } from './deaths';
-import { CANCELLED, DELIVERED, DIED, DISCARDED, HELD, PENDING, statesOfItems } from './item-states';
+import { CANCELLED, DIED, DISCARDED, HELD, PENDING, statesOfItems } from './item-states';
 import { readHeldRows, type HeldRows } from './unfinished';
 
 /** In items, as `workOfBulk` counts. Beyond this, large bulks are no longer followed into their batches. */
@@ -119,10 +119,12 @@ export class MessageCounter {
     });
     const places = [...owners.keys()].filter((place) => owners[place]);
     for (const [place, retry] of await this.countReadings(view, places, await IntakeDeaths.read(routeKeys, id))) {
-      const [owner, letter] = [owners[place] as ReadingTally, (entries[place] as Retry).id];
+      const [owner, { id: letter, destinations }] = [owners[place] as ReadingTally, entries[place] as Retry];
       // An item that is read again has been counted.
       owner.items += isItemId(letter) ? Math.max(0, retry.items - 1) : retry.items;
-      for (const name of ['pending', 'held', 'dropped', 'discarded'] as const) owner[name] += retry[name];
+      for (const name of ['pending', 'held', 'discarded'] as const) owner[name] += retry[name];
+      // One that was retried for some destinations has gone to the others.
+      if (!destinations) owner.dropped += retry.dropped;
       owner.doubtful.push(...retry.doubtful);
       owner.bulks.push(...retry.bulks);
       owner.approximate ??= retry.approximate;
@@ -224,7 +226,7 @@ export class MessageCounter {
 
   private addItem(tally: ReadingTally, state: number, bulk: BulkRecord, ordinal: number): void {
     if (state & DISCARDED) tally.discarded += state & DIED ? 0 : 1;
-    else if (!(state & (PENDING | HELD))) tally.dropped += state & CANCELLED && !(state & (DELIVERED | DIED)) ? 1 : 0;
+    else if (!(state & (PENDING | HELD))) tally.dropped += state & CANCELLED && !(state & DIED) ? 1 : 0;
     else if (state & DIED || bulk.view.intake.kind === 'retry')
       tally.doubtful.push([this.traces.origin(bulk, ordinal).id, !!(state & HELD)]);
     else {

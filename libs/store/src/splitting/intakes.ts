@@ -19,6 +19,8 @@ export interface Intake {
   copies?: Record<string, string>;
   /** Its entry in the log of watches, until its files are put away. */
   watch?: string;
+  /** For a retry: the intakes that its letters came from, with spaces between. */
+  origins?: string;
   /** Its messages are requests. */
   requests?: true;
   /** Some of its messages are uploaded files. */

@@ -2,6 +2,7 @@
 -- it has them all. One whose answer is not kept has no record until it is assigned or abandoned. The outcomes are
 -- lines of JSON, which only gateways read.
 
+-- @include ../../messages/include/lists.lua
 -- @include ../../assigning/include/duplicates.lua
 
 local KEPT_ANSWER_MS = 24 * 3600 * 1000
@@ -71,6 +72,7 @@ local function abandonRequest(id)
   request.abandoned = true
   if not request.sealed and not request.cancelled then
     request.cancelled = true
+    listDropped(string.match(id, '%-m(%w+)%-%d+$'))
     if not (request.each and request.ended) then call('SADD', 'cancelled', id) end
     -- The caller is told that it was not sent, so sending it again is no duplicate.
     for _, key in ipairs(request.seen or none) do allowRepeat(key, request.destination and { request.destination }) end

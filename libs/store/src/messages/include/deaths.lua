@@ -9,6 +9,8 @@
 --
 -- A letter here is { intake?, place, part (message, first or later), unindexed? (its cause) }.
 
+-- @include ./lists.lua
+
 local function addToTotal(intake, change)
   local isDead = call('HINCRBY', 'deaths:' .. intake, 'total', change) > 0
   if isDead then call('ZADD', 'intakes', 0, 'dead ' .. intake) else call('ZREM', 'intakes', 'dead ' .. intake) end
@@ -73,7 +75,10 @@ local function countMends(letters, action, retry)
     if action == 'discarded' then return addToFields(intake, own, 'x', 1) end
     addToFields(intake, own, 'd', -1)
     addToTotal(intake, -#own)
-    if retry then call('HSET', 'deaths:' .. intake, 'r' .. retry, 1) end
+    if not retry then return end
+    call('HSET', 'deaths:' .. intake, 'r' .. retry, 1)
+    local record = edit('intake:' .. retry)
+    if record then record.origins = (record.origins and record.origins .. ' ' or '') .. intake end
   end)
 end
 
@@ -82,6 +87,6 @@ local function countDiscardedRows(rows)
   for blob, count in pairs(rows) do
     local intake, ordinal = string.match(blob, '%-k(%w+)%-(%d+)~')
     call('HINCRBY', 'deaths:' .. intake, 'k' .. ordinal, count)
-    addToTotal(intake, count)
+    for _, listed in ipairs(listedIntakesOf(intake)) do addToTotal(listed, count) end
   end
 end

@@ -8,6 +8,20 @@ local function listIntake(id, intake)
   return call('ZADD', 'intakes', 0, 'all ' .. id, 0, 'from:' .. intake.source .. ' ' .. id) > 0
 end
 
+-- The intake itself, or for a retry those that its letters came from, as far as they are kept.
+local function listedIntakesOf(id)
+  local intake, ids = id and read('intake:' .. id), {}
+  if intake and intake.kind ~= 'retry' then return { id } end
+  for origin in string.gmatch(intake and intake.origins or '', '%S+') do
+    if read('intake:' .. origin) then ids[#ids + 1] = origin end
+  end
+  return ids
+end
+
+local function listDropped(id)
+  for _, listed in ipairs(listedIntakesOf(id)) do call('ZADD', 'intakes', 0, 'dropped ' .. listed) end
+end
+
 -- `files` have a `path` each, and are the intake's messages in order.
 local function indexReceived(id, files)
   local entries = {}
