@@ -13,6 +13,7 @@ const DESTINATIONS = {
   hanging: { ...single, concurrency: 1 },
   limited: { ...single, rate: '1/h' },
   held: { ...single, onRefusal: 'hold' },
+  refused: { ...single, onRefusal: 'hold', retry: { delay: '1ms', maxDelay: '1ms' } },
   backoff: { ...single, ...slowly },
   asked: { ...single, concurrency: 1 },
   down: { ...single, ...slowly, concurrency: 1 },
@@ -202,6 +203,14 @@ describe('the history of a batch', () => {
     await post(`batches/${id}/skip`);
     await gateway.reaches('tired-run', ({ dead }) => dead === 1);
     expect((await trace(`${message}.2`)).dead.error).toMatch(/skipped its batch.*500.*no ledger/);
+  });
+
+  test('does not give an earlier failure as the cause of a hold', async () => {
+    const answers = [{ status: 500, body: 'no ledger' }];
+    receivers['refused'].answer = () => answers.shift() ?? { status: 422, body: 'period closed' };
+    await send('refused', keyed('a'));
+    await gateway.reaches('refused', ({ heldBatches }) => heldBatches === 1);
+    expect((await list('refused', 'held'))[0].cause).toMatch(/^the receiver refused it: 422.*period closed$/);
   });
 
   test('counts the item that the results rejected as refused', async () => {

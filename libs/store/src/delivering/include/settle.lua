@@ -36,7 +36,7 @@ end
 local function noteContact(settlement, batch, destination, claim)
   if settlement.contact == 'answered' then
     if isDown(destination) then emit('recovered', { destination = batch.destination, sinceMs = destination.failingSinceMs }) end
-    destination.streak, destination.probes = 0, nil
+    destination.streak, destination.probes, batch.error = 0, nil, nil
     destination.down, destination.misses, destination.failingSinceMs = nil, nil, nil
     if not (destination.failing and isFailing(destination.failing)) then destination.error, destination.failing = nil, nil end
     return
