@@ -86,9 +86,10 @@ export function boundedError(error: string): string {
 }
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+const NUMBERED_PLACE = String.raw`(?:line|row|record|segment|item) \d+(?:, column \d+)?`;
 /** What comes first in an error, or after a destination's name, and only says where the item stands. */
 const PLACE = new RegExp(
-  String.raw`(?<=^|\bto [\w-]+: )(?:(?:line|row|record|segment|item) \d+(?:, column \d+)?: |[a-z ]+ ${QUOTED} at segment \d+: )+`,
+  String.raw`(?<=^|\bto [\w-]+: )(?:${NUMBERED_PLACE}: |[a-z ]+ ${QUOTED} at segment \d+: )+`,
   'g',
 );
 /** The rest of such an error is the parser's, and quotes the input. */
@@ -108,6 +109,13 @@ export function causeOf(stage: Stage, error: string): string {
     .replace(NAME_OR_VALUE, (found, name?: string) => name ?? (found.startsWith('"') ? '"…"' : '#'));
   const staged = general.startsWith(`${stage}: `) ? general : `${stage}: ${general}`;
   return staged.slice(0, MAX_CAUSE_LENGTH).toWellFormed();
+}
+
+const ANY_PLACE = new RegExp(`${NUMBERED_PLACE}(?:: )?`, 'g');
+
+/** Whether two errors differ at most in where they say that the fault is. */
+export function isSameFault(one: string, other: string): boolean {
+  return one.replace(ANY_PLACE, '') === other.replace(ANY_PLACE, '');
 }
 
 export function jsonOf(item: Item): string {

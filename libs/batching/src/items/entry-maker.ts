@@ -1,6 +1,14 @@
 import { isItemId, itemId, shortHash, stringifyJson, type Item } from '#core';
 import type { Fault, Output, Prepared } from '#mapping';
-import { boundedError, causeOf, jsonOf, keptFacts, shownIndex, type DeadDetails } from '../dead-letters/dead-letter';
+import {
+  boundedError,
+  causeOf,
+  isSameFault,
+  jsonOf,
+  keptFacts,
+  shownIndex,
+  type DeadDetails,
+} from '../dead-letters/dead-letter';
 import type { Layout } from '../layout';
 import type { Entry, Incoming, Note } from './entry';
 import type { Neighbours } from './neighbours';
@@ -94,12 +102,15 @@ export class EntryMaker {
   }
 
   private markDead(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
-    const { facts, only, retried } = this.incoming;
+    const { facts, only, origin, retried } = this.incoming;
     const { stage } = faults[0] as Fault;
     const several = this.rules.layouts.length > 1;
     const error = faults
       .map((f) => (several && f.destination ? `to ${f.destination}: ${f.error}` : f.error))
       .join('; ');
+    const text = boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`);
+    // A dead item is read again by itself, so only its earlier error has its place in the message.
+    const earlier = id === origin && isItemId(id) && !retried?.original ? retried?.error : undefined;
     const partly = entry.prepared?.outputs.length;
     entry.dead = {
       id,
@@ -107,7 +118,7 @@ export class EntryMaker {
       destinations: partly ? faults.flatMap((fault) => fault.destination ?? []) : only,
       details: {
         stage,
-        error: boundedError(facts.path === facts.id ? error : `${facts.path}: ${error}`),
+        error: earlier && isSameFault(earlier, text) ? earlier : text,
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
         original: retried?.original,

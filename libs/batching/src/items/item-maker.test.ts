@@ -90,6 +90,19 @@ test('a retry that yields nothing fails, unless split leaves nothing of an item 
   await expect(retry('\n', {})).rejects.toThrow('yields no item');
 });
 
+test('an item that dies again for the same reason keeps its line in the message', async () => {
+  const rules = await rulesOf({}, { read: { format: 'csv', types: { qty: { type: 'integer' } } } });
+  const letters = (await entriesOf(rules, ['order,qty\nA,1\nB,2\nC,3,4\nD,many\n'])).flatMap(({ dead }) => dead ?? []);
+  const again = async ({ id, details }, row, more?) => {
+    const [entry] = await entriesOf(rules, [`order,qty\n${row}\n`], { origin: id, retried: { ...details, ...more } });
+    return entry.dead.details.error;
+  };
+  expect(await again(letters[0], 'C,3,4')).toMatch(/line 4 has 3 cells/);
+  expect(await again(letters[1], 'D,many')).toMatch(/line 5: .*"many"/);
+  expect(await again(letters[1], 'D,few')).toMatch(/"few"/);
+  expect(await again(letters[0], 'C,3,4', { original: {} })).toMatch(/line 2 has 3 cells/);
+});
+
 test('an element that split selects keeps its name and namespaces', async () => {
   const rules = await rulesOf(
     { write: { format: 'xml' } },
