@@ -48,6 +48,9 @@ test("the morning's console shows a night with an outage and a restart, which no
     await millrace.call(`/api/routes/orders/${action}`, { method: 'POST', ...bearing(ANN) });
   await reaches(({ delivered }) => delivered === 48);
   await at('05T07:00');
+  expect((await site.run('events', '--url', millrace.url, '--token', ANN, '--kind', 'recovered')).stdout).toMatch(
+    /T04:0\d:\d\dZ +orders +recovered +erp is back \(the first failure was at 2041-03-05T01:0\d:\d\dZ\)\n$/,
+  );
 
   const browser = await launchBrowser();
   afterwards(() => browser.close());
@@ -145,6 +148,7 @@ test('runs with --once and replicas of separate roles make one history, which th
     });
   const day = ['10 1 8 7 1', '13 1 20 20 0', '15 0 0 0 0'];
   expect([byHour(await history()), (await history()).stepMs]).toEqual([day, MINUTE]);
+  expect(byHour(await history('?from=&to='))).toEqual(day);
   expect([byHour(await history('?from=2041-01-01')), (await history('?from=60d')).stepMs]).toEqual([day, HOUR]);
   expect(byHour(await history('?from=2041-03-04T13:00:00+02:00&to=2041-03-04T14:00Z'))).toEqual([day[1]]);
 
@@ -165,6 +169,7 @@ test('runs with --once and replicas of separate roles make one history, which th
       [kind, route, actor].filter(Boolean).join(' '),
     );
   expect(await events('limit=3')).toEqual(['pause orders ann', 'pause payroll ann', 'start']);
+  expect(await events('route=&kind=&from=&to=&limit=3')).toEqual(await events('limit=3'));
   expect(await events('limit=2', BOB)).toEqual(['pause orders ann', 'start orders']);
   expect(await events('route=payroll&kind=pause')).toEqual(['pause payroll ann']);
   expect(await events('kind=troubles,processes&to=2041-03-04T12:00:00Z')).toEqual(['stop', 'dead orders', 'start']);

@@ -17,6 +17,13 @@ const usage = {
   examples: ['millrace events --from 12h', 'millrace events orders --kind outage,recovered --from 2027-01-04'],
 } as const;
 
+const toTheSecond = (time: string) => time.replace(/\.\d+/, '');
+
+function rowOf({ time, route = '', kind, actor = '', text, target, since }: Api.EventEntry): string[] {
+  const detail = since ? `the first failure was at ${toTheSecond(since)}` : target;
+  return [toTheSecond(time), route, kind, actor, detail ? `${text} (${detail})` : text];
+}
+
 export async function main(args: string[]): Promise<number> {
   const { options, operands } = parseCommandLine(usage, args);
   const { from, to, kind } = options;
@@ -28,13 +35,7 @@ export async function main(args: string[]): Promise<number> {
   );
   printList(options.json, page, {
     headings: ['TIME', 'ROUTE', 'KIND', 'WHO', 'WHAT'],
-    row: ({ time, route = '', kind, actor = '', text, target }) => [
-      time.replace(/\.\d+/, ''),
-      route,
-      kind,
-      actor,
-      target ? `${text} ${target}` : text,
-    ],
+    row: rowOf,
     none: 'No events.',
   });
   return 0;

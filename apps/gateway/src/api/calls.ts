@@ -40,8 +40,14 @@ export function validated<Schema extends z.ZodType>(schema: Schema, value: unkno
   throw new HttpProblem(400, `The ${part} is not valid: ${explain(schema, result.error)}.`);
 }
 
+/** A parameter without a value, as a form or a script's unset variable gives it, counts as left out. */
+function withoutEmpty(query: unknown): object {
+  return Object.fromEntries(Object.entries(query as object).filter(([, value]) => value !== ''));
+}
+
 /** The request's query or body, as its call's schema gives it. */
 export const Valid = createParamDecorator<'query' | 'body'>((part, context) => {
   const spec = Reflect.getMetadata(SPEC, context.getHandler()) as CallSpec;
-  return validated(spec[part] as z.ZodType, context.switchToHttp().getRequest<FastifyRequest>()[part], part);
+  const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
+  return validated(spec[part] as z.ZodType, part === 'query' ? withoutEmpty(query) : body, part);
 });

@@ -52,7 +52,7 @@ const ACTIONS: Texts<Exclude<Action['kind'], 'download'>> = {
   correct: (action) => `Corrected ${objectOf(action)}`,
   restore: (action) => `Restored the original of ${objectOf(action)}`,
   discard: (action) => `Discarded ${objectOf(action)}`,
-  replay: (action) => `Replayed a batch${forDestination(action)}`,
+  replay: (action) => `Replayed a batch${forDestination(action)} as a new one`,
   remove: (action) =>
     `Removed ${action.count === undefined ? `jobs${forDestination(action)}` : objectOf(action)} in /queues`,
 };
