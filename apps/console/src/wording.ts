@@ -10,8 +10,12 @@ export function roughly(value: number): string {
   return brief.format(Math.round(value * 100) / 100);
 }
 
-export function counted(value: number, one: string, many = `${one}s`): string {
-  return `${count(value)} ${value === 1 ? one : many}`;
+export function noun(value: number, one: string, many = `${one}s`): string {
+  return value === 1 ? one : many;
+}
+
+export function counted(value: number, one: string, many?: string): string {
+  return `${count(value)} ${noun(value, one, many)}`;
 }
 
 export function size(bytes: number): string {

@@ -1,7 +1,7 @@
 import type { RouteDescription, RouteStatus, Trouble } from '#api';
 import { rateNow, total } from '../live-figures';
 import { toneOf } from '../troubles';
-import { count, counted, duration, roughly } from '../wording';
+import { count, counted, duration, noun, roughly } from '../wording';
 
 interface Stage {
   name: string;
@@ -28,13 +28,14 @@ function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
   const [taking, delivering] = [rateNow(route.name, 'items'), rateNow(route.name, 'delivered')];
   const polls = description?.sources.some(({ polled }) => polled);
   const held = total(route, 'held');
-  const age = route.backlogAgeMs >= 1000 ? `oldest ${duration(route.backlogAgeMs)}` : 'items';
+  const delivered = total(route, 'delivered');
+  const age = route.backlogAgeMs >= 1000 ? `oldest ${duration(route.backlogAgeMs)}` : noun(route.backlog.items, 'item');
   return [
     {
       name: 'Parked',
       meaning: 'Files that are still in the mailboxes, those that wait for a marker too',
       value: route.parked,
-      note: polls ? 'files' : 'no mailbox',
+      note: polls ? noun(route.parked, 'file') : 'no mailbox',
       tone: toneAt(route, 'Parked'),
     },
     {
@@ -62,8 +63,8 @@ function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
     {
       name: 'Delivered',
       meaning: 'Items that a receiver has taken',
-      value: total(route, 'delivered'),
-      note: delivering > 0 ? `${roughly(delivering)}/s` : 'items',
+      value: delivered,
+      note: delivering > 0 ? `${roughly(delivering)}/s` : noun(delivered, 'item'),
       fed: delivering > 0,
       tone: 'good',
     },

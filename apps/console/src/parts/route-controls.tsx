@@ -7,7 +7,7 @@ import { Action } from './action';
 export function PauseSwitch({ route, destination, paused }: { route: string; destination?: string; paused: boolean }) {
   async function run() {
     await post(['routes', route, paused ? 'resume' : 'pause'], { destination });
-    const delivery = destination ? `Delivery to ${destination}` : 'Delivery';
+    const delivery = `Delivery of ${route}${destination ? ` to ${destination}` : ''}`;
     return { text: paused ? `${delivery} has resumed.` : `${delivery} is paused. Messages are still accepted.` };
   }
   const verb = paused ? 'Resume' : 'Pause';
