@@ -80,6 +80,7 @@ tests:
       - { series: 'millrace_dead_letters{instance="b",route="r"}', values: 3+0x20 }
       - { series: 'millrace_troubles{route="r",kind="problem"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="r",kind="late"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{kind="channel"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="r",kind="unserved",severity="critical"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="s",kind="unserved",severity="critical"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="s",destination="d",kind="stalled",severity="critical"}', values: 1+0x20 }
@@ -102,6 +103,7 @@ tests:
           - { labels: '{alertname="MillraceRoleMissing"}', value: 1 }
           - { labels: '{alertname="MillraceStalled"}', value: 1 }
           - { labels: '{alertname="MillraceLate"}', value: 1 }
+          - { labels: '{alertname="MillraceAlertsFailing"}', value: 1 }
           - { labels: '{alertname="MillraceReceiverDown"}', value: 1 }
           - { labels: '{alertname="MillraceBatchHeld"}', value: 1 }
           - { labels: '{alertname="MillraceDeadLetters"}', value: 1 }

@@ -107,6 +107,13 @@ groups:
         annotations:
           summary: What was due on {{ $labels.route }} has not come.
 
+      - alert: MillraceAlertsFailing
+        expr: max(millrace_troubles{kind="channel"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A channel under notify does not take its alerts. The console has the cause.
+
       - alert: MillraceLeftPaused
         expr: max by (route) (millrace_troubles{kind="paused"}) > 0
         for: 1h

@@ -61,11 +61,27 @@ test('two replicas tell each channel once of each cause and of its end, whatever
   });
   await until('a second attempt', () => flaky.arrivals.length >= 2);
   await until('a mail', async () => (await mailsTo('ops@example.com')).length > 0);
+  const failing = async (gateway) =>
+    Object.fromEntries((await gateway.call('/api/overview')).body.troubles.map((trouble) => [trouble.id, trouble]));
+  await until('both failures to show', async () => {
+    const found = await failing(replicas[0]);
+    return found['channel:flaky'] && found['channel:mail'];
+  });
+  const { stdout } = await site.run('status', '--url', replicas[1].url);
+  expect(stdout).toMatch(
+    /^Alerts failing: Alerts wait for flaky, since .*\n +The webhook answered 503 Service Unavailable$/m,
+  );
+  expect(stdout).toMatch(/^Alerts failing: An alert to mail was refused.*\n.*refused gone@example.org/m);
+  expect(stdout).not.toMatch(/s3cret|word-of-mail|for events/);
+  expect((await replicas[0].call('/metrics')).body).toMatch(
+    /^millrace_troubles\{kind="channel",severity="warning"\} [23]$/m,
+  );
 
   await Promise.all(replicas.map((replica) => replica.kill('SIGTERM')));
   flaky.answer = () => 200;
   const [restarted] = await Promise.all([site.start(), site.start()]);
   await flaky.got('dead');
+  await until('the end of its trouble', async () => !(await failing(restarted))['channel:flaky']);
   erp.answer = () => 200;
   expect((await act(restarted, 'invoices/dead/discard', { all: true })).status).toBe(200);
   await Promise.all([chat.got('outage over'), chat.got('dead over'), flaky.got('dead over')]);

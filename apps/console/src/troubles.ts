@@ -5,7 +5,7 @@ import { linkTo } from './address';
 import { total } from './live-figures';
 
 export interface Trouble extends Api.Trouble {
-  /** Absent for a trouble of the store. */
+  /** Absent for a trouble of the store or of an alert channel. */
   route?: string;
   tone: 'bad' | 'warn';
   link?: string;

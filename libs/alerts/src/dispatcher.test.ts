@@ -39,7 +39,7 @@ test('a webhook is tried again no sooner than it asks, and not if it refuses the
     const failure = await dispatcher.attempt('c', notice);
     expect([1, 3, 2000].map((failures) => dispatcher.retryMs(failures, failure))).toEqual([1000, 4000, 60_000]);
     hook.answer = () => 400;
-    expect(await dispatcher.attempt('c', notice)).toBeUndefined();
+    expect((await dispatcher.attempt('c', notice)).details.isFinal).toBe(true);
     expect(dispatcher.logged.at(-1)).toBe(
       'An alert to c failed, and is not retried: the webhook answered 400 Bad Request',
     );

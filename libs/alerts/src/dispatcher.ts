@@ -11,7 +11,7 @@ const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-/** Sends the messages in the channels' outboxes, and logs how that goes. */
+/** Sends the messages in the channels' outboxes, and records how that goes. */
 export class Dispatcher implements ChannelService {
   consoleUrl?: string;
   /** By channel, this process's failed attempts in a row. */
@@ -30,9 +30,12 @@ export class Dispatcher implements ChannelService {
       const [notice] = (await this.records.read<Ledger>(channel)).value?.outbox ?? [];
       if (!notice) return;
       const failure = await this.attempt(channel, notice);
+      const isRetried = !!failure && !failure.details.isFinal;
       const recipients = failure?.details.recipients;
-      if (!failure || recipients) await this.replace(channel, notice, failure ? [{ ...notice, recipients }] : []);
-      if (failure) throw failure;
+      if (!isRetried || recipients) await this.replace(channel, notice, isRetried ? [{ ...notice, recipients }] : []);
+      const { failures } = this.records;
+      await (failure ? failures.note(channel, { error: failure.message, isRetried }) : failures.clear(channel));
+      if (isRetried) throw failure;
     }
   }
 
@@ -42,25 +45,27 @@ export class Dispatcher implements ChannelService {
     return Math.max(backoffMs, Math.min(askedMs, LONGEST_RETRY_AFTER_MS));
   }
 
-  /** Gives the failure, if the notice is to be tried again. It needs no store. */
+  /** Gives the failure, if there is one. It needs no store. */
   async attempt(channel: string, notice: Notice): Promise<ChannelFailure | undefined> {
     const message = messageOf(notice, this.consoleUrl);
     const fields = { channel, kind: message.fields.kind, title: message.title };
     try {
       await send(this.channels.get(channel) as Channel, message);
       this.log.info(fields, `Sent an alert to ${channel}`);
+      this.failures.delete(channel);
+      return undefined;
     } catch (error) {
       // Any other error may quote the channel's URL.
       const failure = error instanceof ChannelFailure ? error : new ChannelFailure((error as Error).name);
-      if (!failure.details.isFinal) {
+      if (failure.details.isFinal) {
+        this.failures.delete(channel);
+        this.log.error(fields, `An alert to ${channel} failed, and is not retried: ${errorText(failure)}`);
+      } else {
         this.failures.set(channel, (this.failures.get(channel) ?? 0) + 1);
         this.log.warn(fields, `An alert to ${channel} failed, and is retried: ${errorText(failure)}`);
-        return failure;
       }
-      this.log.error(fields, `An alert to ${channel} failed, and is not retried: ${errorText(failure)}`);
+      return failure;
     }
-    this.failures.delete(channel);
-    return undefined;
   }
 
   private async replace(channel: string, { id }: Notice, rest: Notice[]): Promise<void> {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withReplaced, type Channel, type Config } from '#config';
+import { covers, withReplaced, type Channel, type Config } from '#config';
 import { shortHash, sleepUnlessAborted, type Log } from '#core';
 import type { AlertQueue, AlertRecords, Store } from '#store';
 import type { Alert } from './alert';
 import { Dispatcher } from './dispatcher';
 import { emptyLedger, fillOutbox, forgetOld, noteSightings, type Ledger } from './ledger';
-import { covers, routesOf, Sightings, takes } from './sightings';
+import { routesOf, Sightings, takes } from './sightings';
 import { StoreWatch } from './store-watch';
 
 const TICK_MS = 2000;

@@ -1,4 +1,4 @@
-import type { Channel, Route } from '#config';
+import { covers, type Channel } from '#config';
 import { latestEventId, readEvents, storeTroubles, troubleBegunBy, type RouteStore, type Store } from '#store';
 import type { Alert } from './alert';
 import { alertOf } from './from-trouble';
@@ -17,10 +17,6 @@ export interface RouteSighting extends Sighting {
 
 export function takes({ on }: Channel, { kind }: Alert): boolean {
   return on?.includes(kind) ?? true;
-}
-
-export function covers({ routes }: Channel, route: Route): boolean {
-  return routes?.includes(route.replacedBy ?? route.name) ?? true;
 }
 
 /** Those that this process serves. */

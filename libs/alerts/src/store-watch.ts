@@ -44,8 +44,9 @@ export class StoreWatch {
     const [notice] = ledger.outbox;
     if (!notice || nowMs < this.retryAtMs) return;
     const failure = await dispatcher.attempt(this.name, notice);
-    this.failures = failure ? this.failures + 1 : 0;
-    if (!failure) return void ledger.outbox.shift();
+    const isRetried = failure && !failure.details.isFinal;
+    this.failures = isRetried ? this.failures + 1 : 0;
+    if (!isRetried) return void ledger.outbox.shift();
     notice.recipients = failure.details.recipients ?? notice.recipients;
     this.retryAtMs = nowMs + dispatcher.retryMs(this.failures, failure);
   }

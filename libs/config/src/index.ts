@@ -10,6 +10,7 @@ export type {
   Route,
   StoreConfig,
 } from './config';
+export { covers } from './channels';
 export { exposureProblems } from './exposure';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export { successorOf, withReplaced } from './replaced';

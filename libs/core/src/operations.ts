@@ -2,7 +2,7 @@
 export const ROLES = ['gateway', 'poller', 'splitter', 'repository', 'delivery'] as const;
 export type Role = (typeof ROLES)[number];
 
-/** What can be wrong with a route. Troubles of the same severity are listed in this order. */
+/** What can be wrong. Troubles of the same severity are listed in this order. */
 export const TROUBLE_KINDS = [
   'unserved',
   'outage',
@@ -11,6 +11,7 @@ export const TROUBLE_KINDS = [
   'late',
   'stalled',
   'full',
+  'channel',
   'retrying',
   'removed',
   'waiting',

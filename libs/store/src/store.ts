@@ -2,6 +2,7 @@ import type { QueueOptions } from 'bullmq';
 import { withReplaced, type Route } from '#config';
 import { StoreAwayError } from '#core';
 import { AlertRecords } from './alerts/alert-records';
+import { ChannelFailures } from './alerts/channel-failures';
 import type { Connection } from './connection/connection';
 import { ControlNumbers } from './delivering/control-numbers';
 import { StoredFileNames } from './delivering/file-names';
@@ -18,11 +19,13 @@ import { Processes } from './processes/processes';
 import { TimedRouteKeys } from './operating/timed-route-keys';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { RouteKeys } from './scripting/route-keys';
+import type { Trouble } from './troubles/trouble';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
 const PREDECESSORS_EVERY_MS = 250;
 const INSTALLATION = '_installation';
+const ALERTS = '_alerts';
 
 /** The queues that a store needs for these routes. */
 export function queueSpecs(
@@ -45,6 +48,7 @@ export class Store {
   readonly processes: Processes;
   /** Has the events of routes that have no keys left. */
   readonly installation: RouteKeys;
+  private readonly alertKeys: RouteKeys;
   private readonly byName: Map<string, RouteStore>;
   private opening?: Promise<void>;
   private migrated = false;
@@ -60,6 +64,7 @@ export class Store {
     this.controlNumbers = new ControlNumbers(parts.connection, parts.prefix);
     this.processes = new Processes(parts.connection, parts.prefix);
     this.installation = new RouteKeys(parts.connection, parts.prefix, INSTALLATION);
+    this.alertKeys = new RouteKeys(parts.connection, parts.prefix, ALERTS);
     this.routes = [];
     for (const route of routes) {
       // A route comes after those that it replaces, each of which goes after the ones before it.
@@ -86,7 +91,12 @@ export class Store {
 
   /** `peers` is the same in the processes that have the same routes and channels. */
   alertRecords(peers: string): AlertRecords {
-    return new AlertRecords(this.connection, this.parts.prefix, peers);
+    return new AlertRecords(this.alertKeys, peers);
+  }
+
+  /** One for each of these channels whose latest message has not gone out. */
+  channelTroubles(channels: string[], signal?: AbortSignal): Promise<Trouble[]> {
+    return new ChannelFailures(this.alertKeys).troubles(channels, signal);
   }
 
   /** Brings what is stored up to date. Nothing may be read or written before this has resolved. */

@@ -27,7 +27,7 @@ function adviceOn({ kind, destination }: Api.Trouble, { name, destinations }: Ap
   }
 }
 
-/** A line for the trouble, and below it its cause and what to do. Without `route`, it is a trouble of the store. */
+/** A line for the trouble, and below it its cause and what to do. Some belong to no `route`. */
 export function troubleLines(trouble: Api.Trouble, route?: Api.RouteStatus): string[] {
   const { label, what, since, cause } = trouble;
   const heading = `${route ? `${route.name}: ` : ''}${label}: ${what}${since ? `, since ${since}` : ''}.`;

@@ -1,6 +1,6 @@
 import { Controller, Inject, Param } from '@nestjs/common';
 import { z } from 'zod';
-import type { Config } from '#config';
+import { covers, type Config } from '#config';
 import { HttpProblem } from '#http';
 import { CONFIG, LOG, type Log } from '#runtime';
 import { endBackoff, flush, setPaused, Store, storeTroubles } from '#store';
@@ -29,11 +29,15 @@ export class RoutesController {
   async overview(): Promise<api.Overview> {
     const { store, config } = this;
     const served = this.served.all();
-    const [routes, removedRoutes, gauge, processes, usedBytes] = await Promise.all([
+    const channels = Object.entries(config.notify).flatMap(([name, channel]) =>
+      served.some(({ route }) => covers(channel, route)) ? name : [],
+    );
+    const [routes, removedRoutes, gauge, processes, ofChannels, usedBytes] = await Promise.all([
       this.all(),
       this.served.removed(),
       served[0]?.gauge(),
       processesOf(served),
+      store.channelTroubles(channels, served[0]?.deadline()),
       // A cluster's limit applies to each shard, so the fullest counts.
       Promise.all((config.store.cluster ? served : served.slice(0, 1)).map((admin) => admin.payloads.usedBytes())),
     ]);
@@ -47,7 +51,7 @@ export class RoutesController {
         limitBytes: store.connection.memoryLimitBytes,
         spills: served.some(({ payloads }) => payloads.spill),
       },
-      troubles: storeTroubles(Math.max(0, ...usedBytes), store.connection.memoryLimitBytes),
+      troubles: [...storeTroubles(Math.max(0, ...usedBytes), store.connection.memoryLimitBytes), ...ofChannels],
       processes,
     };
   }

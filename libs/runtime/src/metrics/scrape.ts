@@ -9,9 +9,9 @@ collectDefaultMetrics({ register: ofNode });
 for (const kind of ['handles', 'requests', 'resources']) ofNode.removeSingleMetric(`nodejs_active_${kind}_total`);
 
 /** Every metric, in Prometheus's text format. */
-export async function scrape(store: Store, isGateway: boolean): Promise<string> {
+export async function scrape(store: Store, channels: string[], isGateway: boolean): Promise<string> {
   const registry = Registry.merge([ofNode]);
-  for (const family of [...(await storeFigures(store)), ...ownFigures(isGateway)]) {
+  for (const family of [...(await storeFigures(store, channels)), ...ownFigures(isGateway)]) {
     // A registry asks no more of a metric than this. The library's own classes cannot be given finished counts.
     registry.registerMetric({ ...family, get: () => family } as unknown as Metric);
   }

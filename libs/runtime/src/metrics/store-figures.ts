@@ -92,10 +92,15 @@ function readRoutes(store: Store, signal: AbortSignal): Promise<RouteReading[]> 
 }
 
 /** While the store is away its figures are left out, so that a gap shows instead of a false zero. */
-export async function storeFigures(store: Store): Promise<Family[]> {
+export async function storeFigures(store: Store, channels: string[]): Promise<Family[]> {
   const signal = AbortSignal.timeout(STORE_WAIT_MS);
-  const read = () => Promise.all([readRoutes(store, signal), store.removedRoutes(signal)]).catch(() => undefined);
-  const [routes, removed = []] = (store.ready ? await read() : undefined) ?? [];
+  const read = () =>
+    Promise.all([
+      readRoutes(store, signal),
+      store.removedRoutes(signal),
+      store.channelTroubles(channels, signal),
+    ]).catch(() => undefined);
+  const [routes, removed = [], ofChannels = []] = (store.ready ? await read() : undefined) ?? [];
   const single = (name: string, help: string, value: number) => family(name, help, [{ labels: {}, value }]);
   const up = single('store_up', '1 if this process reaches the store. Aggregate with min.', routes ? 1 : 0);
   if (!routes) return [up];
@@ -108,11 +113,12 @@ export async function storeFigures(store: Store): Promise<Family[]> {
       ]),
     );
   const usedBytes = Math.max(0, ...routes.map(({ depths }) => depths.usedBytes));
+  const troubles = [...storeTroubles(usedBytes, store.connection.memoryLimitBytes), ...ofChannels];
   return [
     up,
     single('store_memory_bytes', `Memory in use on the fullest server. ${SHARED}`, usedBytes),
     single('store_memory_limit_bytes', `Where intake stops. ${SHARED}`, store.connection.memoryLimitBytes),
-    troubleFamily([{ troubles: storeTroubles(usedBytes, store.connection.memoryLimitBytes) }, ...routes, ...removed]),
+    troubleFamily([{ troubles }, ...routes, ...removed]),
     ...families(
       OF_A_ROUTE,
       routes.map((route) => [{ route: route.name }, route]),

@@ -1,8 +1,8 @@
-import type { Connection } from '../connection/connection';
-import { RouteKeys } from '../scripting/route-keys';
+import type { RouteKeys } from '../scripting/route-keys';
 import { LuaScript } from '../scripting/script';
 import { swapRecord } from '../scripting/swap-record';
 import { AlertQueue, type ChannelService } from './alert-queue';
+import { ChannelFailures } from './channel-failures';
 
 /** Longer than the time between two runs of a monthly `run --once`. */
 const LIFE_MS = 40 * 86_400_000;
@@ -29,15 +29,14 @@ export interface ChannelRecord<Value> {
 
 /** What all processes share about alerts. */
 export class AlertRecords {
-  private readonly routeKeys: RouteKeys;
+  readonly failures: ChannelFailures;
 
   constructor(
-    connection: Connection,
-    prefix: string,
+    private readonly routeKeys: RouteKeys,
     /** The same in the processes that have the same routes and channels. */
     private readonly peers: string,
   ) {
-    this.routeKeys = new RouteKeys(connection, prefix, '_alerts');
+    this.failures = new ChannelFailures(routeKeys);
   }
 
   /** One of the peers gets the turn every `everyMs`. */

@@ -37,6 +37,7 @@ export const Trouble = z.object({
     'late',
     'stalled',
     'full',
+    'channel',
     'retrying',
     'removed',
     'waiting',
@@ -154,7 +155,7 @@ export const Overview = z.object({
   descriptions: z.array(RouteDescription),
   removedRoutes: z.array(RouteStatus).describe('No longer in the configuration, but with work left in the store.'),
   store: z.object({ usedBytes: count, limitBytes: count, spills: z.boolean() }),
-  troubles: z.array(Trouble).describe('Those of the store, which belong to no route.'),
+  troubles: z.array(Trouble).describe('Those of the store and of alert channels, which belong to no route.'),
   processes: z.array(Process),
 });
 
