@@ -271,7 +271,7 @@ test('each action and download is one event with its actor, however many steps i
     { kind: 'correct', actor: 'ann', of: 'letters', count: 1, target: letter },
     { kind: 'discard', actor: 'ann', of: 'letters', count: 999 },
     { kind: 'replay', actor: 'ann', destination: expect.any(String), target: replayed.id },
-    { kind: 'pause', actor: 'ann' },
+    { kind: 'pause', actor: 'ann', destination: 'erp' },
     { kind: 'remove', actor: 'ann', of: 'jobs', count: 0, destination: 'erp' },
     { kind: 'skip', actor: 'ann', of: 'batches', count: 1, target: held },
   ]);

@@ -60,12 +60,17 @@ test("the board's buttons do what the console's do", async () => {
 
   erp.answer = () => 200;
   await put('orders.deliver.out/pause');
-  await gateway.logged(/An operator has paused the route/);
+  await gateway.logged(/An operator has paused a destination/);
   expect((await put(`orders.deliver.out/${held[0].id}/retry`)).status).toBe(200);
   // No worker has seen it yet.
   expect(await retries(held[0].id)).toBe(1);
-  expect(await get('/api/routes/orders')).toMatchObject({ paused: true, destinations: { out: { held: 2 } } });
+  expect(await get('/api/routes/orders')).toMatchObject({
+    paused: false,
+    destinations: { out: { paused: true, held: 2 } },
+  });
   await put('orders.deliver.copy/resume');
+  expect((await get('/api/routes/orders')).destinations.out.paused).toBe(true);
+  await put('orders.deliver.out/resume');
   await delivered(1, 0);
 
   expect((await put('orders.deliver.out/retry/failed')).body).toEqual({ retried: 2, skipped: 0 });
@@ -121,7 +126,7 @@ test('actions need what those of the API need, and those that Millrace lacks are
   };
   for (const [path, status] of Object.entries({ ...others, [`orders.deliver.out/${id}/promote`]: 409 }))
     expect([path, (await put(path)).status]).toEqual([path, status]);
-  expect([await retries(id), (await get('/api/routes/orders')).paused]).toEqual([0, false]);
+  expect([await retries(id), (await get('/api/routes/orders')).destinations.out.paused]).toEqual([0, undefined]);
 
   expect((await put(`orders.deliver.out/${id}/retry`, { authorization: `Bearer ${session.body.key}` })).status).toBe(
     200,

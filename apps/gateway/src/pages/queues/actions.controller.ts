@@ -19,6 +19,7 @@ type Queue = ReturnType<RouteAdmin['store']['jobs']['queue']>;
 
 interface DeliveryQueue {
   admin: RouteAdmin;
+  destination: string;
   ask: <T>(call: (queue: Queue) => Promise<T>) => Promise<T>;
   /** Recorded first, since BullMQ would carry out a removal however long the store has been away. */
   removeJobs: (jobs: Pick<Action, 'count' | 'target'>, call: (queue: Queue) => Promise<unknown>) => Promise<void>;
@@ -29,6 +30,7 @@ function queueOf(admin: RouteAdmin, destination: string): DeliveryQueue {
   const name = deliveryQueue(destination);
   return {
     admin,
+    destination,
     ask: (call) => jobs.ask(name, call, admin.deadline()),
     async removeJobs(removed, call) {
       await recordAction(admin.routeKeys, { kind: 'remove', of: 'jobs', destination, ...removed });
@@ -86,12 +88,14 @@ export class QueueActionsController {
 
   @Put('pause')
   pause(@Param('queue') name: string): Promise<object> {
-    return this.routes.pause(this.queue(name).admin.route.name);
+    const { admin, destination } = this.queue(name);
+    return this.routes.pause(admin.route.name, { destination });
   }
 
   @Put('resume')
   resume(@Param('queue') name: string): Promise<object> {
-    return this.routes.resume(this.queue(name).admin.route.name);
+    const { admin, destination } = this.queue(name);
+    return this.routes.resume(admin.route.name, { destination });
   }
 
   @Put(':job/clean')

@@ -9,7 +9,7 @@ import { QueueBoards } from './boards';
 
 const NOT_OFFERED =
   'Millrace makes its own jobs, and takes its limits from the configuration. ' +
-  'Here you can retry, promote or remove the jobs of a delivery queue, and pause or resume one route.';
+  'Here you can pause or resume one delivery queue, and retry, promote or remove its jobs.';
 
 /** bull-board itself only ever reads. `QueueActionsController` answers the actions that Millrace has. */
 @Controller()

@@ -17,8 +17,8 @@ const OWN_TEXTS: Texts = {
     STATUS: { 'WAITING-CHILDREN': 'Behind' },
     ACTIONS: {
       CONFIRM: {
-        PAUSE_QUEUE: 'Pause the deliveries of this route, to all its destinations?',
-        RESUME_QUEUE: 'Resume the deliveries of this route, to all its destinations?',
+        PAUSE_QUEUE: 'Pause the deliveries to this destination?',
+        RESUME_QUEUE: 'Resume the deliveries to this destination?',
         PROMOTE_ALL:
           "Try all of this route's batches that are in backoff now, whatever their receivers have asked for?",
         CLEAN_ALL: `Remove these jobs? ${COMES_BACK}`,
