@@ -59,11 +59,19 @@ export const names = z.union([name.transform((one) => [one]), z.array(name)]);
 export const token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII with no space or line break');
 
 export function url(...protocols: string[]) {
+  const starts = protocols.map((protocol) => `${protocol}://`);
+  function faultOf(written: string): string {
+    if (!starts.some((start) => written.startsWith(start)))
+      return `must be a URL that starts with ${starts.join(' or ')}`;
+    return written.includes('@')
+      ? 'is not a valid URL. In a user or password, write / as %2F, ? as %3F and # as %23'
+      : 'is not a valid URL. Check its host and port';
+  }
   return z
     .string()
     .refine(
       (written) => protocols.includes(URL.parse(written)?.protocol.slice(0, -1) ?? '') && written.includes('://'),
-      `must be a URL that starts with ${protocols.map((protocol) => `${protocol}://`).join(' or ')}`,
+      { error: ({ input }) => faultOf(String(input)) },
     )
     .meta({ title: 'URL' });
 }

@@ -15,6 +15,12 @@ test.each([
   [{ mail: { ...mail, to: ['b@example.com, c@example.com'] } }, 'to[0] must be one mail address'],
   [{ mail: { ...mail, from: 'A\nBcc: c <a@example.com>' } }, 'from must be one mail address'],
   [{ mail: { ...mail, url: 'smtp://a:100%@mail.example.com' } }, 'url has a % in its user or password'],
+  [
+    { mail: { ...mail, url: 'smtp://a:b/c@mail.example.com' } },
+    'url is not a valid URL. In a user or password, write /',
+  ],
+  [{ mail: { ...mail, url: 'smtp://a:12/c@mail.example.com' } }, 'url must have no path. In a user or password'],
+  [{ webhook: 'https://chat.example.com:port/hook' }, 'webhook is not a valid URL. Check its host and port'],
 ])('the channel %j is refused: %s', (chat, text) => {
   expect(parse({ notify: { chat } })).toThrow(text);
 });

@@ -2,12 +2,13 @@ import { isLoopback } from '#http';
 import { fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Config } from '../config';
 import { guardsMetrics, LOCAL_CALLER, SERVER_TOKEN_USER, tokenUsers } from '../users';
+import { unknownRoutes } from './route-names';
 
 type Server = Config['server'];
 
 /** Only a warning, since a user may still have to discard the work of a route that has been removed. */
-function* unknownRoutes(limit: string[] | undefined, known: string[], at: SettingPath): Iterable<Problem> {
-  for (const name of limit ?? []) if (!known.includes(name)) yield warning(at, `names ${name}, which is not a route.`);
+function limitProblems(limit: string[] | undefined, known: string[], at: SettingPath): Problem[] {
+  return unknownRoutes(limit, known).map((text) => warning(at, text));
 }
 
 function* userProblems({ token, users = {} }: Server, routeNames: string[]): Iterable<Problem> {
@@ -19,7 +20,7 @@ function* userProblems({ token, users = {} }: Server, routeNames: string[]): Ite
     const owner = owners.get(user.token);
     if (owner) yield fault([...at, 'token'], `is the same as ${owner}. Give each user a token of their own.`);
     else owners.set(user.token, `that of ${name}`);
-    yield* unknownRoutes(user.routes, routeNames, [...at, 'routes']);
+    yield* limitProblems(user.routes, routeNames, [...at, 'routes']);
   }
 }
 
@@ -34,7 +35,7 @@ function* oidcProblems({ oidc }: Server, routeNames: string[]): Iterable<Problem
   for (const [group, limit] of Object.entries(oidc.routes ?? {})) {
     if (!groups.includes(group))
       yield fault([...at, 'routes', group], 'is not a group of roles.operator or roles.viewer.');
-    yield* unknownRoutes(limit, routeNames, [...at, 'routes', group]);
+    yield* limitProblems(limit, routeNames, [...at, 'routes', group]);
   }
 }
 
