@@ -6,8 +6,11 @@ const { reservePort } = require('./ports');
 const { program } = require('./programs');
 const { startServerProcess } = require('./server-process');
 
-/** A real Mailpit on loopback. `url` signs in with `password`. It takes mail for example.com, and refuses other recipients. */
-async function startMailServer() {
+/**
+ * A real Mailpit on loopback. `url` signs in with `password`. It takes mail for example.com, and refuses other recipients.
+ * With `tls`, which is `starttls` or `tls`, it requires that, and shows `cert`.
+ */
+async function startMailServer({ tls, cert, key } = {}) {
   const [smtpPort, httpPort] = [await reservePort(), await reservePort()];
   const home = removeAtEnd(fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-mail-')));
   const password = 'p@ss/word-of-mail';
@@ -16,7 +19,10 @@ async function startMailServer() {
   const args = [
     ...['--disable-version-check', '--smtp-disable-rdns', '--database', `${home}/mail.db`],
     ...['--smtp', `127.0.0.1:${smtpPort}`, '--listen', `127.0.0.1:${httpPort}`],
-    ...['--smtp-auth-file', `${home}/users`, '--smtp-auth-allow-insecure'],
+    ...['--smtp-auth-file', `${home}/users`],
+    ...(tls
+      ? [`--smtp-require-${tls}`, '--smtp-tls-cert', cert, '--smtp-tls-key', key]
+      : ['--smtp-auth-allow-insecure']),
     ...['--smtp-allowed-recipients', '@example\\.com$'],
   ];
   const stop = await startServerProcess(program('mailpit'), args, {
@@ -24,7 +30,7 @@ async function startMailServer() {
     isReady: () => get('messages').catch(() => false),
   });
   return {
-    url: `smtp://millrace:${encodeURIComponent(password)}@127.0.0.1:${smtpPort}`,
+    url: `${tls === 'tls' ? 'smtps' : 'smtp'}://millrace:${encodeURIComponent(password)}@127.0.0.1:${smtpPort}`,
     password,
     /** Oldest first, each with `Subject`, `Text`, `From` and `To`. */
     async mails() {

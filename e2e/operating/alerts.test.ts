@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { makeCertificates } from '../../testing/certificates';
 import { startMailServer } from '../../testing/mail-server';
 import { reservePort } from '../../testing/ports';
 import { MINUTE, ndjson, range, receiver, system, until } from '../support/system';
@@ -253,4 +254,33 @@ test('notify --test tries each channel, and says why one fails without its secre
   expect(chat.arrivals[0].headers.authorization).toBe(`Basic ${btoa('ann:p@ss')}`);
   expect(await mailsTo('test@example.com')).toMatchObject([{ Subject: 'Millrace: Test' }]);
   expect((await site.run('notify', 'chat', '--test')).status).toBe(0);
+});
+
+test('mail goes over STARTTLS and TLS to a server that is trusted, and a mistake with TLS is named', async () => {
+  const { ca, server } = makeCertificates();
+  const servers = await Promise.all(['starttls', 'tls'].map((tls) => startMailServer({ tls, ...server })));
+  const at = (url) => ({ mail: { ...mailTo('tls@example.com').mail, url } });
+  const [starttls, tls] = servers.map(({ url }) => url);
+  const notify = {
+    starttls: at(starttls),
+    tls: at(tls),
+    early: at(starttls.replace('smtp:', 'smtps:')),
+    never: at(`${tls.replace('smtps:', 'smtp:')}?greetingTimeout=100`),
+  };
+  try {
+    const site = await system({ notify, routes: { orders: posted() } }, { server: null, unaudited: 'nothing runs' });
+    const { stdout } = await site.run('notify', '--test');
+    for (const line of [
+      / starttls .*NODE_EXTRA_CA_CERTS/,
+      / tls .*NODE_EXTRA_CA_CERTS/,
+      /early .*Try smtp:/,
+      /never .*use smtps:/,
+    ])
+      expect(stdout).toMatch(line);
+    site.env.NODE_EXTRA_CA_CERTS = ca;
+    expect((await site.run('notify', 'starttls', 'tls', '--test')).status).toBe(0);
+    for (const one of servers) expect(await one.mails()).toMatchObject([{ Subject: 'Millrace: Test' }]);
+  } finally {
+    await Promise.all(servers.map((one) => one.stop()));
+  }
 });

@@ -38,6 +38,16 @@ function withoutPassword(text: string, url: string): string {
   return oneLine(text.replaceAll(password, '***').replace(/[\w+/]{4,}=*/g, hide));
 }
 
+/** For the usual mistakes with TLS, whose own texts do not say what to do. */
+function explained(text: string, url: string): string {
+  if (/wrong version number/.test(text)) return 'the server does not start with TLS on this port. Try smtp://';
+  if (/Greeting never received/.test(text) && url.startsWith('smtp:'))
+    return 'the server sent no greeting. If this port starts with TLS, use smtps://';
+  if (/self.signed|unable to (get|verify).*certificate/.test(text))
+    return `${text}. For a private authority, name its PEM file in NODE_EXTRA_CA_CERTS`;
+  return text;
+}
+
 export async function sendMail({ url, from, to }: NonNullable<Channel['mail']>, message: Message): Promise<void> {
   const { id, title, lines, link, recipients } = message;
   const transport = createTransport(withDefaults(url));
@@ -53,7 +63,8 @@ export async function sendMail({ url, from, to }: NonNullable<Channel['mail']>, 
     })
     .catch((error: SmtpError) => {
       const isFinal = isPermanent(error) && (error.code === 'EMESSAGE' || (error.code === 'EENVELOPE' && !!recipients));
-      throw new ChannelFailure(`the mail was not sent: ${withoutPassword(errorText(error), url)}`, { isFinal });
+      const cause = explained(withoutPassword(errorText(error), url), url);
+      throw new ChannelFailure(`the mail was not sent: ${cause}`, { isFinal });
     })
     .finally(() => transport.close());
   if (rejected.length === 0) return;
