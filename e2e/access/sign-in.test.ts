@@ -117,6 +117,26 @@ test('a user without a role, one who cancels, and an answer from another tab are
   for (const page of [eve, undecided]) expect(await page.context().cookies(proxy.url)).toEqual([]);
 });
 
+test("a wrong issuer or client's secret is named", async () => {
+  const gatewayWith = (changes) => (site.configure(configWith(changes, { url: proxy.url })), site.start('gateway'));
+  for (const [issuer, cause] of [
+    [provider.issuer.replace('localhost', '127.0.0.1'), `it gives its issuer as ${provider.issuer}.`],
+    [`${provider.issuer}/realm`, `${provider.issuer}/realm/.well-known/openid-configuration answered 404.`],
+  ])
+    expect((await (await gatewayWith({ issuer })).call('/auth/start', { method: 'POST' })).body.detail).toContain(
+      cause,
+    );
+
+  const [{ url }, { upstream }] = [await gatewayWith({ clientSecret: 'another' }), proxy];
+  proxy.upstream = () => url;
+  const page = await signedIn('ann');
+  const refusal = await page
+    .getByRole('alert')
+    .textContent()
+    .finally(() => (proxy.upstream = upstream));
+  expect(refusal).toMatch(/invalid_client.*Check clientId and clientSecret/);
+});
+
 test('server.url names the redirect, and a provider that is away is named, and keeps no token from working', async () => {
   site.configure(configWith({}, { url: `${proxy.url}/`, token: 'the-token' }));
   const start = async (gateway) => gateway.call('/auth/start', { method: 'POST' });

@@ -34,10 +34,25 @@ function claimOf(claims: Claims, name: string): unknown {
   return claims[name] ?? valueAt(claims, name.split('.'));
 }
 
-/** The library's errors also carry the provider's whole answer, which may hold tokens. */
+/** The parts of the library's errors that are shown. They also carry the provider's whole answer, which may hold tokens. */
+interface ProviderError {
+  error?: string;
+  error_description?: string;
+  cause?: Error | Response | { parameters: ProviderError }[] | { attribute?: string; body?: { issuer?: string } };
+}
+
 function causeOf(failure: unknown): string {
-  const { error, error_description: description, cause } = failure as Record<string, unknown>;
-  if (typeof error === 'string') return typeof description === 'string' ? `${error} (${description})` : error;
+  const { cause } = failure as ProviderError;
+  // An error of OAuth comes in the answer's body, or in its WWW-Authenticate header.
+  const { error, error_description: description } =
+    (Array.isArray(cause) && cause[0]?.parameters) || (failure as ProviderError);
+  if (error) {
+    const advice = error === 'invalid_client' ? '. Check clientId and clientSecret under server.oidc' : '';
+    return (description ? `${error} (${description})` : error) + advice;
+  }
+  if (cause instanceof Response) return `${errorText(failure)}: ${cause.url} answered ${cause.status}`;
+  if (cause instanceof Object && 'attribute' in cause && cause.attribute === 'issuer')
+    return `it gives its issuer as ${cause.body?.issuer}`;
   return errorText(failure) + (cause instanceof Error ? `: ${errorText(cause)}` : '');
 }
 
