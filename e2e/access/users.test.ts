@@ -242,6 +242,10 @@ test('a paused destination waits while the other delivers', async () => {
     status: 1,
     stderr: expect.stringContaining('orders has no destination named cpy. It has: erp, copy.'),
   });
+  expect((await as('ann', '/api/routes/orders/resume?destination=erp', 'POST')).body).toMatchObject({
+    status: 400,
+    detail: 'This call takes no query, and got "destination". Send its options in the JSON body.',
+  });
   await as('ann', '/api/routes/orders/resume', 'POST');
   await reaches('orders', ({ destinations }) => destinations.copy.delivered === 3);
   expect((await actionsOn(site, 'orders')).at(-2)).toEqual({ kind: 'pause', actor: 'cyd', destination: 'copy' });

@@ -49,5 +49,9 @@ function withoutEmpty(query: unknown): object {
 export const Valid = createParamDecorator<'query' | 'body'>((part, context) => {
   const spec = Reflect.getMetadata(SPEC, context.getHandler()) as CallSpec;
   const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
+  // `pause?destination=erp` would pause every destination, and `dead/discard?cause=x` with `all` discard every letter.
+  const [stray] = spec.query ? [] : Object.keys(query as object);
+  if (stray !== undefined)
+    throw new HttpProblem(400, `This call takes no query, and got "${stray}". Send its options in the JSON body.`);
   return validated(spec[part] as z.ZodType, part === 'query' ? withoutEmpty(query) : body, part);
 });
