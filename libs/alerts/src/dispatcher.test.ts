@@ -35,6 +35,9 @@ test('a webhook is tried again no sooner than it asks, and not if it refuses the
   const dispatcher = dispatcherFor({ webhook: hook.url });
   try {
     expect(dispatcher.retryMs(1, await dispatcher.attempt('c', notice))).toBe(90_000);
+    const headers = { date: 'Mon, 04 Jan 2027 06:00:00 GMT', 'retry-after': 'Mon, 04 Jan 2027 06:02:00 GMT' };
+    hook.answer = () => ({ status: 503, headers });
+    expect(dispatcher.retryMs(1, await dispatcher.attempt('c', notice))).toBe(120_000);
     hook.answer = () => 404;
     const failure = await dispatcher.attempt('c', notice);
     expect([1, 3, 2000].map((failures) => dispatcher.retryMs(failures, failure))).toEqual([1000, 4000, 60_000]);

@@ -9,7 +9,6 @@ import { messageOf } from './message';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
-const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 /** Sends the messages in the channels' outboxes, and records how that goes. */
 export class Dispatcher implements ChannelService {
@@ -42,7 +41,7 @@ export class Dispatcher implements ChannelService {
   retryMs(failures: number, error: Error | undefined): number {
     const askedMs = (error instanceof ChannelFailure && error.details.retryAfterMs) || 0;
     const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
-    return Math.max(backoffMs, Math.min(askedMs, LONGEST_RETRY_AFTER_MS));
+    return Math.max(backoffMs, askedMs);
   }
 
   /** Gives the failure, if there is one. It needs no store. */

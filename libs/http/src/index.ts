@@ -2,3 +2,4 @@ export { bearerToken, localGuard, secretMatcher, tokenGuard, tokenNeeded, type G
 export { isLoopback } from './loopback';
 export { HttpProblem, PROBLEM_TYPE, problemOf, storeAway } from './problem';
 export { refuse, respond, responseCounts } from './respond';
+export { retryAfterMs } from './retry-after';

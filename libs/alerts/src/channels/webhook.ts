@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Agent, request } from 'undici';
 import { errorCode } from '#core';
+import { retryAfterMs } from '#http';
 import type { Message } from '../message';
 import { ChannelFailure, TIMEOUT_MS } from './failure';
 
@@ -50,7 +51,7 @@ export async function sendWebhook(url: string, message: Message): Promise<void> 
     if (status < 300) return;
     throw new ChannelFailure(`the webhook answered ${status} ${STATUS_CODES[status] ?? ''}`.trim() + code, {
       isFinal: REFUSALS.includes(status),
-      retryAfterMs: Number(answer.headers['retry-after']) * 1000 || undefined,
+      retryAfterMs: retryAfterMs(answer.headers),
     });
   } finally {
     await dispatcher.destroy();

@@ -3,7 +3,6 @@ import type { Response } from './exchange';
 import type { HttpTarget } from './settings';
 
 const EXCERPT_CHARACTERS = 300;
-const MAX_RETRY_AFTER_MS = 3_600_000;
 const PLAIN_HEADERS = /^(accept|accept-\w+|content-type|user-agent)$/i;
 
 /** As in a cookie: `sid=1; theme="dark"`. */
@@ -49,15 +48,4 @@ export function errorAnswer({ status, body }: Response, secrets: string[]): stri
     return `${statusText(status)}: redirects are not followed. Put the new address in url.`;
   const text = excerpt(body.toString(), secrets);
   return text ? `${statusText(status)}: ${text}` : statusText(status);
-}
-
-/** At most an hour. A date counts from the receiver's own clock, where it shows that. */
-export function retryAfterMs({ headers }: Response): number | undefined {
-  const [value, date] = [headers['retry-after'], headers.date].map((header) => [header].flat()[0]?.trim() ?? '') as [
-    string,
-    string,
-  ];
-  const parse = (text: string) => (/\d:\d\d:\d\d/.test(text) ? Date.parse(`${text.replace(/ GMT$/, '')} GMT`) : NaN);
-  const delayMs = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : parse(value) - (parse(date) || Date.now());
-  return Number.isNaN(delayMs) ? undefined : Math.min(Math.max(Math.ceil(delayMs), 0), MAX_RETRY_AFTER_MS);
 }

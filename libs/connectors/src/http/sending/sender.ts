@@ -1,7 +1,8 @@
 import type { Pool } from 'undici';
 import { errorText, ItemError } from '#core';
+import { retryAfterMs } from '#http';
 import type { Delivery, Outcome, Sending, Transport } from '../../sending/sender';
-import { errorAnswer, excerpt, retryAfterMs, secretsOf, statusText } from './answer';
+import { errorAnswer, excerpt, secretsOf, statusText } from './answer';
 import { exchange, isSuccess, openPool, type Response } from './exchange';
 import { basicCredentials, TokenSource } from './oauth2';
 import { pathTemplate } from './path';
@@ -101,7 +102,7 @@ class HttpSender implements Transport {
     if (renews) this.tokens?.discard(token);
     const answer = errorAnswer(response, token ? [...this.secrets, token] : this.secrets);
     if (REFUSALS.includes(status) || refuse.includes(status)) return { kind: 'refused', answer };
-    const waitMs = retryAfterMs(response);
+    const waitMs = retryAfterMs(response.headers);
     const lasting = status < 500 && !TRY_AGAIN.includes(status) && !renews && waitMs === undefined;
     return { kind: 'failed', answer, retryAfterMs: waitMs, status: statusText(status), lasting };
   }
