@@ -6,6 +6,7 @@ import { actionsOn } from '../support/events';
 import { ndjson } from '../support/system';
 
 // `orders` and `payroll` each have a delivered batch, a held one and dead letters. `pensions` was removed with work left.
+// The channel that is told of `payroll` fails.
 
 const users = {
   ann: { token: 'token-of-ann', role: 'operator' },
@@ -15,7 +16,7 @@ const users = {
 };
 const HIDDEN = /payroll|pensions/;
 const ids = {};
-let site, gateway, erp, browser;
+let site, gateway, erp, revoked, browser;
 
 const bearer = (text) => ({ authorization: `Bearer ${text}` });
 const as = (name, path, method = 'GET', body = undefined, at = gateway) =>
@@ -36,12 +37,14 @@ function configWith(users, names = ['orders', 'payroll']) {
   });
   return {
     server: { token: 'token-of-token', users },
+    notify: names.includes('payroll') ? { 'payroll-team': { webhook: revoked.url, routes: ['payroll'] } } : {},
     routes: Object.fromEntries(names.map((name) => [name, route(name)])),
   };
 }
 
 beforeAll(async () => {
   erp = await startReceiver(({ items }) => (items[0].n === 'refused' ? 422 : 200));
+  revoked = await startReceiver(() => 404);
   site = await install(configWith(users, ['pensions']));
   const earlier = await site.start('gateway');
   await earlier.post('pensions', {});
@@ -61,9 +64,10 @@ beforeAll(async () => {
     );
     ids[route] = { message, item: `${message}.1`, delivered, held, letter };
   }
+  await until('the channel to fail', async () => (await get('overview')).troubles.length > 0);
 });
 
-afterAll(() => Promise.all([browser?.close(), site?.close(), erp?.stop()]));
+afterAll(() => Promise.all([browser?.close(), site?.close(), erp?.stop(), revoked?.stop()]));
 
 /** Every call of the API that concerns routes, about this route and each of its ids. */
 async function callsAbout(route, idsOfRoute) {
