@@ -33,7 +33,7 @@ export const missingRoles: Judge = (facts) =>
       kind: 'unserved',
       severity: heldUp ? 'critical' : 'warning',
       label: `No ${role}`,
-      what: heldUp || 'No work waits for it yet',
+      what: heldUp || 'The role is missing, but holds no work up yet',
       cause: `No process runs the ${role} role for this route. Start one with "millrace run --role ${role}".`,
       since: isoOf(presence.sinceMs),
     };

@@ -173,6 +173,7 @@ test('a paused destination is named, and no role is blamed for its work', async 
   ]);
   const unserved = await troublesAfter(route, MINUTE, { missing: ['delivery'] });
   expect(briefly(unserved)).toEqual(['warning unserved:delivery', 'warning paused:other']);
+  expect(unserved[0].what).toBe('The role is missing, but holds no work up yet');
 });
 
 test('a missing role is critical once work waits for it, and none is missed during a restart', async () => {
