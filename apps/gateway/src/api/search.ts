@@ -2,6 +2,7 @@ import { parseId, stampTimeMs, type ParsedId } from '#core';
 import { HttpProblem } from '#http';
 import {
   cursorParts,
+  findBatch,
   Refusal,
   searchFiles,
   searchIndex,
@@ -97,8 +98,20 @@ async function unindexedLetters(routes: RouteAdmin[]): Promise<Omit<SearchPage, 
   return names ? { note: `It may be among the dead letters of ${names} that could not be indexed.`, unindexed } : {};
 }
 
+/** A batch's id has the time at which it opened, which may be a day before its file went. */
+async function withDeliveryTime(traces: TraceReader, hit: Hit): Promise<Hit> {
+  if (hit.kind !== 'batch' || hit.name === undefined) return hit;
+  try {
+    const finishedMs = (await findBatch(traces, hit.id)).at(-1)?.record.stored?.finishedMs;
+    return finishedMs === undefined ? hit : { ...hit, at: iso(finishedMs) };
+  } catch (error) {
+    if (error instanceof Refusal) return hit;
+    throw error;
+  }
+}
+
 /** Goes through routes, indexes and file names in a fixed order. The cursor is a finder's place in that, and its own cursor. */
-export async function searchAll(served: ServedRoutes, text: string, { next, limit }: Paging): Promise<SearchPage> {
+async function findAll(served: ServedRoutes, text: string, { next, limit }: Paging): Promise<SearchPage> {
   const [first = '0', inner] = cursorParts(next, /^(\d{1,6})(?:\.(.+))?$/);
   const { entries, note }: SearchPage = next ? { entries: [] } : await searchId(served, text.trim());
   const routes = served.all();
@@ -120,4 +133,12 @@ export async function searchAll(served: ServedRoutes, text: string, { next, limi
   }
   if (entries.length > 0 || next) return { entries };
   return note ? { entries, note } : { entries, ...(await unindexedLetters(routes)) };
+}
+
+export async function searchAll(served: ServedRoutes, text: string, paging: Paging): Promise<SearchPage> {
+  const page = await findAll(served, text, paging);
+  const routes = [...new Set(page.entries.map(({ route }) => route))];
+  const readers = new Map(routes.map((route) => [route, new TraceReader(served.named(route))]));
+  const entries = page.entries.map((hit) => withDeliveryTime(readers.get(hit.route) as TraceReader, hit));
+  return { ...page, entries: await Promise.all(entries) };
 }

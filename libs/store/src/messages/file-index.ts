@@ -6,7 +6,12 @@ import { cursorParts, type Page, type Paging, type RouteAdmin } from '../operati
 /** Sorts after every character. */
 const LAST_BYTE = Buffer.of(0xff);
 
-/** A file's name, perhaps after its folder. With `*` at the end, it stands for every name that starts so. */
+/** As Lua's `string.lower`, which knows only A to Z. */
+function lower(text: string): string {
+  return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+/** A file's name in any case, perhaps after its folder. With `*` at the end, it stands for every name that starts so. */
 export class NamePattern {
   readonly isExact: boolean;
   /** What the members of the index that match begin with. */
@@ -16,15 +21,15 @@ export class NamePattern {
 
   constructor(text: string) {
     this.isExact = !text.endsWith('*');
-    const path = this.isExact ? text : text.slice(0, -1);
+    const path = lower(this.isExact ? text : text.slice(0, -1));
     this.folder = path.slice(0, path.lastIndexOf('/') + 1);
     this.name = path.slice(this.folder.length);
     this.start = this.isExact ? `${this.name}\0` : this.name;
   }
 
   matches(path: string): boolean {
-    const name = posix.basename(path);
-    if (this.folder && path !== this.folder + name) return false;
+    const name = lower(posix.basename(path));
+    if (this.folder && lower(path) !== this.folder + name) return false;
     return this.isExact ? name === this.name : name.startsWith(this.name);
   }
 }
@@ -45,7 +50,7 @@ export async function filesStartingWith(
   const last = Buffer.concat([Buffer.from(`[${upTo}`), LAST_BYTE]);
   const range = [last, `[${start}`, 'BYLEX', 'REV', 'LIMIT', passed, most];
   return (await routeKeys.command<string[]>('zrange', 'file-index', range)).map((member) => {
-    const [name = '', id, folder = ''] = member.split('\0');
+    const [lowerName = '', id, folder = '', name = lowerName] = member.split('\0');
     return { id: `${routeKeys.route}-${id}`, path: folder + name };
   });
 }

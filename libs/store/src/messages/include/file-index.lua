@@ -1,13 +1,16 @@
--- The sorted set `file-index` finds received and delivered files by name. A member is the name, the id of the message or
--- delivery without its route, and the folder with its last slash, with NUL between them. `file-index-of:<owner>` lists
--- the members of an intake, batch or group. Once that is purged, they are removed a few at a time.
+-- The sorted set `file-index` finds received and delivered files by name. A member is the name with A to Z in lower case,
+-- the id of the message or delivery without its route, the folder with its last slash, and the name itself if it differs,
+-- with NUL between them. `file-index-of:<owner>` lists the members of an intake, batch or group. Once that is purged,
+-- they are removed a few at a time.
 
 -- `files` is [[id without the route, path]].
 local function indexFiles(owner, files)
   local members, scored = {}, {}
   for at, file in ipairs(files) do
     local folder = string.match(file[2], '^.*/') or ''
-    members[at] = string.sub(file[2], #folder + 1) .. '\0' .. file[1] .. '\0' .. folder
+    local name = string.sub(file[2], #folder + 1)
+    local lower = string.lower(name)
+    members[at] = lower .. '\0' .. file[1] .. '\0' .. folder .. (lower == name and '' or '\0' .. name)
     scored[2 * at - 1], scored[2 * at] = '0', members[at]
   end
   callOnAll('ZADD', 'file-index', scored)
