@@ -53,6 +53,11 @@ test('an operator finds a file by filter and by search, sees its dead items firs
   expect(rows.slice(0, 3)).toEqual(
     [/\.33\s+dead\s+SO33.*"many"/s, /\.41\s+dead/, /\.1\s+delivered\s+SO1/].map((one) => expect.stringMatching(one)),
   );
+  expect(rows[0]).not.toContain(name);
+  const [error, items] = await Promise.all(
+    [row('.41', 'Items').getByRole('cell').last(), panel('Items')].map((one) => one.boundingBox()),
+  );
+  expect(error.x + error.width).toBeLessThanOrEqual(items.x + items.width);
   await panel('Items').getByRole('button', { name: 'Next' }).click();
   await row('SO40', 'Items').waitFor();
   const [download] = await Promise.all([page.waitForEvent('download'), panel('Original').getByRole('link').click()]);
@@ -73,5 +78,15 @@ test('an operator finds a file by filter and by search, sees its dead items firs
   await sees('could not be indexed');
   await page.getByRole('link', { name: /^1 in orders/ }).click();
   await page.getByRole('link', { name: /\.41$/ }).waitFor();
+
+  await millrace.call('/api/routes/orders/dead/retry', {
+    method: 'POST',
+    body: '{"all":true}',
+    headers: { prefer: 'wait=30' },
+  });
+  await page.goto('/#/routes/orders/messages?state=dead');
+  await row(name, 'Messages').getByRole('link', { name: '2', exact: true }).click();
+  await page.getByRole('list', { name: 'Bulks' }).getByRole('link').nth(1).waitFor();
+  await row('line 42 has 3 cells', 'Items').waitFor();
   expect(page.faults).toEqual([]);
 });

@@ -66,6 +66,7 @@ test('the list follows items that are delivered, dropped, dead, held, retried an
     'source=web&state=pending': [held],
     'name=late.ndjson': [file],
     'name=la*': [file],
+    'name=LATE.ndjson': [file],
     'name=late': [],
     [`from=${since}`]: [file],
     [`to=${since}`]: [held, mixed, dropped, sound],
@@ -102,6 +103,12 @@ test('the list follows items that are delivered, dropped, dead, held, retried an
     ...range(6).map(() => 'delivered'),
     'dropped',
   ]);
+  expect(await cli('orders', '--state', 'dead')).toMatch(/ web +discarded +8 +6 +1 /);
+
+  const empty = await it.send('\n');
+  await until('it to be read', async () => !(await it.message(empty)).unsplit);
+  expect(await it.message(empty)).toMatchObject({ state: 'empty', items: 0, dropped: 0, bulks: [] });
+  expect(await it.ids('state=empty')).toEqual([empty]);
 });
 
 test('large and many messages are counted whole, also while one of two destinations is down', async () => {
@@ -186,13 +193,15 @@ test('search finds a route, an upload and what died in read.types, and points to
   await it.reaches(({ dead, destinations }) => dead === 2 && destinations.out.delivered === 3);
   const [id] = await it.ids('name=M%C3%A4rz.ndjson');
 
-  expect((await it.search('März.ndjson')).entries).toMatchObject([{ id, kind: 'message', name: 'März.ndjson' }]);
+  for (const q of ['März.ndjson', 'märz.NDJSON', 'mä*'])
+    expect((await it.search(q)).entries).toMatchObject([{ id, kind: 'message', name: 'März.ndjson' }]);
   for (const q of ['42', '43']) expect((await it.search(q)).entries).toMatchObject([{ id: `${id}.1`, index: 'order' }]);
   for (const q of ['orders', 'Order'])
     expect((await it.search(q)).entries).toEqual([{ id: 'orders', kind: 'route', route: 'orders' }]);
   const [delivered] = (await it.search('0000000002.txt')).entries;
   expect(delivered).toMatchObject({ kind: 'batch', name: 'lines/0000000002.txt' });
   expect((await it.trace(delivered.id)).items).toEqual([`${id}.3`]);
+  expect(delivered.at).toBe((await it.trace(delivered.id)).batch.finishedAt);
   expect((await it.search('lines/00*')).entries).toHaveLength(3);
   expect((await it.search('other/00*')).entries).toEqual([]);
 

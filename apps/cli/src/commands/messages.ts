@@ -14,7 +14,7 @@ const usage = {
     limit: limitOption,
     from: { description: 'Received since a time, a day, or as long ago as 12h', value: 'TIME' },
     to: { description: 'Received before', value: 'TIME' },
-    state: { description: 'dead, held, pending, delivered or dropped', value: 'STATE' },
+    state: { description: 'dead, held, pending, delivered, dropped or empty', value: 'STATE' },
     source: { description: 'From this source', value: 'NAME' },
     name: { description: "A file's name, or its start and *", value: 'NAME' },
     original: { description: 'Write the message as it arrived to a file or pipe' },
@@ -26,9 +26,10 @@ const usage = {
 } as const;
 
 function messageRow(message: Api.Message): (string | number)[] {
-  const { id, name, source, receivedAt, state, items, delivered, dead, pending, dropped, approximate } = message;
+  const { id, path, source, receivedAt, items, delivered, dead, discarded, pending, dropped, approximate } = message;
+  const state = dead > 0 && discarded === dead ? 'discarded' : message.state;
   const figures = [items, delivered, dead, pending, dropped].map((figure) => (approximate ? `~${figure}` : figure));
-  return [id, receivedAt, source, name === id ? '' : name, state, ...figures];
+  return [id, receivedAt, source, path === id ? '' : path, state, ...figures];
 }
 
 function itemRow({ id, state, index, error = '', discarded, duplicate }: Api.MessageItem): string[] {

@@ -13,6 +13,7 @@ const STATES: Record<MessageState, string> = {
   pending: 'With pending items',
   delivered: 'Delivered',
   dropped: 'With dropped items',
+  empty: 'Without items',
 };
 const FILTERS = ['state', 'source', 'name'] as const;
 const FIGURES = ['items', 'delivered', 'dead', 'pending', 'dropped'] as const;
@@ -72,7 +73,7 @@ function Filters({ filter: { state, source, name }, sources }: { filter: Filter;
 }
 
 function Row({ message }: { message: Message }) {
-  const { id, path, source, receivedAt, state, unreadable, approximate, bulks, bulkCount } = message;
+  const { id, path, source, receivedAt, state, dead, discarded, unreadable, approximate, bulks, bulkCount } = message;
   return (
     <tr>
       <td>
@@ -85,7 +86,8 @@ function Row({ message }: { message: Message }) {
       </td>
       <td>{source}</td>
       <td>
-        <Badge>{state}</Badge> {unreadable && <Badge>unreadable</Badge>}
+        <Badge>{state}</Badge> {unreadable && <Badge>unreadable</Badge>}{' '}
+        {dead > 0 && discarded === dead && <Badge>discarded</Badge>}
       </td>
       {FIGURES.map((name) => (
         <td key={name} class={message[name] > 0 ? 'number' : 'number muted'}>

@@ -28,8 +28,9 @@ function factsOf({ message, index = {}, batch, parent, count: items }: Trace): F
   ];
 }
 
-/** Paged apart from the rest of the trace, which then stays in place. */
-function Links({ id, withItems }: { id: string; withItems: boolean }) {
+/** Paged apart from the rest of the trace, which then stays in place. A message's items have a panel of their own. */
+function Links({ id, message }: { id: string; message?: Message }) {
+  const withItems = !message;
   const pages = usePages<Trace>(['trace', id], { limit: withItems ? 15 : 1000 });
   const lists = (trace: Trace) =>
     (Object.keys(LINKS) as (keyof typeof LINKS)[])
@@ -51,7 +52,11 @@ function Links({ id, withItems }: { id: string; withItems: boolean }) {
   return (
     <Panel title="Linked to">
       <Loaded reading={pages}>
-        {(trace) => (lists(trace).length > 0 ? lists(trace) : <Empty title="Nothing yet" />)}
+        {(trace) => {
+          // A page of the trace has only the bulks of its own items, and none of their retries.
+          const found = lists({ ...trace, bulks: [...new Set([...(message?.bulks ?? []), ...trace.bulks])] });
+          return found.length > 0 ? found : <Empty title="Nothing yet" />;
+        }}
       </Loaded>
       <Pager of={pages} />
     </Panel>
@@ -83,7 +88,7 @@ function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
       <div class="sides">
         <div>
           <DeadLetterPanel route={route} letter={dead} />
-          {!!message?.items && <ItemsPanel id={id} />}
+          {!!message?.items && <ItemsPanel message={message} />}
           {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
           <Timeline events={trace.events} of={id} />
           {batch && <ContentPanel key={state} id={id} />}
@@ -93,7 +98,7 @@ function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
         </div>
         <div>
           {kind === 'message' && <OriginalPanel key={state} id={id} />}
-          <Links id={id} withItems={!message} />
+          <Links id={id} message={message} />
         </div>
       </div>
     </>

@@ -44,7 +44,12 @@ export function OriginalPanel({ id }: { id: string }) {
   );
 }
 
-function ItemTable({ items }: { items: MessageItem[] }) {
+/** An error begins with the name of its file, which the page has already given. */
+function withoutPath(error: string, path: string): string {
+  return error.startsWith(`${path}: `) ? error.slice(path.length + 2) : error;
+}
+
+function ItemTable({ items, path }: { items: MessageItem[]; path: string }) {
   const names = [...new Set(items.flatMap(({ index }) => Object.keys(index)))].sort();
   const hasErrors = items.some(({ error }) => error);
   return (
@@ -60,21 +65,21 @@ function ItemTable({ items }: { items: MessageItem[] }) {
           {names.map((name) => (
             <td key={name}>{Object.hasOwn(index, name) && <code>{visible(index[name]?.join(', ') ?? '')}</code>}</td>
           ))}
-          {hasErrors && <td class="item-error">{error && visible(error)}</td>}
+          {hasErrors && <td>{error && <div class="prose">{visible(withoutPath(error, path))}</div>}</td>}
         </tr>
       ))}
     </Table>
   );
 }
 
-export function ItemsPanel({ id }: { id: string }) {
+export function ItemsPanel({ message: { id, path } }: { message: Message }) {
   const pages = usePages<MessageItemPage>(['messages', id, 'items']);
   return (
     <Panel title="Items">
       <Loaded reading={pages}>
         {({ entries, next }) =>
           entries.length > 0 ? (
-            <ItemTable items={entries} />
+            <ItemTable items={entries} path={path} />
           ) : (
             <Empty title={next ? 'More are on the next page' : 'No items'} />
           )

@@ -20,7 +20,7 @@ const WORK_OF_A_MESSAGE = 5;
 const LAST_STAMP = 'zzzzzzzzzz';
 const LAST_PLACE = 999_999_999;
 
-export type MessageState = 'dead' | 'held' | 'pending' | 'delivered' | 'dropped';
+export type MessageState = 'dead' | 'held' | 'pending' | 'delivered' | 'dropped' | 'empty';
 
 export interface MessageFilter {
   /** In milliseconds. `to` is not part of the range. */
@@ -45,13 +45,15 @@ const MEETS: Record<MessageState, (tally: Tally) => boolean> = {
   pending: ({ pending, unsplit }) => pending > 0 || !!unsplit,
   delivered: ({ delivered, dead, pending, unsplit }) => delivered > 0 && dead + pending === 0 && !unsplit,
   dropped: ({ dropped }) => dropped > 0,
+  empty: ({ items, dead, unsplit }) => items + dead === 0 && !unsplit,
 };
 
 function listed(route: string, view: IntakeView, place: number, tally: Tally): ListedMessage {
-  const state = (Object.keys(MEETS) as MessageState[]).find((one) => MEETS[one](tally)) ?? 'dropped';
+  const state = (Object.keys(MEETS) as MessageState[]).find((one) => MEETS[one](tally)) ?? 'empty';
   const entry = view.entries?.[place];
   const sizeBytes = entry && 'sizeBytes' in entry ? entry.sizeBytes : undefined;
-  return { ...tally, state, sizeBytes, facts: describeMessage(route, view, place).facts };
+  const bulks = tally.items > 0 ? [...new Set(tally.bulks)] : [];
+  return { ...tally, bulks, state, sizeBytes, facts: describeMessage(route, view, place).facts };
 }
 
 /** Gives up to `INTAKES_AT_ONCE` intakes, newest first, from `newest` on. Nothing at the end. */

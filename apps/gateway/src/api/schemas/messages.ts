@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { count, id, pageOf, time } from './fields';
 import { ItemState } from './traces';
 
-export const MessageState = z.enum(['dead', 'held', 'pending', 'delivered', 'dropped']);
+export const MessageState = z.enum(['dead', 'held', 'pending', 'delivered', 'dropped', 'empty']);
 
 /** `GET /api/messages/<id>` */
 export const Message = z.object({
@@ -12,7 +12,7 @@ export const Message = z.object({
   source: z.string(),
   receivedAt: time,
   bytes: count.optional().describe('Of a file from a mailbox.'),
-  state: MessageState.describe('The first of these that any of its items has. One without items is `dropped`.'),
+  state: MessageState.describe('The first of these that any of its items has. One without items is `empty`.'),
   items: count,
   delivered: count.describe('To every destination that takes them.'),
   dead: count.describe('Dead or discarded. A message that is `unreadable` counts as one.'),
