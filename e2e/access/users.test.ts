@@ -250,6 +250,10 @@ test('a paused destination waits while the other delivers', async () => {
     status: 400,
     detail: 'This call takes no query, and got "destination". Send its options in the JSON body.',
   });
+  expect((await as('ann', '/api/routes/orders/flush', 'POST', { destination: 'erp' })).body).toMatchObject({
+    status: 400,
+    detail: 'This call takes no options, and got "destination".',
+  });
   await as('ann', '/api/routes/orders/resume', 'POST');
   await reaches('orders', ({ destinations }) => destinations.copy.delivered === 3);
   expect((await actionsOn(site, 'orders')).at(-2)).toEqual({ kind: 'pause', actor: 'cyd', destination: 'copy' });

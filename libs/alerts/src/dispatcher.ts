@@ -4,7 +4,7 @@ import type { AlertRecords, ChannelService } from '#store';
 import type { Notice } from './alert';
 import { ChannelFailure } from './channels/failure';
 import { send } from './channels/send';
-import type { Ledger } from './ledger';
+import type { ChannelState } from './channel-state';
 import { messageOf } from './message';
 
 const FIRST_RETRY_MS = 1000;
@@ -26,7 +26,7 @@ export class Dispatcher implements ChannelService {
     // A process with a newer configuration may have added the job, and then adds it again.
     if (!this.channels.has(channel)) return;
     for (;;) {
-      const [notice] = (await this.records.read<Ledger>(channel)).value?.outbox ?? [];
+      const [notice] = (await this.records.read<ChannelState>(channel)).value?.outbox ?? [];
       if (!notice) return;
       const failure = await this.attempt(channel, notice);
       const isRetried = !!failure && !failure.details.isFinal;
@@ -69,11 +69,11 @@ export class Dispatcher implements ChannelService {
 
   private async replace(channel: string, { id }: Notice, rest: Notice[]): Promise<void> {
     for (;;) {
-      const record = await this.records.read<Ledger>(channel);
-      const ledger = record.value;
-      if (!ledger) return;
-      ledger.outbox = ledger.outbox.flatMap((notice) => (notice.id === id ? rest : notice));
-      if (await record.replace(ledger)) return;
+      const record = await this.records.read<ChannelState>(channel);
+      const channelState = record.value;
+      if (!channelState) return;
+      channelState.outbox = channelState.outbox.flatMap((notice) => (notice.id === id ? rest : notice));
+      if (await record.replace(channelState)) return;
     }
   }
 }

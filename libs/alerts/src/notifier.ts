@@ -4,7 +4,7 @@ import { shortHash, sleepUnlessAborted, type Log } from '#core';
 import type { AlertQueue, AlertRecords, Store } from '#store';
 import type { Alert } from './alert';
 import { Dispatcher } from './dispatcher';
-import { emptyLedger, fillOutbox, forgetOld, noteSightings, type Ledger } from './ledger';
+import { emptyChannelState, fillOutbox, forgetOld, noteSightings, type ChannelState } from './channel-state';
 import { routesOf, Sightings, takes } from './sightings';
 import { StoreWatch } from './store-watch';
 
@@ -112,27 +112,27 @@ export class Notifier {
     const sightings = new Sightings(store, nowMs);
     // Each is read before any route, so that a look which another has overtaken stores nothing.
     const read = [...this.channels].map(async ([name, channel]) => {
-      return { name, channel, record: await this.records.read<Ledger>(name) };
+      return { name, channel, record: await this.records.read<ChannelState>(name) };
     });
     const waiting: string[] = [];
     for (const { name, channel, record } of await Promise.all(read)) {
-      const ledger = record.value ?? emptyLedger();
+      const channelState = record.value ?? emptyChannelState();
       const routes = withReplaced(config.routes).filter((route) => covers(channel, route));
-      forgetOld(ledger, new Set(routes.map((route) => route.name)), (alert) => takes(channel, alert), nowMs);
-      const ofRoutes = await sightings.ofRoutes(routesOf(channel, store), ledger.cursors);
-      for (const { route, cursor } of ofRoutes) ledger.cursors[route] = cursor;
+      forgetOld(channelState, new Set(routes.map((route) => route.name)), (alert) => takes(channel, alert), nowMs);
+      const ofRoutes = await sightings.ofRoutes(routesOf(channel, store), channelState.cursors);
+      for (const { route, cursor } of ofRoutes) channelState.cursors[route] = cursor;
       const wanted = (alerts: Alert[]) => alerts.filter((alert) => takes(channel, alert));
       const found = [...ofRoutes, sightings.ofStore()];
       noteSightings(
-        ledger,
+        channelState,
         found.map(({ route, begun, current }) => ({ route, begun: wanted(begun), current: wanted(current) })),
         nowMs,
       );
-      fillOutbox(ledger, nowMs, isLast);
-      const isStored = await record.replace(ledger);
+      fillOutbox(channelState, nowMs, isLast);
+      const isStored = await record.replace(channelState);
       // Adding is repeated at each look, which makes up for a crash between the two steps.
-      if (ledger.outbox.length > 0) await this.queue?.add(name);
-      if (ledger.outbox.length > 0 || !isStored) waiting.push(name);
+      if (channelState.outbox.length > 0) await this.queue?.add(name);
+      if (channelState.outbox.length > 0 || !isStored) waiting.push(name);
     }
     return waiting;
   }

@@ -2,7 +2,7 @@ import { covers, type Channel } from '#config';
 import { latestEventId, readEvents, storeTroubles, troubleBegunBy, type RouteStore, type Store } from '#store';
 import type { Alert } from './alert';
 import { alertOf } from './from-trouble';
-import type { Sighting } from './ledger';
+import type { Sighting } from './channel-state';
 
 /** What has begun and ended longer ago than this is no news. */
 const NEWS_MS = 86_400_000;

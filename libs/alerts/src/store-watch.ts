@@ -3,7 +3,7 @@ import { steadyNow } from '#core';
 import type { Store } from '#store';
 import type { Alert } from './alert';
 import type { Dispatcher } from './dispatcher';
-import { emptyLedger, fillOutbox, forgetOld, noteSightings } from './ledger';
+import { emptyChannelState, fillOutbox, forgetOld, noteSightings } from './channel-state';
 import { routesOf } from './sightings';
 
 /** Longer than a failover or a restart of the store takes. */
@@ -20,7 +20,7 @@ const RANK_WAIT_MS = 1000;
 export class StoreWatch {
   /** Unknown until the store has been reached. */
   private rank?: number;
-  private readonly ledger = emptyLedger();
+  private readonly channelState = emptyChannelState();
   private awaySinceMs?: number;
   private failures = 0;
   private retryAtMs = 0;
@@ -33,20 +33,20 @@ export class StoreWatch {
   ) {}
 
   async pass(): Promise<void> {
-    const { ledger, dispatcher, store } = this;
+    const { channelState, dispatcher, store } = this;
     if (store.ready) await this.learnRank();
     const nowMs = steadyNow();
     this.awaySinceMs = store.connection.ready ? undefined : (this.awaySinceMs ?? nowMs);
-    noteSightings(ledger, [{ begun: [], current: this.alerts(nowMs) }], nowMs);
-    forgetOld(ledger, new Set(), () => true, nowMs);
-    fillOutbox(ledger, nowMs);
+    noteSightings(channelState, [{ begun: [], current: this.alerts(nowMs) }], nowMs);
+    forgetOld(channelState, new Set(), () => true, nowMs);
+    fillOutbox(channelState, nowMs);
 
-    const [notice] = ledger.outbox;
+    const [notice] = channelState.outbox;
     if (!notice || nowMs < this.retryAtMs) return;
     const failure = await dispatcher.attempt(this.name, notice);
     const isRetried = failure && !failure.details.isFinal;
     this.failures = isRetried ? this.failures + 1 : 0;
-    if (!isRetried) return void ledger.outbox.shift();
+    if (!isRetried) return void channelState.outbox.shift();
     notice.recipients = failure.details.recipients ?? notice.recipients;
     this.retryAtMs = nowMs + dispatcher.retryMs(this.failures, failure);
   }

@@ -1,4 +1,14 @@
-import { applyDecorators, createParamDecorator, Delete, Get, HttpCode, Post, SetMetadata } from '@nestjs/common';
+import {
+  applyDecorators,
+  createParamDecorator,
+  Delete,
+  Get,
+  HttpCode,
+  Post,
+  SetMetadata,
+  UseGuards,
+  type CanActivate,
+} from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { HttpProblem } from '#http';
@@ -20,9 +30,28 @@ export const calls: CallSpec[] = [];
 const SPEC = Symbol('call');
 const ROUTERS = { get: Get, post: Post, delete: Delete };
 
+/** An action that ignored an option would do more than was meant: `pause?destination=erp` would pause every destination. */
+function refuseStrayOptions(spec: CallSpec): CanActivate {
+  return {
+    canActivate(context) {
+      const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
+      const [inQuery] = Object.keys(query as object);
+      const [stray] = spec.body ? [] : Object.keys({ ...(query as object), ...(body as object) });
+      if (stray !== undefined) throw new HttpProblem(400, `This call takes no options, and got "${stray}".`);
+      if (inQuery !== undefined)
+        throw new HttpProblem(
+          400,
+          `This call takes no query, and got "${inQuery}". Send its options in the JSON body.`,
+        );
+      return true;
+    },
+  };
+}
+
 export function Call(spec: CallSpec): MethodDecorator {
   calls.push(spec);
-  return applyDecorators(ROUTERS[spec.method](spec.path), HttpCode(200), SetMetadata(SPEC, spec));
+  const guards = spec.method === 'post' ? [refuseStrayOptions(spec)] : [];
+  return applyDecorators(ROUTERS[spec.method](spec.path), HttpCode(200), SetMetadata(SPEC, spec), UseGuards(...guards));
 }
 
 /** Names the forms that a union takes, where zod would only say that none fits. */
@@ -49,9 +78,5 @@ function withoutEmpty(query: unknown): object {
 export const Valid = createParamDecorator<'query' | 'body'>((part, context) => {
   const spec = Reflect.getMetadata(SPEC, context.getHandler()) as CallSpec;
   const { query, body } = context.switchToHttp().getRequest<FastifyRequest>();
-  // `pause?destination=erp` would pause every destination, and `dead/discard?cause=x` with `all` discard every letter.
-  const [stray] = spec.query ? [] : Object.keys(query as object);
-  if (stray !== undefined)
-    throw new HttpProblem(400, `This call takes no query, and got "${stray}". Send its options in the JSON body.`);
   return validated(spec[part] as z.ZodType, part === 'query' ? withoutEmpty(query) : body, part);
 });

@@ -70,7 +70,7 @@ export class ServedRoutes {
     );
   }
 
-  /** A fresh ledger of the route that an id belongs to. */
+  /** A fresh trace reader for the route that an id belongs to. */
   tracesOf(id: string): { traces: TraceReader; parsed: ParsedId } {
     const parsed = parseId(id);
     if (!parsed) throw unknown(id, 'it does not have the form of the id of a message, item, bulk or batch');

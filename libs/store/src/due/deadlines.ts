@@ -1,7 +1,7 @@
 import { nextTickMs } from '#batching';
 import type { Due } from '#config';
 
-/** How long a verdict waits for the items of messages that have come in time to be counted. */
+/** How long the check of a deadline waits for the items of messages that have come in time to be counted. */
 const COUNTING_MS = 5 * 60_000;
 /** For a cron time that does not come again. */
 const NEVER_MS = Date.UTC(3000, 0);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StoreAwayError } from '#core';
 import { TraceReader, type Mended, type RouteAdmin } from '#store';
 import type * as api from '../schemas';
-import { FateReader, STATES, type Fate } from './fates';
+import { RetryResultReader, STATES, type RetryResult } from './results';
 
 const LONGEST_WAIT_S = 30;
 const FIRST_LOOK_MS = 25;
@@ -11,7 +11,7 @@ const LONGEST_GAP_MS = 500;
 type Retried = 'letters' | 'batches';
 
 /** For one, and for several. */
-const WORDS: Record<Fate['state'], [string, string]> = {
+const WORDS: Record<RetryResult['state'], [string, string]> = {
   dead: ['died again', 'died again'],
   held: ['is held', 'are held'],
   failed: ['failed, and waits for another attempt', 'failed, and wait for another attempt'],
@@ -32,13 +32,13 @@ function preferredWaitMs(prefer: string | undefined): number | undefined {
   return seconds === undefined ? undefined : Math.min(Number(seconds), LONGEST_WAIT_S) * 1000;
 }
 
-async function outcomeOf(retried: Retried, count: number, fates: Fate[]): Promise<api.Outcome> {
-  const counts = Object.fromEntries(STATES.map((state) => [state, 0])) as Record<Fate['state'], number>;
-  for (const { state } of fates) counts[state]++;
-  counts.unknown += count - fates.length;
+async function outcomeOf(retried: Retried, count: number, results: RetryResult[]): Promise<api.Outcome> {
+  const counts = Object.fromEntries(STATES.map((state) => [state, 0])) as Record<RetryResult['state'], number>;
+  for (const { state } of results) counts[state]++;
+  counts.unknown += count - results.length;
   const sentences = STATES.filter((state) => counts[state] > 0).map(async (state) => {
     const words = (retried === 'batches' ? WORDS_FOR_BATCHES : WORDS)[state][counts[state] === 1 ? 0 : 1];
-    const cause = await fates.find((fate) => fate.state === state && fate.cause)?.cause?.();
+    const cause = await results.find((result) => result.state === state && result.cause)?.cause?.();
     const why = cause ? ` (${counts[state] > 1 ? 'the first: ' : ''}${cause.replace(/\.$/, '')})` : '';
     return `${count === 1 ? 'It' : counts[state].toLocaleString('en')} ${words}${why}.`;
   });
@@ -60,10 +60,10 @@ export async function withOutcome(
   try {
     for (let gapMs = FIRST_LOOK_MS; ; gapMs = Math.min(2 * gapMs, LONGEST_GAP_MS)) {
       await sleep(Math.min(gapMs, Math.max(0, untilMs - Date.now())));
-      const reader = new FateReader(new TraceReader(admin), untilMs);
-      const fates = await (retried === 'batches' ? reader.ofBatches(started) : reader.ofLetters(started));
-      if (Date.now() >= untilMs || !fates.some(({ isMoving }) => isMoving))
-        return { ...answer, outcome: await outcomeOf(retried, count, fates) };
+      const reader = new RetryResultReader(new TraceReader(admin), untilMs);
+      const results = await (retried === 'batches' ? reader.ofBatches(started) : reader.ofLetters(started));
+      if (Date.now() >= untilMs || !results.some(({ isMoving }) => isMoving))
+        return { ...answer, outcome: await outcomeOf(retried, count, results) };
     }
   } catch (error) {
     // The retry has been made, so it must not be reported as failed.

@@ -1,5 +1,5 @@
 import { alertOf } from './from-trouble';
-import { emptyLedger, fillOutbox, forgetOld, noteSightings } from './ledger';
+import { emptyChannelState, fillOutbox, forgetOld, noteSightings } from './channel-state';
 import { messageOf } from './message';
 
 const HOUR = 3600;
@@ -16,7 +16,7 @@ const alert = (route, kind, more = {}) => ({
 
 /** Looks every two seconds at the alerts that `alertsAt` gives. Gives the messages of a channel that takes them from `upAt` on. */
 function messagesOver(seconds, alertsAt, { routes = ['r0'], upAt = 0 } = {}) {
-  const [ledger, messages] = [emptyLedger(), []];
+  const [channelState, messages] = [emptyChannelState(), []];
   for (let second = 0; second <= seconds; second += 2) {
     const alerts = alertsAt(second);
     const sightings = routes.map((route) => ({
@@ -24,12 +24,13 @@ function messagesOver(seconds, alertsAt, { routes = ['r0'], upAt = 0 } = {}) {
       begun: [],
       current: alerts.filter((one) => one.route === route),
     }));
-    noteSightings(ledger, sightings, 1000 * second);
-    forgetOld(ledger, new Set(routes), () => true, 1000 * second);
-    fillOutbox(ledger, 1000 * second);
-    if (second >= upAt) messages.push(...ledger.outbox.splice(0).map((notice) => messageOf(notice, 'https://gw')));
+    noteSightings(channelState, sightings, 1000 * second);
+    forgetOld(channelState, new Set(routes), () => true, 1000 * second);
+    fillOutbox(channelState, 1000 * second);
+    if (second >= upAt)
+      messages.push(...channelState.outbox.splice(0).map((notice) => messageOf(notice, 'https://gw')));
   }
-  return { messages, kinds: messages.map(({ fields }) => fields.kind), ledger };
+  return { messages, kinds: messages.map(({ fields }) => fields.kind), channelState };
 }
 
 test('200 routes that fail together make one short message, and one when it is over', () => {
@@ -54,9 +55,9 @@ test('200 routes that fail one by one over ten minutes are all told of, in few m
 
 test.each([4, 20, 600])('a cause that comes and goes every %i s falls silent, and is over in the end', (period) => {
   const flapping = (second) => (second < 6 * HOUR && second % period < period / 2 ? [alert('r0', 'outage')] : []);
-  const { kinds, ledger } = messagesOver(8 * HOUR, flapping);
+  const { kinds, channelState } = messagesOver(8 * HOUR, flapping);
   expect(kinds.join(' ')).toMatch(/^(outage recovered ?){1,4}$/);
-  expect(ledger).toEqual(emptyLedger());
+  expect(channelState).toEqual(emptyChannelState());
 });
 
 test('further dead letters are told of once an hour, and those that only lie there are not', () => {

@@ -26,7 +26,7 @@ interface Entry {
 }
 
 /** What a channel knows and is still to be told. It is plain data, and its size is bound by the number of causes. */
-export interface Ledger {
+export interface ChannelState {
   /** By route, the last event that was read. */
   cursors: Record<string, string>;
   /** By route and cause. */
@@ -45,7 +45,7 @@ export interface Sighting {
   begun: Alert[];
 }
 
-export function emptyLedger(): Ledger {
+export function emptyChannelState(): ChannelState {
   return { cursors: {}, entries: {}, outbox: [], sentMs: [] };
 }
 
@@ -64,7 +64,7 @@ function afterSeeing(alert: Alert, entry: Entry | undefined, nowMs: number): Ent
 }
 
 /** Notes which troubles have begun and which have gone. Those of routes without a sighting stay as they are. */
-export function noteSightings({ entries }: Ledger, sightings: Sighting[], nowMs: number): void {
+export function noteSightings({ entries }: ChannelState, sightings: Sighting[], nowMs: number): void {
   for (const alert of sightings.flatMap(({ begun, current }) => [...begun, ...current]))
     entries[keyOf(alert)] = afterSeeing(alert, entries[keyOf(alert)], nowMs);
 
@@ -78,15 +78,22 @@ export function noteSightings({ entries }: Ledger, sightings: Sighting[], nowMs:
  * Forgets what has been over for an hour, and the kinds and routes that the channel no longer has. The troubles of such
  * a route are kept for a day, since a process with a newer configuration may have it.
  */
-export function forgetOld(ledger: Ledger, routes: Set<string>, takes: (alert: Alert) => boolean, nowMs: number): void {
+export function forgetOld(
+  channelState: ChannelState,
+  routes: Set<string>,
+  takes: (alert: Alert) => boolean,
+  nowMs: number,
+): void {
   function isKept({ alert, state, atMs }: Entry): boolean {
     if (!takes(alert)) return false;
     if (state === 'over') return between(atMs, nowMs) < HOUR_MS;
     return alert.route === undefined || routes.has(alert.route) || between(atMs, nowMs) < 24 * HOUR_MS;
   }
-  ledger.entries = Object.fromEntries(Object.entries(ledger.entries).filter(([, entry]) => isKept(entry)));
-  ledger.cursors = Object.fromEntries(Object.entries(ledger.cursors).filter(([route]) => routes.has(route)));
-  ledger.sentMs = ledger.sentMs.filter((atMs) => between(atMs, nowMs) < HOUR_MS);
+  channelState.entries = Object.fromEntries(Object.entries(channelState.entries).filter(([, entry]) => isKept(entry)));
+  channelState.cursors = Object.fromEntries(
+    Object.entries(channelState.cursors).filter(([route]) => routes.has(route)),
+  );
+  channelState.sentMs = channelState.sentMs.filter((atMs) => between(atMs, nowMs) < HOUR_MS);
 }
 
 function groupsOf(alerts: Alert[], by: 'kind' | 'route'): Alert[][] {
@@ -108,7 +115,7 @@ function noticesOf(alerts: Alert[], isOver: boolean): Notice[] {
   }));
 }
 
-function isPausing({ sentMs }: Ledger, nowMs: number): boolean {
+function isPausing({ sentMs }: ChannelState, nowMs: number): boolean {
   const excess = sentMs.length - FREE_MESSAGES;
   return (
     excess >= 0 && between(sentMs.at(-1) as number, nowMs) < Math.min(FIRST_PAUSE_MS * 2 ** excess, LONGEST_PAUSE_MS)
@@ -116,9 +123,9 @@ function isPausing({ sentMs }: Ledger, nowMs: number): boolean {
 }
 
 /** Puts what is to be told now in the outbox. With `isLast` there is no later look, so only a flapping trouble waits. */
-export function fillOutbox(ledger: Ledger, nowMs: number, isLast = false): void {
-  if (ledger.outbox.length > 0 || (!isLast && isPausing(ledger, nowMs))) return;
-  const entries = Object.values(ledger.entries);
+export function fillOutbox(channelState: ChannelState, nowMs: number, isLast = false): void {
+  if (channelState.outbox.length > 0 || (!isLast && isPausing(channelState, nowMs))) return;
+  const entries = Object.values(channelState.entries);
   const fresh = entries.filter(({ state }) => state === 'new');
   const begun = isLast || fresh.some(({ atMs }) => between(atMs, nowMs) >= GATHER_MS) ? fresh : [];
   for (const entry of begun) Object.assign(entry, { state: 'told', atMs: nowMs });
@@ -132,6 +139,6 @@ export function fillOutbox(ledger: Ledger, nowMs: number, isLast = false): void 
 
   const beginnings = begun.map(({ alert }) => alert);
   const ends = ended.map(({ alert, goneMs = nowMs }) => ({ ...alert, until: new Date(goneMs).toISOString() }));
-  ledger.outbox = [...noticesOf(beginnings, false), ...noticesOf(ends, true)];
-  ledger.sentMs.push(...ledger.outbox.map(() => nowMs));
+  channelState.outbox = [...noticesOf(beginnings, false), ...noticesOf(ends, true)];
+  channelState.sentMs.push(...channelState.outbox.map(() => nowMs));
 }

@@ -24,25 +24,25 @@ const MOST_ITEMS = 10_000;
 /** Whatever has several parts or destinations has the first of these that any of them has. */
 export const STATES = ['dead', 'held', 'failed', 'unknown', 'pending', 'delivered', 'dropped'] as const;
 
-export interface Fate {
+export interface RetryResult {
   state: (typeof STATES)[number];
-  /** Asked of one fate for each answer, as it may take further reads. */
+  /** Asked of one result for each answer, as it may take further reads. */
   cause?: () => Promise<string | undefined> | string | undefined;
   /** It is pending, and may be about to move on. */
   isMoving?: boolean;
 }
 
-const MOVING: Fate = { state: 'pending', isMoving: true };
+const MOVING: RetryResult = { state: 'pending', isMoving: true };
 const LASTING_WAITS: Batch['waitsFor'][] = ['pause', 'worker', 'configuration', 'predecessor', 'retry-after', 'outage'];
 
-function worse(a: Fate | undefined, b: Fate): Fate {
+function worse(a: RetryResult | undefined, b: RetryResult): RetryResult {
   return a && STATES.indexOf(a.state) <= STATES.indexOf(b.state) ? a : b;
 }
 
 /** For one look. `untilMs` is when the last look will be. */
-export class FateReader {
+export class RetryResultReader {
   private readonly describer: BatchDescriber;
-  private readonly waits = new Map<string, Promise<Fate>>();
+  private readonly waits = new Map<string, Promise<RetryResult>>();
   private itemsLeft = MOST_ITEMS;
 
   constructor(
@@ -53,27 +53,27 @@ export class FateReader {
   }
 
   /** One for each letter of these intakes, as far as the bound allows. */
-  async ofLetters(intakes: readonly string[]): Promise<Fate[]> {
-    const fates: Fate[] = [];
+  async ofLetters(intakes: readonly string[]): Promise<RetryResult[]> {
+    const results: RetryResult[] = [];
     for (const id of intakes) {
       const view = this.itemsLeft > 0 ? await this.traces.intakes.get(id) : undefined;
-      if (view) fates.push(...(await this.ofIntake(view)));
+      if (view) results.push(...(await this.ofIntake(view)));
     }
-    return fates;
+    return results;
   }
 
-  ofBatches(ids: readonly string[]): Promise<Fate[]> {
+  ofBatches(ids: readonly string[]): Promise<RetryResult[]> {
     return Promise.all(ids.map((id) => this.ofBatch(id)));
   }
 
-  private async ofIntake({ id, intake, entries }: IntakeView): Promise<Fate[]> {
-    const fates = new Array<Fate | undefined>(intake.count).fill(undefined);
-    const note = (place: number, fate: Fate) => (fates[place] = worse(fates[place], fate));
-    let unread = { from: 0, fate: MOVING };
+  private async ofIntake({ id, intake, entries }: IntakeView): Promise<RetryResult[]> {
+    const results = new Array<RetryResult | undefined>(intake.count).fill(undefined);
+    const note = (place: number, result: RetryResult) => (results[place] = worse(results[place], result));
+    let unread = { from: 0, result: MOVING };
     for (let at = 0; at < intake.assigned; at++) {
       const bulk = this.itemsLeft > 0 && (await this.traces.bulks.get(bulkId(this.traces.admin.route.name, id, at)));
       if (!bulk || !bulk.trace) {
-        unread = { ...unread, fate: { state: 'unknown' } };
+        unread = { ...unread, result: { state: 'unknown' } };
         break;
       }
       this.itemsLeft -= bulk.ns.length + bulk.trace.deadMessages.length;
@@ -82,29 +82,29 @@ export class FateReader {
       const ofItems = bulk.ns.map(async (_, ordinal) =>
         dead.has(ordinal) ? this.death(this.traces.origin(bulk, ordinal).id) : this.ofItem({ bulk, ordinal }),
       );
-      for (const [ordinal, fate] of (await Promise.all(ofItems)).entries())
-        note(bulk.messages[ordinal] as number, fate);
+      for (const [ordinal, result] of (await Promise.all(ofItems)).entries())
+        note(bulk.messages[ordinal] as number, result);
       unread.from = bulk.contents.to.message;
     }
-    const isRead = intake.state === 'split' && intake.assigned === intake.committed && unread.fate === MOVING;
-    if (!isRead) for (let place = unread.from; place < intake.count; place++) note(place, unread.fate);
-    return fates.map((fate) => fate ?? { state: 'dropped' });
+    const isRead = intake.state === 'split' && intake.assigned === intake.committed && unread.result === MOVING;
+    if (!isRead) for (let place = unread.from; place < intake.count; place++) note(place, unread.result);
+    return results.map((result) => result ?? { state: 'dropped' });
   }
 
-  private async ofItem(item: ItemInBulk): Promise<Fate> {
-    let fate: Fate = { state: 'dropped' };
+  private async ofItem(item: ItemInBulk): Promise<RetryResult> {
+    let result: RetryResult = { state: 'dropped' };
     for (const { locations, end } of await deliveriesOf(this.traces, item)) {
       const location = locations.at(-1);
-      if (end === 'purged') fate = worse(fate, { state: 'unknown' });
+      if (end === 'purged') result = worse(result, { state: 'unknown' });
       else if (!location) continue;
       else if (diedAt(location)) return this.death(this.traces.origin(item.bulk, item.ordinal).id);
-      else if (location.place < (location.record.stored?.done ?? 0)) fate = worse(fate, { state: 'delivered' });
-      else fate = worse(fate, await this.ofUnfinished(location));
+      else if (location.place < (location.record.stored?.done ?? 0)) result = worse(result, { state: 'delivered' });
+      else result = worse(result, await this.ofUnfinished(location));
     }
-    return fate;
+    return result;
   }
 
-  private async ofBatch(id: string): Promise<Fate> {
+  private async ofBatch(id: string): Promise<RetryResult> {
     const record = (await this.traces.batches.get(id)) as SealedRecord | undefined;
     if (!record) return { state: 'unknown' };
     const { state, children = [], deadPlaces } = record.stored;
@@ -121,13 +121,13 @@ export class FateReader {
     return { state: 'dead', cause };
   }
 
-  private ofUnfinished({ record }: BatchLocation): Promise<Fate> {
+  private ofUnfinished({ record }: BatchLocation): Promise<RetryResult> {
     const { id } = record.head;
     if (!this.waits.has(id)) this.waits.set(id, this.readUnfinished({ record }));
-    return this.waits.get(id) as Promise<Fate>;
+    return this.waits.get(id) as Promise<RetryResult>;
   }
 
-  private async readUnfinished({ record }: BatchLocation): Promise<Fate> {
+  private async readUnfinished({ record }: BatchLocation): Promise<RetryResult> {
     if (!record.stored) {
       const isMoving = (record.head.deadline?.atMs ?? Infinity) < this.untilMs;
       return { state: 'pending', isMoving, cause: () => 'The batch is still open.' };
@@ -142,7 +142,7 @@ export class FateReader {
     return { state: 'pending', isMoving, cause: () => cause };
   }
 
-  private death(id: string): Fate {
+  private death(id: string): RetryResult {
     return { state: 'dead', cause: async () => (await readDeaths(this.traces.admin, id)).letter?.details.error };
   }
 }
