@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { ModuleProcess } from './module-process';
 
 /** There are at most four processes. Each is started only once work has waited this long for those before it. */
@@ -6,6 +7,12 @@ const GROW_AFTER_MS = [0, 250, 2000, 2000];
 const QUICK_TASK_MS = 100;
 /** All but the last go after this long without work. */
 const IDLE_MS = 5000;
+
+/**
+ * A clock that runs only while this process has nothing to do. While it is busy itself, replies lie unread and tasks seem
+ * slow, though further processes would only take memory and CPU from it.
+ */
+const waitedMs = () => performance.eventLoopUtilization().idle;
 
 /** Lends the few processes that all `map` modules share, to one task at a time and in the order of asking. */
 class ModulePool {
@@ -17,14 +24,14 @@ class ModulePool {
 
   async use<T>(work: (process: ModuleProcess) => Promise<T>): Promise<T> {
     const process = await new Promise<ModuleProcess>((resolve) => {
-      this.waiting.push({ sinceMs: performance.now(), resolve });
+      this.waiting.push({ sinceMs: waitedMs(), resolve });
       this.lend();
     });
-    const startMs = performance.now();
+    const startMs = waitedMs();
     try {
       return await work(process);
     } finally {
-      if (performance.now() < startMs + QUICK_TASK_MS) this.quickTaskEndedMs = performance.now();
+      if (waitedMs() < startMs + QUICK_TASK_MS) this.quickTaskEndedMs = waitedMs();
       this.takeBack(process);
     }
   }
@@ -43,7 +50,7 @@ class ModulePool {
     for (let next; (next = this.waiting[0]); this.waiting.shift()) {
       const rested = this.idle.pop();
       const sinceMs = Math.max(next.sinceMs, this.quickTaskEndedMs);
-      const waitMs = rested ? 0 : sinceMs + (GROW_AFTER_MS[this.lent] ?? Infinity) - performance.now();
+      const waitMs = rested ? 0 : sinceMs + (GROW_AFTER_MS[this.lent] ?? Infinity) - waitedMs();
       if (waitMs > 0) {
         if (waitMs < Infinity) this.growth = setTimeout(() => this.lend(), waitMs);
         return;
