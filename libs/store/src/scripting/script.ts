@@ -6,6 +6,7 @@ import type { Script } from '../connection/connection';
 const INCLUDE = /^-- @include (\S+)$/gm;
 const COMMENT_LINE = /^ *--.*\n/gm;
 const LOCAL_FUNCTION = /^local function (\w+)\(.*\)\n(?: .*\n|\n)*end\n/gm;
+const WORD = /\w+/g;
 
 /** Adds a file to `parts` after the files that it includes, each once. */
 function gather(file: string, parts: Map<string, string>): void {
@@ -18,9 +19,19 @@ function gather(file: string, parts: Map<string, string>): void {
 /** Lua makes every function of a script anew on each call, so those of its includes that nothing names are left out. */
 export function withoutUnused(source: string): string {
   const code = source.replace(COMMENT_LINE, '');
-  const uses = (name: string, text: string) => text.match(new RegExp(`\\b${name}\\b`, 'g'))?.length;
-  const rest = code.replace(LOCAL_FUNCTION, (own, name: string) => (uses(name, code) === uses(name, own) ? '' : own));
-  return rest === code ? code : withoutUnused(rest);
+  const unreached = new Map<string, string>();
+  const outside = code.replace(LOCAL_FUNCTION, (own, name: string) => {
+    unreached.set(name, (unreached.get(name) ?? '') + own);
+    return '';
+  });
+  const reach = (text: string) => {
+    for (const word of text.match(WORD) ?? []) {
+      const own = unreached.get(word);
+      if (own !== undefined && unreached.delete(word)) reach(own);
+    }
+  };
+  reach(outside);
+  return code.replace(LOCAL_FUNCTION, (own, name: string) => (unreached.has(name) ? '' : own));
 }
 
 /** `<folder>/<name>.lua`, after the prelude and its includes. The comment at its head explains its input and output. */
