@@ -7,12 +7,13 @@ import { compileExpression, expressionSetting } from './index';
 const interpreted = (source) => `(0; ${source})`;
 const find = async (source, input = {}, bindings = {}) => compileExpression(source).find(input, bindings);
 
-const name = fc.constantFrom('a', 'b', 'text');
+const NAMES = ['a', 'b', 'text'];
+const name = fc.constantFrom(...NAMES);
 const scalar = fc.constantFrom(0, 1, 2, -1, 1.5, '', 'a', 'b c', '7', true, false, null);
 const { data } = fc.letrec((tie) => ({
   value: fc.oneof({ maxDepth: 4 }, scalar, tie('data'), fc.array(tie('value'), { maxLength: 3 }), tie('rows')),
   rows: fc.array(tie('data'), { maxLength: 3 }),
-  data: fc.dictionary(name, tie('value'), { minKeys: 1, noNullPrototype: true }),
+  data: fc.dictionary(name, tie('value'), { minKeys: 1, maxKeys: NAMES.length, noNullPrototype: true }),
 }));
 const written = (parts, ...holes) =>
   fc.tuple(...holes).map((values) => parts.map((part, at) => part + (values[at] ?? '')).join(''));
