@@ -1,13 +1,16 @@
 // The tests start hundreds of processes, and finding and compiling the libraries' files took half of
-// each one's start. This puts the libraries that every service loads into one compiled file, for preload.js.
+// each one's start. For preload.js, this compiles the libraries that every service loads into one file, and Millrace
+// itself into another.
 const fs = require('node:fs');
 const path = require('node:path');
 const { wrap } = require('node:module');
 const { evaluate } = require('./evaluate');
+const { ownCode } = require('./own-code');
 
 const LIBRARIES = [
   ...['@nestjs/bullmq', '@nestjs/common', '@nestjs/core', '@nestjs/platform-fastify', 'reflect-metadata'],
   ...['bullmq', 'fastify', 'ioredis', 'jsonata', 'pino', 'undici', 'yaml', 'zod'],
+  ...['croner', 'lossless-json', 'picomatch', 'prom-client', 'saxes'],
 ];
 /** These look for files of their own, or are optional and not installed. */
 const LEFT_OUT =
@@ -36,4 +39,12 @@ async function bundleLibraries(folder) {
   );
 }
 
+function bundleOwnCode(folder) {
+  const source = wrap(ownCode());
+  fs.writeFileSync(path.join(folder, 'own-source.js'), source);
+  const { script } = evaluate(source, path.join(folder, 'own-source.js'));
+  fs.writeFileSync(path.join(folder, 'own-compiled.bin'), script.createCachedData());
+}
+
+bundleOwnCode(process.argv[2]);
 void bundleLibraries(process.argv[2]);

@@ -1,19 +1,38 @@
-// Gives a process the libraries of bundle.js in place of their files. Millrace's own code is loaded as it is shipped.
+// Gives a process the bundles of bundle.js in place of the files that they were made from.
 const { readFileSync } = require('node:fs');
-const { Module } = require('node:module');
-const { join } = require('node:path');
+const { createRequire, Module } = require('node:module');
+const { dirname, join } = require('node:path');
 const { evaluate } = require('./evaluate');
 
 const inFolder = (name) => join(process.env.MILLRACE_TEST_LIBRARIES, name);
-let bundle;
 
-function load(name) {
-  const source = inFolder('source.js');
-  bundle ??= evaluate(readFileSync(source, 'utf8'), source, readFileSync(inFolder('compiled.bin')));
-  return bundle.loaders[name]();
+function loadersOf(prefix) {
+  const source = inFolder(`${prefix}source.js`);
+  return evaluate(readFileSync(source, 'utf8'), source, readFileSync(inFolder(`${prefix}compiled.bin`))).loaders;
 }
 
-for (const [name, filename] of JSON.parse(readFileSync(inFolder('files.json'), 'utf8'))) {
-  const library = Object.assign(new Module(filename), { filename, loaded: true });
-  require.cache[filename] = Object.defineProperty(library, 'exports', { get: () => load(name) });
+/** Has `require` give what `load` gives for this file, when it is first asked. */
+function provide(filename, load) {
+  const module = Object.assign(new Module(filename), { filename, loaded: true });
+  require.cache[filename] = Object.defineProperty(module, 'exports', { get: load });
+}
+
+let libraries;
+for (const [name, filename] of JSON.parse(readFileSync(inFolder('files.json'), 'utf8')))
+  provide(filename, () => (libraries ??= loadersOf(''))[name]());
+
+for (const [filename, { files, run }] of Object.entries(loadersOf('own-'))) {
+  const provided = (request) => require.cache[files[request]];
+  const fromFile = () => createRequire(filename);
+  const requireModule = (request) => (provided(request) ? provided(request).exports : fromFile()(request));
+  requireModule.resolve = (request) => fromFile().resolve(request);
+  const importModule = async (request) => (provided(request) ? requireModule(request) : import(request));
+  let module;
+  provide(filename, () => {
+    if (!module) {
+      module = { exports: {} };
+      run(module.exports, requireModule, module, filename, dirname(filename), importModule);
+    }
+    return module.exports;
+  });
 }

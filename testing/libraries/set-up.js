@@ -4,7 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { removeAtEnd } = require('../leftovers');
 
-/** With MILLRACE_TEST_LIBRARIES set to nothing, processes load the libraries' own files. */
+/** With MILLRACE_TEST_LIBRARIES set to nothing, processes load each file by itself. */
 module.exports = () => {
   if (process.env.MILLRACE_TEST_LIBRARIES !== undefined) return;
   const cache = path.join(__dirname, '..', '..', 'node_modules', '.cache');
