@@ -11,10 +11,10 @@ function loadersOf(prefix) {
   return evaluate(readFileSync(source, 'utf8'), source, readFileSync(inFolder(`${prefix}compiled.bin`))).loaders;
 }
 
-/** Has `require` give what `load` gives for this file, when it is first asked. */
+/** Has `require` give what `load` gives for this file, unless an earlier preload has the file already. */
 function provide(filename, load) {
   const module = Object.assign(new Module(filename), { filename, loaded: true });
-  require.cache[filename] = Object.defineProperty(module, 'exports', { get: load });
+  require.cache[filename] ??= Object.defineProperty(module, 'exports', { get: load });
 }
 
 let libraries;
