@@ -69,15 +69,15 @@ function routeFinder(routes: RouteAdmin[], text: string): Finder {
   };
 }
 
-function fileFinder(admin: RouteAdmin, text: string): Finder {
-  return async (paging) => {
-    const { entries, next } = await searchFiles(admin, text, paging);
+function fileFinders(admin: RouteAdmin, text: string): Finder[] {
+  return (['received', 'delivered'] as const).map((fileKind) => async (paging) => {
+    const { entries, next } = await searchFiles(admin, fileKind, text, paging);
     const hits = entries.map(({ id, path }): Hit => {
       const { kind, route, stamp } = parseId(id) as ParsedId;
       return { id, kind, route, name: path, at: iso(stampTimeMs(stamp)) };
     });
     return { entries: hits, next };
-  };
+  });
 }
 
 function valueFinders(admin: RouteAdmin, text: string): Finder[] {
@@ -118,7 +118,7 @@ async function findAll(served: ServedRoutes, text: string, { next, limit }: Pagi
   const finders = [
     routeFinder(routes, text),
     ...routes.flatMap((admin) => valueFinders(admin, text)),
-    ...routes.map((admin) => fileFinder(admin, text)),
+    ...routes.flatMap((admin) => fileFinders(admin, text)),
   ];
   // A value that every route has would cost a page from each, so they are asked in growing rounds.
   for (let place = Number(first), round = FIRST_ROUND; place < finders.length; round *= 2) {

@@ -5,6 +5,9 @@ import { cursorParts, type Page, type Paging, type RouteAdmin } from '../operati
 
 /** Sorts after every character. */
 const LAST_BYTE = Buffer.of(0xff);
+const KINDS = { received: 'm', delivered: 'b' };
+
+type FileKind = keyof typeof KINDS;
 
 /** As Lua's `string.lower`, which knows only A to Z. */
 function lower(text: string): string {
@@ -14,7 +17,7 @@ function lower(text: string): string {
 /** A file's name in any case, perhaps after its folder. With `*` at the end, it stands for every name that starts so. */
 export class NamePattern {
   readonly isExact: boolean;
-  /** What the members of the index that match begin with. */
+  /** What the members of the index that match begin with, after their kind. */
   readonly start: string;
   private readonly name: string;
   private readonly folder: string;
@@ -43,27 +46,29 @@ export interface IndexedFile {
 /** In falling order of name and then id, from the file `upTo` on. */
 export async function filesStartingWith(
   { routeKeys }: RouteAdmin,
+  kind: FileKind,
   start: string,
   most: number,
   { upTo = start, passed = 0 } = {},
 ): Promise<IndexedFile[]> {
-  const last = Buffer.concat([Buffer.from(`[${upTo}`), LAST_BYTE]);
-  const range = [last, `[${start}`, 'BYLEX', 'REV', 'LIMIT', passed, most];
+  const last = Buffer.concat([Buffer.from(`[${KINDS[kind]}${upTo}`), LAST_BYTE]);
+  const range = [last, `[${KINDS[kind]}${start}`, 'BYLEX', 'REV', 'LIMIT', passed, most];
   return (await routeKeys.command<string[]>('zrange', 'file-index', range)).map((member) => {
-    const [lowerName = '', id, folder = '', name = lowerName] = member.split('\0');
+    const [lowerName = '', id, folder = '', name = lowerName] = member.slice(1).split('\0');
     return { id: `${routeKeys.route}-${id}`, path: folder + name };
   });
 }
 
-/** Files of one name come newest first, the received ones before the delivered. */
+/** Files of one name come newest first. */
 export async function searchFiles(
   admin: RouteAdmin,
+  kind: FileKind,
   text: string,
   { next, limit }: Paging,
 ): Promise<Page<IndexedFile>> {
   const pattern = new NamePattern(text);
   const passed = Number(cursorParts(next, /^(\d{1,9})$/)[0] ?? 0);
-  const files = await filesStartingWith(admin, pattern.start, limit + 1, { passed });
+  const files = await filesStartingWith(admin, kind, pattern.start, limit + 1, { passed });
   return {
     entries: files.slice(0, limit).filter(({ path }) => pattern.matches(path)),
     next: files.length > limit ? String(passed + limit) : undefined,

@@ -74,13 +74,12 @@ function among(stamps: string[]): Candidates {
 async function withName(admin: RouteAdmin, { start, isExact }: NamePattern): Promise<Candidates | undefined> {
   if (isExact) {
     return async (newest) => {
-      const files = await filesStartingWith(admin, `${start}m`, INTAKES_AT_ONCE, { upTo: `${start}m${newest}` });
+      const files = await filesStartingWith(admin, 'received', start, INTAKES_AT_ONCE, { upTo: `${start}m${newest}` });
       return [...new Set(files.map(({ id }) => stampOfId(id)))];
     };
   }
-  const files = await filesStartingWith(admin, start, MOST_NAMES + 1);
-  const received = files.filter(({ id }) => id.startsWith(`${admin.route.name}-m`));
-  return files.length > MOST_NAMES ? undefined : among(received.map(({ id }) => stampOfId(id)));
+  const files = await filesStartingWith(admin, 'received', start, MOST_NAMES + 1);
+  return files.length > MOST_NAMES ? undefined : among(files.map(({ id }) => stampOfId(id)));
 }
 
 /** Adds the intakes that the letters of retries came from. */

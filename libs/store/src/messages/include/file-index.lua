@@ -1,7 +1,8 @@
--- The sorted set `file-index` finds received and delivered files by name. A member is the name with A to Z in lower case,
--- the id of the message or delivery without its route, the folder with its last slash, and the name itself if it differs,
--- with NUL between them. `file-index-of:<owner>` lists the members of an intake, batch or group. Once that is purged,
--- they are removed a few at a time.
+-- The sorted set `file-index` finds received and delivered files by name. A member starts with the first letter of its
+-- id, `m` if it was received and `b` if delivered, so that each kind has a range of its own. Then come the name with A to Z
+-- in lower case, the id of the message or delivery without its route, the folder with its last slash, and the name itself
+-- if it differs, with NUL between them. `file-index-of:<owner>` lists the members of an intake, batch or group. Once that
+-- is purged, they are removed a few at a time.
 
 -- `files` is [[id without the route, path]].
 local function indexFiles(owner, files)
@@ -10,7 +11,8 @@ local function indexFiles(owner, files)
     local folder = string.match(file[2], '^.*/') or ''
     local name = string.sub(file[2], #folder + 1)
     local lower = string.lower(name)
-    members[at] = lower .. '\0' .. file[1] .. '\0' .. folder .. (lower == name and '' or '\0' .. name)
+    members[at] = string.sub(file[1], 1, 1) .. lower .. '\0' .. file[1] .. '\0' .. folder
+      .. (lower == name and '' or '\0' .. name)
     scored[2 * at - 1], scored[2 * at] = '0', members[at]
   end
   callOnAll('ZADD', 'file-index', scored)
