@@ -13,8 +13,10 @@ function loadersOf(prefix) {
 
 /** Has `require` give what `load` gives for this file, unless an earlier preload has the file already. */
 function provide(filename, load) {
+  if (require.cache[filename]) return;
   const module = Object.assign(new Module(filename), { filename, loaded: true });
-  require.cache[filename] ??= Object.defineProperty(module, 'exports', { get: load });
+  // It is not enumerable, since Fastify reads the exports of every module that is, which would load them all.
+  Object.defineProperty(require.cache, filename, { value: Object.defineProperty(module, 'exports', { get: load }) });
 }
 
 let libraries;
