@@ -99,6 +99,7 @@ async function lettersOfRows(
         message: { ...message, headers: note.headers ?? message.headers },
         content,
         meta: note.meta,
+        header: note.header,
         batch: head.id,
         dedupe: note.dedupe,
         original,

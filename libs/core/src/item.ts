@@ -1,6 +1,6 @@
 import type { Fields, Value } from './value';
 
-/** One record of a message. `value` and `meta` are all that a dead letter keeps of it, so both survive JSON. */
+/** One record of a message. A dead letter keeps only `value`, `meta` and `header`, so those survive JSON. */
 export interface Item {
   value: Value;
   /** `value` as JSON on one line, where the reader had it so. Writers pass it on and save encoding it again. */
@@ -11,6 +11,8 @@ export interface Item {
   bytes?: Buffer;
   /** What a writer of the same format needs and expressions do not see, such as inherited namespaces. */
   meta?: Value;
+  /** `$header`: what its file says before the items. Items share this object, so it is never changed. */
+  header?: Value;
   /** Where it starts in its message, counted from 1, for errors. */
   line?: number;
 }
@@ -30,12 +32,13 @@ export interface MessageFacts {
   readonly headers: Readonly<Record<string, string | string[]>>;
 }
 
-/** Where an item stands: `$message`, and `$item` (`id`, `index`). Members may be getters that cost something. */
+/** Where an item stands: `$message`, `$header` and `$item` (`id`, `index`). Members may be getters that cost something. */
 export interface ItemScope {
   readonly message: MessageFacts;
   readonly id: string;
   /** Counted from 1 within the message, after `split`. */
   readonly index: number;
+  readonly header?: Value;
 }
 
 /** The step at which a dead letter failed. */

@@ -46,7 +46,7 @@ function parseChecked(source: string): Parsed {
   for (const { type, value } of nodes) {
     if (type === 'variable' && !known.has(value) && !functionNamed(value as string)) {
       throw new UsageError(
-        `${source} uses $${value as string}, which is not a JSONata function, nor $message, $item, $root or $batch`,
+        `${source} uses $${value as string}, which is not a JSONata function, nor $message, $header, $item, $root or $batch`,
       );
     }
   }

@@ -2,7 +2,7 @@ import type { Eventually, ItemScope, Value } from '#core';
 
 /** What an expression sees beside its input. */
 export interface Bindings {
-  /** `$message` and `$item`. */
+  /** `$message`, `$header` and `$item`. */
   readonly scope?: ItemScope;
   /** `$root`: the item, where the input is a part of it. */
   readonly root?: Value;

@@ -12,13 +12,15 @@ const PLAIN_FUNCTIONS = new Set<unknown>(
   ),
 );
 
+const SCOPE_VARIABLES = new Set<unknown>(['message', 'header', 'item']);
+
 /** A lowered operator's name starts with a space. */
 const isPlainFunction = (name: unknown) => PLAIN_FUNCTIONS.has(name) || String(name).startsWith(' ');
 
 function isPlain(node: Node, callees: Set<Node | undefined>): boolean {
   if (!PLAIN_NODES.has(node.type) || node.focus !== undefined) return false;
   if (node.type === 'function') return isPlainFunction(calleeOf(node)) && node.arguments?.length !== 0;
-  return node.type !== 'variable' || callees.has(node) || node.value === 'message' || node.value === 'item';
+  return node.type !== 'variable' || callees.has(node) || SCOPE_VARIABLES.has(node.value);
 }
 
 /** At least the names that a lowered tree can read at the top of its input. Nothing if it may read any. */

@@ -16,13 +16,13 @@ export interface Parsed {
   interpret: (input: Value, bindings: Bindings) => Promise<Found>;
 }
 
-/** Shared by the expressions that see one `$root` for each of its parts. */
-const rootCopies = new WeakMap<object, Value>();
+/** Many evaluations see one `$root` or `$header`, and share its copy. */
+const copies = new WeakMap<object, Value>();
 
-function copyOfRoot(root: Found): Found {
-  if (typeof root !== 'object' || root === null) return root;
-  if (!rootCopies.has(root)) rootCopies.set(root, toValue(root));
-  return rootCopies.get(root);
+function copyOf(found: Found): Found {
+  if (typeof found !== 'object' || found === null) return found;
+  if (!copies.has(found)) copies.set(found, toValue(found));
+  return copies.get(found);
 }
 
 const evaluations = new Mutex();
@@ -67,8 +67,9 @@ export function parse(source: string, sortsExactly = false): Parsed {
   return {
     tree,
     async interpret(input, bindings) {
-      const seen = changesInput ? { ...bindings, root: copyOfRoot(bindings.root) } : bindings;
-      const bound = Object.fromEntries(variables.map(([name, read]) => [name, read(seen)])) as Record<string, Found>;
+      const bound = Object.fromEntries(
+        variables.map(([name, read]) => [name, changesInput ? copyOf(read(bindings)) : read(bindings)]),
+      ) as Record<string, Found>;
       try {
         const found: unknown = await inTurn(() => expression.evaluate(changesInput ? toValue(input) : input, bound));
         return found === undefined ? undefined : toValue(found);

@@ -21,6 +21,7 @@ export const MEMBERS = new Map<unknown, Map<unknown, Read>>([
 export const VARIABLES = new Map<unknown, Read>([
   ['root', ({ root }) => root],
   ['batch', ({ batch }) => batch],
+  ['header', ({ scope }) => scope?.header],
   ...[...MEMBERS].map(([variable, members]): [unknown, Read] => [
     variable,
     (bindings) =>

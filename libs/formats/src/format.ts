@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Eventually, Item, ItemScope } from '#core';
+import type { Eventually, Item, ItemScope, Value } from '#core';
 import type { CompletenessTest } from './detection/sample';
 
 /** Takes what a reader finds, in the order of the message. */
@@ -8,9 +8,9 @@ export interface ItemSink {
   /**
    * One item is bad, and reading goes on. `error` names the line or segment, the field and the cause. `content` is a
    * message in the same format that holds this item alone (a CSV row comes with its header), so that it can be
-   * corrected and read again.
+   * corrected and read again. `header` is the item's, where `content` does not hold all of that.
    */
-  fault(error: string, content: Buffer): void;
+  fault(error: string, content: Buffer, header?: Value): void;
   /** A record is left out because it is no data, such as a row of totals. `note` names its line and says why. */
   drop?(note: string): void;
 }

@@ -95,11 +95,14 @@ export async function createMapper(route: Route, roomBytes = () => Infinity): Pr
     return distribute(state, state.output.destination + 1);
   }
 
+  const mayRead = (use: RegExp) =>
+    route.to.some(({ map }) => typeof map === 'string') || use.test(JSON.stringify(route));
   return {
     ...(expand && { expand }),
     prepare,
     fields: neededFields(route),
-    usesHeaders: route.to.some(({ map }) => typeof map === 'string') || MAY_READ_HEADERS.test(JSON.stringify(route)),
+    usesHeaders: mayRead(MAY_READ_HEADERS),
+    usesFileHeader: mayRead(/\$header\b/),
   };
 }
 

@@ -45,12 +45,12 @@ export function createExpand(route: Route): Mapper['expand'] {
   function finish({ item, parts, bindings }: Expansion, outcome: boolean | Fault): Eventually<Item[] | Fault> {
     if (typeof outcome === 'object')
       return indexOf ? indexOf(item, bindings.scope).then((index) => ({ ...outcome, index })) : outcome;
-    const { meta, line, bytes } = item;
-    if (split === undefined) return parts.map((value) => ({ value, meta, line, bytes }));
+    const { meta, header, line, bytes } = item;
+    if (split === undefined) return parts.map((value) => ({ value, meta, header, line, bytes }));
     // `meta` and `bytes` describe the whole record, and would mislead a writer about a part of it.
-    if (read.format !== 'xml') return parts.map((value) => ({ value, line }));
+    if (read.format !== 'xml') return parts.map((value) => ({ value, header, line }));
     const metas = metaOfParts({ value: bindings.root, meta }, parts);
-    return parts.map((value) => ({ value, meta: metas.get(value), line }));
+    return parts.map((value) => ({ value, meta: metas.get(value), header, line }));
   }
 
   return (item, scope) => {

@@ -50,6 +50,8 @@ export interface Mapper {
   prepare(item: Item, scope: ItemScope, only?: readonly string[]): Eventually<Prepared>;
   /** True if anything may read `$message.headers`. */
   readonly usesHeaders: boolean;
+  /** True if anything may read `$header`. */
+  readonly usesFileHeader: boolean;
   /** Set if `prepare` needs no more of an item than its `json`, and these as its `fields`. */
   readonly fields?: readonly string[];
 }

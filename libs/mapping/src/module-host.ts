@@ -4,8 +4,8 @@ import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { errorText, ExactNumber, parseJson, stringifyJson, toValue, type MessageFacts } from '#core';
 
-/** `message` is sent only when it changes. */
-export type Call = [json: string, id: string, index: number, message: MessageFacts | null];
+/** `message` and `header` are sent only when they change. `header` is JSON, or empty if there is none. */
+export type Call = [json: string, id: string, index: number, message: MessageFacts | null, header: string | null];
 /**
  * The reply has the answers to as many calls as began within `turnMs`. The first task for a module gets `loaded` before
  * that, or an error instead.
@@ -53,8 +53,14 @@ async function load(path: string): Promise<MapItem> {
   return map as MapItem;
 }
 
-async function answer(map: MapItem, [json, id, index]: Call, message?: MessageFacts): Promise<string> {
-  const result = await map(parseJson(json), { message, item: { id, index } });
+async function answer(map: MapItem, [json, id, index]: Call, header: string, message?: MessageFacts): Promise<string> {
+  const result = await map(parseJson(json), {
+    message,
+    item: { id, index },
+    get header() {
+      return header === '' ? undefined : parseJson(header);
+    },
+  });
   if (result === undefined || result === null)
     throw new Error('it returned nothing. To leave items out, use drop or when');
   return stringifyJson(toValue(result));
@@ -67,11 +73,13 @@ async function serve({ path, calls, turnMs }: Task): Promise<void> {
     await send('loaded');
   }
   let message: MessageFacts | undefined;
+  let header = '';
   const endMs = performance.now() + turnMs;
   const answers: Answer[] = [];
   for (const call of calls) {
     if (call[3]) message = Object.freeze({ ...call[3], headers: Object.freeze(call[3].headers) });
-    answers.push(await answer(map, call, message).catch((error: unknown) => ({ error: errorText(error) })));
+    header = call[4] ?? header;
+    answers.push(await answer(map, call, header, message).catch((error: unknown) => ({ error: errorText(error) })));
     if (performance.now() > endMs) break;
   }
   await send(answers);

@@ -53,11 +53,12 @@ class ModuleCalls {
 
   private async runTask(process: ModuleProcess): Promise<void> {
     const [requests, startMs] = [this.requests.slice(0, this.suspects > 0 ? 1 : this.callsPerTask), performance.now()];
-    const calls = requests.map(({ json, id, index, message }, at): Call => [
+    const calls = requests.map(({ json, id, index, message, header }, at): Call => [
       json,
       id,
       index,
       message === requests[at - 1]?.message ? null : factsOf(message),
+      header === undefined ? '' : header === requests[at - 1]?.header ? null : stringifyJson(header),
     ]);
     const result = await process.run({ path: this.path, calls, turnMs: TURN_MS });
     if (Array.isArray(result)) {
@@ -97,9 +98,9 @@ const loading = new Mutex();
 export async function loadModuleMap(path: string): Promise<(item: Item, scope: ItemScope) => Promise<Value>> {
   await loading.run(() => requireLoadable(path));
   const calls = new ModuleCalls(path);
-  return async ({ json, value }, { id, index, message }) => {
+  return async ({ json, value }, { id, index, message, header }) => {
     const answer = await new Promise<Answer>((resolve, reject) =>
-      calls.add({ json: json ?? stringifyJson(value), id, index, message, resolve, reject }),
+      calls.add({ json: json ?? stringifyJson(value), id, index, message, header, resolve, reject }),
     );
     if (typeof answer === 'string') return parseJson(answer);
     throw new ItemError(`${basename(path)}: ${answer.error.slice(0, MAX_CAUSE_CHARACTERS)}`);

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
-import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError } from '#core';
+import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError, type Value } from '#core';
 import { isEnveloped, openReader, PieceReader, piecesOf, wrapperOfFile, type Packed } from '#formats';
 import type * as mapping from '#mapping';
 import { configOption, parseCommandLine } from '../options';
@@ -12,7 +12,7 @@ const usage = {
   name: 'read',
   description:
     'Prints the items of a file as JSON lines, as expressions see them. FILE may be compressed (.gz), or "-" for\n' +
-    'standard input. Bad items are reported on standard error, and make the exit status 3.',
+    'standard input. Standard error has `$header`, and any bad items, which make the exit status 3.',
   operands: ['FILE'] as string[],
   options: {
     format: { description: 'The format, such as json, ndjson, csv, xml, idoc-xml or x12', value: 'FORMAT', short: 'f' },
@@ -60,8 +60,11 @@ export async function main(args: string[]): Promise<number> {
 async function* readPieces(packed: Packed, { settings, types }: ReadPlan) {
   const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
   let found = { output: '', problems: [] as string[], notes: [] as string[] };
+  let shownHeader: Value | undefined;
   const reader = new PieceReader(openReader(settings), {
-    item({ value, line }) {
+    item({ value, header, line }) {
+      if (header !== shownHeader && header !== undefined) found.notes.push(`$header is ${stringifyJson(header)}`);
+      shownHeader = header;
       try {
         found.output += `${stringifyJson(typed ? typed(value) : value)}\n`;
       } catch (error) {

@@ -23,8 +23,8 @@ export function bulkBytesFor(destinations: number, storeBytes: number): number {
  */
 export const TABLE_ROW_BYTES = 16;
 
-export function entryBytes({ prepared, notes, content }: Entry): number {
-  let bytes = content?.length ?? 0;
+export function entryBytes({ prepared, notes, content, dead }: Entry): number {
+  let bytes = (content?.length ?? 0) + (dead?.details.header?.length ?? 0);
   if (prepared) for (const output of prepared.outputs) bytes += output.data.length;
   if (notes) for (const note of notes) bytes += note.length;
   return bytes;

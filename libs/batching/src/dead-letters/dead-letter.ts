@@ -27,6 +27,8 @@ export interface DeadDetails {
   content?: Pointer;
   /** The item's `meta`, as JSON. */
   meta?: string;
+  /** The item's `$header`, as JSON. It applies to whatever the content yields. */
+  header?: string;
   /** How many items of the message had gone on before it failed. A retry skips them. */
   skip?: number;
   /** For a file that has grown: how many of its records went out before, as another message. A retry passes over them. */

@@ -1,4 +1,4 @@
-import { isItemId, itemId, shortHash, stringifyJson, type Item } from '#core';
+import { isItemId, itemId, KiB, shortHash, stringifyJson, type Item, type Value } from '#core';
 import type { Fault, Output, Prepared } from '#mapping';
 import {
   boundedError,
@@ -14,10 +14,15 @@ import type { Entry, Incoming, Note } from './entry';
 import type { Neighbours } from './neighbours';
 import type { RouteRules } from './route-rules';
 
-type FormDetails = Pick<DeadDetails, 'form' | 'skip' | 'neighbours'>;
+type FormDetails = Pick<DeadDetails, 'form' | 'skip' | 'neighbours' | 'header'>;
+
+/** A dead letter keeps a header of this size even if the route reads none, since the route may be mended to. */
+const SMALL_HEADER_CHARACTERS = 4 * KiB;
 
 /** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
 export class EntryMaker {
+  private latestHeader?: { value: Value; json: string };
+
   constructor(
     private readonly rules: RouteRules,
     private readonly incoming: Incoming,
@@ -47,7 +52,7 @@ export class EntryMaker {
   }
 
   /** For a record that could not be read. `content` is a message that holds it alone. */
-  ofUnreadable(n: number, error: string, content: Buffer, neighbours: Neighbours): Entry {
+  ofUnreadable(n: number, error: string, content: Buffer, neighbours: Neighbours, header?: Value): Entry {
     const { origin, retried, sent } = this.incoming;
     // A dead item is read again without the rest of its message, and a file that has grown without its start.
     const known = isItemId(origin)
@@ -55,7 +60,11 @@ export class EntryMaker {
       : sent
         ? { fingerprints: neighbours.fingerprints }
         : neighbours;
-    return this.ofDeadItem(n, { stage: 'read', error }, content, { form: 'message', neighbours: known });
+    return this.ofDeadItem(n, { stage: 'read', error }, content, {
+      form: 'message',
+      neighbours: known,
+      header: this.keptHeader(header),
+    });
   }
 
   ofDeadMessage(error: string, kept: number, retried?: DeadDetails): Entry {
@@ -96,9 +105,19 @@ export class EntryMaker {
       if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
       if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
     }
+    if (item.header !== undefined && this.rules.mapper.usesFileHeader) note.header = this.keptHeader(item.header);
     if (dedupe) note.dedupe = dedupe;
     if (output.totals) note.totals = output.totals;
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';
+  }
+
+  /** As JSON, if it is to be kept. */
+  private keptHeader(value: Value | undefined): string | undefined {
+    const kept = this.incoming.retried?.header;
+    if (kept !== undefined || value === undefined) return kept;
+    if (this.latestHeader?.value !== value) this.latestHeader = { value, json: stringifyJson(value) };
+    const { json } = this.latestHeader;
+    return this.rules.mapper.usesFileHeader || json.length <= SMALL_HEADER_CHARACTERS ? json : undefined;
   }
 
   private markDead(entry: Entry, id: string, faults: Fault[], rest: FormDetails, source?: Item): void {
@@ -121,6 +140,7 @@ export class EntryMaker {
         error: earlier && isSameFault(earlier, text) ? earlier : text,
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
+        header: this.keptHeader(source?.header),
         original: retried?.original,
         index: this.rules.route.index && shownIndex(entry.prepared?.index ?? []),
         ...rest,

@@ -46,6 +46,7 @@ export interface Note {
   /** Absent where the row's bytes are this JSON, or the raw message. */
   item?: string;
   meta?: string;
+  header?: string;
   headers?: MessageFacts['headers'];
   dedupe?: string;
   totals?: Record<string, string>;

@@ -4,11 +4,13 @@ import {
   isItemId,
   itemId,
   MessageError,
+  parseJson,
   pauseIfDue,
   type Eventually,
   type Item,
   type ItemScope,
   type MessageFacts,
+  type Value,
 } from '#core';
 import { PieceReader, type ItemSink, type Piece } from '#formats';
 import type { DeadDetails } from '../dead-letters/dead-letter';
@@ -26,6 +28,7 @@ class Scope implements ItemScope {
   constructor(
     private readonly incoming: Incoming,
     private readonly n: number,
+    readonly header: Value | undefined,
   ) {}
 
   get message(): MessageFacts {
@@ -56,6 +59,8 @@ export class ItemMaker implements ItemSink {
   private unreadable?: UnreadableRun;
   private readonly entries: EntryMaker;
   private readonly unsent?: UnsentRecords;
+  /** For a dead item that is tried again: the header that it had in its file. */
+  private readonly keptHeader?: Value;
 
   /** The first `skip` items are in the store already. */
   constructor(
@@ -65,6 +70,7 @@ export class ItemMaker implements ItemSink {
     private readonly emit: (entry: Entry) => void,
   ) {
     this.entries = new EntryMaker(rules, incoming);
+    if (incoming.retried?.header !== undefined) this.keptHeader = parseJson(incoming.retried.header);
     if (!incoming.sent) return;
     this.unsent = new UnsentRecords(incoming.sent, this, (record, error) =>
       this.inTurn(() => this.reject((n) => this.entries.ofFault(n, { stage: 'read', error }, record))),
@@ -85,22 +91,24 @@ export class ItemMaker implements ItemSink {
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
   take(item: Item, expanded: boolean): Eventually<void> {
+    item.header = this.keptHeader;
     this.latestRecord = item;
     this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
     return this.ended();
   }
 
   item(record: Item): void {
+    if (this.keptHeader !== undefined) record.header = this.keptHeader;
     this.unreadable?.end(record);
     this.unreadable = undefined;
     this.latestRecord = record;
     this.inTurn(() => this.expand(record));
   }
 
-  fault(error: string, content: Buffer): void {
+  fault(error: string, content: Buffer, header?: Value): void {
     const run = (this.unreadable ??= new UnreadableRun(this.latestRecord));
     run.count++;
-    this.inTurn(() => this.reject((n) => this.entries.ofUnreadable(n, error, content, run.neighbours)));
+    this.inTurn(() => this.reject((n) => this.entries.ofUnreadable(n, error, content, run.neighbours, header)));
   }
 
   drop(): void {
@@ -159,7 +167,7 @@ export class ItemMaker implements ItemSink {
   private expand(record: Item): Eventually<void> {
     const { mapper, route } = this.rules;
     if (!mapper.expand) return this.prepare(record, record, 'record');
-    return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1)), (parts) => {
+    return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1, record.header)), (parts) => {
       if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
       return this.prepareParts(parts, 0, route.split ? undefined : record);
     });
@@ -177,7 +185,7 @@ export class ItemMaker implements ItemSink {
   private prepare(item: Item, source: Item, form: 'record' | 'item'): Eventually<void> {
     const n = ++this.n;
     if (n <= this.skip) return;
-    const prepared = this.rules.mapper.prepare(item, new Scope(this.incoming, n), this.incoming.only);
+    const prepared = this.rules.mapper.prepare(item, new Scope(this.incoming, n, item.header), this.incoming.only);
     if (!(prepared instanceof Promise)) return this.inOrder(this.entries.ofItem(n, prepared, item, source, form));
     return this.inOrder(prepared.then((ready) => this.entries.ofItem(n, ready, item, source, form)));
   }

@@ -6,7 +6,7 @@ import type { RouteRules } from './route-rules';
 
 /** The entry for a dead letter that holds only an item's rendered bytes, and is tried again without a correction. */
 export function renderedEntry({ route, layouts, keepsNotes }: RouteRules, incoming: Incoming, data: Buffer): Entry {
-  const { rendering, dedupe } = incoming.retried ?? {};
+  const { rendering, dedupe, header } = incoming.retried ?? {};
   if (!rendering) throw new MessageError('only its rendered output was kept, so it has to be corrected');
   const { destination: former, settings, ...facts } = rendering;
   const name = successorOf(route, former);
@@ -16,7 +16,7 @@ export function renderedEntry({ route, layouts, keepsNotes }: RouteRules, incomi
       `only its rendered output was kept, and ${name} is gone or writes otherwise now, so it has to be corrected`,
     );
   }
-  const note: Note = { dedupe, totals: facts.totals, isOutput: true };
+  const note: Note = { dedupe, header, totals: facts.totals, isOutput: true };
   return {
     message: incoming.place,
     n: 0,

@@ -21,7 +21,10 @@ export class RouteRules {
     this.openReader = openReader(route.read, mapper.fields);
     this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
-    this.keepsNotes = !!route.dedupe || this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);
+    this.keepsNotes =
+      !!route.dedupe ||
+      mapper.usesFileHeader ||
+      this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
   }
 

@@ -1,4 +1,4 @@
-import { MessageError, stringifyJson, type Item } from '#core';
+import { MessageError, stringifyJson, type Item, type Value } from '#core';
 import { PieceReader, piecesOf, type ItemSink, type OpenReader, type Packed } from '#formats';
 
 /** The records of a message that went out while it was shorter. */
@@ -51,9 +51,9 @@ export class UnsentRecords implements ItemSink {
     else if (cause) this.cut(record, `${cause}. This is the whole record; a retry delivers it as well`);
   }
 
-  fault(error: string, content: Buffer): void {
+  fault(error: string, content: Buffer, header?: Value): void {
     const cause = this.compare(() => null);
-    if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content);
+    if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content, header);
   }
 
   drop(note: string): void {

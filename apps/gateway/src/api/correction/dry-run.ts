@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { itemId, pauseIfDue, type Item, type ItemScope } from '#core';
+import { itemId, parseJson, pauseIfDue, type Item, type ItemScope } from '#core';
 import { openReader, PieceReader, piecesOf, type Packed } from '#formats';
 import { createMapper, type Mapper } from '#mapping';
 import type { Letter } from '#store';
@@ -43,7 +43,7 @@ export class DryRun {
   }
 
   async expand(record: Item): Promise<Outcome> {
-    const items = (await this.mapper.expand?.(record, this.scope())) ?? [record];
+    const items = (await this.mapper.expand?.(record, this.scope(record))) ?? [record];
     if (!Array.isArray(items)) return { ...this.failed(items.error), record };
     this.count += items.length;
     return { record, items };
@@ -52,7 +52,7 @@ export class DryRun {
   /** Whether the route's `drop` lets any of the latest items pass. */
   async keepsAny(items: Item[]): Promise<boolean> {
     for (const [at, item] of items.entries())
-      if (!(await this.mapper.prepare(item, this.scope(at - items.length))).dropped) return true;
+      if (!(await this.mapper.prepare(item, this.scope(item, at - items.length))).dropped) return true;
     return false;
   }
 
@@ -71,9 +71,11 @@ export class DryRun {
     return { items: [], fault };
   }
 
-  private scope(offset = 0): ItemScope {
+  private scope(item: Item, offset = 0): ItemScope {
     const id = itemId(this.letter.id, Math.max(0, this.count - this.sentRecords + offset) + 1);
-    return { message: this.letter.details.message, id, index: parseInt(id.slice(id.indexOf('.') + 1)) };
+    const { message, header: kept } = this.letter.details;
+    const header = kept === undefined ? item.header : parseJson(kept);
+    return { message, header, id, index: parseInt(id.slice(id.indexOf('.') + 1)) };
   }
 }
 
