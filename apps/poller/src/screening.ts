@@ -20,6 +20,8 @@ const MAY_BE_ROWS =
   'it may be further rows of the file that had its name before, without their header. If so, correct it by adding the header. If it is a table of its own, retry it';
 const MAY_BE_REST =
   'it may be the rest of the file that had its name before, which did not end as a whole file does. If so, the end of that file went out cut: ask the sender. If it is a file of its own, retry it';
+const FOLLOWS_EARLY_END =
+  'it seems to continue the file that had its name before, so what went out of the end of that file is incomplete: ask the sender. To deliver these rows, correct it by adding what they lack of a whole file';
 
 /** The file to claim, or why it stays: its writer may continue (`unfinished`), or it waits for the next poll. */
 export type ScreeningResult = TakenFile | 'unfinished' | 'later';
@@ -162,7 +164,9 @@ export class Screening {
     // What was renamed into place was not appended.
     if (!follows || (file.movedIn && !(isTable && follows === 'certain'))) return {};
     const isSoon = file.modifiedMs - end.modifiedMs < PAUSE_MS;
-    if (follows === 'certain' || (isTable && isSoon)) return { lead: end.lead.toString('base64') };
+    // What `skipLast` took for the end of the earlier file was data, and the lead does not hold it.
+    if (follows === 'certain' || (isTable && isSoon))
+      return this.store.route.read.skipLast ? { fault: FOLLOWS_EARLY_END } : { lead: end.lead.toString('base64') };
     // A file that was taken so soon had been renamed into place, and was whole.
     return isSoon ? {} : { fault: isTable ? MAY_BE_ROWS : MAY_BE_REST };
   }

@@ -47,7 +47,7 @@ export function fileMessages(
   async function sentOf({ content, facts }: InboundMessage, sentBytes: number): Promise<SentRecords | undefined> {
     const chunks = firstOf(typeof content === 'function' ? content() : [content], sentBytes);
     try {
-      return await sentRecordsOf(rules.packed(chunks, facts.name), rules.openReader, rules.enveloped);
+      return await sentRecordsOf(rules.packed(chunks, facts.name), rules.openRecords, rules.enveloped);
     } catch (error) {
       if (!(error instanceof FileGoneError)) throw error;
     }

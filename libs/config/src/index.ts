@@ -18,3 +18,4 @@ export type { Site } from './rules/places';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
 export { ALERT_KINDS } from './schema/notify';
 export { guardsMetrics, LOCAL_CALLER, requiresSignIn, tokenLookup, tokenUsers, type Caller } from './users';
+export { isFrameField } from './schema/format';

@@ -10,7 +10,7 @@ import type {
   WrittenRoute,
 } from './config';
 import { targets } from './schema/destination';
-import type { ReadConfig } from './schema/format';
+import { isFrameField, type ReadConfig } from './schema/format';
 
 const DEFAULT_WINDOW_MS = 60_000;
 const REPLY_WINDOW_MS = 20;
@@ -41,8 +41,8 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
 
 /** A CSV column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
 function resolveRead(read: ReadConfig): ReadConfig {
-  const typed = Object.keys(read.types ?? {});
-  if (read.format !== 'csv' || !read.header || typed.length === 0) return read;
+  const typed = Object.keys(read.types ?? {}).filter((name) => !isFrameField(name));
+  if (read.format !== 'csv' || read.header !== true || read.records || typed.length === 0) return read;
   return { ...read, columns: [...new Set([...typed, ...((read.columns as string[] | undefined) ?? [])])] };
 }
 

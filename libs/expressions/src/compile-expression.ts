@@ -8,13 +8,22 @@ import { parse, type Parsed } from './interpret';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Run } from './run';
 import { localNames, nodesOf, type Node } from './tree';
-import { VARIABLES } from './variables';
+import { CHECK_VARIABLES, VARIABLES, variablesRead } from './variables';
 
 const run: Run = { input: null, bindings: {}, steps: 0, deadlineMs: 0 };
 
 /** Fails with a `UsageError` for bad syntax, and for a variable or function that does not exist. */
 export function compileExpression(source: string): Expression {
-  const parsed = parseChecked(source);
+  return compile(source, false);
+}
+
+/** An expression of `verify`, which also has `$trailer`, `$count` and `$totals`. */
+export function compileCheck(source: string): Expression {
+  return compile(source, true);
+}
+
+function compile(source: string, isCheck: boolean): Expression {
+  const parsed = parseChecked(source, isCheck);
   const find = finder(source, parsed);
   const required = (found: Found): Value => {
     if (found === undefined) throw new ItemError(`${source} finds nothing`);
@@ -23,6 +32,7 @@ export function compileExpression(source: string): Expression {
   return {
     source,
     fields: fieldsRead(parsed.tree),
+    variables: variablesRead(nodesOf(parsed.tree)),
     find,
     value(input, bindings) {
       const found = find(input, bindings);
@@ -33,21 +43,22 @@ export function compileExpression(source: string): Expression {
   };
 }
 
-function parseChecked(source: string): Parsed {
+function parseChecked(source: string, isCheck: boolean): Parsed {
   if (source.trim() === '') throw new UsageError('an expression cannot be empty. Write "" for empty text');
   let parsed: Parsed;
   try {
-    parsed = parse(source);
+    parsed = parse(source, { isCheck });
   } catch (error) {
     throw new UsageError(explainSyntax(source, error));
   }
   const nodes = nodesOf(parsed.tree);
-  const known = new Set(['', '$', ...VARIABLES.keys(), ...localNames(nodes)]);
+  const variables = [...VARIABLES.keys()].filter((name) => isCheck || !CHECK_VARIABLES.has(name));
+  const known = new Set(['', '$', ...variables, ...localNames(nodes)]);
   for (const { type, value } of nodes) {
     if (type === 'variable' && !known.has(value) && !functionNamed(value as string)) {
-      throw new UsageError(
-        `${source} uses $${value as string}, which is not a JSONata function, nor $message, $header, $item, $root or $batch`,
-      );
+      const own = isCheck ? '$header, $trailer, $count or $totals' : '$message, $header, $item, $root or $batch';
+      const why = CHECK_VARIABLES.has(value) ? 'only read.verify has' : `is not a JSONata function, nor ${own}`;
+      throw new UsageError(`${source} uses $${value as string}, which ${why}`);
     }
   }
   return parsed;

@@ -8,6 +8,8 @@ export interface Bindings {
   readonly root?: Value;
   /** `$batch`, in headers and trailers. */
   readonly batch?: Value;
+  /** While a file is read, and items have no scope yet: `$header`, and in a check `$trailer`, `$count` and `$totals`. */
+  readonly file?: { header?: Value; trailer?: Value; count?: number; totals?: Value };
 }
 
 export type Evaluate<T> = (input: Value, bindings: Bindings) => Eventually<T>;
@@ -17,6 +19,8 @@ export interface Expression {
   readonly source: string;
   /** It gives the same for an input that has only these of its fields. Absent if it may need any. */
   readonly fields?: readonly string[];
+  /** Each use of one of Millrace's variables, with the name that follows it in a path. */
+  readonly variables: readonly { name: string; member?: string }[];
   /** `undefined` where it finds nothing. */
   readonly find: Evaluate<Value | undefined>;
   /** Fails, naming the path, where it finds nothing. */

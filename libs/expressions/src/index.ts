@@ -1,5 +1,6 @@
-export { compileExpression } from './compile-expression';
+export { compileCheck, compileExpression } from './compile-expression';
+export { explainCheck } from './explain-check';
 export type { Bindings, Evaluate, Expression } from './expression';
 export { canonical, typeOf } from './operators';
 export { BoundedRegExp } from './regex';
-export { expressionSetting } from './setting';
+export { checkSetting, expressionSetting, recordExpressionSetting } from './setting';

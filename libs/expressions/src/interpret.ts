@@ -7,7 +7,7 @@ import { lower, lowerSorts } from './lower';
 import type { Found } from './operators';
 import { BoundedRegExp } from './regex';
 import { calleeOf, localNames, nodesOf, type Node } from './tree';
-import { VARIABLES } from './variables';
+import { bindCount, VARIABLES } from './variables';
 
 export interface Parsed {
   /** Lowered. */
@@ -40,7 +40,7 @@ function isUnsortableNumber(error: unknown): boolean {
 }
 
 /** Throws JSONata's own error for bad syntax. */
-export function parse(source: string, sortsExactly = false): Parsed {
+export function parse(source: string, { isCheck = false, sortsExactly = false } = {}): Parsed {
   const options: jsonata.JsonataOptions = {
     timeout: MAX_RUNNING_MS,
     sequence: MAX_LIST_LENGTH,
@@ -48,6 +48,7 @@ export function parse(source: string, sortsExactly = false): Parsed {
   };
   const expression = jsonata(source, options);
   const tree = expression.ast() as Node;
+  if (isCheck) bindCount(nodesOf(tree));
   lower(tree, source);
   if (sortsExactly) lowerSorts(tree);
 
@@ -76,7 +77,7 @@ export function parse(source: string, sortsExactly = false): Parsed {
       } catch (error) {
         if (!isUnsortableNumber(error)) throw error;
         // Only an item that needs the slower sort pays for it.
-        return (exact ??= parse(source, true)).interpret(input, bindings);
+        return (exact ??= parse(source, { isCheck, sortsExactly: true })).interpret(input, bindings);
       }
     },
   };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { errorText } from '#core';
-import { compileExpression } from './compile-expression';
+import { compileCheck, compileExpression } from './compile-expression';
+import type { Expression } from './expression';
 
 /** YAML reads `1` and `true` as a number and a boolean. A long number may already be rounded, so it is not taken. */
 function asSource(value: unknown): unknown {
@@ -9,16 +10,27 @@ function asSource(value: unknown): unknown {
   return isShortNumber || typeof value === 'boolean' ? String(value) : value;
 }
 
+/** `has` lists the variables, where it does not have them all. */
+function settingOf(compile: (source: string) => Expression, has?: string[]) {
+  const source = z.string({
+    error: ({ input }) => (input === undefined ? undefined : 'must be an expression: put it in quotes'),
+  });
+  const checked = source.superRefine((text, context) => {
+    try {
+      const lacking = compile(text).variables.find(({ name }) => has?.includes(`$${name}`) === false);
+      if (lacking)
+        context.addIssue({ code: 'custom', message: `cannot use $${lacking.name}. It has ${has?.join(', ')}` });
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: errorText(error) });
+    }
+  });
+  return z.preprocess(asSource, checked);
+}
+
 /** A setting that holds an expression, as its source. */
-export const expressionSetting = z.preprocess(
-  asSource,
-  z
-    .string({ error: ({ input }) => (input === undefined ? undefined : 'must be an expression: put it in quotes') })
-    .superRefine((source, context) => {
-      try {
-        compileExpression(source);
-      } catch (error) {
-        context.addIssue({ code: 'custom', message: errorText(error) });
-      }
-    }),
-);
+export const expressionSetting = settingOf(compileExpression);
+
+/** For an expression over a record that is being read, and is no item yet. */
+export const recordExpressionSetting = settingOf(compileExpression, ['$header', '$root']);
+
+export const checkSetting = settingOf(compileCheck, ['$header', '$trailer', '$count', '$totals']);

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Eventually, Item, ItemScope, Value } from '#core';
+import type { Eventually, Fields, Item, ItemScope, Value } from '#core';
 import type { CompletenessTest } from './detection/sample';
 
 /** Takes what a reader finds, in the order of the message. */
@@ -13,6 +13,8 @@ export interface ItemSink {
   fault(error: string, content: Buffer, header?: Value): void;
   /** A record is left out because it is no data, such as a row of totals. `note` names its line and says why. */
   drop?(note: string): void;
+  /** A header or trailer record, which is no item. There are several where files were joined. */
+  frame?(kind: 'header' | 'trailer', value: Fields, line: number): void;
 }
 
 /**

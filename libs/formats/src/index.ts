@@ -1,4 +1,5 @@
 export { AppendedRows } from './csv/appended';
+export type { ControlSettings } from './control-totals/settings';
 export { contentTypeOf } from './text/content-type';
 export { CutEnds } from './detection/cut-ends';
 export { startAtOf } from './edi/series';

@@ -1,6 +1,6 @@
 import type { Destination } from '#config';
 import { targetTraits } from '#connectors';
-import { addDecimals, ItemError, toDecimal, type Item, type ItemScope, type Value } from '#core';
+import { ItemError, toDecimal, type Item, type ItemScope, type Value } from '#core';
 import { compileExpression } from '#expressions';
 import { createWriter, type Rendered, type Writer, type WriterContext } from '#formats';
 import { compileFieldMap } from './field-map';
@@ -8,6 +8,7 @@ import { fitsBytes, keyText, shown } from './key-text';
 import type { Output } from './mapper';
 import { loadModuleMap } from './module-map';
 import { expressionStep, type Draft, type Step } from './steps';
+import { shareOfTotal } from './total-share';
 
 /** An item on its way to one destination. */
 export interface OutputDraft extends Draft {
@@ -67,15 +68,8 @@ function paramsStep(sources: Record<string, string>, url: string): Step<OutputDr
 }
 
 function totalStep(name: string, source: string): Step<OutputDraft> {
-  function share(value: Value): string {
-    if (Array.isArray(value)) return value.map(share).reduce(addDecimals, '0');
-    const decimal = toDecimal(value);
-    if (decimal !== undefined) return decimal;
-    if (value === null || (typeof value === 'string' && value.trim() === '')) return '0';
-    throw new ItemError(`${source} gives ${shown(value)}, which is not a number. read.types converts other notations`);
-  }
   return expressionStep('batch', `batch.totals.${name}`, compileExpression(source).value, ({ output }, value) => {
-    (output.totals ??= {})[name] = share(value);
+    (output.totals ??= {})[name] = shareOfTotal(value, source);
   });
 }
 

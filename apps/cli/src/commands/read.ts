@@ -57,11 +57,12 @@ export async function main(args: string[]): Promise<number> {
 }
 
 /** What each piece of the file adds to the output. */
-async function* readPieces(packed: Packed, { settings, types }: ReadPlan) {
+async function* readPieces(packed: Packed, plan: ReadPlan) {
+  const { types } = plan;
   const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
   let found = { output: '', problems: [] as string[], notes: [] as string[] };
   let shownHeader: Value | undefined;
-  const reader = new PieceReader(openReader(settings), {
+  const reader = recordsOf(plan)({
     item({ value, header, line }) {
       if (header !== shownHeader && header !== undefined) found.notes.push(`$header is ${stringifyJson(header)}`);
       shownHeader = header;
@@ -76,10 +77,16 @@ async function* readPieces(packed: Packed, { settings, types }: ReadPlan) {
     drop: (note) => void found.notes.push(note),
   });
   for await (const piece of piecesOf(packed)) {
-    reader.read(piece);
+    await reader.read(piece);
     yield found;
     found = { output: '', problems: [], notes: [] };
   }
+}
+
+/** `#mapping` is slow to load, so a file that needs only its format is read without it. */
+function recordsOf({ settings, types, maxExpandedBytes }: ReadPlan): mapping.OpenRecords {
+  if (!types && !settings.verify) return (sink) => new PieceReader(openReader(settings), sink);
+  return (require('#mapping') as typeof mapping).openRecords({ read: { ...settings, types, maxExpandedBytes } });
 }
 
 function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): Packed {

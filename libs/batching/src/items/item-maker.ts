@@ -12,7 +12,8 @@ import {
   type MessageFacts,
   type Value,
 } from '#core';
-import { PieceReader, type ItemSink, type Piece } from '#formats';
+import type { ItemSink, Piece } from '#formats';
+import type { RecordReader } from '#mapping';
 import type { DeadDetails } from '../dead-letters/dead-letter';
 import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
@@ -50,7 +51,7 @@ type Step = () => Eventually<void>;
 export class ItemMaker implements ItemSink {
   /** The items so far, skipped ones included. */
   n = 0;
-  private reader?: PieceReader;
+  private reader?: RecordReader;
   /** Set while an item is awaited: what the reader finds meanwhile waits its turn. */
   private pending?: Promise<void>;
   /** Entries that were begun and are not yet emitted. There are none once a method's result has settled. */
@@ -78,15 +79,18 @@ export class ItemMaker implements ItemSink {
   }
 
   read(piece: Piece): Eventually<void> {
-    this.reader ??= new PieceReader(this.rules.openReader, this.unsent ?? this);
+    this.reader ??= this.rules.openRecords(this.unsent ?? this);
     try {
-      this.reader.read(piece);
+      const reading = this.reader.read(piece);
+      if (reading)
+        return reading.then(
+          () => this.afterPiece(piece),
+          (error: unknown) => this.failed(error),
+        );
     } catch (error) {
-      return andThen(this.settled(), () => {
-        throw error;
-      });
+      return this.failed(error);
     }
-    return piece.ends === 'message' ? this.ended() : this.settled();
+    return this.afterPiece(piece);
   }
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
@@ -123,6 +127,16 @@ export class ItemMaker implements ItemSink {
     const entry = this.entries.ofDeadMessage(grown + errorText(error), kept, retried);
     if (entry.dead) entry.dead.details.sentRecords = sentRecords;
     return entry;
+  }
+
+  private afterPiece({ ends }: Piece): Eventually<void> {
+    return ends === 'message' ? this.ended() : this.settled();
+  }
+
+  private failed(error: unknown): Eventually<void> {
+    return andThen(this.settled(), () => {
+      throw error;
+    });
   }
 
   private inTurn(step: Step): void {

@@ -1,12 +1,12 @@
 import type { Route } from '#config';
-import { isEnveloped, openReader, wrapperOfFile, type Chunks, type OpenReader, type Packed } from '#formats';
-import type { Mapper } from '#mapping';
+import { isEnveloped, wrapperOfFile, type Chunks, type Packed } from '#formats';
+import { openRecords, type Mapper, type OpenRecords } from '#mapping';
 import { layoutOf, type Layout } from '../layout';
 
 /** What reading a route's messages needs, made once. */
 export class RouteRules {
   readonly layouts: Layout[];
-  readonly openReader: OpenReader;
+  readonly openRecords: OpenRecords;
   readonly enveloped: boolean;
   readonly isRaw: boolean;
   readonly keepsNotes: boolean;
@@ -18,7 +18,7 @@ export class RouteRules {
     readonly mapper: Mapper,
   ) {
     this.layouts = route.to.map((destination) => layoutOf(route, destination));
-    this.openReader = openReader(route.read, mapper.fields);
+    this.openRecords = openRecords(route, mapper.fields);
     this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
     this.keepsNotes =

@@ -1,4 +1,4 @@
-import { formatNamed, openReader } from '#formats';
+import { formatNamed, openReader, PieceReader } from '#formats';
 import { sentRecordsOf, UnsentRecords } from './sent-records';
 
 function collect(open, bytes, wrap = (sink) => sink) {
@@ -22,7 +22,7 @@ test.each([
   for (let size = text.indexOf('\n') + 1; size < bytes.length; size++) {
     const start = bytes.subarray(0, size);
     const first = collect(open, start);
-    const sent = await sentRecordsOf({ chunks: [start] }, open, false);
+    const sent = await sentRecordsOf({ chunks: [start] }, (sink) => new PieceReader(open, sink), false);
     const errors = [];
     const rest = collect(
       open,
@@ -37,5 +37,8 @@ test.each([
 
 test('nothing has gone out of an envelope that was not closed', async () => {
   const open = openReader(formatNamed('json').readSettings.parse({ format: 'json' }));
-  expect(await sentRecordsOf({ chunks: [Buffer.from('[1,2,')] }, open, true)).toEqual({ sure: 0, last: [] });
+  expect(await sentRecordsOf({ chunks: [Buffer.from('[1,2,')] }, (sink) => new PieceReader(open, sink), true)).toEqual({
+    sure: 0,
+    last: [],
+  });
 });

@@ -1,5 +1,6 @@
 import { MessageError, stringifyJson, type Item, type Value } from '#core';
-import { PieceReader, piecesOf, type ItemSink, type OpenReader, type Packed } from '#formats';
+import { piecesOf, type ItemSink, type Packed } from '#formats';
+import type { OpenRecords } from '#mapping';
 
 /** The records of a message that went out while it was shorter. */
 export interface SentRecords {
@@ -12,17 +13,17 @@ export interface SentRecords {
 const MOST_QUOTED = 300;
 
 /** Reads what went out once more. The same bytes give the same records, so nothing else has to be remembered of it. */
-export async function sentRecordsOf(packed: Packed, openReader: OpenReader, enveloped: boolean): Promise<SentRecords> {
+export async function sentRecordsOf(packed: Packed, open: OpenRecords, enveloped: boolean): Promise<SentRecords> {
   const sent: SentRecords = { sure: 0, last: [] };
   let atEnd = false;
-  const reader = new PieceReader(openReader, {
+  const reader = open({
     item: ({ value }) => (atEnd ? sent.last.push(stringifyJson(value)) : sent.sure++),
     fault: () => (atEnd ? sent.last.push(null) : sent.sure++),
   });
   try {
     for await (const piece of piecesOf(packed)) {
       atEnd = piece.ends === 'message';
-      reader.read(piece);
+      await reader.read(piece);
     }
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;

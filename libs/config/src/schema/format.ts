@@ -37,6 +37,11 @@ const sharedWrite = z.object({
   compress: z.enum(wrapperNames).optional().describe('Compresses each file or request.'),
 });
 
+/** Whether a name under `types` is that of a field of the header or trailer. */
+export function isFrameField(name: string): boolean {
+  return /^\$(?:header|trailer)\./.test(name);
+}
+
 export type FieldType = z.output<typeof fieldType>;
 
 /** The rest are the format's own settings. */

@@ -5,6 +5,7 @@ import type { Content } from '../detection/sample';
 import type { OpenReader } from '../format';
 import { openReader, type ReadSettings } from '../registry';
 import { encodingNamed } from '../text/encoding';
+import { hasRowKinds } from './row-kinds';
 
 const END_BYTES = 64 * KiB;
 const MOST_LINES = 60;
@@ -18,13 +19,14 @@ export class AppendedRows {
   private readonly newline: Buffer;
 
   private constructor(private readonly settings: ReadSettings & { encoding: string }) {
-    this.reader = openReader(settings);
+    this.reader = openReader({ ...settings, skipLast: 0 });
     this.newline = encodingNamed(settings.encoding).encode('\n');
   }
 
   /** Gives nothing where rows can be read without the start of their file. */
   static of(settings: ReadSettings): AppendedRows | undefined {
-    const needsStart = settings.format === 'csv' && (settings.header || settings.skip);
+    const isTable = settings.format === 'csv' && !hasRowKinds(settings);
+    const needsStart = isTable && (settings.header || settings.skip || settings.skipLast);
     return needsStart ? new AppendedRows(settings as ReadSettings & { encoding: string }) : undefined;
   }
 

@@ -6,6 +6,7 @@ import { countFitting, looksLikeHeader, sampleRows, type Candidate, type Line, t
 export interface ShapeSettings {
   delimiter?: string | undefined;
   quote: string;
+  escape?: string | undefined;
   header: boolean;
   columns?: string[] | undefined;
 }
@@ -24,7 +25,7 @@ export const DELIMITERS = [',', ';', '\t', '|'];
 
 /** Finds the delimiter and the header. `undefined` if the sample holds no row. Fails where it would have to guess. */
 export function findLayout(sample: Line[], settings: ShapeSettings): TableShape | undefined {
-  const { quote, header, columns } = settings;
+  const { quote, escape, header, columns } = settings;
   const delimiters = settings.delimiter === undefined ? DELIMITERS : [settings.delimiter];
   const candidates = delimiters.map((delimiter) => candidate(sample, delimiter, settings));
   if (candidates.every(({ rows }) => rows.length === 0)) return undefined;
@@ -33,18 +34,26 @@ export function findLayout(sample: Line[], settings: ShapeSettings): TableShape 
   if (!row) return undefined;
   if (!header) {
     const names = columns ?? Array.from({ length: width }, (_, index) => numberedColumn(index));
-    return { delimiter, quote, names, headerText: '', headerEnd: 0 };
+    return { delimiter, quote, escape, names, headerText: '', headerEnd: 0 };
   }
   const spaced = row.text.split(delimiter).every((part, index) => part.startsWith(' ') === index > 0);
-  return { delimiter, quote, spaced, names: headerNames(row, columns), headerText: row.text, headerEnd: row.last };
+  return {
+    delimiter,
+    quote,
+    escape,
+    spaced,
+    names: headerNames(row, columns),
+    headerText: row.text,
+    headerEnd: row.last,
+  };
 }
 
 export function numberedColumn(index: number): string {
   return `column${index + 1}`;
 }
 
-function candidate(sample: Line[], delimiter: string, { quote, header, columns }: ShapeSettings): Candidate {
-  const rows = sampleRows(sample, { delimiter, quote });
+function candidate(sample: Line[], delimiter: string, { quote, escape, header, columns }: ShapeSettings): Candidate {
+  const rows = sampleRows(sample, { delimiter, quote, escape });
   const start = !header ? 0 : columns ? namedHeader(rows, columns) : headerBelowTitles(rows);
   const width = header ? (rows[start]?.cells.length ?? 0) : (columns?.length ?? commonWidth(rows));
   return { delimiter, rows, start, width, fitting: countFitting(rows.slice(start), width) };
@@ -60,7 +69,7 @@ function comparable(name: string): string {
   return name.trim().replace(/\s+/g, ' ').normalize().toLowerCase();
 }
 
-function missingColumns({ cells }: SampleRow, columns: string[]): string[] {
+export function missingColumns({ cells }: SampleRow, columns: string[]): string[] {
   const present = new Set(cells.map(comparable));
   return columns.filter((column) => !present.has(comparable(column)));
 }

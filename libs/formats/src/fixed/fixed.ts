@@ -1,3 +1,4 @@
+import { withControls } from '../control-totals/with-controls';
 import type { Format } from '../format';
 import { endsRecord } from './completeness';
 import { fixedReader } from './reader';
@@ -8,11 +9,11 @@ export const fixed: Format<typeof readSettings, typeof writeSettings> = {
   name: 'fixed',
   extension: 'dat',
   contentType: 'application/octet-stream',
-  isEnveloped: ({ trailer }) => trailer !== undefined,
-  completenessTest: endsRecord,
+  isEnveloped: ({ trailer, verify }) => trailer !== undefined || verify !== undefined,
+  completenessTest: (settings) => (settings.verify && !settings.trailer ? undefined : endsRecord(settings)),
   continuesAfterCut: ({ trailer, newline }) => !trailer && newline !== 'none',
   readSettings,
   writeSettings,
-  reader: fixedReader,
+  reader: (settings) => withControls(settings, fixedReader(settings)),
   writer: fixedWriter,
 };

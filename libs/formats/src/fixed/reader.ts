@@ -145,7 +145,8 @@ class Assembler implements RecordSink {
     const name = kind === this.layout.header ? 'header' : 'trailer';
     try {
       if (!kind.matches(record, 0, record.length)) throw new ItemError('it does not match "equals"');
-      kind.read(record, 0, record.length);
+      const value = kind.read(record, 0, record.length);
+      this.sink.frame?.(name, value, number);
     } catch (error) {
       throw error instanceof ItemError
         ? new MessageError(`record ${number} is not the ${name}: ${error.message}`)

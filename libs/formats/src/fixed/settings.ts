@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MiB } from '#core';
 import { expressionSetting } from '#expressions';
+import { controlSettings } from '../control-totals/settings';
 import { encodingSetting, maxItemBytesSetting } from '../settings';
 import { encodingNamed, isEncoding } from '../text/encoding';
 
@@ -127,6 +128,7 @@ export const readSettings = z.strictObject({
     .describe('Several kinds of record, told apart by `equals`.'),
   header: readFields.optional().describe('The layout of the first record, which is checked and is not an item.'),
   trailer: readFields.optional().describe('The layout of the last record, which is checked and is not an item.'),
+  ...controlSettings,
 });
 
 export const writeSettings = z.strictObject({

@@ -16,6 +16,13 @@ const ALONE: Record<string, string> = {
   fixed: "this item's records, between any header and trailer",
 };
 
+function aloneIn({ read }: Route): string {
+  const isFramed = read.format === 'csv' && (read.records ?? read.trailer ?? read.skipLast);
+  return isFramed
+    ? "this item's rows, between the lines that the letter has around them"
+    : (ALONE[read.format] ?? 'this record');
+}
+
 /** Whether a letter holds one record of a message that had, or may have had, others. */
 export function isPiece({ read }: Route, { id, details: { form, neighbours } }: Letter): boolean {
   const stoodAlone = read.format === 'raw' || (neighbours?.complete && neighbours.fingerprints.length === 0);
@@ -37,7 +44,7 @@ export function adviceOn(route: Route, letter: Letter): string {
   if (form === 'output') return 'Give this one item as JSON, with the fields that it had before map.';
   if (form !== 'message') return 'Give this one item as JSON.';
   if (isPiece(route, letter))
-    return `Give only ${ALONE[route.read.format] ?? 'this record'}. Leave out the rest of the message, which was handled without it.`;
+    return `Give only ${aloneIn(route)}. Leave out the rest of the message, which was handled without it.`;
   const gone = countGoneOn(letter);
   if (gone === 0) return 'Give the whole message. All of its items are then delivered.';
   if (!content)

@@ -1,7 +1,7 @@
 import type { Route } from '#config';
 import { itemId, parseJson, pauseIfDue, type Item, type ItemScope } from '#core';
-import { openReader, PieceReader, piecesOf, type Packed } from '#formats';
-import { createMapper, type Mapper } from '#mapping';
+import { piecesOf, type Packed } from '#formats';
+import { createMapper, openRecords, type Mapper } from '#mapping';
 import type { Letter } from '#store';
 
 /** What a record gives: its items after `read.types` and `split`, or else the `fault` that makes it a dead letter. */
@@ -82,13 +82,13 @@ export class DryRun {
 /** For each stretch of the bytes, its records, with an error in place of each that cannot be read. */
 async function* recordsOf(route: Route, packed: Packed): AsyncIterable<(Item | string)[]> {
   const found: (Item | string)[] = [];
-  const reader = new PieceReader(openReader(route.read), {
+  const reader = openRecords(route)({
     item: (item) => found.push(item),
     fault: (error) => found.push(error),
   });
   try {
     for await (const piece of piecesOf(packed)) {
-      reader.read(piece);
+      await reader.read(piece);
       yield found.splice(0);
     }
   } catch (error) {

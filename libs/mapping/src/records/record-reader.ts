@@ -1,0 +1,67 @@
+import type { Route } from '#config';
+import type { Eventually } from '#core';
+import { openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
+import { controlTotals } from './control-totals';
+import { frameTypes } from './frame-types';
+import type { Found, Stage } from './stage';
+
+/** Reads one message. Each result has to settle before the next piece is given. */
+export interface RecordReader {
+  read(piece: Piece): Eventually<void>;
+}
+
+export type OpenRecords = (sink: ItemSink) => RecordReader;
+
+/** A route's records: its format's items, with `read.verify` applied. `fields` is as for `openReader`. */
+export function openRecords({ read }: Pick<Route, 'read'>, fields?: readonly string[]): OpenRecords {
+  const open = openReader(read, fields);
+  const stages = [frameTypes(read), controlTotals(read)].filter((stage) => stage !== undefined);
+  if (stages.length === 0) return (sink) => new PieceReader(open, sink);
+  return (sink) =>
+    new StagedReader(
+      open,
+      stages.map((start) => start()),
+      sink,
+    );
+}
+
+class StagedReader implements RecordReader {
+  private readonly reader: PieceReader;
+  private readonly found: Found[] = [];
+
+  constructor(
+    open: OpenReader,
+    private readonly stages: Stage[],
+    private readonly sink: ItemSink,
+  ) {
+    const { found } = this;
+    this.reader = new PieceReader(open, {
+      item: (item) => found.push({ kind: 'item', item }),
+      fault: (error, content, header) => found.push({ kind: 'fault', error, content, header }),
+      drop: (note) => found.push({ kind: 'drop', note }),
+      frame: (kind, value, line) => found.push({ kind, value, line }),
+    });
+  }
+
+  async read(piece: Piece): Promise<void> {
+    let ends: Piece['ends'];
+    try {
+      this.reader.read(piece);
+      ends = piece.ends;
+    } finally {
+      // What came before a fault goes on, so that the result does not depend on where pieces are cut.
+      await this.pass(ends);
+    }
+  }
+
+  private async pass(ends: Piece['ends']): Promise<void> {
+    const { sink } = this;
+    let passed = this.found.splice(0);
+    for (const stage of this.stages) passed = await stage.pass(passed, ends);
+    for (const found of passed) {
+      if (found.kind === 'item') sink.item(found.item);
+      else if (found.kind === 'fault') sink.fault(found.error, found.content, found.header);
+      else if (found.kind === 'drop') sink.drop?.(found.note);
+    }
+  }
+}
