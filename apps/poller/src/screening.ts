@@ -57,7 +57,7 @@ export class Screening {
     private readonly watches: WatchList,
     private readonly guard: ReadOnceGuard,
   ) {
-    this.completeness = new CompletenessCheck(store.route.read);
+    this.completeness = new CompletenessCheck(store.route.read, store.route.group !== undefined);
     this.appended = AppendedRows.of(store.route.read) ?? CutEnds.of(store.route.read);
   }
 
@@ -164,9 +164,10 @@ export class Screening {
     // What was renamed into place was not appended.
     if (!follows || (file.movedIn && !(isTable && follows === 'certain'))) return {};
     const isSoon = file.modifiedMs - end.modifiedMs < PAUSE_MS;
-    // What `skipLast` took for the end of the earlier file was data, and the lead does not hold it.
+    // The lead holds neither the earlier file's last group, nor the rows that `skipLast` took for its footer.
+    const { group, read } = this.store.route;
     if (follows === 'certain' || (isTable && isSoon))
-      return this.store.route.read.skipLast ? { fault: FOLLOWS_EARLY_END } : { lead: end.lead.toString('base64') };
+      return (group ?? read.skipLast) ? { fault: FOLLOWS_EARLY_END } : { lead: end.lead.toString('base64') };
     // A file that was taken so soon had been renamed into place, and was whole.
     return isSoon ? {} : { fault: isTable ? MAY_BE_ROWS : MAY_BE_REST };
   }

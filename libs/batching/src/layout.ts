@@ -44,7 +44,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
   const { canRefuse, overlapsItems } = targetTraits(target);
   const canDie = canRefuse || retry.attempts !== undefined || whole;
   const passedOn = route.read.format === 'raw' && destination.map === undefined;
-  const form = passedOn ? 'message' : route.split || route.read.types ? 'item' : 'record';
+  const form = passedOn ? 'message' : route.split || route.group || route.read.types ? 'item' : 'record';
   const settings: Omit<Layout, 'id'> = {
     destination: destination.name,
     write: destination.write,

@@ -4,6 +4,7 @@ export { contentTypeOf } from './text/content-type';
 export { CutEnds } from './detection/cut-ends';
 export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './text/encoding';
+export { overLimit } from './faults';
 export { fixedFieldAt } from './fixed/field-at';
 export { fieldTables, type FieldTable } from './fixed/field-tables';
 export { areRecordsLines, cutRecords } from './fixed/record-cuts';

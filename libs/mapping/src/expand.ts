@@ -1,9 +1,11 @@
 import type { Route } from '#config';
-import type { Eventually, Item, ItemScope, Value } from '#core';
+import { andThen, asList, mapInTurn, type Eventually, type Item, type ItemScope, type Value } from '#core';
 import { compileExpression } from '#expressions';
 import { metaOfParts } from '#formats';
 import { createFaultyIndex } from './faulty-index';
 import type { Fault, Mapper } from './mapper';
+import { compileGroups } from './records/groups';
+import { rereader } from './records/unreadable-row';
 import { runSteps, type Draft, type Step } from './steps';
 import { compileTypes } from './types/convert';
 
@@ -12,28 +14,51 @@ interface Expansion extends Draft {
   parts: Value[];
 }
 
-/** Applies `read.types`, then `split`. The record itself is left as it was, for its dead letter. */
+/** Applies `read.types`, `group`, then `split`. The record itself is left as it was, for its dead letter. */
 export function createExpand(route: Route): Mapper['expand'] {
-  const { read, split } = route;
+  const { read, group, split } = route;
   const steps: Step<Expansion, Value>[] = [];
+  if (group !== undefined) {
+    const reread = rereader(read);
+    steps.push({
+      stage: 'read',
+      setting: 'group',
+      find: ({ item }) => reread(asList(item.value)),
+      take: (state, rows) => void (state.bindings.root = rows),
+    });
+  }
   if (read.types) {
     const convert = compileTypes(read.types);
     steps.push({
       stage: 'types',
       setting: 'read.types',
-      find: ({ item }) => convert(item.value),
+      find: ({ bindings }) => convert(bindings.root),
       take(state, value) {
         state.bindings.root = value;
         state.parts = [value];
       },
     });
   }
+  if (group !== undefined) {
+    const groupsOf = compileGroups(group);
+    steps.push({
+      stage: 'split',
+      setting: 'group',
+      find: ({ item, bindings }) => groupsOf(bindings.root as Value[], item.header),
+      take: (state, groups) => void (state.parts = groups as Value[]),
+    });
+  }
   if (split !== undefined) {
     const { value } = compileExpression(split);
+    const splitEach = ({ parts, bindings: { scope } }: Expansion) =>
+      andThen(
+        mapInTurn(parts, (root) => value(root, { scope, root })),
+        (found) => found.flatMap(asList),
+      );
     steps.push({
       stage: 'split',
       setting: 'split',
-      find: ({ bindings }) => value(bindings.root, bindings),
+      find: group === undefined ? ({ bindings }) => value(bindings.root, bindings) : splitEach,
       take(state, found) {
         state.parts = Array.isArray(found) ? found : [found];
       },

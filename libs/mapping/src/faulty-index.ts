@@ -1,26 +1,34 @@
 import type { Route } from '#config';
-import type { Item, ItemScope, Value } from '#core';
+import { asList, type Item, type ItemScope, type Value } from '#core';
 import { compileExpression } from '#expressions';
 import type { Prepared } from './mapper';
+import { compileGroups } from './records/groups';
+import { isUnreadableRow } from './records/unreadable-row';
 import { indexSteps, type Preparation } from './route-steps';
 import { runSteps } from './steps';
 import { compileTypes } from './types/convert';
 
 /**
- * Finds the `index` values of a record that `read.types` or `split` has failed on. The fields that can be converted are, so
+ * Finds the `index` values of a record that `read.types`, `group` or `split` has failed on. The fields that can be converted are, so
  * that it is found by the same values as a sound one.
  */
 export function createFaultyIndex(route: Route): (record: Item, scope: ItemScope) => Promise<Prepared['index']> {
   const steps = indexSteps(route);
   const convert = compileTypes(route.read.types ?? {}, { lenient: true });
   const split = route.split === undefined ? undefined : compileExpression(route.split).value;
+  const groupsOf = route.group === undefined ? undefined : compileGroups(route.group);
 
-  async function partsOf(root: Value, scope: ItemScope): Promise<Value[]> {
+  async function partsOf(record: Value, scope: ItemScope): Promise<Value[]> {
     try {
-      const found = split ? await split(root, { scope, root }) : [root];
-      return Array.isArray(found) ? found : [found];
+      const roots = (await groupsOf?.(
+        asList(record).filter((row) => !isUnreadableRow(row)),
+        scope.header,
+      )) ?? [record];
+      return split
+        ? (await Promise.all(roots.map(async (root) => split(root, { scope, root })))).flatMap(asList)
+        : roots;
     } catch {
-      return [root];
+      return [record];
     }
   }
 

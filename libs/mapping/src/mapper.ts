@@ -41,7 +41,7 @@ export interface Prepared {
 
 /** A route's rules for items. It keeps no state between items, and reports bad ones as faults. It throws only an `UnavailableError`. */
 export interface Mapper {
-  /** Applies `read.types`, then `split`. Absent if the route has neither. `scope` is that of the first part. */
+  /** Applies `read.types`, `group`, then `split`. Absent if the route has none of them. `scope` is that of the first part. */
   readonly expand?: (record: Item, scope: ItemScope) => Eventually<Item[] | Fault>;
   /**
    * Validates, routes, maps and renders. Every output fits a batch by itself. `only` limits it to those destinations,

@@ -21,10 +21,10 @@ function expressionsOf({ when, key, batch, target }: Destination): (string | und
 
 /** For a route that passes its items on as the JSON that they came as: the few fields that its expressions read. */
 export function neededFields(route: Route): string[] | undefined {
-  const { name, read, split, schema, drop, dedupe, index = {}, to } = route;
+  const { name, read, group, split, schema, drop, dedupe, index = {}, to } = route;
   const passesOn = (one: Destination) =>
     one.map === undefined && createWriter(one.write, writerContext(name, one)).rendersJson;
-  if (read.types || split !== undefined || schema !== undefined || !to.every(passesOn)) return undefined;
+  if (read.types || (group ?? split) !== undefined || schema !== undefined || !to.every(passesOn)) return undefined;
   const sources = [drop, dedupe?.key, ...Object.values(index), ...to.flatMap(expressionsOf)];
   const fields = sources.map((source) => (source === undefined ? [] : compileExpression(source).fields));
   const names = [...new Set(fields.flatMap((own) => own ?? []))];

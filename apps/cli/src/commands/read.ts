@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
-import { errorCode, errorText, ItemError, MessageError, stringifyJson, UsageError, type Value } from '#core';
-import { isEnveloped, openReader, PieceReader, piecesOf, wrapperOfFile, type Packed } from '#formats';
-import type * as mapping from '#mapping';
+import { errorCode, errorText, MessageError, UsageError } from '#core';
+import { isEnveloped, wrapperOfFile, type Packed } from '#formats';
 import { configOption, parseCommandLine } from '../options';
+import { readPieces } from '../read/pieces';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
 import { asText } from '../terminal';
@@ -18,7 +18,7 @@ const usage = {
     format: { description: 'The format, such as json, ndjson, csv, xml, idoc-xml or x12', value: 'FORMAT', short: 'f' },
     path: { description: 'The array or element that repeats', value: 'PATH' },
     encoding: { description: 'The character encoding, such as windows-1252 or ibm037', value: 'ENCODING' },
-    set: { description: 'Any other read setting; may be repeated', value: 'NAME=VALUE', multiple: true },
+    set: { description: 'Any other read setting, or group; may be repeated', value: 'NAME=VALUE', multiple: true },
     route: { description: "Use this route's read settings", value: 'ROUTE' },
     config: configOption,
   },
@@ -54,39 +54,6 @@ export async function main(args: string[]): Promise<number> {
   } finally {
     await spool?.close();
   }
-}
-
-/** What each piece of the file adds to the output. */
-async function* readPieces(packed: Packed, plan: ReadPlan) {
-  const { types } = plan;
-  const typed = types && (require('#mapping') as typeof mapping).compileTypes(types);
-  let found = { output: '', problems: [] as string[], notes: [] as string[] };
-  let shownHeader: Value | undefined;
-  const reader = recordsOf(plan)({
-    item({ value, header, line }) {
-      if (header !== shownHeader && header !== undefined) found.notes.push(`$header is ${stringifyJson(header)}`);
-      shownHeader = header;
-      try {
-        found.output += `${stringifyJson(typed ? typed(value) : value)}\n`;
-      } catch (error) {
-        if (!(error instanceof ItemError)) throw error;
-        found.problems.push(line === undefined ? error.message : `line ${line}: ${error.message}`);
-      }
-    },
-    fault: (error) => void found.problems.push(error),
-    drop: (note) => void found.notes.push(note),
-  });
-  for await (const piece of piecesOf(packed)) {
-    await reader.read(piece);
-    yield found;
-    found = { output: '', problems: [], notes: [] };
-  }
-}
-
-/** `#mapping` is slow to load, so a file that needs only its format is read without it. */
-function recordsOf({ settings, types, maxExpandedBytes }: ReadPlan): mapping.OpenRecords {
-  if (!types && !settings.verify) return (sink) => new PieceReader(openReader(settings), sink);
-  return (require('#mapping') as typeof mapping).openRecords({ read: { ...settings, types, maxExpandedBytes } });
 }
 
 function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): Packed {

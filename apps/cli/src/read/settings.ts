@@ -1,6 +1,7 @@
 import type * as Yaml from 'yaml';
 import type * as config from '#config';
 import { errorText, UsageError } from '#core';
+import { recordExpressionSetting } from '#expressions';
 import { formatNamed, formats, wrappers, type ReadSettings } from '#formats';
 import { size } from '#settings';
 import { suggestion } from '../suggestion';
@@ -17,6 +18,7 @@ export interface ReadOptions {
 export interface ReadPlan {
   settings: ReadSettings;
   types: config.ReadConfig['types'];
+  group: string | undefined;
   compress: unknown;
   maxExpandedBytes: number;
 }
@@ -24,29 +26,38 @@ export interface ReadPlan {
 /** The route's settings, if one is named, with those of the command line over them. */
 export function readPlan(options: ReadOptions): ReadPlan {
   const { format, path, encoding } = options;
-  const fromRoute = options.route === undefined ? undefined : routeSettings(options.config, options.route);
+  const route = options.route === undefined ? undefined : routeNamed(options.config, options.route);
+  const fromRoute = route?.read;
   const given = Object.entries({ format, path, encoding }).filter(([, value]) => value !== undefined);
   const merged: Record<string, unknown> = {
     ...(format === undefined || format === fromRoute?.format ? fromRoute : {}),
     ...Object.fromEntries([...options.set.map(assignment), ...given]),
   };
-  const { types, compress, maxExpandedBytes, ...own } = merged;
+  const { types, group = route?.group, compress, maxExpandedBytes, ...own } = merged;
   if (typeof own.format !== 'string') {
     throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
   }
   if (types !== fromRoute?.types) throw new UsageError('"types" can only come from a route; use --route.');
+  const grouping = recordExpressionSetting.optional().safeParse(group);
+  if (grouping.error) throw new UsageError(`group: ${grouping.error.issues[0]?.message}`);
   const choices = [...wrappers.map(({ name }) => name), 'none'];
   if (compress !== undefined && !choices.includes(compress as string))
     throw new UsageError(`compress: use ${choices.join(' or ')}.`);
   const limit = maxExpandedBytes === undefined ? Infinity : size.safeParse(maxExpandedBytes).data;
   if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
-  return { settings: checked(own as ReadSettings), types: fromRoute?.types, compress, maxExpandedBytes: limit };
+  return {
+    settings: checked(own as ReadSettings),
+    types: fromRoute?.types,
+    group: grouping.data,
+    compress,
+    maxExpandedBytes: limit,
+  };
 }
 
-function routeSettings(file: string, name: string): config.ReadConfig {
+function routeNamed(file: string, name: string): config.Route {
   const { routes } = (require('#config') as typeof config).loadConfig(file);
   const route = routes.find((candidate) => candidate.name === name);
-  if (route) return route.read;
+  if (route) return route;
   throw new UsageError(`${file} has no route "${name}". It has ${routes.map((each) => each.name).join(', ')}.`);
 }
 

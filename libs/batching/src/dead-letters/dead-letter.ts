@@ -18,7 +18,7 @@ export interface DeadDetails {
   error: string;
   /**
    * What the content is, and so where a retry starts:
-   * `message` is read again; `record` is JSON from before `read.types` and `split`; `item` is JSON from after them;
+   * `message` is read again; `record` is JSON from before `read.types`, `group` and `split`; `item` from after them;
    * `output` is all that was kept of an item, as it was rendered, and joins a new batch as it is.
    */
   form: 'message' | 'record' | 'item' | 'output';

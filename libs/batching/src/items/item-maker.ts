@@ -183,7 +183,7 @@ export class ItemMaker implements ItemSink {
     if (!mapper.expand) return this.prepare(record, record, 'record');
     return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1, record.header)), (parts) => {
       if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
-      return this.prepareParts(parts, 0, route.split ? undefined : record);
+      return this.prepareParts(parts, 0, (route.split ?? route.group) ? undefined : record);
     });
   }
 

@@ -51,7 +51,9 @@ export function* routeProblems(route: Route, isWritten: IsWritten): Iterable<Pro
   const at = ['routes', route.name];
   yield* sourceProblems(route);
   if (route.read.format === 'raw') {
-    for (const setting of [['split'], ['schema'], ['read', 'types']].filter((path) => isWritten([...at, ...path]))) {
+    for (const setting of [['group'], ['split'], ['schema'], ['read', 'types']].filter((path) =>
+      isWritten([...at, ...path]),
+    )) {
       yield fault([...at, ...setting], 'needs fields, and a raw message has none. Remove it, or set read.format.');
     }
   }

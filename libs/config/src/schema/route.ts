@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isFields } from '#core';
-import { expressionSetting } from '#expressions';
+import { expressionSetting, recordExpressionSetting } from '#expressions';
 import { count, localPath, name, names, period, rate, size, text, timeout } from '#settings';
 import { destination } from './destination';
 import { due } from './due';
@@ -11,6 +11,9 @@ const routeSettings = z.strictObject({
   from: z.array(oneTransportFor('push', 'mailbox')).min(1).describe('The sources.'),
   replaces: names.optional().describe('A route that is gone from the configuration. This one finishes its work first.'),
   read: read.describe('The input format. Unset: `json`.'),
+  group: recordExpressionSetting
+    .optional()
+    .describe('Consecutive rows for which it gives one value become one item, `{ key, rows }`.'),
   split: expressionSetting.optional().describe('Gives an array, each element of which becomes an item.'),
   schema: localPath.optional().describe('A JSON Schema file that each item must meet.'),
   drop: expressionSetting.optional().describe('Items that match are counted and left out.'),

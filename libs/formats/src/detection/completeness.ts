@@ -10,8 +10,13 @@ export class CompletenessCheck {
   private readonly test: CompletenessTest | undefined;
   private readonly reader: OpenReader;
 
-  constructor(private readonly settings: Settings) {
-    this.test = formatNamed(settings.format).completenessTest?.(settings);
+  /** With `isGrouped`, an item may reach past the end of any record, so only the end of an envelope shows anything. */
+  constructor(
+    private readonly settings: Settings,
+    isGrouped = false,
+  ) {
+    const format = formatNamed(settings.format);
+    this.test = isGrouped && !format.isEnveloped(settings) ? undefined : format.completenessTest?.(settings);
     this.reader = openReader(settings);
   }
 

@@ -9,7 +9,7 @@ import { atLine, type Found, type OpenStage, type Stage } from './stage';
 interface Controls {
   totals: { name: string; expression: Expression }[];
   checks: Expression[];
-  typed(value: Value): Value;
+  typed: (value: Value) => Value;
 }
 
 /** What has been read of a file. */

@@ -3,6 +3,7 @@ import type { Eventually } from '#core';
 import { openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
 import { controlTotals } from './control-totals';
 import { frameTypes } from './frame-types';
+import { rowGatherer } from './row-gatherer';
 import type { Found, Stage } from './stage';
 
 /** Reads one message. Each result has to settle before the next piece is given. */
@@ -12,10 +13,12 @@ export interface RecordReader {
 
 export type OpenRecords = (sink: ItemSink) => RecordReader;
 
-/** A route's records: its format's items, with `read.verify` applied. `fields` is as for `openReader`. */
-export function openRecords({ read }: Pick<Route, 'read'>, fields?: readonly string[]): OpenRecords {
+/** A route's records: its format's items, with `read.verify` applied and gathered by `group`. `fields` is as for `openReader`. */
+export function openRecords({ read, group }: Pick<Route, 'read' | 'group'>, fields?: readonly string[]): OpenRecords {
   const open = openReader(read, fields);
-  const stages = [frameTypes(read), controlTotals(read)].filter((stage) => stage !== undefined);
+  const stages = [frameTypes(read), controlTotals(read), rowGatherer(read, group)].filter(
+    (stage) => stage !== undefined,
+  );
   if (stages.length === 0) return (sink) => new PieceReader(open, sink);
   return (sink) =>
     new StagedReader(

@@ -42,6 +42,8 @@ export function firstItems(count: number): string {
 export function adviceOn(route: Route, letter: Letter): string {
   const { form, content } = letter.details;
   if (form === 'output') return 'Give this one item as JSON, with the fields that it had before map.';
+  if (form === 'record' && route.group !== undefined)
+    return 'Give these rows as a JSON list. For one marked $unreadable, correct its text, or put the row in its place.';
   if (form !== 'message') return 'Give this one item as JSON.';
   if (isPiece(route, letter))
     return `Give only ${aloneIn(route)}. Leave out the rest of the message, which was handled without it.`;

@@ -74,7 +74,7 @@ async function holdsOtherItems(route: Route, letter: Letter, json: Buffer): Prom
   const self: Item = { value: parseJson(json.toString()) };
   // A `record` is yet to be split.
   if (letter.details.form !== 'record' && (await dryRun.expand(self)).items.length > 1) return true;
-  if (route.read.format !== 'json') return false;
+  if (route.read.format !== 'json' || route.group !== undefined) return false;
   try {
     for await (const { record } of dryRun.read({ ...NO_CONTENT, chunks: [json] }))
       return !record || fingerprintOf(record) !== fingerprintOf(self);

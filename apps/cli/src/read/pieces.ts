@@ -1,0 +1,58 @@
+import { asList, ItemError, stringifyJson, type Eventually, type Item, type Value } from '#core';
+import { openReader, PieceReader, piecesOf, type Packed } from '#formats';
+import type * as mapping from '#mapping';
+import type { ReadPlan } from './settings';
+
+interface Steps {
+  open: mapping.OpenRecords;
+  /** A record's items. Fails with an `ItemError`. */
+  valuesOf: (record: Item) => Eventually<Value[]>;
+}
+
+/** What each piece of the file adds to the output. */
+export async function* readPieces(packed: Packed, plan: ReadPlan) {
+  const { open, valuesOf } = stepsOf(plan);
+  const found: (Item | string)[] = [];
+  const notes: string[] = [];
+  const reader = open({
+    item: (item) => found.push(item),
+    fault: (error) => found.push(error),
+    drop: (note) => notes.push(note),
+  });
+  let header: Value | undefined;
+  for await (const piece of piecesOf(packed)) {
+    await reader.read(piece);
+    let output = '';
+    const problems: string[] = [];
+    for (const record of found.splice(0)) {
+      if (typeof record === 'string') {
+        problems.push(record);
+        continue;
+      }
+      if (record.header !== header && record.header !== undefined)
+        notes.push(`$header is ${stringifyJson(record.header)}`);
+      header = record.header;
+      try {
+        const values = valuesOf(record);
+        for (const value of values instanceof Promise ? await values : values) output += `${stringifyJson(value)}\n`;
+      } catch (error) {
+        if (!(error instanceof ItemError)) throw error;
+        problems.push(record.line === undefined ? error.message : `line ${record.line}: ${error.message}`);
+      }
+    }
+    yield { output, problems, notes: notes.splice(0) };
+  }
+}
+
+/** `#mapping` is slow to load, so a file that needs only its format is read without it. */
+function stepsOf({ settings, types, group, maxExpandedBytes }: ReadPlan): Steps {
+  if (!types && !settings.verify && group === undefined)
+    return { open: (sink) => new PieceReader(openReader(settings), sink), valuesOf: ({ value }) => [value] };
+  const { compileGroups, compileTypes, openRecords, rereader } = require('#mapping') as typeof mapping;
+  const read = { ...settings, types, maxExpandedBytes };
+  const open = openRecords({ read, group });
+  const typed = types ? compileTypes(types) : (value: Value) => value;
+  if (group === undefined) return { open, valuesOf: ({ value }) => [typed(value)] };
+  const [reread, groupsOf] = [rereader(read), compileGroups(group)];
+  return { open, valuesOf: ({ value, header }) => groupsOf(asList(typed(reread(asList(value)))), header) };
+}
