@@ -20,6 +20,9 @@ export interface Standard {
   binary: ReadonlyMap<string, number>;
 }
 
+/** Room for an ISA with a line break after every character. */
+export const OPENING_LENGTH = 512;
+
 /** What the first characters of an interchange say. */
 export interface Opening {
   /** In raw text. */
@@ -45,9 +48,15 @@ export interface ReadDialect extends Standard {
   needsGroup: boolean;
   /** The elements that hold words, even where they are in capitals. */
   texts: ReadonlySet<string>;
-  /** A segment outside the groups that answers an interchange of ours. `complaintOf` gives nothing for a good answer. */
-  answer?: { tag: string; complaintOf(segment: Fields, interchange: Fields): string | undefined };
-  /** `raw` is long enough for any opening, unless the message ends. Fails with an `ItemError`. */
+  /** The segments outside the groups that hold no business data, and are passed over. */
+  controls: ReadonlySet<string>;
+  /** Those that report on an interchange of ours, by tag. Each gives its complaint, or nothing for good news. */
+  answers?: ReadonlyMap<string, (segment: Fields, interchange: Fields) => string | undefined>;
+  /** Finds the start of an interchange in raw text without line breaks. */
+  opening: RegExp;
+  /** For the error about text that does not start so. */
+  howItStarts: string;
+  /** `raw` starts as `opening` says, and has `OPENING_LENGTH` unless the message ends. Fails with an `ItemError`. */
   open(raw: string, codec: ByteText): Opening;
   /** An item's value without its `segments`. */
   describe(headers: Headers): Fields;

@@ -3,7 +3,7 @@ import { quoted } from '../faults';
 import type { ByteText } from './byte-text';
 import { textUnder } from './character-sets';
 import { withHeader, withPresent, type Headers, type Opening, type ReadDialect, type Standard } from './dialect';
-import { elementOf } from './segment';
+import { elementOf, type Delimiters } from './segment';
 import type { EdiReadSettings } from './settings';
 
 export const EDIFACT: Standard = {
@@ -14,6 +14,9 @@ export const EDIFACT: Standard = {
   binary: new Map(),
 };
 
+type EdifactReadSettings = EdiReadSettings & { terminator?: string };
+
+const HOW_IT_STARTS = 'an EDIFACT interchange starts with UNB, after any UNA';
 const UNA_LENGTH = 9;
 const USUAL_UNA = "UNA:+.?*'";
 /** What level B implies where there is no UNA, if the separator after UNB is one of these. */
@@ -36,14 +39,32 @@ function statedUna(raw: string, codec: ByteText): { una: string; length: number 
   return una.startsWith('UNA') ? { una, length } : undefined;
 }
 
-function open(raw: string, codec: ByteText, encodingIsSet: boolean): Opening {
+/** A sign or line end, and then a segment that can follow UNB. Signs that occur in names and references do not count. */
+const AFTER_UNB = /([^A-Za-z\d\s.,/()_-]?)(\s*)UN[GHZ]/g;
+const LEAST_UNB_ELEMENTS = 5;
+
+/** What ends the UNB at the start of `raw`, if that is not the terminator. */
+function otherTerminator(raw: string, delimiters: Delimiters, breaks: string): string | undefined {
+  const { element, component, release, terminator } = delimiters;
+  if (breaks.includes(terminator)) return undefined;
+  const [unb = ''] = (release ? raw.replaceAll(release + terminator, '') : raw).split(terminator, 1);
+  for (const { 0: found, 1: sign = '', 2: space = '', index } of unb.matchAll(AFTER_UNB)) {
+    if (unb[index + found.length] !== element || unb.slice(0, index).split(element).length <= LEAST_UNB_ELEMENTS)
+      continue;
+    const mark =
+      sign && sign !== element && sign !== component ? sign : [...space].findLast((one) => breaks.includes(one));
+    if (mark) return mark;
+  }
+  return undefined;
+}
+
+function open(raw: string, codec: ByteText, settings: EdifactReadSettings): Opening {
   const stated = statedUna(raw, codec);
   const length = stated?.length ?? 0;
   const unb = codec.withoutBreaks(raw.slice(length)).trimStart();
   if (!unb.startsWith('UNB')) {
-    const found = quoted(unb.slice(0, 3));
     throw new ItemError(
-      `an EDIFACT interchange starts with UNB, after any UNA, not with ${found}; check "format" and "encoding"`,
+      `${HOW_IT_STARTS}, not with ${quoted(unb.slice(0, 3))}; a UNA has six characters after its tag`,
     );
   }
   const una = stated?.una ?? (unb[3] === '\x1d' ? CONTROL_UNA : USUAL_UNA);
@@ -51,27 +72,44 @@ function open(raw: string, codec: ByteText, encodingIsSet: boolean): Opening {
     3,
     UNA_LENGTH,
   );
+  if (unb.length > 3 && unb[3] !== element) {
+    const source = stated ? 'that UNA names' : 'of an interchange without UNA';
+    throw new ItemError(
+      `UNB is followed by ${quoted(unb.charAt(3))}, not by ${quoted(element)}, the separator ${source}`,
+    );
+  }
   const repeats = hasRepeats(unb.charAt('UNB+UNOA:'.length));
-  return {
-    length,
-    decimalMark,
-    text: textUnder(unb.slice('UNB+'.length, 'UNB+UNOA'.length), codec, encodingIsSet),
-    delimiters: {
-      element,
-      component,
-      repetition: repeats ? repetition.trim() : '',
-      release: release.trim(),
-      terminator,
-    },
+  const delimiters = {
+    element,
+    component,
+    repetition: repeats ? repetition.replace(' ', '') : '',
+    release: release.replace(' ', ''),
+    terminator,
   };
+  const other = otherTerminator(raw.slice(length), delimiters, codec.breaks);
+  if (other !== undefined) {
+    const isNewline = codec.breaks.includes(other);
+    if (settings.terminator !== (isNewline ? 'newline' : other)) {
+      const [found, value] = isNewline ? ['a line break', 'newline'] : [quoted(other), quoted(other)];
+      throw new ItemError(`UNB ends with ${found}, not with ${quoted(terminator)}; set "terminator" to ${value}`);
+    }
+    delimiters.terminator = other;
+  }
+  const text = textUnder(unb.slice('UNB+'.length, 'UNB+UNOA'.length), codec, settings.encoding !== undefined);
+  return { length, decimalMark, text, delimiters };
 }
 
-export function edifactReading({ encoding }: EdiReadSettings): ReadDialect {
+export function edifactReading(settings: EdifactReadSettings): ReadDialect {
   return {
     ...EDIFACT,
     needsGroup: false,
     texts: new Set(['CTA02', 'FTX04', 'IMD03', 'NAD03', 'NAD04', 'NAD05', 'NAD06']),
-    open: (raw, codec) => open(raw, codec, encoding !== undefined),
+    // The security headers and trailers of ISO 9735-5.
+    controls: new Set(['USH', 'USA', 'USC', 'USR', 'UST']),
+    // Within a banner, UNA counts only before UNB, and UNB only with a syntax such as UNOA:2.
+    opening: /^UN[AB][^\w\s:.,=/-]|UNA[^A-Z\d ]{3}[^A-Z\d]{0,3}\s*UNB|UNB[^A-Z\d ][A-Z]{4}[^A-Z\d ]\d/,
+    howItStarts: HOW_IT_STARTS,
+    open: (raw, codec) => open(raw, codec, settings),
     describe,
   };
 }

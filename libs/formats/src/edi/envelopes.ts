@@ -73,9 +73,18 @@ export class Envelopes {
     else this.betweenItems(segment, raw);
   }
 
-  end(): void {
-    if (this.isOpen)
+  /** `tail` is the raw text of the last segment and whatever follows it, without line breaks. */
+  end(tail: string): void {
+    if (!this.isOpen) return;
+    const { trailer } = this.dialect.interchange;
+    if (!new RegExp(`${trailer}([^A-Z\\d ]{1,4})\\d+\\1`).test(tail)) {
       throw new MessageError(`it is cut short after segment ${this.count}: ${this.due().trailer} is missing`);
+    }
+    const terminator = quoted(this.opening.delimiters.terminator);
+    throw new MessageError(
+      `it has its ${trailer}, but from segment ${this.count} on the segments do not end with ${terminator}, ` +
+        'the terminator that the interchange starts with',
+    );
   }
 
   private due(): Level {
@@ -106,10 +115,10 @@ export class Envelopes {
       if (mismatch) throw this.broken(mismatch);
       if (!group) [this.interchange, this.isOpen] = [undefined, false];
       this.group = undefined;
-    } else if (!group && tag === dialect.answer?.tag) {
-      const complaint = dialect.answer.complaintOf(header, interchange.header);
+    } else if (!group && dialect.answers?.has(tag)) {
+      const complaint = dialect.answers.get(tag)?.(header, interchange.header);
       if (complaint) this.sink.fault(complaint, this.alone([raw], 0));
-    } else {
+    } else if (group || !dialect.controls.has(tag)) {
       const next = group || !dialect.needsGroup ? dialect.item : dialect.group;
       throw this.broken(`${tag} stands where ${next.header} or ${this.due().trailer} must come`);
     }

@@ -34,7 +34,9 @@ export class LineBreaks {
   /** An interchange starts at `start`, and `raw` has `SAMPLE_LENGTH` characters from there unless the message ends. */
   begin(raw: string, start: number, { terminator }: Delimiters): void {
     let test: IsWrapped | undefined;
-    const sample = raw.slice(start, start + SAMPLE_LENGTH);
+    // The first line may start with a banner.
+    const sample =
+      (this.tests.length === 0 ? this.lineBefore(raw, start) : '') + raw.slice(start, start + SAMPLE_LENGTH);
     const startsLine = start > 0 ? this.isBreak(raw.charCodeAt(start - 1)) : this.earlier === '';
     this.tests.length = Math.min(this.tests.length, startsLine ? 1 : 2);
     this.tests.push((line) => (test ??= wrapping(this.linesOf(sample), terminator))(line));

@@ -2,41 +2,43 @@ import { ItemError, MessageError, type Fields } from '#core';
 import { overLimit } from '../faults';
 import type { Reader } from '../format';
 import { byteStream } from '../text/byte-stream';
+import type { Banners } from './banners';
 import type { ByteText } from './byte-text';
-import type { Opening, ReadDialect } from './dialect';
+import { OPENING_LENGTH, type Opening, type ReadDialect } from './dialect';
 import type { Envelopes } from './envelopes';
 import { LineBreaks, SAMPLE_LENGTH } from './line-breaks';
-import { parseSegment, type Delimiters } from './segment';
+import { segmentParser } from './segment-parser';
 
-/** Room for an ISA with a line break after every character. */
-const OPENING_LENGTH = 512;
 const SPACE = 0x20;
 /** The raw text of the byte order mark of a file that was joined to another. */
 const JOINED_MARK = '\xef\xbb\xbf';
 
 /** Cuts one message into segments, by the delimiters of each of its interchanges. */
-export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number, envelopes: Envelopes): Reader {
+export function scanner(
+  dialect: ReadDialect,
+  codec: ByteText,
+  maxBytes: number,
+  envelopes: Envelopes,
+  banners: Banners,
+): Reader {
   let opening: Opening;
-  let delimiters: Delimiters;
-  let decode = codec.text;
+  let parseRaw: (raw: string) => Fields;
+  /** The latest segment, without line breaks. */
+  let latest = '';
   const lineBreaks = new LineBreaks(dialect, codec.breaks);
 
+  /** Reads a banner or the opening of an interchange, and gives its end. */
   function open(raw: string, start: number): number {
     try {
+      const bannerLength = banners.lengthAt(raw, start);
+      if (bannerLength > 0) return start + bannerLength;
       opening = dialect.open(raw.slice(start, start + OPENING_LENGTH), codec);
-      decode = opening.text ?? codec.text;
-      const texts = Object.entries(opening.delimiters).map(([name, mark]) => [name, decode(mark as string)]);
-      const marks = texts.flatMap(([, mark]) => mark || []);
-      if (
-        new Set(marks).size < marks.length ||
-        marks.some((mark) => !/^[^\p{L}\p{N}]$/u.test(mark) || mark.length > 1)
-      ) {
-        throw new ItemError(`the delimiters ${JSON.stringify(marks)} must differ, and cannot be letters or digits`);
-      }
-      delimiters = Object.fromEntries(texts) as Delimiters;
+      parseRaw = segmentParser(opening.delimiters, opening.text ?? codec.text);
+      banners.opened(opening.delimiters);
     } catch (error) {
       throw error instanceof ItemError ? new MessageError(`segment ${envelopes.count + 1}: ${error.message}`) : error;
     }
+    latest = '';
     lineBreaks.begin(raw, start, opening.delimiters);
     envelopes.begin(opening, raw.slice(start, start + opening.length));
     return start + opening.length;
@@ -57,7 +59,7 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
 
   function parse(raw: string): Fields | ItemError {
     try {
-      return parseSegment(decode(raw), delimiters);
+      return parseRaw(raw);
     } catch (error) {
       if (error instanceof ItemError) return error;
       throw error;
@@ -65,7 +67,7 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
   }
 
   /** Reads a segment that states the length of its last element. Gives its end, or -1 if more bytes are needed. */
-  function takeBinary(raw: string, start: number, flat: string, place: number): number {
+  function takeBinary(raw: string, start: number, flat: string, place: number, last: boolean): number {
     const { element, terminator } = opening.delimiters;
     const parts = flat.split(element, place + 1);
     const [tag] = parts;
@@ -78,7 +80,10 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
     const dataEnd = dataStart + Number(stated);
     let end = dataEnd;
     while (end < raw.length && !raw.startsWith(terminator, end) && codec.breaks.includes(raw.charAt(end))) end++;
-    if (end + terminator.length > raw.length) return -1;
+    if (end + terminator.length > raw.length) {
+      if (last) throw fail(`says ${stated} bytes, but the message ends before them`);
+      return -1;
+    }
     if (!raw.startsWith(terminator, end)) throw fail(`says ${stated} bytes, but the segment does not end after them`);
     const segment = parse(parts.slice(0, place).join(element));
     if (!(segment instanceof ItemError)) {
@@ -101,8 +106,9 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
     const flat = codec.withoutBreaks(whole);
     if (unterminated && !flat.startsWith(dialect.interchange.trailer)) return -1;
     const place = flat.startsWith('B') ? dialect.binary.get(flat.slice(0, 3)) : undefined;
-    if (place) return takeBinary(raw, start, flat, place);
+    if (place) return takeBinary(raw, start, flat, place, last);
     if (flat === '') return end;
+    latest = flat;
     // Where a line break is the terminator, the only other one is the CR before it.
     if (flat.length === whole.length || codec.breaks.includes(opening.delimiters.terminator)) {
       envelopes.segment(parse(flat), whole);
@@ -125,7 +131,7 @@ export function scanner(dialect: ReadDialect, codec: ByteText, maxBytes: number,
       } else if (!last && raw.length - start < SAMPLE_LENGTH) break;
       else start = raw.startsWith(JOINED_MARK, start) ? start + JOINED_MARK.length : open(raw, start);
     }
-    if (last) envelopes.end();
+    if (last) envelopes.end(latest + codec.withoutBreaks(raw.slice(start)));
     else lineBreaks.passed(raw, start);
     return start;
   });

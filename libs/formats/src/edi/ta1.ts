@@ -54,3 +54,8 @@ export function complaintOf(ta1: Fields, isa: Fields): string | undefined {
   const cause = CAUSES[Number(code)] ?? 'ask the partner what the code means';
   return `the partner ${quoted(elementOf(isa, 'ISA06'))} ${said}: ${cause} (TA1 note code ${code || 'missing'})`;
 }
+
+/** A TA3 may say that a network could not deliver one of our interchanges, so a person has to see it. */
+export function noticeOf(_ta3: Fields, isa: Fields): string {
+  return `${quoted(elementOf(isa, 'ISA06'))} sent a delivery notice (TA3) on an interchange; read it, then discard it`;
+}

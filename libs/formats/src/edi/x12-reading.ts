@@ -1,9 +1,8 @@
 import { ItemError, type Fields } from '#core';
-import { quoted } from '../faults';
-import type { ByteText } from './byte-text';
-import { withHeader, withPresent, type Opening, type ReadDialect, type Standard } from './dialect';
+import { BEYOND_ASCII, type ByteText } from './byte-text';
+import { OPENING_LENGTH, withHeader, withPresent, type Opening, type ReadDialect, type Standard } from './dialect';
 import { elementOf } from './segment';
-import { complaintOf } from './ta1';
+import { complaintOf, noticeOf } from './ta1';
 
 export const X12: Standard = {
   noun: 'transaction set',
@@ -23,21 +22,24 @@ export function hasRepeats(interchangeVersion: string): boolean {
   return interchangeVersion >= '00402';
 }
 
+/** A character of UTF-8, or else a byte. */
+const CHARACTER = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[^]/g;
+/** An element separator that is no character of UTF-8, or a component separator and terminator that only look like one. */
+const BYTE_DELIMITERS =
+  /^ISA(?:[\x80-\xff][^\x80-\xbf]|([^\x80-\xff])(?:(?:(?!\1).)*\1){15}[\xc2-\xdf][\x80-\xbf][A-Z])/s;
+
 /** Counts the separators of an ISA, which a sender may not have padded, and a transfer may have wrapped. */
 function open(raw: string, codec: ByteText): Opening {
-  const characters = raw.match(codec.encoding.multiByte ? /[\xc0-\xff][\x80-\xbf]*|[^]/g : /[^]/g) ?? [];
+  const isUnicode = codec.encoding.multiByte && BEYOND_ASCII.test(raw) && !BYTE_DELIMITERS.test(raw);
+  const characters = raw.match(isUnicode ? CHARACTER : /[^]/g) ?? [];
   let index = 0;
   const next = (): string => {
     while (codec.breaks.includes(characters[index] ?? '?')) index++;
     const character = characters[index++];
-    if (character === undefined) throw new ItemError(`ISA is cut short, or lacks some of its ${ISA_ELEMENTS} elements`);
-    return character;
+    if (character !== undefined) return character;
+    const isCut = raw.length < OPENING_LENGTH && !raw.includes('IEA');
+    throw new ItemError(isCut ? 'it is cut short within ISA' : `ISA lacks some of its ${ISA_ELEMENTS} elements`);
   };
-  if (!codec.withoutBreaks(raw).startsWith('ISA')) {
-    throw new ItemError(
-      `an X12 interchange starts with ISA, not with ${quoted(raw.slice(0, 3))}; check "format" and "encoding"`,
-    );
-  }
   for (let letter = 0; letter < 3; letter++) next();
   const element = next();
   const header: Fields = { tag: 'ISA' };
@@ -45,8 +47,8 @@ function open(raw: string, codec: ByteText): Opening {
   for (let number = 1; number < ISA_ELEMENTS; number++) {
     let value = '';
     for (let character = next(); character !== element; character = next()) value += character;
-    header[`ISA${String(number).padStart(2, '0')}`] = codec.text(value);
     if (number === 11) repetition = value;
+    else header[`ISA${String(number).padStart(2, '0')}`] = codec.text(value);
   }
   if (!hasRepeats(elementOf(header, 'ISA12')) || /[A-Za-z\d ]/.test(repetition)) repetition = '';
   const component = next();
@@ -56,15 +58,33 @@ function open(raw: string, codec: ByteText): Opening {
     index = afterComponent + (characters[afterComponent] === '\r' && characters[afterComponent + 1] === '\n' ? 2 : 1);
     terminator = characters[index - 1] as string;
   }
-  const length = characters.slice(0, index).join('').length;
-  return { header, length, delimiters: { element, component, repetition, release: '', terminator } };
+  const isaLength = characters.slice(0, index).join('').length;
+  const { length, release } = extensionOf(raw.slice(isaLength), element, terminator, codec);
+  return { header, length: isaLength + length, delimiters: { element, component, repetition, release, terminator } };
+}
+
+/** An ISX straight after ISA may name a release character, so it is part of the opening. */
+function extensionOf(raw: string, element: string, terminator: string, codec: ByteText) {
+  const start = raw.length - raw.trimStart().length;
+  const end = raw.indexOf(terminator, start);
+  const [tag, release = ''] = codec.withoutBreaks(raw.slice(start, Math.max(end, start))).split(element, 2);
+  if (tag !== 'ISX') return { length: 0, release: '' };
+  if (release.length > 1) throw new ItemError('the release character in ISX01 must be one byte');
+  return { length: end + terminator.length, release };
 }
 
 export const x12Reading: ReadDialect = {
   ...X12,
   needsGroup: true,
   texts: new Set(['MSG01', 'MTX02', 'MTX03', 'N102', 'N201', 'N202', 'N301', 'N302', 'N401', 'NTE02', 'PID05']),
-  answer: { tag: 'TA1', complaintOf },
+  controls: new Set(['ISB', 'ISE']),
+  answers: new Map([
+    ['TA1', complaintOf],
+    ['TA3', noticeOf],
+  ]),
+  // Within a banner, the letters count only with the two digits of ISA01.
+  opening: /^ISA[^\w\s:.,=/-]|ISA([^A-Z\d ]{1,4})\d\d\1/,
+  howItStarts: 'an X12 interchange starts with ISA',
   open,
   describe({ interchange, group, item }) {
     const value: Fields = {

@@ -12,6 +12,11 @@ const readSettings = z.strictObject({
   format,
   ...ediReadSettings,
   encoding: optionalEncoding.describe('For a sender whose UNB names the wrong character set, or who sends EBCDIC.'),
+  terminator: z
+    .string()
+    .regex(/^(?:newline|[^A-Za-z\d\s.,/()_-])$/, 'must be newline, or one sign such as "~"')
+    .optional()
+    .describe('For a sender who ends segments with "newline", or with another sign, and does not say so in UNA.'),
 });
 const writeSettings = z.strictObject({ format, ...edifactWriteShape });
 

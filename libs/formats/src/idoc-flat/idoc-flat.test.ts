@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { conformance, readMessage, writeBatch } from '../testing/conformance';
+import { chunksOf, conformance, readMessage, writeBatch } from '../testing/conformance';
+import { encodingNamed } from '../text/encoding';
 
 const format = 'idoc-flat';
 const control = (number) =>
@@ -129,4 +130,47 @@ test('any text that fits its field comes back', async () => {
     expect(readMessage({ format, layouts }, await write({ layouts }, value)).values).toEqual([value]);
   });
   await fc.assert(property, { seed: 40 });
+});
+
+describe('without line ends', () => {
+  const recordsOf = (number, text = 'Größe') => [
+    control(number).padEnd(524),
+    data('E2EDK01005', '00000100000001', text).padEnd(1063),
+    data('E2EDP01008', '00000200000002', '010').padEnd(1063),
+  ];
+  const idoc = (number, text) => recordsOf(number, text).join('');
+  const numbersOf = ({ values }) => values.map((value) => Number(value.EDI_DC40.DOCNUM));
+
+  test.each([
+    ['utf-8', ''],
+    ['utf-8', '\r\n'],
+    ['utf-16le', ''],
+    ['ibm037', '\x85'],
+  ])('records in %s are cut by their lengths, with %j after each IDoc', (encoding, after) => {
+    const idocs = [recordsOf('1'), recordsOf('2', 'EDI_DC40'), recordsOf('3').slice(0, 1), recordsOf('4')];
+    const lined = readMessage({ format }, idocs.flat().join('\n'));
+    expect(lined.values.map(({ segments }) => segments.length)).toEqual([2, 2, 0, 2]);
+    const message = encodingNamed(encoding).encode(idocs.map((records) => records.join('') + after).join(''));
+    for (const size of [7, 1000, 100_000]) {
+      expect(readMessage({ format, encoding }, chunksOf(message, size))).toEqual(lined);
+    }
+  });
+
+  test.each([
+    ['a short record', Buffer.from(idoc('2').trimEnd()), /^the IDoc at record 4 has 1653 characters.*cut short/],
+    ['bad bytes', Buffer.from(idoc('2'), 'latin1'), /^the IDoc at record 4 has bytes that are not valid utf-8/],
+  ])('an IDoc with %s fails alone, and is kept as it came', (_what, content, error) => {
+    const reading = readMessage({ format }, [Buffer.from(idoc('1')), content, Buffer.from(idoc('3'))]);
+    expect([numbersOf(reading), reading.faults]).toEqual([[1, 3], [{ error: expect.stringMatching(error), content }]]);
+    expect(readMessage({ format }, content).values).toEqual([]);
+  });
+
+  test.each([100, 100_000])('maxItemBytes holds for each IDoc, in chunks of %i', (size) => {
+    const message = idoc('1') + idoc('2') + recordsOf('2')[1].repeat(20) + idoc('3');
+    const reading = readMessage({ format, maxItemBytes: 3000 }, chunksOf(message, size));
+    expect([numbersOf(reading), reading.faults.map(({ error }) => error)]).toEqual([
+      [1, 3],
+      [expect.stringMatching(/^the IDoc at record 4 is larger/)],
+    ]);
+  });
 });

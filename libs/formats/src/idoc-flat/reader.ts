@@ -6,6 +6,7 @@ import { readingEncoding, type Encoding } from '../text/encoding';
 import { lineSplitter, type LineSink } from '../text/line-splitter';
 import { segmentFinder, type Segment } from './layouts';
 import * as records from './records';
+import { byFirstLine, unbrokenReader } from './unbroken';
 
 /** Also the start of the control records of releases before 4.0, which are refused. */
 const CONTROL_START = 'EDI_D';
@@ -39,7 +40,12 @@ export function idocFlatReader(
     maxItemBytes,
     segmentNamed: layouts && segmentFinder(layouts),
   };
-  return (sink) => split(new Idocs(rules, sink));
+  return (sink) =>
+    byFirstLine(
+      rules.encoding,
+      () => split(new Idocs(rules, sink, 'line')),
+      () => unbrokenReader(rules.encoding, maxItemBytes, new Idocs(rules, sink, 'record'), sink),
+    );
 }
 
 class Idocs implements LineSink {
@@ -48,6 +54,8 @@ class Idocs implements LineSink {
   constructor(
     private readonly rules: Rules,
     private readonly sink: ItemSink,
+    /** What errors count. */
+    private readonly unit: 'line' | 'record',
   ) {}
 
   line(line: string, number: number): void {
@@ -61,7 +69,7 @@ class Idocs implements LineSink {
       else this.data(idoc, text);
     } catch (error) {
       if (!(error instanceof ItemError)) throw error;
-      idoc.error = `line ${number} ${errorText(error)}`;
+      idoc.error = `${this.unit} ${number} ${errorText(error)}`;
     }
   }
 
@@ -88,7 +96,7 @@ class Idocs implements LineSink {
     // A line costs memory however short it is.
     idoc.size += Math.max(line.length, records.DATA_OFFSET);
     if (idoc.size > maxItemBytes) {
-      idoc.error ??= `the IDoc at line ${idoc.line} ${overLimit(maxItemBytes)}`;
+      idoc.error ??= `the IDoc at ${this.unit} ${idoc.line} ${overLimit(maxItemBytes)}`;
       idoc.lines = [];
     } else if (line.length > 0) idoc.lines.push(line);
     return idoc;

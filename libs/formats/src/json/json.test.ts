@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { ExactNumber } from '#core';
-import { chunksOf, conformance, readMessage, writeBatch } from '../testing/conformance';
+import { chunksOf, conformance, readerFor, readMessage, writeBatch } from '../testing/conformance';
 
 const read = { format: 'json' };
 
@@ -39,7 +39,12 @@ test.each([
   [{ path: '/data/row' }, '{"data":{"rows":[1],"n":1}}', 'nothing at the path /data/row; /data has rows, n'],
   [{}, '[1,\n2,\n]', 'line 3 is not valid JSON: "]" in place of a value'],
   [{}, '[{"a":1},\n{"a":1\n"b":2}]', 'line 3 is not valid JSON'],
-  [{}, '{"a":1}\n{"a":2}', /line 2 .* ndjson/],
+  [{}, '{"a":1}\n2', /line 2 .* ndjson/],
+  [{}, '{"a":1},{"a":2}', 'without commas'],
+  [{}, '{"a":1}\n{"a":2}\n{"a"', 'cut short: it ends on line 3'],
+  [{}, '{"a":1}\n{"a":x}', 'line 2 is not valid JSON'],
+  [{}, '["a",1]\n["b",2]', /lines 1 and 2 are arrays.*set "format" to ndjson/],
+  [{ path: 'a' }, '{"a":[1]}\n{"b":[2]}\n{"a":[3]}', 'document on line 2 has nothing at the path /a; / has b'],
   [{}, '[{"a":1},\n{"a"', 'cut short: it ends on line 2 with no "]"'],
   [{}, '{\n"a":1,\n"b":NaN}', 'line 3 is not valid JSON'],
   [{}, ' \n', 'it is empty'],
@@ -49,6 +54,35 @@ test.each([
   [{ maxItemBytes: 8 }, '{"a":[1,2,3]}', 'set "path"'],
 ])('refuses a broken message, case %#', (settings, message, error) => {
   expect(readMessage({ ...read, ...settings }, message).error).toMatch(error);
+});
+
+test.each([
+  [{}, '{"id":1}{"id":2}{"id":3}'],
+  [{}, '{\n"id":1\n}\r\n\ufeff{"id":2} {"id":3}\n'],
+  [{}, '\x1e{"id":1}\n\x1e{"id":2}\n\x1e{"id":3}\n'],
+  [{}, '[{"id":1}]\n[{"id":2}]{"id":3}'],
+  [{ maxItemBytes: 10 }, '{"id":1}{"id":2}{"id":3}'],
+  [{ path: 'rows' }, '{"rows":[{"id":1},{"id":2}]}{"rows":[]}{"rows":[{"id":3}]}'],
+  [{ format: 'ndjson' }, '{"id":1} {"id":2}\n{"id":3}'],
+])('with %j, the documents %j are read one after another', (settings, message) => {
+  for (const size of [1, 5, 100]) {
+    const { values, faults, error } = readMessage({ ...read, ...settings }, chunksOf(message, size));
+    expect([values, faults, error]).toEqual([[{ id: 1 }, { id: 2 }, { id: 3 }], [], undefined]);
+  }
+});
+
+test('objects back to back are streamed, and one that only quotes such text stays whole', () => {
+  const values = [];
+  const reader = readerFor(read)({ item: ({ value }) => values.push(value) });
+  for (const chunk of chunksOf('{"id":1}'.repeat(6000), 5000)) reader.push(chunk);
+  expect(values).toHaveLength(6000);
+  const quoting = { text: '}{'.repeat(30_000) };
+  expect(readMessage(read, chunksOf(JSON.stringify(quoting), 5000)).values).toEqual([quoting]);
+});
+
+test('a line of NDJSON with a bad object among several fails whole', () => {
+  const { values, faults } = readMessage({ format: 'ndjson' }, '{"id":1}{"id":x}\n{"id":3}');
+  expect([values, faults.map(({ content }) => String(content))]).toEqual([[{ id: 3 }], ['{"id":1}{"id":x}']]);
 });
 
 test('an item past a limit fails alone', () => {

@@ -8,7 +8,9 @@ import { JsonReader } from './reader';
 import { jsonRendering } from './rendering';
 import { JsonSkimmer } from './skimmer';
 
-const format = z.literal('json').describe('One JSON document. An array is split into its elements.');
+const format = z
+  .literal('json')
+  .describe('A JSON document, or several back to back. An array is split into its elements.');
 
 const readSettings = z.strictObject({
   format,

@@ -14,6 +14,7 @@ interface Container {
   closer: ']' | '}';
   /** How many steps of the path lead here. */
   steps: number;
+  line: number;
 }
 
 /** A key or a value whose end is being looked for. */
@@ -47,11 +48,19 @@ function parseAt(text: string, line: number): Value {
   }
 }
 
-const SEVERAL = '; a message with one value on each line has the format ndjson';
+const SEVERAL =
+  '; objects and arrays may follow one another without commas, and other values need a line each and the format ndjson';
+
+/** May stand between documents: the byte order mark of a joined file, and the separator of RFC 7464. */
+const BETWEEN_DOCUMENTS = '\ufeff\x1e';
+
+export function tooLargeAsOneItem(maxItemBytes: number): MessageError {
+  return new MessageError(`as one item it ${overLimit(maxItemBytes)}, or set "path" to the array that it holds`);
+}
 
 /**
- * Finds the items of a JSON document and checks the syntax around them. It only finds where each item ends, and leaves
- * the rest to `JSON.parse`, which is many times faster than a streaming parser.
+ * Finds the items of JSON documents that follow one another, and checks the syntax around them. It only finds where each
+ * item ends, and leaves the rest to `JSON.parse`, which is many times faster than a streaming parser.
  */
 export class JsonScanner {
   private readonly open: Container[] = [];
@@ -60,7 +69,11 @@ export class JsonScanner {
   /** How many steps of the path lead to the next value. */
   private steps = 0;
   private token: Token | undefined;
+  /** Of the present document: its line unless it is the first, and whether it has the path. */
+  private laterLine: number | undefined;
   private found = false;
+  /** The line of the present document, if that is an array of more than objects, as a row of NDJSON is. */
+  private rowLine: number | undefined;
   private furthest = { steps: 0, keys: new Set<string>() };
 
   constructor(
@@ -82,6 +95,9 @@ export class JsonScanner {
       else if (character !== ' ' && character !== '\r' && character !== '\t') this.step(character);
       if (!this.token) at++;
     }
+    if (this.token && this.open.length === 0 && this.token.length > this.maxItemBytes) {
+      throw tooLargeAsOneItem(this.maxItemBytes);
+    }
   }
 
   end(): void {
@@ -91,10 +107,32 @@ export class JsonScanner {
         `the JSON is cut short: it ends on line ${this.line}${closer ? ` with no "${closer}"` : ''}`,
       );
     }
+    this.checkFound();
+  }
+
+  private checkFound(): void {
     if (this.found) return;
     const { steps, keys } = this.furthest;
     const there = keys.size > 0 ? `; /${this.path.slice(0, steps).join('/')} has ${[...keys].join(', ')}` : '';
-    throw new MessageError(`the JSON has nothing at the path /${this.path.join('/')}${there}`);
+    const which = this.laterLine === undefined ? 'the JSON' : `the JSON document on line ${this.laterLine}`;
+    throw new MessageError(`${which} has nothing at the path /${this.path.join('/')}${there}`);
+  }
+
+  private startLaterDocument(character: string): void {
+    this.checkFound();
+    if (character === '[' && this.rowLine === this.line - 1) {
+      throw new MessageError(
+        `lines ${this.rowLine} and ${this.line} are arrays, which may be items or lists of items; ` +
+          'set "format" to ndjson if each line is an item, or send one array',
+      );
+    }
+    this.expected = 'value';
+    this.laterLine = this.line;
+    this.found = false;
+    this.rowLine = undefined;
+    this.steps = 0;
+    this.furthest = { steps: 0, keys: new Set() };
+    this.startValue(character, undefined);
   }
 
   private step(character: string): void {
@@ -111,7 +149,9 @@ export class JsonScanner {
       this.steps = container.steps;
     } else if (expected === 'colon' && character === ':') this.expected = 'value';
     else if (expected === 'key' && character === '"') this.startToken('key');
+    else if (!container && BETWEEN_DOCUMENTS.includes(character)) return;
     else if (expected === 'value' && !',:]}'.includes(character)) this.startValue(character, container);
+    else if (expected === 'nothing' && '{['.includes(character)) this.startLaterDocument(character);
     else {
       const wanted = {
         value: 'a value',
@@ -127,11 +167,14 @@ export class JsonScanner {
   private startValue(character: string, container: Container | undefined): void {
     if (this.steps === this.path.length) {
       this.found = true;
-      if (container?.closer === ']') return this.startToken('item');
+      if (container?.closer === ']') {
+        if (character !== '{' && this.path.length === 0) this.rowLine = container.line;
+        return this.startToken('item');
+      }
       if (character !== '[') return this.startToken(character === 'n' ? 'other' : 'item');
     }
     if (character !== '[' && character !== '{') return this.startToken('other');
-    if (this.open.push({ closer: character === '[' ? ']' : '}', steps: this.steps }) > MAX_NESTING) {
+    if (this.open.push({ closer: character === '[' ? ']' : '}', steps: this.steps, line: this.line }) > MAX_NESTING) {
       throw new MessageError(`line ${this.line} is nested more than ${MAX_NESTING} levels deep`);
     }
     this.expected = character === '[' ? 'value' : 'key';
@@ -193,7 +236,8 @@ export class JsonScanner {
     const limit = this.maxItemBytes;
     if (tooDeep || length > limit || (length * 3 > limit && Buffer.byteLength(text) > limit)) {
       const cause = tooDeep ? `is nested more than ${MAX_NESTING} levels deep` : overLimit(limit);
-      if (role !== 'item') throw new MessageError(`a value on line ${line} ${cause}`);
+      if (this.open.length === 0 && !tooDeep) throw tooLargeAsOneItem(limit);
+      if (role !== 'item' || this.open.length === 0) throw new MessageError(`a value on line ${line} ${cause}`);
       this.sink.fault(`the item on line ${line} ${cause}`, NO_BYTES);
     } else if (role === 'item') this.sink.item(jsonItem(detached(text), line));
     else if (role === 'key') this.enter(parseAt(text, line) as string);

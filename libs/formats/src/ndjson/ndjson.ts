@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { errorText, parseJson, type Value } from '#core';
 import type { Format } from '../format';
 import { constantFraming } from '../framing';
+import { objectsOfLine } from '../json/back-to-back';
 import { endsLineOrValue } from '../json/completeness';
 import { jsonRendering } from '../json/rendering';
 import { JsonSkimmer } from '../json/skimmer';
@@ -39,6 +40,8 @@ export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
           try {
             value = parseJson(json);
           } catch (error) {
+            const items = objectsOfLine(json, line);
+            if (items) return items.forEach((item) => sink.item(item));
             return sink.fault(`line ${line} is not valid JSON: ${errorText(error)}`, encode(text));
           }
           sink.item({ value, json, line });
