@@ -5,6 +5,7 @@ import type { Mailbox } from './mailboxes/mailbox';
 import type { MailboxSource } from './mailboxes/settings';
 import type { Listener, PushContext } from './pushing/listener';
 import type { DestinationRecords } from './sending/journal';
+import type { NameOptions } from './sending/names';
 import type { Sender } from './sending/sender';
 import type { Spill } from './spill';
 
@@ -98,6 +99,7 @@ export interface ResultSettings {
 export interface TargetTraits {
   /** The template for the names of its files, if it delivers files. */
   fileName?: string;
+  nameOptions?: NameOptions;
   /** The receiver can refuse a delivery for good, so items must keep what a dead letter needs. */
   canRefuse?: boolean;
   /** A delivery gets a response, which a reply route passes on. */

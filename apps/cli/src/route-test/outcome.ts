@@ -75,6 +75,7 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
   for (const { head, ordered, incomplete } of sealed) {
     const place = layouts.findIndex(({ id }) => id === head.layout);
     const [layout, { target }] = [layouts[place] as Layout, route.to[place] as Destination];
+    const { fileName = '{seq}.{ext}', nameOptions } = targetTraits(target);
     const seq = draw(seqs, head.destination, head.each ? head.count : 1);
     const wanted = controlSeriesOf(head, layout, route, [route]);
     const control = wanted && draw(controls, wanted.series, wanted.count, wanted.lowest);
@@ -84,7 +85,7 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
 
     for await (const { facts, blob, output } of deliveriesIn(blobReader, layout, head, seq, control)) {
       const names = namesOf(route.name, layout, facts, origins.get(blob));
-      const name = fillName(targetTraits(target).fileName ?? '{seq}.{ext}', names);
+      const name = fillName(fileName, names, nameOptions);
       const suffix = suffixOf(wrapperNamed(layout.write));
       const path = `${head.destination}${hold ? '.held' : ''}/${suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}`;
       const use = draw(uses, path, 1);

@@ -35,6 +35,7 @@ export function namesOf(
     key,
     seq: String(seq).padStart(10, '0'),
     id,
+    timeMs,
     time: new Date(timeMs).toISOString().replace(/[-:.]/g, ''),
     ext: extension + suffixOf(wrapperNamed(write)),
     source: origin?.source ?? '',

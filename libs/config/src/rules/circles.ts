@@ -2,10 +2,10 @@
 // it would get, so a circle is reported only where some message would really go round it.
 import { hostname, networkInterfaces } from 'node:os';
 import { posix } from 'node:path';
-import { describeSource, targetTraits } from '#connectors';
+import { describeSource, fillName, targetTraits } from '#connectors';
 import { formatNamed, suffixOf, wrapperNamed } from '#formats';
 import { isLoopback } from '#http';
-import { fault, pathText, PLACEHOLDER, warning, type Problem, type SettingPath } from '#settings';
+import { fault, pathText, warning, type Problem, type SettingPath } from '#settings';
 import type { Destination, Route } from '../config';
 import { commonText } from '../patterns/common-text';
 import type { Mailbox } from './mailbox';
@@ -37,7 +37,7 @@ interface Feed {
 const ROUNDS = 3;
 const MAX_EXAMPLES = 8;
 const MAX_STEPS = 100_000;
-const VARYING_PARTS = { seq: '0000000001', time: '20300101T000000000Z' };
+const VARYING_PARTS = { key: '1', id: '1', seq: '0000000001', time: '20300101T000000000Z', timeMs: Date.UTC(2030, 0) };
 
 function isOwnHost(host: string, listening: string): boolean {
   const name = host.replace(/^\[(.*)\]$/, '$1');
@@ -58,7 +58,7 @@ function ownPathOf(url: string, { address }: Site): string | undefined {
 
 /** The template with examples for all parts but those that come from the message's own name. */
 function exampleTemplate(template: string, from: Node, { name, write }: Destination): string {
-  const parts: Record<string, string> = {
+  const parts = {
     ...VARYING_PARTS,
     route: from.route.name,
     destination: name,
@@ -67,7 +67,7 @@ function exampleTemplate(template: string, from: Node, { name, write }: Destinat
     path: '{path}',
     filename: '{filename}',
   };
-  return template.replace(PLACEHOLDER, (_, part: string) => parts[part] ?? '1');
+  return fillName(template, parts);
 }
 
 /** The feeds by which a file comes from `from` into a place, named by a template. */

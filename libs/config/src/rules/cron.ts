@@ -1,13 +1,5 @@
 import type * as croner from 'croner';
-import { didYouMean, fault, type Problem, type SettingPath } from '#settings';
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return timeZone === 'UTC' || Boolean(new Intl.DateTimeFormat('en', { timeZone }));
-  } catch {
-    return false;
-  }
-}
+import { fault, timeZoneProblems, type Problem, type SettingPath } from '#settings';
 
 function scheduleProblem(schedule: string): string | undefined {
   const { Cron } = require('croner') as typeof croner;
@@ -31,8 +23,5 @@ export function* cronProblems(
   const wrongSchedule = schedule && scheduleProblem(schedule);
   if (wrongSchedule) yield fault([...at, setting], wrongSchedule);
   if (timezone && !schedule) yield fault([...at, 'timezone'], `applies only to ${setting}. Set that, or remove this.`);
-  if (timezone && !isTimeZone(timezone)) {
-    const hint = didYouMean(timezone, Intl.supportedValuesOf('timeZone'));
-    yield fault([...at, 'timezone'], `is not a time zone's name, such as Europe/Berlin or UTC.${hint}`);
-  }
+  yield* timeZoneProblems(timezone, at);
 }

@@ -1,4 +1,4 @@
-import { candidateName, deliveryTag, fillName, folded } from '../sending/names';
+import { candidateName, deliveryTag, fillName, folded, isNumbered } from '../sending/names';
 import type { Delivery } from '../sending/sender';
 import type { Outbox } from './outbox';
 import { isOwnFile } from './own-file';
@@ -15,7 +15,7 @@ export class Naming {
     readonly delivery: Delivery,
   ) {
     this.tag = deliveryTag(delivery);
-    this.name = this.plainName = fillName(outbox.target.name, delivery.names);
+    this.name = this.plainName = fillName(outbox.target.name, delivery.names, outbox.target);
   }
 
   /** No other delivery can want it. */
@@ -35,7 +35,7 @@ export class Naming {
     if (!found) return 'free';
     // Some servers date a file anew when it is renamed, and the store then does not know it. Without `{seq}`, an equal
     // batch of this destination could take it for its own.
-    const mayRead = outbox.target.name.includes('{seq}') ? () => outbox.allowsRereading(this.tag) : undefined;
+    const mayRead = isNumbered(outbox.target.name) ? () => outbox.allowsRereading(this.tag) : undefined;
     return (await isOwnFile(outbox, outbox.names, { delivery, name, isUnique, version, mayRead }, found))
       ? 'own'
       : 'in use';

@@ -5,7 +5,7 @@ import type { Connector } from '../connector';
 import type { FilePlace, FileSource, FileTarget } from '../files/settings';
 import { mailboxSettings } from '../mailboxes/settings';
 import { folderPath } from '../paths';
-import { fileSettings, nameProblems, staging } from '../sending/file-settings';
+import { fileProblems, fileSettings, fileTraits, staging } from '../sending/file-settings';
 
 /** `relativePath` is set where `path` was written as a relative one. It starts at the folder of the configuration. */
 type Folder = FilePlace & { relativePath?: string };
@@ -49,8 +49,8 @@ export const folder: Connector = {
     settings: z
       .strictObject({ ...place, ...fileSettings, staging })
       .describe('Writes files to a local or mounted folder.'),
-    check: (target: FileTarget, at) => [...check(target, at), ...nameProblems(target.name, [...at, 'name'])],
-    traits: ({ name }: FileTarget) => ({ fileName: name, overlapsItems: true }),
+    check: (target: FileTarget, at) => [...check(target, at), ...fileProblems(target, at)],
+    traits: (target: FileTarget) => ({ ...fileTraits(target), overlapsItems: true }),
     async open(target: FileTarget, options) {
       const { createFileSender } = await import('../files/sender.js');
       const { LocalFileSystem } = await import('./file-system.js');

@@ -3,7 +3,7 @@ import { text, url } from '#settings';
 import type { Connector, Resolved } from '../connector';
 import { mailboxSettings, type MailboxSource } from '../mailboxes/settings';
 import { keyPrefix } from '../paths';
-import { fileSettings, nameProblems } from '../sending/file-settings';
+import { fileProblems, fileSettings, fileTraits } from '../sending/file-settings';
 
 const place = {
   bucket: text
@@ -42,8 +42,8 @@ export const s3: Connector = {
   },
   target: {
     settings: targetSettings,
-    check: ({ name }: S3Target, at) => nameProblems(name, [...at, 'name']),
-    traits: ({ name }: S3Target) => ({ fileName: name }),
+    check: (target: S3Target, at) => fileProblems(target, at),
+    traits: (target: S3Target) => fileTraits(target),
     async open(target: S3Target, { records }) {
       const { ResumingSender } = await import('../sending/resuming-sender.js');
       const { S3Sender } = await import('./sender.js');

@@ -50,7 +50,7 @@ export class S3Sender implements Transport {
         // A server may ignore If-None-Match, and one bucket may be reached by several addresses.
         const server = `s3:${this.bucket.name}`;
         const holders = (this.hasUniqueNames ? [] : deliveries).map((delivery) => {
-          const name = this.bucket.prefix + fillName(this.target.name, delivery.names);
+          const name = this.bucket.prefix + fillName(this.target.name, delivery.names, this.target);
           const tag = deliveryTag(delivery);
           return { holder: { tag, name, server }, fingerprint: tag };
         });
@@ -73,7 +73,7 @@ export class S3Sender implements Transport {
     sending: Sending,
   ): Promise<string> {
     const tag = deliveryTag(delivery);
-    const plainName = fillName(this.target.name, delivery.names);
+    const plainName = fillName(this.target.name, delivery.names, this.target);
     let name = record?.name ?? plainName;
     await reservation.turn(tag);
     try {

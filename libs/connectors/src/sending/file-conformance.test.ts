@@ -64,6 +64,13 @@ describe.each(kindsWith('target'))('a sender of kind %s', (kind) => {
     expect(Object.keys(contents).filter((name) => !/^same(-\w+)?\.csv$/.test(name))).toEqual([]);
   });
 
+  test('a second batch of one day waits for the day’s name, even with the same bytes', async () => {
+    const sender = await here.sender({ name: '{route}{destination}{time:yyyyMMdd}', timezone: 'America/Lima' });
+    const [first, second] = ['a', 'b'].map((id) => ({ ...delivery(id, 'same'), acceptedMs: Date.now() - 5000 }));
+    expect(kindsOf(await journal.send(sender, [first]))).toEqual(['delivered']);
+    expect((await journal.send(sender, [second]))[0].answer).toContain('rd19691231 is in use');
+  });
+
   test('two destinations never replace each other’s file', async () => {
     const senders = [await here.sender({ name: '{filename}' }), await here.sender({ name: '{filename}' })];
     const sent = senders.map((sender, n) =>

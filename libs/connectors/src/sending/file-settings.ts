@@ -1,20 +1,35 @@
 import { z } from 'zod';
-import { didYouMean, fault, PLACEHOLDER, placeholders, text, type Problem, type SettingPath } from '#settings';
+import {
+  didYouMean,
+  fault,
+  PLACEHOLDER,
+  placeholders,
+  text,
+  timeZoneProblems,
+  type Problem,
+  type SettingPath,
+} from '#settings';
+import type { TargetTraits } from '../connector';
+import { timePatternFault } from './time-pattern';
 
 const NAME_PARTS = ['route', 'destination', 'key', 'seq', 'id', 'time', 'ext', 'source', 'path', 'filename'];
+const MAX_SEQ_WIDTH = 20;
 
 /** Spread into the settings of every target that delivers files. */
 export const fileSettings = {
   name: text
     .default('{route}-{destination}-{time}-{seq}.{ext}')
     .describe(
-      "A template over `{route}`, `{destination}`, `{key}`, `{seq}`, `{id}`, `{time}`, `{ext}`, and the first item's `{source}`, `{path}` and `{filename}`.",
+      "A template over `{route}`, `{destination}`, `{key}`, `{seq}`, `{id}`, `{time}`, `{ext}`, and the first item's `{source}`, `{path}` and `{filename}`. `{seq:4}` sets the least number of digits, and `{time:yyyyMMdd}` a pattern.",
     ),
+  timezone: text.optional().describe('The time zone of `{time:...}` in `name`, such as `Europe/Berlin`. Unset: UTC.'),
   exists: z
     .enum(['wait', 'suffix'])
     .default('wait')
     .describe('When the name is in use: `wait` until it is free, or add a `suffix`. No file is ever replaced.'),
 };
+
+export type FileSettings = z.output<z.ZodObject<typeof fileSettings>>;
 
 export const staging = text
   .default('hidden')
@@ -22,10 +37,38 @@ export const staging = text
     'Where a file is written before it gets its name: `hidden` under a hidden name in `path`, or in a folder, which is within `path` unless it is absolute. `none` writes under the real name, at least once, for a server that collects uploads or allows no rename.',
   );
 
-export function* nameProblems(template: string, at: SettingPath): Iterable<Problem> {
+export function fileTraits({ name, timezone }: FileSettings): TargetTraits {
+  return { fileName: name, nameOptions: { timezone } };
+}
+
+export function* fileProblems({ name, timezone }: FileSettings, at: SettingPath): Iterable<Problem> {
+  yield* nameProblems(name, [...at, 'name']);
+  yield* timeZoneProblems(timezone, at);
+  if (timezone && !name.includes('{time:')) {
+    yield fault(
+      [...at, 'timezone'],
+      'applies only to a pattern in name, such as {time:yyyyMMdd}. {time} is always in UTC.',
+    );
+  }
+}
+
+function formatFault(field: string, format: string): string | undefined {
+  if (field === 'time') return timePatternFault(format);
+  if (field !== 'seq') return 'only {seq} and {time} take a format.';
+  const isWidth = /^\d+$/.test(format) && Number(format) >= 1 && Number(format) <= MAX_SEQ_WIDTH;
+  return isWidth ? undefined : `write the number of digits, from 1 to ${MAX_SEQ_WIDTH}, as in {seq:4}.`;
+}
+
+function* nameProblems(template: string, at: SettingPath): Iterable<Problem> {
   const parts = NAME_PARTS.map((part) => `{${part}}`);
-  for (const name of placeholders(template).filter((name) => !NAME_PARTS.includes(name))) {
-    yield fault(at, `has an unknown {${name}}.${didYouMean(`{${name}}`, parts)} Use ${parts.join(', ')}.`);
+  for (const name of placeholders(template)) {
+    const [field = '', format] = name.split(/:(.*)/s);
+    if (!NAME_PARTS.includes(field)) {
+      yield fault(at, `has an unknown {${name}}.${didYouMean(`{${field}}`, parts)} Use ${parts.join(', ')}.`);
+    } else if (format !== undefined) {
+      const cause = formatFault(field, format);
+      if (cause) yield fault(at, `has a wrong {${name}}: ${cause}`);
+    }
   }
   if (/[{}]/.test(template.replace(PLACEHOLDER, ''))) yield fault(at, 'has a { or } without its partner.');
   if (template.includes('\\') || template.split('/').some((step) => step === '' || step.startsWith('.'))) {

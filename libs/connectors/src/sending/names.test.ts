@@ -31,6 +31,23 @@ test('long names stay apart, and a suffix keeps the extension', () => {
   expect(candidateName('a.b/c.csv.gz', 'owner', 1)).toMatch(/^a\.b\/c-\w{12}\.csv\.gz$/);
 });
 
+test.each([
+  ['PAY{seq:4}', '0000000007', 'PAY0007'],
+  ['PAY{seq:4}', '0000012345', 'PAY12345'],
+  ['{seq:1}-{seq:12}', '0000000100', '100-000000000100'],
+])('%s with the number %s is %s', (template, seq, name) => expect(fill(template, { seq })).toBe(name));
+
+test.each([
+  ['yyyyMMdd_HHmmssSSS', undefined, '2026-12-31T23:04:05.006Z', '20261231_230405006'],
+  ['yyyy/MM/ddTHH:mm', 'Europe/Berlin', '2026-12-31T23:04:05Z', '2027/01/01T00:04'],
+  ["ddMMMyy'at'HH", 'Europe/Berlin', '2027-07-01T10:00:00Z', '01Jul27at12'],
+  ['yyDDD.HHmm', 'America/St_Johns', '2029-01-01T00:00:00Z', '28366.2030'],
+  ['DDD.HHmm', 'UTC', '2029-01-01T00:00:00Z', '001.0000'],
+])('{time:%s} in %s at %s is %s', (pattern, timezone, time, name) => {
+  const { names } = delivery('a', '', { timeMs: Date.parse(time) });
+  expect(fillName(`{time:${pattern}}`, names, { timezone })).toBe(name);
+});
+
 test('any bytes of a name lead back to themselves', () => {
   const bytes = fc.oneof(fc.uint8Array(), fc.constant(Buffer.from('\uEF80\uFFFD')), fc.string({ unit: 'binary' }));
   check(

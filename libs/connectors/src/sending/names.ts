@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { wrappers } from '#formats';
 import type { Delivery } from './sender';
+import { formatTime } from './time-pattern';
 
 const MAX_NAME_BYTES = 255;
 /** Leaves room for the folder or prefix, under S3's limit of 1,024. */
@@ -22,6 +23,11 @@ export function deliveryTag({ id, names }: Delivery): string {
 export function givesUniqueNames(template: string): boolean {
   const has = (field: string) => template.includes(`{${field}}`);
   return has('id') || ['route', 'destination', 'time', 'seq'].every(has);
+}
+
+/** True if the template has the batch's number, in any width. */
+export function isNumbered(template: string): boolean {
+  return /\{seq[:}]/.test(template);
 }
 
 /** Names that some file system takes for one have the same folded form. */
@@ -53,13 +59,25 @@ function safeName(name: string): string {
   return Buffer.byteLength(visible) > MAX_NAME_BYTES ? marked(visible, `-${digest(name).slice(0, 12)}`) : visible;
 }
 
+/** The settings beside a template that bear on its names. */
+export interface NameOptions {
+  timezone?: string;
+}
+
+function valueOf(values: Delivery['names'], field: string, format: string | undefined, timezone?: string): string {
+  if (format !== undefined && field === 'time') return formatTime(format, values.timeMs, timezone);
+  if (format !== undefined) return String(Number(values.seq)).padStart(Number(format), '0');
+  const value = String(values[field as keyof typeof values])
+    .toWellFormed()
+    .replace(/[\p{Cc}\\]/gu, '_');
+  return field === 'path' ? value : value.replaceAll('/', '_');
+}
+
 /** A relative path that stays inside its folder, is not hidden and is not too long, whatever the values hold. */
-export function fillName(template: string, values: Delivery['names']): string {
-  const filled = template.replace(/\{(\w+)\}/g, (whole, field: string) => {
-    if (!Object.hasOwn(values, field)) return whole;
-    const value = values[field as keyof typeof values].toWellFormed().replace(/[\p{Cc}\\]/gu, '_');
-    return field === 'path' ? value : value.replaceAll('/', '_');
-  });
+export function fillName(template: string, values: Delivery['names'], { timezone }: NameOptions = {}): string {
+  const filled = template.replace(/\{(\w+)(?::([^{}]*))?\}/g, (whole, field: string, format?: string) =>
+    Object.hasOwn(values, field) ? valueOf(values, field, format, timezone) : whole,
+  );
   const path = filled.replace(/^\/+/, '').split(/\/+/).map(safeName).join('/');
   return Buffer.byteLength(path) > MAX_PATH_BYTES ? flatName(path) : path;
 }

@@ -1,5 +1,6 @@
 import { errorText, untilAborted } from '#core';
 import type { Journal } from './journal';
+import { isNumbered } from './names';
 import type { Outcome, StuckAt } from './sender';
 
 /** Becomes the outcome `held`. */
@@ -32,7 +33,7 @@ export async function mustRecord(journal: Journal, entries: Parameters<Journal['
 
 export function nameInUse(name: string, template: string): Error {
   const text = `The name ${name} is in use. Delivery waits until it is free; "exists: suffix" would pick another.`;
-  if (!template.includes('{seq}')) return new Error(text);
+  if (!isNumbered(template)) return new Error(text);
   return new StuckError(
     `${text} The file there is not this batch's: {seq} repeats after a restore or a rename, and among destinations. Move that file away, or add {id} to name.`,
     'naming a file',

@@ -15,7 +15,7 @@ export interface Delivery {
   names: Record<
     'route' | 'destination' | 'key' | 'seq' | 'id' | 'time' | 'ext' | 'source' | 'path' | 'filename',
     string
-  >;
+  > & { timeMs: number };
   /** The values for `{name}` in an HTTP `url`. */
   params?: Record<string, string>;
   /** Of the content within any wrapper. */

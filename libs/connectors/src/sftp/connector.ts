@@ -5,7 +5,7 @@ import type { Connector, Resolved } from '../connector';
 import type { FileSource, FileTarget } from '../files/settings';
 import { mailboxSettings } from '../mailboxes/settings';
 import { folderPath } from '../paths';
-import { fileSettings, nameProblems, staging } from '../sending/file-settings';
+import { fileProblems, fileSettings, fileTraits, staging } from '../sending/file-settings';
 
 const place = {
   host: text.describe("The server's name or address."),
@@ -73,11 +73,8 @@ export const sftp: Connector = {
   },
   target: {
     settings: z.strictObject({ ...place, ...fileSettings, staging }).describe('Writes files to an SFTP server.'),
-    check: (target: SftpPlace & FileTarget, at) => [
-      ...check(target, at),
-      ...nameProblems(target.name, [...at, 'name']),
-    ],
-    traits: ({ name }: FileTarget) => ({ fileName: name, overlapsItems: true }),
+    check: (target: SftpPlace & FileTarget, at) => [...check(target, at), ...fileProblems(target, at)],
+    traits: (target: FileTarget) => ({ ...fileTraits(target), overlapsItems: true }),
     async open(target: SftpPlace & FileTarget, options) {
       const { createFileSender } = await import('../files/sender.js');
       const { SftpFileSystem } = await import('./file-system.js');

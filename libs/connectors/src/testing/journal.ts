@@ -5,6 +5,7 @@ export function delivery(id, body = `body of ${id}`, { attempt = 1, ...names } =
     key: 'k',
     seq: '1',
     time: 't',
+    timeMs: 0,
     ext: 'txt',
     source: 's',
     path: 'p',
