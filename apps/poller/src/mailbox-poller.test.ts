@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { routeInProcess } from '../../../testing/route-in-process';
+import { MailboxPoller } from './mailbox-poller';
 import { RoutePoller } from './route-poller';
 
-async function mailboxWith(names, settings) {
-  const route = await routeInProcess({ from: [{ folder: { path: 'in', ...settings } }] });
+async function mailboxWith(names, settings, more) {
+  const route = await routeInProcess({ from: [{ folder: { path: 'in', ...settings } }], ...more });
   fs.mkdirSync(route.path('in'));
   for (const name of names) fs.writeFileSync(route.path('in', name), '{}');
   const routePoller = new RoutePoller(route.context);
@@ -32,4 +33,23 @@ test('a pass takes a file once its marker is there', async () => {
   const { poller, left } = await mailboxWith(['a.json', 'a.json.done', 'b.json'], { marker: '.done' });
   await poller.pass();
   expect(left()).toEqual(['b.json']);
+});
+
+test('a shared marker leaves with its first file, and releases the others but no later upload', async () => {
+  const names = ['a.csv', 'a.txt', 'a.xml', 'a.done'];
+  const { poller, left, path, context, store } = await mailboxWith(names, { marker: '{stem}.done' }, { perJob: 1 });
+  const { mailbox, line } = poller.polled;
+  const claim = mailbox.claim.bind(mailbox);
+  mailbox.claim = async (id, files) => (files[0].path === 'a.csv' ? claim(id, files) : [false]);
+  await poller.pass();
+  expect(left()).toEqual(['a.txt', 'a.xml']);
+
+  mailbox.claim = claim;
+  fs.writeFileSync(path('in/a.csv'), '{');
+  fs.writeFileSync(path('in/a.txt'), '{');
+  const restarted = new MailboxPoller(poller.polled, poller.tasks, poller.mutex, context);
+  await restarted.pass();
+  await restarted.pass();
+  expect(left()).toEqual(['a.csv', 'a.txt']);
+  expect(await store.routeKeys.command('smembers', `released:${line}`)).toEqual([]);
 });

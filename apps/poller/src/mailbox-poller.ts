@@ -1,10 +1,11 @@
-import type { MailFile } from '#connectors';
+import { mailboxTraits, type MailFile } from '#connectors';
 import { MiB, sleepUnlessAborted, steadyNow, type Mutex } from '#core';
 import type { MailboxPolicy, RouteContext } from '#runtime';
 import { HandOver, keyOf, type PolledMailbox, type RouteStore, type Taken } from '#store';
 import type { MailboxTasks } from './mailbox-tasks';
-import { ReadOnceFiles } from './read-once-files';
+import { NotedFiles } from './noted-files';
 import { Settling } from './settling';
+import { SharedMarkers } from './shared-markers';
 import { UnfinishedFiles } from './unfinished-files';
 
 /** A job takes no more files once it has this much, so that large files are split side by side. */
@@ -19,7 +20,8 @@ export class MailboxPoller {
   private readonly polling: MailboxPolicy;
   private readonly settling: Settling;
   private readonly unfinished: UnfinishedFiles;
-  private readonly spent: ReadOnceFiles;
+  private readonly spent?: NotedFiles;
+  private readonly sharedMarkers?: SharedMarkers;
   private readonly subject: string;
   private readonly handOver: HandOver;
   private cleanUpAtMs = 0;
@@ -38,7 +40,8 @@ export class MailboxPoller {
     this.polling = context.policy.mailbox(store.route.name, polled.source);
     this.settling = new Settling(polled.source.marker ? 0 : polled.source.settle);
     this.unfinished = new UnfinishedFiles(polled.source);
-    this.spent = new ReadOnceFiles(store, polled);
+    if (mailboxTraits(polled.source).mayBeReadOnce) this.spent = new NotedFiles(store, polled, 'spent');
+    this.sharedMarkers = SharedMarkers.of(store, polled);
     this.handOver = new HandOver(store, polled);
     this.subject = `source ${polled.source.name}`;
     tasks.screening.prepare(polled);
@@ -86,13 +89,14 @@ export class MailboxPoller {
     const { formerMarkers } = this;
     const startMs = performance.now();
     // A replaced route takes only what is added to the files that it has taken.
-    let files = this.store.route.replacedBy ? [] : await policy.during(mailbox.list(this.settling.isKept));
+    const { replacedBy } = this.store.route;
+    let files = replacedBy ? [] : await policy.during(this.sharedMarkers?.list() ?? mailbox.list(this.settling.isKept));
     this.store.problems.clear(this.subject, 'listing');
     const obstacle = mailbox.obstacle();
     if (obstacle) this.store.problems.report(this.subject, 'taking a file', obstacle);
     else this.store.problems.clear(this.subject, 'taking a file');
     const endMs = performance.now();
-    if (!this.store.route.replacedBy) files = await policy.during(this.spent.leaveOut(files));
+    if (this.spent && !replacedBy) files = await policy.during(this.spent.leaveOut(files));
     const grown = await policy.during(this.tasks.watches.grownIn(this.polled, this.polling.isThorough));
     if (formerMarkers.size > 0) files = files.filter(({ path }) => !formerMarkers.has(path));
     if (grown.length > 0) files = grown.concat(files);

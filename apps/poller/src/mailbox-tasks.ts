@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mailboxTraits, type MailFile } from '#connectors';
+import { mailboxTraits, Marker, type MailFile } from '#connectors';
 import { Mutex, sleepUnlessAborted, steadyNow } from '#core';
 import type { RouteContext } from '#runtime';
 import {
@@ -94,9 +94,9 @@ export class MailboxTasks extends EventEmitter<Events> {
   async formerMarkers({ line, source }: PolledMailbox): Promise<Set<string>> {
     const paths = new Set<string>();
     for (const view of mailboxTraits(source).appearsWhole ? await this.intakes.inFlight(line) : []) {
-      const { marker } = (await this.mailboxes.of(view)).source;
-      if (marker && marker !== source.marker)
-        for (const { path } of view.entries as TakenFile[]) paths.add(path + marker);
+      const marker = Marker.from((await this.mailboxes.of(view)).source);
+      if (marker && marker.template !== Marker.from(source)?.template)
+        for (const { path } of view.entries as TakenFile[]) paths.add(marker.of(path));
     }
     return paths;
   }

@@ -11,7 +11,7 @@ import {
   type TakenFile,
   type Upload,
 } from '#store';
-import { ReadOnceFiles } from './read-once-files';
+import { NotedFiles } from './noted-files';
 import type { ScreeningResult } from './screening';
 
 /** Larger content is streamed to the spill or the store. */
@@ -77,7 +77,7 @@ export class ReadOnceGuard {
     const reads = await this.readsOf(polled);
     const mayBeRemoved = reads === 'once' || (!reads && !(await inspector.isOrdinary()));
     if (mayBeRemoved) {
-      if (await new ReadOnceFiles(this.store, polled).has(file)) return 'later';
+      if (await new NotedFiles(this.store, polled, 'spent').has(file)) return 'later';
       const found = await inspector.find(file);
       if (!found && isRepeat) return { ...file, gone: true, fault: LOST };
       if (found?.version !== file.version || !(await this.hasRoomFor(candidate))) return 'later';
@@ -93,7 +93,7 @@ export class ReadOnceGuard {
 
   /** What is left to do for a file whose copy is kept. It may be repeated. */
   async putAway(polled: PolledMailbox, entry: TakenFile): Promise<TakenFile> {
-    if (entry.staysListed) await new ReadOnceFiles(this.store, polled).add(entry);
+    if (entry.staysListed) await new NotedFiles(this.store, polled, 'spent').add([entry]);
     await polled.mailbox.files?.removeMarker(entry);
     return entry;
   }

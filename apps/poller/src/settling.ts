@@ -1,4 +1,4 @@
-import type { MailFile } from '#connectors';
+import { inOrderOfTaking, type MailFile } from '#connectors';
 import { keyOf } from '#store';
 
 /** A share that is not mounted lists as empty, so a kept file has to be missing for this long before it is forgotten. */
@@ -65,7 +65,7 @@ export class Settling {
     const wasQuiet = before.size === 0 && result.settled.length === 0;
     this.cooldownEndsMs = wasQuiet ? endMs : endMs + COOLDOWN_PER_LISTING * (endMs - startMs);
     if (endMs >= this.sweepAtMs) result.forgotten = this.sweep(endMs);
-    result.settled.sort((a, b) => a.modifiedMs - b.modifiedMs || (a.path < b.path ? -1 : 1));
+    result.settled.sort(inOrderOfTaking);
     return result;
   }
 

@@ -7,6 +7,7 @@ export * from './lookup';
 export * from './mailboxes/globs';
 export * from './mailboxes/mailbox';
 export type { MailboxSource } from './mailboxes/settings';
+export { Marker } from './marker';
 export { mapOverlapped } from './overlap';
 export type * from './pushing/listener';
 export type * from './pushing/partition';

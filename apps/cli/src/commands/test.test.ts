@@ -42,6 +42,14 @@ async function outcome(...settings) {
   return { lines: summary.replaceAll('2030-01-01T', '').trim().split('\n'), files };
 }
 
+test('files have the names and markers that a run would give', async () => {
+  const name = 'PAY{time:yyMMdd}{seq:3}.{ext}';
+  const folder = { path: 'out', name, timezone: 'America/New_York', marker: '{stem}.done' };
+  const { files, lines } = await outcome({ folder, batch: { count: 1 } }, [{ text: '1' }]);
+  expect(files).toEqual({ 'd/PAY291231001.ndjson': '1\n', 'd/PAY291231001.done': '' });
+  expect(lines[1]).toContain('marker PAY291231001.done');
+});
+
 test('windows, duplicates and flushes follow the virtual clock', async () => {
   const input = [
     { text: '1\n2\n1\n0' },

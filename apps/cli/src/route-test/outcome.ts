@@ -1,5 +1,5 @@
 import { suffixOf, wrapperNamed, type BatchFacts } from '#formats';
-import { fillName, targetTraits } from '#connectors';
+import { fillName, Marker, targetTraits } from '#connectors';
 import {
   allRanges,
   controlSeriesOf,
@@ -76,6 +76,7 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
     const place = layouts.findIndex(({ id }) => id === head.layout);
     const [layout, { target }] = [layouts[place] as Layout, route.to[place] as Destination];
     const { fileName = '{seq}.{ext}', nameOptions } = targetTraits(target);
+    const marker = Marker.from(nameOptions ?? {});
     const seq = draw(seqs, head.destination, head.each ? head.count : 1);
     const wanted = controlSeriesOf(head, layout, route, [route]);
     const control = wanted && draw(controls, wanted.series, wanted.count, wanted.lowest);
@@ -90,11 +91,13 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
       const path = `${head.destination}${hold ? '.held' : ''}/${suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}`;
       const use = draw(uses, path, 1);
       files.set(use > 1 ? `${path}~${use}` : path, await bytesOf(output));
+      if (marker) files.set(`${head.destination}${hold ? '.held' : ''}/${marker.of(name)}`, Buffer.alloc(0));
       const details = [
         head.key !== '' && `key ${JSON.stringify(head.key)}`,
         head.params && `params ${head.params}`,
         facts.count === 1 ? '1 item' : `${facts.count} items`,
         !head.each && `closed by ${head.reason}`,
+        marker && `marker ${marker.of(name)}`,
         hold && `held: ${hold}`,
       ];
       lines.push(

@@ -2,7 +2,7 @@
 // it would get, so a circle is reported only where some message would really go round it.
 import { hostname, networkInterfaces } from 'node:os';
 import { posix } from 'node:path';
-import { describeSource, fillName, targetTraits } from '#connectors';
+import { describeSource, fillName, Marker, targetTraits } from '#connectors';
 import { formatNamed, suffixOf, wrapperNamed } from '#formats';
 import { isLoopback } from '#http';
 import { fault, pathText, warning, type Problem, type SettingPath } from '#settings';
@@ -71,7 +71,13 @@ function exampleTemplate(template: string, from: Node, { name, write }: Destinat
 }
 
 /** The feeds by which a file comes from `from` into a place, named by a template. */
-function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Folder, template: string, nodes: Node[]): Feed[] {
+function fileFeeds(
+  feed: Omit<Feed, 'to' | 'pass'>,
+  place: Folder,
+  template: string,
+  nodes: Node[],
+  marker?: Marker,
+): Feed[] {
   const { server, folder } = place;
   const keepsName = /\{(?:path|filename)\}/.test(template);
   const near = nodes.filter(
@@ -84,7 +90,7 @@ function fileFeeds(feed: Omit<Feed, 'to' | 'pass'>, place: Folder, template: str
       const name = template.replace(/\{(path|filename)\}/g, (_, part) =>
         part === 'path' ? path : posix.basename(path),
       );
-      return mailbox.takes(server, folder + name) ? (folder + name).slice(mailbox.folder.length) : undefined;
+      return mailbox.takes(server, folder + name, marker) ? (folder + name).slice(mailbox.folder.length) : undefined;
     }
     return keepsName || pass('') !== undefined ? [{ ...feed, to, pass }] : [];
   });
@@ -96,10 +102,10 @@ function feedsOf(from: Node, nodes: Node[], site: Site): Feed[] {
     const { target, when } = destination;
     const at = ['routes', route.name, 'to', destination.name, target.kind];
     const selective = Boolean(when ?? route.drop ?? route.dedupe);
-    const { fileName, postsTo } = targetTraits(target);
+    const { fileName, nameOptions = {}, postsTo } = targetTraits(target);
     if (fileName !== undefined) {
       const template = exampleTemplate(fileName, from, destination);
-      return fileFeeds({ from, at, selective }, folderOf(target, site), template, nodes);
+      return fileFeeds({ from, at, selective }, folderOf(target, site), template, nodes, Marker.from(nameOptions));
     }
     const posted = postsTo && ownPathOf(postsTo, site);
     const to = nodes.find((other) => !other.mailbox && other.location === posted);

@@ -17,6 +17,8 @@ test.each([
   [{ name: '{time:yyyyMMddHHMM}' }, 'MM is the month'],
   [{ name: '{time:}' }, 'has no part of a time'],
   [{ name: "{time:yy'x}" }, 'lacks its partner'],
+  ...['{stem}', '{name}.ok', '.{stem}', 'ok/{stem}', '{stem}{base}'].map((marker) => [{ marker }, 'must be an ending']),
+  [{ name: '{id}.ok', marker: '{stem}.ok' }, 'cannot be told from'],
   [{ name: '{seq:0000}' }, 'the number of digits'],
   [{ name: '{key:4}' }, 'only {seq} and {time}'],
   [{ name: '{tme:yy}' }, 'mean {time}'],

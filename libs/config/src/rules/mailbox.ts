@@ -1,4 +1,4 @@
-import { globOf, matchedPart, UNFINISHED, type MailboxSource } from '#connectors';
+import { globOf, Marker, matchedPart, UNFINISHED, type MailboxSource } from '#connectors';
 import type { SettingPath } from '#settings';
 import type { Route } from '../config';
 import { commonText, type Pattern } from '../patterns/common-text';
@@ -28,6 +28,7 @@ export class Mailbox implements Folder {
   readonly folder: string;
   readonly archive: Folder;
   readonly unreadable: Folder;
+  readonly marker?: Marker;
   /** What the path of a file within the mailbox must match, beside `match`. */
   private readonly rules: RegExp[];
   private compiledGlob: RegExp | undefined;
@@ -36,7 +37,7 @@ export class Mailbox implements Folder {
     readonly source: MailboxSource,
     readonly route: Route,
     readonly at: SettingPath,
-    site: Site,
+    private readonly site: Site,
   ) {
     ({ server: this.server, folder: this.folder } = folderOf(source, site));
     this.archive = folderOf(source, site, source.archive);
@@ -44,7 +45,10 @@ export class Mailbox implements Folder {
     const ownFolders = [this.archive, this.unreadable]
       .filter(({ folder }) => folder !== this.folder && folder.startsWith(this.folder))
       .map(({ folder }) => escaped(folder.slice(this.folder.length)));
-    const excluded = [...ownFolders, ...(source.marker ? [`.*${escaped(source.marker)}$`] : [])];
+    const marker = (this.marker = Marker.from(source));
+    const excluded = ownFolders.concat(
+      marker ? `(?:.*/)?${escaped(marker.prefix)}[^/]*${escaped(marker.suffix)}$` : [],
+    );
     this.rules = [
       source.recursive ? VISIBLE_PATH : VISIBLE_NAME,
       FINISHED,
@@ -65,10 +69,18 @@ export class Mailbox implements Folder {
     return folder === this.folder || this.rules.every((rule) => rule.test(inner));
   }
 
-  /** Whether a file that appears there is taken, with no marker. */
-  takes(server: string, path: string): boolean {
-    if (server !== this.server || !path.startsWith(this.folder) || this.source.marker) return false;
+  /** Whether a file that appears there is taken, if `marker` follows it. */
+  takes(server: string, path: string, marker?: Marker): boolean {
+    if (server !== this.server || !path.startsWith(this.folder)) return false;
+    if (this.marker && this.marker.of(path) !== marker?.of(path)) return false;
     return this.selects(path.slice(this.folder.length));
+  }
+
+  /** The mailbox that would take the same files, and all others that share a marker with them. */
+  withAnyExtension(): Mailbox {
+    const { marker, source } = this;
+    const match = marker && source.match && `${marker.fileOf(marker.of(source.match))}.*`;
+    return new Mailbox({ ...source, match }, this.route, this.at, this.site);
   }
 
   private selects(inner: string): boolean {

@@ -96,8 +96,14 @@ describe('two sources', () => {
     [folder('in', { recursive: true, match: 'a*' }), folder('in/a', { match: 'b*' })],
     [folder('in', { recursive: true, archive: 'done' }), folder('in/done')],
     [folder('in', { match: 'a*', marker: '.done' }), folder('in', { match: '*.csv', marker: '.ok' })],
+    [folder('in', { match: 'a*.csv', marker: '{stem}.ok' }), folder('in', { match: 'b*.xml', marker: '{stem}.ok' })],
   ])('may be %j and %j', (a, b) => {
     expect(report(sources(a, b))).toEqual([]);
+  });
+
+  test('cannot share the marker of files with one stem', () => {
+    const from = ['*.csv', '*.{xml,txt}'].map((match) => folder('in', { match, marker: '{stem}.done' }));
+    expect(report(sources(...from))).toEqual(error('marker is shared with routes.a'));
   });
 
   test('are not followed below a path that may not be examined', () => {
@@ -119,6 +125,7 @@ test.each([
   [{ match: '.*' }, 'never taken'],
   [{ match: '*.TMP' }, 'never taken'],
   [{ match: '*.done', marker: '.done' }, 'never taken'],
+  [{ match: 'ok_*', marker: 'ok_{stem}' }, 'never taken'],
   [{ match: '*.{csv' }, 'brackets'],
 ])('%j can match nothing', (settings, advice) => {
   expect(report(sources(folder('in', settings)))).toEqual(error(`match can match no file.*${advice}`));
@@ -163,6 +170,7 @@ describe('routes', () => {
     ['the extension that is written', there({}, {}, { match: '*.ndjson' }, { match: 'a-d-*' })],
     ['a name that both match', there(sameName, sameName, { match: 'orders*' }, { match: '*.csv' })],
     ['a name that grows', there({ name: 'x{filename}' }, sameName)],
+    ['the marker that is waited for', there({}, { marker: '.ok' }, { marker: '{filename}.ok' })],
     ['archives', sources(folder('x', { archive: '../y' }), folder('y', { archive: '../x' }))],
     ['its own address', posting('http://127.0.0.1:7400/in/a')],
     ['localhost', posting('http://localhost:7400/in/a/?b=c')],

@@ -14,7 +14,7 @@ function contested(a: Mailbox, b: Mailbox): string | undefined {
   if (!upper.sees(lower)) return undefined;
   if (a.route !== b.route && a.source.after === 'keep' && b.source.after === 'keep') return undefined;
   // A file goes to the one whose marker it gets.
-  if (a.source.marker && b.source.marker && a.source.marker !== b.source.marker) return undefined;
+  if (a.marker && b.marker && a.marker.template !== b.marker.template) return undefined;
   if (!a.source.match && !b.source.match) return '';
   const example = upper.fileSharedWith(lower);
   if (example === undefined)
@@ -28,13 +28,26 @@ function seekOtherWords(a: Mailbox, b: Mailbox): boolean {
   return one !== undefined && other !== undefined && !one.includes(other) && !other.includes(one);
 }
 
+/** A shared marker leaves with the first of its files, so the other source would never see it. */
+function competeForMarkers(a: Mailbox, b: Mailbox): boolean {
+  if (!a.marker?.isShared || a.marker.template !== b.marker?.template || seekOtherWords(a, b)) return false;
+  if (a.source.after === 'keep' && b.source.after === 'keep') return false;
+  return contested(a.withAnyExtension(), b.withAnyExtension()) !== undefined;
+}
+
 /** The first of the rivals that is refused, or else the first that gets a warning. */
 function rivalProblem(mailbox: Mailbox, rivals: Mailbox[]): Problem | undefined {
   let doubt: Problem | undefined;
   for (const rival of rivals) {
     const isUnlikely = seekOtherWords(mailbox, rival);
     const files = isUnlikely && doubt ? undefined : contested(mailbox, rival);
-    if (files === undefined) continue;
+    if (files === undefined) {
+      if (!competeForMarkers(mailbox, rival)) continue;
+      return fault(
+        [...mailbox.at, 'marker'],
+        `is shared with ${pathText(rival.at)} by files that differ only in their extensions, and only one source would see it. Take them with one source, or give each file a marker of its own.`,
+      );
+    }
     const text = `takes the same files as ${pathText(rival.at)}${files}, and each file would reach only one of them.`;
     if (!isUnlikely)
       return fault(

@@ -6,6 +6,7 @@ import type { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
 import { candidateName } from '../sending/names';
 import { DENIED, hasCode, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
+import { createEmpty } from './transfer';
 import { foldersOf, syncFolders, walk } from './walk';
 
 /** Ends the name of a claim's folder while files are still moving in. */
@@ -29,7 +30,6 @@ export class Claims {
   constructor(
     private readonly fs: FileSystem,
     private readonly root: string,
-    private readonly marker: string | undefined,
     private readonly selection: Selection,
     private readonly obstacles: Obstacles,
   ) {
@@ -119,7 +119,7 @@ export class Claims {
   }
 
   private async fill(folder: string, files: MailFile[]): Promise<boolean[]> {
-    const { fs, root, marker } = this;
+    const { fs, root } = this;
     const isNew = await fs.makeFolder(folder).catch((error: unknown) => {
       if (!hasCode(error, [...DENIED, 'EROFS'])) throw error;
       throw new Error(`${errorText(error)}. Give Millrace write access, or set "after: keep" for a read-only mailbox.`);
@@ -136,7 +136,8 @@ export class Claims {
         if (!facts && file.path.includes('\uFFFD')) this.obstacles.add(file.path, 'its name is not UTF-8');
         if (!isAsListed(facts, file)) return false;
         // The marker goes first: left behind by a crash, it would vouch for the next upload under this name.
-        if (marker && !file.at) await move(from + marker, file.path + marker).catch(tolerate(...MISSING, 'EEXIST'));
+        const marker = !file.at && this.selection.markerOf(file);
+        if (marker) await move(`${root}/${marker}`, marker).catch(tolerate(...MISSING, 'EEXIST'));
         await move(from, file.path);
         return true;
       } catch (error) {
@@ -160,13 +161,15 @@ export class Claims {
   }
 
   private async empty(claimId: string, folder: string): Promise<void> {
-    const { fs, root, marker } = this;
+    const { fs, root } = this;
+    const { marker } = this.selection;
     if (await fs.removeFolder(folder)) return;
     const { paths, folders } = await this.contentsOf(folder);
+    const ofFiles = new Set([...paths].map((path) => (marker?.is(path) ? undefined : marker?.of(path))));
     const putBack = (path: string, name: string) =>
       fs.moveNew(`${folder}/${path}`, `${root}/${name}`).catch(tolerate(...MISSING));
     await mapOverlapped([...paths], fs.overlap, async (path) => {
-      if (marker && this.selection.isMarker(path) && paths.has(path.slice(0, -marker.length))) return;
+      if (ofFiles.has(path)) return;
       await fs.makeFolder(posix.dirname(`${root}/${path}`));
       if (this.selection.isMarker(path)) return this.putMarkerBack(`${folder}/${path}`, `${root}/${path}`);
       for (let turn = 0; ; turn++) {
@@ -178,7 +181,11 @@ export class Claims {
           (error: unknown) => tolerate('EEXIST')(error) ?? true,
         );
         if (taken) continue;
-        if (marker) await this.putMarkerBack(`${folder}/${path}${marker}`, `${root}/${name}${marker}`);
+        if (!marker) return;
+        const to = `${root}/${marker.of(name)}`;
+        await this.putMarkerBack(`${folder}/${marker.of(path)}`, to);
+        // It may have left with another file.
+        if (marker.isShared && !(await fs.facts(to))) await createEmpty(fs, to);
         return;
       }
     });

@@ -148,6 +148,58 @@ test.each([
     }),
 );
 
+test('a receiver gets each marker once, after its file, if a worker stops at any point and wakes later', () =>
+  atEveryCall(async (frail, sound, untilStopped) => {
+    const target = { ...here.settings, name: '{id}.csv', marker: '{stem}.ok', exists: 'wait' };
+    const journal = new MemoryJournal();
+    const received = [];
+    // It leaves the files, as one that is still working on them would.
+    const collect = () => {
+      for (const marker of here.names().filter((name) => name.endsWith('.ok'))) {
+        received.push(String(here.get(marker.replace('.ok', '.csv'))));
+        here.remove(marker);
+      }
+    };
+    const deliveriesIn = (attempt) => ['a', 'b'].map((id) => delivery(id, id, { attempt }));
+    const first = journal.leased();
+    const wake = await untilStopped(
+      senderOn(frail, target, true).send(deliveriesIn(1), journal.sending({ journal: first })),
+    );
+    first.fence();
+    collect();
+    await journal.send(senderOn(sound, target, true), deliveriesIn(2));
+    collect();
+    await wake();
+    expect([received, here.names()]).toEqual([
+      ['a', 'b'],
+      ['a.csv', 'b.csv'],
+    ]);
+  }));
+
+test('a marker that failed follows its file to the folder that the destination had', async () => {
+  const target = { ...here.settings, name: '{id}', marker: '.ok', exists: 'wait' };
+  const journal = new MemoryJournal();
+  const refusing = diskWith(here.root, (name, [, to]) => {
+    if (name === 'rename' && to.endsWith('.ok')) throw codedError('ENOSPC', 'full');
+  });
+  expect(await journal.send(senderOn(refusing, target, true), [delivery('a')])).toEqual([
+    { kind: 'failed', answer: 'a is delivered, and waits for its marker: full' },
+  ]);
+  const moved = { ...target, path: `${here.root}/next`, marker: undefined };
+  await journal.send(senderOn(new LocalFileSystem(here.root), moved, true), [delivery('a', 'again', { attempt: 2 })]);
+  expect(await here.contents()).toEqual({ a: 'body of a', 'a.ok': '' });
+});
+
+test('a file that is put back gets a shared marker that left with another', async () => {
+  const mailbox = await here.mailbox({ marker: '{stem}.ok' });
+  for (const name of ['a.csv', 'a.xml', 'a.ok']) here.put(name, '');
+  const [first, second] = await mailbox.list();
+  await mailbox.claim('c', [first]);
+  await mailbox.claim('lost', [second]);
+  await mailbox.restore('lost');
+  expect((await mailbox.list()).map(({ path }) => path)).toEqual([second.path]);
+});
+
 test('a rename that fails among others is the failure of its own file, and repeats none of them', async () => {
   const target = { ...here.settings, name: '{id}', exists: 'wait' };
   const journal = new MemoryJournal();

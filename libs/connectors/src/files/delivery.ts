@@ -3,7 +3,7 @@ import { errorText } from '#core';
 import { allEnded, mapOverlapped } from '../overlap';
 import type { FileRecord } from '../sending/journal';
 import type { NameReservation } from '../sending/name-reservation';
-import { mustRecord, nameInUse, takenOver } from '../sending/outcomes';
+import { mustRecord, takenOver } from '../sending/outcomes';
 import type { Delivery, Sending } from '../sending/sender';
 import { hasCode, isRefusal, MISSING, versionOf, type Facts } from './file-system';
 import { stagedName, witnessName } from './hidden-names';
@@ -111,14 +111,14 @@ export class StagedWrite {
     const found = await mapOverlapped(this.files, this.outbox.fs.overlap, (file) => file.check());
     const names = new Set<string>();
     this.files.forEach((file, index) => {
-      if (found[index] === 'in use' || names.has(file.name)) file.takeNext();
-      names.add(file.name);
+      if (found[index] === 'in use' || names.has(file.key)) file.takeNext();
+      names.add(file.key);
     });
   }
 
-  private entryOf({ delivery, name, hidden, facts }: StagedFile, state: FileRecord['state']) {
+  private entryOf({ delivery, name, hidden, marker, facts }: StagedFile, state: FileRecord['state']) {
     const { witness, outbox } = this;
-    const record = { state, place: outbox.identity, name, hidden, witness, version: facts && versionOf(facts) };
+    const record = { state, place: outbox.identity, name, hidden, marker, witness, version: facts && versionOf(facts) };
     return { deliveryId: delivery.id, record };
   }
 
@@ -173,7 +173,7 @@ export class StagedWrite {
         file.state = 'renamed';
         return outbox.remove([file.hidden]);
       }
-      if (this.waits) throw nameInUse(file.name, outbox.target.name);
+      if (this.waits) throw await file.inUseError();
       file.takeNext();
       await this.recordRenaming([file]);
     }
@@ -186,7 +186,7 @@ export class StagedWrite {
         state !== 'staged' || !this.reservation.isFirst(tag) || !this.folders.has(posix.dirname(name)),
     );
     const files = untilRepeat([first, ...behind.slice(0, waiting < 0 ? undefined : waiting)]);
-    const found = await Promise.allSettled(files.map(({ name }) => this.outbox.facts(name)));
+    const found = await Promise.allSettled(files.map((file) => file.inTheWay()));
     if (found[0]?.status === 'rejected') throw found[0].reason;
     const inUse = found.findIndex((facts) => facts.status === 'rejected' || facts.value);
     this.sending.signal.throwIfAborted();

@@ -3,7 +3,7 @@ import { mapOverlapped } from '../overlap';
 import type { FileRecord } from '../sending/journal';
 import type { NameReservation } from '../sending/name-reservation';
 import { folded } from '../sending/names';
-import { mustRecord, nameInUse } from '../sending/outcomes';
+import { mustRecord } from '../sending/outcomes';
 import type { Delivery, Sending } from '../sending/sender';
 import { DENIED, hasCode, isRefusal, tolerate, type OpenFile } from './file-system';
 import { Naming, untilRepeat } from './naming';
@@ -54,11 +54,11 @@ export class DirectWrite {
     const files = queued < 0 ? wanted : wanted.slice(0, queued);
     const names = new Set<string>();
     for (const file of files) {
-      if (names.size === names.add(folded(file.name)).size && file.state === 'new') file.takeNext();
+      if (names.size === names.add(folded(file.key)).size && file.state === 'new') file.takeNext();
     }
     await mapOverlapped(files, outbox.fs.overlap, (file) => this.findName(file));
     const inUse = files.findIndex(({ state }) => state === 'in use');
-    if (inUse === 0) throw nameInUse(first.name, outbox.target.name);
+    if (inUse === 0) throw await first.inUseError();
     return inUse < 0 ? files : files.slice(0, inUse);
   }
 
@@ -75,8 +75,8 @@ export class DirectWrite {
 
   private async writeAll(files: DirectFile[], delivered: string[]): Promise<void> {
     const { outbox, sending } = this;
-    const entries = files.map(({ delivery, name }) => {
-      const record: FileRecord = { state: 'writing', place: outbox.identity, name, hidden: '' };
+    const entries = files.map(({ delivery, name, marker }) => {
+      const record: FileRecord = { state: 'writing', place: outbox.identity, name, hidden: '', marker };
       return { deliveryId: delivery.id, record };
     });
     await mustRecord(sending.journal, entries);

@@ -118,6 +118,18 @@ describe('with `staging: none`', () => {
     ]);
   });
 
+  test('a file whose marker is cut off is not sent again', async () => {
+    const sender = await open({ collectsOnClose: true, noRename: true }, { staging: 'none', marker: '.ok' });
+    gateway.hangsUp = (_, request, path) => request === 'OPEN' && path.endsWith('.ok');
+    expect(kindsOf(await journal.send(sender, deliveriesIn('a')))).toEqual(['failed']);
+    gateway.hangsUp = undefined;
+    expect(kindsOf(await journal.send(sender, deliveriesIn('a', 2)))).toEqual(['delivered']);
+    expect(collected()).toEqual([
+      ['a', 'aaa'],
+      ['a.ok', ''],
+    ]);
+  });
+
   test('half a file is not collected', async () => {
     async function* body() {
       yield Buffer.alloc(1_100_000);

@@ -1,4 +1,4 @@
-// The names that files have while they are staged. Each holds the tag of a delivery and the number of an attempt.
+// The names that files have while they are staged. Each holds the tag of a delivery, and most the number of an attempt.
 
 const NAME = /^\.millrace-(\w+)-(\d+)(-witness)?\.tmp$/;
 
@@ -9,6 +9,10 @@ export function stagedName(tag: string, attempt: number): string {
 /** See `FileRecord.witness`. `tag` is that of the first delivery that is staged with it. */
 export function witnessName(tag: string, attempt: number): string {
   return `.millrace-${tag}-${attempt}-witness.tmp`;
+}
+
+export function stagedMarkerName(tag: string): string {
+  return `.millrace-${tag}-marker.tmp`;
 }
 
 export function parseHiddenName(name: string): { tag: string; attempt: number; isWitness: boolean } | undefined {

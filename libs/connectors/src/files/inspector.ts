@@ -1,5 +1,6 @@
 import type { MailboxFiles, MailFile, OpenedFile } from '../mailboxes/mailbox';
 import type { Obstacles } from '../mailboxes/obstacles';
+import type { Selection } from '../mailboxes/selection';
 import type { MailboxSource } from '../mailboxes/settings';
 import { placeOf, type Claims } from './claims';
 import { FolderClock } from './clock';
@@ -16,6 +17,7 @@ export class Inspector implements MailboxFiles {
     private readonly fs: FileSystem,
     private readonly root: string,
     private readonly source: Pick<MailboxSource, 'marker' | 'after' | 'settle'>,
+    private readonly selection: Selection,
     private readonly claims: Claims,
     private readonly obstacles: Obstacles,
   ) {
@@ -87,10 +89,10 @@ export class Inspector implements MailboxFiles {
     this.obstacles.add(path, cause);
   }
 
-  async removeMarker({ path }: MailFile): Promise<void> {
-    const { marker, after } = this.source;
-    if (!marker || after === 'keep') return;
-    await this.fs.remove(`${this.root}/${path}${marker}`).catch(tolerate(...DENIED, 'ENOTSUP', 'EFAILURE'));
+  async removeMarker(file: MailFile): Promise<void> {
+    const marker = this.selection.markerOf(file);
+    if (!marker || this.source.after === 'keep') return;
+    await this.fs.remove(`${this.root}/${marker}`).catch(tolerate(...DENIED, 'ENOTSUP', 'EFAILURE'));
   }
 
   retained(): Promise<string[]> {

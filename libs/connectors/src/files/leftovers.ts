@@ -51,7 +51,9 @@ export class Leftovers {
     for (const record of records) byPlace.set(record.place, [...(byPlace.get(record.place) ?? []), record]);
     for (const alike of byPlace.values()) {
       const witnesses = [...new Set(alike.flatMap(({ witness }) => witness ?? []))];
-      const files = alike.flatMap(({ state, hidden }) => (state === 'discarded' && hidden ? [hidden] : []));
+      const files = alike.flatMap(({ state, hidden, stagedMarker }) =>
+        state === 'discarded' && hidden ? [hidden].concat(stagedMarker ?? []) : [],
+      );
       for (const folder of this.foldersOf(alike[0] as FileRecord)) {
         // A file that stays hidden does no harm, so a folder that is out of reach holds up nothing.
         await removeWitnesses(folder, journal, witnesses)

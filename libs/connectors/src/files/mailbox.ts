@@ -43,8 +43,8 @@ export class FileMailbox implements Mailbox {
     this.root = folderPath(source.path);
     this.selection = new Selection(source);
     this.lister = new Lister(fs, this.root, source.after !== 'keep');
-    this.held = new Claims(fs, this.root, source.marker, this.selection, this.obstacles);
-    this.files = new Inspector(fs, this.root, source, this.held, this.obstacles);
+    this.held = new Claims(fs, this.root, this.selection, this.obstacles);
+    this.files = new Inspector(fs, this.root, source, this.selection, this.held, this.obstacles);
     this.folder = use && fs.local ? new RootFolder(fs, source, use) : undefined;
     this.archive = this.archiveAt(source.archive);
     this.unreadable = this.archiveAt(source.unreadable);
@@ -54,9 +54,10 @@ export class FileMailbox implements Mailbox {
     return new Archive(this.fs, folderPath(posix.isAbsolute(path) ? path : `${this.root}/${path}`));
   }
 
-  async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
+  async list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]> {
     const { root, selection, obstacles, lister } = this;
-    const { recursive, marker } = this.source;
+    const { recursive } = this.source;
+    const { marker } = selection;
     const excluded = [this.archive.root, this.unreadable.root];
     if (excluded.includes(root)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
     const thorough = lister.isThoroughDue;
@@ -66,7 +67,7 @@ export class FileMailbox implements Mailbox {
     const look: Look = {
       wanted: (path, name) => isVisible(path, name) && !obstacles.has(path) && (recursive || selection.needs(path)),
       isKnown: (path) => isKept?.(selection.fileOf(path)) || this.unwanted.has(path),
-      concerned: (name) => (marker ? [selection.fileOf(name), selection.fileOf(name) + marker] : [name]),
+      concerned: (name) => (marker ? [name, marker.is(name) ? selection.fileOf(name) : marker.of(name)] : [name]),
       onFile(path, facts) {
         if (recursive && !selection.needs(path)) unwanted.add(path);
         else files.push({ path, sizeBytes: facts.sizeBytes, modifiedMs: facts.modifiedMs, version: versionOf(facts) });
@@ -82,7 +83,11 @@ export class FileMailbox implements Mailbox {
     await this.folder?.require();
     await this.files.around(files, () => lister.look(look, thorough));
     this.unwanted = unwanted;
-    return selection.ready(files, isKept);
+    return selection.ready(files, isKept, isReleased);
+  }
+
+  async isAsListed(file: Pick<MailFile, 'path' | 'version'>): Promise<boolean> {
+    return (await this.files.find(file))?.version === file.version;
   }
 
   get unmarked(): number {
@@ -121,7 +126,7 @@ export class FileMailbox implements Mailbox {
     onCopy?: OnCopy,
   ): Promise<(string | undefined)[]> {
     const { fs, root } = this;
-    const { after, marker, archiveFor = Infinity } = this.source;
+    const { after, archiveFor = Infinity } = this.source;
     if (after === 'keep') return [];
     await this.folder?.require();
     if (files.some(({ readable }) => readable)) await this.held.requireHome();
@@ -133,7 +138,7 @@ export class FileMailbox implements Mailbox {
     const byPath = new Map(files.map(({ file }) => [file.path, file]));
     const noteCopy = onCopy && ((path: string, version: string) => onCopy(byPath.get(path) as MailFile, version));
 
-    if (marker) await remove(files.map(({ file }) => file.path + marker));
+    await remove(files.flatMap(({ file }) => this.selection.markerOf(file) ?? []));
     // Once a file is removed, what its writer adds through an open handle is lost without a trace.
     const watched = new Set(files.flatMap(({ file, readable }) => (readable && file.checksum ? file.path : [])));
     const retained = new Archive(fs, this.held.retainedFolderOf(claimId));

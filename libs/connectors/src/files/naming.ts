@@ -1,4 +1,5 @@
 import { candidateName, deliveryTag, fillName, folded, isNumbered } from '../sending/names';
+import { nameInUse } from '../sending/outcomes';
 import type { Delivery } from '../sending/sender';
 import type { Outbox } from './outbox';
 import { isOwnFile } from './own-file';
@@ -23,6 +24,33 @@ export class Naming {
     return this.outbox.hasUniqueNames || this.turn > 0;
   }
 
+  get marker(): string | undefined {
+    return this.outbox.marker?.of(this.name);
+  }
+
+  /** Files with the same name or marker have the same key, and cannot both be in the folder. */
+  get key(): string {
+    return this.marker ?? this.name;
+  }
+
+  /**
+   * The path of the file that keeps it from its name. An earlier file's marker does, since it would vouch for this one and
+   * then be removed. A suffix need not change a marker's name, so only the plain name is kept back.
+   */
+  async inTheWay(): Promise<string | undefined> {
+    if (await this.outbox.facts(this.name)) return this.name;
+    return this.earlierMarker();
+  }
+
+  private async earlierMarker(): Promise<string | undefined> {
+    const { marker } = this;
+    return marker && this.turn === 0 && (await this.outbox.facts(marker)) ? marker : undefined;
+  }
+
+  async inUseError(): Promise<Error> {
+    return nameInUse((await this.inTheWay()) ?? this.name, this.outbox.target.name);
+  }
+
   /** For `exists: suffix`. */
   takeNext(): void {
     this.name = candidateName(this.plainName, this.tag, ++this.turn);
@@ -32,7 +60,7 @@ export class Naming {
   async check(version?: string): Promise<'free' | 'own' | 'in use'> {
     const { outbox, delivery, name, isUnique } = this;
     const found = await outbox.facts(name);
-    if (!found) return 'free';
+    if (!found) return (await this.earlierMarker()) ? 'in use' : 'free';
     // Some servers date a file anew when it is renamed, and the store then does not know it. Without `{seq}`, an equal
     // batch of this destination could take it for its own.
     const mayRead = isNumbered(outbox.target.name) ? () => outbox.allowsRereading(this.tag) : undefined;
@@ -43,8 +71,8 @@ export class Naming {
 }
 
 /** Ends before the first file whose name may be that of an earlier one. It can only be checked once that one is there. */
-export function untilRepeat<File extends { name: string }>(files: File[], spelling = folded): File[] {
+export function untilRepeat<File extends Naming>(files: File[], spelling = folded): File[] {
   const names = new Set<string>();
-  const repeat = files.findIndex(({ name }) => names.size === names.add(spelling(name)).size);
+  const repeat = files.findIndex(({ key }) => names.size === names.add(spelling(key)).size);
   return repeat < 0 ? files : files.slice(0, repeat);
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { LocalFileSystem } from '../folder/file-system';
 import { identityOf, locationOf, locationOfIdentity } from '../location';
+import { Marker } from '../marker';
 import { mapOverlapped } from '../overlap';
 import { folderPath } from '../paths';
 import type { DestinationRecords, FileNames } from '../sending/journal';
@@ -11,6 +12,7 @@ import { isRefusal, type Facts, type FileSystem } from './file-system';
 import { allowsRereading } from './rereading';
 import { FolderMissingError, RootFolder } from './root-folder';
 import type { FileTarget } from './settings';
+import { createEmpty } from './transfer';
 import { foldersOf, makeDurableFolder, syncFolders } from './walk';
 
 /** For `catch`: a refusal by the disk or server gives `undefined`. */
@@ -34,6 +36,10 @@ export class Folder {
     return this.fs.facts(this.at(path));
   }
 
+  createEmpty(path: string): Promise<void> {
+    return createEmpty(this.fs, this.at(path));
+  }
+
   async remove(paths: string[]): Promise<void> {
     await mapOverlapped(paths, this.fs.overlap, (path) => this.fs.remove(this.at(path)));
   }
@@ -50,6 +56,7 @@ export class Outbox extends Folder {
   /** The folder in which files are staged, or nothing with `staging: none`. */
   readonly staging?: string;
   readonly hasUniqueNames: boolean;
+  readonly marker?: Marker;
   readonly names: FileNames;
   /** See `Holder.server`. */
   readonly server: string;
@@ -65,6 +72,7 @@ export class Outbox extends Folder {
     this.identity = identityOf(target);
     if (target.staging !== 'none') this.staging = target.staging === 'hidden' ? '.' : folderPath(target.staging);
     this.hasUniqueNames = givesUniqueNames(target.name);
+    this.marker = Marker.from(target);
     this.names = names;
     this.server = fs.server ?? '';
     this.rootFolder = new RootFolder(fs, target, useOf(target));

@@ -19,6 +19,8 @@ type Finding = { record: FileRecord; folder?: Folder };
 /** A delivery's outcome, or else what its transport can go on from. */
 export interface Recovered {
   outcome?: Outcome;
+  /** It is delivered, and its marker may not be. */
+  hasMarker?: boolean;
   record?: FileRecord;
 }
 
@@ -83,7 +85,8 @@ export class Recovery {
     return findings.map((finding, at): Recovered => {
       if (!finding) return this.outbox ? {} : { record: loaded[at] };
       const { record } = finding;
-      if (record.state === 'renamed') return { outcome: deliveredTo(this.locationOf(record), record.name) };
+      if (record.state === 'renamed')
+        return { outcome: deliveredTo(this.locationOf(record), record.name), hasMarker: record.marker !== undefined };
       if (record.state !== 'renaming') return record.state === 'discarded' ? {} : { record };
       // A later one ends this attempt, and is held by the next.
       return { outcome: { kind: 'held', answer: this.doubtAbout(record), count: at === firstLeft ? held : 0 } };

@@ -83,14 +83,10 @@ export class Staging {
       }
       await fs.writeAll(whole, signal);
     };
-    await allEnded([...(isOrdinary ? [this.create(witness)] : []), writeFiles()]);
+    await allEnded([...(isOrdinary ? [outbox.createEmpty(witness)] : []), writeFiles()]);
     await outbox.syncNames([witness]);
     signal.throwIfAborted();
     return hasWitness;
-  }
-
-  private create(path: string): Promise<void> {
-    return this.outbox.fs.withFile(this.outbox.at(path), 'write', () => Promise.resolve());
   }
 
   /** Deliveries that start together wait for what the first one learns. */
@@ -106,7 +102,7 @@ export class Staging {
   /** The witness goes first, so that a server which collects uploads gets an empty file and none of the content. */
   private async check(witness: string, confirm: () => Promise<void>): Promise<boolean> {
     const { outbox } = this;
-    await this.create(witness).catch((error: unknown) => {
+    await outbox.createEmpty(witness).catch((error: unknown) => {
       if (!hasCode(error, DENIED)) throw error;
       throw new Error(`${errorText(error)}. If the server takes no hidden files, set "staging: none".`);
     });

@@ -103,3 +103,7 @@ export async function writeFile(
     ? fs.withFile(path, 'write', fill)
     : closingAfter(await fs.open(path, 'write'), fill));
 }
+
+export function createEmpty(fs: FileSystem, path: string): Promise<void> {
+  return fs.withFile(path, 'write', () => Promise.resolve());
+}

@@ -122,6 +122,13 @@ describe.each(kindsWith('mailbox'))('a mailbox of kind %s', (kind) => {
     expect(await here.names()).toEqual(['.archive/a.csv', 'b.csv', 'c.csv.done']);
   });
 
+  test('a marker in place of the extension releases every file with that stem', async () => {
+    await putAll(['a.csv', 'a.xml', 'a.done', 'b.csv', 'b.csv.done']);
+    const taken = await takeAll(await here.mailbox({ marker: '{stem}.done' }), 'c1');
+    expect(Object.keys(taken).sort()).toEqual(['a.csv', 'a.xml']);
+    expect(await here.names()).toEqual(['.archive/a.csv', '.archive/a.xml', 'b.csv', 'b.csv.done']);
+  });
+
   test('`after: delete` still keeps what is unreadable', async () => {
     await putAll(['good', 'bad']);
     const mailbox = await here.mailbox({ after: 'delete' });

@@ -14,6 +14,13 @@ export interface MailFile {
   checksum?: string;
   /** It has had its only reading, and its server goes on listing it. */
   staysListed?: true;
+  /** Its marker is shared, and leaves with another file or has done so. */
+  leavesMarker?: true;
+}
+
+/** Oldest first, then by name. */
+export function inOrderOfTaking(a: MailFile, b: MailFile): number {
+  return a.modifiedMs - b.modifiedMs || (a.path < b.path ? -1 : 1);
 }
 
 export type OnCopy = (file: MailFile, version: string) => void;
@@ -79,10 +86,13 @@ export class FileGoneError extends Error {}
 export interface Mailbox {
   readonly files?: MailboxFiles;
   /**
-   * The files that may be taken, in any order. With `marker`, only those whose marker is there. Where `isKept` holds for
-   * many, most listings may leave them out, and one that has changed may take a few listings to show. One call at a time.
+   * The files that may be taken, in any order. With `marker`, only those whose marker is there, or that `isReleased`. Where
+   * `isKept` holds for many, most listings may leave them out, and one that has changed may take a few listings to show.
+   * One call at a time.
    */
-  list(isKept?: (path: string) => boolean): Promise<MailFile[]>;
+  list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]>;
+  /** Whether the file still lies in the mailbox, unchanged. */
+  isAsListed(file: Pick<MailFile, 'path' | 'version'>): Promise<boolean>;
   /** How many files the last listing left out because their marker has not come. */
   readonly unmarked?: number;
   /** Says what listings leave out for now because it cannot be taken, and why. */

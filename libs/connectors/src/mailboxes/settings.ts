@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { duration, period, text, timeout } from '#settings';
 import type { Source } from '../connector';
+import { markerSetting } from '../marker';
 import { sourceName } from '../source-name';
 
 /** Spread into the settings of every mailbox. `every` is the default pause between looks. */
@@ -15,11 +16,9 @@ export function mailboxSettings(every: string) {
       .describe(
         'A file is taken once it has been seen unchanged for this long, and later if it does not look whole. `0s` says that files appear whole.',
       ),
-    marker: z
-      .string()
-      .regex(/^[^/\\*]+$/, 'must be the ending of the marker file, such as .done')
-      .optional()
-      .describe('An ending such as `.done`. A file is taken once its marker file is there, in place of `settle`.'),
+    marker: markerSetting.describe(
+      'A file is taken once its marker file is there, in place of `settle`. For `orders.csv`, `.done` means `orders.csv.done`, and `{stem}.done` means `orders.done`.',
+    ),
     after: z
       .enum(['archive', 'delete', 'keep'])
       .default('archive')

@@ -56,19 +56,23 @@ export class S3Mailbox implements Mailbox {
     });
   }
 
-  async list(isKept?: (path: string) => boolean): Promise<MailFile[]> {
+  async list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]> {
+    return this.selection.ready(await this.listNeeded(), isKept, isReleased);
+  }
+
+  private async listNeeded(): Promise<MailFile[]> {
     try {
-      return await this.listFrom(this.start, isKept);
+      return await this.listFrom(this.start);
     } catch (error) {
       // A policy may allow listing for the very prefix only.
       if (this.start === '' || !hasStatus(error, 400, 403)) throw error;
-      const files = await this.listFrom('', isKept);
+      const files = await this.listFrom('');
       this.start = '';
       return files;
     }
   }
 
-  private async listFrom(start: string, isKept?: (path: string) => boolean): Promise<MailFile[]> {
+  private async listFrom(start: string): Promise<MailFile[]> {
     const { prefix } = this.bucket;
     const excluded = [this.archive, this.unreadable];
     if (excluded.includes(prefix)) throw new Error('"archive" and "unreadable" must not be the mailbox itself.');
@@ -81,7 +85,7 @@ export class S3Mailbox implements Mailbox {
         files.push({ path, sizeBytes, modifiedMs, version: versionOf(etag, modifiedMs) });
       }
     }
-    return this.selection.ready(files, isKept);
+    return files;
   }
 
   get unmarked(): number {
@@ -92,7 +96,7 @@ export class S3Mailbox implements Mailbox {
     return this.obstacles.describe();
   }
 
-  private async isAsListed(file: MailFile): Promise<boolean> {
+  async isAsListed(file: Pick<MailFile, 'path' | 'version'>): Promise<boolean> {
     const object = await this.bucket.head(this.bucket.prefix + file.path);
     return object !== undefined && versionOf(object.ETag ?? '', secondOf(object) * 1000) === file.version;
   }
@@ -122,7 +126,7 @@ export class S3Mailbox implements Mailbox {
 
   async finish(claimId: string, files: { file: MailFile; readable: boolean }[], onCopy?: OnCopy): Promise<undefined[]> {
     const { bucket } = this;
-    const { after, marker } = this.source;
+    const { after } = this.source;
     if (after === 'keep') return [];
     await mapOverlapped(files, OVERLAP, async ({ file, readable }) => {
       try {
@@ -135,7 +139,8 @@ export class S3Mailbox implements Mailbox {
       }
       // Not every server checks the condition of a removal, and none can tell the same content sent again.
       if (!(await this.isAsListed(file))) return;
-      if (marker) await bucket.remove(bucket.prefix + file.path + marker);
+      const marker = this.selection.markerOf(file);
+      if (marker) await bucket.remove(bucket.prefix + marker);
       await bucket.remove(bucket.prefix + file.path, etagOf(file));
     });
     return [];

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { HeadObjectCommandOutput } from '@aws-sdk/client-s3';
 import { sizeOf } from '../files/own-file';
 import { locationOf } from '../location';
+import { Marker } from '../marker';
 import type { FileNames, FileRecord } from '../sending/journal';
 import { NameReservation } from '../sending/name-reservation';
 import { candidateName, deliveryTag, digest, fillName, givesUniqueNames } from '../sending/names';
@@ -33,6 +34,7 @@ export class S3Sender implements Transport {
   private readonly bucket: Bucket;
   private readonly location: string;
   private readonly hasUniqueNames: boolean;
+  private readonly marker?: Marker;
 
   constructor(
     private readonly target: S3Target,
@@ -41,6 +43,7 @@ export class S3Sender implements Transport {
     this.bucket = new Bucket(target);
     this.location = locationOf(target);
     this.hasUniqueNames = givesUniqueNames(target.name);
+    this.marker = Marker.from(target);
   }
 
   send(deliveries: Delivery[], sending: Sending, records: (FileRecord | undefined)[]): Promise<Outcome[]> {
@@ -57,7 +60,9 @@ export class S3Sender implements Transport {
         await reservation.reserve(holders);
         for (const [index, delivery] of deliveries.entries()) {
           if (index > 0 && !sending.mayGoOn()) return;
-          delivered.push(await this.sendOne(delivery, records[index], reservation, sending));
+          const name = await this.sendOne(delivery, records[index], reservation, sending);
+          if (this.marker) await this.putMarker(delivery, this.marker.of(name), sending);
+          delivered.push(name);
         }
       } finally {
         await reservation.release();
@@ -78,7 +83,8 @@ export class S3Sender implements Transport {
     await reservation.turn(tag);
     try {
       for (let turn = 1; ; turn++) {
-        const found = await this.put(delivery, name, sending);
+        const marker = name === plainName ? await this.earlierMarker(name) : undefined;
+        const found = marker?.found ?? (await this.put(delivery, name, sending));
         const owner = found?.Metadata?.[OWNER];
         if (!found || (owner && [tag, record?.owner].includes(owner))) return name;
         if (owner && (await this.isFromBeforeRestore(delivery, name, owner, found))) {
@@ -87,7 +93,7 @@ export class S3Sender implements Transport {
           await reservation.remember(tag, owner);
           return name;
         }
-        if (this.target.exists === 'wait') throw nameInUse(name, this.target.name);
+        if (this.target.exists === 'wait') throw nameInUse(marker?.name ?? name, this.target.name);
         name = candidateName(plainName, tag, turn);
         // A repeat must keep this name, even if the plain one is free by then.
         await mustRecord(sending.journal, [{ deliveryId: delivery.id, record: { hidden: '', name } }]);
@@ -96,6 +102,22 @@ export class S3Sender implements Transport {
       if (error instanceof S3Error && error.status === undefined) reservation.keep(tag);
       throw error;
     }
+  }
+
+  /** A marker without its object keeps the name in use. One that has this delivery's tag shows that it was delivered. */
+  private async earlierMarker(name: string): Promise<{ name: string; found: HeadObjectCommandOutput } | undefined> {
+    const head = (path: string) => this.bucket.head(this.bucket.prefix + path).catch(tolerateStatus(403));
+    const marker = this.marker?.of(name);
+    const found = marker && (await head(marker));
+    return marker && found && !(await head(name)) ? { name: marker, found } : undefined;
+  }
+
+  private async putMarker(delivery: Delivery, name: string, { signal }: Sending): Promise<void> {
+    const { bucket } = this;
+    const headers = { Metadata: { [OWNER]: deliveryTag(delivery) } };
+    await upload(bucket, bucket.prefix + name, { content: Buffer.alloc(0), headers, onlyNew: true, signal }).catch(
+      tolerateStatus(412),
+    );
   }
 
   /** An equal batch of the same message may have written the object too, but then the store remembers its `owner`. */

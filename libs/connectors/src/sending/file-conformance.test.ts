@@ -71,6 +71,27 @@ describe.each(kindsWith('target'))('a sender of kind %s', (kind) => {
     expect((await journal.send(sender, [second]))[0].answer).toContain('rd19691231 is in use');
   });
 
+  test('a marker follows each file, and keeps its name in use until the receiver removes it', async () => {
+    const sender = await here.sender({ name: '{path}', marker: '{stem}.done' });
+    const named = (id, path, attempt) => delivery(id, id, { path, attempt });
+    const outcomes = await journal.send(sender, [named('a', 'x/a.csv'), named('b', 'b.csv')]);
+    expect(outcomes.map(({ name }) => name)).toEqual(['x/a.csv', 'b.csv']);
+    expect(await here.contents()).toEqual({ 'x/a.csv': 'a', 'x/a.done': '', 'b.csv': 'b', 'b.done': '' });
+    await here.remove('b.csv');
+    expect((await journal.send(sender, [named('c', 'b.xml')]))[0].answer).toContain('b.done is in use');
+    await here.remove('b.done');
+    await journal.send(sender, [named('c', 'b.xml', 2)]);
+    expect(await here.names()).toEqual(['b.done', 'b.xml', 'x/a.csv', 'x/a.done']);
+  });
+
+  test('a file that gets a suffix, or has the longest name, has its own marker', async () => {
+    const sender = await here.sender({ name: '{key}.csv', marker: '.done', exists: 'suffix' });
+    const deliveries = ['a', 'b'].map((id) => delivery(id, id, { key: 'k'.repeat(300) }));
+    const names = (await journal.send(sender, deliveries)).map(({ name }) => name);
+    expect(await here.names()).toEqual(names.flatMap((name) => [name, `${name}.done`]).sort());
+    expect(new Set(names).size).toBe(2);
+  });
+
   test('two destinations never replace each other’s file', async () => {
     const senders = [await here.sender({ name: '{filename}' }), await here.sender({ name: '{filename}' })];
     const sent = senders.map((sender, n) =>

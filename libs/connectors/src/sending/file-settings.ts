@@ -10,6 +10,7 @@ import {
   type SettingPath,
 } from '#settings';
 import type { TargetTraits } from '../connector';
+import { Marker, markerSetting } from '../marker';
 import { timePatternFault } from './time-pattern';
 
 const NAME_PARTS = ['route', 'destination', 'key', 'seq', 'id', 'time', 'ext', 'source', 'path', 'filename'];
@@ -27,6 +28,9 @@ export const fileSettings = {
     .enum(['wait', 'suffix'])
     .default('wait')
     .describe('When the name is in use: `wait` until it is free, or add a `suffix`. No file is ever replaced.'),
+  marker: markerSetting.describe(
+    'An empty file that is written once a file has its name. For `orders.csv`, `.done` means `orders.csv.done`, and `{stem}.done` means `orders.done`.',
+  ),
 };
 
 export type FileSettings = z.output<z.ZodObject<typeof fileSettings>>;
@@ -37,12 +41,18 @@ export const staging = text
     'Where a file is written before it gets its name: `hidden` under a hidden name in `path`, or in a folder, which is within `path` unless it is absolute. `none` writes under the real name, at least once, for a server that collects uploads or allows no rename.',
   );
 
-export function fileTraits({ name, timezone }: FileSettings): TargetTraits {
-  return { fileName: name, nameOptions: { timezone } };
+export function fileTraits({ name, timezone, marker }: FileSettings): TargetTraits {
+  return { fileName: name, nameOptions: { timezone, marker } };
 }
 
-export function* fileProblems({ name, timezone }: FileSettings, at: SettingPath): Iterable<Problem> {
+export function* fileProblems({ name, timezone, marker }: FileSettings, at: SettingPath): Iterable<Problem> {
   yield* nameProblems(name, [...at, 'name']);
+  if (Marker.from({ marker })?.is(name)) {
+    yield fault(
+      [...at, 'marker'],
+      'cannot be told from the files that name gives. Choose another ending for one of them.',
+    );
+  }
   yield* timeZoneProblems(timezone, at);
   if (timezone && !name.includes('{time:')) {
     yield fault(

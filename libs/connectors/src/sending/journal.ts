@@ -26,6 +26,10 @@ export interface FileRecord {
    * away takes that one too. So while it is there, a staged file that is gone was renamed.
    */
   witness?: string;
+  /** The marker that is to follow it, as a path within that folder. */
+  marker?: string;
+  /** Where its marker is staged. Once this is recorded, a staged marker that is gone was renamed. */
+  stagedMarker?: string;
   /** The tag on an S3 object that was written for the same items before a restore, and counts as this delivery's. */
   owner?: string;
   /** It was held because its outcome is unknown. An operator's retry later than this time asks to write it again. */

@@ -6,6 +6,8 @@ import { formatTime } from './time-pattern';
 const MAX_NAME_BYTES = 255;
 /** Leaves room for the folder or prefix, under S3's limit of 1,024. */
 const MAX_PATH_BYTES = 768;
+/** What `candidateName` adds, at most. */
+const MARK_BYTES = 16;
 const EXTENSION = new RegExp(
   `(?<=[^/])(\\.[A-Za-z0-9]{1,8})?(\\.(?:${wrappers.map(({ extension }) => extension).join('|')}))?$`,
 );
@@ -36,9 +38,9 @@ export function folded(name: string): string {
 }
 
 /** Puts `mark` before the extension, and cuts the rest so that the whole fits a file system. */
-function marked(name: string, mark: string): string {
+function marked(name: string, mark: string, maxBytes = MAX_NAME_BYTES): string {
   const extension = EXTENSION.exec(name)?.[0] ?? '';
-  const room = new Uint8Array(MAX_NAME_BYTES - Buffer.byteLength(mark + extension));
+  const room = new Uint8Array(maxBytes - Buffer.byteLength(mark + extension));
   const { read } = new TextEncoder().encodeInto(name.slice(0, name.length - extension.length), room);
   return name.slice(0, read) + mark + extension;
 }
@@ -54,14 +56,15 @@ export function candidateName(path: string, owner: string, turn: number): string
   return path.slice(0, start) + marked(path.slice(start), mark);
 }
 
-function safeName(name: string): string {
+function safeName(name: string, maxBytes: number): string {
   const visible = name.replace(/^\.|^$/, '_');
-  return Buffer.byteLength(visible) > MAX_NAME_BYTES ? marked(visible, `-${digest(name).slice(0, 12)}`) : visible;
+  return Buffer.byteLength(visible) > maxBytes ? marked(visible, `-${digest(name).slice(0, 12)}`, maxBytes) : visible;
 }
 
 /** The settings beside a template that bear on its names. */
 export interface NameOptions {
   timezone?: string;
+  marker?: string;
 }
 
 function valueOf(values: Delivery['names'], field: string, format: string | undefined, timezone?: string): string {
@@ -74,14 +77,20 @@ function valueOf(values: Delivery['names'], field: string, format: string | unde
 }
 
 /** A relative path that stays inside its folder, is not hidden and is not too long, whatever the values hold. */
-export function fillName(template: string, values: Delivery['names'], { timezone }: NameOptions = {}): string {
+export function fillName(template: string, values: Delivery['names'], { timezone, marker }: NameOptions = {}): string {
   const filled = template.replace(/\{(\w+)(?::([^{}]*))?\}/g, (whole, field: string, format?: string) =>
     Object.hasOwn(values, field) ? valueOf(values, field, format, timezone) : whole,
   );
-  const path = filled.replace(/^\/+/, '').split(/\/+/).map(safeName).join('/');
-  return Buffer.byteLength(path) > MAX_PATH_BYTES ? flatName(path) : path;
+  // The marker's name has to fit too.
+  const maxBytes = MAX_NAME_BYTES - (marker ? Buffer.byteLength(marker) + MARK_BYTES : 0);
+  const path = filled
+    .replace(/^\/+/, '')
+    .split(/\/+/)
+    .map((name) => safeName(name, maxBytes))
+    .join('/');
+  return Buffer.byteLength(path) > MAX_PATH_BYTES ? flatName(path, maxBytes) : path;
 }
 
-export function flatName(path: string): string {
-  return safeName(path.replaceAll('/', '_'));
+export function flatName(path: string, maxBytes = MAX_NAME_BYTES): string {
+  return safeName(path.replaceAll('/', '_'), maxBytes);
 }

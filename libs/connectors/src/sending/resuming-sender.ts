@@ -1,4 +1,5 @@
 import { Leftovers } from '../files/leftovers';
+import { MarkerWrite } from '../files/marker-write';
 import type { Outbox } from '../files/outbox';
 import { isOfFile, Recovery, type Recovered } from '../files/recovery';
 import type { DestinationRecords, Journal } from './journal';
@@ -64,6 +65,19 @@ export class ResumingSender implements Sender {
       const records = recovered.slice(first, end).map(({ record }) => record);
       outcomes.push(...(await this.transport.send(deliveries.slice(first, end), sending, records)));
       if (outcomes.length < end) break;
+    }
+    const hasMarkers = this.outbox?.marker ?? recovered.some(({ hasMarker }) => hasMarker);
+    return hasMarkers ? this.withMarkers(deliveries, outcomes, sending) : outcomes;
+  }
+
+  /** A file counts as delivered only once its marker has followed it. */
+  private async withMarkers(deliveries: Delivery[], outcomes: Outcome[], sending: Sending): Promise<Outcome[]> {
+    const delivered = deliveries.filter((_, at) => outcomes[at]?.kind === 'delivered');
+    const write = new MarkerWrite(this.leftovers, sending.journal, this.outbox);
+    try {
+      if (delivered.length > 0) await untilStopped(sending.signal, () => write.run(delivered));
+    } catch (error) {
+      if (write.finished < delivered.length) return [...outcomes.slice(0, write.finished), outcomeOfError(error)];
     }
     return outcomes;
   }
