@@ -149,8 +149,10 @@ function serve(sftp, gateway, hidden, hangUp) {
  *
  * For any other habit, set `answers` to a function of `(request, usual, ...arguments)`. `usual()` carries the request out,
  * and gives its answer or throws. An error's `code` decides the status. `ident` is the name that the server announces.
+ *
+ * `algorithms` are all that it offers, as ssh2 takes them. Set `signsIn` to a function that answers each attempt to sign in.
  */
-async function startSftpGateway({ port = 0, root, ident, ...chosen } = {}) {
+async function startSftpGateway({ port = 0, root, ident, algorithms, ...chosen } = {}) {
   const habits = Object.seal(Object.fromEntries(HABITS.map((habit) => [habit, false])));
   for (const [habit, on] of Object.entries(chosen)) {
     if (!Reflect.set(habits, habit, on)) throw new Error(`${habit} is none of the habits: ${HABITS.join(', ')}`);
@@ -164,21 +166,25 @@ async function startSftpGateway({ port = 0, root, ident, ...chosen } = {}) {
   const hidden = new Set();
   const sockets = new Map();
 
-  const server = new Server({ hostKeys: [fs.readFileSync(`${home}/host`)], ident }, (client, { port: clientPort }) => {
-    const socket = sockets.get(clientPort);
-    client.on('error', () => undefined);
-    client.on('authentication', (attempt) => {
-      const isKnown = attempt.username === account.user && attempt.password === account.password;
-      return isKnown ? attempt.accept() : attempt.reject(['password']);
-    });
-    client.on('session', (acceptSession) =>
-      acceptSession().on('sftp', (acceptSftp) => {
-        const sftp = acceptSftp().on('error', () => undefined);
-        const closeHandles = serve(sftp, gateway, hidden, () => socket.destroy());
-        client.on('close', closeHandles);
-      }),
-    );
-  });
+  const server = new Server(
+    { hostKeys: [fs.readFileSync(`${home}/host`)], ident, algorithms },
+    (client, { port: clientPort }) => {
+      const socket = sockets.get(clientPort);
+      client.on('error', () => undefined);
+      client.on('authentication', (attempt) => {
+        if (gateway.signsIn) return gateway.signsIn(attempt);
+        const isKnown = attempt.username === account.user && attempt.password === account.password;
+        return isKnown ? attempt.accept() : attempt.reject(['password']);
+      });
+      client.on('session', (acceptSession) =>
+        acceptSession().on('sftp', (acceptSftp) => {
+          const sftp = acceptSftp().on('error', () => undefined);
+          const closeHandles = serve(sftp, gateway, hidden, () => socket.destroy());
+          client.on('close', closeHandles);
+        }),
+      );
+    },
+  );
   const listener = net.createServer({ noDelay: true }, (socket) => {
     const { remotePort } = socket;
     sockets.set(remotePort, socket);

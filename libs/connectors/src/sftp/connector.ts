@@ -6,12 +6,15 @@ import type { FileSource, FileTarget } from '../files/settings';
 import { mailboxSettings } from '../mailboxes/settings';
 import { folderPath } from '../paths';
 import { fileProblems, fileSettings, fileTraits, staging } from '../sending/file-settings';
+import { algorithmProblems, algorithms } from './algorithms';
 
 const place = {
   host: text.describe("The server's name or address."),
   port: z.int().min(1).max(65_535).default(22).describe("The server's port."),
   user: text.describe('The account to sign in as.'),
-  password: text.optional().describe('Its password. Either this or `privateKey` is required.'),
+  password: text
+    .optional()
+    .describe('Its password. This or `privateKey` is required, or both if the server wants both.'),
   privateKey: localPath.optional().describe('A file that holds its private key.'),
   passphrase: text.optional().describe('Unlocks `privateKey`.'),
   hostKey: z
@@ -21,6 +24,7 @@ const place = {
       "must be the server's SHA256: fingerprint, as `ssh-keyscan HOST | ssh-keygen -lf -` prints it",
     )
     .describe("The server's `SHA256:` fingerprint. A server with another key is refused."),
+  algorithms,
   path: text.describe('The directory on the server.'),
   connections: count.default(4).describe('Most connections that a process opens to this server.'),
 };
@@ -29,25 +33,26 @@ export type SftpPlace = Resolved<z.ZodObject<typeof place>>;
 
 const accountOf = ({ user, host, port }: SftpPlace) => `${user}@${host.toLowerCase()}:${port}`;
 
-function* check({ password, privateKey, passphrase }: SftpPlace, at: SettingPath): Iterable<Problem> {
+function* check({ password, privateKey, passphrase, algorithms }: SftpPlace, at: SettingPath): Iterable<Problem> {
   if (!password && !privateKey) yield fault(at, 'needs password or privateKey.');
   if (passphrase && !privateKey) yield fault([...at, 'passphrase'], 'unlocks privateKey, which is not set.');
   yield* missingFiles({ privateKey }, at);
+  yield* algorithmProblems(algorithms, [...at, 'algorithms']);
 }
 
-/** A key is named, and only if it needs no passphrase. */
+/** A key is named, and only if it is all that the account needs. */
 function serverOf(source: SftpPlace & FileSource, projectFolder: string): SftpPlace {
-  const { kind, host, port, user, path, hostKey, connections, privateKey, passphrase } = source;
-  const key = privateKey && !passphrase ? relative(projectFolder, privateKey) : undefined;
-  return { kind, host, port, user, path, hostKey, connections, privateKey: key };
+  const { kind, host, port, user, path, hostKey, connections, algorithms, privateKey, passphrase, password } = source;
+  const key = privateKey && !passphrase && !password ? relative(projectFolder, privateKey) : undefined;
+  return { kind, host, port, user, path, hostKey, connections, algorithms, privateKey: key };
 }
 
 /** An account's secrets come from any other use of it in the route. */
 function restore(server: SftpPlace, projectFolder: string, others: SftpPlace[]): SftpPlace | undefined {
   const account = others.find((other) => accountOf(other) === accountOf(server));
   if (!account) return server.privateKey ? withPaths(server, projectFolder, 'privateKey') : undefined;
-  const { password, privateKey, passphrase, hostKey } = account;
-  return { ...server, password, privateKey, passphrase, hostKey };
+  const { password, privateKey, passphrase, hostKey, algorithms } = account;
+  return { ...server, password, privateKey, passphrase, hostKey, algorithms };
 }
 
 export const sftp: Connector = {

@@ -31,8 +31,8 @@ export class Pool {
 
   /** Each `join` needs one `leave`. The lowest `connections` of those who joined applies. */
   static join(account: Account, timeoutMs = TIMEOUT_MS): Pool {
-    const { host, port, user, password, privateKey, passphrase, hostKey } = account;
-    const key = JSON.stringify([host.toLowerCase(), port, user, password, privateKey, passphrase, hostKey]);
+    const { host, port, user, password, privateKey, passphrase, hostKey, algorithms } = account;
+    const key = JSON.stringify([host.toLowerCase(), port, user, password, privateKey, passphrase, hostKey, algorithms]);
     const pool = pools.get(key) ?? new Pool(key, { ...account }, timeoutMs);
     pools.set(key, pool);
     pool.account.connections = Math.min(pool.account.connections, account.connections);

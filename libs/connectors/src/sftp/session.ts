@@ -4,7 +4,9 @@ import { connect, type Socket } from 'node:net';
 import { Client, type ServerHostKeyAlgorithm, type SFTPWrapper } from 'ssh2';
 import { errorCode, errorText, KiB, onAbort, steadyNow } from '#core';
 import { codedError } from '../files/file-system';
+import { algorithmAdvice, offerOf } from './algorithms';
 import type { SftpPlace } from './connector';
+import { SignIn } from './sign-in';
 import { Traffic } from './traffic';
 
 export type Account = Omit<SftpPlace, 'kind' | 'path'>;
@@ -20,6 +22,8 @@ const HOST_KEY_TYPES: (ServerHostKeyAlgorithm[] | undefined)[] = [
 ];
 /** So that one large file makes a connection busy: whatever else is sent there has to wait behind it. */
 const BYTES_PER_LOAD = 8 * KiB;
+/** Holds a server's lists of algorithms. */
+const GREETING_BYTES = 64 * KiB;
 const CODES: Record<number, string> = {
   1: 'EOF',
   2: 'ENOENT',
@@ -154,12 +158,17 @@ export class Session {
 
 export async function openSession(account: Account, timeoutMs: number, signal: AbortSignal): Promise<Session> {
   const server = `sftp://${account.user}@${account.host}:${account.port}`;
+  const refusal = (advice: string) => codedError('EAUTH', `${server} refused the sign-in. ${advice}`);
   const strangers: string[] = [];
   const attempt = async (serverHostKey: ServerHostKeyAlgorithm[] | undefined): Promise<Session> => {
     const privateKey = account.privateKey && (await readFile(account.privateKey));
     signal.throwIfAborted();
     const socket = connect({ host: account.host, port: account.port, noDelay: true });
     const client = new Client();
+    const signIn = new SignIn(account);
+    let greeting = Buffer.alloc(0);
+    const hear = (chunk: Buffer) => greeting.length < GREETING_BYTES && (greeting = Buffer.concat([greeting, chunk]));
+    socket.on('data', hear);
     let timer: NodeJS.Timeout | undefined;
     const stopListening = onAbort(signal, () => socket.destroy());
     try {
@@ -171,6 +180,7 @@ export async function openSession(account: Account, timeoutMs: number, signal: A
         client.on('keyboard-interactive', (_name, _help, _language, prompts, answer) =>
           answer(prompts.map(({ echo }) => (echo ? '' : (account.password ?? '')))),
         );
+        client.on('change password', () => reject(refusal('The password has expired, so have it changed.')));
         client.connect({
           sock: socket,
           username: account.user,
@@ -178,7 +188,8 @@ export async function openSession(account: Account, timeoutMs: number, signal: A
           tryKeyboard: account.password !== undefined,
           privateKey,
           passphrase: account.passphrase,
-          algorithms: { serverHostKey },
+          authHandler: (wanted, isPartial) => signIn.next(wanted, isPartial),
+          algorithms: { ...offerOf(account.algorithms), ...(serverHostKey && { serverHostKey }) },
           readyTimeout: 0,
           keepaliveInterval: timeoutMs / 3,
           keepaliveCountMax: 3 * PATIENCE,
@@ -193,22 +204,24 @@ export async function openSession(account: Account, timeoutMs: number, signal: A
       return new Session(socket, client, sftp, server, timeoutMs);
     } catch (error) {
       socket.destroy();
-      throw error;
+      if ((error as { level?: string }).level === 'client-authentication') throw refusal(signIn.advice);
+      if (!errorText(error).includes('no matching')) throw error;
+      throw new Error(`${errorText(error)}. ${algorithmAdvice(greeting, account.algorithms)}`, { cause: error });
     } finally {
+      socket.off('data', hear);
       clearTimeout(timer);
       stopListening();
     }
   };
 
-  for (const types of HOST_KEY_TYPES) {
+  const legacyTypes = account.algorithms?.serverHostKey as ServerHostKeyAlgorithm[] | undefined;
+  for (const types of legacyTypes ? [...HOST_KEY_TYPES, legacyTypes] : HOST_KEY_TYPES) {
     try {
       return await attempt(types);
     } catch (error) {
       if (strangers.length > 0) continue;
-      if ((error as { level?: string }).level !== 'client-authentication') {
-        throw new Error(`Cannot connect to ${server}: ${errorText(error)}`, { cause: error });
-      }
-      throw codedError('EAUTH', `${server} refused the sign-in. Check user, and password or privateKey.`);
+      if (errorCode(error) === 'EAUTH') throw error;
+      throw new Error(`Cannot connect to ${server}: ${errorText(error)}`, { cause: error });
     }
   }
   throw codedError(
