@@ -17,6 +17,7 @@ import {
 } from '#store';
 import { ReadOnceGuard } from './read-once';
 import { Screening } from './screening';
+import { pauseLeftMs } from './unfinished-files';
 import { WatchList } from './watch-list';
 
 const LEAD_AGAIN_MS = 1000;
@@ -186,11 +187,13 @@ export class MailboxTasks extends EventEmitter<Events> {
       file.gone ? [] : { file, readable: !intake.unreadable?.includes(place) },
     );
     const polled = await this.mailboxes.of(view);
+    await this.outwaitWriters(polled, files);
     const copies = new Map<number, string>();
     const onCopy = (file: MailFile, version: string) => copies.set(files.indexOf(file), version);
     const claimId = claimIdOf(this.store.route.name, id);
     const places = results.length > 0 ? await polled.mailbox.finish(claimId, results, onCopy) : [];
-    const gone = polled.source.after === 'keep' ? files.filter((file) => file.gone) : files;
+    const staying = new Set(results.flatMap(({ file }, at) => (file.inPlace && places[at] ? file : [])));
+    const gone = files.filter((file) => (polled.source.after === 'keep' ? file.gone : !staying.has(file)));
     const outcomes = results.map(({ readable }, at) => ({ readable, at: places[at] }));
     const present = results.map(({ file }) => file);
     const watch = watchOf(polled, id, present, outcomes);
@@ -198,6 +201,15 @@ export class MailboxTasks extends EventEmitter<Events> {
     if (watch) this.watches.refreshSoon();
     this.freed++;
     this.emit('room');
+  }
+
+  /** A file that is removed from its place cannot be watched, so what its writer added later would be lost. */
+  private async outwaitWriters({ source, mailbox }: PolledMailbox, files: TakenFile[]): Promise<void> {
+    const inPlace = files.filter((file) => file.inPlace);
+    const waitMs = pauseLeftMs(source, inPlace, mailbox.files?.clockAheadMs ?? 0);
+    if (waitMs === 0) return;
+    await sleepUnlessAborted(waitMs, this.context.stopping);
+    this.context.stopping.throwIfAborted();
   }
 
   private async attempt(source: string, step: string, work: () => Promise<void>): Promise<boolean> {

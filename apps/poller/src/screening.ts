@@ -135,7 +135,7 @@ export class Screening {
       if (!isWhole || (file.earlier && file.sizeBytes > MOST_REREAD_BYTES)) return 'unfinished';
     }
     // A kept file may be rewritten anywhere, so its checksum covers all of it. Old ones get none: it costs too much.
-    const isKept = source.after === 'keep';
+    const isKept = source.after === 'keep' || mailbox.files?.takesInPlace === true;
     if (!isKept || file.modifiedMs > Date.now() - WATCH_MS)
       file.checksum = await opened.checksum(file.sizeBytes, isKept);
     return file;

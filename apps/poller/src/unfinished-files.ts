@@ -9,6 +9,13 @@ export function expectsPauses(source: MailboxSource): boolean {
   return !mailboxTraits(source).appearsWhole && source.settle > 0 && !source.marker;
 }
 
+/** How much longer the writer of one of these files may go on. */
+export function pauseLeftMs(source: MailboxSource, files: MailFile[], clockAheadMs: number): number {
+  if (!expectsPauses(source)) return 0;
+  const writtenMs = files.reduce((latest, { modifiedMs }) => Math.max(latest, modifiedMs), -Infinity) - clockAheadMs;
+  return Math.max(0, PAUSE_MS - Math.max(0, Date.now() - writtenMs));
+}
+
 /** Holds back a mailbox's settled files that look incomplete, until they change or `PAUSE_MS` has passed. */
 export class UnfinishedFiles {
   private held = new Map<string, TakenFile>();

@@ -32,7 +32,7 @@ export async function* readClaimed(
     if (!before) return void (yield* opened().readToEnd());
     const isListed = isAsListed(before, file) || (before.kind === 'file' && (await beginsAsListed()));
     if (!isListed) {
-      if (before.kind !== 'file' || after === 'keep') {
+      if (before.kind !== 'file' || after === 'keep' || file.inPlace) {
         throw new FileGoneError(`${file.path} was replaced before it was read.`);
       }
       if (Math.abs(Date.now() - before.modifiedMs) < settle) throw changed();

@@ -5,7 +5,7 @@ import type { Obstacles } from '../mailboxes/obstacles';
 import type { Selection } from '../mailboxes/selection';
 import { mapOverlapped } from '../overlap';
 import { candidateName } from '../sending/names';
-import { DENIED, hasCode, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
+import { DENIED, hasCode, isRefusal, MISSING, tolerate, versionOf, type Facts, type FileSystem } from './file-system';
 import { createEmpty } from './transfer';
 import { foldersOf, syncFolders, walk } from './walk';
 
@@ -22,6 +22,9 @@ export function isAsListed(facts: Facts | undefined, file: MailFile): boolean {
 export function placeOf(root: string, { path, at }: Pick<MailFile, 'path' | 'at'>): string {
   return at?.startsWith('/') ? at : `${root}/${at ?? path}`;
 }
+
+/** The files that may not be moved, each with the cause. */
+type Refusals = Map<MailFile, string>;
 
 /** The folders `.millrace/<claim id>/`, which hold claimed files and their markers under their own paths. */
 export class Claims {
@@ -93,13 +96,17 @@ export class Claims {
    * A local rename replaces its target, so a process that wakes from a pause could put a newer file over a claimed
    * one. The folder is therefore filled under another name, and renaming it fences such a process off.
    */
-  async take(claimId: string, files: MailFile[]): Promise<boolean[]> {
+  async take(claimId: string, files: MailFile[]): Promise<{ held: boolean[]; refusals: Refusals }> {
     const { fs } = this;
+    const refusals: Refusals = new Map();
     const folder = this.folderOf(claimId);
     let moved: boolean[] = [];
-    if (!fs.local) moved = await this.fill(folder, files);
-    else if (!(await fs.facts(folder))) {
-      moved = await this.fill(folder + FILLING, files);
+    if (!fs.local) {
+      const filled = await this.fill(folder, files, refusals);
+      if (!filled) return { held: files.map(() => false), refusals };
+      moved = filled;
+    } else if (!(await fs.facts(folder))) {
+      moved = (await this.fill(folder + FILLING, files, refusals)) ?? [];
       try {
         await fs.rename(folder + FILLING, folder);
       } catch (error) {
@@ -115,15 +122,18 @@ export class Claims {
     );
     if (!held.includes(true)) await this.empty(claimId, folder);
     else await syncFolders(fs, [this.home, ...foldersOf(files.map(({ path }) => `${folder}/${path}`))]);
-    return held;
+    return { held, refusals };
   }
 
-  private async fill(folder: string, files: MailFile[]): Promise<boolean[]> {
+  /** Gives nothing if a server refuses to make the folder. */
+  private async fill(folder: string, files: MailFile[], refusals: Refusals): Promise<boolean[] | undefined> {
     const { fs, root } = this;
     const isNew = await fs.makeFolder(folder).catch((error: unknown) => {
+      if (!fs.local && isRefusal(error)) return files.forEach((file) => refusals.set(file, errorText(error)));
       if (!hasCode(error, [...DENIED, 'EROFS'])) throw error;
       throw new Error(`${errorText(error)}. Give Millrace write access, or set "after: keep" for a read-only mailbox.`);
     });
+    if (isNew === undefined) return undefined;
     const below = foldersOf(files.map(({ path }) => path)).filter((path) => path !== '.');
     await mapOverlapped(below, fs.overlap, (path) => fs.makeFolder(`${folder}/${path}`));
     const move = (from: string, path: string) => fs[fs.local ? 'rename' : 'moveNew'](from, `${folder}/${path}`);
@@ -142,7 +152,7 @@ export class Claims {
         return true;
       } catch (error) {
         if (hasCode(error, [...DENIED, 'EXDEV', 'EBUSY', 'ENAMETOOLONG', 'EINVAL']))
-          this.obstacles.add(file.at ?? file.path, errorText(error));
+          refusals.set(file, errorText(error));
         else if (!hasCode(error, [...MISSING, 'EEXIST'])) throw error;
         return false;
       }

@@ -10,6 +10,7 @@ import { Opened, UNOPENABLE } from './opened-file';
 
 /** Looks at a mailbox's files before they are claimed, and after they are put away. */
 export class Inspector implements MailboxFiles {
+  takesInPlace = false;
   private readonly clock?: FolderClock;
   private moves?: MovedIn;
 

@@ -10,6 +10,7 @@ import { Archive } from './archive';
 import { readClaimed } from './claimed-file';
 import { Claims, isAsListed, placeOf } from './claims';
 import { DENIED, hasCode, versionOf, type FileSystem } from './file-system';
+import { InPlaceClaims } from './in-place';
 import { Inspector } from './inspector';
 import { Lister, type Look } from './lister';
 import { RootFolder, type UseRecord } from './root-folder';
@@ -19,6 +20,9 @@ import { isVisible } from './walk';
 
 const MAY_BE_FILE =
   'the server does not say whether it is a file or an empty folder. If it is a file, have the server give it no execute permission. If it is a folder, remove it or leave it out with "match"';
+
+const MAY_NOT_MOVE =
+  'If the account may only get and delete files, set "after: delete", or "after: keep" if it may only get them';
 
 /** A mailbox in a folder or on an SFTP server. */
 export class FileMailbox implements Mailbox {
@@ -32,6 +36,7 @@ export class FileMailbox implements Mailbox {
   /** Names that `recursive` had to examine, and that turned out to be files which are not taken. */
   private unwanted = new Set<string>();
   private readonly held: Claims;
+  private readonly inPlace: InPlaceClaims;
   private readonly archive: Archive;
   private readonly unreadable: Archive;
 
@@ -45,6 +50,7 @@ export class FileMailbox implements Mailbox {
     this.lister = new Lister(fs, this.root, source.after !== 'keep');
     this.held = new Claims(fs, this.root, this.selection, this.obstacles);
     this.files = new Inspector(fs, this.root, source, this.selection, this.held, this.obstacles);
+    this.inPlace = new InPlaceClaims(fs, this.root, this.files, this.obstacles);
     this.folder = use && fs.local ? new RootFolder(fs, source, use) : undefined;
     this.archive = this.archiveAt(source.archive);
     this.unreadable = this.archiveAt(source.unreadable);
@@ -101,13 +107,27 @@ export class FileMailbox implements Mailbox {
   async claim(claimId: string, files: MailFile[]): Promise<boolean[]> {
     const { fs, root } = this;
     await this.folder?.require();
-    if (this.source.after !== 'keep') return this.held.take(claimId, files);
+    if (this.source.after !== 'keep') return this.take(claimId, files);
     return mapOverlapped(files, fs.overlap, async (file) => isAsListed(await fs.facts(placeOf(root, file)), file));
+  }
+
+  private async take(claimId: string, files: MailFile[]): Promise<boolean[]> {
+    const { held, refusals } = await this.held.take(claimId, files);
+    const movesNone = !this.fs.local && refusals.size > 0 && !held.includes(true) && !files.some(({ at }) => at);
+    if (movesNone && this.source.after === 'delete') return this.inPlace.take(files);
+    for (const [{ at, path }, cause] of refusals)
+      this.obstacles.add(at ?? path, movesNone ? `${cause}. ${MAY_NOT_MOVE}` : cause);
+    return held;
+  }
+
+  /** Its claim has not moved it. */
+  private stays(file: MailFile): boolean {
+    return this.source.after === 'keep' || file.inPlace === true;
   }
 
   read(claimId: string, file: MailFile): AsyncIterable<Buffer> {
     const { fs, root, source } = this;
-    const path = source.after === 'keep' ? placeOf(root, file) : `${this.held.folderOf(claimId)}/${file.path}`;
+    const path = this.stays(file) ? placeOf(root, file) : `${this.held.folderOf(claimId)}/${file.path}`;
     return readClaimed(fs, path, file, source, (error) => this.whyUnopened(error, file));
   }
 
@@ -116,7 +136,7 @@ export class FileMailbox implements Mailbox {
     await this.folder?.require();
     if (!(await this.fs.facts(`${this.root}/.`)))
       return new Error(`The mailbox ${locationOf(this.source)} is missing.`);
-    if (this.source.after !== 'keep') await this.held.requireHome();
+    if (!this.stays(file)) await this.held.requireHome();
     return new FileGoneError(`${file.path} cannot be opened: ${errorText(error)}`, { cause: error });
   }
 
@@ -128,6 +148,7 @@ export class FileMailbox implements Mailbox {
     const { fs, root } = this;
     const { after, archiveFor = Infinity } = this.source;
     if (after === 'keep') return [];
+    if (files[0]?.file.inPlace) return this.inPlace.finish(files);
     await this.folder?.require();
     if (files.some(({ readable }) => readable)) await this.held.requireHome();
     const folder = this.held.folderOf(claimId);
@@ -168,7 +189,7 @@ export class FileMailbox implements Mailbox {
     const { fs, root } = this;
     // In the order in which a file moves, so that one which is put away meanwhile is still found.
     const looks = [
-      () => (this.source.after === 'keep' ? [placeOf(root, file)] : this.held.placesOf(claimId, file.path)),
+      () => (this.stays(file) ? [placeOf(root, file)] : this.held.placesOf(claimId, file.path)),
       () => this.archive.placesOf(claimId, file.path),
       () => this.unreadable.placesOf(claimId, file.path),
     ];

@@ -16,6 +16,8 @@ export interface MailFile {
   staysListed?: true;
   /** Its marker is shared, and leaves with another file or has done so. */
   leavesMarker?: true;
+  /** Its server would not let its claim move it, so it stays under its name until it is removed. */
+  inPlace?: true;
 }
 
 /** Oldest first, then by name. */
@@ -43,6 +45,8 @@ export interface OpenedFile {
 export interface MailboxFiles {
   /** How far the clock that dates the files is ahead of this machine's, as far as listings have shown. */
   readonly clockAheadMs: number;
+  /** A claim has left files `inPlace`, so the next is likely to. */
+  readonly takesInPlace: boolean;
   /** True for a disk and for OpenSSH. Another server may remove a file that is read. */
   isOrdinary(): Promise<boolean>;
   /** Makes later listings set `movedIn`, where the disk tells. */
@@ -99,7 +103,8 @@ export interface Mailbox {
   obstacle(): string | undefined;
   /**
    * Puts files out of the partner's reach, where the transport can and `after` is not `keep`. True for each file that
-   * the claim now holds; false for one that has gone or changed since it was listed, which is left alone.
+   * the claim now holds; false for one that has gone or changed since it was listed, which is left alone. With
+   * `after: delete`, on a server that lets none of the files be moved, it sets `inPlace` on those that it holds.
    */
   claim(claimId: string, files: MailFile[]): Promise<boolean[]>;
   /** Streams a claimed file. Throws `FileChangedError` in place of ending if it changed meanwhile. */
@@ -107,6 +112,7 @@ export interface Mailbox {
   /**
    * Applies `after` to readable files and `unreadable` to the others, overwriting nothing, and ends the claim. Gives the
    * `at` of each readable file that has a `checksum` and was moved: the place where its writer's further bytes would go.
+   * For a file that is `inPlace`, it gives its path if a file is still there.
    * `onCopy` hears of each file that was put away as a copy which `findTaken` could not tell from another file.
    */
   finish(

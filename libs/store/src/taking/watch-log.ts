@@ -29,11 +29,14 @@ export function watchOf(
   outcomes?: { readable: boolean; at?: string }[],
 ): Watch | undefined {
   if (!taken.some(({ checksum, earlier }) => checksum ?? earlier)) return undefined;
-  const kept = source.after === 'keep' || undefined;
+  const inPlace = taken.some((file) => file.inPlace);
+  const kept = source.after === 'keep' || inPlace || undefined;
   const files = taken.flatMap(({ path, sizeBytes, checksum, lead, earlier, at: was }, place): WatchedFile | [] => {
     // With `keep`, a file that was put away under an earlier setting stays where it has grown.
     const { readable = true, at = kept && outcomes && was } = outcomes?.[place] ?? {};
-    if (readable) return checksum ? { path, sizeBytes, checksum, lead, at } : [];
+    // Once a file is removed from its place, another under its name is a new one.
+    if (inPlace && outcomes && !at) return [];
+    if (readable) return checksum ? { path, sizeBytes, checksum, lead, at: inPlace ? undefined : at } : [];
     // None of its new content was delivered. Unless it is kept, it is now in `unreadable`, for an operator.
     return kept && earlier ? { path, sizeBytes: earlier.sizeBytes, checksum: earlier.checksum } : [];
   });
