@@ -190,6 +190,34 @@ describe('files', () => {
   });
 });
 
+describe('senseless settings of senders and receivers', () => {
+  const folder = 'to: { d: { folder: { path: out } } }';
+  test.each([
+    ['basic: { user: "a:b", password: p }', /user.*colon/],
+    ['basic: { user: a, password: "" }', /password/],
+    ['hmac: { header: "x sig", secret: s }', /header's name/],
+    ['token: t, hmac: { header: Authorization, secret: s }', /also needed for token/],
+    ['answer: { status: 500 }', /status/],
+    ['answer: { status: 204, body: ok }', /cannot be sent with status 204/],
+    ['answer: { contentType: "text/xml; charset=iso-8859-1", body: grün }', /charset=utf-8/],
+  ])('%s', (http, error) => {
+    expect(() => parse(`routes:\n  r: { from: [{ http: { ${http} } }], ${folder} }`)).toThrow(error);
+  });
+
+  test('answer beside reply', () => {
+    const route = `{ from: [{ http: { answer: {} } }], reply: { destination: d }, ${folder} }`;
+    expect(() => parse(`routes:\n  r: ${route}`)).toThrow(/answer.*never sent/);
+  });
+
+  test.each([
+    ['params: { client_secret: x }', /client_secret.*sets itself/],
+    ['scope: a, params: { scope: b }', /also set by scope/],
+  ])('oauth2 with %s', (settings, error) => {
+    const oauth2 = `{ tokenUrl: 'https://id.test', clientId: a, clientSecret: b, ${settings} }`;
+    expect(() => withDestination(`http: { url: 'https://api.test', auth: { oauth2: ${oauth2} } }`)).toThrow(error);
+  });
+});
+
 describe('exposure', () => {
   test.each(['127.0.0.1', '127.8.0.1', '::1', '[::1]', 'localhost', '::ffff:127.0.0.1'])(
     '%s needs no token',
@@ -205,7 +233,12 @@ describe('exposure', () => {
     ]);
   });
 
-  test.each(['{ token: b }', '{ public: true }'])('http: %s may be exposed', (http) => {
+  test.each([
+    '{ token: b }',
+    '{ basic: { user: u, password: p } }',
+    '{ hmac: { header: x-sig, secret: s } }',
+    '{ public: true }',
+  ])('http: %s may be exposed', (http) => {
     const config = parse(`server: { token: a }\n${SMALLEST.replace('http: {}', `http: ${http}`)}`);
     expect(exposureProblems(config, '0.0.0.0')).toEqual([]);
   });

@@ -65,6 +65,8 @@ export interface MailboxTraits {
 export interface PushUse extends Use {
   /** Its callers can wait for an answer, so a route that has it may have `reply`. */
   canReply?: boolean;
+  /** Further rules for its settings on a route that has `reply`. */
+  checkWithReply?(source: Source, at: SettingPath): Iterable<Problem>;
   /** If a route can have only one such source: why. */
   whyOnlyOne?(route: string): string;
   /** The start of the paths of its endpoints, and what a request is told that matches none of them. */

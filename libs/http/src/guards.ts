@@ -31,6 +31,29 @@ export function tokenGuard(token: string, whose: string): Guard {
   return ({ authorization }) => (matches(bearerToken(authorization) ?? '') ? undefined : refusal);
 }
 
+/** HTTP Basic. With `bearer`, a request that passes that guard is let in too. */
+export function basicGuard(
+  { user, password }: { user: string; password: string },
+  realm: string,
+  bearer?: Guard,
+): Guard {
+  const pair = `${user}:${password}`;
+  // Older clients send Latin-1, whatever the challenge asks for.
+  const spellings = [Buffer.from(pair).toString('latin1'), pair].map(secretMatcher);
+  const refusal = new HttpProblem(
+    401,
+    `Send the route's user and password by HTTP Basic${bearer ? ', or its token as "Authorization: Bearer <token>"' : ''}.`,
+    {},
+    { 'www-authenticate': `Basic realm="${realm}", charset="UTF-8"${bearer ? ', Bearer' : ''}` },
+  );
+  return (headers) => {
+    const encoded = /^basic +([a-z\d+/]+=*)$/i.exec(headers.authorization ?? '')?.[1];
+    if (!encoded) return bearer && !bearer(headers) ? undefined : refusal;
+    const given = Buffer.from(encoded, 'base64').toString('latin1');
+    return spellings.some((matches) => matches(given)) ? undefined : refusal;
+  };
+}
+
 /**
  * Without a token, only this machine's own programs may call. A web page in a browser here could too, directly or through
  * a name that it points at loopback, and gives itself away by its Origin or Host.

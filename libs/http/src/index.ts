@@ -1,5 +1,5 @@
-export { bearerToken, localGuard, secretMatcher, tokenGuard, tokenNeeded, type Guard } from './guards';
+export { basicGuard, bearerToken, localGuard, secretMatcher, tokenGuard, tokenNeeded, type Guard } from './guards';
 export { isLoopback } from './loopback';
 export { HttpProblem, PROBLEM_TYPE, problemOf, storeAway } from './problem';
-export { refuse, respond, responseCounts } from './respond';
+export { refuse, respond, respondNoContent, responseCounts } from './respond';
 export { retryAfterMs } from './retry-after';

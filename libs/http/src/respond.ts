@@ -23,6 +23,12 @@ export function respond(
   response.end();
 }
 
+/** A 204 may not have a `Content-Length`. */
+export function respondNoContent(response: ServerResponse, headers: Record<string, string>): void {
+  responseCounts[204] = (responseCounts[204] ?? 0) + 1;
+  response.writeHead(204, headers).end();
+}
+
 export function refuse(response: ServerResponse, { status, headers, body }: HttpProblem): void {
   respond(response, status, body(), { 'content-type': PROBLEM_TYPE, ...headers });
   const request = response.req;

@@ -72,6 +72,10 @@ class Sending {
         const response = await this.client.fetch(at`/in/${this.route}`, request);
         const { status, headers } = response;
         this.reached = true;
+        if (headers.get('millrace-state') === 'accepted') {
+          await response.body?.cancel();
+          return { id: String(headers.get('millrace-id')) };
+        }
         if (status === 202) return { id: ((await response.json()) as { id: string }).id };
         if (status === 200) return { reply: await response.text() };
         const error = await problemText(response);

@@ -95,7 +95,9 @@ export class Client {
 
 export async function problemText(response: Response): Promise<string> {
   const problem = (await response.json().catch(() => undefined)) as Partial<Api.Problem> | undefined;
-  const hint = response.status === 401 ? ' Give it with --token or MILLRACE_TOKEN.' : '';
+  const hint = response.headers.get('www-authenticate')?.includes('Bearer')
+    ? ' Give it with --token or MILLRACE_TOKEN.'
+    : '';
   return asText(
     typeof problem?.detail === 'string'
       ? problem.detail + hint

@@ -44,7 +44,7 @@ function operation({ path, summary, query, body, response }: CallSpec): object {
 
 /** These are answered ahead of the controllers, and their bodies are in the route's own format. */
 function intakePaths(): Record<string, Record<string, object>> {
-  const security = [{ routeToken: [] }, {}];
+  const security = [{ routeToken: [] }, { routePassword: [] }, {}];
   const reply = { description: "The reply destination's answer.", content: content(z.unknown()) };
   const accepted = (description: string) => ({ description, content: content(schemas.Accepted) });
   const post = {
@@ -63,7 +63,7 @@ function intakePaths(): Record<string, Record<string, object>> {
     },
     responses: {
       200: reply,
-      202: accepted('The store has it on disk.'),
+      202: accepted('The store has it on disk. A source with the answer setting sends that instead.'),
       413: problem('It is larger than maxBytes.'),
       422: problem('The Idempotency-Key was used for another body, or the request became a dead letter.'),
       429: problem('A limit is met. Obey Retry-After.'),
@@ -79,7 +79,7 @@ function intakePaths(): Record<string, Record<string, object>> {
     parameters: [
       text('route', 'path'),
       text('id', 'path'),
-      text('ticket', 'query', 'On a public route: from the Location.'),
+      text('ticket', 'query', 'On a route without token or basic: from the Location.'),
     ],
     responses: {
       200: reply,
@@ -106,6 +106,7 @@ export function openApiDocument(): object {
       securitySchemes: {
         serverToken: bearer('server.token, or a token of server.users. Any call but a GET needs an operator'),
         routeToken: bearer("The token of the route's http source"),
+        routePassword: { type: 'http', scheme: 'basic', description: "The basic setting of the route's http source" },
       },
       schemas: Object.fromEntries(
         [...names].flatMap(([schema, name]) => (used.has(schema) ? [[name, jsonSchema(schema)]] : [])),

@@ -4,7 +4,7 @@ import type { Reply, Route } from '../config';
 import { cronProblems } from './cron';
 import { destinationProblems, type IsWritten } from './destination';
 
-function* sourceProblems({ name, from }: Route): Iterable<Problem> {
+function* sourceProblems({ name, from, reply }: Route): Iterable<Problem> {
   const names = new Set<string>();
   for (const [index, source] of from.entries()) {
     const at = ['routes', name, 'from', index, source.kind];
@@ -12,6 +12,7 @@ function* sourceProblems({ name, from }: Route): Iterable<Problem> {
       yield fault([...at, 'name'], `must be unique, and another source is named ${source.name}.`);
     names.add(source.name);
     yield* problemsOf(source, isMailbox(source) ? 'mailbox' : 'push', at);
+    if (reply) yield* pushUseOf(source)?.checkWithReply?.(source, at) ?? [];
     if (isMailbox(source) && source.archiveFor && source.after !== 'archive')
       yield warning([...at, 'archiveFor'], `has no effect with after: ${source.after}.`);
     const whyOnlyOne = pushUseOf(source)?.whyOnlyOne?.(name);

@@ -1,6 +1,13 @@
-import { warning, withTlsPaths } from '#settings';
+import { fault, withTlsPaths } from '#settings';
 import type { Connector } from '../connector';
-import { NOT_FOUND, PATH_PREFIX, sourceSettings, type HttpSource } from './receiving/settings';
+import {
+  isProtected,
+  NOT_FOUND,
+  PATH_PREFIX,
+  sourceProblems,
+  sourceSettings,
+  type HttpSource,
+} from './receiving/settings';
 import { targetProblems, targetSettings, type HttpTarget } from './sending/settings';
 
 export const http: Connector = {
@@ -8,16 +15,18 @@ export const http: Connector = {
   resolve: withTlsPaths,
   push: {
     settings: sourceSettings,
-    *check(source: HttpSource, at) {
-      if (source.token && source.public)
-        yield warning([...at, 'public'], 'has no effect: callers must still send the token.');
-    },
+    check: sourceProblems,
     canReply: true,
+    *checkWithReply({ answer }: HttpSource, at) {
+      if (answer) yield fault([...at, 'answer'], "is never sent, since callers get the route's reply. Remove one.");
+    },
     whyOnlyOne: (route) => `there is only one ${PATH_PREFIX}${route}`,
     paths: { prefix: PATH_PREFIX, notFound: NOT_FOUND },
     describe: (_, route) => PATH_PREFIX + route,
     exposure: (source: HttpSource, route) =>
-      source.token || source.public ? undefined : `give the http source of route ${route} a token, or public: true`,
+      isProtected(source) || source.public
+        ? undefined
+        : `give the http source of route ${route} a token, basic or hmac, or public: true`,
     open: async (source: HttpSource, context) =>
       new (await import('./receiving/endpoint.js')).HttpEndpoint(source, context),
   },

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import { createGunzip, gunzipSync } from 'node:zlib';
 import { formatSize, KiB } from '#core';
 import { HttpProblem } from '#http';
@@ -46,7 +47,21 @@ export class BodyReader {
     queueMicrotask(() => {
       const body = this.takeIfReady(request);
       if (body) done(body);
-      else this.gather(request, response, done);
+      else this.gather(request, isGzipped(request), response, done);
+    });
+  }
+
+  /** As `read`, but `verify` first gets the bytes as they came. A body that it refuses is not unpacked. */
+  readVerified(
+    request: IncomingMessage,
+    response: ServerResponse,
+    verify: (received: Buffer) => HttpProblem | undefined,
+    done: Done,
+  ): void {
+    this.gather(request, false, response, (received) => {
+      const body = received instanceof HttpProblem ? received : (verify(received) ?? received);
+      if (body instanceof HttpProblem || !isGzipped(request)) done(body);
+      else this.gather(Readable.from([body]), true, response, done);
     });
   }
 
@@ -65,8 +80,8 @@ export class BodyReader {
     }
   }
 
-  private gather(request: IncomingMessage, response: ServerResponse, done: Done): void {
-    const gunzip = isGzipped(request) ? createGunzip() : undefined;
+  private gather(source: Readable, unpacks: boolean, response: ServerResponse, done: Done): void {
+    const gunzip = unpacks ? createGunzip() : undefined;
     let chunks: Buffer[] | undefined = [];
     let bytes = 0;
     let stall: NodeJS.Timeout | undefined;
@@ -74,14 +89,14 @@ export class BodyReader {
       clearTimeout(stall);
       if (!chunks) return;
       chunks = undefined;
-      if (gunzip) request.unpipe(gunzip.destroy()).resume();
+      if (gunzip) source.unpipe(gunzip.destroy()).resume();
       done(problem);
     };
 
     if (gunzip) {
       let packedBytes = 0;
-      request.on('data', (chunk: Buffer) => (packedBytes += chunk.length) > this.maxBytes && fail(this.tooLarge));
-      request.pipe(gunzip).on('error', ({ message }) => {
+      source.on('data', (chunk: Buffer) => (packedBytes += chunk.length) > this.maxBytes && fail(this.tooLarge));
+      source.pipe(gunzip).on('error', ({ message }) => {
         fail(new HttpProblem(400, `The body is not the gzip that Content-Encoding says: ${message}.`));
       });
       response.once('close', () => {
@@ -89,7 +104,7 @@ export class BodyReader {
         gunzip.destroy();
       });
     }
-    const plain = gunzip ?? request;
+    const plain = gunzip ?? source;
     plain.on('data', (chunk: Buffer) => {
       if (!chunks) return;
       const hasProgressed = (bytes % PROGRESS_BYTES) + chunk.length >= PROGRESS_BYTES;

@@ -1,6 +1,16 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { messageId, parseId, type ParsedId } from '#core';
-import { HttpProblem, localGuard, problemOf, refuse, respond, tokenGuard, type Guard } from '#http';
+import {
+  basicGuard,
+  HttpProblem,
+  localGuard,
+  problemOf,
+  refuse,
+  respond,
+  respondNoContent,
+  tokenGuard,
+  type Guard,
+} from '#http';
 import type { Endpoint, Listener, PushContext } from '../../pushing/listener';
 import type { Appended, IntakeLimit, Partition, PushedMessage } from '../../pushing/partition';
 import { BodyReader } from './body';
@@ -8,6 +18,7 @@ import { mayHaveParts, uploadsOf } from './multipart';
 import { offerOf } from './offer';
 import { NO_REPLY, prefersAsync, ReplyHandler } from './reply-handler';
 import { NOT_FOUND, PARTITION, PATH_PREFIX, type HttpSource } from './settings';
+import { Signature } from './signature';
 
 const LIMITS: Record<IntakeLimit, string> = {
   backlog: "The route's backlog is full.",
@@ -44,11 +55,26 @@ function acknowledge(response: ServerResponse, id: string, files: PushedMessage[
   respond(response, 202, JSON.stringify({ id, ids: files.map((_, at) => messageId(route, stamp, place + at)) }));
 }
 
+function sendFixedAnswer(response: ServerResponse, id: string, answer: NonNullable<HttpSource['answer']>): void {
+  const headers = { 'millrace-id': id, 'millrace-state': 'accepted' };
+  if (answer.status === 204) respondNoContent(response, headers);
+  else respond(response, answer.status, answer.body, { ...headers, 'content-type': answer.contentType });
+}
+
+function guardOf(source: HttpSource, route: string): Guard | undefined {
+  const { token, basic, hmac } = source;
+  const bearer = token === undefined ? undefined : tokenGuard(token, "the route's token");
+  if (basic) return basicGuard(basic, route, bearer);
+  return bearer ?? (hmac || source.public ? undefined : localGuard());
+}
+
 /** `/in/<route>`. */
 export class HttpEndpoint implements Listener, Endpoint {
   readonly endpoints = [this];
   readonly path: string;
   private readonly guard?: Guard;
+  private readonly signature?: Signature;
+  private readonly answer: HttpSource['answer'];
   private readonly bodies: BodyReader;
   private readonly replies?: ReplyHandler;
   /** For the requests that are answered as soon as they are stored. */
@@ -60,8 +86,9 @@ export class HttpEndpoint implements Listener, Endpoint {
   ) {
     const { name, replies } = context.route;
     this.path = PATH_PREFIX + name;
-    if (source.token) this.guard = tokenGuard(source.token, "the route's token");
-    else if (!source.public) this.guard = localGuard();
+    this.guard = guardOf(source, name);
+    this.signature = source.hmac && new Signature(source.hmac);
+    this.answer = source.answer;
     this.bodies = new BodyReader(source.maxBytes);
     this.replies = replies && new ReplyHandler(source, replies, context);
     this.partition = this.replies?.notWaiting ?? context.partition({ name: PARTITION });
@@ -87,20 +114,29 @@ export class HttpEndpoint implements Listener, Endpoint {
 
   private objection(request: IncomingMessage, method: string): Error | undefined {
     if (request.method !== method) return method === 'POST' ? ONLY_POST : UNKNOWN;
-    return this.guard?.(request.headers) ?? this.bodies.objection(request) ?? this.context.unavailable();
+    const signature = method === 'POST' ? this.signature : undefined;
+    return (
+      this.guard?.(request.headers) ??
+      signature?.objection(request.headers) ??
+      this.bodies.objection(request) ??
+      this.context.unavailable()
+    );
   }
 
   private receive(request: IncomingMessage, response: ServerResponse): void {
     if (request.headers.expect !== undefined) response.writeContinue();
-    this.bodies.read(request, response, (body) => {
+    const { signature } = this;
+    const take = (body: Buffer | HttpProblem): void => {
       if (body instanceof HttpProblem) return refuse(response, body);
-      const headers = withoutCredentials(request.headers);
+      const headers = withoutCredentials(signature ? signature.removeFrom(request.headers) : request.headers);
       if (!mayHaveParts(headers)) return this.store(body, headers, undefined, response);
       uploadsOf(body, headers, this.context.route).then(
         (files) => this.store(body, headers, files, response),
         (error: unknown) => this.fail(response, error),
       );
-    });
+    };
+    if (!signature) return this.bodies.read(request, response, take);
+    this.bodies.readVerified(request, response, (received) => signature.verify(request.headers, received), take);
   }
 
   private store(
@@ -114,6 +150,7 @@ export class HttpEndpoint implements Listener, Endpoint {
     const waits = replies && !prefersAsync(headers);
     const answer = (appended: Appended): void => {
       if (appended.outcome !== 'stored') return refuse(response, refusalOf(appended));
+      if (this.answer) return sendFixedAnswer(response, appended.id, this.answer);
       if (!replies) return acknowledge(response, appended.id, files);
       if (!waits) return replies.sendLocation(response, appended.id, appended.isRepeat);
       this.bodies.allowance.release(response);

@@ -17,7 +17,7 @@ export const NO_REPLY = new HttpProblem(
   'No reply is kept under this id. Replies are kept for 24 hours, at the Location that the 202 gave.',
 );
 
-/** Ids can be guessed, so on a route that anyone may call, a reply is fetched with a ticket. */
+/** Ids can be guessed, so where a GET carries no credentials, a reply is fetched with a ticket. */
 function ticketOf(secret: string, id: string): string {
   return createHmac('sha256', secret).update(id).digest('base64url').slice(0, 22);
 }
@@ -43,7 +43,7 @@ export class ReplyHandler {
   ) {
     const { secret } = this;
     this.route = context.route.name;
-    this.needsTicket = source.public && !source.token;
+    this.needsTicket = !source.token && !source.basic && (source.public || source.hmac !== undefined);
     this.pending = new PendingReplies(replies);
     this.notWaiting = context.partition({ name: PARTITION, reply: { secret } });
     this.waiting = context.partition({ name: PARTITION, reply: { secret, countWaiting: () => this.pending.size } });

@@ -4,6 +4,7 @@ import type { HttpTarget } from './settings';
 
 const EXCERPT_CHARACTERS = 300;
 const PLAIN_HEADERS = /^(accept|accept-\w+|content-type|user-agent)$/i;
+const PLAIN_TOKEN_PARAMS = ['audience', 'resource', 'scope'];
 
 /** As in a cookie: `sid=1; theme="dark"`. */
 const pairValuesOf = (header: string): string[] => header.match(/(?<=="?)[^\s;,"]+/g) ?? [];
@@ -18,6 +19,9 @@ export function secretsOf({ url, headers, auth }: HttpTarget): string[] {
   const possible = [
     ...Object.entries(headers).flatMap(([name, value]) =>
       PLAIN_HEADERS.test(name) ? [] : [value, ...value.split(' ').slice(1), ...pairValuesOf(value)],
+    ),
+    ...Object.entries(auth?.oauth2?.params ?? {}).flatMap(([name, value]) =>
+      PLAIN_TOKEN_PARAMS.includes(name) ? [] : [value],
     ),
     ...urls.flatMap(({ search, searchParams }) => [search.slice(1), ...searchParams.values()]),
     ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter(mayBeToken)]),

@@ -81,8 +81,13 @@ export class TokenSource {
   }
 
   private ask(headers: string[], fields: Record<string, string>): Promise<Response> {
-    const { scope } = this.settings;
-    const form = new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...fields });
+    const { scope, params } = this.settings;
+    const form = new URLSearchParams({
+      grant_type: 'client_credentials',
+      ...(scope && { scope }),
+      ...params,
+      ...fields,
+    });
     return exchange(this.pool, {
       method: 'POST',
       path: this.url.pathname + this.url.search,

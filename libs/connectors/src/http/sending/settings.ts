@@ -18,9 +18,11 @@ import {
   type SettingPath,
 } from '#settings';
 import type { Resolved } from '../../connector';
+import { headerName, headerValue } from '../header-settings';
 
 const OWN_HEADERS =
   /^(idempotency-key|millrace-key|millrace-count|content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
+const OWN_TOKEN_PARAMS = ['grant_type', 'client_id', 'client_secret'];
 
 const auth = z
   .strictObject({
@@ -38,6 +40,7 @@ const auth = z
         clientId: text.describe("The client's id."),
         clientSecret: text.describe("The client's secret."),
         scope: text.optional().describe('The scopes to ask for, with spaces between them.'),
+        params: z.record(text, text).optional().describe('Further fields of the token request, such as `audience`.'),
       })
       .optional()
       .describe('OAuth2 client credentials.'),
@@ -50,13 +53,7 @@ export const targetSettings = z
   .strictObject({
     url: url('http', 'https').describe('The receiver. `{name}` is filled from `params`. Redirects are not followed.'),
     method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']).default('POST').describe("The request's method."),
-    headers: z
-      .record(
-        z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "must be a header's name, with no space or colon"),
-        z.string().regex(/^[\t -~\xa0-\xff]*$/, 'must be one line of Latin-1 text'),
-      )
-      .default({})
-      .describe('Sent with every request.'),
+    headers: z.record(headerName, headerValue).default({}).describe('Sent with every request.'),
     timeout: timeout.prefault('30s').describe('A request that takes longer has failed, and is tried again.'),
     accept: z.array(status).default([]).describe('Statuses that count as delivered beside `2xx`, such as 409.'),
     refuse: z
@@ -105,6 +102,11 @@ export function* targetProblems(
     if (OWN_HEADERS.test(name)) yield fault([...at, 'headers', name], 'is a header that Millrace manages. Remove it.');
     if (auth && /^authorization$/i.test(name))
       yield fault([...at, 'headers', name], 'is also set by auth. Remove one.');
+  }
+  for (const name of Object.keys(auth?.oauth2?.params ?? {})) {
+    const path = [...at, 'auth', 'oauth2', 'params', name];
+    if (OWN_TOKEN_PARAMS.includes(name)) yield fault(path, 'is a field that Millrace sets itself. Remove it.');
+    if (name === 'scope' && auth?.oauth2?.scope) yield fault(path, 'is also set by scope. Remove one.');
   }
   for (const status of accept.filter((status) => refuse.includes(status)))
     yield fault([...at, 'accept'], `has ${status}, and so has refuse. Remove it from one.`);
