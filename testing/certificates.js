@@ -6,8 +6,8 @@ const { removeAtEnd } = require('./leftovers');
 const { program } = require('./programs');
 
 /**
- * A new private CA, with a server and a client certificate for 127.0.0.1 and localhost, as paths of PEM files:
- * `{ ca, server: { cert, key }, client: { cert, key } }`.
+ * A new private CA, with a server and a client certificate for 127.0.0.1, localhost and partner.test, as paths
+ * of PEM files: `{ ca, server: { cert, key }, client: { cert, key } }`.
  */
 function makeCertificates() {
   const dir = removeAtEnd(fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-certificates-')));
@@ -21,7 +21,7 @@ function makeCertificates() {
   };
   const ca = issue('ca');
   const signed = ['-CA', ca.cert, '-CAkey', ca.key, '-addext', 'basicConstraints=CA:FALSE'];
-  signed.push('-addext', 'subjectAltName=IP:127.0.0.1,DNS:localhost');
+  signed.push('-addext', 'subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:partner.test');
   return { ca: ca.cert, server: issue('server', ...signed), client: issue('client', ...signed) };
 }
 

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import type * as Client from 'openid-client' with { 'resolution-mode': 'import' };
 import type { OidcConfig } from '#config';
 import { errorText, type Log } from '#core';
-import { HttpProblem } from '#http';
+import { fetchByProxyRule, HttpProblem } from '#http';
 import { valueAt } from '#settings';
 import type { Identity } from './users';
 
@@ -25,7 +25,8 @@ async function discover({ issuer, clientId, clientSecret }: OidcConfig): Promise
   };
   // The configuration allows plain HTTP only on loopback.
   const execute = issuer.startsWith('http:') ? [client.allowInsecureRequests] : [];
-  const options = { execute, timeout: TIMEOUT_SECONDS };
+  const send: Client.CustomFetch = (url, init) => fetchByProxyRule(url, init as RequestInit, TIMEOUT_SECONDS * 1000);
+  const options = { execute, timeout: TIMEOUT_SECONDS, [client.customFetch]: send };
   return { client, configuration: await client.discovery(new URL(issuer), clientId, undefined, authenticate, options) };
 }
 

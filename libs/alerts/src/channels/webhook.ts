@@ -1,7 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { Agent, request } from 'undici';
 import { errorCode } from '#core';
-import { retryAfterMs } from '#http';
+import { openPool, ProxyError, proxyNote, retryAfterMs } from '#http';
 import type { Message } from '../message';
 import { ChannelFailure, TIMEOUT_MS } from './failure';
 
@@ -26,6 +25,13 @@ async function codeIn(body: AsyncIterable<Buffer>, url: string): Promise<string>
   return /^[a-z_]{1,40}$/.test(text) && !url.includes(text) ? `: ${text}` : '';
 }
 
+/** Other errors' texts may quote the URL. */
+function causeOf(error: unknown): string {
+  if (error instanceof ProxyError) return error.message;
+  const code = errorCode(error);
+  return typeof code === 'string' ? code : 'no answer';
+}
+
 export async function sendWebhook(url: string, message: Message): Promise<void> {
   const { origin, pathname, search, username, password } = new URL(url);
   const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64');
@@ -34,26 +40,25 @@ export async function sendWebhook(url: string, message: Message): Promise<void> 
     'idempotency-key': message.id,
     ...((username || password) && { authorization: `Basic ${credentials}` }),
   };
-  const [dispatcher, signal] = [new Agent(), AbortSignal.timeout(TIMEOUT_MS)];
+  const pool = openPool(origin, { connections: 1, connectTimeoutMs: TIMEOUT_MS });
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
-    const options = { method: 'POST', headers, body: bodyOf(message), dispatcher, signal };
-    const answer = await request(origin + pathname + search, options).catch((error: unknown) => {
-      const code = errorCode(error);
-      const cause = signal.aborted
-        ? `no answer in ${TIMEOUT_MS / 1000} s`
-        : typeof code === 'string'
-          ? code
-          : 'no answer';
+    const options = { method: 'POST', path: pathname + search, headers, body: bodyOf(message), signal };
+    const answer = await pool.request(options).catch((error: unknown) => {
+      const cause = signal.aborted ? `no answer in ${TIMEOUT_MS / 1000} s` : causeOf(error);
       throw new ChannelFailure(`the webhook could not be reached: ${cause}`);
     });
     const { statusCode: status } = answer;
     const code = await codeIn(answer.body, url).catch(() => '');
     if (status < 300) return;
-    throw new ChannelFailure(`the webhook answered ${status} ${STATUS_CODES[status] ?? ''}`.trim() + code, {
-      isFinal: REFUSALS.includes(status),
-      retryAfterMs: retryAfterMs(answer.headers),
-    });
+    throw new ChannelFailure(
+      `the webhook answered ${status} ${STATUS_CODES[status] ?? ''}`.trim() + code + proxyNote(origin),
+      {
+        isFinal: REFUSALS.includes(status),
+        retryAfterMs: retryAfterMs(answer.headers),
+      },
+    );
   } finally {
-    await dispatcher.destroy();
+    await pool.destroy();
   }
 }

@@ -10,9 +10,11 @@ import {
   type S3ServiceException,
 } from '@aws-sdk/client-s3';
 import { errorText } from '#core';
+import { isAnyProxySet, proxyNote } from '#http';
 import { locationOf } from '../location';
 import { keyPrefix } from '../paths';
 import type { S3Place } from './connector';
+import { addForwarding, tunnellingAgents } from './proxy';
 
 export interface Listed {
   key: string;
@@ -64,7 +66,10 @@ const clients = new Map<string, { client: S3Client; users: number }>();
 
 function createClient({ region, endpoint }: S3Place, timeoutMs: number): S3Client {
   const agent = { keepAlive: true, maxSockets: 1024 };
-  return new S3Client({
+  const connectionTimeout = timeoutMs / 3;
+  const mayUseProxy = isAnyProxySet();
+  const agents = mayUseProxy ? tunnellingAgents(agent, connectionTimeout) : { httpAgent: agent, httpsAgent: agent };
+  const client = new S3Client({
     endpoint,
     region: region ?? (endpoint && (process.env.AWS_REGION ?? 'us-east-1')),
     forcePathStyle: endpoint !== undefined,
@@ -74,8 +79,10 @@ function createClient({ region, endpoint }: S3Place, timeoutMs: number): S3Clien
     responseChecksumValidation: 'WHEN_REQUIRED',
     maxAttempts: 2,
     cacheMiddleware: true,
-    requestHandler: { connectionTimeout: timeoutMs / 3, socketTimeout: timeoutMs, httpAgent: agent, httpsAgent: agent },
+    requestHandler: { connectionTimeout, socketTimeout: timeoutMs, ...agents },
   });
+  if (mayUseProxy) addForwarding(client);
+  return client;
 }
 
 /** A bucket, on a client that is shared with all others of its server and region. */
@@ -83,6 +90,7 @@ export class Bucket {
   readonly name: string;
   readonly prefix: string;
   private readonly location: string;
+  private readonly proxyNote: string;
   private readonly shared: { client: S3Client; users: number };
   private readonly clientKey: string;
   private closed = false;
@@ -95,6 +103,7 @@ export class Bucket {
     this.prefix = keyPrefix(settings.prefix);
     const root = { ...settings, prefix: '' };
     this.location = locationOf(root);
+    this.proxyNote = settings.endpoint ? proxyNote(settings.endpoint) : '';
     this.clientKey = `${settings.endpoint} ${settings.region}`;
     this.shared = clients.get(this.clientKey) ?? { client: createClient(settings, timeoutMs), users: 0 };
     this.shared.users++;
@@ -109,7 +118,7 @@ export class Bucket {
     try {
       return await send(this.shared.client, { Bucket: this.name, Key: key });
     } catch (error) {
-      throw new S3Error(`${verb} ${this.location}/${key}`, error);
+      throw new S3Error(`${verb} ${this.location}/${key}${this.proxyNote}`, error);
     }
   }
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { ListMultipartUploadsCommand, S3Client, UploadPartCommand } from '@aws-sdk/client-s3';
+import { startForwardProxy, withProxies } from '../../../../testing/forward-proxy';
 import { delivery, MemoryJournal, memoryRecords } from '../testing/journal';
 import { usePlace } from '../testing/places';
 import { mapOverlapped } from '../overlap';
@@ -109,6 +110,46 @@ test('a server that goes dark times out, before and within an answer', async () 
   here.proxy.goDark();
   await expect(buffer(body)).rejects.toThrow('Cannot read');
   await expect(bucket.head('a')).rejects.toThrow(/timed out/);
+});
+
+describe('through a proxy', () => {
+  let proxy;
+  beforeEach(async () => (proxy = await startForwardProxy({ login: 'me:hush' })));
+  afterEach(() => proxy.stop());
+
+  function bucketAt(origin, login = 'me:hush') {
+    const address = `${login}@${proxy.host}`;
+    jest.replaceProperty(process, 'env', withProxies({ HTTP_PROXY: address, HTTPS_PROXY: address }));
+    return here.closeLater(new Bucket({ ...here.settings, endpoint: `${origin}:${here.server.port}` }));
+  }
+
+  test('objects are written, listed and read', async () => {
+    const bucket = bucketAt('http://s3.test');
+    const [key, content] = [`${bucket.prefix}a b+ü`, randomBytes(3_000_000)];
+    await upload(bucket, key, { content });
+    expect((await bucket.list(bucket.prefix, false).next()).value).toMatchObject([{ key }]);
+    expect((await buffer(bucket.read(key, content.length, {}))).equals(content)).toBe(true);
+    expect(proxy.seen.map((line) => line.split(' ')[0])).toEqual(['PUT', 'GET', 'GET']);
+  });
+
+  test('TLS is spoken in a tunnel', async () => {
+    await expect(bucketAt('https://s3.test').head('a')).rejects.toThrow('start endpoint with http://');
+    expect(proxy.seen[0]).toBe(`CONNECT s3.test:${here.server.port}`);
+  });
+
+  test.each([
+    ['http://s3.test', 'me:wrong', /the proxy .* answered 407/],
+    ['https://s3.test', 'me:wrong', /the proxy .* answered 407/],
+    ['http://s3.invalid', 'me:hush', /through the proxy .*403/s],
+    ['https://s3.invalid', 'me:hush', /the proxy .* answered 403/],
+  ])('a refusal of %s for %s is named, without the password', async (origin, login, cause) => {
+    const { message } = await bucketAt(origin, login)
+      .list('', false)
+      .next()
+      .catch((error) => error);
+    expect(message).toMatch(cause);
+    expect(message).not.toMatch(new RegExp(`wrong|hush|${btoa(login)}`));
+  });
 });
 
 describe('under a name that others may have', () => {

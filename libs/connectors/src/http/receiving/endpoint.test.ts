@@ -8,7 +8,7 @@ import { until } from '../../../../../testing/until';
 import { HttpEndpoint } from './endpoint';
 import { sourceSettings } from './settings';
 
-const ID = messageId('orders', 1, 0);
+const ID = messageId('orders', '0000000001', 0);
 const STORED = { outcome: 'stored', id: ID, isRepeat: false };
 const servers = [];
 afterEach(() => servers.splice(0).forEach((server) => server.close().closeAllConnections()));

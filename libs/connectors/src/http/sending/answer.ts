@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { proxyFor } from '#http';
 import type { Response } from './exchange';
 import type { HttpTarget } from './settings';
 
@@ -26,7 +27,8 @@ export function secretsOf({ url, headers, auth }: HttpTarget): string[] {
     ...urls.flatMap(({ search, searchParams }) => [search.slice(1), ...searchParams.values()]),
     ...urls.flatMap(({ pathname }) => [pathname, ...pathname.split('/').filter(mayBeToken)]),
   ];
-  const certain = [auth?.basic?.password, auth?.bearer, auth?.oauth2?.clientSecret];
+  const ofProxies = urls.flatMap(({ origin }) => proxyFor(origin)?.secrets ?? []);
+  const certain = [auth?.basic?.password, auth?.bearer, auth?.oauth2?.clientSecret, ...ofProxies];
   return [...possible.filter((text) => text.length >= 4), ...certain.filter((text): text is string => !!text)];
 }
 

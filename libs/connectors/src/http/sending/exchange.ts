@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { buildConnector, Pool, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { inBlocks, onAbort } from '#core';
+import { openPool } from '#http';
 import type { Delivery } from '../../sending/sender';
 import type { HttpTarget } from './settings';
 
@@ -32,18 +33,19 @@ export interface Response {
 
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 
-/** Kept-alive connections to one origin. Each new one reads the TLS files, and so uses a renewed certificate. */
-export function openPool(origin: string, target: HttpTarget, connections: number, alsoTrusted: readonly string[] = []) {
+/** Each new connection reads the TLS files, and so uses a renewed certificate. */
+export function openTargetPool(
+  origin: string,
+  target: HttpTarget,
+  connections: number,
+  alsoTrusted: readonly string[] = [],
+) {
   const read = (file?: string) => (file === undefined ? undefined : readFileSync(file, 'utf8'));
-  const connect: buildConnector.connector = (options, done) => {
-    try {
-      const [ca, cert, key] = [target.tls?.ca, target.tls?.cert, target.tls?.key].map(read);
-      buildConnector({ timeout: target.timeout, ca: ca && [ca, ...alsoTrusted], cert, key })(options, done);
-    } catch (error) {
-      process.nextTick(done, error, null);
-    }
+  const tls = () => {
+    const [ca, cert, key] = [target.tls?.ca, target.tls?.cert, target.tls?.key].map(read);
+    return { ca: ca && [ca, ...alsoTrusted], cert, key };
   };
-  return new Pool(origin, { connections, connect, headersTimeout: 0, bodyTimeout: 0 });
+  return openPool(origin, { connections, connectTimeoutMs: target.timeout, tls });
 }
 
 class Exchange implements Dispatcher.DispatchHandler {
@@ -66,7 +68,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.stopListening = request.signal && onAbort(request.signal, () => this.stop('the transfer was stopped'));
   }
 
-  start(pool: Pool): void {
+  start(pool: Dispatcher): void {
     const { method, path, body } = this.request;
     let { headers } = this.request;
     let content: unknown = body;
@@ -143,7 +145,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 }
 
 /** Sends one request, once. Resolves if a status came back, whatever became of the body after it. */
-export function exchange(pool: Pool, request: Request): Promise<Response> {
+export function exchange(pool: Dispatcher, request: Request): Promise<Response> {
   return new Promise((resolve, reject) => {
     if (request.signal?.aborted) reject(new Error('the transfer was stopped'));
     else new Exchange(request, resolve, reject).start(pool);

@@ -1,8 +1,9 @@
 import { rootCertificates } from 'node:tls';
-import type { Pool } from 'undici';
+import type { Dispatcher } from 'undici';
 import { errorText, MiB, steadyNow, untilAborted } from '#core';
+import { proxyNote } from '#http';
 import { errorAnswer } from './answer';
-import { exchange, isSuccess, openPool, type Response } from './exchange';
+import { exchange, isSuccess, openTargetPool, type Response } from './exchange';
 import type { HttpTarget } from './settings';
 
 type Settings = NonNullable<NonNullable<HttpTarget['auth']>['oauth2']>;
@@ -24,7 +25,7 @@ function parseGrant(body: Buffer): { access_token?: unknown; expires_in?: unknow
 /** One access token from the client credentials grant, shared by all requests of a sender. */
 export class TokenSource {
   private readonly url: URL;
-  private readonly pool: Pool;
+  private readonly pool: Dispatcher;
   private token?: string;
   private renewAtMs = 0;
   private renewal?: Promise<string>;
@@ -36,7 +37,7 @@ export class TokenSource {
   ) {
     this.url = new URL(settings.tokenUrl);
     // A receiver with a private authority often takes its tokens from a public service.
-    this.pool = openPool(this.url.origin, target, 1, rootCertificates);
+    this.pool = openTargetPool(this.url.origin, target, 1, rootCertificates);
   }
 
   /** The token, unless it is close to its end. */
@@ -72,7 +73,8 @@ export class TokenSource {
     if (response.status === 400 || response.status === 401) {
       response = await this.ask([], { client_id: clientId, client_secret: clientSecret });
     }
-    if (!isSuccess(response.status)) throw new Error(errorAnswer(response, [...this.secrets, basic]));
+    if (!isSuccess(response.status))
+      throw new Error(errorAnswer(response, [...this.secrets, basic]) + proxyNote(this.url.origin));
     const { access_token: token, expires_in: lifeSeconds } = parseGrant(response.body);
     if (typeof token !== 'string' || token === '') throw new Error('its answer has no access_token. Check tokenUrl.');
     const lifeMs = Number(lifeSeconds) * 1000 || Infinity;

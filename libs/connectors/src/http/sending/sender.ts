@@ -1,9 +1,9 @@
-import type { Pool } from 'undici';
+import type { Dispatcher } from 'undici';
 import { errorText, ItemError } from '#core';
-import { retryAfterMs } from '#http';
+import { proxyNote, retryAfterMs } from '#http';
 import type { Delivery, Outcome, Sending, Transport } from '../../sending/sender';
 import { errorAnswer, excerpt, secretsOf, statusText } from './answer';
-import { exchange, isSuccess, openPool, type Response } from './exchange';
+import { exchange, isSuccess, openTargetPool, type Response } from './exchange';
 import { basicCredentials, TokenSource } from './oauth2';
 import { pathTemplate } from './path';
 import type { HttpTarget } from './settings';
@@ -13,11 +13,12 @@ const REFUSALS = [400, 413, 422];
 const TRY_AGAIN = [408, 423, 425, 429];
 
 class HttpSender implements Transport {
-  private readonly pool: Pool;
+  private readonly pool: Dispatcher;
   private readonly pathFor: ReturnType<typeof pathTemplate>;
   private readonly headers: string[];
   private readonly setsContentType: boolean;
   private readonly secrets: string[];
+  private readonly proxyNote: string;
   private readonly tokens?: TokenSource;
 
   constructor(
@@ -27,9 +28,10 @@ class HttpSender implements Transport {
     const url = new URL(target.url);
     const { basic, bearer, oauth2 } = target.auth ?? {};
     const configured = Object.keys(target.headers).map((name) => name.toLowerCase());
-    this.pool = openPool(url.origin, target, concurrency);
+    this.pool = openTargetPool(url.origin, target, concurrency);
     this.pathFor = pathTemplate(url, Object.keys(target.params ?? {}));
     this.secrets = secretsOf(target);
+    this.proxyNote = proxyNote(url.origin);
     this.setsContentType = !configured.includes('content-type');
     this.headers = Object.entries(target.headers).flat();
     if (!configured.includes('user-agent')) this.headers.push('user-agent', 'millrace');
@@ -100,7 +102,7 @@ class HttpSender implements Transport {
     // The new token is used by the next attempt and not at once, because every request counts toward the rate.
     const renews = status === 401 && token !== undefined;
     if (renews) this.tokens?.discard(token);
-    const answer = errorAnswer(response, token ? [...this.secrets, token] : this.secrets);
+    const answer = errorAnswer(response, token ? [...this.secrets, token] : this.secrets) + this.proxyNote;
     if (REFUSALS.includes(status) || refuse.includes(status)) return { kind: 'refused', answer };
     const waitMs = retryAfterMs(response.headers);
     const lasting = status < 500 && !TRY_AGAIN.includes(status) && !renews && waitMs === undefined;
