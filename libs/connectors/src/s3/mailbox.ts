@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { CopyObjectCommand, type HeadObjectCommandOutput } from '@aws-sdk/client-s3';
+import type { HeadObjectCommandOutput } from '@aws-sdk/client-s3';
 import { GiB } from '#core';
 import { FileGoneError, type Mailbox, type MailFile, type OnCopy } from '../mailboxes/mailbox';
 import { Obstacles } from '../mailboxes/obstacles';
@@ -9,6 +9,7 @@ import { keyPrefix } from '../paths';
 import { candidateName, digest } from '../sending/names';
 import { Bucket, hasStatus, OVERLAP } from './bucket';
 import type { S3Source } from './connector';
+import { copyObject } from './copy';
 import { upload } from './upload';
 
 const MAX_COPY_BYTES = 5 * GiB;
@@ -191,16 +192,7 @@ export class S3Mailbox implements Mailbox {
       });
       return (await bucket.head(key))?.ETag;
     }
-    const CopySource = `${bucket.name}/${from.split('/').map(encodeURIComponent).join('/')}`;
-    const send = (IfNoneMatch?: string) =>
-      bucket.request('write', key, (client, object) =>
-        client.send(new CopyObjectCommand({ ...object, CopySource, CopySourceIfMatch: etagOf(file), IfNoneMatch })),
-      );
-    const { CopyObjectResult } = await send('*').catch((error: unknown) => {
-      if (!hasStatus(error, 501)) throw error;
-      return send();
-    });
-    return CopyObjectResult?.ETag;
+    return copyObject(bucket, from, etagOf(file), key);
   }
 
   claims(): Promise<string[]> {

@@ -1,7 +1,16 @@
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { ListMultipartUploadsCommand, S3Client, UploadPartCommand } from '@aws-sdk/client-s3';
+import {
+  CopyObjectCommand,
+  CreateBucketCommand,
+  GetObjectTaggingCommand,
+  ListMultipartUploadsCommand,
+  PutObjectCommand,
+  PutObjectLockConfigurationCommand,
+  S3Client,
+  UploadPartCommand,
+} from '@aws-sdk/client-s3';
 import { startForwardProxy, withProxies } from '../../../../testing/forward-proxy';
 import { delivery, MemoryJournal, memoryRecords } from '../testing/journal';
 import { usePlace } from '../testing/places';
@@ -110,6 +119,62 @@ test('a server that goes dark times out, before and within an answer', async () 
   here.proxy.goDark();
   await expect(buffer(body)).rejects.toThrow('Cannot read');
   await expect(bucket.head('a')).rejects.toThrow(/timed out/);
+});
+
+test('a bucket with Object Lock gets a checksum with each write and part', async () => {
+  const { client } = here.server;
+  const Rule = { DefaultRetention: { Mode: 'GOVERNANCE', Days: 1 } };
+  await client.send(new CreateBucketCommand({ Bucket: 'locked', ObjectLockEnabledForBucket: true }));
+  await client.send(
+    new PutObjectLockConfigurationCommand({
+      Bucket: 'locked',
+      ObjectLockConfiguration: { ObjectLockEnabled: 'Enabled', Rule },
+    }),
+  );
+  const bucket = here.closeLater(new Bucket({ ...here.settings, bucket: 'locked' }));
+  const send = jest.spyOn(S3Client.prototype, 'send');
+  await upload(bucket, 'small', { content: Buffer.from('a') });
+  await upload(bucket, 'large', { content: Readable.from([Buffer.alloc(5_300_000)]), sizeBytes: 5_300_000 });
+  // MinIO verifies a checksum, but unlike AWS does not insist on one.
+  const writes = send.mock.calls.map(([{ input }]) => input).filter(({ Body }) => Body);
+  expect(writes.map(({ Body, ContentMD5 }) => ContentMD5 === hash('md5', Body, 'base64'))).toEqual([true, true, true]);
+  expect(await bucket.head('large')).toMatchObject({ ContentLength: 5_300_000, ObjectLockMode: 'GOVERNANCE' });
+});
+
+describe('a tagged object', () => {
+  const objectAt = (name) => ({ Bucket: here.settings.bucket, Key: here.settings.prefix + name });
+
+  /** MinIO does not ask for tagging permissions, so `isDenied` stands for the policy of AWS. */
+  async function archive(isDenied) {
+    await here.server.client.send(new PutObjectCommand({ ...objectAt('a'), Body: 'text', Tagging: 'scan=clean' }));
+    const { send } = S3Client.prototype as { send };
+    const denied = Object.assign(new Error('Access Denied'), {
+      name: 'AccessDenied',
+      $metadata: { httpStatusCode: 403 },
+    });
+    jest.spyOn(S3Client.prototype, 'send').mockImplementation(function (command, options) {
+      return command instanceof CopyObjectCommand && isDenied(command.input)
+        ? Promise.reject(denied)
+        : send.call(this, command, options);
+    });
+    const mailbox = await here.mailbox();
+    await mailbox.finish('claim', [{ file: (await mailbox.list())[0], readable: true }]);
+    expect(await here.contents()).toEqual({ '.archive/a': 'text' });
+    return (await here.server.client.send(new GetObjectTaggingCommand(objectAt('.archive/a')))).TagSet;
+  }
+
+  test('is archived with its tags', async () => {
+    expect(await archive(() => false)).toEqual([{ Key: 'scan', Value: 'clean' }]);
+  });
+
+  test('is archived without them by an account that may not copy tags', async () => {
+    expect(await archive(({ TaggingDirective }) => TaggingDirective !== 'REPLACE')).toEqual([]);
+  });
+
+  test('stays if every copy is denied, and the error names the permissions', async () => {
+    await expect(archive(() => true)).rejects.toThrow(/AccessDenied.*s3:PutObject.*s3:GetObjectTagging/);
+    expect(await here.contents()).toEqual({ a: 'text' });
+  });
 });
 
 describe('through a proxy', () => {

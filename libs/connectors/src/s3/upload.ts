@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   AbortMultipartUploadCommand,
   CompleteMultipartUploadCommand,
@@ -30,6 +31,9 @@ export interface Upload {
   signal?: AbortSignal;
 }
 
+/** A bucket with Object Lock refuses a write without a checksum. MD5 is the one that every server takes. */
+const withChecksum = (Body: Buffer) => ({ Body, ContentMD5: hash('md5', Body, 'base64') });
+
 /** A server may refuse a long body by hanging up in the middle of it. A request without a body then learns why. */
 async function explainCut(error: unknown, ask: () => Promise<GetObjectCommandOutput>): Promise<never> {
   if (errorCode(error) !== 'ECONNRESET' && errorCode(error) !== 'EPIPE') throw error;
@@ -43,7 +47,7 @@ async function explainCut(error: unknown, ask: () => Promise<GetObjectCommandOut
 export async function upload(bucket: Bucket, key: string, what: Upload): Promise<void> {
   const { content, headers, signal } = what;
   const put = async (Body: Buffer) => {
-    const input = { ...headers, Body, IfNoneMatch: what.onlyNew ? '*' : undefined };
+    const input = { ...headers, ...withChecksum(Body), IfNoneMatch: what.onlyNew ? '*' : undefined };
     await bucket.request('write', key, (client, object) =>
       client
         .send(new PutObjectCommand({ ...object, ...input }), signal && { abortSignal: signal })
@@ -101,7 +105,7 @@ class Multipart {
 
   async add(Body: Buffer): Promise<void> {
     const PartNumber = this.sent.length + this.sending.length + 1;
-    const input = { UploadId: this.id, PartNumber, Body };
+    const input = { UploadId: this.id, PartNumber, ...withChecksum(Body) };
     const sending = this.bucket.request('write', this.key, (client, object) =>
       client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
     );
