@@ -25,7 +25,7 @@ async function discover({ issuer, clientId, clientSecret }: OidcConfig): Promise
   };
   // The configuration allows plain HTTP only on loopback.
   const execute = issuer.startsWith('http:') ? [client.allowInsecureRequests] : [];
-  const send: Client.CustomFetch = (url, init) => fetchByProxyRule(url, init as RequestInit, TIMEOUT_SECONDS * 1000);
+  const send: Client.CustomFetch = (url, init) => fetchByProxyRule(url, init, TIMEOUT_SECONDS * 1000);
   const options = { execute, timeout: TIMEOUT_SECONDS, [client.customFetch]: send };
   return { client, configuration: await client.discovery(new URL(issuer), clientId, undefined, authenticate, options) };
 }

@@ -8,8 +8,8 @@ import { proxyFor } from '#http';
 /** The method that Node lets an agent replace, which its types leave out. */
 interface Connecting {
   createConnection(
-    options: { host: string; port: number; socket?: Socket },
-    done?: (error: Error | null, socket?: Socket) => void,
+    options: { host: string; port: number },
+    done: (error: Error | null, socket?: Socket) => void,
   ): Socket | undefined;
 }
 
@@ -23,7 +23,7 @@ interface SignedRequest {
 
 function withTunnels<Agent extends HttpAgent>(agent: Agent, protocol: 'http:' | 'https:', timeoutMs: number): Agent {
   const connecting = agent as unknown as Connecting;
-  const connect = connecting.createConnection.bind(agent);
+  const connect = connecting.createConnection.bind(agent) as (options: object) => Socket;
   connecting.createConnection = (options, done) => {
     const { host, port } = options;
     const proxy = proxyFor(`${protocol}//${isIPv6(host) ? `[${host}]` : host}:${port}`);
@@ -31,7 +31,7 @@ function withTunnels<Agent extends HttpAgent>(agent: Agent, protocol: 'http:' | 
     proxy
       .openTunnel(timeoutMs)
       .then((socket) => (protocol === 'https:' ? connect({ ...options, socket }) : socket))
-      .then((socket) => done?.(null, socket), done);
+      .then((socket) => done(null, socket), done);
     return undefined;
   };
   return agent;
