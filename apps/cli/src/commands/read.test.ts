@@ -28,6 +28,20 @@ test('takes gzip, an encoding and other settings', () => {
   expect(read(`a.csv.gz --format csv --encoding windows-1252 ${settings}`, files).stdout).toBe('{"a":"€","b":"1"}\n');
 });
 
+test('shows the header and groups, and nothing of a file that fails verify', () => {
+  const settings = '--set header={"equals":"H"} --set trailer={"equals":"T"} --set verify=["$count=2"] --set group=a';
+  expect(read(`- -f csv ${settings}`, {}, 'H,N\na,b\n1,2\n1,3\nT\n')).toEqual({
+    status: 0,
+    stdout: '{"key":"1","rows":[{"a":"1","b":"2"},{"a":"1","b":"3"}]}\n',
+    stderr: 'standard input: $header is {"column1":"H","column2":"N"}\n',
+  });
+  expect(read(`- -f csv ${settings}`, {}, 'H,N\na,b\n1,2\nT\n')).toEqual({
+    status: 3,
+    stdout: '',
+    stderr: 'standard input: verify: $count=2 does not hold: it compares 1 with 2\n',
+  });
+});
+
 test('a bad item is named with its file and line, without its control characters', () => {
   const { status, stdout, stderr } = read('a --format ndjson', { a: '1\n\x1b[2J\n3\n' });
   expect([status, stdout]).toEqual([3, '1\n3\n']);
