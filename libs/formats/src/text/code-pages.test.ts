@@ -5,10 +5,27 @@ import { encodingNamed } from './encoding';
 
 const allBytes = Buffer.from([...Array(256).keys()]);
 
+const iconv = (name) => [...execFileSync('iconv', ['-f', name, '-t', 'utf-8'], { input: allBytes }).toString()];
+
+/** The bytes for which glibc's table is not IBM's. */
+const IBM = { ibm278: { 0x71: '\\', 0xe0: 'É' }, ibm285: { 0xa1: '¯' }, ibm870: { 0xb0: '˙' } };
+
 test.each(CODE_PAGE_NAMES)('%s agrees with iconv on every byte', (name) => {
-  const text = execFileSync('iconv', ['-f', name, '-t', 'utf-8'], { input: allBytes }).toString();
+  const text = Object.assign(iconv(name), IBM[name]).join('');
   expect(codePage(name).decode(allBytes)).toBe(text);
   expect(codePage(name).encode(text)).toEqual(allBytes);
+  expect(codePage(name).encode(allBytes.toString('latin1', 0, 128))).toHaveLength(128);
+});
+
+test.each([
+  ['ibm278', 'ibm1143'],
+  ['ibm285', 'ibm1146'],
+])("%s is iconv's %s but for the euro sign", (name, withEuro) => {
+  expect(codePage(name).decode(allBytes)).toBe(iconv(withEuro).join('').replace('€', '¤'));
+});
+
+test('a Danish name', () => {
+  expect(codePage('cp277').decode(Buffer.from('e27cd9c5d5405be2', 'hex'))).toBe('SØREN ÅS');
 });
 
 test.each(['ibm037', 'cp037', 'IBM-037', 'IBM37', 'ccsid 37', 'IBM00037'])('%s names page 37', (name) => {

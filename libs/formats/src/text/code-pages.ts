@@ -10,16 +10,12 @@ export interface CodePage extends Encoding {
 
 /** IBM's number for each page, and the `codepage` package's. */
 const TABLES = new Map([
-  [37, 37],
-  [273, 20273],
-  [500, 500],
-  [1047, 1047],
-  [1140, 1140],
-  [1141, 1141],
-  [1148, 1148],
+  ...[37, 500, 870, 1047].map((page) => [page, page] as const),
+  ...[273, 277, 278, 280, 284, 285, 297, 1025].map((page) => [page, 20_000 + page] as const),
+  ...[1140, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149].map((page) => [page, page] as const),
 ]);
 
-/** The same in all of IBM's tables. The package has the first two wrong in 273, and swaps the others in 1047. */
+/** The same in all of IBM's tables. The package has the first two wrong from 20273 on, and swaps the others in 1047. */
 const CONTROLS = { 0x00: '\x00', 0x01: '\x01', 0x15: '\x85', 0x25: '\n' };
 
 export const CODE_PAGE_NAMES = [...TABLES.keys()].map(canonicalName);
