@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { pathText, valueAt, type Problem } from '#settings';
 import type { Config } from './config';
+import { withCopybooks } from './copybooks';
 import { validate, validPart } from './reading/validate';
 import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
@@ -56,7 +57,7 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, 
   const faulty = new Set(problems.map((problem) => problem.path[0] === 'routes' && problem.path[1]));
   const routes = Object.keys(valueAt(written.data, ['routes']) ?? {}).flatMap((name) => {
     const route = !faulty.has(name) && (value?.routes[name] ?? validPart(written, ['routes', name], routeSchema));
-    return route ? [resolveRoute(name, route, dirname(path))] : [];
+    return route ? (withCopybooks(resolveRoute(name, route, dirname(path)), problems) ?? []) : [];
   });
   const storeSchema = configFile.shape.store;
   const store = resolveStore(validPart(written, ['store'], storeSchema) ?? storeSchema.parse({}), dirname(path));

@@ -1,6 +1,7 @@
 export { AppendedRows } from './csv/appended';
 export type { ControlSettings } from './control-totals/settings';
 export { contentTypeOf } from './text/content-type';
+export { withCopybook } from './copybook/settings';
 export { CutEnds } from './detection/cut-ends';
 export { startAtOf } from './edi/series';
 export { encodingNamed, isEncoding, type Encoding } from './text/encoding';

@@ -2,7 +2,7 @@ import type * as Yaml from 'yaml';
 import type * as config from '#config';
 import { errorText, UsageError } from '#core';
 import { recordExpressionSetting } from '#expressions';
-import { formatNamed, formats, wrappers, type ReadSettings } from '#formats';
+import { formatNamed, formats, withCopybook, wrappers, type ReadSettings } from '#formats';
 import { size } from '#settings';
 import { suggestion } from '../suggestion';
 
@@ -27,13 +27,13 @@ export interface ReadPlan {
 export function readPlan(options: ReadOptions): ReadPlan {
   const { format, path, encoding } = options;
   const route = options.route === undefined ? undefined : routeNamed(options.config, options.route);
-  const fromRoute = route?.read;
+  const fromRoute = route && { ...route.read, ...(route.read.asWritten as object | undefined) };
   const given = Object.entries({ format, path, encoding }).filter(([, value]) => value !== undefined);
   const merged: Record<string, unknown> = {
     ...(format === undefined || format === fromRoute?.format ? fromRoute : {}),
     ...Object.fromEntries([...options.set.map(assignment), ...given]),
   };
-  const { types, group = route?.group, compress, maxExpandedBytes, ...own } = merged;
+  const { asWritten: _, types, group = route?.group, compress, maxExpandedBytes, ...own } = merged;
   if (typeof own.format !== 'string') {
     throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
   }
@@ -46,7 +46,7 @@ export function readPlan(options: ReadOptions): ReadPlan {
   const limit = maxExpandedBytes === undefined ? Infinity : size.safeParse(maxExpandedBytes).data;
   if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
   return {
-    settings: checked(own as ReadSettings),
+    settings: withCopybook(checked(own as ReadSettings), 'read', '.'),
     types: fromRoute?.types,
     group: grouping.data,
     compress,

@@ -33,7 +33,7 @@ export class CutEnds {
   private constructor(private readonly settings: ReadSettings & { encoding?: string }) {
     this.reader = openReader(settings);
     this.completeness = new CompletenessCheck(settings);
-    this.newline = encodingNamed(settings.encoding ?? 'utf-8').encode('\n');
+    this.newline = encodingNamed(settings.encoding ?? 'utf-8').encode(settings.newline === 'nl' ? '\u0085' : '\n');
   }
 
   /** Gives nothing where a cut record is a dead letter in any case. */

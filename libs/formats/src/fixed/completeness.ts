@@ -1,5 +1,6 @@
 import type { CompletenessTest } from '../detection/sample';
-import { recordLength, recordsOf } from './layout';
+import { isRaw, recordLength, recordsOf } from './layout';
+import { endsLines } from './record-ends';
 import type { FixedReadSettings } from './settings';
 
 export function endsRecord(settings: FixedReadSettings): CompletenessTest | undefined {
@@ -7,9 +8,9 @@ export function endsRecord(settings: FixedReadSettings): CompletenessTest | unde
   if (settings.trailer) return (sample) => sample.readsToEnd();
   // An item may get further records, and what is appended under the file's name would lack the header.
   if (settings.header || records.some(({ each }) => each)) return undefined;
-  const isText = records.every(({ fields }) => fields.every(({ type = 'text' }) => ['text', 'zoned'].includes(type)));
+  const all = records.flatMap(({ fields }) => fields);
   // Any byte of a packed or binary field may look like a line end.
-  if (settings.newline === 'none' || !isText) return (sample) => sample.readsToEnd();
+  if (!endsLines(settings.newline) || all.some(isRaw)) return (sample) => sample.readsToEnd();
   const longest = Math.max(...records.map(({ fields }) => recordLength('record', fields, settings.length)));
   return ({ endsLine, lastLine }) => endsLine || lastLine.length >= longest;
 }

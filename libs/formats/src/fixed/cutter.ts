@@ -1,7 +1,8 @@
-import { MessageError } from '#core';
+import { ItemError, MessageError } from '#core';
 import { overLimit } from '../faults';
 import type { Consume } from '../text/byte-stream';
 import { isFilledWith, type Charset } from './layout';
+import { prefixedLength, PREFIX_BYTES } from './record-ends';
 import type { RecordKind } from './record-reader';
 
 /** Takes the records of one message. `start` and `end` bound a record without its line end. */
@@ -9,7 +10,7 @@ export interface RecordSink {
   /** The kind of the next record, if it has these bytes. */
   kindOf(bytes: Buffer, start: number, end: number): RecordKind | undefined;
   record(bytes: Buffer, start: number, end: number, number: number): void;
-  /** A record that cannot be handed over. `content` is empty if it is too large to keep. */
+  /** A record that cannot be handed over, as it stands in the file. `content` is empty if it is too large to keep. */
   badRecord(error: string, content: Buffer, number: number): void;
 }
 
@@ -32,11 +33,67 @@ function lineEnds({ ebcdic }: Charset): Uint8Array {
   return table;
 }
 
+function lengthOf({ length, lengthAt }: RecordKind, bytes: Buffer, start: number): number | ItemError {
+  try {
+    return lengthAt ? lengthAt(bytes, start) : length;
+  } catch (error) {
+    if (error instanceof ItemError) return error;
+    throw error;
+  }
+}
+
+function cutShort(sink: RecordSink, rest: Buffer, length: number, number: number): void {
+  sink.badRecord(`record ${number} is cut short: it has ${rest.length} of ${length} bytes`, rest, number);
+}
+
+/** For records with a length prefix. One counts only once the next prefix, or the end, has shown that its own is right. */
+export function prefixCutter(): (sink: RecordSink) => Consume {
+  return (sink) => {
+    let number = 0;
+    return (bytes, last) => {
+      let start = 0;
+      while (start < bytes.length) {
+        const end = start + checkedPrefix(bytes, start, number + 1);
+        if (!last && end + PREFIX_BYTES > bytes.length) break;
+        checkedPrefix(bytes, end, ++number + 1);
+        const first = start + PREFIX_BYTES;
+        if (end > bytes.length) cutShort(sink, bytes.subarray(start), end - start, number);
+        else if (end > first) {
+          if (number === 1 && isBlock(bytes.subarray(first, end)) && sink.kindOf(bytes, first, end)?.rawOffset !== 0) {
+            throw new MessageError('its records are in blocks with a prefix (BDW); transfer it with RDWs alone');
+          }
+          sink.record(bytes, first, end, number);
+        }
+        start = end;
+      }
+      return Math.min(start, bytes.length);
+    };
+  };
+}
+
+/** The length of the record at `start` with its prefix, or that of a prefix if the bytes end within it. */
+function checkedPrefix(bytes: Buffer, start: number, number: number): number {
+  const length = start + PREFIX_BYTES > bytes.length ? PREFIX_BYTES : prefixedLength(bytes, start);
+  if (length) return length;
+  const hex = bytes.toString('hex', start, start + PREFIX_BYTES).toUpperCase();
+  throw new MessageError(
+    `record ${number} starts with ${hex} (hexadecimal), which is no RDW: two bytes with the length, these four included, ` +
+      'and two of zero; check "newline", and that the transfer was binary and kept the RDWs',
+  );
+}
+
+function isBlock(content: Buffer): boolean {
+  let at = 0;
+  while (at < content.length) at += prefixedLength(content, at) ?? Infinity;
+  return at === content.length;
+}
+
 /** For records with nothing between them. */
 export function lengthCutter({ kinds, charset }: CutRules): (sink: RecordSink) => Consume {
   const ends = lineEnds(charset);
   const lookBytes = Math.max(...kinds.map(({ length }) => length)) + TAIL_BYTES;
-  const sharedLength = kinds.every(({ length }) => length === kinds[0]?.length) ? kinds[0]?.length : undefined;
+  const isOneLength = kinds.every(({ length, lengthAt }) => !lengthAt && length === kinds[0]?.length);
+  const sharedLength = isOneLength ? kinds[0]?.length : undefined;
   const isTail = (rest: Buffer) => rest.every((byte) => ends[byte] === 1 || byte === END_OF_FILE);
   return (sink) => {
     let number = 0;
@@ -45,21 +102,21 @@ export function lengthCutter({ kinds, charset }: CutRules): (sink: RecordSink) =
       while (bytes.length - start > (last ? 0 : lookBytes)) {
         const left = bytes.length - start;
         const kind = sink.kindOf(bytes, start, bytes.length);
-        const length = kind?.length ?? sharedLength;
-        const mayBeData = kind?.rawOffset === 0 && left >= kind.length;
+        const length = kind ? lengthOf(kind, bytes, start) : sharedLength;
+        const mayBeData = kind?.rawOffset === 0 && typeof length === 'number' && left >= length;
         if (!mayBeData && left <= TAIL_BYTES && isTail(bytes.subarray(start))) break;
         number++;
         if (kind?.rawOffset !== 0 && ends[bytes[start] as number]) {
           throw new MessageError(`record ${number} starts with a line end; set "newline" to lf, or check the widths`);
         }
         if (!length) throw new MessageError(`record ${number} matches no "equals", so its length is not known`);
-        if (left >= length) sink.record(bytes, start, start + length, number);
-        else
-          sink.badRecord(
-            `record ${number} is cut short: it has ${left} of ${length} bytes`,
-            bytes.subarray(start),
-            number,
+        if (length instanceof ItemError) {
+          throw new MessageError(
+            `record ${number}: ${length.message}, so its length is not known; if all records have one length, set "length"`,
           );
+        }
+        if (left >= length) sink.record(bytes, start, start + length, number);
+        else cutShort(sink, bytes.subarray(start), length, number);
         start += length;
       }
       return Math.min(start, bytes.length);
@@ -78,7 +135,9 @@ export function lineCutter({ kinds, charset, maxItemBytes }: CutRules): (sink: R
     while (end < bytes.length && ends[bytes[end] as number] === 0) end++;
     const kind = lookBytes > 0 ? sink.kindOf(bytes, start, bytes.length) : undefined;
     if (kind?.rawOffset === undefined || end < start + kind.rawOffset) return end;
-    const full = start + kind.length;
+    const length = lengthOf(kind, bytes, start);
+    if (length instanceof ItemError) return end;
+    const full = start + length;
     return full === bytes.length || ends[bytes[full] ?? 0] === 1 ? full : end;
   }
 

@@ -1,10 +1,11 @@
 import { ItemError } from '#core';
 import type { WriteSettings } from '../registry';
-import { NEWLINES } from '../settings';
-import { charsetOf, placed, recordLength, totalWidth, type Charset } from './layout';
+import { charsetOf, labelOf, membersOf, placed, recordsOf, totalWidth, type Charset, type Place } from './layout';
 import { numberCodec } from './numbers';
-import { kindsAt } from './record-cuts';
+import { markTest } from './record-cuts';
+import { framer, PREFIX_BYTES, prefixedLength } from './record-ends';
 import type { FixedWriteSettings, WriteField } from './settings';
+import { shownLayout } from './shown-layout';
 
 export interface FieldAt {
   /** Names the record and the field. */
@@ -13,16 +14,14 @@ export interface FieldAt {
   show: (file: Buffer) => string;
 }
 
-function fieldWithin(
-  fields: WriteField[],
-  start: number,
-  at: number,
-): { field: WriteField; start: number; width: number } | undefined {
-  const found = placed(fields).find(({ offset, width }) => at < start + offset + width);
-  if (!found) return undefined;
-  const { field, offset, width } = found;
-  if (!field.fields) return { field, start: start + offset, width };
-  return fieldWithin(field.fields, at - ((at - start - offset) % totalWidth(field.fields)), at);
+/** Of alternatives, the first that reaches that far counts. */
+function fieldWithin(places: Place[], at: number): Place | undefined {
+  const found = places.find(({ offset, width }) => at < offset + width);
+  if (found?.field.either) return fieldWithin(membersOf(found), at);
+  if (!found?.field.fields) return found;
+  const { fields } = found.field;
+  const inner = fieldWithin(placed(fields, at - ((at - found.offset) % totalWidth(fields))), at);
+  return inner?.field.path?.length === 0 ? { ...inner, field: { ...inner.field, path: found.field.path } } : inner;
 }
 
 function shown(field: WriteField, bytes: Buffer, charset: Charset): string {
@@ -39,28 +38,47 @@ function shown(field: WriteField, bytes: Buffer, charset: Charset): string {
 /** The field that holds byte `at` of a file that was written with these settings, if it can be told. */
 export function fixedFieldAt(write: WriteSettings, file: Buffer, at: number): FieldAt | undefined {
   const settings = write as FixedWriteSettings;
-  const { header, trailer, newline } = settings;
   const charset = charsetOf(settings.encoding);
-  const sizeOf = (fields: WriteField[]) =>
-    recordLength('record', fields, settings.length) + (newline === 'none' ? 0 : NEWLINES[newline].length);
+  const kindOf = (fields: WriteField[], role = '') => ({
+    fields,
+    role,
+    layoutOf: shownLayout(fields, charset),
+    holdsMarks: markTest(fields, charset),
+  });
+  const header = settings.header && kindOf(settings.header, ' (the header)');
+  const trailer = settings.trailer && kindOf(settings.trailer, ' (the trailer)');
+  const kinds = recordsOf(settings).map(({ fields }) => kindOf(fields));
+  const aroundBytes = Buffer.concat(framer(settings.newline, charset)(Buffer.alloc(0))).length;
+  const prefixBytes = settings.newline === 'rdw' ? PREFIX_BYTES : 0;
+  const trailerBytes = trailer && (settings.length ?? totalWidth(trailer.fields)) + aroundBytes;
 
   for (let start = 0, number = 1; start <= at; number++) {
-    const isLast = trailer && start + sizeOf(trailer) === file.length;
-    const fields = (start === 0 && header) || (isLast && trailer) || kindsAt(settings, file, start)[0];
-    if (!fields) return undefined;
-    const end = start + sizeOf(fields);
+    const first = start + prefixBytes;
+    const kind =
+      (start === 0 && header) ||
+      (file.length - start === trailerBytes && trailer) ||
+      kinds.find(({ holdsMarks }) => holdsMarks?.(file, first) ?? true);
+    const layout = kind?.layoutOf(file.subarray(first));
+    if (!kind || !layout) return undefined;
+    const end =
+      start + ((prefixBytes > 0 && prefixedLength(file, start)) || (settings.length ?? layout.length) + aroundBytes);
     if (at >= end) {
       start = end;
       continue;
     }
-    const rest = start + totalWidth(fields);
-    const filler: WriteField = {};
-    const found = fieldWithin(fields, start, at) ?? { field: filler, start: rest, width: end - rest };
-    const role = fields === header ? ' (the header)' : fields === trailer ? ' (the trailer)' : '';
+    const inLayout = layout.inLayout(at - first);
+    const within = inLayout === undefined ? undefined : fieldWithin(placed(kind.fields), inLayout);
+    const rest = first + layout.length;
+    const found: Place = within
+      ? { ...within, offset: first + (layout.inRecord(within.offset) ?? 0) }
+      : at < first
+        ? { field: { type: 'binary', sign: 'none', width: 2 }, offset: at - ((at - start) % 2), width: 2 }
+        : { field: {}, offset: rest, width: end - rest };
+    const label = labelOf(found.field);
     return {
-      place: `record ${number}${role}, ${found.field.value === undefined ? 'filler' : `field ${found.field.value}`}`,
+      place: `record ${number}${kind.role}, ${at < first ? 'length prefix' : label ? `field ${label}` : 'filler'}`,
       show(other) {
-        const bytes = other.subarray(found.start, found.start + found.width);
+        const bytes = other.subarray(found.offset, found.offset + found.width);
         return bytes.length < found.width ? 'the end of the file' : shown(found.field, bytes, charset);
       },
     };

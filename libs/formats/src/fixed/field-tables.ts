@@ -1,8 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ItemError } from '#core';
-import { charsetOf, isFilledWith, placed, recordsOf, totalWidth, type Charset } from './layout';
+import {
+  charsetOf,
+  contains,
+  isFilledWith,
+  labelOf,
+  membersOf,
+  placed,
+  recordsOf,
+  totalWidth,
+  type Charset,
+  type Place,
+} from './layout';
 import { numberCodec } from './numbers';
-import { holdsMarks, markOf, type Field } from './record-cuts';
-import type { FixedReadSettings, FixedWriteSettings } from './settings';
+import { markTest } from './record-cuts';
+import type { Field, FixedReadSettings, FixedWriteSettings } from './settings';
+import { shownLayout } from './shown-layout';
 
 const MOST_RECORDS = 200;
 const MOST_VALUES = 10_000;
@@ -22,14 +35,14 @@ export interface FieldTable {
   records: Value[][];
 }
 
-type Column = FieldTable['fields'][number] & { read: (record: Buffer) => Value };
+type Column = FieldTable['fields'][number] & { read: (bytes: Buffer) => Value };
 
 interface Kind {
   name: string;
   fields: Field[];
-  columns: Column[];
-  length: number;
-  isMarked: boolean;
+  holdsMarks: ReturnType<typeof markTest>;
+  /** The columns and the length that this record has, by its counts. */
+  shapeOf(record: Buffer): { columns: Column[]; length: number };
 }
 
 function hexOf(bytes: Buffer): Value {
@@ -51,39 +64,60 @@ function valueReader(field: Field, width: number, charset: Charset): (bytes: Buf
 }
 
 /** A column for each field but the fillers, and for each slot of a repeating group. */
-function* columnsOf(fields: Field[], charset: Charset, start = 0, prefix = ''): Iterable<Column> {
-  for (const { field, offset: own, width } of placed(fields)) {
-    const [label, offset] = [
-      field.name ?? field.value ?? field.each ?? (field.equals && `"${field.equals}"`),
-      start + own,
-    ];
-    if (!label) continue;
-    if (field.fields) {
-      const slotBytes = totalWidth(field.fields);
-      for (let slot = 0; slot * slotBytes < width; slot++)
-        yield* columnsOf(field.fields, charset, offset + slot * slotBytes, `${prefix}${label}[${slot}].`);
-      continue;
+function* columnsOf(places: Place[], charset: Charset, prefix = ''): Iterable<Column> {
+  for (const place of places) {
+    const { field, offset, width } = place;
+    const { fields, either, repeat, bare } = field;
+    const label = labelOf(field) ?? (field.equals && `"${field.equals}"`);
+    if ((fields ?? either) && !repeat)
+      yield* columnsOf(membersOf(place), charset, label ? `${prefix}${label}.` : prefix);
+    else if (label === undefined) continue;
+    else if (fields && repeat) {
+      const members = bare ? fields.map((member) => ({ ...member, name: '' })) : fields;
+      for (let slot = 0; slot < repeat; slot++)
+        yield* columnsOf(placed(members, offset + (slot * width) / repeat), charset, `${prefix}${label}[${slot}].`);
+    } else {
+      const name = label ? prefix + label : prefix.slice(0, -1);
+      yield { name, type: field.type ?? 'text', offset, width, read: valueReader(field, width, charset) };
     }
-    const readValue = valueReader(field, width, charset);
-    const read = (record: Buffer) => readValue(record.subarray(offset, offset + width));
-    yield { name: prefix + label, type: field.type ?? 'text', offset, width, read };
   }
 }
 
-function kindOf(name: string, fields: Field[], charset: Charset, length = totalWidth(fields)): Kind {
-  const columns: Column[] = [];
-  for (const column of columnsOf(fields, charset)) if (columns.push(column) === MOST_VALUES) break;
-  return { name, fields, columns, length, isMarked: fields.some((field) => markOf(field) !== undefined) };
+function kindOf(name: string, fields: Field[], charset: Charset, length: number | undefined): Kind {
+  const all: Column[] = [];
+  for (const column of columnsOf(placed(fields), charset)) if (all.push(column) === MOST_VALUES) break;
+  const layoutOf = shownLayout(fields, charset);
+  return {
+    name,
+    fields,
+    holdsMarks: markTest(fields, charset),
+    shapeOf(record) {
+      const layout = layoutOf(record);
+      const columns = all.flatMap((column) => {
+        const offset = layout ? layout.inRecord(column.offset) : column.offset;
+        return offset === undefined ? [] : offset === column.offset ? column : { ...column, offset };
+      });
+      return { columns, length: length ?? layout?.length ?? totalWidth(fields) };
+    },
+  };
+}
+
+function valuesOf(columns: Column[], record: Buffer): Value[] {
+  return columns.map(({ read, offset, width }) => read(record.subarray(offset, offset + width)));
 }
 
 /** Of the kinds whose constant texts a record holds, the first that it fits best. */
-function bestKind(kinds: Kind[], record: Buffer, charset: Charset): Kind | undefined {
-  const possible = kinds.filter(({ fields }) => holdsMarks(fields, charset.encoding, record, 0));
+function bestKind(kinds: Kind[], record: Buffer): Kind | undefined {
+  const possible = kinds.filter(({ holdsMarks }) => holdsMarks?.(record, 0) ?? true);
   if (possible.length < 2) return possible[0];
-  const misfit = ({ isMarked, length, columns }: Kind) =>
-    (isMarked ? 0 : 4) +
-    (length === record.length ? 0 : 2) +
-    (columns.every(({ read }) => typeof read(record) === 'string') ? 0 : 1);
+  const misfit = (kind: Kind) => {
+    const { length, columns } = kind.shapeOf(record);
+    return (
+      (kind.holdsMarks ? 0 : 4) +
+      (length === record.length ? 0 : 2) +
+      (valuesOf(columns, record).every((value) => typeof value === 'string') ? 0 : 1)
+    );
+  };
   return possible.reduce((best, kind) => (misfit(kind) < misfit(best) ? kind : best));
 }
 
@@ -100,11 +134,12 @@ export function fieldTables(
   const frame = (name: 'header' | 'trailer') =>
     framed && settings[name] ? [kindOf(name, settings[name], charset, settings.length)] : [];
   const [header, trailer] = [frame('header'), frame('trailer')];
-  const kinds = recordsOf<Field>(settings).map(({ each = 'record', fields }) =>
+  const kinds = recordsOf(settings).map(({ each = 'record', fields }) =>
     kindOf(each, fields, charset, settings.length),
   );
   // Files that were joined have a header and trailer each.
-  const within = [...kinds, ...[...header, ...trailer].filter(({ fields }) => fields.some(({ equals }) => equals))];
+  const hasEquals = (field: Field) => contains(field, ({ equals }) => Boolean(equals));
+  const within = [...kinds, ...[...header, ...trailer].filter(({ fields }) => fields.some(hasEquals))];
 
   const records: Buffer[] = [];
   for (const record of all) if (records.push(record) > MOST_RECORDS) break;
@@ -115,14 +150,13 @@ export function fieldTables(
   let [last, values]: [Kind | undefined, number] = [undefined, 0];
   for (const [at, record] of records.entries()) {
     const expected = at === 0 && header.length > 0 ? header : isEnd && at === records.length - 1 ? trailer : [];
-    const kind = bestKind(expected, record, charset) ?? bestKind(within, record, charset);
-    const columns = kind?.columns ?? [];
+    const kind = bestKind(expected, record) ?? bestKind(within, record);
+    const { columns = [], length: end = 0 } = kind?.shapeOf(record) ?? {};
+    const fields = columns.map(({ name, type, offset, width }) => ({ name, type, offset, width }));
     // What no field covers is shown too, since it is often why a record cannot be read.
-    const end = kind?.length ?? 0;
     const hasRest = !kind || !isFilledWith(charset.space, record, end, record.length);
     const rest = { name: 'rest', type: 'unknown', offset: end, width: record.length - end };
-    if (at === 0 || kind !== last || hasRest) {
-      const fields = columns.map(({ name, type, offset, width }) => ({ name, type, offset, width }));
+    if (at === 0 || kind !== last || hasRest || !isDeepStrictEqual(fields, tables.at(-1)?.fields)) {
       tables.push({
         kind: kind?.name ?? 'unknown',
         first: at + 1,
@@ -130,9 +164,7 @@ export function fieldTables(
         records: [],
       });
     }
-    tables
-      .at(-1)
-      ?.records.push([...columns.map(({ read }) => read(record)), ...(hasRest ? [hexOf(record.subarray(end))] : [])]);
+    tables.at(-1)?.records.push([...valuesOf(columns, record), ...(hasRest ? [hexOf(record.subarray(end))] : [])]);
     last = hasRest ? undefined : kind;
     if ((values += columns.length) >= MOST_VALUES) break;
   }

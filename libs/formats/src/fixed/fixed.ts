@@ -2,6 +2,7 @@ import { withControls } from '../control-totals/with-controls';
 import type { Format } from '../format';
 import { endsRecord } from './completeness';
 import { fixedReader } from './reader';
+import { endsLines } from './record-ends';
 import { readSettings, writeSettings } from './settings';
 import { fixedWriter } from './writer';
 
@@ -11,7 +12,7 @@ export const fixed: Format<typeof readSettings, typeof writeSettings> = {
   contentType: 'application/octet-stream',
   isEnveloped: ({ trailer, verify }) => trailer !== undefined || verify !== undefined,
   completenessTest: (settings) => (settings.verify && !settings.trailer ? undefined : endsRecord(settings)),
-  continuesAfterCut: ({ trailer, newline }) => !trailer && newline !== 'none',
+  continuesAfterCut: ({ trailer, newline }) => !trailer && endsLines(newline),
   readSettings,
   writeSettings,
   reader: (settings) => withControls(settings, fixedReader(settings)),

@@ -1,11 +1,11 @@
 import { ItemError, MessageError, setField, UsageError, type Fields, type Value } from '#core';
 import { overLimit } from '../faults';
 import type { ItemSink, OpenReader } from '../format';
-import { NEWLINES } from '../settings';
 import { byteStream } from '../text/byte-stream';
 import { NO_BYTES } from '../text/text-stream';
-import { lengthCutter, lineCutter, type RecordSink } from './cutter';
+import { lengthCutter, lineCutter, prefixCutter, type RecordSink } from './cutter';
 import { charsetOf, recordsOf } from './layout';
+import { framer, type Framer } from './record-ends';
 import { recordKind, type RecordKind } from './record-reader';
 import type { FixedReadSettings } from './settings';
 
@@ -23,7 +23,7 @@ interface RecordKinds {
   trailer: Kind | undefined;
   /** The names under `each`. */
   lists: string[];
-  newline: Buffer;
+  framed: Framer;
   maxItemBytes: number;
 }
 
@@ -37,12 +37,12 @@ interface OpenItem {
 }
 
 export function fixedReader(settings: FixedReadSettings): OpenReader {
-  const { length, maxItemBytes } = settings;
+  const { newline, maxItemBytes } = settings;
   const charset = charsetOf(settings.encoding);
-  const header = settings.header && recordKind('header', settings.header, length, charset);
-  const trailer = settings.trailer && recordKind('trailer', settings.trailer, length, charset);
+  const header = settings.header && recordKind('header', settings.header, settings, charset);
+  const trailer = settings.trailer && recordKind('trailer', settings.trailer, settings, charset);
   const given = recordsOf(settings);
-  const records = given.map(({ each, fields }) => ({ ...recordKind('record', fields, length, charset), each }));
+  const records = given.map(({ each, fields }) => ({ ...recordKind('record', fields, settings, charset), each }));
   const lists = records.flatMap(({ each }) => each ?? []);
   if (trailer?.marked === false || records.slice(0, -1).some(({ marked }) => !marked)) {
     throw new UsageError(
@@ -55,14 +55,15 @@ export function fixedReader(settings: FixedReadSettings): OpenReader {
   if (taken) throw new UsageError(`"${taken.name}" names both a field and the list of an "each"`);
 
   const kinds = [...(header?.marked ? [header] : []), ...(trailer ? [trailer] : []), ...records];
-  const newline = charset.encoding.encode(settings.newline === 'none' ? '' : NEWLINES[settings.newline]);
-  const layout = { kinds, header, trailer, lists, newline, maxItemBytes };
-  const cutter = settings.newline === 'none' ? lengthCutter : lineCutter;
+  const layout = { kinds, header, trailer, lists, framed: framer(newline, charset), maxItemBytes };
+  const cutter: typeof lineCutter = newline === 'rdw' ? prefixCutter : newline === 'none' ? lengthCutter : lineCutter;
+  // A binary number may have the bytes of a byte order mark.
+  const startsRaw = charset.ebcdic && (header ? [header] : kinds).some(({ rawOffset }) => rawOffset === 0);
   const cut = cutter({ kinds: header ? [header, ...kinds] : kinds, charset, maxItemBytes });
   return (sink) => {
     const assembler = new Assembler(layout, sink);
     const consume = cut(assembler);
-    return byteStream(charset.encoding, (bytes, last) => {
+    return byteStream(startsRaw ? undefined : charset.encoding, (bytes, last) => {
       const taken = consume(bytes, last);
       if (last) assembler.end();
       return taken;
@@ -77,6 +78,8 @@ class Assembler implements RecordSink {
   private latest: 'none' | 'trailer' | 'other' = 'none';
   private headerBytes: Buffer | undefined;
   private open: OpenItem | undefined;
+  /** A record that keeps the prefix that it came with, which shows that it is cut short. */
+  private unframed: Buffer | undefined;
 
   constructor(
     private readonly layout: RecordKinds,
@@ -111,6 +114,7 @@ class Assembler implements RecordSink {
 
   badRecord(error: string, content: Buffer, number: number): void {
     if (this.layout.trailer) this.checkPlace(undefined, number);
+    this.unframed = content;
     this.reject(error, content);
   }
 
@@ -181,8 +185,10 @@ class Assembler implements RecordSink {
     const { value, line, records, error } = this.open;
     this.open = undefined;
     if (error === undefined) return this.sink.item({ value, line });
-    const { trailer, newline } = this.layout;
-    const alone = [this.headerBytes, ...records, trailer?.blank].flatMap((record) => (record ? [record, newline] : []));
+    const { trailer, framed } = this.layout;
+    const alone = [this.headerBytes, ...records, trailer?.blank].flatMap((record) =>
+      record && record !== this.unframed ? framed(record) : (record ?? []),
+    );
     this.sink.fault(error, records.length > 0 ? Buffer.concat(alone) : NO_BYTES);
   }
 }

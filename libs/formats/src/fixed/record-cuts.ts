@@ -1,44 +1,49 @@
-import { NEWLINES } from '../settings';
-import { encodingNamed, type Encoding } from '../text/encoding';
-import { placed, recordsOf, totalWidth } from './layout';
-import type { FixedReadSettings, FixedWriteSettings, ReadField, WriteField } from './settings';
-
-export type Field = ReadField & WriteField;
+import {
+  charsetOf,
+  flattened,
+  isNumeric,
+  isRaw,
+  placed,
+  rawOffsetOf,
+  recordsOf,
+  type Charset,
+  type Place,
+} from './layout';
+import { endsLines, framer, prefixedLength, PREFIX_BYTES } from './record-ends';
+import { markBytes } from './record-reader';
+import type { Field, FixedReadSettings, FixedWriteSettings } from './settings';
+import { shownLayout } from './shown-layout';
 
 /** The text that a field holds in every record of its kind. */
-export function markOf({ equals, value = '', type = 'text' }: Field): string | undefined {
-  return equals ?? (type === 'text' ? /^\s*(["'])([^"'\\]*)\1\s*$/.exec(value)?.[2] : undefined);
+function markOf({ field, width }: Place, { encoding }: Charset): string | undefined {
+  const { equals, value = '', path, initial } = field;
+  if (isNumeric(field)) return equals;
+  if (!path && initial?.length === 2 * width) return encoding.decode(Buffer.from(initial, 'hex'));
+  return equals ?? /^\s*(["'])([^"'\\]*)\1\s*$/.exec(value)?.[2];
 }
 
-/** Whether the record at `at` holds the constant texts of these fields. */
-export function holdsMarks(fields: Field[], { decode }: Encoding, bytes: Buffer, at: number): boolean {
-  return placed(fields).every(({ field, offset, width }) => {
-    const mark = markOf(field)?.trim();
-    return mark === undefined || decode(bytes, at + offset, at + offset + width)?.trim() === mark;
+/** Tells whether the record at `at` holds the constants of these fields. Undefined if they have none. */
+export function markTest(fields: Field[], charset: Charset): ((bytes: Buffer, at: number) => boolean) | undefined {
+  const tests = flattened(placed(fields).filter(({ field }) => !field.either)).flatMap((place) => {
+    const mark = markOf(place, charset)?.trim();
+    if (mark === undefined) return [];
+    const holds = isNumeric(place.field)
+      ? (own: Buffer) => own.equals(markBytes(place, charset))
+      : (own: Buffer) => charset.encoding.decode(own)?.trim() === mark;
+    return (bytes: Buffer, at: number) => holds(bytes.subarray(at + place.offset, at + place.offset + place.width));
   });
-}
-
-/** The kinds of record whose constant texts the record at `at` holds. */
-export function kindsAt(settings: FixedReadSettings | FixedWriteSettings, bytes: Buffer, at: number): Field[][] {
-  const encoding = encodingNamed(settings.encoding);
-  return recordsOf<Field>(settings)
-    .map(({ fields }) => fields)
-    .filter((fields) => holdsMarks(fields, encoding, bytes, at));
-}
-
-function isRaw({ type, fields = [] }: Field): boolean {
-  return type === 'packed' || type === 'binary' || fields.some(isRaw);
+  return tests.length > 0 ? (bytes, at) => tests.every((test) => test(bytes, at)) : undefined;
 }
 
 /** Whether lines of text are the records, as no packed or binary field can look like a line end. */
 export function areRecordsLines(settings: FixedReadSettings | FixedWriteSettings): boolean {
   const { header = [], trailer = [], newline } = settings;
-  const kinds = recordsOf<Field>(settings).map(({ fields }) => fields);
-  return newline !== 'none' && ![header, trailer, ...kinds].flat().some(isRaw);
+  const kinds = recordsOf(settings).map(({ fields }) => fields);
+  return endsLines(newline) && ![header, trailer, ...kinds].flat().some(isRaw);
 }
 
 /**
- * Cuts records apart for showing them, without their line ends. `bytes` is the start of content of `sizeBytes`, which has
+ * Cuts records apart for showing them, without line ends or prefixes. `bytes` is the start of content of `sizeBytes`, which has
  * the header and trailer if it is `framed`. A record whose kind cannot be told reaches to the next line end, or else the end.
  */
 export function* cutRecords(
@@ -46,22 +51,30 @@ export function* cutRecords(
   bytes: Buffer,
   { framed, sizeBytes }: { framed: boolean; sizeBytes: number },
 ): Iterable<Buffer> {
-  const encoding = encodingNamed(settings.encoding);
-  const shapeOf = (fields: Field[]) => ({
-    fields,
-    length: settings.length ?? totalWidth(fields),
-    rawOffset: placed(fields).find(({ field }) => isRaw(field))?.offset ?? Infinity,
-  });
+  if (settings.newline === 'rdw') {
+    yield* prefixedRecords(bytes);
+    return;
+  }
+  const charset = charsetOf(settings.encoding);
+  const { encoding } = charset;
+  const shapeOf = (fields: Field[]) => {
+    const layoutOf = shownLayout(fields, charset);
+    return {
+      holdsMarks: markTest(fields, charset),
+      lengthAt: (at: number) => settings.length ?? layoutOf(bytes.subarray(at))?.length,
+      rawOffset: rawOffsetOf(fields) ?? Infinity,
+    };
+  };
   const [header, trailer] = [settings.header, settings.trailer].map((fields) => framed && fields && shapeOf(fields));
-  const kinds = recordsOf<Field>(settings).map(({ fields }) => shapeOf(fields));
-  const endBytes = settings.newline === 'none' ? 0 : NEWLINES[settings.newline].length;
+  const kinds = recordsOf(settings).map(({ fields }) => shapeOf(fields));
+  const endBytes = Buffer.concat(framer(settings.newline, charset)(Buffer.alloc(0))).length;
   const shapeAt = (at: number) => {
     if (header && at === 0) return header;
-    if (trailer && sizeBytes - at - endBytes === trailer.length) return trailer;
+    if (trailer && sizeBytes - at - endBytes === trailer.lengthAt(at)) return trailer;
     if (kinds.length === 1) return kinds[0];
-    const marked = kinds.filter(({ fields }) => holdsMarks(fields, encoding, bytes, at));
+    const marked = kinds.filter(({ holdsMarks }) => holdsMarks?.(bytes, at) ?? true);
     const [first, ...others] = marked.length > 0 ? marked : kinds;
-    return others.every(({ length }) => length === first?.length) ? first : undefined;
+    return others.every(({ lengthAt }) => lengthAt(at) === first?.lengthAt(at)) ? first : undefined;
   };
 
   const characters = Array.from({ length: 256 }, (_, byte) => encoding.decode(Buffer.of(byte)) ?? '');
@@ -70,7 +83,7 @@ export function* cutRecords(
   const endsLine = (at: number) => at >= bytes.length || lineEnds[bytes[at] as number];
   for (let at = 0; at < bytes.length;) {
     const shape = shapeAt(at);
-    let end = at + (shape?.length ?? bytes.length);
+    let end = at + (shape?.lengthAt(at) || bytes.length);
     if (endBytes > 0) {
       let lineEnd = at;
       while (!endsLine(lineEnd)) lineEnd++;
@@ -78,5 +91,14 @@ export function* cutRecords(
     }
     yield bytes.subarray(at, end);
     at = endBytes === 0 ? end : end + (characterAt(end) === '\r' && characterAt(end + 1) === '\n' ? 2 : 1);
+  }
+}
+
+/** From a prefix that is none, the rest is one record. */
+function* prefixedRecords(bytes: Buffer): Iterable<Buffer> {
+  for (let at = 0; at < bytes.length;) {
+    const length = prefixedLength(bytes, at);
+    yield length ? bytes.subarray(at + PREFIX_BYTES, at + length) : bytes.subarray(at);
+    at += length ?? bytes.length;
   }
 }

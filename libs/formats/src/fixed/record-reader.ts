@@ -1,14 +1,26 @@
-import { decimalValue, ItemError, ownField, setField, UsageError, type Fields, type Value } from '#core';
-import { failedAt } from '../faults';
-import { misfit } from '../text/encoding';
-import { fieldText } from '../text/field-text';
-import { isFilledWith, isRightAligned, padByte, placed, recordLength, totalWidth, type Charset } from './layout';
+import { ItemError, UsageError, type Fields } from '#core';
+import { fieldsReader } from './field-reader';
+import {
+  flattened,
+  isFilledWith,
+  isNumeric,
+  placed,
+  rawOffsetOf,
+  recordLength,
+  totalWidth,
+  type Charset,
+  type Place,
+} from './layout';
 import { numberCodec } from './numbers';
-import type { ReadField } from './settings';
+import type { Field, FixedReadSettings } from './settings';
+import { expander, type Expanded } from './variable-groups';
 
 /** One kind of record. `start` and `end` bound a record without its line end. */
 export interface RecordKind {
+  /** With every slot in use. */
   length: number;
+  /** Where records differ in length: that of the one at `start`. Fails with an `ItemError` if its counts are wrong. */
+  lengthAt?: (bytes: Buffer, start: number) => number;
   /** The offset of the first packed or binary field. From there on, any byte may look like a line end. */
   rawOffset: number | undefined;
   /** True if it has a field with `equals`. */
@@ -21,116 +33,85 @@ export interface RecordKind {
   read(bytes: Buffer, start: number, end: number): Fields;
 }
 
-type ReadValue = (bytes: Buffer, at: number, earlier: Fields) => Value;
-
 export function recordKind(
   where: string,
-  fields: ReadField[],
-  given: number | undefined,
+  fields: Field[],
+  settings: Pick<FixedReadSettings, 'length' | 'newline'>,
   charset: Charset,
 ): RecordKind {
-  const length = recordLength(where, fields, given);
+  const length = recordLength(where, fields, settings.length);
   const read = fieldsReader(fields, charset);
-  const places = placed(fields);
-  const rawOffset = places.find(({ field }) => hasType(field, ['packed', 'binary']))?.offset;
-  const lastNumber = places.findLast(({ field }) => hasType(field, ['zoned']));
-  // Editors and transfers drop the spaces that end a line, which only text can do without.
-  const shortest = rawOffset !== undefined ? length : lastNumber ? lastNumber.offset + lastNumber.width : 0;
-  const marks = places.flatMap(({ field: { equals }, offset, width }) => {
-    if (equals === undefined) return [];
-    if (equals.length > width) throw new UsageError(`"equals: ${equals}" is longer than its field in the ${where}`);
-    return [...charset.encoding.encode(equals.padEnd(width))].map((byte, index) => ({ byte, offset: offset + index }));
-  });
+  const expand = expander(fields, charset);
+  const rawOffset = rawOffsetOf(fields);
+  const needed = neededBytes(fields);
+  // A line end among packed or binary bytes is taken for one only if the record has its full length.
+  const isExact = rawOffset !== undefined && settings.newline !== 'rdw';
+  const shortest = isExact ? length : needed.lastIndexOf(1) + 1;
+  const marks = flattened(placed(fields)).flatMap((place) =>
+    [...markBytes(place, charset, where)].map((byte, index) => ({ byte, offset: place.offset + index })),
+  );
   const blank = Buffer.alloc(length, charset.space);
   for (const { byte, offset } of marks) blank[offset] = byte;
+
+  function readFixed(bytes: Buffer, start: number, end: number): Fields {
+    const found = end - start;
+    if (found < shortest || !isFilledWith(charset.space, bytes, start + length, end)) throw wrongLength(found, length);
+    if (found >= length) return read(bytes, start);
+    const padded = Buffer.allocUnsafe(length).fill(charset.space, found);
+    bytes.copy(padded, 0, start, end);
+    return read(padded, 0);
+  }
+
+  function readVariable({ full, stretches, length: used }: Expanded, record: Buffer): Fields {
+    const found = record.length;
+    const own = settings.length ?? used;
+    const lacksNumber = () =>
+      stretches.some(({ offset, from, width }) =>
+        needed.subarray(offset + Math.max(found - from, 0), offset + width).includes(1),
+      );
+    if ((found < own && (isExact || lacksNumber())) || !isFilledWith(charset.space, record, own, found)) {
+      throw wrongLength(found, own);
+    }
+    return read(full, 0);
+  }
+
   return {
     length,
+    lengthAt: expand && !settings.length ? (bytes, start) => expand(bytes, start, bytes.length).length : undefined,
     blank,
     rawOffset,
     marked: marks.length > 0,
     matches: (bytes, start, end) =>
       marks.every(({ byte, offset }) => byte === (start + offset < end ? bytes[start + offset] : charset.space)),
-    read(bytes, start, end) {
-      const found = end - start;
-      if (found < shortest || !isFilledWith(charset.space, bytes, start + length, end)) {
-        throw new ItemError(
-          `it has ${found} bytes, and the layout has ${length}; check the widths, "length" and "newline"`,
-        );
-      }
-      if (found >= length) return read(bytes, start);
-      const padded = Buffer.allocUnsafe(length).fill(charset.space, found);
-      bytes.copy(padded, 0, start, end);
-      return read(padded, 0);
-    },
+    read: expand
+      ? (bytes, start, end) => readVariable(expand(bytes, start, end), bytes.subarray(start, end))
+      : readFixed,
   };
 }
 
-function hasType({ type = 'text', fields = [] }: ReadField, types: string[]): boolean {
-  return types.includes(type) || fields.some((field) => hasType(field, types));
+function wrongLength(found: number, length: number): ItemError {
+  return new ItemError(`it has ${found} bytes, and the layout has ${length}; check the widths, "length" and "newline"`);
 }
 
-function fieldsReader(fields: ReadField[], charset: Charset): (bytes: Buffer, at: number) => Fields {
-  const names = new Set<string>();
-  const columns = placed(fields).flatMap(({ field, offset, width }) => {
-    const { name, count } = field;
-    if (name === undefined) return [];
-    if (names.has(name)) throw new UsageError(`two fields are named "${name}"; leave out the name of a filler`);
-    if (count !== undefined && !names.has(count)) {
-      throw new UsageError(`"count: ${count}" of the group "${name}" does not name a field before it`);
-    }
-    names.add(name);
-    return [{ name, offset, read: valueReader(field, width, charset) }];
-  });
-  return (bytes, at) => {
-    const values: Fields = {};
-    for (const { name, offset, read } of columns) {
-      try {
-        setField(values, name, read(bytes, at + offset, values));
-      } catch (error) {
-        throw failedAt(`field "${name}"`, error);
-      }
-    }
-    return values;
-  };
+/** 1 for each byte of a stored number. Editors and transfers drop the spaces that end a line, which only text can do without. */
+function neededBytes(fields: Field[]): Buffer {
+  const bytes = Buffer.alloc(totalWidth(fields));
+  for (const { field, offset, width } of placed(fields)) {
+    if (field.fields) bytes.fill(neededBytes(field.fields), offset, offset + width);
+    else if (isNumeric(field) && field.type !== 'edited') bytes.fill(1, offset, offset + width);
+  }
+  return bytes;
 }
 
-function valueReader(field: ReadField, width: number, charset: Charset): ReadValue {
-  if (field.fields) return groupReader(field, field.fields, charset);
-  if ((field.type ?? 'text') === 'text') return textReader(field, width, charset);
-  const codec = numberCodec(field, charset);
-  return (bytes, at) => {
-    const decimal = codec.read(bytes, at);
-    return decimal === null ? null : decimalValue(decimal);
-  };
-}
-
-function textReader(field: ReadField, width: number, charset: Charset): ReadValue {
-  const { encoding } = charset;
-  const right = isRightAligned(field);
-  // A zero may be part of the value, so it is never taken for padding.
-  const pad = String(field.pad) === '0' ? charset.space : padByte(field, charset);
-  return (bytes, at) => {
-    let start = at;
-    let end = at + width;
-    if (right) while (start < end && (bytes[start] === pad || bytes[start] === 0)) start++;
-    else while (start < end && (bytes[end - 1] === pad || bytes[end - 1] === 0)) end--;
-    const text = encoding.decode(bytes, start, end);
-    if (text === undefined) throw new ItemError(`it ${misfit(encoding)}`);
-    return text;
-  };
-}
-
-function groupReader({ repeat = 0, count }: ReadField, fields: ReadField[], charset: Charset): ReadValue {
-  const read = fieldsReader(fields, charset);
-  const slotBytes = totalWidth(fields);
-  return (bytes, at, earlier) => {
-    const said = count === undefined ? repeat : fieldText(ownField(earlier, count) ?? null);
-    const used = Number(said);
-    if (!Number.isInteger(used) || used < 0 || used > repeat) {
-      throw new ItemError(`"${count}" is ${said}, and the group has ${repeat} slots`);
-    }
-    const entries: Value[] = [];
-    for (let slot = 0; slot < used; slot++) entries.push(read(bytes, at + slot * slotBytes));
-    return entries;
-  };
+/** The bytes that `equals` asks for, if the field has it. */
+export function markBytes({ field, width }: Place, charset: Charset, where = 'record'): Buffer {
+  const { equals } = field;
+  if (equals === undefined) return Buffer.alloc(0);
+  if (isNumeric(field)) {
+    const bytes = Buffer.alloc(width);
+    numberCodec(field, charset).write(equals, bytes, 0);
+    return bytes;
+  }
+  if (equals.length > width) throw new UsageError(`"equals: ${equals}" is longer than its field in the ${where}`);
+  return charset.encoding.encode(equals.padEnd(width));
 }

@@ -1,15 +1,31 @@
-import { andThen, ItemError, mapInTurn, UsageError, type Eventually, type Value } from '#core';
+import { andThen, asList, ItemError, mapInTurn, UsageError, type Eventually, type Value } from '#core';
 import { compileExpression, type Bindings, type Evaluate } from '#expressions';
 import { failedAt, quoted } from '../faults';
 import { fieldText, refuseControls } from '../text/field-text';
-import { isRightAligned, padByte, placed, totalWidth, type Charset } from './layout';
+import { alternativesPut } from './alternatives';
+import { valueAtPath } from './item-paths';
+import { isNumeric, isRightAligned, labelOf, padByte, placed, totalWidth, widthOf, type Charset } from './layout';
 import { numberCodec } from './numbers';
 import type { WriteField } from './settings';
+import type { Counter, Counters } from './variable-groups';
 
 export interface WriteRules extends Charset {
   /** True if records end in a line break, so that text cannot hold one. */
   lines: boolean;
+  counters: Counters;
 }
+
+/** What the groups of one record note while it is written, if it has any with `count` or `variable`. */
+export interface GroupNotes {
+  /** Where the record starts, and the current slot at each depth. */
+  starts: number[];
+  /** The start and end of each run of unused slots that take no bytes, in order. */
+  gaps: [start: number, end: number][];
+  /** The places of the counts that a group has confirmed. */
+  counted: Set<number>;
+}
+
+export type RecordBindings = Bindings & { notes?: GroupNotes };
 
 /** A field that has a value. */
 export interface Slot {
@@ -19,25 +35,66 @@ export interface Slot {
   field: WriteField;
   evaluate: Evaluate<Value>;
   /** Writes over the blank field. */
-  put(value: Value, bytes: Buffer, at: number, bindings: Bindings): Eventually<void>;
+  put(value: Value, bytes: Buffer, at: number, bindings: RecordBindings): Eventually<void>;
 }
 
 export interface RecordPlan {
   slots: Slot[];
-  /** The record with no values, and its line end. */
+  /** The record with no values, and its line end or length prefix. */
   blank: Buffer;
 }
 
-export function slotsOf(where: string, fields: WriteField[], rules: WriteRules): Slot[] {
-  return placed(fields).flatMap(({ field, offset, width }, index): Slot[] => {
+export function slotsOf(where: string, fields: WriteField[], rules: WriteRules, depth = 0): Slot[] {
+  return placed(fields).flatMap(({ field, offset }, index): Slot[] => {
+    const { either, path } = field;
     const source = field.each ?? field.value;
+    const evaluate = (input: Value) => input;
+    if (either) {
+      const put = alternativesPut(either, {
+        charset: rules,
+        whole: (one) => wholePut(one, rules, depth),
+        single: (one) => valuePut(one, rules, depth),
+      });
+      return [{ label: `${where}REDEFINES at byte ${offset + 1}`, offset, field, evaluate, put }];
+    }
+    const put = valuePut(field, rules, depth);
+    if (path) {
+      const label = path.length > 0 ? `${where}field "${labelOf(field)}"` : 'an entry';
+      return [{ label, offset, field, evaluate, put: pathPut(field, path, put) }];
+    }
     if (source === undefined) return [];
     const label = `${where}field ${index + 1} (${source})`;
     const { list, value } = compileExpression(source);
-    if (field.fields) return [{ label, offset, field, evaluate: list, put: groupPut(field.fields, width, rules) }];
-    const put = isNumeric(field) ? numberPut(field, rules) : textPut(field, width, rules);
-    return [{ label, offset, field, evaluate: value, put }];
+    return [{ label, offset, field, evaluate: field.fields ? list : value, put }];
   });
+}
+
+function valuePut(field: WriteField, rules: WriteRules, depth: number): Slot['put'] {
+  if (field.fields) return groupPut(field, field.fields, rules, depth);
+  return isNumeric(field) ? numberPut(field, rules) : textPut(field, widthOf(field), rules);
+}
+
+/** Writes the fields over their own blank. */
+function wholePut(fields: WriteField[], rules: WriteRules, depth: number): Slot['put'] {
+  const slots = slotsOf('', fields, rules, depth);
+  const blank = blankOf(fields, rules);
+  return (input, bytes, at, bindings) => {
+    bytes.set(blank, at);
+    return fill(slots, input, bindings, bytes, at);
+  };
+}
+
+/** Looks the field up in its input. A count may be missing, since its group fills it in. */
+function pathPut(field: WriteField, path: string[], put: Slot['put']): Slot['put'] {
+  const { initial, alias, fields } = field;
+  const width = widthOf(field);
+  return (input, bytes, at, bindings) => {
+    const value = valueAtPath(input, path);
+    if (value !== undefined) return put(fields ? asList(value ?? undefined) : value, bytes, at, bindings);
+    if (alias) return;
+    if (!initial) throw new ItemError('the item does not have it; give it a value or null, with "map" or "values"');
+    bytes.fill(initial, at, at + width, 'hex');
+  };
 }
 
 /** Moves text in quotes into the blank, where it is written once. Fails with a `UsageError` if it does not fit. */
@@ -55,8 +112,10 @@ export function withConstants({ slots, blank }: RecordPlan): RecordPlan {
 export function blankOf(fields: WriteField[], rules: WriteRules): Buffer {
   const bytes = Buffer.alloc(totalWidth(fields));
   for (const { field, offset, width } of placed(fields)) {
-    if (isNumeric(field)) numberCodec(field, rules).write('0', bytes, offset);
-    else bytes.fill(field.fields ? blankOf(field.fields, rules) : padByte(field, rules), offset, offset + width);
+    const end = offset + width;
+    if (field.initial && !field.path) bytes.fill(field.initial, offset, end, 'hex');
+    else if (isNumeric(field)) numberCodec(field, rules).write('0', bytes, offset);
+    else bytes.fill(field.fields ? blankOf(field.fields, rules) : padByte(field, rules), offset, end);
   }
   return bytes;
 }
@@ -112,10 +171,6 @@ async function fillAfter(
   await fill(slots, input, bindings, bytes, base, index + 1);
 }
 
-function isNumeric({ type = 'text' }: WriteField): boolean {
-  return type !== 'text';
-}
-
 function numberPut(field: WriteField, rules: WriteRules): Slot['put'] {
   const codec = numberCodec(field, rules);
   return (value, bytes, at) => {
@@ -149,15 +204,38 @@ function putPrintable(text: string, ascii: Buffer, bytes: Buffer, at: number): b
   return true;
 }
 
-function groupPut(fields: WriteField[], width: number, rules: WriteRules): Slot['put'] {
-  const slots = slotsOf('', fields, rules);
+function groupPut(group: WriteField, fields: WriteField[], rules: WriteRules, depth: number): Slot['put'] {
+  const { repeat = 0, variable } = group;
+  const slots = slotsOf('', fields, rules, depth + 1);
   const slotBytes = totalWidth(fields);
-  const repeat = width / slotBytes;
+  const counter = rules.counters.get(group);
+  const confirm = counter && countConfirmer(counter, rules);
   return (value, bytes, at, bindings) => {
     const entries = value as Value[];
+    const { notes } = bindings;
     if (entries.length > repeat)
       throw new ItemError(`the list has ${entries.length} entries, and "repeat" is ${repeat}`);
-    const filled = mapInTurn(entries, (entry, index) => fill(slots, entry, bindings, bytes, at + index * slotBytes));
-    return andThen(filled, () => undefined);
+    if (notes) confirm?.(entries.length, bytes, notes);
+    const filled = mapInTurn(entries, (entry, index) => {
+      if (notes) notes.starts[depth + 1] = at + index * slotBytes;
+      return fill(slots, entry, bindings, bytes, at + index * slotBytes);
+    });
+    return andThen(filled, () => {
+      if (variable) notes?.gaps.push([at + entries.length * slotBytes, at + repeat * slotBytes]);
+    });
+  };
+}
+
+/** Fails unless a count holds the length of its list. A copybook's count that is still zero gets it. */
+function countConfirmer({ field, depth, offset, read }: Counter, rules: WriteRules) {
+  const codec = field.path && numberCodec(field, rules);
+  return (length: number, bytes: Buffer, { starts, counted }: GroupNotes) => {
+    const at = (starts[depth] as number) + offset;
+    if (codec && !counted.has(at) && !Number(read(bytes, at))) codec.write(String(length), bytes, at);
+    counted.add(at);
+    const said = read(bytes, at);
+    if (!said || Number(said) !== length) {
+      throw new ItemError(`the list has ${length} entries, and "${labelOf(field)}" is ${said || 'blank'}`);
+    }
   };
 }

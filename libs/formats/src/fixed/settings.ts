@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import { MiB } from '#core';
 import { expressionSetting } from '#expressions';
+import { localPath } from '#settings';
 import { controlSettings } from '../control-totals/settings';
 import { encodingSetting, maxItemBytesSetting } from '../settings';
 import { encodingNamed, isEncoding } from '../text/encoding';
 
 export const MAX_RECORD_BYTES = MiB;
 /** The most that Db2 for i allows. */
-const MAX_DIGITS = 63;
-const MAX_BINARY_DIGITS = 18;
+export const MAX_DIGITS = 63;
+export const MAX_BINARY_DIGITS = 18;
 
 const size = z.int().min(1).max(MAX_RECORD_BYTES);
 
@@ -30,21 +31,58 @@ const storage = {
     .optional()
     .describe('The character that fills a text field or filler. The default is a space.'),
   repeat: size.optional().describe('The number of slots of a repeating group.'),
+  count: z.string().optional().describe('The earlier field that says how many slots of a group are in use.'),
+  variable: z.boolean().optional().describe('The unused slots of a group take no bytes.'),
+  record: z.string().optional().describe('Stands for the fields of this record of the copybook.'),
+  use: z.array(z.string()).optional().describe("Of that record's REDEFINES, the alternatives that apply."),
 };
 
-export type Storage = z.output<z.ZodObject<typeof storage>>;
+type Written = z.output<z.ZodObject<typeof storage>>;
 
+/** What is declared here and not in `storage` comes only from a copybook. */
+export interface Storage extends Omit<Written, 'type' | 'sign'> {
+  type?: Written['type'] | 'edited';
+  /** `first` is embedded in the first digit. */
+  sign?: Written['sign'] | 'first';
+  /** A positive number is written with the sign C, and not F. */
+  plus?: boolean;
+  littleEndian?: boolean;
+  /** Of an edited number: a symbol for each byte, and V. */
+  picture?: string;
+  decimalComma?: boolean;
+  blankWhenZero?: boolean;
+  /** What `count` calls this field. */
+  alias?: string;
+}
+
+/** A copybook's group has `fields` and no `repeat`. If it has no name, they count as those of the group around it. */
 export interface ReadField extends Storage {
   name?: string;
   equals?: string;
-  count?: string;
+  where?: Record<string, string>;
   fields?: ReadField[];
+  /** Alternatives that share their bytes. */
+  either?: ReadField[];
+  /** Each entry of this repeating group is the value of its one field. */
+  bare?: boolean;
 }
 
 export interface WriteField extends Storage {
   value?: string;
   each?: string;
+  values?: Record<string, string>;
   fields?: WriteField[];
+  /** Alternatives that share their bytes, each with its `fields`. */
+  either?: WriteField[];
+  /** In place of `value` or `each`: the names of its groups and its own, by which it is found in the item. */
+  path?: string[];
+  /** In hexadecimal, the bytes that fill the field if it gets no value. */
+  initial?: string;
+}
+
+export interface Field extends ReadField, WriteField {
+  fields?: Field[];
+  either?: Field[];
 }
 
 const NUMBER = ['name', 'value', 'type', 'digits', 'scale', 'sign'];
@@ -53,15 +91,24 @@ const SETTINGS_OF = {
   zoned: NUMBER,
   packed: NUMBER,
   binary: [...NUMBER, 'width'],
-  group: ['name', 'each', 'repeat', 'count', 'fields'],
+  group: ['name', 'each', 'repeat', 'count', 'variable', 'fields'],
+  copybook: ['record', 'use', 'where', 'values', 'variable'],
 };
 
-function problemOf(field: ReadField & WriteField): string | undefined {
+/** Whether this entry of a layout stands for a record of the copybook. */
+export function isCopied(field: Field): boolean {
+  const keys = Object.keys(field);
+  return field.record !== undefined || (keys.length > 0 && keys.every((key) => SETTINGS_OF.copybook.includes(key)));
+}
+
+function problemOf(field: Field & Written): string | undefined {
   const { type = 'text', width, digits, sign } = field;
-  const kind = field.fields || field.repeat ? 'group' : type;
+  const kind = isCopied(field) ? 'copybook' : field.fields || field.repeat ? 'group' : type;
   const stray = Object.keys(field).find((key) => !SETTINGS_OF[kind].includes(key));
   if (stray) return `"${stray}" does not apply to a ${kind} field, which takes ${SETTINGS_OF[kind].join(', ')}`;
+  if (kind === 'copybook') return undefined;
   if (kind === 'group') {
+    if (field.variable && field.name && !field.count) return 'a variable group needs "count", to tell where it ends';
     return field.fields && field.repeat && (field.name ?? field.each)
       ? undefined
       : 'a repeating group needs "repeat", "fields", and "name" for reading or "each" for writing';
@@ -74,28 +121,35 @@ function problemOf(field: ReadField & WriteField): string | undefined {
 }
 
 /** Groups nest two deep, which keeps the schema finite. */
-function fieldList<Field extends Storage>(own: z.ZodRawShape, depth = 2): z.ZodType<Field[]> {
+function fieldList<Entry extends Storage>(own: z.ZodRawShape, depth = 2): z.ZodType<Entry[]> {
   const group = depth > 0 && {
     fields: fieldList(own, depth - 1)
       .optional()
       .describe('The fields of one slot.'),
   };
   const field = z.strictObject({ ...own, ...storage, ...group }).superRefine((settings, context) => {
-    const message = problemOf(settings as ReadField);
+    const message = problemOf(settings as Field & Written);
     if (message) context.addIssue({ code: 'custom', message });
   });
-  return z.array(field).min(1) as unknown as z.ZodType<Field[]>;
+  return z.array(field).min(1) as unknown as z.ZodType<Entry[]>;
 }
 
 const readFields = fieldList<ReadField>({
   name: z.string().min(1).optional().describe('The name in the item. A field without one is skipped.'),
   equals: z.string().optional().describe('The text that this field holds in every record of this kind.'),
-  count: z.string().optional().describe('The earlier field that says how many slots of a group are in use.'),
+  where: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("What fields of a copybook's record hold in every record of this kind, by their names."),
 });
 
 const writeFields = fieldList<WriteField>({
   value: expressionSetting.optional().describe('What is written. A field without it is filled with spaces or zero.'),
   each: expressionSetting.optional().describe('The list that fills the slots of a group.'),
+  values: z
+    .record(z.string(), expressionSetting)
+    .optional()
+    .describe("What is written in fields of a copybook's record, by their names. The others come from the item."),
 });
 
 const shared = {
@@ -104,8 +158,17 @@ const shared = {
     (name) => !isEncoding(name) || !encodingNamed(name).name.startsWith('utf-16'),
     'widths count bytes, so UTF-16 cannot be used; use utf-8, a single-byte encoding or an EBCDIC code page',
   ),
-  newline: z.enum(['lf', 'crlf', 'none']).default('lf').describe('What ends a record.'),
+  newline: z
+    .enum(['lf', 'crlf', 'nl', 'none', 'rdw'])
+    .default('lf')
+    .describe("What ends a record. `nl` is EBCDIC's NL, and `rdw` is a prefix of four bytes with the length."),
   length: size.optional().describe('The length of every record in bytes, where the fields do not fill it.'),
+  copybook: localPath.optional().describe('A COBOL copybook with the layout.'),
+  byteOrder: z
+    .enum(['big', 'little'])
+    .optional()
+    .describe("Of the copybook's COMP-5 fields. Big in EBCDIC, and needed in other encodings."),
+  decimalComma: z.boolean().optional().describe("The copybook's pictures are for DECIMAL-POINT IS COMMA."),
 };
 
 export const readSettings = z.strictObject({

@@ -64,8 +64,12 @@ export function chunksOf(message: string | Buffer, chunkBytes: number): Buffer[]
 
 /** Writes items as one batch, with settings that have been through JSON, and checks the writer's own estimate. */
 export async function writeBatch(settings: WriteSettings, items: Item[], batched = true): Promise<Buffer> {
-  const stored = JSON.stringify(formatNamed(settings.format).writeSettings.parse(settings));
-  const writer = createWriter(JSON.parse(stored) as WriteSettings, { batched, totals: [] });
+  return writeStored(formatNamed(settings.format).writeSettings.parse(settings) as WriteSettings, items, batched);
+}
+
+/** As `writeBatch`, with settings as a loaded configuration has them. */
+export async function writeStored(settings: WriteSettings, items: Item[], batched = true): Promise<Buffer> {
+  const writer = createWriter(JSON.parse(JSON.stringify(settings)) as WriteSettings, { batched, totals: [] });
   const message = { id: 'm', source: 'test', name: 'm', path: 'm', receivedAt: '2026-01-01T00:00:00Z', headers: {} };
   const parts: Buffer[] = [];
   const envelopes = new Set<string | undefined>();

@@ -6,10 +6,10 @@ import { MARK_BYTES, NO_BYTES, withoutMark } from './text-stream';
 export type Consume = (bytes: Buffer, last: boolean) => number;
 
 /**
- * A reader that offers `consume` whatever it has not yet taken, without the byte order mark. What it leaves is offered
- * again only once it has doubled, so that a long record in small chunks takes linear time.
+ * A reader that offers `consume` whatever it has not yet taken, without the byte order mark of any `encoding`. What it
+ * leaves is offered again only once it has doubled, so that a long record in small chunks takes linear time.
  */
-export function byteStream(encoding: Encoding, consume: Consume): Reader {
+export function byteStream(encoding: Encoding | undefined, consume: Consume): Reader {
   let parts: Buffer[] = [];
   let heldBytes = 0;
   let wantedBytes = MARK_BYTES;
@@ -17,7 +17,7 @@ export function byteStream(encoding: Encoding, consume: Consume): Reader {
 
   function offer(last: boolean): void {
     let bytes = parts.length > 1 ? Buffer.concat(parts) : (parts[0] ?? NO_BYTES);
-    if (!started) bytes = withoutMark(bytes, encoding);
+    if (!started && encoding) bytes = withoutMark(bytes, encoding);
     started = true;
     const rest = bytes.subarray(consume(bytes, last));
     parts = rest.length > 0 ? [rest] : [];

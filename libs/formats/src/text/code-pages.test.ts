@@ -7,11 +7,11 @@ const allBytes = Buffer.from([...Array(256).keys()]);
 
 const iconv = (name) => [...execFileSync('iconv', ['-f', name, '-t', 'utf-8'], { input: allBytes }).toString()];
 
-/** The bytes for which glibc's table is not IBM's. */
-const IBM = { ibm278: { 0x71: '\\', 0xe0: 'É' }, ibm285: { 0xa1: '¯' }, ibm870: { 0xb0: '˙' } };
+/** Where glibc's table differs from its own page with the euro sign, or from the characters of Latin-2. */
+const CORRECTED = { ibm278: { 0x71: '\\', 0xe0: 'É' }, ibm285: { 0xa1: '¯' }, ibm870: { 0xb0: '˙' } };
 
 test.each(CODE_PAGE_NAMES)('%s agrees with iconv on every byte', (name) => {
-  const text = Object.assign(iconv(name), IBM[name]).join('');
+  const text = Object.assign(iconv(name), CORRECTED[name]).join('');
   expect(codePage(name).decode(allBytes)).toBe(text);
   expect(codePage(name).encode(text)).toEqual(allBytes);
   expect(codePage(name).encode(allBytes.toString('latin1', 0, 128))).toHaveLength(128);
