@@ -30,6 +30,12 @@ export interface Reader {
 /** Starts a reader. It is called for every message, so whatever depends on the settings alone is done beforehand. */
 export type OpenReader = (sink: ItemSink) => Reader;
 
+/** Asks for `Item.header` where gathering it costs something. */
+export interface HeaderUse {
+  /** Whether a member of the header must be there. Any other is left out if it is large. */
+  needs(name: string): boolean;
+}
+
 /** An item's final bytes. */
 export interface Rendered {
   /** A string stands for its UTF-8 bytes. */
@@ -111,6 +117,6 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   /** An item may be plain text, which can be written as `raw`. */
   readonly hasTextItems?: boolean;
   /** With `fields`, items are mostly asked only for those and for their `json`. */
-  reader(settings: z.output<Read>, fields?: readonly string[]): OpenReader;
+  reader(settings: z.output<Read>, fields?: readonly string[], headerUse?: HeaderUse): OpenReader;
   writer(settings: z.output<Write>, context: WriterContext): Writer;
 }

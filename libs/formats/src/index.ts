@@ -1,3 +1,4 @@
+export { ANY_HEADER } from './ancestors';
 export { AppendedRows } from './csv/appended';
 export type { ControlSettings } from './control-totals/settings';
 export { contentTypeOf } from './text/content-type';

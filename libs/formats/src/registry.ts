@@ -3,7 +3,7 @@ import { csv } from './csv/csv';
 import { refusingOtherKinds } from './detection/file-kinds';
 import { edifact } from './edifact/edifact';
 import { fixed } from './fixed/fixed';
-import type { Format, OpenReader, Writer, WriterContext } from './format';
+import type { Format, HeaderUse, OpenReader, Writer, WriterContext } from './format';
 import { idocFlat } from './idoc-flat/idoc-flat';
 import { idocXml } from './idoc-xml/idoc-xml';
 import { json } from './json/json';
@@ -30,9 +30,9 @@ export function isEnveloped(settings: ReadSettings): boolean {
   return formatNamed(settings.format).isEnveloped(settings);
 }
 
-export function openReader(settings: ReadSettings, fields?: readonly string[]): OpenReader {
+export function openReader(settings: ReadSettings, fields?: readonly string[], headerUse?: HeaderUse): OpenReader {
   const format = formatNamed(settings.format);
-  const open = format.reader(settings, fields);
+  const open = format.reader(settings, fields, headerUse);
   return format === raw ? open : refusingOtherKinds(format.name, open);
 }
 

@@ -1,5 +1,5 @@
 import { asList, ItemError, stringifyJson, type Eventually, type Item, type Value } from '#core';
-import { openReader, PieceReader, piecesOf, type Packed } from '#formats';
+import { ANY_HEADER, openReader, PieceReader, piecesOf, type Packed } from '#formats';
 import type * as mapping from '#mapping';
 import type { ReadPlan } from './settings';
 
@@ -47,10 +47,13 @@ export async function* readPieces(packed: Packed, plan: ReadPlan) {
 /** `#mapping` is slow to load, so a file that needs only its format is read without it. */
 function stepsOf({ settings, types, group, maxExpandedBytes }: ReadPlan): Steps {
   if (!types && !settings.verify && group === undefined)
-    return { open: (sink) => new PieceReader(openReader(settings), sink), valuesOf: ({ value }) => [value] };
+    return {
+      open: (sink) => new PieceReader(openReader(settings, undefined, ANY_HEADER), sink),
+      valuesOf: ({ value }) => [value],
+    };
   const { compileGroups, compileTypes, openRecords, rereader } = require('#mapping') as typeof mapping;
   const read = { ...settings, types, maxExpandedBytes };
-  const open = openRecords({ read, group });
+  const open = openRecords({ read, group }, undefined, true);
   const typed = types ? compileTypes(types) : (value: Value) => value;
   if (group === undefined) return { open, valuesOf: ({ value }) => [typed(value)] };
   const [reread, groupsOf] = [rereader(read), compileGroups(group)];

@@ -29,11 +29,12 @@ export const idocXml: Format<typeof readSettings, typeof writeSettings> = {
   readSettings,
   writeSettings,
 
-  reader({ encoding, maxItemBytes }) {
+  reader({ encoding, maxItemBytes }, _fields, headerUse) {
     const rules: XmlRules = {
       steps: ['IDOC'],
       anchored: false,
       allowEmpty: false,
+      headerUse,
       // A segment is a child of the IDOC, or has SEGMENT="1", or has fields.
       isContainer: ({ fields, hasChildren }, depth) => depth <= 1 || hasChildren || fields?.['@SEGMENT'] !== undefined,
       isArray: ({ key }, container) => container && key !== CONTROL,

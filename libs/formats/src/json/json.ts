@@ -4,6 +4,7 @@ import { constantFraming } from '../framing';
 import { encodingSetting, textReadSettings } from '../settings';
 import { encodingNamed } from '../text/encoding';
 import { endsValue } from './completeness';
+import { JsonHeader } from './header';
 import { JsonReader } from './reader';
 import { jsonRendering } from './rendering';
 import { JsonSkimmer } from './skimmer';
@@ -34,10 +35,11 @@ export const json: Format<typeof readSettings, typeof writeSettings> = {
   readSettings,
   writeSettings,
 
-  reader(settings, fields) {
+  reader(settings, fields, headerUse) {
     const skimmer = fields && new JsonSkimmer(fields);
     const path = pathSteps(settings.path ?? '');
-    return (sink) => new JsonReader(settings, path, sink, skimmer);
+    const use = path.length > 0 ? headerUse : undefined;
+    return (sink) => new JsonReader(settings, path, sink, skimmer, use && new JsonHeader(use));
   },
 
   writer({ wrap, encoding }, { batched }) {

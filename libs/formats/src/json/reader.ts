@@ -2,6 +2,7 @@ import { KiB, MessageError, type Item } from '#core';
 import type { ItemSink, Reader } from '../format';
 import type { TextReadSettings } from '../settings';
 import { linesIn, NO_BYTES, TextStream } from '../text/text-stream';
+import type { JsonHeader } from './header';
 import { jsonItem, JsonScanner, tooLargeAsOneItem } from './scanner';
 import type { JsonSkimmer } from './skimmer';
 
@@ -25,6 +26,7 @@ export class JsonReader implements Reader {
     private readonly path: string[],
     private readonly sink: ItemSink,
     private readonly skimmer?: JsonSkimmer,
+    private readonly header?: JsonHeader,
   ) {
     this.stream = new TextStream(settings.encoding);
   }
@@ -71,7 +73,14 @@ export class JsonReader implements Reader {
   private startScanner(): JsonScanner {
     const { whole } = this;
     this.whole = '';
-    this.scanner = new JsonScanner(this.path, this.settings.maxItemBytes, this.sink, this.line, this.skimmer);
+    this.scanner = new JsonScanner(
+      this.path,
+      this.settings.maxItemBytes,
+      this.sink,
+      this.line,
+      this.skimmer,
+      this.header,
+    );
     this.scanner.push(whole);
     return this.scanner;
   }

@@ -2,6 +2,7 @@ import { errorText, MAX_NESTING, MessageError, parseJson, type Item, type Value 
 import { overLimit } from '../faults';
 import type { ItemSink } from '../format';
 import { detached, linesIn, NO_BYTES } from '../text/text-stream';
+import type { JsonHeader } from './header';
 import type { JsonSkimmer } from './skimmer';
 
 const [LF, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x20, 0x22, 0x2c, 0x5c];
@@ -82,18 +83,20 @@ export class JsonScanner {
     private readonly sink: ItemSink,
     private line: number,
     private readonly skimmer?: JsonSkimmer,
+    private readonly header?: JsonHeader,
   ) {}
 
   push(text: string): void {
     for (let at = 0; at < text.length;) {
-      if (this.token) {
-        at = this.skim(this.token, text, at) ?? this.scan(this.token, text, at);
-        continue;
+      const start = at;
+      if (this.token) at = this.skim(this.token, text, at) ?? this.scan(this.token, text, at);
+      else {
+        const character = text[at] as string;
+        if (character === '\n') this.line++;
+        else if (character !== ' ' && character !== '\r' && character !== '\t') this.step(character);
+        if (!this.token) at++;
       }
-      const character = text[at] as string;
-      if (character === '\n') this.line++;
-      else if (character !== ' ' && character !== '\r' && character !== '\t') this.step(character);
-      if (!this.token) at++;
+      this.header?.passed(text, start, at, this.expected === 'comma' ? this.open.length : undefined);
     }
     if (this.token && this.open.length === 0 && this.token.length > this.maxItemBytes) {
       throw tooLargeAsOneItem(this.maxItemBytes);
@@ -142,6 +145,7 @@ export class JsonScanner {
     if (container && character === container.closer && (justOpened || expected === 'comma')) {
       // An empty list on the way holds no items, which is no sign of a wrong path.
       if (justOpened && character === ']' && container.steps !== OFF_PATH) this.found = true;
+      if (character === '}' && container.steps !== OFF_PATH) this.header?.leave();
       this.open.pop();
       this.endValue();
     } else if (container && expected === 'comma' && character === ',') {
@@ -177,6 +181,7 @@ export class JsonScanner {
     if (this.open.push({ closer: character === '[' ? ']' : '}', steps: this.steps, line: this.line }) > MAX_NESTING) {
       throw new MessageError(`line ${this.line} is nested more than ${MAX_NESTING} levels deep`);
     }
+    if (character === '{' && this.steps !== OFF_PATH) this.header?.enter(this.path[this.steps - 1] ?? '');
     this.expected = character === '[' ? 'value' : 'key';
     this.justOpened = true;
   }
@@ -196,8 +201,13 @@ export class JsonScanner {
     if (!item || item.json.length * 3 > this.maxItemBytes) return undefined;
     this.token = undefined;
     this.endValue();
-    this.sink.item(item);
+    this.emit(item, line);
     return start + item.json.length;
+  }
+
+  private emit(item: Item, line: number): void {
+    if (this.header) item.header = this.header.next(line);
+    this.sink.item(item);
   }
 
   /** Gives the offset after the token, or the length of `text` if it goes on. */
@@ -239,7 +249,7 @@ export class JsonScanner {
       if (this.open.length === 0 && !tooDeep) throw tooLargeAsOneItem(limit);
       if (role !== 'item' || this.open.length === 0) throw new MessageError(`a value on line ${line} ${cause}`);
       this.sink.fault(`the item on line ${line} ${cause}`, NO_BYTES);
-    } else if (role === 'item') this.sink.item(jsonItem(detached(text), line));
+    } else if (role === 'item') this.emit(jsonItem(detached(text), line), line);
     else if (role === 'key') this.enter(parseAt(text, line) as string);
     else parseAt(text, line);
   }
@@ -248,6 +258,7 @@ export class JsonScanner {
     const { steps } = this.open.at(-1) as Container;
     this.expected = 'colon';
     this.steps = steps !== OFF_PATH && key === this.path[steps] ? steps + 1 : OFF_PATH;
+    if (steps !== OFF_PATH && this.steps === OFF_PATH) this.header?.startMember(key, this.open.length);
     if (steps > this.furthest.steps) this.furthest = { steps, keys: new Set() };
     const { keys } = this.furthest;
     if (steps === this.furthest.steps && keys.size < MAX_KEYS_NAMED) keys.add(key.slice(0, 80));

@@ -42,7 +42,7 @@ export function isDeclaration(name: string): boolean {
 }
 
 /** The parser has refused every other character below the space. */
-function isSpace(text: string): boolean {
+export function isSpace(text: string): boolean {
   for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) > 0x20) return false;
   return true;
 }

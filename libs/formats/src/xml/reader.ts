@@ -1,9 +1,10 @@
 import type * as Saxes from 'saxes';
-import { formatSize, MessageError, MiB } from '#core';
+import { formatSize, MessageError, MiB, type Fields } from '#core';
 import { overLimit } from '../faults';
-import type { ItemSink, Reader } from '../format';
+import type { HeaderUse, ItemSink, Reader } from '../format';
 import { detached, linesIn, NO_BYTES } from '../text/text-stream';
 import { ElementBuilder, isDeclaration, type Ancestor, type Attribute, type XmlMeta } from './element';
+import { XmlHeader } from './header';
 import { itemName, localName, type ElementName } from './names';
 import type { PlainFields } from './plain-fields';
 import { XmlText } from './text';
@@ -22,6 +23,9 @@ export interface XmlRules {
   /** Whether an element, `depth` levels inside its item, is an object even if it is empty. */
   isContainer(element: ElementBuilder, depth: number): boolean;
   isArray(element: ElementBuilder, container: boolean): boolean;
+  /** The local names that are always a list in a header. */
+  lists?: ReadonlySet<string>;
+  headerUse: HeaderUse | undefined;
   encoding?: string | undefined;
   maxItemBytes: number;
 }
@@ -43,6 +47,8 @@ export class XmlReader implements Reader {
   /** How far inside an item the parser is: 0 in the item's own element, -1 outside. */
   private depth = -1;
   private item = { name: '', line: 0, start: 0, tooLarge: false };
+  private readonly header: XmlHeader | undefined;
+  private itemHeader: Fields | undefined;
   private tagLine = 0;
   private tagEnd = 0;
   /** The parser holds all that lies between two tags. */
@@ -61,8 +67,10 @@ export class XmlReader implements Reader {
   ) {
     this.text = new XmlText(rules.encoding);
     this.maxStretch = rules.maxItemBytes + 20 * MiB;
+    if (rules.headerUse) this.header = new XmlHeader(rules.headerUse, rules.lists);
     const addText = (text: string) => {
-      if (this.depth >= 0 && !this.item.tooLarge) this.builderAt(this.depth).run += text;
+      if (this.depth < 0) this.header?.addText(text);
+      else if (!this.item.tooLarge) this.builderAt(this.depth).run += text;
     };
     this.parser.on('attribute', (attribute) => void this.attributes.push(attribute));
     this.parser.on('opentag', ({ name }) => this.open(name));
@@ -214,6 +222,7 @@ export class XmlReader implements Reader {
     if (this.depth < 0) {
       if (!this.isItem(name)) return this.openParent(name, attributes);
       this.found = true;
+      this.itemHeader = this.header?.next(this.tagLine);
       this.item = { name: detached(name), line: this.tagLine, start: this.tagEnd, tooLarge: false };
     }
     const element = this.depth < 0 ? itemName(name, this.rules) : this.builderAt(this.depth).child(name);
@@ -227,6 +236,7 @@ export class XmlReader implements Reader {
     this.passTag();
     if (this.depth < 0) {
       this.parents = this.parents.slice(0, -1);
+      this.header?.leave();
       return;
     }
     const depth = this.depth--;
@@ -240,7 +250,7 @@ export class XmlReader implements Reader {
     const value = builder.finish(rules.isContainer(builder, 0));
     const meta: XmlMeta = { parents: this.parents, name: item.name };
     if (builder.markup) meta.markup = builder.markup;
-    this.sink.item({ value, meta, line: item.line });
+    this.sink.item({ value, meta, header: this.itemHeader, line: item.line });
   }
 
   private refuseItem(): void {
@@ -270,6 +280,7 @@ export class XmlReader implements Reader {
       if (isDeclaration(attribute.name)) (parent.xmlns ??= {})[attribute.name] = detached(attribute.value);
     }
     const onPath = this.rules.anchored ? this.follows(name, 0) : this.parents.length === 0;
+    this.header?.enter(parent.name, attributes, onPath && this.rules.steps[this.parents.length] !== '*');
     this.parents = [...this.parents, parent];
     if (this.found || onPath || this.otherPaths.size >= MAX_PATHS_NAMED) return;
     this.otherPaths.add(this.parents.map((each) => `/${localName(each.name).slice(0, 80)}`).join(''));

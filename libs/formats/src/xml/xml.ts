@@ -50,13 +50,15 @@ export const xml: Format<typeof readSettings, typeof writeSettings> = {
   readSettings,
   writeSettings,
 
-  reader({ path = '/*', arrays, allowEmpty, encoding, maxItemBytes }) {
+  reader({ path = '/*', arrays, allowEmpty, encoding, maxItemBytes }, _fields, headerUse) {
     const listed = new Set(arrays.map(localName));
     const rules: XmlRules = {
       steps: path.split('/').filter(Boolean).map(localName),
       anchored: /^\/[^/]/.test(path),
       isContainer: () => false,
       isArray: ({ key }) => listed.size > 0 && listed.has(key),
+      lists: listed,
+      headerUse,
       allowEmpty,
       encoding,
       maxItemBytes,

@@ -1,8 +1,9 @@
 import type { Route } from '#config';
 import type { Eventually } from '#core';
-import { openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
+import { ANY_HEADER, openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
 import { controlTotals } from './control-totals';
 import { frameTypes } from './frame-types';
+import { headerUseOf } from './header-use';
 import { rowGatherer } from './row-gatherer';
 import type { Found, Stage } from './stage';
 
@@ -13,9 +14,19 @@ export interface RecordReader {
 
 export type OpenRecords = (sink: ItemSink) => RecordReader;
 
-/** A route's records: its format's items, with `read.verify` applied and gathered by `group`. `fields` is as for `openReader`. */
-export function openRecords({ read, group }: Pick<Route, 'read' | 'group'>, fields?: readonly string[]): OpenRecords {
-  const open = openReader(read, fields);
+/**
+ * A route's records: its format's items, with `read.verify` applied and gathered by `group`. `fields` is as for `openReader`.
+ * They have a header if the route uses it, or `showsHeader`.
+ */
+export function openRecords(
+  route: Pick<Route, 'read' | 'group'>,
+  fields?: readonly string[],
+  showsHeader = false,
+): OpenRecords {
+  const { read, group } = route;
+  // A group ends where the header changes.
+  const headerUse = headerUseOf(route) ?? (showsHeader || group !== undefined ? ANY_HEADER : undefined);
+  const open = openReader(read, fields, headerUse);
   const stages = [frameTypes(read), controlTotals(read), rowGatherer(read, group)].filter(
     (stage) => stage !== undefined,
   );
