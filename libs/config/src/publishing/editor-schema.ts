@@ -1,7 +1,9 @@
-import { expressionSetting } from '#expressions';
+import { checkSetting, expressionSetting, recordExpressionSetting } from '#expressions';
 import { size } from '#settings';
 import { writtenShape, type Shape } from '../json-schema';
 import { DEFAULT_FORMATS } from '../schema/route';
+
+const EXPRESSIONS = [expressionSetting, recordExpressionSetting, checkSetting];
 
 function makeFormatsOptional(shape: Shape): void {
   for (const [side, name] of Object.entries(DEFAULT_FORMATS)) {
@@ -18,7 +20,7 @@ function makeFormatsOptional(shape: Shape): void {
 export function documentedShape(): Shape {
   const shape = writtenShape(({ zodSchema, jsonSchema }) => {
     // A described copy shares its definition with the original.
-    if (zodSchema._zod.def === expressionSetting.def) jsonSchema.title = 'expression';
+    if (EXPRESSIONS.some(({ def }) => zodSchema._zod.def === def)) jsonSchema.title = 'expression';
     if (zodSchema._zod.def === size.def) jsonSchema.title = 'size';
   });
   return mapShapes(JSON.parse(JSON.stringify(shape)) as Shape, (inner) => (makeFormatsOptional(inner), inner));
