@@ -28,11 +28,11 @@ export function createExpand(route: Route): Mapper['expand'] {
     });
   }
   if (read.types) {
-    const convert = compileTypes(read.types);
+    const convert = compileTypes(read.types, { format: read.format });
     steps.push({
       stage: 'types',
       setting: 'read.types',
-      find: ({ bindings }) => convert(bindings.root),
+      find: ({ bindings }) => convert(bindings.root, bindings.scope),
       take(state, value) {
         state.bindings.root = value;
         state.parts = [value];

@@ -14,7 +14,7 @@ import { compileTypes } from './types/convert';
  */
 export function createFaultyIndex(route: Route): (record: Item, scope: ItemScope) => Promise<Prepared['index']> {
   const steps = indexSteps(route);
-  const convert = compileTypes(route.read.types ?? {}, { lenient: true });
+  const convert = compileTypes(route.read.types ?? {}, { lenient: true, format: route.read.format });
   const split = route.split === undefined ? undefined : compileExpression(route.split).value;
   const groupsOf = route.group === undefined ? undefined : compileGroups(route.group);
 

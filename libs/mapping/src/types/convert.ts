@@ -2,6 +2,7 @@ import type { FieldType } from '#config';
 import { errorText, isFields, ItemError, textOfScalar, UsageError, type Fields, type Value } from '#core';
 import { shown } from '../key-text';
 import { dateParser } from './date';
+import { DecimalMarks, type InMessage } from './decimal-marks';
 import { numberParser } from './number';
 
 type Convert = (value: Value) => Value;
@@ -17,14 +18,10 @@ function parseBoolean(text: string): boolean {
   return value;
 }
 
-/** A parser's error continues the sentence "The field is this value, which...". */
-function parserFor(type: FieldType): (text: string, value: Value) => Value {
-  if (type.type === 'boolean') return parseBoolean;
-  return type.type === 'date' ? dateParser(type.format) : numberParser(type);
-}
+/** Its error continues the sentence "The field is this value, which...". */
+type Parse = (text: string, value: Value) => Value;
 
-function converter(path: string, type: FieldType, lenient: boolean): Convert {
-  const parse = parserFor(type);
+function converter(path: string, parse: Parse, lenient: boolean): Convert {
   return (value) => {
     try {
       const text = textOfScalar(value)?.trim();
@@ -69,16 +66,34 @@ function copying(converters: ((fields: Fields) => void)[]): Convert {
 
 /**
  * Gives a copy of an item's value with its fields converted. A field that is absent stays absent. With
- * `lenient`, one that cannot be converted stays as it is.
+ * `lenient`, one that cannot be converted stays as it is. `format` is the one that the items were read in.
+ * Items without a `scope` count as those of one message.
  */
-export function compileTypes(types: Record<string, FieldType>, { lenient = false } = {}): Convert {
-  return copying(
+export function compileTypes(
+  types: Record<string, FieldType>,
+  { lenient = false, format = '' } = {},
+): (value: Value, scope?: InMessage) => Value {
+  const marks = new DecimalMarks();
+  function parserFor(path: string, type: FieldType): Parse {
+    if (type.type === 'boolean') return parseBoolean;
+    if (type.type === 'date') return dateParser(type.format, format === 'xlsx');
+    return numberParser(type, (evidence, text) => marks.notice(evidence, path, text));
+  }
+  const convert = copying(
     Object.entries(types).map(([path, type]) => {
       try {
-        return fieldConverter(path, converter(path, type, lenient));
+        return fieldConverter(path, converter(path, parserFor(path, type), lenient));
       } catch (error) {
         throw new UsageError(`read.types.${path}: ${errorText(error)}`);
       }
     }),
   );
+  if (lenient) return convert;
+  const onlyMessage = { message: {} };
+  return (value, scope = onlyMessage) => {
+    marks.startItem(scope);
+    const converted = convert(value);
+    marks.checkItem();
+    return converted;
+  };
 }

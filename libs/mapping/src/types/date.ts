@@ -1,8 +1,5 @@
 import { fullYear, isCalendarDay, ItemError, monthNamed, UsageError } from '#core';
-
-type Parts = Partial<Record<string, string>>;
-
-const ZONE = '(?<zone>Z|[+-](?:[01]\\d|2[0-3])(?::?[0-5]\\d)?)';
+import { checkWeekday, partsOfSpelling, ZONE, type Parts } from './date-spellings';
 
 const ISO = new RegExp(
   '^(?<year>\\d{4})(?<mark>[-/]?)(?<month>\\d\\d)\\k<mark>(?<day>\\d\\d)' +
@@ -67,19 +64,19 @@ function isoTime({ hour, minute = '0', second = '0', fraction, half, zone = '' }
   return `T${[hours, m, s].map(twoDigits).join(':')}${fraction ? `.${fraction}` : ''}${offset}`;
 }
 
-/** Gives ISO 8601 text. A time keeps the offset that it was written with, and gains none. */
-export function dateParser(format: string | undefined): (text: string) => string | null {
+/**
+ * Gives ISO 8601 text. A time keeps the offset that it was written with, and gains none. With `hasDateCells`, `format`
+ * is for the dates that were typed as text, and the others come as ISO 8601.
+ */
+export function dateParser(format: string | undefined, hasDateCells: boolean): (text: string) => string | null {
   const pattern = format === undefined ? ISO : compileFormat(format);
   return (text) => {
-    const parts = pattern.exec(text)?.groups;
-    if (!parts) {
-      if (format !== undefined) throw new ItemError(`does not match the format ${format}`);
-      const cause = /^\d\d?\D\d\d?\D\d\d/.test(text)
-        ? 'is ambiguous without the order of day and month'
-        : 'is not an ISO 8601 date';
-      throw new ItemError(`${cause}. Set format, such as dd/MM/yyyy or MM/dd/yyyy`);
-    }
+    let parts: Parts | undefined = (hasDateCells && text[4] === '-' ? ISO.exec(text) : null)?.groups;
+    parts ??= pattern.exec(text)?.groups;
+    if (!parts && format !== undefined) throw new ItemError(`does not match the format ${format}`);
+    parts ??= partsOfSpelling(text);
     const date = isoDate(parts);
+    if (date !== null && parts['weekday']) checkWeekday(parts['weekday'], date);
     return date === null || parts['hour'] === undefined ? date : date + isoTime(parts);
   };
 }
