@@ -3,6 +3,7 @@
 import { closeSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { encodingNamed } from '#formats';
+import { workbookOf } from '../../libs/formats/src/xlsx/testing/workbooks';
 import { launchBrowser, openPage } from '../../testing/browser';
 import { install } from '../../testing/millrace';
 import { startReceiver } from '../../testing/receiver';
@@ -86,6 +87,10 @@ beforeAll(async () => {
     ...Object.entries(PIECES).map(([format, [settings]]) => route(format, { format, ...settings })),
     ...Object.entries(TEXTS).map(([name, [read]]) => route(name, read)),
     route('rows', { format: 'csv' }),
+    route('sheet', {
+      format: 'xlsx',
+      types: { price: { type: 'decimal', decimal: ',' }, day: { type: 'date', format: 'dd/MM/yyyy' } },
+    }),
     route('joined', { format: 'fixed', header, fields }),
     route('packed', { format: 'fixed', header, fields, compress: 'gzip' }),
     route(
@@ -142,6 +147,27 @@ function on(route) {
 function refusal(pattern) {
   return { status: 422, detail: expect.stringMatching(pattern) };
 }
+
+test("a workbook's bad row is corrected as text, and keeps the values of its other cells", async () => {
+  const day = { xml: 's="1"><v>46380</v>' };
+  const rows = [
+    ['Name', 'Price', 'Day'],
+    ['Ann', '1.234', '01/02/2026'],
+    [{ xml: 't="e"><v>#N/A</v>' }, 1.234, day],
+  ];
+  const book = await workbookOf({ Prices: rows }, { formats: [14] });
+  const { send, correct, taken, expectNothingLeft } = on('sheet');
+  const id = `${await send(book)}.2`;
+  const { text } = (await gateway.call(`/api/content/${id}`)).body;
+  expect(await correct(id, text)).toMatchObject(refusal(/would fail again.*#N\/A/));
+  expect(await correct(id, book)).toMatchObject(refusal(/delivered twice\. Give only this row/));
+  expect(await correct(id, text.replace('#N/A', 'Lee'))).toMatchObject({ count: 1 });
+  expect(taken()).toEqual([
+    { Name: 'Ann', price: 1234, day: '2026-02-01' },
+    { Name: 'Lee', price: 1.234, day: '2026-12-24' },
+  ]);
+  await expectNothingLeft();
+});
 
 test.each(Object.keys(PIECES))(
   'one bad record of %s is corrected alone, and never with its whole file',

@@ -101,7 +101,7 @@ export class IntakeRun {
       let done: Eventually<void>;
       if (!isMessage) done = this.takeRetried(inbound, maker);
       else if (rules.isRaw && (wrapper || sizeBytes > INLINE_BYTES)) done = this.streamRaw(inbound, maker, wrapper);
-      else if (wrapper || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
+      else if (wrapper || rules.readsInSteps || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
         done = this.stream(inbound, maker, skip, wrapper);
       else done = read(maker, { bytes: content, ends: 'message' });
       if (done) return done.then(() => this.finish(inbound)).catch(fail);

@@ -39,10 +39,10 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
   };
 }
 
-/** A CSV column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
+/** A table's column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
 function resolveRead(read: ReadConfig): ReadConfig {
   const typed = Object.keys(read.types ?? {}).filter((name) => !isFrameField(name));
-  if (read.format !== 'csv' || read.header !== true || read.records || typed.length === 0) return read;
+  if (!['csv', 'xlsx'].includes(read.format) || read.header !== true || read.records || typed.length === 0) return read;
   return { ...read, columns: [...new Set([...typed, ...((read.columns as string[] | undefined) ?? [])])] };
 }
 

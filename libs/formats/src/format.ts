@@ -24,6 +24,11 @@ export interface ItemSink {
  */
 export interface Reader {
   push(chunk: Buffer): void;
+  /**
+   * For a format that `readsInSteps`: the work that can start only after the last chunk. Each step is short, and is called
+   * before the next is asked for. Only the steps call the sink. `end` follows them.
+   */
+  steps?(): AsyncIterable<() => void>;
   end(): void;
 }
 
@@ -114,6 +119,8 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   completenessTest?(settings: z.output<Read>): CompletenessTest | undefined;
   /** True if the rest of a file that was cut within a record could be read as a file of its own. */
   continuesAfterCut?(settings: z.output<Read>): boolean;
+  /** Its reader has `steps`, so even a small message has to go through `piecesOf`. */
+  readonly readsInSteps?: boolean;
   /** An item may be plain text, which can be written as `raw`. */
   readonly hasTextItems?: boolean;
   /** With `fields`, items are mostly asked only for those and for their `json`. */

@@ -11,6 +11,8 @@ const NOTHING = Buffer.alloc(0);
 export interface Piece {
   bytes: Buffer;
   ends?: 'member' | 'message';
+  /** Work for the reader, in place of bytes. */
+  step?: (reader: Reader) => void;
 }
 
 /** Unwraps a message and cuts it into pieces. Other work gets its turn between them. */
@@ -25,6 +27,12 @@ export async function* piecesOf(packed: Packed): AsyncIterable<Piece> {
         await pauseIfDue();
       }
     }
+    let steps: AsyncIterable<() => void> | undefined;
+    yield { bytes: NOTHING, step: (reader) => (steps = reader.steps?.()) };
+    for await (const step of steps ?? []) {
+      yield { bytes: NOTHING, step };
+      await pauseIfDue();
+    }
   }
   yield { bytes: NOTHING, ends: 'message' };
 }
@@ -38,9 +46,10 @@ export class PieceReader {
     private readonly sink: ItemSink,
   ) {}
 
-  read({ bytes, ends }: Piece): void {
+  read({ bytes, ends, step }: Piece): void {
     const reader = (this.reader ??= this.open(this.sink));
     if (bytes.length > 0) reader.push(bytes);
+    step?.(reader);
     if (!ends) return;
     this.reader = undefined;
     reader.end();

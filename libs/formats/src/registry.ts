@@ -11,6 +11,7 @@ import { lines } from './lines/lines';
 import { ndjson } from './ndjson/ndjson';
 import { raw } from './raw/raw';
 import { x12 } from './x12/x12';
+import { xlsx } from './xlsx/xlsx';
 import { xml } from './xml/xml';
 
 /** The output of a format's `readSettings`. Other keys are ignored. */
@@ -18,7 +19,20 @@ export type ReadSettings = { format: string } & Record<string, unknown>;
 /** The output of a format's `writeSettings`. Other keys are ignored. */
 export type WriteSettings = { format: string } & Record<string, unknown>;
 
-export const formats: readonly Format[] = [json, ndjson, csv, xml, idocXml, idocFlat, x12, edifact, fixed, lines, raw];
+export const formats: readonly Format[] = [
+  json,
+  ndjson,
+  csv,
+  xlsx,
+  xml,
+  idocXml,
+  idocFlat,
+  x12,
+  edifact,
+  fixed,
+  lines,
+  raw,
+];
 
 export function formatNamed(name: string): Format {
   const format = formats.find((candidate) => candidate.name === name);

@@ -46,15 +46,15 @@ export async function* readPieces(packed: Packed, plan: ReadPlan) {
 
 /** `#mapping` is slow to load, so a file that needs only its format is read without it. */
 function stepsOf({ settings, types, group, maxExpandedBytes }: ReadPlan): Steps {
+  const read = { ...settings, types, maxExpandedBytes };
   if (!types && !settings.verify && group === undefined)
     return {
-      open: (sink) => new PieceReader(openReader(settings, undefined, ANY_HEADER), sink),
+      open: (sink) => new PieceReader(openReader(read, undefined, ANY_HEADER), sink),
       valuesOf: ({ value }) => [value],
     };
   const { compileGroups, compileTypes, openRecords, rereader } = require('#mapping') as typeof mapping;
-  const read = { ...settings, types, maxExpandedBytes };
   const open = openRecords({ read, group }, undefined, true);
-  const typed = types ? compileTypes(types) : (value: Value) => value;
+  const typed = types ? compileTypes(types, { format: read.format }) : (value: Value) => value;
   if (group === undefined) return { open, valuesOf: ({ value }) => [typed(value)] };
   const [reread, groupsOf] = [rereader(read), compileGroups(group)];
   return { open, valuesOf: ({ value, header }) => groupsOf(asList(typed(reread(asList(value)))), header) };

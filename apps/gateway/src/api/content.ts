@@ -1,4 +1,4 @@
-import { KiB, MessageError, type ParsedId } from '#core';
+import { isItemId, KiB, MessageError, type ParsedId } from '#core';
 import {
   areRecordsLines,
   cutRecords,
@@ -142,7 +142,9 @@ export function downloadOf(id: string, kept: Kept) {
   // What cannot be packed to the same bytes again is given unpacked, and named so.
   const packing = sentIn?.isRepeatable ? sentIn : undefined;
   const name = fileName?.slice(fileName.lastIndexOf('/') + 1);
-  const fallback = `${id}.${formatNamed(settings.format).extension}${suffixOf(wrapper ?? packing)}`;
+  // The dead letter of a sheet's row is text.
+  const { extension } = formatNamed(settings.format === 'xlsx' && isItemId(id) ? 'csv' : settings.format);
+  const fallback = `${id}.${extension}${suffixOf(wrapper ?? packing)}`;
   return {
     name: name && sentIn === packing ? name : fallback,
     chunks: packing ? packing.wrap(kept.chunks()) : kept.chunks(),

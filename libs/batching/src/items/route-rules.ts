@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { isEnveloped, wrapperOfFile, type Chunks, type Packed } from '#formats';
+import { formatNamed, isEnveloped, wrapperOfFile, type Chunks, type Packed } from '#formats';
 import { openRecords, type Mapper, type OpenRecords } from '#mapping';
 import { layoutOf, type Layout } from '../layout';
 
@@ -9,6 +9,7 @@ export class RouteRules {
   readonly openRecords: OpenRecords;
   readonly enveloped: boolean;
   readonly isRaw: boolean;
+  readonly readsInSteps: boolean;
   readonly keepsNotes: boolean;
   /** A `map` module runs in another process, and is quick only with many items on their way. */
   readonly preparesAhead: boolean;
@@ -21,6 +22,7 @@ export class RouteRules {
     this.openRecords = openRecords(route, mapper.fields);
     this.enveloped = isEnveloped(route.read);
     this.isRaw = route.read.format === 'raw';
+    this.readsInSteps = !!formatNamed(route.read.format).readsInSteps;
     this.keepsNotes =
       !!route.dedupe ||
       mapper.usesFileHeader ||

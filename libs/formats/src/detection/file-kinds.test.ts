@@ -51,6 +51,8 @@ const FILES = [
 
 test.each(FILES)('%s is named by every format but raw, which passes it on (%#)', (name, file) => {
   for (const { name: format } of formats) {
+    // Only its directory tells a workbook from another zip archive.
+    if (format === 'xlsx' && /zip archive|xlsx/.test(name)) continue;
     for (const message of [file, chunksOf(file, 1), [Buffer.from(file), Buffer.alloc(9000, 'a,b\n')]]) {
       const { items, faults, error } = readMessage(settingsOf(format), message);
       if (format === 'raw') expect([items.length, error]).toEqual([1, undefined]);

@@ -19,7 +19,7 @@ interface Kind {
 
 const UNPACK = 'unpack it first';
 const DECRYPT = 'decrypt it first';
-const SAVE = 'save the sheet as CSV';
+const SAVE = 'save it as xlsx without a password, or as CSV';
 const ASK = 'ask the sender for the data itself';
 const MARKUP = ['xml', 'idoc-xml', 'lines'];
 
@@ -40,9 +40,14 @@ const KINDS: Kind[] = [
   { name: 'an S/MIME (PKCS #7) message', advice: 'decrypt or unwrap it first', signature: { test: isPkcs7 } },
   { name: 'encrypted with OpenSSL or age', advice: DECRYPT, signature: starting('Salted__', 'age-encryption.org/') },
   { name: 'a Word document (docx)', advice: ASK, signature: zipOf(OFFICE_PART, 'word/') },
-  { name: 'an Excel workbook (xlsx)', advice: SAVE, signature: zipOf(OFFICE_PART) },
+  { name: 'an Excel workbook (xlsx)', advice: 'set "format" to xlsx', signature: zipOf(OFFICE_PART), readBy: ['xlsx'] },
   { name: 'an OpenDocument file, such as ods', advice: SAVE, signature: zipOf(/^mimetype/, 'opendocument') },
-  { name: 'a zip archive', advice: UNPACK, signature: starting('PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08PK') },
+  {
+    name: 'a zip archive',
+    advice: UNPACK,
+    signature: starting('PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08PK'),
+    readBy: ['xlsx'],
+  },
   {
     name: 'an old Excel workbook (xls), or an Office file that is old or has a password',
     advice: SAVE,
@@ -103,6 +108,12 @@ class CheckedReader implements Reader {
     if (this.checked) return this.reader.push(chunk);
     this.head = this.head ? Buffer.concat([this.head, chunk]) : chunk;
     if (this.head.length >= HEAD_BYTES) this.release();
+  }
+
+  async *steps(): AsyncIterable<() => void> {
+    if (!this.reader.steps) return;
+    this.release();
+    yield* this.reader.steps();
   }
 
   end(): void {

@@ -5,6 +5,7 @@ import type { Letter } from '#store';
 /** One record of a format, as a message of its own. */
 const ALONE: Record<string, string> = {
   csv: 'this row, under its header',
+  xlsx: 'this row as CSV text, under its header and the line that starts with "sheet="',
   ndjson: 'this line',
   lines: 'this line',
   json: 'this element, in the array that it stood in',

@@ -1,0 +1,108 @@
+// A workbook is a zip archive of XML files, which are called parts.
+import { Readable } from 'node:stream';
+import { crc32, createInflateRaw } from 'node:zlib';
+import { fromBufferPromise, type Entry, type ZipFile } from 'yauzl';
+import { errorText, formatSize, KiB, MessageError, MiB, pauseIfDue } from '#core';
+import { markedEncoding } from '../text/text-stream';
+
+const MOST_PARTS = 10_000;
+const MOST_EXPANDED_BYTES = 2048 * MiB;
+/** Real sheets expand 5 to 30 times. */
+const MOST_EXPANSION = 200;
+const ALWAYS_ALLOWED_BYTES = 64 * MiB;
+const CHUNK_BYTES = 128 * KiB;
+const [STORED, DEFLATED] = [0, 8];
+
+export function damaged(cause: string): MessageError {
+  return new MessageError(`the workbook is damaged or cut short (${cause}); save or send it again`);
+}
+
+/** Counts bytes against the most that a workbook may expand to. */
+export class Expansion {
+  private bytes = 0;
+  private readonly limitBytes: number;
+
+  constructor(
+    fileBytes: number,
+    private readonly maxExpandedBytes = Infinity,
+  ) {
+    const forItsSize = Math.max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * fileBytes);
+    this.limitBytes = Math.min(forItsSize, MOST_EXPANDED_BYTES, maxExpandedBytes);
+  }
+
+  /** Fails if there is no room for this many more. */
+  check(bytes: number): void {
+    if (this.bytes + bytes <= this.limitBytes) return;
+    const advice =
+      this.limitBytes === this.maxExpandedBytes
+        ? 'raise "maxExpandedBytes" and send it again'
+        : 'split it, or save the sheet as CSV';
+    throw new MessageError(`the workbook expands to more than the limit of ${formatSize(this.limitBytes)}; ${advice}`);
+  }
+
+  add(bytes: number): void {
+    this.check(bytes);
+    this.bytes += bytes;
+  }
+}
+
+export class Archive {
+  private constructor(
+    private readonly bytes: Buffer,
+    private readonly zip: ZipFile,
+    private readonly parts: Map<string, Entry>,
+    private readonly expansion: Expansion,
+  ) {}
+
+  static async open(bytes: Buffer, expansion: Expansion): Promise<Archive> {
+    try {
+      const zip = await fromBufferPromise(bytes, { lazyEntries: true });
+      if (zip.entryCount > MOST_PARTS) throw new MessageError(`the workbook has more than ${MOST_PARTS} parts`);
+      const parts = new Map<string, Entry>();
+      for await (const entry of zip.eachEntry()) parts.set(entry.fileName.toLowerCase(), entry);
+      return new Archive(bytes, zip, parts, expansion);
+    } catch (error) {
+      throw error instanceof MessageError ? error : damaged(errorText(error).split('.')[0] as string);
+    }
+  }
+
+  /** Undefined if there is no such part. */
+  sizeOf(path: string): number | undefined {
+    return this.parts.get(path.toLowerCase())?.uncompressedSize;
+  }
+
+  /** Streams a part. Its checksum is known to be right only at the end. */
+  async *textOf(path: string): AsyncIterable<string> {
+    const entry = this.parts.get(path.toLowerCase());
+    if (!entry) throw damaged(`${path} is missing`);
+    if (entry.isEncrypted()) throw new MessageError('it has a password; save it without one');
+    this.expansion.check(entry.uncompressedSize);
+    let [size, checksum] = [0, 0];
+    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    try {
+      for await (const chunk of await this.contentOf(entry)) {
+        if ((size += chunk.length) > entry.uncompressedSize) throw new Error('it is longer than it says');
+        this.expansion.add(chunk.length);
+        checksum = crc32(chunk, checksum);
+        decoder ??= new TextDecoder(markedEncoding(chunk) ?? 'utf-8', { fatal: true });
+        yield decoder.decode(chunk, { stream: true });
+        await pauseIfDue();
+      }
+      if (checksum !== entry.crc32) throw new Error('its checksum is wrong');
+    } catch (error) {
+      throw error instanceof MessageError ? error : damaged(`${path}: ${errorText(error)}`);
+    }
+  }
+
+  /** yauzl's own streams inflate in small chunks, each of which costs a trip to the thread pool. */
+  private async contentOf(entry: Entry): Promise<AsyncIterable<Buffer> | Buffer[]> {
+    const { fileDataStart } = await this.zip.readLocalFileHeaderPromise(entry, { minimal: true });
+    const data = this.bytes.subarray(fileDataStart, fileDataStart + entry.compressedSize);
+    const chunks = Array.from({ length: Math.ceil(data.length / CHUNK_BYTES) }, (_, at) =>
+      data.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES),
+    );
+    if (entry.compressionMethod === STORED) return chunks;
+    if (entry.compressionMethod !== DEFLATED) throw new Error('it is compressed by an unknown method');
+    return Readable.from(chunks).pipe(createInflateRaw({ chunkSize: CHUNK_BYTES }));
+  }
+}
