@@ -19,6 +19,8 @@ export interface PartHandler {
 export class PartParser {
   private readonly parser = new SaxesParser();
   private sinceTag = 0;
+  private written = 0;
+  private closedAt = -1;
 
   constructor(
     private readonly path: string,
@@ -39,6 +41,7 @@ export class PartParser {
     });
     parser.on('closetag', ({ name }) => {
       depth--;
+      this.closedAt = parser.position;
       handler.close?.(localName(name), text);
       text = '';
     });
@@ -47,7 +50,13 @@ export class PartParser {
   write(text: string): void {
     if ((this.sinceTag += text.length) > MOST_BETWEEN_TAGS)
       this.fail(`more than ${formatSize(MOST_BETWEEN_TAGS)} stand between two tags`);
+    this.written += text.length;
     this.parser.write(text);
+  }
+
+  /** Whether what was written ends with the end of an element, and not within a comment, say. */
+  get isBetweenElements(): boolean {
+    return this.closedAt === this.written;
   }
 
   end(): void {

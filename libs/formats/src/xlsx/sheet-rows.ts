@@ -2,11 +2,12 @@ import { quoted } from '../faults';
 import { damaged } from './archive';
 import { formattedText, numberText, PLAIN } from './cell-formats';
 import { PartParser, TextRuns, unescaped, type Attributes, type PartHandler } from './part-parser';
+import { plainRowAt, ROW_END, type PlainCell } from './plain-rows';
 import type { Sheet, Workbook } from './workbook';
 
 const MOST_COLUMNS = 16_384;
-/** Work between two chances for other work to run. */
-const STEP_CHARACTERS = 32_768;
+/** Other work gets its turn after this many. */
+const STEP_ROWS = 256;
 const LETTERS = 26;
 const A = 0x41;
 
@@ -47,12 +48,22 @@ export async function* rowsOf(book: Workbook, sheet: Sheet): AsyncIterable<Sheet
   const cells = new SheetCells(book, sheet);
   const parser = new PartParser(sheet.path, cells);
   for await (const text of book.archive.textOf(sheet.path)) {
-    for (let at = 0; at < text.length; at += STEP_CHARACTERS) {
-      parser.write(text.slice(at, at + STEP_CHARACTERS));
-      yield cells.rows.splice(0);
+    for (let at = 0; at < text.length;) {
+      const plain = parser.isBetweenElements ? plainRowAt(text, at) : undefined;
+      const end = plain?.end ?? endOfRow(text, at);
+      if (plain) cells.addRow(plain.reference, plain.cells);
+      else parser.write(text.slice(at, end));
+      at = end;
+      if (cells.rows.length >= STEP_ROWS) yield cells.rows.splice(0);
     }
+    yield cells.rows.splice(0);
   }
   parser.end();
+}
+
+function endOfRow(text: string, from: number): number {
+  const at = text.indexOf(ROW_END, from);
+  return at < 0 ? text.length : at + ROW_END.length;
 }
 
 class SheetCells implements PartHandler {
@@ -69,8 +80,19 @@ class SheetCells implements PartHandler {
     private readonly sheet: Sheet,
   ) {}
 
+  addRow(reference: string, cells: PlainCell[]): void {
+    this.openRow(reference);
+    for (const { 1: column, 2: style, 3: type, 4: formula, 5: value, 6: inlineText } of cells) {
+      this.openCell(column);
+      this.hasFormula = formula !== undefined;
+      this.stored = inlineText === undefined ? value : unescaped(inlineText);
+      this.closeCell(type, style);
+    }
+    this.close('row', '');
+  }
+
   open(element: string, attributes: Attributes): void {
-    if (element === 'c') this.openCell(attributes);
+    if (element === 'c') this.openCell((this.cell = attributes)['r']);
     else if (element === 'f') this.hasFormula = true;
     else if (element === 'row') this.openRow(attributes['r']);
     else if (element === 'dimension') this.row.sheetWidth = columnIndex(attributes['ref']?.split(':')[1] ?? '') + 1;
@@ -81,7 +103,7 @@ class SheetCells implements PartHandler {
     if (element === 'row' && this.row.cells.length > 0) this.rows.push(this.row);
     else if (!this.cell) return;
     else if (element === 'v') this.stored = text;
-    else if (element === 'c') this.closeCell(this.cell);
+    else if (element === 'c') this.closeCell(this.cell['t'], this.cell['s']);
     else if (element === 'is') this.stored = this.runs.take();
     else this.runs.close(element, text);
   }
@@ -95,18 +117,16 @@ class SheetCells implements PartHandler {
     this.column = -1;
   }
 
-  private openCell(attributes: Attributes): void {
-    const reference = attributes['r'];
+  private openCell(reference: string | undefined): void {
     const column = reference === undefined ? this.column + 1 : columnIndex(reference);
     if (column <= this.column || column >= MOST_COLUMNS) this.fail('is followed by a cell that is out of place');
     this.column = column;
-    this.cell = attributes;
     this.stored = undefined;
     this.hasFormula = false;
   }
 
-  private closeCell({ t: type = 'n', s: style }: Attributes): void {
-    const text = this.textOf(type, Number(style ?? 0));
+  private closeCell(type = 'n', style = '0'): void {
+    const text = this.textOf(type, Number(style));
     this.cell = undefined;
     if (text === '') return;
     const { cells } = this.row;

@@ -128,6 +128,19 @@ describe('cells', () => {
   });
 });
 
+test('rows that bypass the XML parser are read as it reads them', async () => {
+  const cells = [
+    '<c r="A#" t="inlineStr"><is><t xml:space="preserve"> a_x000A_ü😀</t></is></c>',
+    '<c r="B#" s="1"/><c r="D#" s="1"><f t="shared" si="0"/><v>46380</v></c>',
+    '<c r="E#" t="str"><f>A1</f><v></v></c><c r="F#" t="b"><v>1</v></c>',
+  ].join('');
+  const row = (number) => `<row r="${number}" spans="1:6">${cells.replaceAll('#', number)}</row>`;
+  const value = { column1: ' a\nü😀', column2: '', column3: '', column4: '2026-12-24', column5: '', column6: 'true' };
+  const part = `<sheetData>${row(1)}${row(2)}<!-- ${row(3)}${row(4)} -->${row(5)}${row(6)}</sheetData>`;
+  const book = workbookOf({ S: [] }, { formats: [14], ...sheetPart(part) });
+  expect(await read(book, { header: false })).toEqual(sound(Array(4).fill(value)));
+});
+
 describe('the table', () => {
   test('is found below titles and beside an empty column, without its empty rows and its total', async () => {
     const rows = [['Stock'], [], HEADER, ['A', 1], [], ['B', 2], ['C'], ['Total', xml('><f>SUM(C4:C7)</f><v>3</v>')]];

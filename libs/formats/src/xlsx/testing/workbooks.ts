@@ -37,7 +37,7 @@ export function workbookOf(sheets: Record<string, Cell[][]>, options: WorkbookOp
     return `t="s"><v>${strings.get(cell)}</v>`;
   }
   const rowXml = (cells: Cell[], row: number) =>
-    `<row r="${row + 1}">${cells.map((cell, at) => `<c r="${String.fromCharCode(65 + at)}${row + 1}" ${cellXml(cell)}</c>`).join('')}</row>`;
+    `<row r="${row + 1}">${cells.map((cell, at) => `<c r="${String.fromCharCode(65 + at)}${row + 1}"${cellXml(cell).replace(/^(?!>)/, ' ')}</c>`).join('')}</row>`;
   const names = Object.keys(sheets);
   const tabs = names.map(
     (name, at) => `<sheet name="${name}" state="${hidden.includes(name) ? 'hidden' : 'visible'}" r:id="r${at}"/>`,
