@@ -54,7 +54,9 @@ function stepsOf({ settings, types, group, maxExpandedBytes }: ReadPlan): Steps 
     };
   const { compileGroups, compileTypes, openRecords, rereader } = require('#mapping') as typeof mapping;
   const open = openRecords({ read, group }, undefined, true);
-  const typed = types ? compileTypes(types, { format: read.format }) : (value: Value) => value;
+  const convert = types && compileTypes(types, { format: read.format });
+  const scope = { message: {} };
+  const typed = (value: Value) => (convert ? convert(value, scope) : value);
   if (group === undefined) return { open, valuesOf: ({ value }) => [typed(value)] };
   const [reread, groupsOf] = [rereader(read), compileGroups(group)];
   return { open, valuesOf: ({ value, header }) => groupsOf(asList(typed(reread(asList(value)))), header) };

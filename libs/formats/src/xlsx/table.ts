@@ -2,7 +2,7 @@
 import { MessageError } from '#core';
 import { csv } from '../csv/csv';
 import { findLayout } from '../csv/layout';
-import { CsvRows } from '../csv/reader';
+import { csvLines } from '../csv/reader';
 import { extendRow, type Row } from '../csv/row';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
@@ -39,7 +39,7 @@ function rewording<Result>(work: () => Result): Result {
 
 /** Turns a sheet's rows as CSV lines into items. A row with an error in a cell fails alone. */
 export class SheetLines implements LineSink {
-  private readonly rows: CsvRows;
+  private readonly rows: LineSink;
 
   constructor(
     private readonly settings: XlsxSettings,
@@ -47,7 +47,7 @@ export class SheetLines implements LineSink {
     sink: ItemSink,
   ) {
     const mark = Buffer.from(`${ROW_MARK}${sheetName.replace(/\s/g, ' ')}\n`);
-    this.rows = new CsvRows(
+    this.rows = csvLines(
       { ...DIALECT, ...settings },
       {
         item: (item) => sink.item(item),
@@ -68,7 +68,7 @@ export class SheetLines implements LineSink {
   }
 
   end(): void {
-    rewording(() => this.rows.end());
+    rewording(() => this.rows.end?.());
   }
 
   private errorIn(text: string, number: number): string | undefined {
@@ -131,10 +131,11 @@ export class SheetTable {
 
   private write({ number, cells, fractions }: SheetRow): void {
     const { lines, settings } = this;
-    // An empty row tells a total from the rows after it.
-    if (number > this.latest + 1) lines.line('', number - 1, '\n');
+    // One empty row tells a total from the rows after it. More matter only to `skipLast`.
+    const empty = Math.min(number - this.latest - 1, settings.skipLast + 1);
+    for (let above = empty; above > 0; above--) lines.line('', number - above, '\n');
     this.latest = number;
-    this.expansion.add(this.width);
+    this.expansion.add(this.width + empty);
     if (lengthOf(cells) > settings.maxItemBytes)
       return lines.badLine(`row ${number} ${overLimit(settings.maxItemBytes)}`, NO_BYTES, number);
     for (const index of fractions)

@@ -156,6 +156,11 @@ describe('the table', () => {
     expect((await read(book, { columns: ['sku', 'price'] })).error).toMatch(/^the header on row 3 lacks price/);
   });
 
+  test('ends before the rows that skipLast names', async () => {
+    const book = workbookOf({ S: [...TABLE, [], [], ['Printed by Ann'], []] });
+    expect(await read(book, { skipLast: 3 })).toEqual(sound(VALUES));
+  });
+
   test('a row with an error fails alone, fails again as it is, and can be corrected', async () => {
     const book = await workbookOf({ S: [[], ...TABLE, ['C,\n#N/A', xml('t="e"><f>1/0</f><v>#DIV/0!</v>')]] });
     const { values, faults } = await read(book, { skip: 1 });

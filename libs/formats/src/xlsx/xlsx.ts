@@ -5,7 +5,7 @@ import { markedKindOf } from '../detection/raw-ends';
 import type { Format } from '../format';
 import type * as Reading from './reader';
 
-const { columns, skip, trim, keepTotals, maxItemBytes } = csv.readSettings.shape;
+const { columns, skip, skipLast, trim, keepTotals, maxItemBytes } = csv.readSettings.shape;
 
 const NOT_WRITTEN = 'can only be read. For a file that Excel opens, write csv with bom: true';
 
@@ -18,6 +18,7 @@ const readSettings = z.strictObject({
   header: z.boolean().default(true).describe('Whether a row names the columns.'),
   columns,
   skip: skip.describe('How many rows at the top to pass over.'),
+  skipLast: skipLast.describe('How many rows at the end to pass over, up to the last that has a value.'),
   trim,
   keepTotals,
   keepErrors: z.boolean().default(false).describe('Takes errors such as `#N/A` as text. Otherwise their rows fail.'),

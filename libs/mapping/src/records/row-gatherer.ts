@@ -36,9 +36,9 @@ export function rowGatherer(read: ReadConfig, group: string | undefined): OpenSt
   return () => new RowGatherer(read, keyOf);
 }
 
-function keyFinder({ types }: ReadConfig, group: string): KeyOf {
+function keyFinder({ types, format }: ReadConfig, group: string): KeyOf {
   const { find, fields } = compileExpression(group);
-  const convert = types && compileTypes(types);
+  const convert = types && compileTypes(types, { format });
   // An invalid value in any other field leaves no doubt about the key.
   const keyFields = (row: Value): Value =>
     fields && isFields(row) ? Object.fromEntries(Object.entries(row).filter(([name]) => fields.includes(name))) : row;

@@ -67,7 +67,7 @@ function copying(converters: ((fields: Fields) => void)[]): Convert {
 /**
  * Gives a copy of an item's value with its fields converted. A field that is absent stays absent. With
  * `lenient`, one that cannot be converted stays as it is. `format` is the one that the items were read in.
- * Items without a `scope` count as those of one message.
+ * An item without a `scope` counts as a message of its own.
  */
 export function compileTypes(
   types: Record<string, FieldType>,
@@ -89,8 +89,7 @@ export function compileTypes(
     }),
   );
   if (lenient) return convert;
-  const onlyMessage = { message: {} };
-  return (value, scope = onlyMessage) => {
+  return (value, scope = { message: {} }) => {
     marks.startItem(scope);
     const converted = convert(value);
     marks.checkItem();

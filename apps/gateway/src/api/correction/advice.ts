@@ -18,7 +18,7 @@ const ALONE: Record<string, string> = {
 };
 
 function aloneIn({ read }: Route): string {
-  const isFramed = read.format === 'csv' && (read.records ?? read.trailer ?? read.skipLast);
+  const isFramed = ['csv', 'xlsx'].includes(read.format) && (read.records ?? read.trailer ?? read.skipLast);
   return isFramed
     ? "this item's rows, between the lines that the letter has around them"
     : (ALONE[read.format] ?? 'this record');
