@@ -20,7 +20,7 @@ const wrapper = {
   async *unwrap(chunks) {
     const [first, ...lines] = (await text(chunks)).split('\n');
     if (!wrapper.recognizes(first)) throw new Error('its first line is wrong');
-    for (const line of lines.slice(0, -1)) yield decoded(line);
+    for (const line of lines.slice(0, -1)) yield { chunks: decoded(line) };
     if (lines.length < 2 || lines.at(-1) !== '.') throw new Error('it is cut short');
   },
   async *wrap(chunks) {

@@ -1,6 +1,6 @@
 import { inspectConfig, type Config, type Route, type Site } from '#config';
 import { errorText, UsageError } from '#core';
-import { openReader } from '#formats';
+import { keyProblems, openReader } from '#formats';
 import { createMapper, modulePool } from '#mapping';
 import type { Problem, SettingPath } from '#settings';
 
@@ -48,11 +48,29 @@ async function buildProblems(route: Route): Promise<Problem[]> {
   return [...reading, ...(located.length > 0 ? located : mapping)];
 }
 
+/** An expired key must not keep a server's other routes from starting. */
+async function pgpProblems({ name, read, to }: Route, refusesExpired: boolean): Promise<Problem[]> {
+  const uses = [
+    { at: ['read'], pgp: read.pgp },
+    ...to.map((one) => ({ at: ['to', one.name, 'write'], pgp: one.write.pgp })),
+  ];
+  const problems: Problem[] = [];
+  for (const { at, pgp } of uses) {
+    for (const { path, message, warning, isLapse } of pgp ? await keyProblems(pgp) : [])
+      problems.push({
+        path: ['routes', name, ...at, 'pgp', ...path],
+        message,
+        warning: warning || (isLapse && !refusesExpired),
+      });
+  }
+  return problems;
+}
+
 /**
- * As `loadConfig`, and also builds every route, which loads its `map` modules. The `UsageError` lists the warnings
+ * As `loadConfig`, and also builds every route, which loads its `map` modules and PGP keys. The `UsageError` lists the warnings
  * among the errors.
  */
-export async function loadCheckedConfig(file: string, site?: Site): Promise<Config> {
+export async function loadCheckedConfig(file: string, site?: Site, { refusesExpired = false } = {}): Promise<Config> {
   const { config, routes, problems, describe } = inspectConfig(file, process.env, site);
   const refused = new Set(
     problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
@@ -60,6 +78,8 @@ export async function loadCheckedConfig(file: string, site?: Site): Promise<Conf
   const unbuilt = (await Promise.all(routes.filter(({ name }) => !refused.has(name)).map(buildProblems))).flat();
   // This process may have no use for those modules.
   modulePool.clear();
-  if (config && unbuilt.length === 0) return config;
-  throw new UsageError(describe([...problems, ...unbuilt]).join('\n'));
+  const ofKeys = (await Promise.all(routes.map((route) => pgpProblems(route, refusesExpired)))).flat();
+  if (config && unbuilt.length === 0 && ofKeys.every(({ warning }) => warning))
+    return { ...config, warnings: describe([...problems, ...ofKeys]) };
+  throw new UsageError(describe([...problems, ...unbuilt, ...ofKeys]).join('\n'));
 }

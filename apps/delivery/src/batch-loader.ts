@@ -5,6 +5,7 @@ import {
   factsInRun,
   factsOf,
   framedItem,
+  labelOf,
   namesOf,
   outputOf,
   readEach,
@@ -19,9 +20,9 @@ import {
   type Row,
 } from '#batching';
 import type { Destination, Route } from '#config';
-import { targetTraits, type Delivery } from '#connectors';
+import { fillName, targetTraits, type Delivery } from '#connectors';
 import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
-import { contentTypeOf, wrapperNamed, type BatchFacts, type Wrapper } from '#formats';
+import { contentTypeOf, packerOf, type BatchFacts, type Label, type Packer } from '#formats';
 import { keptOutput, type Claimed, type RouteStore, type Store } from '#store';
 
 /** How much of a run is sent before its progress is saved. */
@@ -58,7 +59,7 @@ class BatchDelivery implements Delivery {
   readonly count: number;
   readonly params?: Record<string, string>;
   readonly contentType: string;
-  readonly wrapper?: Wrapper;
+  readonly wrapper?: Packer;
 
   constructor(
     private readonly route: string,
@@ -73,7 +74,7 @@ class BatchDelivery implements Delivery {
     ({ id: this.id, key: this.key, count: this.count } = facts);
     this.params = params === undefined ? undefined : (JSON.parse(params) as Record<string, string>);
     this.contentType = contentTypeOf(layout.write, writerOf(layout), facts.envelope);
-    this.wrapper = wrapperNamed(layout.write);
+    this.wrapper = packerOf(layout.write);
   }
 
   /** Only a file needs them. */
@@ -110,8 +111,7 @@ export class BatchLoader {
 
   async load(claimed: Claimed): Promise<LoadedBatch> {
     const { head, stored, cancelled } = claimed;
-    const { layouts } = this.store;
-    const layout = await layouts.get(head.layout);
+    const layout = await this.layoutOf(head);
     if (cancelled || stored.skip) return { layout, deliveries: [] };
     if (head.envelope !== undefined) stored.control ??= await this.takeControlNumbers(claimed, layout);
     if (head.each) return this.loadRun(claimed, layout, this.runItems);
@@ -126,8 +126,8 @@ export class BatchLoader {
 
   /** For batches of one group that take a call each. A delivery is made only when it is asked for, so that few objects live for long. */
   async loadTogether(heads: BatchHead[]): Promise<MemberLoader> {
-    const { layouts, origins } = this.store;
-    const layout = await layouts.get((heads[0] as BatchHead).layout);
+    const { origins } = this.store;
+    const layout = await this.layoutOf(heads[0] as BatchHead);
     const [outputAt, found] = await Promise.all([
       readSmallBatches(this.blobReader, writerOf(layout), heads),
       this.namesOrigin ? origins.of(heads.map(firstRowOf)) : [],
@@ -143,12 +143,19 @@ export class BatchLoader {
 
   /** A run of a group is loaded whole, since one that is not finished in one attempt has to leave. */
   async loadShortRun(claimed: Claimed): Promise<LoadedBatch> {
-    return this.loadRun(claimed, await this.store.layouts.get(claimed.head.layout), Infinity);
+    return this.loadRun(claimed, await this.layoutOf(claimed.head), Infinity);
   }
 
   /** Unsent items are loaded again, so the size of a load adapts to how many an attempt sends. */
   noteRun(loaded: number, sent: number): void {
     this.runItems = sent < loaded ? sent : Math.min(LOAD_ITEMS, this.runItems * 2);
+  }
+
+  /** The store keeps no keys. A batch from before the destination had `pgp` does not go out unencrypted either. */
+  private layoutOf(head: BatchHead): Promise<Layout> {
+    const { pgp } = this.destination.write;
+    const stored = this.store.layouts.get(head.layout);
+    return pgp ? stored.then((layout) => ({ ...layout, write: { ...layout.write, pgp } })) : stored;
   }
 
   private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
@@ -226,12 +233,15 @@ export class BatchLoader {
       body,
       sizeBytes,
     );
-    return delivery.wrapper ? this.wrapped(delivery, delivery.wrapper, first) : delivery;
+    if (!delivery.wrapper) return delivery;
+    const { fileName, nameOptions } = targetTraits(this.destination.target);
+    const label = labelOf(layout, facts, fileName && fillName(fileName, delivery.names, nameOptions));
+    return this.wrapped(delivery, delivery.wrapper, label, first);
   }
 
-  private async wrapped(delivery: Delivery, wrapper: Wrapper, { blob }: FirstItem): Promise<Delivery> {
+  private async wrapped(delivery: Delivery, wrapper: Packer, label: Label, { blob }: FirstItem): Promise<Delivery> {
     const { body } = delivery;
-    const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body]);
+    const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body], label);
     let content: Pick<Delivery, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };
     if (!wrapper.isRepeatable) content = await keptOutput(this.store, { delivery: delivery.id, owner: blob }, wrap);
     else if (typeof body !== 'function') {

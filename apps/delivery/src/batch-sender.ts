@@ -1,7 +1,7 @@
 import { bytesOfRows, deliveryId, type Row } from '#batching';
 import type { Destination } from '#config';
 import { FileGoneError, targetTraits, type Delivery, type Outcome, type Sender } from '#connectors';
-import { errorText, type Eventually } from '#core';
+import { errorText, UnavailableError, type Eventually } from '#core';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import type { RouteContext } from '#runtime';
 import { eventText, troubleOf, type AttemptEvent, type Claimed, type RouteStore, type Settlement } from '#store';
@@ -115,7 +115,8 @@ export class BatchSender {
 
   private readFailure({ head: { id, count }, stored, askedMs }: Claimed, cause: unknown): Settlement {
     const advice = cause instanceof FileGoneError ? ' Put it back, or skip the batch to give up what is lost.' : '';
-    const error = `the batch could not be read from the store: ${errorText(cause)}${advice}`.toWellFormed();
+    const step = cause instanceof UnavailableError ? 'encrypted or signed' : 'read from the store';
+    const error = `the batch could not be ${step}: ${errorText(cause)}${advice}`.toWellFormed();
     this.logFailure(id, error);
     const delayMs =
       this.context.policy.postponementMs(this.store.route.name, id) ?? this.backoffMs(stored.failures ?? 0);

@@ -15,7 +15,7 @@ import {
   type Eventually,
   type Item,
 } from '#core';
-import { membersOf, piecesOf, wrapperOfFile, type Chunks, type Packed, type Piece, type Wrapper } from '#formats';
+import { membersOf, readPieces, wrapperOfFile, type Chunks, type Packed, type Piece, type Unwrapper } from '#formats';
 import type { RouteContext } from '#runtime';
 import type { Claim, RouteStore } from '#store';
 import { BulkWriter, ReleaseIntake } from './bulk-writer';
@@ -111,7 +111,7 @@ export class IntakeRun {
     }
   }
 
-  private wrapperOf(inbound: InboundMessage): Wrapper | undefined {
+  private wrapperOf(inbound: InboundMessage): Unwrapper | undefined {
     const { intake, names } = this.claim.view;
     const { read } = this.rules.route;
     if (intake.kind === 'pushed') return wrapperOfFile(read, names?.[inbound.place] ?? '');
@@ -128,25 +128,36 @@ export class IntakeRun {
     await this.writer.drain();
   }
 
-  private packed(inbound: InboundMessage, wrapper: Wrapper | undefined): Packed {
-    return { chunks: chunksOf(inbound), wrapper, maxExpandedBytes: this.rules.route.read.maxExpandedBytes };
+  private packed(inbound: InboundMessage, wrapper: Unwrapper | undefined): Packed {
+    const { members, maxExpandedBytes } = this.rules.route.read;
+    const chunks = chunksOf(inbound);
+    return { chunks: wrapper?.hasMembers ? this.watched(chunks) : chunks, wrapper, members, maxExpandedBytes };
+  }
+
+  /** A wrapper may take in a whole message before it gives any content. */
+  private async *watched(chunks: Chunks): AsyncIterable<Buffer> {
+    for await (const chunk of chunks) {
+      if (this.context.stopping.aborted) throw new ReleaseIntake();
+      this.context.policy.noteProgress();
+      yield chunk;
+    }
   }
 
   private async stream(
     inbound: InboundMessage,
     maker: ItemMaker,
     skip: number,
-    wrapper: Wrapper | undefined,
+    wrapper: Unwrapper | undefined,
   ): Promise<void> {
     const { writer, context } = this;
-    for await (const piece of piecesOf(this.packed(inbound, wrapper))) {
+    await readPieces(this.packed(inbound, wrapper), async (piece) => {
       if (context.stopping.aborted && !piece.ends) throw new ReleaseIntake();
       await read(maker, piece);
       context.policy.noteProgress();
-      if (piece.ends === 'message' || maker.n <= skip) continue;
+      if (piece.ends === 'message' || maker.n <= skip) return;
       writer.reading = { message: inbound.place, n: maker.n };
       await writer.storeFullBulks();
-    }
+    });
   }
 
   private async takeRetried(inbound: InboundMessage, maker: ItemMaker): Promise<void> {
@@ -163,20 +174,20 @@ export class IntakeRun {
   }
 
   /** Each member of a large raw message is routed as an item without bytes, and then streamed to a bulk of its own. */
-  private async streamRaw(inbound: InboundMessage, maker: ItemMaker, wrapper: Wrapper | undefined): Promise<void> {
+  private async streamRaw(inbound: InboundMessage, maker: ItemMaker, wrapper: Unwrapper | undefined): Promise<void> {
     const { writer, store } = this;
     writer.endEnvelope();
     await writer.drain();
     writer.beginEnvelope();
     for await (const member of membersOf(this.packed(inbound, wrapper))) {
-      await maker.take({ value: {}, bytes: Buffer.alloc(0) }, false);
+      await maker.take({ value: {}, bytes: Buffer.alloc(0) }, false, member.name);
       const { dead, prepared } = writer.latest ?? {};
       if (dead) throw new MessageError(dead.details.error);
       if (!prepared?.outputs.some(({ data }) => data.length === 0)) continue;
       const isLast = !wrapper?.hasMembers;
       writer.reading = isLast ? { message: inbound.place + 1, n: 0 } : { message: inbound.place, n: maker.n };
       await writer.storeStreamed(isLast, (blob, header, refs) =>
-        store.payloads.upload(blob, this.limited(header, member, inbound.sizeBytes), refs),
+        store.payloads.upload(blob, this.limited(header, member.chunks, isLast ? inbound.sizeBytes : 0), refs),
       );
     }
   }

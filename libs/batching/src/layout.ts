@@ -1,7 +1,7 @@
 import type { Destination, Route } from '#config';
 import { targetTraits } from '#connectors';
 import { shortHash } from '#core';
-import { createWriter, type Writer, type WriterContext, type WriteSettings } from '#formats';
+import { createWriter, withoutKeys, type Writer, type WriterContext, type WriteSettings } from '#formats';
 import { writerContext } from '#mapping';
 
 export interface BatchRules {
@@ -47,7 +47,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
   const form = passedOn ? 'message' : route.split || route.group || route.read.types ? 'item' : 'record';
   const settings: Omit<Layout, 'id'> = {
     destination: destination.name,
-    write: destination.write,
+    write: withoutKeys(destination.write),
     context: writerContext(route.name, destination),
     batch: batch && {
       count: batch.count,

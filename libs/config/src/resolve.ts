@@ -1,4 +1,5 @@
 import { connectorOf, type TransportSettings } from '#connectors';
+import { withKeyPaths } from '#formats';
 import { withPaths, withTlsPaths } from '#settings';
 import type {
   BatchConfig,
@@ -33,6 +34,7 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
   return {
     name,
     ...withPaths(settings, base, 'map'),
+    write: withKeyPaths(settings.write, base),
     ...(settings.batch && { batch: resolveBatch(settings.batch, replies) }),
     order: settings.order ?? (replies ? 'none' : 'key'),
     target: resolveTransport(Object.fromEntries(entries.filter(([key]) => key in targets)), base),
@@ -51,7 +53,7 @@ export function resolveRoute(name: string, written: WrittenRoute, folder: string
     name,
     projectFolder: folder,
     ...withPaths(written, folder, 'schema'),
-    read: resolveRead(written.read),
+    read: resolveRead(withKeyPaths(written.read, folder)),
     from: written.from.map((entry, index) => {
       const source = resolveTransport(entry, folder);
       return { ...source, name: source.name ?? `${source.kind}-${index + 1}` };

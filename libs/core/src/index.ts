@@ -43,5 +43,6 @@ export { shortHash } from './short-hash';
 export { steadyNow } from './steady-clock';
 export { MAX_CHARACTERS, tooLarge, toValue } from './to-value';
 export { Mutex } from './mutex';
+export { namelessFile } from './nameless-file';
 export { formatSize, GiB, KiB, MiB, parseDuration, parseRate, parseSize, type Rate } from './units';
 export { asList, ExactNumber, isFields, ownField, setField, type Fields, type Value } from './value';

@@ -6,7 +6,7 @@ import { columns, configOption, parseCommandLine } from '../options';
 const usage = {
   name: 'check',
   description:
-    'Validates the configuration, with the schemas and modules that it names, and connects to nothing.\nEach error gives its file and line. Warnings do not change the exit status.',
+    'Validates the configuration, with the schemas, modules and keys that it names, and connects to nothing.\nEach error gives its file and line. Warnings do not change the exit status.',
   options: {
     config: configOption,
     host: {
@@ -33,9 +33,8 @@ function flow({ name, from, read, to }: Route): [string, string] {
 
 export async function main(args: string[]): Promise<number> {
   const { options } = parseCommandLine(usage, args);
-  const config = await loadCheckedConfig(options.config, {
-    address: { host: options.host, port: Number(options.port) },
-  });
+  const site = { address: { host: options.host, port: Number(options.port) } };
+  const config = await loadCheckedConfig(options.config, site, { refusesExpired: true });
   for (const warning of config.warnings) console.error(warning);
   const exposed = exposureProblems(config, options.host);
   if (exposed.length > 0) throw new UsageError(exposed.map((problem) => `${options.config}: ${problem}`).join('\n'));

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
-import { errorCode, errorText, MessageError, UsageError } from '#core';
+import { errorCode, errorText, MessageError, UnavailableError, UsageError } from '#core';
 import { isEnveloped, wrapperOfFile, type Packed } from '#formats';
 import { configOption, parseCommandLine } from '../options';
-import { readPieces } from '../read/pieces';
+import { readFindings } from '../read/pieces';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
 import { asText } from '../terminal';
@@ -11,8 +11,8 @@ import { asText } from '../terminal';
 const usage = {
   name: 'read',
   description:
-    'Prints the items of a file as JSON lines, as expressions see them. FILE may be compressed (.gz), or "-" for\n' +
-    'standard input. Standard error has `$header`, and any bad items, which make the exit status 3.',
+    'Prints the items of a file as JSON lines, as expressions see them. FILE may be packed (.gz, .zip, PGP), or "-"\n' +
+    'for standard input. Standard error has `$header`, and any bad items, which make the exit status 3.',
   operands: ['FILE'] as string[],
   options: {
     format: { description: 'The format, such as json, ndjson, csv, xml, idoc-xml or x12', value: 'FORMAT', short: 'f' },
@@ -37,17 +37,19 @@ export async function main(args: string[]): Promise<number> {
     const name = file === '-' ? 'standard input' : file;
     return write(process.stderr, problems.map((problem) => `${asText(`${name}: ${problem}`)}\n`).join(''));
   };
-  const spool = isEnveloped(plan.settings) ? new Spool() : undefined;
+  const packed = content(file, plan);
+  const spool = isEnveloped(plan.settings) || packed.wrapper ? new Spool() : undefined;
   let status = 0;
   try {
-    for await (const { output, problems, notes } of readPieces(content(file, plan), plan)) {
+    await readFindings(packed, plan, async ({ output, problems, notes }) => {
       if (problems.length > 0) status = 3;
       await complain([...problems, ...notes]);
       await (spool ? spool.add(output) : write(process.stdout, output));
-    }
+    });
     for await (const chunk of spool?.chunks() ?? []) await write(process.stdout, chunk);
     return status;
   } catch (error) {
+    if (error instanceof UnavailableError) throw new UsageError(`${error.message}.`);
     if (!(error instanceof MessageError)) throw error;
     await complain([error.message]);
     return 3;
@@ -56,12 +58,9 @@ export async function main(args: string[]): Promise<number> {
   }
 }
 
-function content(file: string, { settings, compress, maxExpandedBytes }: ReadPlan): Packed {
-  return {
-    chunks: fileChunks(file),
-    wrapper: wrapperOfFile({ compress, format: settings.format }, file),
-    maxExpandedBytes,
-  };
+function content(file: string, { settings: { format }, packing }: ReadPlan): Packed {
+  const { members, maxExpandedBytes } = packing;
+  return { chunks: fileChunks(file), wrapper: wrapperOfFile({ ...packing, format }, file), members, maxExpandedBytes };
 }
 
 async function* fileChunks(file: string): AsyncIterable<Buffer> {

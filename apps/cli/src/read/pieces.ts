@@ -1,5 +1,5 @@
 import { asList, ItemError, stringifyJson, type Eventually, type Item, type Value } from '#core';
-import { ANY_HEADER, openReader, PieceReader, piecesOf, type Packed } from '#formats';
+import { ANY_HEADER, openReader, PieceReader, readPieces, type Packed } from '#formats';
 import type * as mapping from '#mapping';
 import type { ReadPlan } from './settings';
 
@@ -9,8 +9,14 @@ interface Steps {
   valuesOf: (record: Item) => Eventually<Value[]>;
 }
 
-/** What each piece of the file adds to the output. */
-export async function* readPieces(packed: Packed, plan: ReadPlan) {
+/** What a piece of the file adds to the output. */
+interface Findings {
+  output: string;
+  problems: string[];
+  notes: string[];
+}
+
+export function readFindings(packed: Packed, plan: ReadPlan, take: (found: Findings) => Promise<void>): Promise<void> {
   const { open, valuesOf } = stepsOf(plan);
   const found: (Item | string)[] = [];
   const notes: string[] = [];
@@ -20,7 +26,7 @@ export async function* readPieces(packed: Packed, plan: ReadPlan) {
     drop: (note) => notes.push(note),
   });
   let header: Value | undefined;
-  for await (const piece of piecesOf(packed)) {
+  return readPieces(packed, async (piece) => {
     await reader.read(piece);
     let output = '';
     const problems: string[] = [];
@@ -40,13 +46,13 @@ export async function* readPieces(packed: Packed, plan: ReadPlan) {
         problems.push(record.line === undefined ? error.message : `line ${record.line}: ${error.message}`);
       }
     }
-    yield { output, problems, notes: notes.splice(0) };
-  }
+    await take({ output, problems, notes: notes.splice(0) });
+  });
 }
 
 /** `#mapping` is slow to load, so a file that needs only its format is read without it. */
-function stepsOf({ settings, types, group, maxExpandedBytes }: ReadPlan): Steps {
-  const read = { ...settings, types, maxExpandedBytes };
+function stepsOf({ settings, types, group, packing }: ReadPlan): Steps {
+  const read = { ...settings, types, ...packing };
   if (!types && !settings.verify && group === undefined)
     return {
       open: (sink) => new PieceReader(openReader(read, undefined, ANY_HEADER), sink),

@@ -2,7 +2,7 @@ import type * as Yaml from 'yaml';
 import type * as config from '#config';
 import { errorText, UsageError } from '#core';
 import { recordExpressionSetting } from '#expressions';
-import { formatNamed, formats, withCopybook, wrappers, type ReadSettings } from '#formats';
+import { formatNamed, formats, pgpReading, withCopybook, withKeyPaths, wrappers, type ReadSettings } from '#formats';
 import { size } from '#settings';
 import { suggestion } from '../suggestion';
 
@@ -19,8 +19,7 @@ export interface ReadPlan {
   settings: ReadSettings;
   types: config.ReadConfig['types'];
   group: string | undefined;
-  compress: unknown;
-  maxExpandedBytes: number;
+  packing: Pick<config.ReadConfig, 'compress' | 'members' | 'maxExpandedBytes' | 'pgp'>;
 }
 
 /** The route's settings, if one is named, with those of the command line over them. */
@@ -30,10 +29,10 @@ export function readPlan(options: ReadOptions): ReadPlan {
   const fromRoute = route && { ...route.read, ...(route.read.asWritten as object | undefined) };
   const given = Object.entries({ format, path, encoding }).filter(([, value]) => value !== undefined);
   const merged: Record<string, unknown> = {
-    ...(format === undefined || format === fromRoute?.format ? fromRoute : {}),
+    ...(format === undefined || format === fromRoute?.format ? fromRoute : { pgp: fromRoute?.pgp }),
     ...Object.fromEntries([...options.set.map(assignment), ...given]),
   };
-  const { asWritten: _, types, group = route?.group, compress, maxExpandedBytes, ...own } = merged;
+  const { asWritten: _, types, group = route?.group, compress, members, maxExpandedBytes, pgp, ...own } = merged;
   if (typeof own.format !== 'string') {
     throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
   }
@@ -45,12 +44,17 @@ export function readPlan(options: ReadOptions): ReadPlan {
     throw new UsageError(`compress: use ${choices.join(' or ')}.`);
   const limit = maxExpandedBytes === undefined ? Infinity : size.safeParse(maxExpandedBytes).data;
   if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
+  if (members !== undefined && (typeof members !== 'string' || members === ''))
+    throw new UsageError("members: write a glob such as '*.csv'.");
+  const keys = pgpReading.optional().safeParse(pgp);
+  if (!keys.success)
+    throw new UsageError("pgp: write it as --set 'pgp={ key: FILE, passphrase: TEXT, signedBy: FILE }'.");
+  const packing = { compress: compress as string | undefined, members, maxExpandedBytes: limit, pgp: keys.data };
   return {
     settings: withCopybook(checked(own as ReadSettings), 'read', '.'),
     types: fromRoute?.types,
     group: grouping.data,
-    compress,
-    maxExpandedBytes: limit,
+    packing: withKeyPaths(packing, '.'),
   };
 }
 

@@ -1,7 +1,6 @@
-import { mkdtemp, open, rm, type FileHandle } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { errorText, FatalError, MiB } from '#core';
+import { errorText, FatalError, MiB, namelessFile } from '#core';
 
 const MEMORY_BYTES = 8 * MiB;
 
@@ -32,14 +31,5 @@ export class Spool {
 
   async close(): Promise<void> {
     await this.file?.close();
-  }
-}
-
-async function namelessFile(): Promise<FileHandle> {
-  const folder = await mkdtemp(join(tmpdir(), 'millrace-'));
-  try {
-    return await open(join(folder, 'output'), 'w+');
-  } finally {
-    await rm(folder, { recursive: true });
   }
 }

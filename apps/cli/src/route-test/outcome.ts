@@ -1,4 +1,4 @@
-import { suffixOf, wrapperNamed, type BatchFacts } from '#formats';
+import { nameOfContent, type BatchFacts } from '#formats';
 import { fillName, Marker, targetTraits } from '#connectors';
 import {
   allRanges,
@@ -28,26 +28,27 @@ async function bytesOf({ body }: Content): Promise<Buffer> {
   return typeof body === 'function' ? whole(body()) : body;
 }
 
-/** The batch, or each item of a run. `blob` holds a delivery's first item. */
+/** The batch, or each item of a run. `blob` and `row` are those of a delivery's first item. */
 async function* deliveriesIn(
   blobReader: BlobReader,
   layout: Layout,
   head: BatchHead,
   seq: number,
   control: number | undefined,
-): AsyncIterable<{ facts: BatchFacts; blob: string; output: Content }> {
+): AsyncIterable<{ facts: BatchFacts; blob: string; row: number; output: Content }> {
   const writer = writerOf(layout);
   const ranges = await allRanges(blobReader, head);
   if (!head.each) {
     const facts = factsOf(head, seq, control);
-    yield { facts, blob: (ranges[0] as Range)[0], output: await outputOf(blobReader, writer, head, facts) };
+    const [blob, row] = ranges[0] as Range;
+    yield { facts, blob, row, output: await outputOf(blobReader, writer, head, facts) };
     return;
   }
   const rows = await readTable(blobReader, ranges);
   const contents = await readEach(blobReader, rows);
-  for (const [place, { blob, records }] of rows.entries()) {
+  for (const [place, { blob, row, records }] of rows.entries()) {
     const facts = factsInRun(head, seq, control, place, records);
-    yield { facts, blob, output: await framedItem(writer, facts, contents[place] as Buffer) };
+    yield { facts, blob, row, output: await framedItem(writer, facts, contents[place] as Buffer) };
   }
 }
 
@@ -60,7 +61,7 @@ function draw(used: Map<string, number>, series: string, count: number, lowest =
 
 const oneLine = (text: string) => text.replace(/\p{Cc}+/gu, ' ');
 
-/** What the receivers would get, before any compression, and a summary of the rest. */
+/** What the receivers would get, before any compression or encryption, and a summary of the rest. */
 export async function outcomeOf({ rules, blobReader, sealed, origins, dead, counts }: RouteSimulation): Promise<Files> {
   const { route, layouts } = rules;
   const files: Files = new Map();
@@ -84,11 +85,10 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
     const hold = incomplete ?? (blocked.has(chain) ? 'it waits behind a held batch' : undefined);
     if (hold && ordered) blocked.add(chain);
 
-    for await (const { facts, blob, output } of deliveriesIn(blobReader, layout, head, seq, control)) {
-      const names = namesOf(route.name, layout, facts, origins.get(blob));
+    for await (const { facts, blob, row, output } of deliveriesIn(blobReader, layout, head, seq, control)) {
+      const names = namesOf(route.name, layout, facts, origins.get(blob)?.(row));
       const name = fillName(fileName, names, nameOptions);
-      const suffix = suffixOf(wrapperNamed(layout.write));
-      const path = `${head.destination}${hold ? '.held' : ''}/${suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name}`;
+      const path = `${head.destination}${hold ? '.held' : ''}/${nameOfContent(layout.write, name)}`;
       const use = draw(uses, path, 1);
       files.set(use > 1 ? `${path}~${use}` : path, await bytesOf(output));
       if (marker) files.set(`${head.destination}${hold ? '.held' : ''}/${marker.of(name)}`, Buffer.alloc(0));

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { piecesOf } from '#formats';
+import { factsOfMember, readPieces } from '#formats';
 import {
   Batcher,
   BulkBuilder,
@@ -22,8 +22,8 @@ export class RouteSimulation {
   readonly blobReader = new MemoryBlobs();
   readonly sealed: SealedBatch[] = [];
   readonly dead: DeadLetter[] = [];
-  /** The message that each blob came from. */
-  readonly origins = new Map<string, MessageFacts>();
+  /** For each blob, gives the message that a row came from. */
+  readonly origins = new Map<string, (row: number) => MessageFacts>();
   readonly counts = { messages: 0, items: 0, dropped: 0, duplicates: 0 };
   private open: OpenBatch[] = [];
   private readonly seen = new Map<string, { untilMs: number; lacking: string[] }>();
@@ -86,7 +86,8 @@ export class RouteSimulation {
     this.apply(batcher);
 
     this.blobReader.keep(bulk, batcher);
-    if (manifest.blob) this.origins.set(manifest.blob, facts);
+    const { blob, members, ordinals } = manifest;
+    if (blob) this.origins.set(blob, (row) => factsOfMember(facts, members?.[ordinals[row] as number]));
     for (const { letter } of dead) this.dead.push(letter);
     this.counts.messages++;
     this.counts.items += manifest.newItems;
@@ -113,7 +114,7 @@ export class RouteSimulation {
     const maker = new ItemMaker(rules, { place: 0, origin: facts.id, facts }, 0, (entry) => entries.push(entry));
     const packed = rules.packed([content], facts.name);
     try {
-      for await (const piece of piecesOf(packed)) await maker.read(piece);
+      await readPieces(packed, (piece) => maker.read(piece));
       return entries;
     } catch (error) {
       const kept = rules.enveloped || packed.wrapper ? [] : entries;

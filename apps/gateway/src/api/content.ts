@@ -96,9 +96,10 @@ function recordsView(settings: FixedSettings, bytes: Buffer, { framed, wrapper, 
 }
 
 export async function preview(id: string, kept: Kept): Promise<Content> {
-  const { settings, destination, sizeBytes, wrapper } = kept;
+  const { settings, destination, sizeBytes, members } = kept;
+  const wrapper = kept.wrapper?.needsKeys ? undefined : kept.wrapper;
   const unpacked =
-    wrapper && (await startOf(unwrapped({ chunks: kept.chunks(), wrapper, maxExpandedBytes: Infinity })));
+    wrapper && (await startOf(unwrapped({ chunks: kept.chunks(), wrapper, members, maxExpandedBytes: Infinity })));
   const { bytes: start, cut } = unpacked?.bytes.length ? unpacked : await startOf(kept.chunks());
   const truncated = cut ?? start.length > PREVIEW_BYTES;
   const bytes = start.subarray(0, PREVIEW_BYTES);
@@ -111,7 +112,9 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
   };
 
   const fixed =
-    settings.format === 'fixed' ? recordsView(settings as FixedSettings, bytes, kept, truncated) : undefined;
+    settings.format === 'fixed' && wrapper === kept.wrapper
+      ? recordsView(settings as FixedSettings, bytes, kept, truncated)
+      : undefined;
   const records = fixed?.cut;
   const pieces = records ?? [bytes];
   const texts = pieces.map(decode);
@@ -138,7 +141,7 @@ export async function preview(id: string, kept: Kept): Promise<Content> {
 
 /** A file as it was received or delivered. `sizeBytes` is unknown where it is packed on the way. */
 export function downloadOf(id: string, kept: Kept) {
-  const { settings, wrapper, sentIn, fileName, sizeBytes } = kept;
+  const { settings, wrapper, sentIn, label, fileName, sizeBytes } = kept;
   // What cannot be packed to the same bytes again is given unpacked, and named so.
   const packing = sentIn?.isRepeatable ? sentIn : undefined;
   const name = fileName?.slice(fileName.lastIndexOf('/') + 1);
@@ -147,7 +150,7 @@ export function downloadOf(id: string, kept: Kept) {
   const fallback = `${id}.${extension}${suffixOf(wrapper ?? packing)}`;
   return {
     name: name && sentIn === packing ? name : fallback,
-    chunks: packing ? packing.wrap(kept.chunks()) : kept.chunks(),
+    chunks: packing && label ? packing.wrap(kept.chunks(), label) : kept.chunks(),
     sizeBytes: packing ? undefined : sizeBytes,
   };
 }

@@ -3,7 +3,10 @@ import type { Manifest } from './manifest';
 import { packJson, unpackJson } from './packed-json';
 
 /** What became of an assigned bulk's items. It is all that is kept of them: an item has no record of its own. */
-export interface BulkTrace extends Pick<Manifest, 'blob' | 'from' | 'to' | 'spans' | 'ordinals' | 'dropped' | 'index'> {
+export interface BulkTrace extends Pick<
+  Manifest,
+  'blob' | 'from' | 'to' | 'spans' | 'ordinals' | 'dropped' | 'index' | 'members'
+> {
   splitMs: number;
   assignedMs: number;
   /** The rows of each destination. A row without a placement is a duplicate, or was cancelled. */

@@ -73,6 +73,7 @@ export class BulkBuilder {
   private readonly dead: (Manifest['dead'][number] & { content?: Buffer })[] = [];
   private readonly dedupe: Omit<NonNullable<Manifest['dedupe']>, 'forMs'> = { ordinals: [], keys: [] };
   private readonly index: Manifest['index'] = [];
+  private members: Manifest['members'];
   private items = 0;
   private readonly rows = new Rows();
   private bytes = 0;
@@ -112,6 +113,7 @@ export class BulkBuilder {
     const { spans } = this;
     if (spans[spans.length - 3] === message) (spans[spans.length - 1] as number)++;
     else spans.push(message, entry.n + 1, 1);
+    if (entry.member !== undefined) (this.members ??= {})[ordinal] = entry.member;
     if (prepared.dropped) this.dropped.push(ordinal);
     if (prepared.index) for (const [name, value] of prepared.index) this.index.push([ordinal, name, value]);
     if (entry.dedupe && prepared.outputs.length > 0) {
@@ -200,6 +202,7 @@ export class BulkBuilder {
       dead: this.dead.map(({ ordinal, message, letter }) => ({ ordinal, message, letter })),
       dedupe: this.dedupe.keys.length > 0 ? { forMs: dedupeMs, ...this.dedupe } : undefined,
       index: this.index,
+      members: this.members,
     };
     return { manifest, payload: this.packRows(manifest), deadContent };
   }

@@ -54,6 +54,8 @@ export interface Manifest {
   /** `only` has the items that are tried again for some destinations alone. */
   dedupe?: { forMs: number; ordinals: number[]; keys: string[]; only?: [ordinal: number, destinations: string[]][] };
   index: [ordinal: number, name: string, value: string][];
+  /** By ordinal, the names of the raw items that were members of their messages. */
+  members?: Record<number, string>;
 }
 
 /** For each ordinal, its message's place and its `n`. */

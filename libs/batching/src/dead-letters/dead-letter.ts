@@ -89,9 +89,10 @@ export function boundedError(error: string): string {
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
 const NUMBERED_PLACE = String.raw`(?:line|row|record|segment|item) \d+(?:, column \d+)?`;
+const MEMBER = `member ${QUOTED}: `;
 /** What comes first in an error, or after a destination's name, and only says where the item stands. */
 const PLACE = new RegExp(
-  String.raw`(?<=^|\bto [\w-]+: )(?:${NUMBERED_PLACE}: |[a-z ]+ ${QUOTED} at segment \d+: )+`,
+  String.raw`(?<=^|\bto [\w-]+: )(?:${MEMBER}|${NUMBERED_PLACE}: |[a-z ]+ ${QUOTED} at segment \d+: )+`,
   'g',
 );
 /** The rest of such an error is the parser's, and quotes the input. */
@@ -113,7 +114,7 @@ export function causeOf(stage: Stage, error: string): string {
   return staged.slice(0, MAX_CAUSE_LENGTH).toWellFormed();
 }
 
-const ANY_PLACE = new RegExp(`${NUMBERED_PLACE}(?:: )?`, 'g');
+const ANY_PLACE = new RegExp(`${MEMBER}|${NUMBERED_PLACE}(?:: )?`, 'g');
 
 /** Whether two errors differ at most in where they say that the fault is. */
 export function isSameFault(one: string, other: string): boolean {

@@ -36,6 +36,8 @@ export interface Entry {
   dedupe?: string;
   /** With `dedupe`, the destinations that a retry is limited to. */
   only?: string[];
+  /** For a raw item, the name of the member that it is. */
+  member?: string;
   dead?: DeadLetter;
   /** The dead letter's content, unless its details point to it already. */
   content?: Buffer;

@@ -12,7 +12,7 @@ import {
   type MessageFacts,
   type Value,
 } from '#core';
-import type { ItemSink, Piece } from '#formats';
+import { factsOfMember, type ItemSink, type Piece } from '#formats';
 import type { RecordReader } from '#mapping';
 import type { DeadDetails } from '../dead-letters/dead-letter';
 import type { Entry, Incoming } from './entry';
@@ -30,10 +30,11 @@ class Scope implements ItemScope {
     private readonly incoming: Incoming,
     private readonly n: number,
     readonly header: Value | undefined,
+    private readonly member: string | undefined,
   ) {}
 
   get message(): MessageFacts {
-    return this.incoming.facts;
+    return factsOfMember(this.incoming.facts, this.member);
   }
 
   get id(): string {
@@ -57,6 +58,8 @@ export class ItemMaker implements ItemSink {
   /** Entries that were begun and are not yet emitted. There are none once a method's result has settled. */
   private ahead?: Eventually<Entry>[];
   private latestRecord?: Item;
+  /** On a raw route, the name of the member that the present item is. */
+  private member?: string;
   private unreadable?: UnreadableRun;
   private readonly entries: EntryMaker;
   private readonly unsent?: UnsentRecords;
@@ -72,6 +75,7 @@ export class ItemMaker implements ItemSink {
   ) {
     this.entries = new EntryMaker(rules, incoming);
     if (incoming.retried?.header !== undefined) this.keptHeader = parseJson(incoming.retried.header);
+    if (rules.isRaw) this.emit = (entry) => emit(Object.assign(entry, { member: this.member }));
     if (!incoming.sent) return;
     this.unsent = new UnsentRecords(incoming.sent, this, (record, error) =>
       this.inTurn(() => this.reject((n) => this.entries.ofFault(n, { stage: 'read', error }, record))),
@@ -80,6 +84,7 @@ export class ItemMaker implements ItemSink {
 
   read(piece: Piece): Eventually<void> {
     this.reader ??= this.rules.openRecords(this.unsent ?? this);
+    if (this.rules.isRaw) this.member = piece.member;
     try {
       const reading = this.reader.read(piece);
       if (reading)
@@ -94,7 +99,8 @@ export class ItemMaker implements ItemSink {
   }
 
   /** Takes an item that needs no reading: one that is retried, or that stands for a streamed file. */
-  take(item: Item, expanded: boolean): Eventually<void> {
+  take(item: Item, expanded: boolean, member?: string): Eventually<void> {
+    this.member = member;
     item.header = this.keptHeader;
     this.latestRecord = item;
     this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
@@ -181,7 +187,7 @@ export class ItemMaker implements ItemSink {
   private expand(record: Item): Eventually<void> {
     const { mapper, route } = this.rules;
     if (!mapper.expand) return this.prepare(record, record, 'record');
-    return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1, record.header)), (parts) => {
+    return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1, record.header, this.member)), (parts) => {
       if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
       return this.prepareParts(parts, 0, (route.split ?? route.group) ? undefined : record);
     });
@@ -199,7 +205,11 @@ export class ItemMaker implements ItemSink {
   private prepare(item: Item, source: Item, form: 'record' | 'item'): Eventually<void> {
     const n = ++this.n;
     if (n <= this.skip) return;
-    const prepared = this.rules.mapper.prepare(item, new Scope(this.incoming, n, item.header), this.incoming.only);
+    const prepared = this.rules.mapper.prepare(
+      item,
+      new Scope(this.incoming, n, item.header, this.member),
+      this.incoming.only,
+    );
     if (!(prepared instanceof Promise)) return this.inOrder(this.entries.ofItem(n, prepared, item, source, form));
     return this.inOrder(prepared.then((ready) => this.entries.ofItem(n, ready, item, source, form)));
   }

@@ -33,6 +33,11 @@ export class RouteRules {
   /** A message, with the wrapper that the route or its name calls for. */
   packed(chunks: Chunks, fileName: string): Packed {
     const { read } = this.route;
-    return { chunks, wrapper: wrapperOfFile(read, fileName), maxExpandedBytes: read.maxExpandedBytes };
+    return {
+      chunks,
+      wrapper: wrapperOfFile(read, fileName),
+      members: read.members,
+      maxExpandedBytes: read.maxExpandedBytes,
+    };
   }
 }

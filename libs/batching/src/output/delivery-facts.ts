@@ -1,5 +1,6 @@
+import { posix } from 'node:path';
 import type { MessageFacts } from '#core';
-import { formatNamed, suffixOf, wrapperNamed, type BatchFacts } from '#formats';
+import { formatNamed, nameOfContent, packerOf, suffixOf, type BatchFacts, type Label } from '#formats';
 import { deliveryId, type BatchHead } from '../batches/batch';
 import type { Layout } from '../layout';
 
@@ -37,9 +38,15 @@ export function namesOf(
     id,
     timeMs,
     time: new Date(timeMs).toISOString().replace(/[-:.]/g, ''),
-    ext: extension + suffixOf(wrapperNamed(write)),
+    ext: extension + suffixOf(packerOf(write)),
     source: origin?.source ?? '',
     path: origin?.path ?? '',
     filename: origin?.name ?? '',
   };
+}
+
+/** What a wrapper records of a delivery. The content of a file has the file's name, with the format's extension if it has none. */
+export function labelOf({ destination, write }: Layout, { seq, timeMs }: BatchFacts, fileName?: string): Label {
+  const name = fileName === undefined ? `${destination}-${seq}` : nameOfContent(write, posix.basename(fileName));
+  return { name: posix.extname(name) ? name : `${name}.${formatNamed(write.format).extension}`, timeMs };
 }

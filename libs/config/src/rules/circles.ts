@@ -3,7 +3,7 @@
 import { hostname, networkInterfaces } from 'node:os';
 import { posix } from 'node:path';
 import { describeSource, fillName, Marker, targetTraits } from '#connectors';
-import { formatNamed, suffixOf, wrapperNamed } from '#formats';
+import { formatNamed, packerOf, suffixOf } from '#formats';
 import { isLoopback } from '#http';
 import { fault, pathText, warning, type Problem, type SettingPath } from '#settings';
 import type { Destination, Route } from '../config';
@@ -63,7 +63,7 @@ function exampleTemplate(template: string, from: Node, { name, write }: Destinat
     route: from.route.name,
     destination: name,
     source: from.name,
-    ext: formatNamed(write.format).extension + suffixOf(wrapperNamed(write)),
+    ext: formatNamed(write.format).extension + suffixOf(packerOf(write)),
     path: '{path}',
     filename: '{filename}',
   };

@@ -58,6 +58,9 @@ export function* routeProblems(route: Route, isWritten: IsWritten): Iterable<Pro
       yield fault([...at, ...setting], 'needs fields, and a raw message has none. Remove it, or set read.format.');
     }
   }
+  const { members, compress = route.read.format === 'raw' ? 'none' : 'zip' } = route.read;
+  if (members !== undefined && compress !== 'zip')
+    yield fault([...at, 'read', 'members'], 'applies only to zip archives. Remove it, or set compress to zip.');
   if (route.index?.next)
     yield fault([...at, 'index', 'next'], 'is a name that searches use for paging. Choose another.');
   if (route.due) yield* cronProblems('by', route.due.by, route.due.timezone, [...at, 'due']);

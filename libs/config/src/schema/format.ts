@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { formats, wrappers } from '#formats';
+import { formats, pgpReading, pgpWriting, wrappers } from '#formats';
 import { size, text } from '#settings';
 
 const wrapperNames = wrappers.map(({ name }) => name);
@@ -30,11 +30,14 @@ const sharedRead = z.object({
     .enum([...wrapperNames, 'none'])
     .optional()
     .describe(`Unset: a file whose name ends in ${endings} is decompressed, unless the format is \`raw\`.`),
-  maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed file may expand to.'),
+  members: text.optional().describe('A glob for the members of a zip archive to read. Unset: all its files.'),
+  maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed or encrypted file may expand to.'),
+  pgp: pgpReading.optional().describe('Decrypts and verifies each message, before it is decompressed.'),
 });
 
 const sharedWrite = z.object({
   compress: z.enum(wrapperNames).optional().describe('Compresses each file or request.'),
+  pgp: pgpWriting.optional().describe('Signs and encrypts each file or request, after it is compressed.'),
 });
 
 /** Whether a name under `types` is that of a field of the header or trailer. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { wrappers } from '#formats';
+import { wrapperEndings } from '#formats';
 import type { Delivery } from './sender';
 import { formatTime } from './time-pattern';
 
@@ -8,9 +8,7 @@ const MAX_NAME_BYTES = 255;
 const MAX_PATH_BYTES = 768;
 /** What `candidateName` adds, at most. */
 const MARK_BYTES = 16;
-const EXTENSION = new RegExp(
-  `(?<=[^/])(\\.[A-Za-z0-9]{1,8})?(\\.(?:${wrappers.map(({ extension }) => extension).join('|')}))?$`,
-);
+const EXTENSION = new RegExp(`(?<=[^/])(\\.[A-Za-z0-9]{1,8})?${wrapperEndings()}$`);
 
 export function digest(...parts: string[]): string {
   return createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, 24);

@@ -1,4 +1,4 @@
-import type { Wrapper } from '#formats';
+import type { Packer } from '#formats';
 import type { FileRecord, Journal } from './journal';
 
 /** What a receiver gets as one file or request: a batch, or one item of a destination without `batch`. */
@@ -21,7 +21,7 @@ export interface Delivery {
   /** Of the content within any wrapper. */
   contentType: string;
   /** What `body` is packed in. */
-  wrapper?: Pick<Wrapper, 'contentType' | 'contentEncoding'>;
+  wrapper?: Pick<Packer, 'contentType' | 'contentEncoding'>;
   /** May be unknown for a large delivery that has a wrapper. */
   sizeBytes?: number;
   /** A small delivery whole; a large one as a function that streams the same bytes on each call. */

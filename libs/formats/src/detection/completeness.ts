@@ -1,7 +1,8 @@
 import type { OpenReader } from '../format';
 import { formatNamed, openReader, type ReadSettings } from '../registry';
 import { wrapperOfFile } from '../wrappers/lookup';
-import { Sample, unpacks, type CompletenessTest, type Content } from './sample';
+import { Sample, type CompletenessTest, type Content } from './sample';
+import { endsWrapper } from './wrapper-ends';
 
 type Settings = ReadSettings & { encoding?: string };
 
@@ -24,7 +25,7 @@ export class CompletenessCheck {
     const { settings, test, reader } = this;
     if (content.sizeBytes === 0) return false;
     const wrapper = wrapperOfFile(settings, fileName);
-    if (wrapper) return unpacks(content, wrapper);
+    if (wrapper) return endsWrapper(await Sample.of(content, reader), wrapper);
     return test !== undefined && test(await Sample.of(content, reader, settings.encoding), fileName);
   }
 }

@@ -3,6 +3,7 @@ import { MessageError } from '#core';
 import type { OpenReader, Reader } from '../format';
 import { wrappers } from '../wrappers/registry';
 import type { Wrapper } from '../wrappers/wrapper';
+import { zip } from '../wrappers/zip';
 import { isEncryptedPgp, isSignedPgp } from './pgp-packets';
 
 /** Enough for the key packet of a PGP message, and for the first names in a zip archive. */
@@ -18,6 +19,7 @@ interface Kind {
 }
 
 const UNPACK = 'unpack it first';
+const SET_KEY = 'set "pgp.key" to decrypt it';
 const DECRYPT = 'decrypt it first';
 const SAVE = 'save it as xlsx without a password, or as CSV';
 const ASK = 'ask the sender for the data itself';
@@ -33,10 +35,10 @@ const OFFICE_PART = /^(?:\[Content_Types\]\.xml|_rels\/|docProps\/|xl\/|word\/)/
 
 /** The first that fits counts. A signature is long enough not to occur in records with packed or binary fields. */
 const KINDS: Kind[] = [
-  { name: 'an armoured PGP message', advice: DECRYPT, signature: text('-----BEGIN PGP MESSAGE') },
+  { name: 'an armoured PGP message', advice: SET_KEY, signature: text('-----BEGIN PGP MESSAGE') },
   { name: 'PGP armour', advice: 'take the data out of it first', signature: text('-----BEGIN PGP ') },
-  { name: 'an encrypted PGP message', advice: DECRYPT, signature: { test: isEncryptedPgp } },
-  { name: 'a signed PGP message', advice: 'take the data out of it first', signature: { test: isSignedPgp } },
+  { name: 'an encrypted PGP message', advice: SET_KEY, signature: { test: isEncryptedPgp } },
+  { name: 'a signed PGP message', advice: 'set "pgp.signedBy" to verify it', signature: { test: isSignedPgp } },
   { name: 'an S/MIME (PKCS #7) message', advice: 'decrypt or unwrap it first', signature: { test: isPkcs7 } },
   { name: 'encrypted with OpenSSL or age', advice: DECRYPT, signature: starting('Salted__', 'age-encryption.org/') },
   { name: 'a Word document (docx)', advice: ASK, signature: zipOf(OFFICE_PART, 'word/') },
@@ -44,8 +46,8 @@ const KINDS: Kind[] = [
   { name: 'an OpenDocument file, such as ods', advice: SAVE, signature: zipOf(/^mimetype/, 'opendocument') },
   {
     name: 'a zip archive',
-    advice: UNPACK,
-    signature: starting('PK\x03\x04', 'PK\x05\x06', 'PK\x07\x08PK'),
+    advice: 'set "compress" to zip',
+    signature: { test: (head) => zip.recognizes(head) },
     readBy: ['xlsx'],
   },
   {
@@ -85,7 +87,9 @@ function startsAsJson(bytes: Buffer): boolean {
 
 /** Makes readers that fail a message of another kind before they have read any of it. */
 export function refusingOtherKinds(format: string, open: OpenReader): OpenReader {
-  const kinds = [...wrappers.map(kindOfWrapper), ...KINDS].filter(({ readBy }) => !readBy?.includes(format));
+  // Many kinds of document are zip archives, so zip has its place after those.
+  const compressions = wrappers.filter((wrapper) => wrapper !== zip).map(kindOfWrapper);
+  const kinds = [...compressions, ...KINDS].filter(({ readBy }) => !readBy?.includes(format));
   function check(bytes: Buffer): void {
     if (startsAsJson(bytes)) return;
     const head = bytes.toString('latin1', 0, HEAD_BYTES);

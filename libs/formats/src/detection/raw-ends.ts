@@ -23,6 +23,7 @@ const ending = (end: RegExp) => (tail: string) => end.test(tail.slice(-200));
 
 const KINDS: Kind[] = [
   { start: 'PK\x03\x04', isWhole: endsZip },
+  { start: ZIP_END, isWhole: endsZip },
   // The first page of a linearised PDF has an end mark too, after an offset of 0.
   { start: '%PDF-', isWhole: ending(/startxref\s+0*[1-9]\d*\s+%%EOF(\r?\n)?$/) },
   { start: '\x89PNG\r\n', isWhole: ending(/IEND\xaeB`\x82$/) },

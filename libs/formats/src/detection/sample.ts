@@ -3,8 +3,6 @@ import type { OpenReader } from '../format';
 import { isCodePage } from '../text/code-pages';
 import { encodingNamed } from '../text/encoding';
 import { markedEncoding } from '../text/text-stream';
-import { unwrapped } from '../wrappers/unwrap';
-import type { Wrapper } from '../wrappers/wrapper';
 
 /** A file's bytes so far. */
 export interface Content {
@@ -93,16 +91,3 @@ function decoderOf(name: string): (bytes: Buffer) => string {
 
 /** Whether a file ends where a whole one would. */
 export type CompletenessTest = (sample: Sample, fileName: string) => boolean | Promise<boolean>;
-
-export async function unpacks(content: Content, wrapper: Wrapper): Promise<boolean> {
-  if (content.sizeBytes > MOST_SCANNED_BYTES) return false;
-  try {
-    const packed = { chunks: content.read(0, content.sizeBytes), wrapper, maxExpandedBytes: 16 * MOST_SCANNED_BYTES };
-    const chunks = unwrapped(packed)[Symbol.asyncIterator]();
-    while (!(await chunks.next()).done);
-    return true;
-  } catch (error) {
-    if (!(error instanceof MessageError)) throw error;
-    return false;
-  }
-}

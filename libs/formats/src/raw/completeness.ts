@@ -1,5 +1,6 @@
 import { markedKindOf } from '../detection/raw-ends';
-import { unpacks, type CompletenessTest } from '../detection/sample';
+import type { CompletenessTest } from '../detection/sample';
+import { endsWrapper } from '../detection/wrapper-ends';
 import { endsValue } from '../json/completeness';
 import { wrapperOfContent } from '../wrappers/lookup';
 import { closesRoot } from '../xml/completeness';
@@ -7,7 +8,7 @@ import { closesRoot } from '../xml/completeness';
 export const endsKnownKind: CompletenessTest = (sample, fileName) => {
   const { head, tail, content } = sample;
   const wrapper = wrapperOfContent(head);
-  if (wrapper) return unpacks(content, wrapper);
+  if (wrapper) return endsWrapper(sample, wrapper);
   if (/^(\xef\xbb\xbf)?<\?xml\s/.test(head)) return closesRoot(sample);
   // Any other value may be the first of many lines.
   const isOneValue = /^(\[\s*\{|[[{]\s*\n)/.test(head);

@@ -8,7 +8,7 @@ import { unwrapped } from './unwrap';
 const content = Buffer.from(Array.from({ length: 40_000 }, (_, index) => index * 7919).join());
 
 describe.each([...wrappers, example])('the wrapper $name', (wrapper) => {
-  const wrap = (chunks) => buffer(wrapper.wrap(chunks));
+  const wrap = (chunks) => buffer(wrapper.wrap(chunks, { name: 'a.txt', timeMs: Date.UTC(2030, 0) }));
   const unwrap = (chunks, maxExpandedBytes = Infinity) => buffer(unwrapped({ chunks, wrapper, maxExpandedBytes }));
 
   test.each([content, Buffer.alloc(0)])('gives back what it has wrapped, however either is cut', async (bytes) => {

@@ -1,7 +1,7 @@
-import { factsOf, outputOf, sizeOfOutput, writerOf, type BatchHead, type Layout } from '#batching';
+import { factsOf, labelOf, outputOf, sizeOfOutput, writerOf, type BatchHead, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
-import { wrapperNamed, wrapperOfFile, type Wrapper } from '#formats';
+import { packerOf, wrapperOfFile, type Label, type Packer, type Unwrapper } from '#formats';
 import { headAt, headOfRecord, requireBlobs, type BatchLocation } from './batches';
 import type { Letter } from './dead-letters';
 import { fileNameAt } from './file-names';
@@ -17,16 +17,20 @@ export interface Kept {
   /** It starts with the format's header. */
   framed: boolean;
   /** What `chunks` are packed in. */
-  wrapper?: Wrapper;
+  wrapper?: Unwrapper;
+  /** Which of its members are read. */
+  members?: string;
   /** What its receiver gets it packed in. `chunks` are not. */
-  sentIn?: Wrapper;
+  sentIn?: Packer;
+  /** Set with `sentIn`. */
+  label?: Label;
   /** The file that it was received or delivered as. */
   fileName?: string;
   chunks(): AsyncIterable<Buffer> | Buffer[];
 }
 
 /** A dead item was unpacked with its message. */
-export function wrapperOfLetter({ read }: Route, { id, details }: Letter): Wrapper | undefined {
+export function wrapperOfLetter({ read }: Route, { id, details }: Letter): Unwrapper | undefined {
   return isItemId(id) ? undefined : wrapperOfFile(read, details.message.name);
 }
 
@@ -42,6 +46,7 @@ export async function contentOfLetter(admin: RouteAdmin, letter: Letter): Promis
     sizeBytes: content[2],
     framed: form === 'message',
     wrapper: wrapperOfLetter(admin.route, letter),
+    members: admin.route.read.members,
     fileName: form === 'message' && !isItemId(letter.id) && message.name !== message.id ? message.name : undefined,
     chunks: () => admin.payloads.stream(...content),
   };
@@ -66,7 +71,7 @@ async function framingOf({ store }: RouteAdmin, { record: { stored }, place }: B
     stored?.control === undefined ? undefined : stored.control + offset,
   );
   const writer = framed ? writerOf(layout) : withoutFrame(writerOf(layout));
-  return { layout, framed, facts, writer, sentIn: framed ? wrapperNamed(layout.write) : undefined };
+  return { layout, framed, facts, writer, sentIn: framed ? packerOf(layout.write) : undefined };
 }
 
 /** What a receiver gets, before any compression. */
@@ -83,6 +88,7 @@ export async function contentAt(admin: RouteAdmin, location: BatchLocation): Pro
     sizeBytes: Math.max(0, sizeBytes),
     framed,
     sentIn,
+    label: sentIn && labelOf(layout, facts, fileName),
     fileName,
     chunks: typeof body === 'function' ? body : () => [body],
   };

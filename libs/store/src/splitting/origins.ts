@@ -10,6 +10,7 @@ import {
   type Row,
 } from '#batching';
 import { itemId, parseId, type MessageFacts } from '#core';
+import { factsOfMember } from '#formats';
 import { Cache } from '../cache';
 import type { RouteKeys } from '../scripting/route-keys';
 import { describeMessage, readIntake, type IntakeView, type Retry } from './intakes';
@@ -64,7 +65,9 @@ export class Origins {
       if (!bulk) throw new Error(`the trace of ${bulkOfBlob(blob)} is no longer kept`);
       const ordinal = bulk.trace.ordinals[row] as number;
       const index = shownIndex(indexOfItem(bulk.trace.index, ordinal));
-      return { ...originOf(this.routeKeys.route, bulk, ordinal), index: index.length > 0 ? index : undefined };
+      const origin = originOf(this.routeKeys.route, bulk, ordinal);
+      const message = factsOfMember(origin.message, bulk.trace.members?.[ordinal]);
+      return { ...origin, message, index: index.length > 0 ? index : undefined };
     });
   }
 }
