@@ -1,4 +1,5 @@
 // A workbook is a zip archive of XML files, which are called parts.
+import { isAscii } from 'node:buffer';
 import { Readable } from 'node:stream';
 import { crc32, createInflateRaw } from 'node:zlib';
 import { fromBufferPromise, type Entry, type ZipFile } from 'yauzl';
@@ -84,8 +85,10 @@ export class Archive {
         if ((size += chunk.length) > entry.uncompressedSize) throw new Error('it is longer than it says');
         this.expansion.add(chunk.length);
         checksum = crc32(chunk, checksum);
-        decoder ??= new TextDecoder(markedEncoding(chunk) ?? 'utf-8', { fatal: true });
-        yield decoder.decode(chunk, { stream: true });
+        decoder ??= new TextDecoder(markedEncoding(chunk) ?? 'utf-8', { fatal: true, ignoreBOM: true });
+        // The decoder gives strings of two bytes a character, which slow down all that follows.
+        const isPlain = decoder.encoding === 'utf-8' && isAscii(chunk);
+        yield isPlain ? decoder.decode() + chunk.toString('latin1') : decoder.decode(chunk, { stream: true });
         await pauseIfDue();
       }
       if (checksum !== entry.crc32) throw new Error('its checksum is wrong');

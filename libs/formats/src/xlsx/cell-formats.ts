@@ -84,8 +84,15 @@ export function formattedText(number: string, format: CellFormat, is1904: boolea
   const days = Math.floor(ms / DAY_MS);
   const dayMs = DAY_ZERO_MS + (days + (is1904 ? DAYS_TO_1904 : Number(days < FALSE_LEAP_DAY))) * DAY_MS;
   if (days < (is1904 ? 0 : 1) || dayMs >= YEAR_10000_MS) return undefined;
-  const date = days === FALSE_LEAP_DAY && !is1904 ? '1900-02-29' : new Date(dayMs).toISOString().slice(0, 10);
+  const date = days === FALSE_LEAP_DAY && !is1904 ? '1900-02-29' : isoDate(new Date(dayMs));
   return kind === 'date' && ms % DAY_MS === 0 ? date : `${date}T${clock(ms % DAY_MS)}`;
+}
+
+const twoDigits = (number: number) => (number < 10 ? `0${number}` : String(number));
+
+/** `toISOString` takes several times as long. */
+function isoDate(day: Date): string {
+  return `${day.getUTCFullYear()}-${twoDigits(day.getUTCMonth() + 1)}-${twoDigits(day.getUTCDate())}`;
 }
 
 function padded(digits: string, pattern: string): string {
@@ -99,6 +106,6 @@ function padded(digits: string, pattern: string): string {
 /** The hours go on past 24. */
 function clock(ms: number): string {
   if (ms < 0) return `-${clock(-ms)}`;
-  const hours = String(Math.floor(ms / 3_600_000)).padStart(2, '0');
-  return hours + new Date(ms % 3_600_000).toISOString().slice(13, ms % 1000 === 0 ? 19 : 23);
+  const time = [ms / 3_600_000, (ms / 60_000) % 60, (ms / 1000) % 60].map(Math.floor).map(twoDigits).join(':');
+  return ms % 1000 === 0 ? time : `${time}.${String(ms % 1000).padStart(3, '0')}`;
 }

@@ -128,6 +128,11 @@ describe('cells', () => {
   });
 });
 
+test.each(['utf8', 'utf16le'])('a sheet may be in %s with a byte order mark', async (encoding) => {
+  const part = Buffer.from('\ufeff<?xml version="1.0"?><row><c t="str"><v>Süd</v></c></row>', encoding);
+  expect(await read(workbookOf({ S: [] }, sheetPart(part)), { header: false })).toEqual(sound([{ column1: 'Süd' }]));
+});
+
 test('rows that bypass the XML parser are read as it reads them', async () => {
   const cells = [
     '<c r="A#" t="inlineStr"><is><t xml:space="preserve"> a_x000A_ü😀</t></is></c>',
