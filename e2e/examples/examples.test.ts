@@ -147,3 +147,16 @@ test('an order is split among its receivers', () => {
   expect(articles('suppliers')).toEqual([['MOTOR-4KW'], ['HOSE-25M']]);
   expect(articles('billing')).toEqual([['VALVE-DN50', 'GASKET-50', 'MOTOR-4KW', 'HOSE-25M']]);
 });
+
+test("a bank's encrypted file is delivered only if its totals hold", () => {
+  const { status, files } = runAsDocumented('bank-payments');
+  const payments = files().map((bytes) => String(bytes).trim().split('\n').map(JSON.parse).map(Object.values));
+  expect(status).toBe(3);
+  expect(payments).toEqual([
+    [
+      ['NORTHBANK', '2026-01-05', '0000417', 'Müller GmbH', 1250],
+      ['NORTHBANK', '2026-01-05', '0000418', 'Nordic Valves', 80.5],
+      ['NORTHBANK', '2026-01-05', '0000419', 'Okafor & Sons', 0.1],
+    ],
+  ]);
+});
