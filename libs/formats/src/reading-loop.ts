@@ -31,12 +31,23 @@ export async function* piecesOf(packed: Packed): AsyncIterable<Piece> {
     }
     let steps: AsyncIterable<() => void> | undefined;
     yield { bytes: NOTHING, step: (reader) => (steps = reader.steps?.()), member: member.name };
-    for await (const step of steps ?? []) {
+    for await (const step of steps ? failingInStep(steps) : []) {
       yield { bytes: NOTHING, step, member: member.name };
       await pauseIfDue();
     }
   }
   yield { bytes: NOTHING, ends: 'message', member: latest?.name };
+}
+
+/** A failure between steps is the reader's too, so it has to reach the caller as one of reading a piece. */
+async function* failingInStep(steps: AsyncIterable<() => void>): AsyncIterable<() => void> {
+  try {
+    yield* steps;
+  } catch (error) {
+    yield () => {
+      throw error;
+    };
+  }
 }
 
 /**

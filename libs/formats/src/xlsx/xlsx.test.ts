@@ -1,12 +1,13 @@
 import { MessageError } from '#core';
 import { CompletenessCheck } from '../detection/completeness';
-import { PieceReader, piecesOf } from '../reading-loop';
+import { PieceReader, readPieces } from '../reading-loop';
 import { openReader } from '../registry';
 import { chunksOf, conformance } from '../testing/conformance';
+import { zip } from '../wrappers/zip';
 import { workbookOf, zipOf } from './testing/workbooks';
 import { xlsx } from './xlsx';
 
-async function read(message, { types, maxExpandedBytes, ...own } = {}) {
+async function read(message, { types, maxExpandedBytes, wrapper, ...own } = {}) {
   const found = { values: [], faults: [], drops: [], error: undefined };
   const settings = { ...xlsx.readSettings.parse({ format: 'xlsx', ...own }), types, maxExpandedBytes };
   const reader = new PieceReader(openReader(settings), {
@@ -16,7 +17,7 @@ async function read(message, { types, maxExpandedBytes, ...own } = {}) {
   });
   const chunks = [await message].flat().map((chunk) => Buffer.from(chunk));
   try {
-    for await (const piece of piecesOf({ chunks, maxExpandedBytes: Infinity })) reader.read(piece);
+    await readPieces({ chunks, wrapper, maxExpandedBytes: Infinity }, (piece) => reader.read(piece));
   } catch (error) {
     if (!(error instanceof MessageError)) throw error;
     found.error = error.message;
@@ -226,6 +227,12 @@ describe('a file that cannot be read', () => {
     [/longer than it says/, claiming(10)],
   ])('fails whole: %p', async (message, make) => {
     expect((await read(make())).error).toMatch(message);
+  });
+
+  test('is named if it came in an archive', async () => {
+    const book = await stored();
+    const { values, error } = await read(zipOf({ 'a.xlsx': book, 'b.xlsx': book.subarray(0, -30) }), { wrapper: zip });
+    expect([values, error]).toEqual([VALUES, expect.stringMatching(/b\.xlsx.*damaged or cut short/)]);
   });
 
   test('cells that share one long text count toward the limit', async () => {
