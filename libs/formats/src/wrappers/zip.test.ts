@@ -97,7 +97,7 @@ test('a fault names its member, and damage is the cause of content that cannot b
 (process.platform === 'linux' ? test : test.skip)(
   'its temporary file has no name, and is closed after an early end',
   async () => {
-    const open = () =>
+    const allOpen = () =>
       readdirSync('/proc/self/fd', { withFileTypes: true }).flatMap(({ name }) => {
         try {
           return readlinkSync(`/proc/self/fd/${name}`).match(/millrace-[\w-]{36}.*/) ?? [];
@@ -105,6 +105,9 @@ test('a fault names its member, and damage is the cause of content that cannot b
           return [];
         }
       });
+    // Other test files have run in this process, and those that play a crash leave their files open.
+    const before = allOpen();
+    const open = () => allOpen().filter((file) => !before.includes(file));
     const members = membersOf(packed(stored))[Symbol.asyncIterator]();
     await members.next();
     expect(open()).toEqual([expect.stringMatching(/ \(deleted\)$/)]);
