@@ -1,8 +1,7 @@
 import { ReadableStream, type ReadableStreamDefaultReader } from 'node:stream/web';
-import { createInflate, createInflateRaw } from 'node:zlib';
-import { errorText, inBlocks, KiB, MessageError, MiB } from '#core';
-import { CHUNK_BYTES, through } from '../streams';
-import { expandsTooFar } from '../unwrap';
+import { errorText, formatSize, inBlocks, KiB, MessageError, MiB } from '#core';
+import { CHUNK_BYTES } from '../streams';
+import { EXPANDERS, joined } from './expansion';
 import { idText, keysOf } from './keys';
 import { CLOCK_SKEW_MS, KEY_RULES, openpgp, type OpenPgp } from './library';
 import type { PgpReading } from './settings';
@@ -12,11 +11,12 @@ export const ARMOR_START = '-----BEGIN PGP ';
 const BLOCK_BYTES = 256 * KiB;
 /** The library keeps all but the content in memory. Only a damaged or hostile message has this much of anything else. */
 const MOST_OTHER_BYTES = 32 * MiB;
-/** By the numbers of RFC 9580. */
-const INFLATERS = new Map([
-  [1, createInflateRaw],
-  [2, createInflate],
-]);
+/** The same within a compressed packet, where a few bytes can stand for millions of packets. */
+const MOST_OTHER_EXPANDED_BYTES = 2 * MiB;
+const MOST_COMPRESSED_PACKETS = 2;
+const MOST_SMALL_PACKETS = 100;
+/** RFC 9580 has a reader skip these. */
+const UNKNOWN_TAGS = Array.from({ length: 24 }, (_, at) => 40 + at);
 const UNCOMPRESSED = Buffer.of(0);
 const NEVER = () => new Promise<never>(() => {});
 
@@ -37,8 +37,9 @@ export class Decryption {
   private readonly guard = new StallGuard();
   private opened?: Promise<Opened>;
   private signers: OpenPgp.Key[] = [];
-  /** What the library has taken while content was awaited. Undefined when none is. */
-  private takenBytes?: number = 0;
+  private contentChunks = 0;
+  private compressedPackets = 0;
+  private smallPackets = 0;
   /** The library would pass this on in words of its own. */
   private refusal?: MessageError;
   private isClosed = false;
@@ -46,7 +47,6 @@ export class Decryption {
   constructor(
     chunks: AsyncIterable<Buffer>,
     private readonly pgp: PgpReading,
-    private readonly maxExpandedBytes: number,
   ) {
     this.blocks = inBlocks(this.input(chunks), BLOCK_BYTES);
   }
@@ -82,9 +82,8 @@ export class Decryption {
 
   private async next(): Promise<Uint8Array | undefined> {
     const { reader } = await (this.opened ??= this.open());
-    this.takenBytes = 0;
     const { value } = await this.guard.wait(reader.read()).catch(this.explain);
-    this.takenBytes = undefined;
+    this.contentChunks++;
     return value;
   }
 
@@ -95,8 +94,8 @@ export class Decryption {
     const config = {
       ...KEY_RULES,
       allowUnauthenticatedStream: true,
-      maxDecompressedMessageSize: this.maxExpandedBytes + MOST_OTHER_BYTES,
-      additionalAllowedPackets: [this.compressedPacket()],
+      maxDecompressedMessageSize: Infinity,
+      additionalAllowedPackets: [this.compressedPacket(), ...this.countedPackets()],
     };
     const message = await this.readMessage(config);
     checkRecipients(message, decryptionKeys);
@@ -118,7 +117,11 @@ export class Decryption {
     if (!isBinary && armorAt < 0) throw notPgp();
     if (!isBinary && head.startsWith('SIGNED', armorAt + ARMOR_START.length))
       throw new MessageError('it is clear-signed, which cannot be read; ask for "gpg --sign" instead of "--clearsign"');
-    const bytes = this.counted(joined(isBinary ? start : start.subarray(armorAt), this.blocks));
+    const bytes = this.counted(
+      joined(isBinary ? start : start.subarray(armorAt), this.blocks),
+      MOST_OTHER_BYTES,
+      damaged,
+    );
     const reading: Promise<unknown> = isBinary
       ? openpgp().readMessage({ binaryMessage: ReadableStream.from(bytes), config })
       : openpgp().readMessage({ armoredMessage: ReadableStream.from(this.armorText(bytes)), config });
@@ -140,11 +143,19 @@ export class Decryption {
     }
   }
 
-  /** After `close` the library is left waiting, since an early end would be an error that nothing awaits. */
-  private async *counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  /**
+   * Fails once the library has taken `mostBytes` without giving content. After `close` it is left waiting, since an early
+   * end would be an error that nothing awaits.
+   */
+  private async *counted(
+    chunks: AsyncIterable<Buffer>,
+    mostBytes: number,
+    fault: () => MessageError,
+  ): AsyncIterable<Buffer> {
+    let [takenBytes, contentChunks] = [0, 0];
     for await (const chunk of chunks) {
-      if (this.takenBytes !== undefined && (this.takenBytes += chunk.length) > MOST_OTHER_BYTES)
-        throw (this.refusal = damaged());
+      if (contentChunks < this.contentChunks) [takenBytes, contentChunks] = [0, this.contentChunks];
+      if ((takenBytes += chunk.length) > mostBytes) throw (this.refusal = fault());
       this.guard.noteProgress();
       yield chunk;
       if (this.isClosed) await NEVER();
@@ -165,7 +176,35 @@ export class Decryption {
     }
   }
 
-  /** The library inflates with Node's `DecompressionStream`, which takes in 16,384 chunks however slowly it is read. */
+  /** The library keeps an object for each of these, and hashes all content for each signature. */
+  private countedPackets() {
+    const count = () => {
+      if (++this.smallPackets <= MOST_SMALL_PACKETS) return;
+      throw (this.refusal = new MessageError(
+        `the PGP message is damaged or altered: it has more than ${MOST_SMALL_PACKETS} packets of signatures or of unknown kinds`,
+      ));
+    };
+    const { OnePassSignaturePacket, SignaturePacket } = openpgp();
+    const signatures = [OnePassSignaturePacket, SignaturePacket].map(
+      (Packet: { new (): OpenPgp.BasePacket; tag: OpenPgp.enums.packet }) =>
+        class extends Packet {
+          override read(...args: [Uint8Array]) {
+            count();
+            return super.read(...args);
+          }
+        },
+    );
+    const unknown = UNKNOWN_TAGS.map(
+      (tag) =>
+        class {
+          static readonly tag = tag;
+          readonly read = count;
+        },
+    );
+    return [...signatures, ...unknown];
+  }
+
+  /** What the library expands by itself cannot be counted, and Node's `DecompressionStream` reads 16,384 chunks ahead. */
   private compressedPacket() {
     const inflated = (packet: Bytes) => ReadableStream.from(this.inflated(packet));
     return class extends openpgp().CompressedDataPacket {
@@ -176,25 +215,26 @@ export class Decryption {
     };
   }
 
-  /** The body of a compressed packet, as that of one whose algorithm is "none". Bzip2 is left to the library. */
+  /** The body of a compressed packet, as that of one whose algorithm is "none". */
   private async *inflated(packet: Bytes): Bytes {
+    if (++this.compressedPackets > MOST_COMPRESSED_PACKETS)
+      throw (this.refusal = new MessageError(
+        `the PGP message is compressed more than ${MOST_COMPRESSED_PACKETS} times`,
+      ));
     const blocks = inBlocks(packet as AsyncIterable<Buffer>, CHUNK_BYTES);
     const first = await blocks.next();
     if (first.done) return;
-    const create = INFLATERS.get(first.value[0] as number);
-    if (!create) {
-      yield* joined(first.value, blocks);
-      return;
-    }
+    const expand = EXPANDERS.get(first.value[0]);
+    if (!expand) throw damaged();
     yield UNCOMPRESSED;
-    yield* this.counted(through(joined(first.value.subarray(1), blocks), () => create({ chunkSize: CHUNK_BYTES })));
+    const expanded = expand(joined(first.value.subarray(1), blocks));
+    yield* this.counted(expanded, MOST_OTHER_EXPANDED_BYTES, expandsBesideContent);
   }
 
   /** Most causes get the same words, so that an answer tells a forger nothing of how far decryption got. */
   private readonly explain = (error: unknown): never => {
     const text = errorText(error);
     if (this.refusal) throw this.refusal;
-    if (text.includes('decompressed message size')) throw expandsTooFar(this.maxExpandedBytes);
     if (text.includes('not authenticated'))
       throw new MessageError('it is encrypted without integrity protection (MDC); ask the sender to turn that on');
     if (text.includes('non-preferred'))
@@ -203,13 +243,12 @@ export class Decryption {
   };
 }
 
-async function* joined(first: Buffer, rest: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  yield first;
-  yield* rest;
-}
-
 const notPgp = () => new MessageError('it is not a PGP message, and the route has read.pgp');
 const damaged = () => new MessageError('the PGP message is damaged, cut short or altered');
+const expandsBesideContent = () =>
+  new MessageError(
+    `the PGP message is damaged or altered: it expands to more than ${formatSize(MOST_OTHER_EXPANDED_BYTES)} that is not content`,
+  );
 const holds = (keys: OpenPgp.Key[], id: OpenPgp.KeyID) => keys.some((key) => key.getKeys(id).length > 0);
 const idsText = (ids: OpenPgp.KeyID[]) =>
   ids

@@ -34,13 +34,17 @@ const write = (content, pgp, compress?) =>
 describe('reading', () => {
   const large = Buffer.from(randomBytes(200_000).toString('hex'));
 
-  test.each(['-z 0', '--armor', '--compress-algo zip', '--throw-keyids', '-r other@ -u other@'])(
-    'what gpg makes with %s',
-    async (options) => {
-      const chunks = chunksOf(gpg.run(`${FROM_BANK} ${options}`, large), 7001);
-      expect((await buffer(unwrapped(packed(chunks)))).equals(large)).toBe(true);
-    },
-  );
+  test.each([
+    '-z 0',
+    '--armor',
+    '--compress-algo zip',
+    '--compress-algo bzip2',
+    '--throw-keyids',
+    '-r other@ -u other@',
+  ])('what gpg makes with %s', async (options) => {
+    const chunks = chunksOf(gpg.run(`${FROM_BANK} ${options}`, large), 7001);
+    expect((await buffer(unwrapped(packed(chunks)))).equals(large)).toBe(true);
+  });
 
   test('bzip2, no content, armor from Windows, and a signature alone', async () => {
     expect(await read(gpg.run(`${FROM_BANK} --compress-algo bzip2`, TEXT))).toEqual(TEXT);
@@ -76,6 +80,12 @@ describe('reading', () => {
   /** A compressed packet that holds a marker packet of 40 MB, which the library would keep in memory. */
   const bomb = () =>
     Buffer.concat([Buffer.of(0xa3, 1), deflateRawSync(Buffer.alloc(40e6).fill(0xab, 0, 1), { level: 1 })]);
+  /** The same with 10 MB, in bzip2. */
+  const BZIP2_BOMB = Buffer.from(
+    'a303425a68393141592653591b9618ee0132604010c00000080008200040529a0cc6aa4451b04548aee0a228f1772453850901b9618ee0',
+    'hex',
+  );
+  const compressed = (packets) => Buffer.concat([Buffer.of(0xa3, 1), deflateRawSync(packets)]);
 
   test.each([
     [/^it is not a PGP message/, () => TEXT],
@@ -91,7 +101,12 @@ describe('reading', () => {
     [/several PGP messages/, () => twice(gpg.run(`${FROM_BANK} -a`, TEXT))],
     [/damaged/, () => twice(gpg.run(FROM_BANK, TEXT))],
     [/damaged/, () => encrypt(Buffer.concat([gpg.run('-s -z 0 -u bank@', TEXT), gpg.run('--store', TEXT)]))],
-    [/damaged/, () => encrypt(bomb())],
+    [/damaged.*2 ?MiB that is not content/, () => encrypt(bomb())],
+    [/damaged.*2 ?MiB that is not content/, () => encrypt(BZIP2_BOMB)],
+    [/damaged.*2 ?MiB that is not content/, () => BZIP2_BOMB],
+    [/more than 100 packets/, () => encrypt(compressed(Buffer.alloc(1e6, 'fc00', 'hex')))],
+    [/more than 100 packets/, () => encrypt(compressed(Buffer.alloc(15e4, 'c40d03000816000000000000000000', 'hex')))],
+    [/compressed more than 2 times/, () => encrypt(compressed(compressed(gpg.run('-s -u bank@', TEXT))))],
     // The library stalls at a packet of encrypted data within another.
     [/damaged/, () => encrypt(Buffer.concat([Buffer.of(0xd2, 50), Buffer.alloc(50, 1)]))],
   ])('refuses with %s (%#)', async (cause, make) => {
@@ -103,15 +118,18 @@ describe('reading', () => {
     await expect(read(gpg.run('-e -r us@', padded), { compress: 'gzip' })).rejects.toThrow('it is not signed');
   });
 
-  test.each(['-z 0', '-z 6'])('an altered byte or a cut is a MessageError, with %s', async (options) => {
-    const message = gpg.run(`${FROM_BANK} ${options}`, TEXT);
-    for (let at = message.length - 1; at >= 0; at -= 37) {
-      const altered = Buffer.from(message);
-      altered[at] ^= 0x10;
-      await expect(read(altered)).rejects.toBeInstanceOf(MessageError);
-      await expect(read(message.subarray(0, at))).rejects.toBeInstanceOf(MessageError);
-    }
-  });
+  test.each(['-z 0', '-z 6', '--compress-algo bzip2'])(
+    'an altered byte or a cut is a MessageError, with %s',
+    async (options) => {
+      const message = gpg.run(`${FROM_BANK} ${options}`, TEXT);
+      for (let at = message.length - 1; at >= 0; at -= 37) {
+        const altered = Buffer.from(message);
+        altered[at] ^= 0x10;
+        await expect(read(altered)).rejects.toBeInstanceOf(MessageError);
+        await expect(read(message.subarray(0, at))).rejects.toBeInstanceOf(MessageError);
+      }
+    },
+  );
 
   test('expansion is bounded, and an error of the source passes through', async () => {
     const message = gpg.run(FROM_BANK, large);

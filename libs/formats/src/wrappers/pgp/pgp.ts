@@ -20,7 +20,7 @@ export function pgpUnwrapper(pgp: PgpReading, compression: Wrapper | undefined, 
     recognizes: (head) => head.includes(ARMOR_START) || isEncryptedPgp(head) || isSignedPgp(head),
 
     async *unwrap(chunks, selection) {
-      const decryption = new Decryption(chunks, pgp, selection.maxExpandedBytes);
+      const decryption = new Decryption(chunks, pgp);
       try {
         const content = decryption.content();
         for await (const member of compression?.unwrap(content, selection) ?? [{ chunks: content, name }])
