@@ -30,7 +30,8 @@ x-service: &service
     - files:/data
     - secrets:/secrets:ro
     - ./compose/with-secrets.sh:/etc/with-secrets.sh:ro
-  tmpfs: [/tmp]
+    # On disk, since zip archives of up to read.maxArchiveBytes are copied there.
+    - tmp:/tmp
   healthcheck:
     test: [CMD, node, -e, "fetch('http://127.0.0.1:7400/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
     interval: 10s
@@ -132,5 +133,6 @@ volumes:
   grafana-secret:
   store:
   files:
+  tmp:
   prometheus:
   grafana:

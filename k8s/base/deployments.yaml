@@ -59,7 +59,7 @@ spec:
         - name: millrace
           args: [run, --role, splitter]
           resources:
-            requests: { cpu: '1', memory: 384Mi }
+            requests: { cpu: '1', memory: 384Mi, ephemeral-storage: 4Gi }
             limits: { memory: 1Gi }
 ---
 apiVersion: apps/v1

@@ -68,5 +68,6 @@ spec:
           secret: { secretName: millrace-keys, optional: true }
         - name: files
           persistentVolumeClaim: { claimName: millrace-files }
+        # Room for a zip archive of read.maxArchiveBytes (1 GiB) in each of 8 split jobs: two routes' worth.
         - name: tmp
-          emptyDir: { sizeLimit: 256Mi }
+          emptyDir: { sizeLimit: 9Gi }

@@ -42,7 +42,7 @@ test('fills in every default', () => {
           },
           { kind: 'http', name: 'http-2', public: false, maxBytes: 20 * 2 ** 20 },
         ],
-        read: { format: 'json', maxExpandedBytes: 2 ** 34 },
+        read: { format: 'json', maxExpandedBytes: 2 ** 34, maxArchiveBytes: 2 ** 30 },
         ceiling: 500,
         perJob: 200,
         concurrency: 4,

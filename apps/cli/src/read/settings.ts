@@ -19,7 +19,7 @@ export interface ReadPlan {
   settings: ReadSettings;
   types: config.ReadConfig['types'];
   group: string | undefined;
-  packing: Pick<config.ReadConfig, 'compress' | 'members' | 'maxExpandedBytes' | 'pgp'>;
+  packing: Pick<config.ReadConfig, 'compress' | 'members' | 'maxExpandedBytes' | 'maxArchiveBytes' | 'pgp'>;
 }
 
 /** The route's settings, if one is named, with those of the command line over them. */
@@ -32,7 +32,17 @@ export function readPlan(options: ReadOptions): ReadPlan {
     ...(format === undefined || format === fromRoute?.format ? fromRoute : { pgp: fromRoute?.pgp }),
     ...Object.fromEntries([...options.set.map(assignment), ...given]),
   };
-  const { asWritten: _, types, group = route?.group, compress, members, maxExpandedBytes, pgp, ...own } = merged;
+  const {
+    asWritten: _,
+    types,
+    group = route?.group,
+    compress,
+    members,
+    maxExpandedBytes,
+    maxArchiveBytes,
+    pgp,
+    ...own
+  } = merged;
   if (typeof own.format !== 'string') {
     throw new UsageError(`Give --format (${formats.map(({ name }) => name).join(', ')}), or --route.`);
   }
@@ -42,14 +52,16 @@ export function readPlan(options: ReadOptions): ReadPlan {
   const choices = [...wrappers.map(({ name }) => name), 'none'];
   if (compress !== undefined && !choices.includes(compress as string))
     throw new UsageError(`compress: use ${choices.join(' or ')}.`);
-  const limit = maxExpandedBytes === undefined ? Infinity : size.safeParse(maxExpandedBytes).data;
-  if (limit === undefined) throw new UsageError('maxExpandedBytes: write a size such as 256MiB.');
+  const limits = {
+    maxExpandedBytes: limitOf('maxExpandedBytes', maxExpandedBytes),
+    maxArchiveBytes: limitOf('maxArchiveBytes', maxArchiveBytes),
+  };
   if (members !== undefined && (typeof members !== 'string' || members === ''))
     throw new UsageError("members: write a glob such as '*.csv'.");
   const keys = pgpReading.optional().safeParse(pgp);
   if (!keys.success)
     throw new UsageError("pgp: write it as --set 'pgp={ key: FILE, passphrase: TEXT, signedBy: FILE }'.");
-  const packing = { compress: compress as string | undefined, members, maxExpandedBytes: limit, pgp: keys.data };
+  const packing = { compress: compress as string | undefined, members, ...limits, pgp: keys.data };
   return {
     settings: withCopybook(checked(own as ReadSettings), 'read', '.'),
     types: fromRoute?.types,
@@ -88,4 +100,10 @@ function checked(settings: ReadSettings): ReadSettings {
       : `${issue.path.join('.') || settings.format}: ${issue.message}`,
   );
   throw new UsageError(problems.join('\n'));
+}
+
+function limitOf(setting: string, written: unknown): number {
+  const limit = written === undefined ? Infinity : size.safeParse(written).data;
+  if (limit === undefined) throw new UsageError(`${setting}: write a size such as 256MiB.`);
+  return limit;
 }

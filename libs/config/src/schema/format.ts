@@ -32,6 +32,9 @@ const sharedRead = z.object({
     .describe(`Unset: a file whose name ends in ${endings} is decompressed, unless the format is \`raw\`.`),
   members: text.optional().describe('A glob for the members of a zip archive to read. Unset: all its files.'),
   maxExpandedBytes: size.prefault('16GiB').describe('The most that a compressed or encrypted file may expand to.'),
+  maxArchiveBytes: size
+    .prefault('1GiB')
+    .describe('The largest zip archive. Each is copied to `TMPDIR` while it is read.'),
   pgp: pgpReading.optional().describe('Decrypts and verifies each message, before it is decompressed.'),
 });
 

@@ -20,6 +20,8 @@ export interface Selection {
   members?: string;
   /** For all members together. */
   maxExpandedBytes: number;
+  /** For an archive that is copied to disk. `wrapperOfFile` adds the route's. */
+  maxArchiveBytes?: number;
 }
 
 interface Kind {

@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { crc32, createInflateRaw } from 'node:zlib';
 import type picomatch from 'picomatch';
 import type * as Yauzl from 'yauzl';
-import { errorText, inBlocks, KiB, MessageError, MiB, namelessFile } from '#core';
+import { errorText, formatSize, inBlocks, KiB, MessageError, MiB, namelessFile } from '#core';
 import { CHUNK_BYTES, through } from './streams';
 import { expandsTooFar, inMember } from './unwrap';
 import type { Member, Selection } from './wrapper';
@@ -34,7 +34,7 @@ const faultOf = (name: string, fault: string) => new MessageError(inMember(name,
 export async function* membersOfZip(chunks: AsyncIterable<Buffer>, selection: Selection): AsyncIterable<Member> {
   const file = await namelessFile().catch(noRoom);
   try {
-    for await (const block of inBlocks(chunks, MiB)) await file.appendFile(block).catch(noRoom);
+    await copy(chunks, file, selection);
     const isChosen = matcherOf(selection.members);
     await checkDirectory(await directoryOf(file), isChosen, selection);
     const directory = await directoryOf(file);
@@ -43,6 +43,21 @@ export async function* membersOfZip(chunks: AsyncIterable<Buffer>, selection: Se
     }
   } finally {
     await file.close();
+  }
+}
+
+async function copy(
+  chunks: AsyncIterable<Buffer>,
+  file: FileHandle,
+  { maxArchiveBytes = Infinity }: Selection,
+): Promise<void> {
+  let bytes = 0;
+  for await (const block of inBlocks(chunks, MiB)) {
+    if ((bytes += block.length) > maxArchiveBytes)
+      throw new MessageError(
+        `the zip archive is larger than the limit of ${formatSize(maxArchiveBytes)}; raise "maxArchiveBytes", with room for it in ${tmpdir()}, and retry it`,
+      );
+    await file.appendFile(block).catch(noRoom);
   }
 }
 

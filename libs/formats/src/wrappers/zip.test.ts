@@ -132,3 +132,15 @@ test.each([
 ])('with %j, %s is in %s', (read, name, extension) => {
   expect(wrapperOfFile(read, name)?.extension).toBe(extension);
 });
+
+test('an archive past maxArchiveBytes is refused before the rest of it is read', async () => {
+  const limitedTo = (maxArchiveBytes) => wrapperOfFile({ format: 'csv', maxArchiveBytes }, 'a.zip');
+  function* endless() {
+    for (;;) yield Buffer.alloc(2 ** 20);
+  }
+  const archive = zipOf({ 'a.csv': 'a' });
+  expect(await contents(archive, { wrapper: limitedTo(archive.length) })).toEqual([['a.csv', 'a']]);
+  await expect(contents(archive, { chunks: endless(), wrapper: limitedTo(2 ** 21) })).rejects.toThrow(
+    /larger than the limit of 2 MiB; raise "maxArchiveBytes"/,
+  );
+});
