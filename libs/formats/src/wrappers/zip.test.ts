@@ -1,4 +1,5 @@
 import { readdirSync, readlinkSync } from 'node:fs';
+import os from 'node:os';
 import { buffer, text } from 'node:stream/consumers';
 import { unzipped, zipOf } from '../../../../testing/zip';
 import { PieceReader, readPieces } from '../reading-loop';
@@ -143,4 +144,14 @@ test('an archive past maxArchiveBytes is refused before the rest of it is read',
   await expect(contents(archive, { chunks: endless(), wrapper: limitedTo(2 ** 21) })).rejects.toThrow(
     /larger than the limit of 2 MiB; raise "maxArchiveBytes"/,
   );
+});
+
+test('a temporary folder that cannot take the archive is named as the cause', async () => {
+  const archive = zipOf({ 'a.csv': 'a' });
+  const tmpdir = jest.spyOn(os, 'tmpdir').mockReturnValue('/no/such/folder');
+  try {
+    await expect(contents(archive)).rejects.toThrow(/^it cannot be kept in \/no\/such\/folder .*TMPDIR/);
+  } finally {
+    tmpdir.mockRestore();
+  }
 });
