@@ -1,6 +1,6 @@
 import type { Fields, Value } from './value';
 
-/** One record of a message. A dead letter keeps only `value`, `meta` and `header`, so those survive JSON. */
+/** One record of a message. A dead letter keeps only `value`, `meta`, `header` and `decimalComma`, so those survive JSON. */
 export interface Item {
   value: Value;
   /** `value` as JSON on one line, where the reader had it so. Writers pass it on and save encoding it again. */
@@ -13,6 +13,8 @@ export interface Item {
   meta?: Value;
   /** `$header`: what its file says before the items. Items share this object, so it is never changed. */
   header?: Value;
+  /** A number by which its file shows a decimal comma, as errors quote it. `1.234` is then ambiguous. */
+  decimalComma?: string;
   /** Where it starts in its message, counted from 1, for errors. */
   line?: number;
 }

@@ -32,7 +32,7 @@ export function createExpand(route: Route): Mapper['expand'] {
     steps.push({
       stage: 'types',
       setting: 'read.types',
-      find: ({ bindings }) => convert(bindings.root, bindings.scope),
+      find: ({ item, bindings }) => convert(bindings.root, bindings.scope, item.decimalComma),
       take(state, value) {
         state.bindings.root = value;
         state.parts = [value];

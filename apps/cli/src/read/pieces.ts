@@ -62,8 +62,8 @@ function stepsOf({ settings, types, group, packing }: ReadPlan): Steps {
   const open = openRecords({ read, group }, undefined, true);
   const convert = types && compileTypes(types, { format: read.format });
   const scope = { message: {} };
-  const typed = (value: Value) => (convert ? convert(value, scope) : value);
-  if (group === undefined) return { open, valuesOf: ({ value }) => [typed(value)] };
+  const typed = (value: Value, { decimalComma }: Item) => (convert ? convert(value, scope, decimalComma) : value);
+  if (group === undefined) return { open, valuesOf: (record) => [typed(record.value, record)] };
   const [reread, groupsOf] = [rereader(read), compileGroups(group)];
-  return { open, valuesOf: ({ value, header }) => groupsOf(asList(typed(reread(asList(value)))), header) };
+  return { open, valuesOf: (record) => groupsOf(asList(typed(reread(asList(record.value)), record)), record.header) };
 }

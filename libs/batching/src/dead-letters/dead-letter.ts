@@ -27,6 +27,8 @@ export interface DeadDetails {
   content?: Pointer;
   /** The item's `meta`, as JSON. */
   meta?: string;
+  /** As the item had it. It applies to whatever the content yields. */
+  decimalComma?: string;
   /** The item's `$header`, as JSON. It applies to whatever the content yields. */
   header?: string;
   /** How many items of the message had gone on before it failed. A retry skips them. */

@@ -141,6 +141,7 @@ export class EntryMaker {
         message: keptFacts(facts, this.rules.mapper.usesHeaders || !entry.prepared),
         meta: source?.meta === undefined ? undefined : stringifyJson(source.meta),
         header: this.keptHeader(source?.header),
+        decimalComma: source?.decimalComma ?? retried?.decimalComma,
         original: retried?.original,
         index: this.rules.route.index && shownIndex(entry.prepared?.index ?? []),
         ...rest,

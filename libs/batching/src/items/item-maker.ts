@@ -187,6 +187,7 @@ export class ItemMaker implements ItemSink {
   private expand(record: Item): Eventually<void> {
     const { mapper, route } = this.rules;
     if (!mapper.expand) return this.prepare(record, record, 'record');
+    if (this.incoming.retried) record.decimalComma ??= this.incoming.retried.decimalComma;
     return andThen(mapper.expand(record, new Scope(this.incoming, this.n + 1, record.header, this.member)), (parts) => {
       if (!Array.isArray(parts)) return this.reject((n) => this.entries.ofFault(n, parts, record));
       return this.prepareParts(parts, 0, (route.split ?? route.group) ? undefined : record);

@@ -9,9 +9,9 @@ export function frameTypes({ types = {} }: ReadConfig): OpenStage | undefined {
   if (own.length === 0) return undefined;
   const convert = compileTypes(Object.fromEntries(own));
 
-  function typed(variable: string, value: Value): Value {
+  function typed(variable: string, value: Value, decimalComma?: string): Value {
     try {
-      return (convert({ [variable]: value }) as Fields)[variable] as Value;
+      return (convert({ [variable]: value }, undefined, decimalComma) as Fields)[variable] as Value;
     } catch (error) {
       throw new MessageError(`read.types: ${errorText(error)}`);
     }
@@ -19,15 +19,15 @@ export function frameTypes({ types = {} }: ReadConfig): OpenStage | undefined {
 
   return () => {
     let latest: { read: Value; typed: Value } | undefined;
-    function typedHeader(read: Value | undefined): Value | undefined {
+    function typedHeader(read: Value | undefined, decimalComma?: string): Value | undefined {
       if (read === undefined) return undefined;
-      if (latest?.read !== read) latest = { read, typed: typed('$header', read) };
+      if (latest?.read !== read) latest = { read, typed: typed('$header', read, decimalComma) };
       return latest.typed;
     }
     return {
       async pass(passing) {
         for (const found of passing) {
-          if (found.kind === 'item') found.item.header = typedHeader(found.item.header);
+          if (found.kind === 'item') found.item.header = typedHeader(found.item.header, found.item.decimalComma);
           else if (found.kind === 'fault') found.header = typedHeader(found.header);
           else if (found.kind !== 'drop') found.value = typed(`$${found.kind}`, found.value) as Fields;
         }

@@ -4,6 +4,7 @@ import { ANY_HEADER, openReader, PieceReader, type ItemSink, type OpenReader, ty
 import { controlTotals } from './control-totals';
 import { frameTypes } from './frame-types';
 import { headerUseOf } from './header-use';
+import { withMarkLookAhead } from './mark-look-ahead';
 import { rowGatherer } from './row-gatherer';
 import type { Found, Stage } from './stage';
 
@@ -26,7 +27,7 @@ export function openRecords(
   const { read, group } = route;
   // A group ends where the header changes.
   const headerUse = headerUseOf(route) ?? (showsHeader || group !== undefined ? ANY_HEADER : undefined);
-  const open = openReader(read, fields, headerUse);
+  const open = withMarkLookAhead(read, openReader(read, fields, headerUse));
   const stages = [frameTypes(read), controlTotals(read), rowGatherer(read, group)].filter(
     (stage) => stage !== undefined,
   );

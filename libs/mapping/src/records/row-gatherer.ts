@@ -24,6 +24,7 @@ interface Gathered {
   line: number | undefined;
   /** Of the latest row, if that has one. */
   key?: Value;
+  decimalComma?: string;
 }
 
 /**
@@ -83,7 +84,7 @@ class RowGatherer implements Stage {
     return this.ready.splice(0);
   }
 
-  private add({ value, json, header, line }: Item, key: Value | undefined): void {
+  private add({ value, json, header, line, decimalComma }: Item, key: Value | undefined): void {
     const latest = this.open;
     const keyChanges = latest?.key !== undefined && key !== undefined && !areSame(latest.key, key);
     const headerChanges = latest?.header !== undefined && !areSame(latest.header, header);
@@ -91,6 +92,7 @@ class RowGatherer implements Stage {
     const open = (this.open ??= { rows: [], sizeBytes: 0, header, line });
     open.header = this.header = header;
     open.key = key;
+    open.decimalComma ??= decimalComma;
     open.sizeBytes += Math.max(Buffer.byteLength(json ?? stringifyJson(value)), LEAST_ROW_BYTES);
     if (open.sizeBytes > this.maxBytes) open.rows = [];
     else open.rows.push(value);
@@ -98,9 +100,10 @@ class RowGatherer implements Stage {
 
   private close(): void {
     if (!this.open) return;
-    const { rows, header, line, key } = this.open;
+    const { rows, header, line, key, decimalComma } = this.open;
     this.open = undefined;
-    if (rows.length > 0) return void this.ready.push({ kind: 'item', item: { value: rows, header, line } });
+    if (rows.length > 0)
+      return void this.ready.push({ kind: 'item', item: { value: rows, header, line, decimalComma } });
     const error = atLine(line, `the group ${key === undefined ? '' : `of ${shown(key)} `}${overLimit(this.maxBytes)}`);
     this.ready.push({ kind: 'fault', error, content: Buffer.alloc(0), header });
   }

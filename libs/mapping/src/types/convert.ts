@@ -3,7 +3,7 @@ import { errorText, isFields, ItemError, textOfScalar, UsageError, type Fields, 
 import { shown } from '../key-text';
 import { dateParser } from './date';
 import { DecimalMarks, type InMessage } from './decimal-marks';
-import { numberParser } from './number';
+import { numberParser, type Evidence } from './number';
 
 type Convert = (value: Value) => Value;
 
@@ -67,12 +67,12 @@ function copying(converters: ((fields: Fields) => void)[]): Convert {
 /**
  * Gives a copy of an item's value with its fields converted. A field that is absent stays absent. With
  * `lenient`, one that cannot be converted stays as it is. `format` is the one that the items were read in.
- * An item without a `scope` counts as a message of its own.
+ * An item without a `scope` counts as a message of its own. `decimalComma` is the item's.
  */
 export function compileTypes(
   types: Record<string, FieldType>,
   { lenient = false, format = '' } = {},
-): (value: Value, scope?: InMessage) => Value {
+): (value: Value, scope?: InMessage, decimalComma?: string) => Value {
   const marks = new DecimalMarks();
   function parserFor(path: string, type: FieldType): Parse {
     if (type.type === 'boolean') return parseBoolean;
@@ -89,10 +89,29 @@ export function compileTypes(
     }),
   );
   if (lenient) return convert;
-  return (value, scope = { message: {} }) => {
-    marks.startItem(scope);
+  return (value, scope = { message: {} }, decimalComma) => {
+    marks.startItem(scope, decimalComma);
     const converted = convert(value);
     marks.checkItem();
     return converted;
+  };
+}
+
+type Notice = (evidence: Evidence, text: string) => void;
+
+/** Reports what the numbers in a value show of their decimal mark. */
+export function compileMarkSearch(types: Record<string, FieldType>): (value: Value, notice: Notice) => void {
+  let present: Notice;
+  const search = copying(
+    Object.entries(types).flatMap(([path, type]) => {
+      if (type.type !== 'decimal' && type.type !== 'integer') return [];
+      const parse = numberParser(type, (evidence, text) => present(evidence, text));
+      const look = converter(path, parse, true);
+      return fieldConverter(path, (value) => (typeof value === 'string' && /[.,]/.test(value) ? look(value) : value));
+    }),
+  );
+  return (value, notice) => {
+    present = notice;
+    search(value);
   };
 }

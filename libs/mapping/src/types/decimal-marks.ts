@@ -12,21 +12,25 @@ export class DecimalMarks {
   /** The first such number of each message. */
   private readonly commas = new WeakMap<object, string>();
   private scope: InMessage = { message: {} };
+  private comma: string | undefined;
   private doubtful: { path: string; text: string } | undefined;
 
-  startItem(scope: InMessage): void {
+  /** `comma` is as `Item.decimalComma`. */
+  startItem(scope: InMessage, comma: string | undefined): void {
     this.scope = scope;
+    this.comma = comma;
     this.doubtful = undefined;
   }
 
   notice(evidence: Evidence, path: string, text: string): void {
     if (evidence === 'point before three digits') this.doubtful ??= { path, text };
-    else if (!this.commas.has(this.scope.message)) this.commas.set(this.scope.message, shown(text));
+    else if (evidence === 'decimal comma' && !this.commas.has(this.scope.message))
+      this.commas.set(this.scope.message, shown(text));
   }
 
   checkItem(): void {
     const { doubtful } = this;
-    const comma = doubtful && this.commas.get(this.scope.message);
+    const comma = doubtful && (this.comma ?? this.commas.get(this.scope.message));
     if (!comma) return;
     throw new ItemError(
       `${doubtful.path} is ${shown(doubtful.text)}, which ${AMBIGUOUS}, since the message also has ${comma}. Set ${SET_DECIMAL} before you retry`,

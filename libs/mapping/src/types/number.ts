@@ -7,7 +7,7 @@ interface NumberType {
 }
 
 /** What a number shows of its writer's notation, where no setting names it. */
-export type Evidence = 'decimal comma' | 'point before three digits';
+export type Evidence = 'decimal comma' | 'decimal point' | 'point before three digits';
 
 /** Spaces and apostrophes are never a decimal mark. */
 const PLAIN_GROUPS = " \u00a0\u2009\u202f'\u2019";
@@ -44,6 +44,11 @@ function withPlainSign(text: string): string {
   return text.startsWith('\u2212') ? `-${text.slice(1)}` : text;
 }
 
+/** Whether the settings name the decimal mark. */
+export function isSettled({ decimal, group }: NumberType): boolean {
+  return decimal !== undefined || group === ',' || group === '.';
+}
+
 /** Reads numbers as people and ERP systems write them, exactly. A value that is already a number has no notation. */
 export function numberParser(
   { type, decimal, group }: NumberType,
@@ -52,19 +57,21 @@ export function numberParser(
   const point = decimal ?? (group === '.' ? ',' : '.');
   if (group === point || /[\d+-]/.test(group ?? ''))
     throw new UsageError('group cannot be the decimal mark, a digit or a sign');
-  const isSettled = decimal !== undefined || group === ',' || group === '.';
+  const hasMark = isSettled({ type, decimal, group });
   const [usual, withComma] = [notation(point, group), notation(',', group)];
   const settings = type === 'integer' ? "group to the mark between thousands, ',' or '.'" : SET_DECIMAL;
 
   function parse(written: string): string | undefined {
     const text = withPlainSign(written);
-    if (isSettled) return usual(text);
+    if (hasMark) return usual(text);
     const hasComma = text.includes(',');
-    if (!group && (hasComma ? COMMA_BEFORE_THREE : POINT_BEFORE_THREE).test(text)) {
+    const isDoubtful = !group && (hasComma ? COMMA_BEFORE_THREE : POINT_BEFORE_THREE).test(text);
+    if (isDoubtful) {
       if (hasComma || type === 'integer') throw new ItemError(`${AMBIGUOUS}. Set ${settings}`);
       notice('point before three digits', written);
     }
     let number = usual(text);
+    if (number !== undefined && !isDoubtful && text.includes('.')) notice('decimal point', written);
     if (number !== undefined || NO_COMMA_NUMBER.test(text)) return number;
     number = withComma(text);
     if (number !== undefined) notice('decimal comma', written);
@@ -78,7 +85,7 @@ export function numberParser(
         : toDecimal(value);
     if (number === undefined) {
       const advice =
-        isSettled && /[.,]/.test(text)
+        hasMark && /[.,]/.test(text)
           ? ` with '${point}' as its decimal mark. If that is the wrong mark, set ${settings}`
           : '';
       throw new ItemError(`is not a number${advice}`);

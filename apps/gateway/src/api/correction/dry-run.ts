@@ -43,6 +43,7 @@ export class DryRun {
   }
 
   async expand(record: Item): Promise<Outcome> {
+    record.decimalComma ??= this.letter.details.decimalComma;
     const items = (await this.mapper.expand?.(record, this.scope(record))) ?? [record];
     if (!Array.isArray(items)) return { ...this.failed(items.error), record };
     this.count += items.length;
