@@ -18,8 +18,8 @@ export function bulkBytesFor(destinations: number, storeBytes: number): number {
 }
 
 /**
- * A bulk's blob is a table, then notes, then the rows' bytes. For each row the table has four 32-bit numbers: its size,
- * its count of records, and the offset and size of its note.
+ * A bulk's blob is a table, then shared headers, notes and the rows' bytes. For each row the table has four 32-bit numbers:
+ * its size, its count of records, and the offset and size of its note.
  */
 export const TABLE_ROW_BYTES = 16;
 
@@ -43,6 +43,7 @@ class Rows {
   readonly sizes: number[] = [];
   readonly ordinals: number[] = [];
   readonly notes: (string | undefined)[] = [];
+  readonly headers: Entry['sharedHeader'][] = [];
   readonly records: number[] = [];
   readonly totals: Output['totals'][] = [];
   /** The place of the next row of the same slice. */
@@ -77,7 +78,9 @@ export class BulkBuilder {
   private items = 0;
   private readonly rows = new Rows();
   private bytes = 0;
-  /** Of its notes and rows. */
+  /** The shared headers of its rows. */
+  private readonly headers = new Set<string>();
+  /** Of what follows the table, as far as it is counted. */
   private contentBytes = 0;
   /** For a bulk of one large entry: the offset of each note and row's bytes, once they are written. */
   private shared?: Map<string | Buffer, number>;
@@ -124,9 +127,8 @@ export class BulkBuilder {
     this.records += (prepared.index?.length ?? 0) / 20 + (entry.dedupe ? 0.125 : 0);
     for (let at = 0; at < prepared.outputs.length; at++) {
       const output = prepared.outputs[at] as Output;
-      const note = entry.notes?.[at];
-      if (note) this.count(note);
-      this.addRow(this.draftFor(output, message), output, ordinal, note);
+      this.addRow(this.draftFor(output, message), output, ordinal, entry.notes?.[at]);
+      this.addHeader(entry.sharedHeader);
     }
   }
 
@@ -143,6 +145,30 @@ export class BulkBuilder {
     draft.last = place;
     draft.slice.count++;
     draft.slice.last = output.last;
+  }
+
+  private addHeader(header: string | undefined): void {
+    this.rows.headers.push(header);
+    if (header === undefined || this.headers.has(header)) return;
+    this.headers.add(header);
+    this.bytes += header.length;
+  }
+
+  /** Each row's note, with `headerAt` where it has a shared header. The headers are stored in order from `offset`. */
+  private storedNotes(offset: number): Rows['notes'] {
+    const members = new Map<string | undefined, string>();
+    for (const header of this.headers) {
+      const size = Buffer.byteLength(header);
+      members.set(header, `"headerAt":[${offset},${size}]`);
+      offset += size;
+      this.contentBytes += size;
+    }
+    return this.rows.notes.map((own, place) => {
+      const member = members.get(this.rows.headers[place]);
+      const note = member ? `{${member}${own ? `,${own.slice(1)}` : '}'}` : own;
+      if (note) this.count(note);
+      return note;
+    });
   }
 
   /** Gives its size. */
@@ -222,9 +248,11 @@ export class BulkBuilder {
     const { rows } = this;
     const order = this.placeRows();
     const tableBytes = order.length * TABLE_ROW_BYTES;
+    const notes = this.storedNotes(tableBytes);
     const payload = Buffer.allocUnsafe(tableBytes + this.contentBytes);
     const table = new DataView(payload.buffer, payload.byteOffset, tableBytes);
     let end = tableBytes;
+    for (const header of this.headers) end += payload.write(header, end);
     const put = (content: string | Buffer, size: number): number => {
       const known = this.shared?.get(content) ?? -1;
       if (known >= 0) return known;
@@ -235,7 +263,7 @@ export class BulkBuilder {
       return (end += size) - size;
     };
     order.forEach((place, row) => {
-      const note = rows.notes[place];
+      const note = notes[place];
       const size = note ? Buffer.byteLength(note) : 0;
       table.setUint32(row * TABLE_ROW_BYTES + 8, note ? put(note, size) : end, true);
       table.setUint32(row * TABLE_ROW_BYTES + 12, size, true);

@@ -22,6 +22,7 @@ const SMALL_HEADER_CHARACTERS = 4 * KiB;
 /** Makes one message's entries, with their notes and dead letters. `n` counts its items from 1. */
 export class EntryMaker {
   private latestHeader?: { value: Value; json: string };
+  private notedHeader?: string;
 
   constructor(
     private readonly rules: RouteRules,
@@ -37,7 +38,15 @@ export class EntryMaker {
       entry.dedupe = shortHash(prepared.dedupe, 22);
       if (only) entry.only = only;
     }
-    if (this.rules.keepsNotes) entry.notes = this.notes(item, prepared.outputs, entry.dedupe);
+    if (this.rules.keepsNotes) {
+      const common: Note = { dedupe: entry.dedupe };
+      if (item.header !== undefined && this.rules.mapper.usesFileHeader) {
+        const header = this.keptHeader(item.header);
+        if (header === this.notedHeader) entry.sharedHeader = header;
+        else common.header = this.notedHeader = header;
+      }
+      entry.notes = this.notes(item, prepared.outputs, common);
+    }
     if (prepared.faults?.length) {
       entry.content = source.bytes ?? Buffer.from(jsonOf(source));
       const id = itemId(this.incoming.origin, n);
@@ -86,18 +95,18 @@ export class EntryMaker {
   }
 
   /** A note may hold the whole item, so destinations that need the same one share it. */
-  private notes(item: Item, outputs: Output[], dedupe: string | undefined): string[] {
-    if (outputs.length === 1) return [this.note(item, outputs[0] as Output, dedupe)];
+  private notes(item: Item, outputs: Output[], common: Note): string[] {
+    if (outputs.length === 1) return [this.note(item, outputs[0] as Output, common)];
     const known = new Map<string, string>();
     return outputs.map((output) => {
       const { source } = this.rules.layouts[output.destination] as Layout;
       const kind = `${source} ${output.verbatim} ${output.totals ? JSON.stringify(output.totals) : ''}`;
-      if (!known.has(kind)) known.set(kind, this.note(item, output, dedupe));
+      if (!known.has(kind)) known.set(kind, this.note(item, output, common));
       return known.get(kind) as string;
     });
   }
 
-  private note(item: Item, output: Output, dedupe: string | undefined): string {
+  private note(item: Item, output: Output, { header, dedupe }: Note): string {
     const { source } = this.rules.layouts[output.destination] as Layout;
     const note: Note = {};
     if (source) {
@@ -105,7 +114,7 @@ export class EntryMaker {
       if (item.meta !== undefined) note.meta = stringifyJson(item.meta);
       if (this.rules.mapper.usesHeaders) note.headers = this.incoming.facts.headers;
     }
-    if (item.header !== undefined && this.rules.mapper.usesFileHeader) note.header = this.keptHeader(item.header);
+    if (header) note.header = header;
     if (dedupe) note.dedupe = dedupe;
     if (output.totals) note.totals = output.totals;
     return Object.keys(note).length > 0 ? JSON.stringify(note) : '';

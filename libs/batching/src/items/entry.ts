@@ -33,6 +33,8 @@ export interface Entry {
   prepared?: Prepared;
   /** For each output, its `Note` as JSON, where the layout keeps one. */
   notes?: string[];
+  /** `$header` as JSON, where an earlier item had the same. It is then not in the notes, and a bulk stores it once. */
+  sharedHeader?: string;
   dedupe?: string;
   /** With `dedupe`, the destinations that a retry is limited to. */
   only?: string[];
@@ -49,6 +51,8 @@ export interface Note {
   item?: string;
   meta?: string;
   header?: string;
+  /** In place of `header`, as it is stored: the offset and size of that in the bulk's blob. */
+  headerAt?: [number, number];
   headers?: MessageFacts['headers'];
   dedupe?: string;
   totals?: Record<string, string>;

@@ -2,7 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ExactNumber } from '#core';
-import { entriesOf, FACTS, rulesOf } from '../testing/bench';
+import { readNotes, readTable } from '../output/contents';
+import { Bench, entriesOf, FACTS, rulesOf } from '../testing/bench';
 import { ItemMaker } from './item-maker';
 
 const folder = mkdtempSync(join(tmpdir(), 'header-'));
@@ -54,4 +55,17 @@ test('the correction of an unreadable record gets the header that the reader gav
 test('a route that reads no header stores none with its rows', async () => {
   const [{ notes }] = await made(await rulesOf({}), (maker) => maker.item({ value: {}, header: { site: 'N' } }));
   expect(notes).toBeUndefined();
+});
+
+test('rows share one stored copy of their header, and each gets its own back', async () => {
+  const rules = await rulesOf({ map: { site: '$header.site' }, batch: { count: 200 } });
+  const [north, south] = ['Nörd', 'Süd'].map((site) => ({ site, text: 'x'.repeat(10_000) }));
+  const items = Array.from({ length: 200 }, (_, v) => ({ value: { v }, header: v < 120 ? north : south }));
+  const bench = new Bench(rules);
+  const { bulk } = bench.plan(0, { entries: await made(rules, (maker) => items.forEach((item) => maker.item(item))) });
+  expect(bulk.payload.length).toBeLessThan(60_000);
+  const notes = await readNotes(bench.blobReader, await readTable(bench.blobReader, bench.sealed[0].head.ranges));
+  expect(notes).toEqual(
+    items.map(({ value, header }) => ({ item: JSON.stringify(value), header: JSON.stringify(header) })),
+  );
 });

@@ -105,7 +105,17 @@ export async function readNotes(blobReader: BlobReader, rows: readonly TableRow[
     blobReader,
     rows.map((row) => ({ ...row, offset: row.noteOffset, bytes: row.noteBytes })),
   );
-  return texts.map((text) => (text.length > 0 ? (JSON.parse(text.toString()) as Note) : {}));
+  const headers = new Map<string, Promise<string>>();
+  return Promise.all(
+    texts.map(async (text, at) => {
+      const { headerAt, ...note } = text.length > 0 ? (JSON.parse(text.toString()) as Note) : ({} as Note);
+      if (!headerAt) return note;
+      const { blob } = rows[at] as TableRow;
+      const key = `${blob} ${headerAt[0]}`;
+      if (!headers.has(key)) headers.set(key, blobReader.read(blob, ...headerAt).then(String));
+      return { ...note, header: await headers.get(key) };
+    }),
+  );
 }
 
 const needsSizes = (writer: Writer): boolean => writer.separator !== undefined || writer.stamp !== undefined;
