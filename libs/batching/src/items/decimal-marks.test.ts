@@ -53,3 +53,18 @@ test('a retry is refused until the mark is set', async () => {
   expect(await retry(csv)).toEqual([ambiguous]);
   expect(await retry({ ...csv, types: { price: { ...decimal, decimal: ',' } } })).toEqual([1234]);
 });
+
+const verified = {
+  ...csv,
+  trailer: { equals: 'T', columns: ['kind', 'sum'] },
+  types: { price: decimal, '$trailer.sum': decimal },
+  totals: { price: 'price' },
+  verify: ['$trailer.sum = $totals.price'],
+};
+
+test.each([
+  ['A;1.234\nT;1.234,00', /line 2: read.types: price is "1.234", which is ambiguous.*also has "1.234,00"/],
+  ['A;5\nB;5\nTotal;10\nT;20', /compares 20 with 10. Not counted is line 4.*set "keepTotals"/],
+])('a file that cannot be verified names the cause: %j', async (rows, error) => {
+  await expect(entriesOf(await rulesFor(verified), [`sku;price\n${rows}\n`])).rejects.toThrow(error);
+});

@@ -58,7 +58,7 @@ test('a route that reads no header stores none with its rows', async () => {
 });
 
 test('rows share one stored copy of their header, and each gets its own back', async () => {
-  const rules = await rulesOf({ map: { site: '$header.site' }, batch: { count: 200 } });
+  const rules = await rulesOf({ map: { site: '$header.site' }, batch: { count: 200, totals: { v: 'v' } } });
   const [north, south] = ['Nörd', 'Süd'].map((site) => ({ site, text: 'x'.repeat(10_000) }));
   const items = Array.from({ length: 200 }, (_, v) => ({ value: { v }, header: v < 120 ? north : south }));
   const bench = new Bench(rules);
@@ -66,6 +66,6 @@ test('rows share one stored copy of their header, and each gets its own back', a
   expect(bulk.payload.length).toBeLessThan(60_000);
   const notes = await readNotes(bench.blobReader, await readTable(bench.blobReader, bench.sealed[0].head.ranges));
   expect(notes).toEqual(
-    items.map(({ value, header }) => ({ item: JSON.stringify(value), header: JSON.stringify(header) })),
+    items.map(({ value, header }) => ({ totals: { v: String(value.v) }, header: JSON.stringify(header) })),
   );
 });

@@ -51,7 +51,7 @@ export class FramedRows implements RowSink {
       if (this.latestError) throw new MessageError(`the last row should be the trailer, but ${this.latestError}`);
       const found = this.latest ? 'the last row is not the trailer' : 'it is empty and has no trailer';
       throw new MessageError(
-        `${found}, which starts with ${quoted(trailer.equals ?? '')}, so the file may be cut short`,
+        `${found}, whose first cell is ${quoted(trailer.equals ?? '')}, so the file may be cut short`,
       );
     }
     this.body.end();

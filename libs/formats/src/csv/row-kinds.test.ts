@@ -68,7 +68,7 @@ describe('records', () => {
   });
 
   test.each([
-    [ORDERS.replace('END,2\n', ''), 'the last row is not the trailer, which starts with "END"'],
+    [ORDERS.replace('END,2\n', ''), 'the last row is not the trailer, whose first cell is "END"'],
     ['', 'it is empty and has no trailer'],
     [`${ORDERS}HDR,1,2,3\n`, 'line 10 follows the trailer'],
     [ORDERS.replace('END,2', 'END'), 'line 9 is not the trailer: it has 1 cell'],

@@ -198,6 +198,24 @@ describe('reading', () => {
     expect(read(settings, 'abcdT   ab').error).toMatch(/follows the trailer/);
   });
 
+  test.each([
+    ['lf', '\n'],
+    ['none', ''],
+  ])('records of nines may fill the block after the trailer, with newline %s', (newline, end) => {
+    const settings = {
+      newline,
+      fields: [
+        { width: 1, equals: '6' },
+        { name: 'a', width: 3 },
+      ],
+      trailer: [{ width: 1, equals: '9' }, { width: 3 }],
+    };
+    const file = (...records) => records.map((record) => record + end).join('');
+    const { error, values } = read(settings, file('6abc', '9001', '9999', '9999'));
+    expect([error, values]).toEqual([undefined, [{ a: 'abc' }]]);
+    expect(read(settings, file('6abc', '9001', '9999', '7999')).error).toMatch(/record 4 follows the trailer/);
+  });
+
   test('a record that only looks like the trailer is not passed over', () => {
     const settings = { fields: [{ name: 'a', width: 4 }], trailer: [{ width: 1, equals: 'T' }, { width: 3 }] };
     expect(read(settings, 'Ann\nTom\nBob\nT003\n').error).toMatch(/record 3 follows the trailer/);

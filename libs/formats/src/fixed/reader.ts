@@ -71,6 +71,13 @@ export function fixedReader(settings: FixedReadSettings): OpenReader {
   };
 }
 
+const NINES = [0x39, 0xf9];
+
+/** NACHA files are filled up to a block of ten records with records of nines, in ASCII or EBCDIC. */
+function isBlockFiller(record: Buffer): boolean {
+  return NINES.some((nine) => record.every((byte) => byte === nine));
+}
+
 /** Makes items of the records of one message. */
 class Assembler implements RecordSink {
   private started = false;
@@ -95,6 +102,7 @@ class Assembler implements RecordSink {
 
   record(bytes: Buffer, start: number, end: number, number: number): void {
     const { header, trailer, lists } = this.layout;
+    if (this.latest === 'trailer' && isBlockFiller(bytes.subarray(start, end))) return;
     const kind = this.kindOf(bytes, start, end);
     this.started = true;
     if (trailer) this.checkPlace(kind, number);

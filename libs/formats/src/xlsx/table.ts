@@ -86,13 +86,16 @@ export class SheetLines implements LineSink {
 
 const lengthOf = (cells: string[]) => cells.reduce((sum, cell) => sum + cell.length + 1, 0);
 
+const withComma = (number: string) => number.replace('.', ',');
+const unlikeThousands = (number: string) => (number.at(-4) === '.' ? `${number}0` : number);
+
 /** Writes a sheet's rows as CSV lines of equal width. */
 export class SheetTable {
   private sample: SheetRow[] | undefined = [];
   private width = 0;
   private latest = 0;
-  /** Where `types` expects a decimal comma, a cell that is a number is written with one. */
-  private readonly commaColumns = new Set<number>();
+  /** By column: how a cell that is a number with a fraction is written, so that `types` cannot mistake it. */
+  private readonly notations = new Map<number, (number: string) => string>();
 
   constructor(
     private readonly settings: XlsxSettings,
@@ -120,11 +123,14 @@ export class SheetTable {
     const claimed = Math.min(sample[0]?.sheetWidth ?? 0, filled + MOST_SPARE_COLUMNS);
     this.width = header ? Math.max(filled, claimed) : (columns?.length ?? filled);
 
-    const withComma = Object.entries(types).filter(([, { decimal, group }]) => decimal === ',' || group === '.');
-    if (withComma.length > 0) {
+    const notations = Object.entries(types).flatMap(([name, { type, decimal, group }]) => {
+      if (decimal === ',' || group === '.') return { name, notation: withComma };
+      return type === 'decimal' && !decimal ? { name, notation: unlikeThousands } : [];
+    });
+    if (notations.length > 0) {
       const lines = sample.map(({ cells, number }) => ({ text: this.lineOf(cells), number, ending: '\n' }));
       const names = rewording(() => findLayout(lines, { ...DIALECT, header, columns }))?.names ?? [];
-      for (const [name] of withComma) this.commaColumns.add(names.indexOf(name));
+      for (const { name, notation } of notations) this.notations.set(names.indexOf(name), notation);
     }
     for (const row of sample) this.write(row);
   }
@@ -138,8 +144,10 @@ export class SheetTable {
     this.expansion.add(this.width + empty);
     if (lengthOf(cells) > settings.maxItemBytes)
       return lines.badLine(`row ${number} ${overLimit(settings.maxItemBytes)}`, NO_BYTES, number);
-    for (const index of fractions)
-      if (this.commaColumns.has(index)) cells[index] = (cells[index] as string).replace('.', ',');
+    for (const index of fractions) {
+      const notation = this.notations.get(index);
+      if (notation) cells[index] = notation(cells[index] as string);
+    }
     lines.line(this.lineOf(cells), number, '\n');
   }
 

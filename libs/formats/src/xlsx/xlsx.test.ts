@@ -118,6 +118,21 @@ describe('cells', () => {
     ]);
   });
 
+  test('a number with three decimals is told from text that may have thousands', async () => {
+    const book = workbookOf({
+      S: [
+        ['rate', 'price'],
+        [1.234, 1.234],
+        [0.5, '1.234'],
+      ],
+    });
+    const { values } = await read(book, { types: { price: { type: 'decimal' } } });
+    expect(values).toEqual([
+      { rate: '1.234', price: '1.2340' },
+      { rate: '0.5', price: '1.234' },
+    ]);
+  });
+
   test('prefixes, missing references and characters across chunks make no difference', async () => {
     const text = 'ü€😀'.repeat(5000);
     const row = `<x:row><x:c t="inlineStr"><x:is><x:t>${text}</x:t></x:is></x:c><x:c><x:v>1</x:v></x:c></x:row>`;

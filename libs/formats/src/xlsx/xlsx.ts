@@ -34,7 +34,7 @@ const writeSettings = z.strictObject({
 
 /** The last two are settings of every format, which this one has to heed itself. */
 export type XlsxSettings = z.output<typeof readSettings> & {
-  types?: Record<string, { decimal?: string; group?: string }>;
+  types?: Record<string, { type?: string; decimal?: string; group?: string }>;
   maxExpandedBytes?: number;
 };
 

@@ -9,7 +9,7 @@ import { atLine, type Found, type OpenStage, type Stage } from './stage';
 interface Controls {
   totals: { name: string; expression: Expression }[];
   checks: Expression[];
-  typed: (value: Value) => Value;
+  typed: ReturnType<typeof compileTypes>;
 }
 
 /** What has been read of a file. */
@@ -18,6 +18,8 @@ interface Tally {
   count: number;
   /** In the order of `totals`. */
   sums: string[];
+  /** The note on the first record that was left out, which may be why a check fails. */
+  dropped?: string;
 }
 
 /** Applies `read.totals` and `read.verify`. */
@@ -44,7 +46,10 @@ class Verifier implements Stage {
 
   async pass(passing: Found[], ends: Piece['ends']): Promise<Found[]> {
     for (const found of passing) {
-      if (found.kind === 'drop') continue;
+      if (found.kind === 'drop') {
+        if (this.tally) this.tally.dropped ??= found.note;
+        continue;
+      }
       if (found.kind === 'fault')
         throw new MessageError(`${found.error}. Without that record, the file cannot be verified`);
       if (found.kind === 'header' && this.tally?.header) await this.verify();
@@ -66,9 +71,18 @@ class Verifier implements Stage {
     return { count: 0, sums: this.controls.totals.map(() => '0') };
   }
 
-  private add({ value, header, line }: Item, tally: Tally): Promise<unknown> | undefined {
-    const { totals, typed } = this.controls;
-    const bindings = { root: typed(value), file: { header } };
+  private typed({ value, line, decimalComma }: Item): Value {
+    try {
+      return this.controls.typed(value, undefined, decimalComma);
+    } catch (error) {
+      throw new MessageError(atLine(line, `read.types: ${errorText(error)}`));
+    }
+  }
+
+  private add(item: Item, tally: Tally): Promise<unknown> | undefined {
+    const { header, line } = item;
+    const { totals } = this.controls;
+    const bindings = { root: this.typed(item), file: { header } };
     const awaited: Promise<void>[] = [];
     tally.count++;
     totals.forEach(({ name, expression: { source, find } }, at) => {
@@ -92,7 +106,7 @@ class Verifier implements Stage {
 
   private async verify(trailer?: Fields): Promise<void> {
     if (!this.tally) return;
-    const { header, count, sums } = this.tally;
+    const { header, count, sums, dropped } = this.tally;
     this.tally = undefined;
     const totals = Object.fromEntries(
       this.controls.totals.map(({ name }, at) => [name, decimalValue(sums[at] as string)]),
@@ -107,6 +121,8 @@ class Verifier implements Stage {
         failures.push(errorText(error));
       }
     }
-    if (failures.length > 0) throw new MessageError(`verify: ${failures.join('; ')}`);
+    if (failures.length === 0) return;
+    const hint = dropped ? `. Not counted is ${dropped}; if it is data, set "keepTotals"` : '';
+    throw new MessageError(`verify: ${failures.join('; ')}${hint}`);
   }
 }

@@ -12,9 +12,14 @@ const MOST_HELD_CHARACTERS = 4 * MiB;
 type Search = ReturnType<typeof compileMarkSearch>;
 
 /** Sets `Item.decimalComma`, where `read.types` has a decimal that does not name its mark. */
-export function withMarkLookAhead({ types = {} }: ReadConfig, open: OpenReader): OpenReader {
+export function withMarkLookAhead({ types = {}, format }: ReadConfig, open: OpenReader): OpenReader {
   if (!Object.values(types).some((type) => type.type === 'decimal' && !isSettled(type))) return open;
-  const search = compileMarkSearch(types);
+  const searchAll = compileMarkSearch(types);
+  // A workbook's real numbers come with a point, which says nothing of the cells that are text.
+  const search: Search =
+    format === 'xlsx'
+      ? (value, notice) => searchAll(value, (evidence, text) => evidence !== 'decimal point' && notice(evidence, text))
+      : searchAll;
   return (sink) => {
     const ahead = new MarkLookAhead(search, sink);
     const reader = open(ahead);

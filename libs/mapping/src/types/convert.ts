@@ -66,7 +66,7 @@ function copying(converters: ((fields: Fields) => void)[]): Convert {
 
 /**
  * Gives a copy of an item's value with its fields converted. A field that is absent stays absent. With
- * `lenient`, one that cannot be converted stays as it is. `format` is the one that the items were read in.
+ * `lenient`, one that cannot be converted stays as it is, and only a clash with `decimalComma` fails. `format` is the one that the items were read in.
  * An item without a `scope` counts as a message of its own. `decimalComma` is the item's.
  */
 export function compileTypes(
@@ -88,8 +88,8 @@ export function compileTypes(
       }
     }),
   );
-  if (lenient) return convert;
   return (value, scope = { message: {} }, decimalComma) => {
+    if (lenient && decimalComma === undefined) return convert(value);
     marks.startItem(scope, decimalComma);
     const converted = convert(value);
     marks.checkItem();
