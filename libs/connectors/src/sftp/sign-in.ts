@@ -35,7 +35,8 @@ export class SignIn {
     const wantsKey = wanted.includes('publickey');
     const wantsPassword = wanted.includes('password') || wanted.includes('keyboard-interactive');
     if (wantsPassword && !wantsKey && !account.password) return 'It asks for a password, so set password.';
-    if (wantsKey && !wantsPassword && !account.privateKey) return 'It asks for a key, not a password, so set privateKey.';
+    if (wantsKey && !wantsPassword && !account.privateKey)
+      return 'It asks for a key, not a password, so set privateKey.';
     return 'Check user, and password or privateKey.';
   }
 }
