@@ -11,6 +11,11 @@ const { program } = require('./programs');
 const { until } = require('./until');
 
 const host = '127.0.0.1';
+/**
+ * On a busy machine a live primary can be silent for over a second. Sentinels that replaced it would add a failover that
+ * no test asked for, perhaps to a replica in its first sync. So they are prompt only while a primary is being killed.
+ */
+const [PATIENT_MS, PROMPT_MS] = [60_000, 1000];
 
 /** What the servers of one group share: their arguments, and the `store` settings that get a client in. */
 function secure({ tls, acl }) {
@@ -120,7 +125,7 @@ async function startSentinel(options = {}) {
   await until('the replica', () => linked(second));
 
   const settings = [`monitor ${name} ${host} ${first.port} 2`];
-  settings.push(`down-after-milliseconds ${name} 1000`, `failover-timeout ${name} 3000`);
+  settings.push(`down-after-milliseconds ${name} ${PATIENT_MS}`, `failover-timeout ${name} 3000`);
   if (options.acl) {
     settings.push(`auth-user ${name} ${login.username}`, `auth-pass ${name} ${login.password}`);
     settings.push(`sentinel-user ${login.username}`, `sentinel-pass ${login.password}`);
@@ -153,7 +158,9 @@ async function startSentinel(options = {}) {
     async killPrimary() {
       const old = await primary();
       await old.kill();
+      await ask('SET', name, 'down-after-milliseconds', PROMPT_MS);
       await replaced(old);
+      await ask('SET', name, 'down-after-milliseconds', PATIENT_MS);
       return old;
     },
     stop: () => Promise.all([...sentinels, ...servers].map((server) => server.stop())),
