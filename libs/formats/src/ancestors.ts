@@ -2,7 +2,7 @@
 import { formatSize, KiB, MessageError, setField, type Fields, type Value } from '#core';
 import type { HeaderUse } from './format';
 
-/** The store keeps a header with each of its items, for their dead letters. */
+/** The store keeps a header in each bulk, and with each dead letter. */
 export const MAX_HEADER_CHARACTERS = 64 * KiB;
 /** For members that the route does not need. They are kept since it may be mended to need them. */
 const SPARE_CHARACTERS = 4 * KiB;
