@@ -30,6 +30,11 @@ test('PGP and zip go in and out, bad files deliver nothing, and no secret is kep
         read: { format: 'raw', pgp, compress: 'zip' },
         to: { out: { folder: { path: 'out', name: '{path}' } } },
       },
+      large: {
+        from: from('large'),
+        read: { format: 'raw' },
+        to: { out: { write: { pgp: write.pgp }, folder: { path: 'encrypted', name: '{filename}.pgp' } } },
+      },
       plain: {
         from: from('plain'),
         read: { members: '*.json' },
@@ -43,6 +48,8 @@ test('PGP and zip go in and out, bad files deliver nothing, and no secret is kep
     site.write(`${route}/good.zip.pgp`, gpg.run('-se -u bank@ -r us@', archive));
   }
   site.write('plain/day.zip', zipOf({ 'a.json': '[1,', 'b.txt': '?' }));
+  const large = Buffer.alloc(3_000_000, 'a line\n');
+  site.write('large/a.txt', large);
   const millrace = await site.start();
   const get = async (path) => (await millrace.call(`/api/${path}`)).body;
   await millrace.reaches('pay', ({ dead, destinations }) => dead === 1 && destinations.erp.delivered === 2);
@@ -53,6 +60,8 @@ test('PGP and zip go in and out, bad files deliver nothing, and no secret is kep
   expect(unzipped(gpg.run('-d', erp.arrivals[0].body))).toEqual({ 'erp-1.csv': 'id\n1\n2\n' });
   expect(site.list('out')).toEqual(['a.csv', 'c.csv', 'notes']);
   expect(fs.readFileSync(site.path('out/notes/b.txt'), 'utf8')).toBe('text');
+  await millrace.reaches('large', ({ destinations }) => destinations.out.delivered === 1);
+  expect(gpg.run('-d', fs.readFileSync(site.path('encrypted/a.txt.pgp'))).equals(large)).toBe(true);
 
   const correct = (route, id, content) =>
     millrace.call(`/api/routes/${route}/dead/${id}/correct`, {

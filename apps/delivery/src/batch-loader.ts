@@ -23,7 +23,7 @@ import type { Destination, Route } from '#config';
 import { fillName, targetTraits, type Delivery } from '#connectors';
 import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
 import { contentTypeOf, packerOf, type BatchFacts, type Label, type Packer } from '#formats';
-import { keptOutput, type Claimed, type RouteStore, type Store } from '#store';
+import { KeptOutput, type Claimed, type RouteStore, type Store } from '#store';
 
 /** How much of a run is sent before its progress is saved. */
 const LOAD_ITEMS = 100;
@@ -97,6 +97,7 @@ function firstRowOf({ ranges }: BatchHead): Pick<Row, 'blob' | 'row'> {
 export class BatchLoader {
   private readonly blobReader: BlobReader;
   private readonly namesOrigin: boolean;
+  private readonly layoutsWithKeys = new WeakMap<Layout, Layout>();
   private runItems = LOAD_ITEMS;
 
   constructor(
@@ -155,7 +156,12 @@ export class BatchLoader {
   private layoutOf(head: BatchHead): Promise<Layout> {
     const { pgp } = this.destination.write;
     const stored = this.store.layouts.get(head.layout);
-    return pgp ? stored.then((layout) => ({ ...layout, write: { ...layout.write, pgp } })) : stored;
+    if (!pgp) return stored;
+    return stored.then((layout) => {
+      const withKeys = this.layoutsWithKeys.get(layout) ?? { ...layout, write: { ...layout.write, pgp } };
+      this.layoutsWithKeys.set(layout, withKeys);
+      return withKeys;
+    });
   }
 
   private async takeControlNumbers({ head }: Claimed, layout: Layout): Promise<number | undefined> {
@@ -243,8 +249,13 @@ export class BatchLoader {
     const { body } = delivery;
     const wrap = () => wrapper.wrap(typeof body === 'function' ? body() : [body], label);
     let content: Pick<Delivery, 'body' | 'sizeBytes'> = { body: wrap, sizeBytes: undefined };
-    if (!wrapper.isRepeatable) content = await keptOutput(this.store, { delivery: delivery.id, owner: blob }, wrap);
-    else if (typeof body !== 'function') {
+    if (!wrapper.isRepeatable) {
+      const kept = new KeptOutput(this.store, { delivery: delivery.id, owner: blob }, wrap);
+      const overlaps = typeof body === 'function' && targetTraits(this.destination.target).stagesFiles;
+      content = await (overlaps ? kept.whileSending() : kept.beforeSending());
+      // A key that cannot be used has to fail the load, which does not count toward `retry.attempts`.
+      if (content.sizeBytes === undefined) await whole(wrapper.wrap([], label));
+    } else if (typeof body !== 'function') {
       const packed = await whole(wrap());
       content = { body: packed, sizeBytes: packed.length };
     }

@@ -15,7 +15,16 @@ import {
   type Eventually,
   type Item,
 } from '#core';
-import { membersOf, readPieces, wrapperOfFile, type Chunks, type Packed, type Piece, type Unwrapper } from '#formats';
+import {
+  membersOf,
+  packedIn,
+  readPieces,
+  wrapperOfFile,
+  type Chunks,
+  type Packed,
+  type Piece,
+  type Unwrapper,
+} from '#formats';
 import type { RouteContext } from '#runtime';
 import type { Claim, RouteStore } from '#store';
 import { BulkWriter, ReleaseIntake } from './bulk-writer';
@@ -129,9 +138,8 @@ export class IntakeRun {
   }
 
   private packed(inbound: InboundMessage, wrapper: Unwrapper | undefined): Packed {
-    const { members, maxExpandedBytes } = this.rules.route.read;
     const chunks = chunksOf(inbound);
-    return { chunks: wrapper?.hasMembers ? this.watched(chunks) : chunks, wrapper, members, maxExpandedBytes };
+    return packedIn(wrapper, wrapper?.hasMembers ? this.watched(chunks) : chunks, this.rules.route.read);
   }
 
   /** A wrapper may take in a whole message before it gives any content. */

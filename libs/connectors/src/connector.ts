@@ -102,6 +102,8 @@ export interface TargetTraits {
   /** The template for the names of its files, if it delivers files. */
   fileName?: string;
   nameOptions?: NameOptions;
+  /** A file gets its name only after its body has ended, so the receiver sees nothing of a body that fails. */
+  stagesFiles?: boolean;
   /** The receiver can refuse a delivery for good, so items must keep what a dead letter needs. */
   canRefuse?: boolean;
   /** A delivery gets a response, which a reply route passes on. */

@@ -20,6 +20,6 @@ export { nameOfContent, packerOf, suffixOf, wrapperEndings, wrapperOfFile } from
 export { keyProblems } from './wrappers/pgp/keys';
 export { pgpReading, pgpWriting, withKeyPaths, withoutKeys } from './wrappers/pgp/settings';
 export { wrappers } from './wrappers/registry';
-export { factsOfMember, membersOf, unwrapped, type Packed } from './wrappers/unwrap';
+export { factsOfMember, membersOf, packedIn, unwrapped, type Packed } from './wrappers/unwrap';
 export type * from './wrappers/wrapper';
 export { metaOfParts } from './xml/parts';

@@ -23,7 +23,7 @@ export { jobData, troubleOf } from './jobs/job-data';
 export type { JobEnd, JobInHand } from './jobs/job-worker';
 export { chainOf, isGroupId, type GroupHead, type MemberOutcome, type StoredGroup } from './assigning/groups';
 export { Members } from './assigning/members';
-export { keptOutput } from './delivering/kept-output';
+export { KeptOutput } from './delivering/kept-output';
 export { HaltCheck } from './delivering/halts';
 export { deliveryQueue, queueNames, type QueueName } from './jobs/queues';
 export * from './taking/mailboxes';

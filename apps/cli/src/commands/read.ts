@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { errorCode, errorText, MessageError, UnavailableError, UsageError } from '#core';
-import { isEnveloped, wrapperOfFile, type Packed } from '#formats';
+import { isEnveloped, packedIn, wrapperOfFile, type Packed } from '#formats';
 import { configOption, parseCommandLine } from '../options';
 import { readFindings } from '../read/pieces';
 import { readPlan, type ReadPlan } from '../read/settings';
@@ -59,8 +59,7 @@ export async function main(args: string[]): Promise<number> {
 }
 
 function content(file: string, { settings: { format }, packing }: ReadPlan): Packed {
-  const { members, maxExpandedBytes } = packing;
-  return { chunks: fileChunks(file), wrapper: wrapperOfFile({ ...packing, format }, file), members, maxExpandedBytes };
+  return packedIn(wrapperOfFile({ ...packing, format }, file), fileChunks(file), packing);
 }
 
 async function* fileChunks(file: string): AsyncIterable<Buffer> {

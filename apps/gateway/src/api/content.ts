@@ -6,6 +6,7 @@ import {
   fieldTables,
   formatNamed,
   suffixOf,
+  packedIn,
   unwrapped,
 } from '#formats';
 import {
@@ -96,10 +97,11 @@ function recordsView(settings: FixedSettings, bytes: Buffer, { framed, wrapper, 
 }
 
 export async function preview(id: string, kept: Kept): Promise<Content> {
-  const { settings, destination, sizeBytes, members } = kept;
+  const { settings, destination, sizeBytes, selection } = kept;
   const wrapper = kept.wrapper?.needsKeys ? undefined : kept.wrapper;
   const unpacked =
-    wrapper && (await startOf(unwrapped({ chunks: kept.chunks(), wrapper, members, maxExpandedBytes: Infinity })));
+    wrapper &&
+    (await startOf(unwrapped(packedIn(wrapper, kept.chunks(), { ...selection, maxExpandedBytes: Infinity }))));
   const { bytes: start, cut } = unpacked?.bytes.length ? unpacked : await startOf(kept.chunks());
   const truncated = cut ?? start.length > PREVIEW_BYTES;
   const bytes = start.subarray(0, PREVIEW_BYTES);

@@ -1,5 +1,5 @@
 import type { Route } from '#config';
-import { formatNamed, isEnveloped, wrapperOfFile, type Chunks, type Packed } from '#formats';
+import { formatNamed, isEnveloped, packedIn, wrapperOfFile, type Chunks, type Packed } from '#formats';
 import { openRecords, type Mapper, type OpenRecords } from '#mapping';
 import { layoutOf, type Layout } from '../layout';
 
@@ -33,11 +33,6 @@ export class RouteRules {
   /** A message, with the wrapper that the route or its name calls for. */
   packed(chunks: Chunks, fileName: string): Packed {
     const { read } = this.route;
-    return {
-      chunks,
-      wrapper: wrapperOfFile(read, fileName),
-      members: read.members,
-      maxExpandedBytes: read.maxExpandedBytes,
-    };
+    return packedIn(wrapperOfFile(read, fileName), chunks, read);
   }
 }

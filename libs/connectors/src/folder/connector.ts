@@ -50,7 +50,11 @@ export const folder: Connector = {
       .strictObject({ ...place, ...fileSettings, staging })
       .describe('Writes files to a local or mounted folder.'),
     check: (target: FileTarget, at) => [...check(target, at), ...fileProblems(target, at)],
-    traits: (target: FileTarget) => ({ ...fileTraits(target), overlapsItems: true }),
+    traits: (target: FileTarget) => ({
+      ...fileTraits(target),
+      overlapsItems: true,
+      stagesFiles: target.staging !== 'none',
+    }),
     async open(target: FileTarget, options) {
       const { createFileSender } = await import('../files/sender.js');
       const { LocalFileSystem } = await import('./file-system.js');

@@ -74,7 +74,7 @@ function createClient({ region, endpoint }: S3Place, timeoutMs: number): S3Clien
     region: region ?? (endpoint && (process.env.AWS_REGION ?? 'us-east-1')),
     forcePathStyle: endpoint !== undefined,
     followRegionRedirects: true,
-    // Many servers other than AWS refuse the SDK's newer checksums. Uploads carry Content-MD5 instead.
+    // Many servers other than AWS refuse the SDK's newer checksums. Uploads use Content-MD5 instead.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     maxAttempts: 2,

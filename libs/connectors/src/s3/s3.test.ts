@@ -121,7 +121,7 @@ test('a server that goes dark times out, before and within an answer', async () 
   await expect(bucket.head('a')).rejects.toThrow(/timed out/);
 });
 
-test('a bucket with Object Lock gets a checksum with each write and part', async () => {
+test('a bucket with Object Lock gets a checksum with each write and part, once it has refused a long one', async () => {
   const { client } = here.server;
   const Rule = { DefaultRetention: { Mode: 'GOVERNANCE', Days: 1 } };
   await client.send(new CreateBucketCommand({ Bucket: 'locked', ObjectLockEnabledForBucket: true }));
@@ -131,14 +131,31 @@ test('a bucket with Object Lock gets a checksum with each write and part', async
       ObjectLockConfiguration: { ObjectLockEnabled: 'Enabled', Rule },
     }),
   );
-  const bucket = here.closeLater(new Bucket({ ...here.settings, bucket: 'locked' }));
-  const send = jest.spyOn(S3Client.prototype, 'send');
-  await upload(bucket, 'small', { content: Buffer.from('a') });
-  await upload(bucket, 'large', { content: Readable.from([Buffer.alloc(5_300_000)]), sizeBytes: 5_300_000 });
+  const { send } = S3Client.prototype as { send };
+  const invalid = Object.assign(new Error('Content-MD5 OR x-amz-checksum- HTTP header is required'), {
+    $metadata: { httpStatusCode: 400 },
+  });
+  let refusal: Error = invalid;
+  let refused = 0;
   // MinIO verifies a checksum, but unlike AWS does not insist on one.
-  const writes = send.mock.calls.map(([{ input }]) => input).filter(({ Body }) => Body);
-  expect(writes.map(({ Body, ContentMD5 }) => ContentMD5 === hash('md5', Body, 'base64'))).toEqual([true, true, true]);
-  expect(await bucket.head('large')).toMatchObject({ ContentLength: 5_300_000, ObjectLockMode: 'GOVERNANCE' });
+  jest.spyOn(S3Client.prototype, 'send').mockImplementation(function (command, options) {
+    const { Body, ContentMD5 } = command.input as { Body; ContentMD5 };
+    if (!Body || ContentMD5 === hash('md5', Body, 'base64')) return send.call(this, command, options);
+    refused++;
+    return Promise.reject(refusal);
+  });
+  const locked = () => here.closeLater(new Bucket({ ...here.settings, bucket: 'locked' }));
+  const [bucket, long] = [locked(), Buffer.alloc(5_300_000)];
+  await upload(bucket, 'small', { content: Buffer.from('a') });
+  expect(refused).toBe(0);
+  await upload(bucket, 'parts', { content: Readable.from([long]), sizeBytes: long.length });
+  await upload(bucket, 'whole', { content: long });
+  expect(refused).toBe(1);
+  refusal = Object.assign(new Error('write EPIPE'), { code: 'EPIPE' });
+  await upload(locked(), 'cut', { content: long });
+  expect(refused).toBe(2);
+  for (const key of ['parts', 'whole', 'cut'])
+    expect(await bucket.head(key)).toMatchObject({ ContentLength: long.length, ObjectLockMode: 'GOVERNANCE' });
 });
 
 describe('a tagged object', () => {

@@ -7,6 +7,7 @@ import {
   GetObjectCommand,
   type GetObjectCommandOutput,
   PutObjectCommand,
+  type S3ServiceException,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
 import { errorCode, inBlocks, MiB } from '#core';
@@ -20,6 +21,7 @@ const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
 /** With this many under way in the process, each upload keeps to one. That bounds memory, and none waits for another. */
 const PARTS_OF_ALL = 4;
+const ALWAYS_HASHED_BYTES = MiB;
 const REFUSALS_OF_ANY_CALL = ['NoSuchBucket', 'InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken'];
 
 export interface Upload {
@@ -31,12 +33,35 @@ export interface Upload {
   signal?: AbortSignal;
 }
 
-/** A bucket with Object Lock refuses a write without a checksum. MD5 is the one that every server takes. */
-const withChecksum = (Body: Buffer) => ({ Body, ContentMD5: hash('md5', Body, 'base64') });
+const bucketsThatNeedChecksums = new WeakSet<Bucket>();
+
+const isCut = (error: unknown) => errorCode(error) === 'ECONNRESET' || errorCode(error) === 'EPIPE';
+
+/**
+ * A bucket with Object Lock refuses a write without a checksum, and MD5 is the one that every server takes. It is slow, and
+ * the request's signature covers the body anyway, so a long body gets one only after the bucket has refused one without.
+ * Servers word that refusal differently, or hang up.
+ */
+async function sendBody<T>(
+  bucket: Bucket,
+  Body: Buffer,
+  send: (body: { Body: Buffer; ContentMD5?: string }) => Promise<T>,
+): Promise<T> {
+  const withChecksum = () => send({ Body, ContentMD5: hash('md5', Body, 'base64') });
+  if (Body.length <= ALWAYS_HASHED_BYTES || bucketsThatNeedChecksums.has(bucket)) return withChecksum();
+  try {
+    return await send({ Body });
+  } catch (error) {
+    if ((error as Partial<S3ServiceException>).$metadata?.httpStatusCode !== 400 && !isCut(error)) throw error;
+    const answer = await withChecksum();
+    bucketsThatNeedChecksums.add(bucket);
+    return answer;
+  }
+}
 
 /** A server may refuse a long body by hanging up in the middle of it. A request without a body then learns why. */
 async function explainCut(error: unknown, ask: () => Promise<GetObjectCommandOutput>): Promise<never> {
-  if (errorCode(error) !== 'ECONNRESET' && errorCode(error) !== 'EPIPE') throw error;
+  if (!isCut(error)) throw error;
   const answer = await ask()
     .then(({ Body }) => Body?.transformToByteArray())
     .catch((refusal: unknown) => refusal);
@@ -47,13 +72,13 @@ async function explainCut(error: unknown, ask: () => Promise<GetObjectCommandOut
 export async function upload(bucket: Bucket, key: string, what: Upload): Promise<void> {
   const { content, headers, signal } = what;
   const put = async (Body: Buffer) => {
-    const input = { ...headers, ...withChecksum(Body), IfNoneMatch: what.onlyNew ? '*' : undefined };
+    const input = { ...headers, IfNoneMatch: what.onlyNew ? '*' : undefined };
     await bucket.request('write', key, (client, object) =>
-      client
-        .send(new PutObjectCommand({ ...object, ...input }), signal && { abortSignal: signal })
-        .catch((error: unknown) =>
-          explainCut(error, () => client.send(new GetObjectCommand({ ...object, Range: 'bytes=0-0' }))),
-        ),
+      sendBody(bucket, Body, (body) =>
+        client.send(new PutObjectCommand({ ...object, ...input, ...body }), signal && { abortSignal: signal }),
+      ).catch((error: unknown) =>
+        explainCut(error, () => client.send(new GetObjectCommand({ ...object, Range: 'bytes=0-0' }))),
+      ),
     );
   };
   if (Buffer.isBuffer(content)) return put(content);
@@ -105,9 +130,11 @@ class Multipart {
 
   async add(Body: Buffer): Promise<void> {
     const PartNumber = this.sent.length + this.sending.length + 1;
-    const input = { UploadId: this.id, PartNumber, ...withChecksum(Body) };
+    const input = { UploadId: this.id, PartNumber };
     const sending = this.bucket.request('write', this.key, (client, object) =>
-      client.send(new UploadPartCommand({ ...object, ...input }), { abortSignal: this.what.signal }),
+      sendBody(this.bucket, Body, (body) =>
+        client.send(new UploadPartCommand({ ...object, ...input, ...body }), { abortSignal: this.what.signal }),
+      ),
     );
     Multipart.underWay++;
     this.sending.add(sending.finally(() => Multipart.underWay--).then(({ ETag }) => ({ ETag, PartNumber })));

@@ -79,7 +79,11 @@ export const sftp: Connector = {
   target: {
     settings: z.strictObject({ ...place, ...fileSettings, staging }).describe('Writes files to an SFTP server.'),
     check: (target: SftpPlace & FileTarget, at) => [...check(target, at), ...fileProblems(target, at)],
-    traits: (target: FileTarget) => ({ ...fileTraits(target), overlapsItems: true }),
+    traits: (target: FileTarget) => ({
+      ...fileTraits(target),
+      overlapsItems: true,
+      stagesFiles: target.staging !== 'none',
+    }),
     async open(target: SftpPlace & FileTarget, options) {
       const { createFileSender } = await import('../files/sender.js');
       const { SftpFileSystem } = await import('./file-system.js');

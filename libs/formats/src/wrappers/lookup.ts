@@ -9,7 +9,6 @@ interface Settings {
   format: string;
   compress?: unknown;
   pgp?: unknown;
-  maxArchiveBytes?: number;
 }
 
 const PGP_ENDINGS = 'pgp|gpg|asc';
@@ -28,14 +27,6 @@ function compressionOfFile(read: Settings, fileName: string): Wrapper | undefine
   if (read.compress || read.format === 'raw' || fileName === '') return compressionNamed(read);
   const name = fileName.toLowerCase();
   return wrappers.find(({ extension }) => name.endsWith(`.${extension}`));
-}
-
-function limited(compression: Wrapper | undefined, { maxArchiveBytes }: Settings): Wrapper | undefined {
-  if (!compression?.hasMembers) return compression;
-  return {
-    ...compression,
-    unwrap: (chunks, selection) => compression.unwrap(chunks, { ...selection, maxArchiveBytes }),
-  };
 }
 
 /** A name without those of the endings that stand for `compression` and for PGP. */
@@ -57,11 +48,11 @@ export function nameOfContent(write: Settings, name: string): string {
 
 /** What a route takes a message of this name to be packed in. */
 export function wrapperOfFile(read: Settings, fileName: string): Unwrapper | undefined {
-  if (!read.pgp) return limited(compressionOfFile(read, fileName), read);
+  if (!read.pgp) return compressionOfFile(read, fileName);
   const compression = compressionOfFile(read, nameWithin(fileName, undefined, true));
   const name = nameWithin(fileName, compression, true);
   const isRenamed = read.format === 'raw' && name !== fileName;
-  return pgpUnwrapper(read.pgp, limited(compression, read), isRenamed ? posix.basename(name) : undefined);
+  return pgpUnwrapper(read.pgp, compression, isRenamed ? posix.basename(name) : undefined);
 }
 
 /** `head` has a character for each byte. */

@@ -8,6 +8,12 @@ export interface Packed extends Selection {
   wrapper: Unwrapper | undefined;
 }
 
+/** A message under the limits and the choice of members in a route's `read`. */
+export function packedIn(wrapper: Unwrapper | undefined, chunks: Chunks, read: Selection): Packed {
+  const { members, maxExpandedBytes, maxArchiveBytes } = read;
+  return { chunks, wrapper, members, maxExpandedBytes, maxArchiveBytes };
+}
+
 /**
  * Each member, or the message itself if it has no wrapper. One that the caller leaves unread is still checked. Damage and
  * too much content fail with a `MessageError`. An error of `chunks` passes through unchanged, since it says nothing about

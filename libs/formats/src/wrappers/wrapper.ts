@@ -20,7 +20,7 @@ export interface Selection {
   members?: string;
   /** For all members together. */
   maxExpandedBytes: number;
-  /** For an archive that is copied to disk. `wrapperOfFile` adds the route's. */
+  /** For an archive that is copied to disk. */
   maxArchiveBytes?: number;
 }
 

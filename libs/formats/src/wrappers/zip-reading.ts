@@ -2,20 +2,18 @@ import { isUtf8 } from 'node:buffer';
 import type { FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { posix } from 'node:path';
-import { crc32, createInflateRaw } from 'node:zlib';
 import type picomatch from 'picomatch';
 import type * as Yauzl from 'yauzl';
 import { errorText, formatSize, inBlocks, KiB, MessageError, MiB, namelessFile } from '#core';
-import { CHUNK_BYTES, through } from './streams';
+import { CHUNK_BYTES } from './streams';
 import { expandsTooFar, inMember } from './unwrap';
 import type { Member, Selection } from './wrapper';
+import { contentOfEntry, unreadableMethodOf } from './zip-content';
 
 const MOST_ENTRIES = 100_000;
 const LONGEST_NAME = 1024;
 const READ_BYTES = 256 * KiB;
 const UTF8_FLAG = 0x800;
-const [STORED, DEFLATED] = [0, 8];
-const OTHER_METHODS: Record<number, string> = { 9: 'Deflate64', 12: 'bzip2', 14: 'LZMA', 93: 'zstd', 95: 'xz' };
 const [UNIX_TYPE, UNIX_LINK] = [0o170000, 0o120000];
 /** What macOS and Windows put beside a user's files. */
 const SYSTEM_FILE = /(?:^|\/)(?:__MACOSX\/|\._[^/]*$|(?:\.DS_Store|Thumbs\.db|desktop\.ini)$)/i;
@@ -116,12 +114,11 @@ async function checkDirectory(
       continue;
     }
     chosen++;
-    const method = entry.compressionMethod;
+    const method = unreadableMethodOf(entry);
     if (name === OFFICE_PART)
       throw new MessageError('it is an Office file, such as xlsx, and no archive of files; set "compress" to none');
     if (entry.isEncrypted()) throw faultOf(name, 'it is encrypted with a password; ask the sender for PGP instead');
-    if (method !== STORED && method !== DEFLATED)
-      throw faultOf(name, `it is compressed with ${OTHER_METHODS[method] ?? `method ${method}`}; ask for Deflate`);
+    if (method) throw faultOf(name, `it is compressed with ${method}; ask for Deflate`);
     if ((bytes += entry.uncompressedSize) > maxExpandedBytes) throw expandsTooFar(maxExpandedBytes);
   }
   if (chosen > 0) return;
@@ -136,21 +133,11 @@ async function* contentOf(
   directory: Yauzl.ZipFile,
   { name, entry }: ZipEntry,
 ): AsyncIterable<Buffer> {
-  let [bytes, checksum] = [0, 0];
   try {
-    const { fileDataStart } = await directory.readLocalFileHeaderPromise(entry, { minimal: true });
-    const stored = rangeOf(file, fileDataStart, entry.compressedSize);
-    const isStored = entry.compressionMethod === STORED || entry.compressedSize === 0;
-    for await (const chunk of isStored ? stored : through(stored, () => createInflateRaw({ chunkSize: CHUNK_BYTES }))) {
-      if ((bytes += chunk.length) > entry.uncompressedSize) break;
-      checksum = crc32(chunk, checksum);
-      yield chunk;
-    }
+    yield* contentOfEntry(directory, entry, (start, sizeBytes) => rangeOf(file, start, sizeBytes), CHUNK_BYTES);
   } catch (error) {
     throw faultOf(name, `it is damaged: ${errorText(error)}`);
   }
-  if (bytes !== entry.uncompressedSize) throw faultOf(name, 'it is damaged: its size is not the one that is listed');
-  if (checksum !== entry.crc32) throw faultOf(name, 'it is damaged: its CRC does not match');
 }
 
 async function* rangeOf(file: FileHandle, start: number, sizeBytes: number): AsyncIterable<Buffer> {

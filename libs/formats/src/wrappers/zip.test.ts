@@ -135,13 +135,12 @@ test.each([
 });
 
 test('an archive past maxArchiveBytes is refused before the rest of it is read', async () => {
-  const limitedTo = (maxArchiveBytes) => wrapperOfFile({ format: 'csv', maxArchiveBytes }, 'a.zip');
   function* endless() {
     for (;;) yield Buffer.alloc(2 ** 20);
   }
   const archive = zipOf({ 'a.csv': 'a' });
-  expect(await contents(archive, { wrapper: limitedTo(archive.length) })).toEqual([['a.csv', 'a']]);
-  await expect(contents(archive, { chunks: endless(), wrapper: limitedTo(2 ** 21) })).rejects.toThrow(
+  expect(await contents(archive, { maxArchiveBytes: archive.length })).toEqual([['a.csv', 'a']]);
+  await expect(contents(archive, { chunks: endless(), maxArchiveBytes: 2 ** 21 })).rejects.toThrow(
     /larger than the limit of 2 MiB; raise "maxArchiveBytes"/,
   );
 });

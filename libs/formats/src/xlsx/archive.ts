@@ -1,10 +1,10 @@
 // A workbook is a zip archive of XML files, which are called parts.
 import { isAscii } from 'node:buffer';
-import { Readable } from 'node:stream';
-import { crc32, createInflateRaw } from 'node:zlib';
 import { fromBufferPromise, type Entry, type ZipFile } from 'yauzl';
-import { errorText, formatSize, KiB, MessageError, MiB, pauseIfDue } from '#core';
+import { errorText, formatSize, inBlocks, KiB, MessageError, MiB, pauseIfDue } from '#core';
 import { markedEncoding } from '../text/text-stream';
+import type { Chunks } from '../wrappers/wrapper';
+import { contentOfEntry } from '../wrappers/zip-content';
 
 const MOST_PARTS = 10_000;
 const MOST_EXPANDED_BYTES = 2048 * MiB;
@@ -12,7 +12,6 @@ const MOST_EXPANDED_BYTES = 2048 * MiB;
 const MOST_EXPANSION = 200;
 const ALWAYS_ALLOWED_BYTES = 64 * MiB;
 const CHUNK_BYTES = 128 * KiB;
-const [STORED, DEFLATED] = [0, 8];
 
 export function damaged(cause: string): MessageError {
   return new MessageError(`the workbook is damaged or cut short (${cause}); save or send it again`);
@@ -78,34 +77,21 @@ export class Archive {
     if (!entry) throw damaged(`${path} is missing`);
     if (entry.isEncrypted()) throw new MessageError('it has a password; save it without one');
     this.expansion.check(entry.uncompressedSize);
-    let [size, checksum] = [0, 0];
     let decoder: InstanceType<typeof TextDecoder> | undefined;
     try {
-      for await (const chunk of await this.contentOf(entry)) {
-        if ((size += chunk.length) > entry.uncompressedSize) throw new Error('it is longer than it says');
+      for await (const chunk of contentOfEntry(this.zip, entry, this.rangeOf, CHUNK_BYTES)) {
         this.expansion.add(chunk.length);
-        checksum = crc32(chunk, checksum);
         decoder ??= new TextDecoder(markedEncoding(chunk) ?? 'utf-8', { fatal: true, ignoreBOM: true });
         // The decoder gives strings of two bytes a character, which slow down all that follows.
         const isPlain = decoder.encoding === 'utf-8' && isAscii(chunk);
         yield isPlain ? decoder.decode() + chunk.toString('latin1') : decoder.decode(chunk, { stream: true });
         await pauseIfDue();
       }
-      if (checksum !== entry.crc32) throw new Error('its checksum is wrong');
     } catch (error) {
       throw error instanceof MessageError ? error : damaged(`${path}: ${errorText(error)}`);
     }
   }
 
-  /** yauzl's own streams inflate in small chunks, each of which costs a trip to the thread pool. */
-  private async contentOf(entry: Entry): Promise<AsyncIterable<Buffer> | Buffer[]> {
-    const { fileDataStart } = await this.zip.readLocalFileHeaderPromise(entry, { minimal: true });
-    const data = this.bytes.subarray(fileDataStart, fileDataStart + entry.compressedSize);
-    const chunks = Array.from({ length: Math.ceil(data.length / CHUNK_BYTES) }, (_, at) =>
-      data.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES),
-    );
-    if (entry.compressionMethod === STORED) return chunks;
-    if (entry.compressionMethod !== DEFLATED) throw new Error('it is compressed by an unknown method');
-    return Readable.from(chunks).pipe(createInflateRaw({ chunkSize: CHUNK_BYTES }));
-  }
+  private readonly rangeOf = (start: number, sizeBytes: number): Chunks =>
+    inBlocks(this.bytes.subarray(start, start + sizeBytes), CHUNK_BYTES);
 }

@@ -232,14 +232,14 @@ describe('a file that cannot be read', () => {
     [/old Excel workbook \(xls\).*password/, () => Buffer.from('d0cf11e0a1b11ae10000', 'hex')],
     [/zip archive, but no Excel workbook/, () => zipOf({ 'prices.csv': 'a,b' })],
     [/damaged or cut short/, altered((text) => text.slice(0, -30))],
-    [/checksum is wrong/, altered((text) => text.replace('<v>2</v></c></row>', '<v>7</v></c></row>'))],
+    [/CRC does not match/, altered((text) => text.replace('<v>2</v></c></row>', '<v>7</v></c></row>'))],
     [/damaged.*unclosed tag/, withSheet('<worksheet><sheetData>')],
     [/damaged.*undefined entity/, withSheet('<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>')],
     [/nested more than 120/, withSheet('<a>'.repeat(200))],
     [/cell A1 of "S" refers to a text that is missing/, withSheet('<row><c t="s"><v>5</v></c></row>')],
     [/out of place/, withSheet('<row><c r="ZZZZZ1"><v>5</v></c></row>')],
     [/expands to more than the limit of 64 ?MiB/, claiming(1e9)],
-    [/longer than it says/, claiming(10)],
+    [/size is not the one that is listed/, claiming(10)],
   ])('fails whole: %p', async (message, make) => {
     expect((await read(make())).error).toMatch(message);
   });

@@ -1,23 +1,88 @@
 import { randomUUID } from 'node:crypto';
+import { PassThrough } from 'node:stream';
+import { MiB } from '#core';
 import type { RouteStore } from '../route-store';
 import * as scripts from './scripts';
 
+/** How far sending may be ahead of keeping. */
+const AHEAD_BYTES = MiB;
+
+type Bytes = AsyncIterable<Buffer>;
+
+interface Output {
+  sizeBytes: number | undefined;
+  body: () => Bytes;
+}
+
 /**
- * For a delivery whose bytes would differ on each attempt: returns those of the first. They are durable when this
- * resolves, and stay for as long as `owner` is needed, which is the blob of the delivery's first row.
+ * For a delivery whose bytes would differ on each attempt: keeps those of the first. They stay for as long as `owner` is
+ * needed, which is the blob of the delivery's first row.
  */
-export async function keptOutput(
-  { routeKeys, payloads }: RouteStore,
-  key: { delivery: string; owner: string },
-  make: () => AsyncIterable<Buffer>,
-): Promise<{ sizeBytes: number; body: () => AsyncIterable<Buffer> }> {
-  let { kept } = await routeKeys.run(scripts.keepOutput, key, { durable: true });
-  if (!kept) {
-    // The name of a bulk's blob has a `~`, and such a blob is kept for replay.
-    const upload = await payloads.upload(`${key.owner.replace('~', '!')}-${randomUUID()}`, make(), 1);
-    ({ kept } = await routeKeys.run(scripts.keepOutput, { ...key, upload }, { durable: true }));
+export class KeptOutput {
+  private kept?: { blob: string; bytes: number };
+
+  constructor(
+    private readonly store: RouteStore,
+    private readonly key: { delivery: string; owner: string },
+    private readonly make: () => Bytes,
+  ) {}
+
+  /** The bytes are durable when this resolves. */
+  async beforeSending(): Promise<Output> {
+    if (!(await this.isKept())) await this.keep(this.make());
+    return this.output();
   }
-  if (!kept) throw new Error('another worker has finished it');
-  const { blob, bytes } = kept;
-  return { sizeBytes: bytes, body: () => payloads.stream(blob, 0, bytes) };
+
+  /**
+   * For a receiver that sees nothing of a body that fails. The bytes are durable before the last of them is given, so any
+   * two bodies that end have the same bytes.
+   */
+  async whileSending(): Promise<Output> {
+    await this.isKept();
+    return this.output();
+  }
+
+  private output(): Output {
+    return {
+      sizeBytes: this.kept?.bytes,
+      body: () => (this.kept ? this.store.payloads.stream(this.kept.blob, 0, this.kept.bytes) : this.madeAndKept()),
+    };
+  }
+
+  private async isKept(): Promise<boolean> {
+    ({ kept: this.kept } = await this.store.routeKeys.run(scripts.keepOutput, this.key, { durable: true }));
+    return !!this.kept;
+  }
+
+  /** False if another worker's bytes were kept first. */
+  private async keep(content: Bytes): Promise<boolean> {
+    const { routeKeys, payloads } = this.store;
+    // The name of a bulk's blob has a `~`, and such a blob is kept for replay.
+    const upload = await payloads.upload(`${this.key.owner.replace('~', '!')}-${randomUUID()}`, content, 1);
+    ({ kept: this.kept } = await routeKeys.run(scripts.keepOutput, { ...this.key, upload }, { durable: true }));
+    if (!this.kept) throw new Error('another worker has finished it');
+    return this.kept.blob === upload.id;
+  }
+
+  private async *madeAndKept(): Bytes {
+    const copy = new PassThrough({ writableHighWaterMark: AHEAD_BYTES, readableObjectMode: true });
+    const keeping = this.keep(copy);
+    const ended = keeping.catch(() => undefined);
+    let last: Buffer | undefined;
+    try {
+      for await (const chunk of this.make()) {
+        if (chunk.length === 0) continue;
+        if (!copy.write(chunk)) await Promise.race([new Promise((resolve) => copy.once('drain', resolve)), keeping]);
+        if (last) yield last;
+        last = chunk;
+      }
+      copy.end();
+      if (!(await keeping)) throw new Error('another worker has begun to send it');
+    } finally {
+      // An upload whose content has not ended fails, and is not kept.
+      copy.destroy();
+      await ended;
+    }
+    if (last) yield last;
+  }
 }

@@ -1,7 +1,7 @@
 import { factsOf, labelOf, outputOf, sizeOfOutput, writerOf, type BatchHead, type Layout } from '#batching';
 import type { Route } from '#config';
 import { isItemId } from '#core';
-import { packerOf, wrapperOfFile, type Label, type Packer, type Unwrapper } from '#formats';
+import { packerOf, wrapperOfFile, type Label, type Packer, type Selection, type Unwrapper } from '#formats';
 import { headAt, headOfRecord, requireBlobs, type BatchLocation } from './batches';
 import type { Letter } from './dead-letters';
 import { fileNameAt } from './file-names';
@@ -18,8 +18,8 @@ export interface Kept {
   framed: boolean;
   /** What `chunks` are packed in. */
   wrapper?: Unwrapper;
-  /** Which of its members are read. */
-  members?: string;
+  /** Which of its members are read, and within what limits. */
+  selection?: Selection;
   /** What its receiver gets it packed in. `chunks` are not. */
   sentIn?: Packer;
   /** Set with `sentIn`. */
@@ -46,7 +46,7 @@ export async function contentOfLetter(admin: RouteAdmin, letter: Letter): Promis
     sizeBytes: content[2],
     framed: form === 'message',
     wrapper: wrapperOfLetter(admin.route, letter),
-    members: admin.route.read.members,
+    selection: admin.route.read,
     fileName: form === 'message' && !isItemId(letter.id) && message.name !== message.id ? message.name : undefined,
     chunks: () => admin.payloads.stream(...content),
   };

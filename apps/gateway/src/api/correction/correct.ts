@@ -1,6 +1,6 @@
 import type { Route } from '#config';
 import { errorText, MessageError, parseJson, whole } from '#core';
-import { encodeMessage, encodingOfMessage, membersOf, type Packed, type Unwrapper } from '#formats';
+import { encodeMessage, encodingOfMessage, membersOf, packedIn, type Packed, type Unwrapper } from '#formats';
 import {
   contentOfLetter,
   correctLetter,
@@ -72,8 +72,7 @@ export async function correct(admin: RouteAdmin, letter: Letter, correction: Cor
   const { route } = admin;
   const kept = letter.details.content && (await contentOfLetter(admin, letter));
   const wrapper = wrapperOfLetter(route, letter);
-  const { members, maxExpandedBytes } = route.read;
-  const packed = (chunks: Packed['chunks']) => ({ chunks, wrapper, members, maxExpandedBytes });
+  const packed = (chunks: Packed['chunks']) => packedIn(wrapper, chunks, route.read);
   try {
     const bytes = bytesOf(route, letter, correction, kept && (await preview(letter.id, kept)).encoding);
     const present = () => kept && packed(kept.chunks());

@@ -72,5 +72,6 @@ async function* encrypted(chunks: Chunks, pgp: PgpWriting, { name, timeMs }: Lab
   });
   const options = { message, signingKeys, config: KEY_RULES, format: (pgp.armor ? 'armored' : 'binary') as 'binary' };
   const output: unknown = await (pgp.to ? encrypt({ ...options, encryptionKeys }) : sign(options));
-  for await (const chunk of output as ReadableStream<Uint8Array | string>) yield Buffer.from(chunk);
+  for await (const chunk of output as ReadableStream<Uint8Array | string>)
+    yield typeof chunk === 'string' ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
 }
