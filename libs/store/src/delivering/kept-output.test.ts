@@ -5,7 +5,7 @@ import { seal } from '../testing/batches';
 import { routeKeys, stored } from '../testing/route';
 import { KeptOutput } from './kept-output';
 
-const CHUNK_BYTES = 700_000;
+const CHUNK_BYTES = 2_000_000;
 
 async function* differing() {
   for (let left = 5; left > 0; left--) yield randomBytes(CHUNK_BYTES);
@@ -28,7 +28,7 @@ test('bytes that are kept while they are sent are stored before the last is give
     chunks.push(chunk);
     kept.push(await isKept());
   }
-  expect(kept).toEqual([false, false, false, false, true]);
+  expect(kept).toEqual([...Array(9).fill(false), true]);
   const later = [await attempt().whileSending(), await attempt().beforeSending()];
   expect(later.map(({ sizeBytes }) => sizeBytes)).toEqual([5 * CHUNK_BYTES, 5 * CHUNK_BYTES]);
   for (const { body } of [first, ...later]) expect((await whole(body())).equals(Buffer.concat(chunks))).toBe(true);

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough } from 'node:stream';
-import { MiB } from '#core';
+import { inBlocks, MiB } from '#core';
 import type { RouteStore } from '../route-store';
 import * as scripts from './scripts';
 
+/** Files are written in blocks of this size. Cutting them here copies the bytes once for both. */
+const BLOCK_BYTES = MiB;
 /** How far sending may be ahead of keeping. */
-const AHEAD_BYTES = MiB;
+const AHEAD_BLOCKS = 2;
 
 type Bytes = AsyncIterable<Buffer>;
 
@@ -65,16 +67,15 @@ export class KeptOutput {
   }
 
   private async *madeAndKept(): Bytes {
-    const copy = new PassThrough({ writableHighWaterMark: AHEAD_BYTES, readableObjectMode: true });
+    const copy = new PassThrough({ objectMode: true, highWaterMark: AHEAD_BLOCKS });
     const keeping = this.keep(copy);
     const ended = keeping.catch(() => undefined);
     let last: Buffer | undefined;
     try {
-      for await (const chunk of this.make()) {
-        if (chunk.length === 0) continue;
-        if (!copy.write(chunk)) await Promise.race([new Promise((resolve) => copy.once('drain', resolve)), keeping]);
+      for await (const block of inBlocks(this.make(), BLOCK_BYTES)) {
+        if (!copy.write(block)) await Promise.race([new Promise((resolve) => copy.once('drain', resolve)), keeping]);
         if (last) yield last;
-        last = chunk;
+        last = block;
       }
       copy.end();
       if (!(await keeping)) throw new Error('another worker has begun to send it');
