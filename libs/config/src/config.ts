@@ -44,6 +44,8 @@ export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
 export interface Config extends Pick<WrittenConfig, 'server' | 'notify' | 'retention'> {
   /** Absolute. */
   file: string;
+  /** What it was read from: `file`, the included files, the patterns that found them, and the tables of `each`. All are absolute. */
+  files: string[];
   store: StoreConfig;
   routes: Route[];
   /** Settings that work, though probably not as meant: one line each, with file and line, for `run` to log. */

@@ -73,6 +73,8 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, 
   );
 
   const valid = value && problems.every((problem) => problem.warning);
-  const config = valid ? { ...value, file: path, store, routes, warnings: describe(problems) } : undefined;
+  const config = valid
+    ? { ...value, file: path, files: [path], store, routes, warnings: describe(problems) }
+    : undefined;
   return { config, routes, problems, describe };
 }

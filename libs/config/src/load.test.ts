@@ -22,6 +22,7 @@ const withDestination = (settings, env = {}) => withRoute(`to: { d: { ${settings
 test('fills in every default', () => {
   expect(parse(SMALLEST)).toMatchObject({
     file: '/srv/gate/millrace.yaml',
+    files: ['/srv/gate/millrace.yaml'],
     warnings: [],
     store: { prefix: 'millrace', durability: 'disk' },
     retention: { trace: 7 * 86_400_000, payload: 86_400_000, disk: 2 ** 31 },
