@@ -53,7 +53,8 @@ test.each([{ noMkdir: true, noRename: true }, { noRename: true }])(
 test('a removal that is cut off is repeated, and one that is refused doubles nothing', async () => {
   const { poller, reaches, store } = await accountWith({ noMkdir: true });
   gateway.hangsUp = (_, request) => request === 'REMOVE' && !(gateway.hangsUp = undefined);
-  gateway.answers = (request, usual, path) => (request === 'REMOVE' && path.endsWith('/b') ? ['status', 3] : usual());
+  gateway.answers = (request, usual, path) =>
+    request === 'REMOVE' && fs.readFileSync(path, 'utf8') === '2\n' ? ['status', 3] : usual();
   put('a', '1\n');
   put('b', '2\n');
   await reaches({ items: 2, inFlight: 0 });
@@ -83,4 +84,44 @@ test('where files are to be archived, they stay untaken and the setting is named
   put('a', '1\n');
   await reaches({ messages: 0, inFlight: 0 });
   expect([left(), poller.polled.mailbox.obstacle()]).toEqual([['a'], expect.stringContaining('after: delete')]);
+});
+
+/** Overwrites the file `a` just before the server carries out the first such request. */
+function uploadBefore(moment) {
+  let isDue = true;
+  gateway.answers = (request, usual) => {
+    if (request === moment && isDue) {
+      isDue = false;
+      put('a', '2\n3\n');
+    }
+    return usual();
+  };
+}
+
+test.each(['RENAME', 'REMOVE'])('where files may be renamed, an upload just before %s is delivered', async (moment) => {
+  const { reaches } = await accountWith({ noMkdir: true });
+  put('a', '1\n');
+  uploadBefore(moment);
+  await reaches({ items: 3, inFlight: 0, dead: 0 });
+  expect(fs.readdirSync(gateway.root)).toEqual([]);
+});
+
+test('where they may not, an upload that is removed with the file is reported', async () => {
+  const { poller, reaches } = await accountWith({ noMkdir: true, noRename: true });
+  put('a', '1\n');
+  uploadBefore('REMOVE');
+  await reaches({ items: 1, inFlight: 0 });
+  expect(poller.polled.mailbox.obstacle()).toMatch(/"a" is lost: a new upload/);
+});
+
+test('a server that removes no open file has it removed once it is closed', async () => {
+  const { reaches } = await accountWith({ noMkdir: true, noRename: true });
+  let isOpen = false;
+  gateway.answers = (request, usual) => {
+    if (request === 'OPEN' || request === 'CLOSE') isOpen = request === 'OPEN';
+    return request === 'REMOVE' && isOpen ? ['status', 4] : usual();
+  };
+  put('a', '1\n');
+  await reaches({ items: 1, inFlight: 0 });
+  expect(left()).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { connectorOf, type TransportSettings } from '#connectors';
-import { withKeyPaths } from '#formats';
+import { formatNamed, withKeyPaths } from '#formats';
 import { withPaths, withTlsPaths } from '#settings';
 import type {
   BatchConfig,
@@ -44,7 +44,7 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
 /** A table's column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
 function resolveRead(read: ReadConfig): ReadConfig {
   const typed = Object.keys(read.types ?? {}).filter((name) => !isFrameField(name));
-  if (!['csv', 'xlsx'].includes(read.format) || read.header !== true || read.records || typed.length === 0) return read;
+  if (!formatNamed(read.format).isTable || read.header !== true || read.records || typed.length === 0) return read;
   return { ...read, columns: [...new Set([...typed, ...((read.columns as string[] | undefined) ?? [])])] };
 }
 

@@ -121,6 +121,14 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   continuesAfterCut?(settings: z.output<Read>): boolean;
   /** Its reader has `steps`, so even a small message has to go through `piecesOf`. */
   readonly readsInSteps?: boolean;
+  /** Its items are rows, whose columns a header may name. */
+  readonly isTable?: boolean;
+  /** Numbers and dates that are stored as such come as text in one notation, whatever the other cells have. */
+  readonly hasTypedCells?: boolean;
+  /** Tells an operator what the dead letter of one item holds, as in "this row, under its header". */
+  readonly itemAlone?: string;
+  /** The extension of such a letter's content, where it is not `extension`. */
+  readonly itemExtension?: string;
   /** An item may be plain text, which can be written as `raw`. */
   readonly hasTextItems?: boolean;
   /** With `fields`, items are mostly asked only for those and for their `json`. */

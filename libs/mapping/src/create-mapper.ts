@@ -5,6 +5,7 @@ import { createExpand } from './expand';
 import { isLarge, LargeOutputs } from './large-outputs';
 import type { Fault, Mapper, Output, Prepared } from './mapper';
 import { neededFields } from './needed-fields';
+import { headerUseOf } from './records/header-use';
 import { routeSteps, type Preparation } from './route-steps';
 import { faultOf, runSteps, type Step } from './steps';
 
@@ -95,14 +96,13 @@ export async function createMapper(route: Route, roomBytes = () => Infinity): Pr
     return distribute(state, state.output.destination + 1);
   }
 
-  const mayRead = (use: RegExp) =>
-    route.to.some(({ map }) => typeof map === 'string') || use.test(JSON.stringify(route));
+  const hasModule = route.to.some(({ map }) => typeof map === 'string');
   return {
     ...(expand && { expand }),
     prepare,
     fields: neededFields(route),
-    usesHeaders: mayRead(MAY_READ_HEADERS),
-    usesFileHeader: mayRead(/\$header\b/),
+    usesHeaders: hasModule || MAY_READ_HEADERS.test(JSON.stringify(route)),
+    usesFileHeader: hasModule || headerUseOf(route) !== undefined,
   };
 }
 

@@ -147,8 +147,8 @@ export function downloadOf(id: string, kept: Kept) {
   // What cannot be packed to the same bytes again is given unpacked, and named so.
   const packing = sentIn?.isRepeatable ? sentIn : undefined;
   const name = fileName?.slice(fileName.lastIndexOf('/') + 1);
-  // The dead letter of a sheet's row is text.
-  const { extension } = formatNamed(settings.format === 'xlsx' && isItemId(id) ? 'csv' : settings.format);
+  const format = formatNamed(settings.format);
+  const extension = (isItemId(id) && format.itemExtension) || format.extension;
   const fallback = `${id}.${extension}${suffixOf(wrapper ?? packing)}`;
   return {
     name: name && sentIn === packing ? name : fallback,

@@ -101,14 +101,12 @@ export class Claims {
     const refusals: Refusals = new Map();
     const folder = this.folderOf(claimId);
     let moved: boolean[] = [];
-    if (!fs.local) {
-      const filled = await this.fill(folder, files, refusals);
+    if (!fs.local || !(await fs.facts(folder))) {
+      const filled = await this.fill(fs.local ? folder + FILLING : folder, files, refusals);
       if (!filled) return { held: files.map(() => false), refusals };
       moved = filled;
-    } else if (!(await fs.facts(folder))) {
-      moved = (await this.fill(folder + FILLING, files, refusals)) ?? [];
       try {
-        await fs.rename(folder + FILLING, folder);
+        if (fs.local) await fs.rename(folder + FILLING, folder);
       } catch (error) {
         if (!hasCode(error, ['ENOENT', 'ENOTEMPTY', 'EEXIST'])) throw error;
         moved = [];
@@ -125,13 +123,12 @@ export class Claims {
     return { held, refusals };
   }
 
-  /** Gives nothing if a server refuses to make the folder. */
+  /** Gives nothing if the folder may not be made. A failure would keep the claim, and its `after`, waiting for good. */
   private async fill(folder: string, files: MailFile[], refusals: Refusals): Promise<boolean[] | undefined> {
     const { fs, root } = this;
     const isNew = await fs.makeFolder(folder).catch((error: unknown) => {
-      if (!fs.local && isRefusal(error)) return files.forEach((file) => refusals.set(file, errorText(error)));
-      if (!hasCode(error, [...DENIED, 'EROFS'])) throw error;
-      throw new Error(`${errorText(error)}. Give Millrace write access, or set "after: keep" for a read-only mailbox.`);
+      if (!(fs.local ? hasCode(error, [...DENIED, 'EROFS']) : isRefusal(error))) throw error;
+      for (const file of files) refusals.set(file, errorText(error));
     });
     if (isNew === undefined) return undefined;
     const below = foldersOf(files.map(({ path }) => path)).filter((path) => path !== '.');

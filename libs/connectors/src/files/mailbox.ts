@@ -24,6 +24,8 @@ const MAY_BE_FILE =
 const MAY_NOT_MOVE =
   'If the account may only get and delete files, set "after: delete", or "after: keep" if it may only get them';
 
+const MAY_NOT_WRITE = 'Give Millrace write access, or set "after: keep" for a read-only mailbox';
+
 /** A mailbox in a folder or on an SFTP server. */
 export class FileMailbox implements Mailbox {
   readonly files: Inspector;
@@ -113,10 +115,11 @@ export class FileMailbox implements Mailbox {
 
   private async take(claimId: string, files: MailFile[]): Promise<boolean[]> {
     const { held, refusals } = await this.held.take(claimId, files);
-    const movesNone = !this.fs.local && refusals.size > 0 && !held.includes(true) && !files.some(({ at }) => at);
-    if (movesNone && this.source.after === 'delete') return this.inPlace.take(files);
+    const { local } = this.fs;
+    const movesNone = refusals.size > 0 && !held.includes(true) && !files.some(({ at }) => at);
+    if (movesNone && !local && this.source.after === 'delete') return this.inPlace.take(files);
     for (const [{ at, path }, cause] of refusals)
-      this.obstacles.add(at ?? path, movesNone ? `${cause}. ${MAY_NOT_MOVE}` : cause);
+      this.obstacles.add(at ?? path, movesNone ? `${cause}. ${local ? MAY_NOT_WRITE : MAY_NOT_MOVE}` : cause);
     return held;
   }
 
@@ -148,7 +151,7 @@ export class FileMailbox implements Mailbox {
     const { fs, root } = this;
     const { after, archiveFor = Infinity } = this.source;
     if (after === 'keep') return [];
-    if (files[0]?.file.inPlace) return this.inPlace.finish(files);
+    if (files[0]?.file.inPlace) return this.inPlace.finish(claimId, files);
     await this.folder?.require();
     if (files.some(({ readable }) => readable)) await this.held.requireHome();
     const folder = this.held.folderOf(claimId);

@@ -2,13 +2,66 @@ import type { Algorithms as Offer } from 'ssh2';
 import { z } from 'zod';
 import { didYouMean, fault, text, type Problem, type SettingPath } from '#settings';
 
-/** Each kind's name in ssh2's lists, and the place of its list in a server's KEXINIT message (RFC 4253, 7.1). */
-const KINDS = {
-  kex: { list: 'KEX', place: 0 },
-  serverHostKey: { list: 'SERVER_HOST_KEY', place: 1 },
-  cipher: { list: 'CIPHER', place: 2 },
-  hmac: { list: 'MAC', place: 4 },
-} as const;
+/**
+ * For each kind: the place of its list in a KEXINIT message (RFC 4253, 7.1), what ssh2 offers by default, and what else
+ * it has, the strongest first.
+ */
+export const KINDS = {
+  kex: {
+    place: 0,
+    usual: [
+      'curve25519-sha256@libssh.org',
+      'curve25519-sha256',
+      'ecdh-sha2-nistp256',
+      'ecdh-sha2-nistp384',
+      'ecdh-sha2-nistp521',
+      'diffie-hellman-group-exchange-sha256',
+      'diffie-hellman-group14-sha256',
+      'diffie-hellman-group15-sha512',
+      'diffie-hellman-group16-sha512',
+      'diffie-hellman-group17-sha512',
+      'diffie-hellman-group18-sha512',
+    ],
+    legacy: ['diffie-hellman-group-exchange-sha1', 'diffie-hellman-group14-sha1', 'diffie-hellman-group1-sha1'],
+  },
+  serverHostKey: {
+    place: 1,
+    usual: [
+      'ssh-ed25519',
+      'ecdsa-sha2-nistp256',
+      'ecdsa-sha2-nistp384',
+      'ecdsa-sha2-nistp521',
+      'rsa-sha2-512',
+      'rsa-sha2-256',
+      'ssh-rsa',
+    ],
+    legacy: ['ssh-dss'],
+  },
+  cipher: {
+    place: 2,
+    usual: [
+      'aes128-gcm@openssh.com',
+      'aes256-gcm@openssh.com',
+      'aes128-ctr',
+      'aes192-ctr',
+      'aes256-ctr',
+      'chacha20-poly1305@openssh.com',
+    ],
+    legacy: ['aes256-gcm', 'aes128-gcm', 'aes256-cbc', 'aes192-cbc', 'aes128-cbc', '3des-cbc'],
+  },
+  hmac: {
+    place: 4,
+    usual: [
+      'hmac-sha2-256-etm@openssh.com',
+      'hmac-sha2-512-etm@openssh.com',
+      'hmac-sha1-etm@openssh.com',
+      'hmac-sha2-256',
+      'hmac-sha2-512',
+      'hmac-sha1',
+    ],
+    legacy: ['hmac-sha2-256-96', 'hmac-sha2-512-96', 'hmac-ripemd160', 'hmac-sha1-96', 'hmac-md5', 'hmac-md5-96'],
+  },
+};
 type Kind = keyof typeof KINDS;
 const ALL_KINDS = Object.keys(KINDS) as Kind[];
 /** A packet's length and padding length, and the message's number and cookie. */
@@ -28,17 +81,12 @@ export const algorithms = z
 
 type Algorithms = z.output<typeof algorithms>;
 
-/** The library is loaded at first use, which a configuration without `algorithms` does not make. */
-function namesOf(which: 'DEFAULT' | 'SUPPORTED', kind: Kind): string[] {
-  return (require('ssh2/lib/protocol/constants.js') as Record<string, string[]>)[`${which}_${KINDS[kind].list}`] ?? [];
-}
-
 export function* algorithmProblems(wanted: Algorithms, at: SettingPath): Iterable<Problem> {
   for (const kind of ALL_KINDS) {
     for (const [index, name] of (wanted?.[kind] ?? []).entries()) {
-      const known = namesOf('SUPPORTED', kind);
+      const { usual, legacy } = KINDS[kind];
+      const known = [...usual, ...legacy];
       if (known.includes(name)) continue;
-      const legacy = known.filter((one) => !namesOf('DEFAULT', kind).includes(one));
       const choice = `${didYouMean(name, known)} Beside the usual ones, there are ${legacy.join(', ')}.`;
       yield fault([...at, kind, index], `is no algorithm of this kind that Millrace has.${choice}`);
     }
@@ -49,8 +97,8 @@ export function offerOf(wanted: Algorithms): Offer {
   return Object.fromEntries(ALL_KINDS.map((kind) => [kind, { append: wanted?.[kind] ?? [] }]));
 }
 
-/** The lists of algorithms in the first bytes that a server sends. */
-function listsIn(greeting: Buffer): string[][] {
+/** The lists of algorithms in the first bytes that a server or client sends. */
+export function listsIn(greeting: Buffer): string[][] {
   const lists: string[][] = [];
   const ident = /^SSH-.*\r?\n/m.exec(greeting.toString('latin1'));
   let at = ident ? ident.index + ident[0].length + KEXINIT_HEAD_BYTES : Infinity;
@@ -67,8 +115,8 @@ export function algorithmAdvice(greeting: Buffer, wanted: Algorithms): string {
   const lists = listsIn(greeting);
   const needed = ALL_KINDS.flatMap((kind) => {
     const theirs = lists[KINDS[kind].place] ?? [];
-    if ([...namesOf('DEFAULT', kind), ...(wanted?.[kind] ?? [])].some((name) => theirs.includes(name))) return [];
-    const best = namesOf('SUPPORTED', kind).find((name) => theirs.includes(name));
+    if ([...KINDS[kind].usual, ...(wanted?.[kind] ?? [])].some((name) => theirs.includes(name))) return [];
+    const best = KINDS[kind].legacy.find((name) => theirs.includes(name));
     return best ? `${kind}: [${best}]` : [];
   });
   return needed.length > 0

@@ -1,6 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
-import { algorithmProblems } from './algorithms';
+import { Duplex } from 'node:stream';
+import { Client } from 'ssh2';
+import { algorithmProblems, KINDS, listsIn, offerOf } from './algorithms';
 import { SftpFileSystem } from './file-system';
 
 const { startSftpGateway } = require('../../../../testing/sftp-gateway');
@@ -69,4 +71,19 @@ test('an unknown algorithm is refused', () => {
   expect([...algorithmProblems({ cipher: ['aes128-ctr', 'aes128cbc'] }, [])]).toMatchObject([
     { path: ['cipher', 1], message: expect.stringContaining('Did you mean aes128-cbc?') },
   ]);
+});
+
+test.each([false, true])('the listed algorithms are those that ssh2 offers (with the legacy ones: %p)', async (all) => {
+  const kinds = Object.entries(KINDS);
+  const wanted = Object.fromEntries(kinds.map(([kind, { legacy }]) => [kind, all ? legacy : []]));
+  let sent = Buffer.alloc(0);
+  const sock = new Duplex({ read() {}, write: (chunk, _, done) => ((sent = Buffer.concat([sent, chunk])), done()) });
+  new Client().on('error', () => {}).connect({ sock, username: 'a', readyTimeout: 0, algorithms: offerOf(wanted) });
+  sock.push('SSH-2.0-server\r\n');
+  await require('../../../../testing/until').until('the offer', () => listsIn(sent).length > KINDS.hmac.place);
+  sock.destroy();
+  for (const [kind, { place, usual }] of kinds) {
+    const offered = listsIn(sent)[place].filter((name) => !/^(?:ext-info|kex-strict)-/.test(name));
+    expect(offered.sort()).toEqual([...usual, ...wanted[kind]].sort());
+  }
 });

@@ -9,6 +9,8 @@ import { csvWriter } from './writer';
 
 export const csv: Format<typeof readSettings, typeof writeSettings> = {
   name: 'csv',
+  itemAlone: 'this row, under its header',
+  isTable: true,
   extension: 'csv',
   contentType: 'text/csv',
   isEnveloped: ({ trailer, verify }) => trailer !== undefined || verify !== undefined,

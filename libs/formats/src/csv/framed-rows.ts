@@ -5,7 +5,7 @@ import type { CsvReadSettings } from './reader';
 import { isBlank, type Dialect } from './row';
 import { lineOf, type HeldLine, type RowSink } from './row-cutter';
 import type { RowFaults } from './row-faults';
-import { fieldsOf, headerKindOf, markOf } from './row-kinds';
+import { fieldsOf, frameCells, headerKindOf, markOf } from './row-kinds';
 import type { RowKindSettings } from './settings';
 
 type Place = 'header' | 'body' | 'trailer';
@@ -32,8 +32,8 @@ export class FramedRows implements RowSink {
     if (cells.every(isBlank)) return latest === 'trailer' ? undefined : this.body.row(cells, lines);
     const mark = markOf(cells);
     this.latestError = undefined;
-    if (header && (!latest || mark === header.equals)) return this.frame('header', header, cells, lines);
-    if (trailer && mark === trailer.equals) return this.frame('trailer', trailer, cells, lines);
+    if (header && (!latest || this.isOfKind(cells, header))) return this.frame('header', header, cells, lines);
+    if (trailer && this.isOfKind(cells, trailer)) return this.frame('trailer', trailer, cells, lines);
     this.moveTo('body', lines, mark);
     this.body.row(cells, lines);
   }
@@ -57,6 +57,12 @@ export class FramedRows implements RowSink {
     this.body.end();
   }
 
+  private isOfKind(cells: string[], kind: RowKindSettings): boolean {
+    return (
+      frameCells(cells, kind) !== undefined && !this.settings.records?.some(({ equals }) => equals === markOf(cells))
+    );
+  }
+
   /** Files may have been joined, but only where each has its trailer and `equals` shows that the next one starts. */
   private moveTo(place: Place, lines: HeldLine[], mark?: string): void {
     const { header, latest } = this;
@@ -76,9 +82,10 @@ export class FramedRows implements RowSink {
     this.body.end();
     let value: Fields;
     try {
-      if (kind.equals !== undefined && kind.equals !== markOf(cells))
-        throw new ItemError(`starts with ${quoted(markOf(cells))}, and "equals" is ${quoted(kind.equals)}`);
-      value = fieldsOf(cells, kind, this.dialect.delimiter, this.settings.trim);
+      const own = kind.equals === undefined ? cells : frameCells(cells, kind);
+      if (!own)
+        throw new ItemError(`starts with ${quoted(markOf(cells))}, and "equals" is ${quoted(kind.equals ?? '')}`);
+      value = fieldsOf(own, kind, this.dialect.delimiter, this.settings.trim);
     } catch (error) {
       if (!(error instanceof ItemError)) throw error;
       throw new MessageError(`line ${lineOf(lines)} is not the ${name}: it ${error.message}`);

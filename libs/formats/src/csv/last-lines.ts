@@ -1,4 +1,4 @@
-import { MessageError } from '#core';
+import { KiB, MessageError } from '#core';
 import { overLimit } from '../faults';
 import type { LineSink } from '../text/line-splitter';
 import { isBlank } from './row';
@@ -6,6 +6,15 @@ import type { HeldLine } from './row-cutter';
 
 /** As many as a spreadsheet has rows. */
 const MAX_EMPTY_LINES = 2 ** 20;
+
+/** So many of the lines that were passed on show what a row looks like. */
+const COMPARED_LINES = 100;
+const LONGEST_COMPARED = 16 * KiB;
+
+interface SkippingSink extends Omit<LineSink, 'end'> {
+  /** `above` has the last lines that were passed on. */
+  end(skipped: HeldLine[], above: HeldLine[]): void;
+}
 
 /** Passes on all but the last `count` lines. Empty lines after those are not counted. */
 export class LastLines implements LineSink {
@@ -17,7 +26,7 @@ export class LastLines implements LineSink {
   constructor(
     private readonly count: number,
     private readonly maxItemBytes: number,
-    private readonly sink: LineSink,
+    private readonly sink: SkippingSink,
   ) {}
 
   line(text: string, number: number, ending: string): void {
@@ -29,7 +38,7 @@ export class LastLines implements LineSink {
   }
 
   end(): void {
-    this.sink.end?.();
+    this.sink.end(this.held.slice(this.first), this.held.slice(0, this.first));
   }
 
   private hold(line: HeldLine): void {
@@ -41,8 +50,9 @@ export class LastLines implements LineSink {
       this.heldSize -= sizeOf(oldest);
       if (oldest.bad) sink.badLine(oldest.bad.error, oldest.bad.content, oldest.number);
       else sink.line(oldest.text, oldest.number, oldest.ending);
+      if (sizeOf(oldest) > LONGEST_COMPARED) held[this.first - 1] = { ...oldest, text: '', bad: undefined };
     }
-    if (this.first > count) this.first -= held.splice(0, this.first).length;
+    if (this.first > count + COMPARED_LINES) this.first -= held.splice(0, this.first - COMPARED_LINES).length;
     if (held.length - this.first > count + MAX_EMPTY_LINES)
       throw new MessageError(
         `line ${line.number} follows ${MAX_EMPTY_LINES} empty lines, which is more than "skipLast" can wait for`,

@@ -5,9 +5,10 @@ import type { LineSink } from '../text/line-splitter';
 import { FramedRows } from './framed-rows';
 import { LastLines } from './last-lines';
 import { findLayout, type ShapeSettings, type TableShape } from './layout';
+import { rowsAmong } from './missing-footer';
 import { Records } from './records';
 import { isBlank } from './row';
-import { RowCutter, type HeldLine } from './row-cutter';
+import { RowCutter, type HeldLine, type RowSink } from './row-cutter';
 import { RowFaults } from './row-faults';
 import { findKindsLayout, hasRowKinds, headerKindOf, type RowKinds } from './row-kinds';
 import { Table } from './table';
@@ -34,6 +35,7 @@ export class CsvRows implements LineSink {
   private sampleCharacters = 0;
   private declaredDelimiter: string | undefined;
   private cutter: RowCutter | undefined;
+  private table: { layout: TableShape; rows: RowSink } | undefined;
 
   constructor(
     private readonly settings: CsvReadSettings,
@@ -48,8 +50,15 @@ export class CsvRows implements LineSink {
     this.take({ text: '', number, ending: '\n', bad: { error, content } });
   }
 
-  end(): void {
+  end(skipped: HeldLine[] = [], above: HeldLine[] = []): void {
     if (!this.cutter) this.start();
+    for (const line of rowsAmong(skipped, above, this.table?.layout, this.settings)) {
+      const error = `line ${line.number} reads as a row where "skipLast" expects the footer, so the file may be cut short`;
+      if (!this.table) throw new MessageError(error);
+      this.table.rows.badRow(`${error}; retry it if it is a whole row, and ask the sender for any that follow`, [
+        { ...line, ending: line.ending || '\n' },
+      ]);
+    }
     this.cutter?.end();
   }
 
@@ -88,6 +97,7 @@ export class CsvRows implements LineSink {
     const body = new (settings.records ? Records : Table)(layout, settings, sink, faults);
     const isFramed = settings.trailer ?? headerKindOf(settings);
     const rows = isFramed ? new FramedRows(layout, settings, sink, faults, body) : body;
+    this.table = { layout, rows };
     return new RowCutter(layout, settings.maxItemBytes, rows);
   }
 }

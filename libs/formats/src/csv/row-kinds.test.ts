@@ -157,6 +157,42 @@ describe('skipLast', () => {
     expect([values.map(({ column2 }) => column2), faults]).toEqual([['North', 'South'], []]);
   });
 
+  const TABLE = 'sku,name,qty\nA1,Bolt,5\nB2,Nut,7\n';
+
+  test.each(['C3,Pin,9\n', 'C3,,9', 'C3,Pi', 'C3,"Pin, lo', 'C3'])('does not lose the row %j of a cut file', (row) => {
+    const { values, faults } = read({ skipLast: 1 }, TABLE + row);
+    expect(values).toHaveLength(2);
+    expect(faults).toMatchObject([{ error: expect.stringMatching(/^line 4 reads as a row.*cut short/) }]);
+  });
+
+  test.each([
+    'Total,,12\n',
+    'END,x,2',
+    ',,12\n',
+    'Printed,by,Ann\n',
+    'By Ann,,\n',
+    '2 rows',
+    'By Ann, today',
+    'TRL0002',
+  ])('passes over the footer %j', (footer) =>
+    expect(read({ skipLast: 1 }, TABLE + footer)).toMatchObject({ values: [{}, {}], faults: [] }),
+  );
+
+  test('gives a row that stood in place of the footer when it is retried', () => {
+    const { faults } = read({ skipLast: 2 }, `${TABLE}C3,Pin,9`);
+    const retried = faults.map(({ content }) => read({ skipLast: 2 }, String(content)));
+    expect(retried).toMatchObject([
+      { values: [{ sku: 'B2' }], faults: [] },
+      { values: [{ qty: '9' }], faults: [] },
+    ]);
+  });
+
+  test('notices a cut after the first row, and among records', () => {
+    expect(read(settings, 'BOF\nA1|North|5\n').error).toMatch(/cut short/);
+    const { values, faults } = read({ skipLast: 1, records: orders.records }, 'HDR,1,2,EUR\nDTL,A1,5,2.50,EA\n');
+    expect([values, faults.length]).toEqual([[], 1]);
+  });
+
   test('counts empty lines within the footer, and keeps a corrected row', () => {
     const { values, faults } = read({ skipLast: 3 }, 'a,b\n1,2\n3\n5,6\nEnd\n\nPage 1\n');
     expect(values.map(({ a }) => a)).toEqual(['1', '5']);
@@ -176,4 +212,19 @@ test.each([
     if (await check.isEvident('a', content)) whole.push(bytes.length);
   }
   expect(whole).toEqual([text.length]);
+});
+
+test('a header record and a trailer may lack delimiters', () => {
+  const settings = { header: { equals: 'HDR', columns: ['kind', 'day'] }, trailer: { equals: 'TRL' } };
+  const text = 'HDR20260105\nid,n\nTRL5,a\nTRL000001\n';
+  expect(read(settings, text)).toMatchObject({ values: [{ id: 'TRL5', n: 'a' }], faults: [] });
+  const frames = [];
+  const reader = readerFor({ format: 'csv', ...settings })({ item() {}, frame: (_, value) => frames.push(value) });
+  reader.push(Buffer.from(text));
+  reader.end();
+  expect(frames).toEqual([
+    { kind: 'HDR', day: '20260105' },
+    { column1: 'TRL', column2: '000001' },
+  ]);
+  expect(read({ trailer: { equals: 'T' } }, 'id,n\nT1,a\nT2').error).toMatch(/trailer/);
 });

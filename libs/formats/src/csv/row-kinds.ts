@@ -28,6 +28,20 @@ export function markOf(cells: string[]): string {
   return cells[0]?.trim() ?? '';
 }
 
+/**
+ * The cells of a header record or trailer of this kind, or nothing for another row. It may lack delimiters, as `TRL000001`
+ * does, unless its mark is so short that the row could be data.
+ */
+export function frameCells(cells: string[], { equals, columns }: RowKindSettings): string[] | undefined {
+  const mark = markOf(cells);
+  if (mark === equals) return cells;
+  if (!equals || !mark.startsWith(equals) || !/\p{L}{3}$/u.test(equals) || isTooWide(cells, 1)) return undefined;
+  const rest = mark.slice(equals.length);
+  if (!/^[\d\s]/.test(rest)) return undefined;
+  if (columns?.length === 1) return [mark];
+  return [equals, ...(columns?.length === 2 ? [rest.trim()] : rest.trim().split(/\s+/))];
+}
+
 function marksOf(kinds: (RowKindSettings | undefined)[]): string[] {
   return kinds.flatMap((kind) => kind?.equals ?? []);
 }
@@ -73,15 +87,15 @@ export function fieldsOf(
 export function findKindsLayout(sample: Line[], settings: Settings): { layout: TableShape; frameLines: Set<number> } {
   const { quote, escape, records = [], trailer, columns } = settings;
   const header = headerKindOf(settings);
-  const frameMarks = marksOf([header, trailer]);
-  const marks = [...frameMarks, ...marksOf(records)];
+  const marks = marksOf([header, trailer, ...records]);
   const rowsBy = (delimiter: string, lines = sample) => sampleRows(lines, { delimiter, quote, escape });
   const countMarked = (delimiter: string) =>
     rowsBy(delimiter).filter(({ cells }) => cells.length > 1 && marks.includes(markOf(cells))).length;
   const delimiter =
     settings.delimiter ?? DELIMITERS.filter(countMarked).toSorted((a, b) => countMarked(b) - countMarked(a))[0];
 
-  const isFrame = ({ cells }: SampleRow, at: number) => (header && at === 0) || frameMarks.includes(markOf(cells));
+  const isFrame = ({ cells }: SampleRow, at: number) =>
+    (header && at === 0) || [header, trailer].some((kind) => kind && frameCells(cells, kind));
   const frameLines = new Set<number>();
   for (const { first, last } of rowsBy(delimiter ?? ',').filter(isFrame))
     for (let number = first; number <= last; number++) frameLines.add(number);

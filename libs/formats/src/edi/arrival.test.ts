@@ -51,6 +51,14 @@ describe.each(['x12', 'edifact'])('a banner in %s', (format) => {
     expect([outcome(reading), reading.drops.length]).toEqual([[segments], 2]);
   });
 
+  test.each(['MAILBOX', '\n$$END 1\n', "DOC+01=books+02=4711'", 'TRL*1*7~', "END+1'"])(
+    '%j may close any file',
+    (footer) => {
+      const reading = read(format, message + footer);
+      expect([outcome(reading), reading.drops.length]).toEqual([[segments], 1]);
+    },
+  );
+
   const stray = { x12: 'PO1*1*5*EA~', edifact: "QTY+21:5'" }[format];
 
   test.each([
@@ -63,7 +71,8 @@ describe.each(['x12', 'edifact'])('a banner in %s', (format) => {
     ['a segment at the end', `BOX\n${message}${stray}`, /(PO1|QTY) stands outside/],
     ['a long text', 'a,1\n'.repeat(2100) + message, /a banner before it may have 8 ?KiB/],
     ['text alone', 'MAILBOX 7', /starts with (ISA|UNB).*check "format"/],
-    ['text at the end only', `${message}MAILBOX`, /text follows the last interchange/],
+    ['a segment at the end only', message + stray, /(PO1|QTY) stands outside/],
+    ['the start of an interchange after no banner', message + message.slice(0, 2), /cut short/],
     ['the banner of a missing interchange', `BOX 1\n${message}BOX 2\n`, /cut short/],
     ['the start of an interchange', `BOX 1\n${message}${message.slice(0, 2)}`, /cut short/],
   ])('is not %s', (_what, file, error) => {

@@ -14,6 +14,8 @@ const ENVELOPE_SEGMENT =
 const TAG = /^[A-Z][A-Z\d]{1,2}/;
 /** Mailbox records name their fields, as in `DOC+01=books`, and segments do not. */
 const NAMED_FIELD = /^\w+=/;
+/** The tags that mailboxes give a closing record. */
+const FOOTER_TAGS = ['TRL', 'FTR', 'END', 'EOF', 'EOT'];
 const CUT_OPENING = /(?:^|[^A-Za-z])(?:I|ISA?|U|UN[AB]?)[^A-Za-z\s]{0,2}$/;
 
 const lettersOf = (text: string) => text.replace(/[^A-Za-z]/g, '');
@@ -50,7 +52,7 @@ export class Banners {
     }
     if (length < text.length) this.pending = text.slice(0, length);
     else if (!delimiters) throw new ItemError(`${unopened}; check "format" and "encoding"`);
-    else if (!isPadding(text, delimiters)) this.dropLast(text, delimiters, unopened);
+    else if (!isPadding(text, delimiters)) this.dropLast(text, delimiters);
     return length;
   }
 
@@ -66,14 +68,16 @@ export class Banners {
     this.drop(text, earlier ? [...tags, ...segmentTags(text, earlier)] : tags);
   }
 
-  /** A mailbox that opens a file with a record may close it with one. */
-  private dropLast(text: string, delimiters: Delimiters, unopened: string): void {
-    if (!this.first) throw new ItemError(`text follows the last interchange; ${unopened}`);
-    const [first, last] = [lettersOf(this.first.text), lettersOf(text)];
+  /** A mailbox may close a file with a footer or a record. */
+  private dropLast(text: string, delimiters: Delimiters): void {
+    const [first, last] = [lettersOf(this.first?.text ?? ''), lettersOf(text)];
     if (CUT_OPENING.test(text) || (first !== '' && last !== '' && (first.startsWith(last) || last.endsWith(first)))) {
       throw new ItemError('it is cut short: it ends with the banner or the first letters of a further interchange');
     }
-    this.drop(text, segmentTags(text, delimiters));
+    this.drop(
+      text,
+      segmentTags(text, delimiters).filter((tag) => !FOOTER_TAGS.includes(tag)),
+    );
   }
 
   private drop(text: string, tags: string[]): void {

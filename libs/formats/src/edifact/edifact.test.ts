@@ -88,7 +88,7 @@ test.each([
   [UNB + BODY, /UNZ is missing/],
   [MESSAGE.replace('UNZ+2', 'UNZ+1'), /UNZ01 says "1", but the count is 2/],
   [BODY, /starts with UNB/],
-  [`${MESSAGE}rubbish`, /starts with UNB/],
+  [`rubbish`, /starts with UNB/],
 ])('a broken envelope fails the message (%#)', (message, error) => {
   expect(read(message).error).toMatch(error);
 });

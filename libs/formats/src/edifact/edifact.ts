@@ -22,6 +22,7 @@ const writeSettings = z.strictObject({ format, ...edifactWriteShape });
 
 export const edifact: Format<typeof readSettings, typeof writeSettings> = {
   name: 'edifact',
+  itemAlone: 'this EDIFACT message, within its UNB envelope',
   extension: 'edi',
   contentType: 'application/edifact',
   isEnveloped: () => true,

@@ -8,6 +8,7 @@ import { fixedWriter } from './writer';
 
 export const fixed: Format<typeof readSettings, typeof writeSettings> = {
   name: 'fixed',
+  itemAlone: "this item's records, between any header and trailer",
   extension: 'dat',
   contentType: 'application/octet-stream',
   isEnveloped: ({ trailer, verify }) => trailer !== undefined || verify !== undefined,

@@ -19,6 +19,7 @@ const writeSettings = z.strictObject({
 
 export const idocFlat: Format<typeof readSettings, typeof writeSettings> = {
   name: 'idoc-flat',
+  itemAlone: 'this IDoc',
   extension: 'idoc',
   contentType: 'text/plain',
   isEnveloped: () => false,

@@ -22,6 +22,7 @@ const writeSettings = z.strictObject({
 
 export const idocXml: Format<typeof readSettings, typeof writeSettings> = {
   name: 'idoc-xml',
+  itemAlone: 'this IDoc, within the elements that it stood in',
   extension: 'xml',
   contentType: 'application/xml',
   isEnveloped: () => true,

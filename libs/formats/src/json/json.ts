@@ -27,6 +27,7 @@ const writeSettings = z.strictObject({
 
 export const json: Format<typeof readSettings, typeof writeSettings> = {
   name: 'json',
+  itemAlone: 'this element, in the array that it stood in',
   extension: 'json',
   contentType: 'application/json',
   isEnveloped: () => true,

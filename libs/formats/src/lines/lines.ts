@@ -13,6 +13,7 @@ const writeSettings = z.strictObject({ format, encoding: encodingSetting, newlin
 
 export const lines: Format<typeof readSettings, typeof writeSettings> = {
   name: 'lines',
+  itemAlone: 'this line',
   extension: 'txt',
   contentType: 'text/plain',
   isEnveloped: () => false,

@@ -16,6 +16,7 @@ const writeSettings = z.strictObject({ format, encoding: encodingSetting, newlin
 
 export const ndjson: Format<typeof readSettings, typeof writeSettings> = {
   name: 'ndjson',
+  itemAlone: 'this line',
   extension: 'ndjson',
   contentType: 'application/x-ndjson',
   isEnveloped: () => false,

@@ -13,6 +13,7 @@ const writeSettings = z.strictObject({ format, ...x12WriteShape });
 
 export const x12: Format<typeof readSettings, typeof writeSettings> = {
   name: 'x12',
+  itemAlone: 'this transaction set, within its ISA and GS envelopes',
   extension: 'edi',
   contentType: 'application/edi-x12',
   isEnveloped: () => true,

@@ -40,6 +40,10 @@ export type XlsxSettings = z.output<typeof readSettings> & {
 
 export const xlsx: Format<typeof readSettings, typeof writeSettings> = {
   name: 'xlsx',
+  itemAlone: 'this row as CSV text, under its header and the line that starts with "sheet="',
+  itemExtension: 'csv',
+  isTable: true,
+  hasTypedCells: true,
   extension: 'xlsx',
   contentType: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
   isEnveloped: () => true,

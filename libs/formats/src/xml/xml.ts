@@ -42,6 +42,7 @@ const writeSettings = z.strictObject({
 
 export const xml: Format<typeof readSettings, typeof writeSettings> = {
   name: 'xml',
+  itemAlone: 'this element, within the elements that it stood in',
   extension: 'xml',
   contentType: 'application/xml',
   isEnveloped: () => true,

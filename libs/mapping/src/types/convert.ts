@@ -1,5 +1,6 @@
 import type { FieldType } from '#config';
 import { errorText, isFields, ItemError, textOfScalar, UsageError, type Fields, type Value } from '#core';
+import { formatNamed } from '#formats';
 import { shown } from '../key-text';
 import { dateParser } from './date';
 import { DecimalMarks, type InMessage } from './decimal-marks';
@@ -76,7 +77,7 @@ export function compileTypes(
   const marks = new DecimalMarks();
   function parserFor(path: string, type: FieldType): Parse {
     if (type.type === 'boolean') return parseBoolean;
-    if (type.type === 'date') return dateParser(type.format, format === 'xlsx');
+    if (type.type === 'date') return dateParser(type.format, format !== '' && !!formatNamed(format).hasTypedCells);
     return numberParser(type, (evidence, text) => marks.notice(evidence, path, text));
   }
   const convert = copying(

@@ -15,6 +15,8 @@ const COMMA_BEFORE_THREE = /^[+-]?(?!0,)\d{1,3},\d{3}(?:e[+-]?\d+)?-?$/i;
 const POINT_BEFORE_THREE = /^[+-]?[1-9]\d{0,2}\.\d{3}-?$/;
 /** `12,-` is a price without cents, and `1.10.100` is a version. */
 const NO_COMMA_NUMBER = /,(?!\d)|\.\d\d\./;
+/** Not the cent's, which would change the unit. */
+const CURRENCY_SIGN = /^([(+\u2212-]?)(?!¢)\p{Sc}\s?|\s?(?!¢)\p{Sc}(?=[)-]?$)/u;
 const FULL_WIDTH = /[\uff08-\uff19]/g;
 
 export const AMBIGUOUS = 'is ambiguous: the mark may start decimals or separate thousands';
@@ -61,13 +63,13 @@ export function numberParser(
   const [usual, withComma] = [notation(point, group), notation(',', group)];
   const settings = type === 'integer' ? "group to the mark between thousands, ',' or '.'" : SET_DECIMAL;
 
-  function parse(written: string): string | undefined {
+  function parse(written: string, isMoney = false): string | undefined {
     const text = withPlainSign(written);
     if (hasMark) return usual(text);
     const hasComma = text.includes(',');
     const isDoubtful = !group && (hasComma ? COMMA_BEFORE_THREE : POINT_BEFORE_THREE).test(text);
     if (isDoubtful) {
-      if (hasComma || type === 'integer') throw new ItemError(`${AMBIGUOUS}. Set ${settings}`);
+      if (hasComma || isMoney || type === 'integer') throw new ItemError(`${AMBIGUOUS}. Set ${settings}`);
       notice('point before three digits', written);
     }
     let number = usual(text);
@@ -78,11 +80,13 @@ export function numberParser(
     return number;
   }
 
+  function parseUnusual(written: string): string | undefined {
+    const text = written.replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'));
+    return parse(text.replace(CURRENCY_SIGN, '$1'), CURRENCY_SIGN.test(text));
+  }
+
   return (text, value) => {
-    const number =
-      typeof value === 'string'
-        ? (parse(text) ?? parse(text.replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'))))
-        : toDecimal(value);
+    const number = typeof value === 'string' ? (parse(text) ?? parseUnusual(text)) : toDecimal(value);
     if (number === undefined) {
       const advice =
         hasMark && /[.,]/.test(text)

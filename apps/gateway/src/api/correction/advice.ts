@@ -1,27 +1,12 @@
 import type { Route } from '#config';
 import { isItemId } from '#core';
+import { formatNamed } from '#formats';
 import type { Letter } from '#store';
 
-/** One record of a format, as a message of its own. */
-const ALONE: Record<string, string> = {
-  csv: 'this row, under its header',
-  xlsx: 'this row as CSV text, under its header and the line that starts with "sheet="',
-  ndjson: 'this line',
-  lines: 'this line',
-  json: 'this element, in the array that it stood in',
-  xml: 'this element, within the elements that it stood in',
-  'idoc-xml': 'this IDoc, within the elements that it stood in',
-  'idoc-flat': 'this IDoc',
-  x12: 'this transaction set, within its ISA and GS envelopes',
-  edifact: 'this EDIFACT message, within its UNB envelope',
-  fixed: "this item's records, between any header and trailer",
-};
-
 function aloneIn({ read }: Route): string {
-  const isFramed = ['csv', 'xlsx'].includes(read.format) && (read.records ?? read.trailer ?? read.skipLast);
-  return isFramed
-    ? "this item's rows, between the lines that the letter has around them"
-    : (ALONE[read.format] ?? 'this record');
+  const { isTable, itemAlone = 'this record' } = formatNamed(read.format);
+  const isFramed = isTable && (read.records ?? read.trailer ?? read.skipLast);
+  return isFramed ? "this item's rows, between the lines that the letter has around them" : itemAlone;
 }
 
 /** Whether a letter holds one record of a message that had, or may have had, others. */

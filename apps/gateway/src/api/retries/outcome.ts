@@ -15,7 +15,10 @@ const WORDS: Record<RetryResult['state'], [string, string]> = {
   dead: ['died again', 'died again'],
   held: ['is held', 'are held'],
   failed: ['failed, and waits for another attempt', 'failed, and wait for another attempt'],
-  unknown: ['was not followed', 'were not followed'],
+  unknown: [
+    "was retried, but its outcome could not be checked, so see the route's status",
+    "were retried, but their outcome could not be checked, so see the route's status",
+  ],
   pending: ['is not delivered yet', 'are not delivered yet'],
   delivered: ['was delivered', 'were delivered'],
   dropped: ['was dropped', 'were dropped'],

@@ -83,7 +83,7 @@ const Outcome = z.object({
   failed: count.describe('Their attempt failed, and they are tried again.'),
   pending: count,
   dropped: count,
-  unknown: count.describe('Those past the first 10,000 items or 1,000 batches, which are not followed.'),
+  unknown: count.describe('Those past the first 10,000 items or 1,000 batches, whose outcome is not checked.'),
   text: z.string().describe('The same in words, with a cause for each.'),
 });
 
