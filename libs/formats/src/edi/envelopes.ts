@@ -54,6 +54,7 @@ export class Envelopes {
     private readonly codec: ByteText,
     private readonly settings: EdiReadSettings,
     private readonly sink: ItemSink,
+    private readonly nest?: (segments: Fields[]) => Fields[],
   ) {}
 
   begin(opening: Opening, raw: string): void {
@@ -152,7 +153,7 @@ export class Envelopes {
     if (error) return this.sink.fault(`${this.nameOf(item)}: ${error}`, this.alone(item.raws, 1));
     const interchange = (this.interchange as Open).header;
     const value = dialect.describe({ opening, interchange, group: this.group?.header, item: item.header });
-    value.segments = item.segments;
+    value.segments = this.nest ? this.nest(item.segments as Fields[]) : item.segments;
     this.sink.item(value.test === true ? { value, meta: { test: true } satisfies Origin } : { value });
   }
 

@@ -12,7 +12,7 @@ export interface Delimiters {
 
 /** The most elements of a segment, components of an element, and repeats of an element. */
 const MAX_PARTS = 99;
-const TAG = /^[A-Z][A-Z0-9]{1,2}$/;
+export const TAG = /^[A-Z][A-Z0-9]{1,2}$/;
 const POSITION = /^(0[1-9]|[1-9]\d)(?:_([2-9]|[1-9]\d))?$/;
 
 /** Making a name costs more than reading its value. This many are kept, several times what a standard has. */
@@ -120,7 +120,7 @@ function formatInOrder(
   let lastElement = -1;
   let lastComponent = 0;
   for (const name in segment) {
-    if (name === 'tag') continue;
+    if (name === 'tag' || name === 'segments') continue;
     const { element, component } = positionOf(tag, name);
     const value = segment[name] as Value;
     if (Array.isArray(value) || element < lastElement || (element === lastElement && component < lastComponent)) return;
@@ -139,7 +139,7 @@ function formatInOrder(
   return text;
 }
 
-/** The reverse of `parseSegment`, without the terminator. `textOf` gives a value as it is written. */
+/** The reverse of `parseSegment`, without the terminator and a loop's members. `textOf` gives a value as it is written. */
 export function formatSegment(
   tag: string,
   segment: Fields,
@@ -151,7 +151,7 @@ export function formatSegment(
   /** By element, repeat and component. */
   const parts: string[][][] = [];
   for (const name in segment) {
-    if (name === 'tag') continue;
+    if (name === 'tag' || name === 'segments') continue;
     const { element, component } = positionOf(tag, name);
     const value = segment[name] as Value;
     const repeats = Array.isArray(value) ? value : [value];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { encodingName, encodingSetting, maxItemBytesSetting } from '../settings';
 import { encodingNamed, isEncoding } from '../text/encoding';
+import { loopsSetting } from './loops';
 
 const ENCODINGS = 'EDI takes utf-8, a single-byte encoding such as iso-8859-1, or an EBCDIC code page';
 
@@ -17,6 +18,7 @@ export const ediReadSettings = {
   encoding,
   maxItemBytes: maxItemBytesSetting,
   acceptMiscounts: z.boolean().default(false).describe('Accepts trailers with a wrong count or reference.'),
+  loops: loopsSetting,
 };
 
 type Settings<Shape extends z.ZodRawShape> = Omit<z.output<z.ZodObject<Shape>>, 'encoding'> & { encoding?: string };

@@ -7,6 +7,7 @@ import { fieldText } from '../text/field-text';
 import { isEnvelopeTag, type Standard } from './dialect';
 import type { Origin } from './envelopes';
 import { formatter } from './formatter';
+import { forEachSegment } from './loops';
 import { tagOf, type Delimiters } from './segment';
 import { seriesBetween } from './series';
 import type { EdiWriteSettings } from './settings';
@@ -126,7 +127,6 @@ export function ediWriter<Envelope extends Parties>(
     render({ value, meta }) {
       const listed = isFields(value) ? ownField(value, 'segments') : undefined;
       if (!isFields(value) || listed == null) missing('segments', false);
-      const segments = Array.isArray(listed) ? listed : [listed];
       const key = keyOf(dialect.envelopeOf(value, isFields(meta) ? meta : {}));
       const { envelope, format, encoding, rendered } = planOf(key);
       const extra = ownField(value, 'header') ?? {};
@@ -140,24 +140,18 @@ export function ediWriter<Envelope extends Parties>(
       // Text that is only ever appended to keeps every small piece that it was made of.
       const pieces: string[] = [];
       const join = () => (text += pieces.splice(0).join(''));
-      segments.forEach((segment, index) => {
-        try {
-          const tag = tagOf(segment);
-          if (isEnvelopeTag(dialect, tag))
-            throw new ItemError(`${tag} belongs to the envelope, which is written afresh`);
-          const place = dialect.binary.get(tag);
-          if (!place) return void (pieces.push(format(segment as Fields), ending) >= JOINED_PIECES && join());
-          join();
-          const { before, bytes } = binaryOf(segment as Fields, tag, place);
-          parts.push(encoding.encode(text + format(before) + delimiters.element), bytes);
-          text = ending;
-        } catch (error) {
-          throw failedAt(`entry ${index + 1} of "segments"`, error);
-        }
+      const count = forEachSegment(listed, (segment) => {
+        const tag = tagOf(segment);
+        if (isEnvelopeTag(dialect, tag)) throw new ItemError(`${tag} belongs to the envelope, which is written afresh`);
+        const place = dialect.binary.get(tag);
+        if (!place) return void (pieces.push(format(segment as Fields), ending) >= JOINED_PIECES && join());
+        join();
+        const { before, bytes } = binaryOf(segment as Fields, tag, place);
+        parts.push(encoding.encode(text + format(before) + delimiters.element), bytes);
+        text = ending;
       });
       join();
-      text +=
-        level.trailer + delimiters.element + (segments.length + 2) + delimiters.element + FIRST_REFERENCE + ending;
+      text += level.trailer + delimiters.element + (count + 2) + delimiters.element + FIRST_REFERENCE + ending;
       return {
         data: parts.length > 0 ? Buffer.concat([...parts, encoding.encode(text)]) : encodeItem(text, value, rendered),
         envelope: key,
@@ -194,7 +188,7 @@ function binaryOf(segment: Fields, tag: string, place: number): { before: Fields
   const { [name]: data = '', ...others } = segment;
   const bytes = Buffer.from(fieldText(data), 'base64');
   if (bytes.toString('base64') !== data) throw new ItemError(`${name} must hold its bytes in Base64`);
-  const stray = Object.keys(others).find((other) => other !== 'tag' && other > name);
+  const stray = Object.keys(others).find((other) => other !== 'tag' && other !== 'segments' && other > name);
   if (stray) throw new ItemError(`${quoted(stray)} cannot follow the bytes in ${name}`);
   return { before: { ...others, [`${tag}0${place - 1}`]: bytes.length }, bytes };
 }
