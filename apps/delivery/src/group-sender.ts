@@ -14,9 +14,13 @@ import type { LoadedBatch, MemberLoader } from './batch-loader';
 import type { BatchSender, SimpleDelivery } from './batch-sender';
 import type { Attempt } from './receiver-client';
 
+type Delivered = NonNullable<GroupSettlement['delivered']>;
+
 /** What has happened since the store was last told. */
 interface UnsavedProgress {
-  delivered?: GroupSettlement['delivered'];
+  /** The places of those that were delivered, and in `ends` how. */
+  delivered: number[];
+  ends: SimpleDelivery[];
   /** Those that get a record of their own, with a settlement if they were tried. */
   leaving: [member: number, Settlement?][];
   sentMs?: number;
@@ -27,10 +31,8 @@ export class GroupSender {
   private readonly members: Members;
   private readonly head: GroupHead;
   private readonly fates: string[];
-  /** The keys in whose order the group still has a place. */
-  private joined: Set<string>;
   private loaded?: { places: number[]; loadOf: MemberLoader };
-  private unsaved: UnsavedProgress = { leaving: [] };
+  private unsaved: UnsavedProgress = { delivered: [], ends: [], leaving: [] };
   private sending?: number;
 
   constructor(
@@ -41,7 +43,6 @@ export class GroupSender {
     this.members = new Members(members, group);
     this.head = JSON.parse(group.head) as GroupHead;
     this.fates = group.fates.split('');
-    this.joined = this.orderedKeys();
   }
 
   get isEmpty(): boolean {
@@ -68,7 +69,9 @@ export class GroupSender {
         this.leave(at, end);
         break;
       }
-      this.noteDelivery(at, claimed, end);
+      this.fates[at] = 'd';
+      this.unsaved.delivered.push(at);
+      this.unsaved.ends.push(end);
       if (!mayGoOn(claimed.head.each ? claimed.head.count : 1)) break;
     }
     return tried;
@@ -83,25 +86,24 @@ export class GroupSender {
   }
 
   get hasUnsaved(): boolean {
-    return this.unsaved.delivered !== undefined || this.unsaved.leaving.length > 0;
+    return this.unsaved.delivered.length > 0 || this.unsaved.leaving.length > 0;
   }
 
   /** What the store has not been told yet. */
   takeSettlement(): GroupSettlement {
-    const { members, group, head, joined } = this;
-    const { delivered, leaving, sentMs } = this.unsaved;
-    this.unsaved = { leaving: [] };
-    this.joined = this.orderedKeys();
+    const { members, group, head } = this;
+    const { delivered, ends, leaving, sentMs } = this.unsaved;
+    this.unsaved = { delivered: [], ends: [], leaving: [] };
     return {
       fates: this.fates.join(''),
-      delivered,
+      delivered: delivered.length > 0 ? this.sumOf(delivered, ends) : undefined,
       leaving: leaving.map(([at, settlement]) => {
         const { seq, attempts } = members.recordOf(at, group);
         const isUntouched = !settlement && attempts === 1;
         return { ...batchDraft(members.headOf(at), head.ordered), seq, attempts: isUntouched ? 0 : attempts };
       }),
       settlements: leaving.flatMap(([, settlement]) => settlement ?? []),
-      finishedChains: [...joined].filter((key) => !this.joined.has(key)).map((key) => chainOf(group, key)),
+      finishedChains: head.ordered ? this.chainsFinishedBy([...delivered, ...leaving.map(([at]) => at)]) : [],
       sentMs,
     };
   }
@@ -111,22 +113,19 @@ export class GroupSender {
     this.unsaved.leaving.push([at, settlement]);
   }
 
-  private noteDelivery(at: number, { head }: Claimed, { answer, tookMs, deliveries, fileNames }: SimpleDelivery): void {
-    this.fates[at] = 'd';
-    const sum = (this.unsaved.delivered ??= {
-      items: 0,
-      bytes: 0,
-      releases: {},
-      deliveries: [],
-      fileNames: [],
-      outcomes: [],
+  private sumOf(places: number[], ends: SimpleDelivery[]): Delivered {
+    const sum: Delivered = { items: 0, bytes: 0, releases: {}, deliveries: [], fileNames: [], outcomes: [] };
+    ends.forEach(({ answer, tookMs, deliveries, fileNames }, step) => {
+      const at = places[step] as number;
+      const { count, bytes, ranges } = this.members.headOf(at);
+      sum.items += count;
+      sum.bytes += bytes;
+      for (const [blob, , rows] of ranges) sum.releases[blob] = (sum.releases[blob] ?? 0) + rows;
+      if (deliveries) sum.deliveries.push(...deliveries);
+      if (fileNames) sum.fileNames.push(...fileNames);
+      sum.outcomes.push(fileNames ? [at, answer, tookMs, ...fileNames] : [at, answer, tookMs]);
     });
-    sum.items += head.count;
-    sum.bytes += head.bytes;
-    for (const [blob, , count] of head.ranges) sum.releases[blob] = (sum.releases[blob] ?? 0) + count;
-    if (deliveries) sum.deliveries.push(...deliveries);
-    if (fileNames) sum.fileNames.push(...fileNames);
-    sum.outcomes.push(fileNames ? [at, answer, tookMs, ...fileNames] : [at, answer, tookMs]);
+    return sum;
   }
 
   /** Loads the batch, and prefetches those after it in `next`. */
@@ -154,8 +153,11 @@ export class GroupSender {
       : waiting;
   }
 
-  /** The keys of the waiting batches, if the group is ordered. */
-  private orderedKeys(): Set<string> {
-    return new Set(this.head.ordered ? this.members.keys.filter((_, at) => this.fates[at] === '.') : []);
+  /** The chains of the batches at `places` in which no other batch of the group waits. */
+  private chainsFinishedBy(places: number[]): string[] {
+    const { keys } = this.members;
+    const finished = new Set(places.map((at) => keys[at] as string));
+    keys.forEach((key, at) => this.fates[at] === '.' && finished.delete(key));
+    return [...finished].map((key) => chainOf(this.group, key));
   }
 }

@@ -54,10 +54,10 @@ export class ReceiverClient {
     return (calls = 1) => turn.mayGoOn(calls) && this.mayCall;
   }
 
-  async call({ stored, askedMs }: Claimed, { deliveries }: LoadedBatch, attempt: Attempt): Promise<CallResults> {
+  call({ stored, askedMs }: Claimed, { deliveries }: LoadedBatch, attempt: Attempt): Promise<CallResults> {
     const startMs = performance.now();
     let sentMs = 0;
-    const outcomes = await this.sender.send(deliveries, {
+    const sent = this.sender.send(deliveries, {
       journal: attempt.journal,
       isFirst: stored.attempts === 1 && stored.done === 0,
       retriedMs: stored.actions?.findLast(({ event }) => event === 'retried')?.atMs ?? 0,
@@ -65,10 +65,12 @@ export class ReceiverClient {
       onSent: () => attempt.onSent(Math.ceil((sentMs = performance.now()) - askedMs)),
       signal: attempt.signal,
     });
-    const endMs = performance.now();
-    this.durations.add(endMs - startMs);
-    const last = outcomes.at(-1) as Outcome;
-    return { outcomes, last, tookMs: Math.round(endMs - startMs), sentMs: Math.ceil((sentMs || endMs) - askedMs) };
+    return sent.then((outcomes) => {
+      const endMs = performance.now();
+      this.durations.add(endMs - startMs);
+      const last = outcomes.at(-1) as Outcome;
+      return { outcomes, last, tookMs: Math.round(endMs - startMs), sentMs: Math.ceil((sentMs || endMs) - askedMs) };
+    });
   }
 
   private get mayCall(): boolean {

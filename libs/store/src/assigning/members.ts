@@ -2,55 +2,46 @@ import type { BatchHead, Range, Reason } from '#batching';
 import type { StoredBatch } from '../delivering/delivering';
 import type { GroupHead, StoredGroup } from './groups';
 
-/** What differs between the heads of one group. Its ranges follow, five numbers each, with a place in `blobs` first. */
-type EncodedMember = [
-  key: string,
-  seqStep: number,
-  count: number,
-  bytes: number,
-  records: number,
-  openForMs: number,
-  reason: Reason,
-  totals: BatchHead['totals'] | null,
-  params: string | null,
-  ...ranges: number[],
-];
-
-const FIRST_RANGE = 9;
-
+/** What differs between the heads of one group. Thousands may be in hand, so no batch has an object of its own here. */
 interface Encoded {
   sealedMs: number;
-  blobs: string[];
-  entries: EncodedMember[];
+  keys: string[];
+  /** The names of blobs and reasons, which the numbers give by their place. */
+  names: string[];
+  /** `FIELDS` for each batch. */
+  numbers: number[];
+  /** Five numbers for each. */
+  ranges: number[];
+  /** By place, for the batches that have any. */
+  totals: Record<number, BatchHead['totals']>;
+  params: Record<number, string>;
 }
+
+const FIELDS = 8;
+const [SEQ_STEP, COUNT, BYTES, RECORDS, OPEN_FOR_MS, REASON, RANGES_START, RANGES_END] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /** `seqSteps` say how far each batch's `seq` is past the group's. */
 export function encodeMembers(heads: BatchHead[], seqSteps: number[]): string {
   const { sealedMs } = heads[0] as BatchHead;
-  const blobs = new Map<string, number>();
-  const entries = heads.map(({ key, count, bytes, records, openedMs, reason, totals, params, ranges }, at) => {
-    const [seqStep, sums] = [seqSteps[at] as number, Object.keys(totals).length > 0 ? totals : null];
-    const entry: EncodedMember = [
-      key,
-      seqStep,
-      count,
-      bytes,
-      records,
-      sealedMs - openedMs,
-      reason,
-      sums,
-      params ?? null,
-    ];
-    for (const range of ranges) {
-      if (!blobs.has(range[0])) blobs.set(range[0], blobs.size);
-      entry.push(blobs.get(range[0]) as number, range[1], range[2], range[3], range[4]);
-    }
-    return entry;
+  const encoded: Encoded = { sealedMs, keys: [], names: [], numbers: [], ranges: [], totals: {}, params: {} };
+  const places = new Map<string, number>();
+  const placeOf = (name: string): number => {
+    if (!places.has(name)) places.set(name, encoded.names.push(name) - 1);
+    return places.get(name) as number;
+  };
+  heads.forEach(({ key, count, bytes, records, openedMs, reason, totals, params, ranges }, at) => {
+    const start = encoded.ranges.length;
+    for (const range of ranges) encoded.ranges.push(placeOf(range[0]), range[1], range[2], range[3], range[4]);
+    const [seqStep, end] = [seqSteps[at] as number, encoded.ranges.length];
+    encoded.keys.push(key);
+    encoded.numbers.push(seqStep, count, bytes, records, sealedMs - openedMs, placeOf(reason), start, end);
+    if (Object.keys(totals).length > 0) encoded.totals[at] = totals;
+    if (params !== undefined) encoded.params[at] = params;
   });
-  return JSON.stringify({ sealedMs, blobs: [...blobs.keys()], entries } satisfies Encoded);
+  return JSON.stringify(encoded);
 }
 
-/** The batches of a group, by their place in it. A head is made when it is asked for, as thousands may be in hand. */
+/** The batches of a group, by their place in it. A head is made when it is asked for. */
 export class Members {
   readonly keys: string[];
   private readonly encoded: Encoded;
@@ -60,7 +51,7 @@ export class Members {
 
   constructor(text: string, { ids, destination, head }: StoredGroup) {
     this.encoded = JSON.parse(text) as Encoded;
-    this.keys = this.encoded.entries.map((entry) => entry[0]);
+    this.keys = this.encoded.keys;
     this.ids = ids.split(' ');
     this.destination = destination;
     this.layout = (JSON.parse(head) as GroupHead).layout;
@@ -68,40 +59,60 @@ export class Members {
 
   /** It has several items, and they are delivered one by one. */
   isRun(at: number): boolean {
-    const entry = this.encoded.entries[at] as EncodedMember;
-    return entry[6] === 'none' && entry[2] > 1;
+    return this.field(at, COUNT) > 1 && this.reasonOf(at) === 'none';
   }
 
   headOf(at: number): BatchHead {
-    const { sealedMs, blobs, entries } = this.encoded;
-    const entry = entries[at] as EncodedMember;
-    const ranges: Range[] = [];
-    for (let next = FIRST_RANGE; next < entry.length; next += 5) {
-      const blob = blobs[entry[next] as number];
-      ranges.push([blob, entry[next + 1], entry[next + 2], entry[next + 3], entry[next + 4]] as Range);
-    }
+    const { sealedMs, totals, params } = this.encoded;
+    const reason = this.reasonOf(at);
     return {
       id: this.ids[at] as string,
       destination: this.destination,
       layout: this.layout,
-      key: entry[0],
-      params: entry[8] ?? undefined,
-      count: entry[2],
-      bytes: entry[3],
-      records: entry[4],
-      totals: entry[7] ?? {},
-      openedMs: sealedMs - entry[5],
-      ranges,
+      key: this.keys[at] as string,
+      params: params[at],
+      count: this.field(at, COUNT),
+      bytes: this.field(at, BYTES),
+      records: this.field(at, RECORDS),
+      totals: totals[at] ?? {},
+      openedMs: sealedMs - this.field(at, OPEN_FOR_MS),
+      ranges: this.rangesOf(at),
       pages: 0,
       sealedMs,
-      reason: entry[6],
-      each: entry[6] === 'none' || undefined,
+      reason,
+      each: reason === 'none' || undefined,
     };
   }
 
   /** The record that a batch would have by itself, in the present attempt at its group. */
   recordOf(at: number, { destination, seq, attempts }: StoredGroup): StoredBatch {
-    const { 1: seqStep, 2: count, 3: bytesLeft } = this.encoded.entries[at] as EncodedMember;
-    return { destination, head: '', state: 'pending', count, done: 0, bytesLeft, seq: seq + seqStep, attempts };
+    return {
+      destination,
+      head: '',
+      state: 'pending',
+      count: this.field(at, COUNT),
+      done: 0,
+      bytesLeft: this.field(at, BYTES),
+      seq: seq + this.field(at, SEQ_STEP),
+      attempts,
+    };
+  }
+
+  private field(at: number, field: number): number {
+    return this.encoded.numbers[at * FIELDS + field] as number;
+  }
+
+  private reasonOf(at: number): Reason {
+    return this.encoded.names[this.field(at, REASON)] as Reason;
+  }
+
+  private rangesOf(at: number): Range[] {
+    const { names, ranges } = this.encoded;
+    const own = new Array<Range>((this.field(at, RANGES_END) - this.field(at, RANGES_START)) / 5);
+    for (let place = 0, next = this.field(at, RANGES_START); place < own.length; place++, next += 5) {
+      const blob = names[ranges[next] as number];
+      own[place] = [blob, ranges[next + 1], ranges[next + 2], ranges[next + 3], ranges[next + 4]] as Range;
+    }
+    return own;
   }
 }

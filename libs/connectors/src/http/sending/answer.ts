@@ -47,7 +47,9 @@ export function excerpt(text: string, secrets: string[]): string {
   return line.length > EXCERPT_CHARACTERS ? `${line.slice(0, EXCERPT_CHARACTERS).toWellFormed()}…` : line;
 }
 
-export const statusText = (status: number): string => `${status} ${STATUS_CODES[status] ?? ''}`.trim();
+const STATUS_TEXTS = new Map(Object.entries(STATUS_CODES).map(([status, name]) => [+status, `${status} ${name}`]));
+
+export const statusText = (status: number): string => STATUS_TEXTS.get(status) ?? String(status);
 
 export function errorAnswer({ status, body }: Response, secrets: string[]): string {
   if (status >= 300 && status < 400)

@@ -3,7 +3,7 @@ import { errorText, ItemError } from '#core';
 import { proxyNote, retryAfterMs } from '#http';
 import type { Delivery, Outcome, Sending, Transport } from '../../sending/sender';
 import { errorAnswer, excerpt, secretsOf, statusText } from './answer';
-import { exchange, isSuccess, openTargetPool, type Response } from './exchange';
+import { exchange, isSuccess, openTargetPool, type Request, type Response } from './exchange';
 import { basicCredentials, TokenSource } from './oauth2';
 import { pathTemplate } from './path';
 import type { HttpTarget } from './settings';
@@ -48,7 +48,14 @@ class HttpSender implements Transport {
     const outcomes: Outcome[] = [];
     for (const delivery of deliveries) {
       if (outcomes.length > 0 && !sending.mayGoOn()) break;
-      const outcome = await this.sendOne(delivery, sending);
+      let outcome: Outcome;
+      try {
+        const path = this.pathFor(delivery.params);
+        const token = this.tokens && (this.tokens.current ?? (await this.tokens.renew(sending.signal)));
+        outcome = this.outcomeOf(await exchange(this.pool, this.requestFor(delivery, path, token, sending)), token);
+      } catch (error) {
+        outcome = this.outcomeOfError(error);
+      }
       outcomes.push(outcome);
       if (outcome.kind !== 'delivered') break;
     }
@@ -59,27 +66,23 @@ class HttpSender implements Transport {
     await Promise.all([this.pool.destroy(), this.tokens?.close()]);
   }
 
-  private async sendOne(delivery: Delivery, sending: Sending): Promise<Outcome> {
+  private requestFor(delivery: Delivery, path: string, token: string | undefined, sending: Sending): Request {
     const { method, timeout: timeoutMs, maxResponseBytes } = this.target;
-    const { signal } = sending;
-    try {
-      const path = this.pathFor(delivery.params);
-      const token = this.tokens && (this.tokens.current ?? (await this.tokens.renew(signal)));
-      const body = method === 'GET' ? undefined : delivery.body;
-      const headers = this.headersFor(delivery, body !== undefined, token);
-      const { sizeBytes } = delivery;
-      const onSent = () => sending.onSent();
-      const request = { method, path, headers, body, sizeBytes, timeoutMs, maxResponseBytes, signal, onSent };
-      return this.outcomeOf(await exchange(this.pool, request), token);
-    } catch (error) {
-      if (error instanceof ItemError) return { kind: 'refused', answer: error.message };
-      return { kind: 'failed', answer: excerpt(errorText(error), this.secrets) };
-    }
+    const body = method === 'GET' ? undefined : delivery.body;
+    const headers = this.headersFor(delivery, body !== undefined, token);
+    const { sizeBytes } = delivery;
+    const onSent = () => sending.onSent();
+    return { method, path, headers, body, sizeBytes, timeoutMs, maxResponseBytes, signal: sending.signal, onSent };
+  }
+
+  private outcomeOfError(error: unknown): Outcome {
+    if (error instanceof ItemError) return { kind: 'refused', answer: error.message };
+    return { kind: 'failed', answer: excerpt(errorText(error), this.secrets) };
   }
 
   private headersFor(delivery: Delivery, hasBody: boolean, token?: string): string[] {
-    const headers = [...this.headers, 'idempotency-key', delivery.id, 'millrace-count', String(delivery.count)];
-    headers.push('millrace-key', encodeURIComponent(delivery.key.toWellFormed()));
+    const [count, key] = [String(delivery.count), encodeURIComponent(delivery.key.toWellFormed())];
+    const headers = [...this.headers, 'idempotency-key', delivery.id, 'millrace-count', count, 'millrace-key', key];
     const { wrapper } = delivery;
     const { contentType } = wrapper && !wrapper.contentEncoding ? wrapper : delivery;
     if (hasBody && this.setsContentType) headers.push('content-type', contentType);
