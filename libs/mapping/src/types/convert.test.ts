@@ -137,3 +137,11 @@ test('reads any amount as a locale writes it, exactly', () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+test('refuses a second currency in one field of a message', () => {
+  const read = compileTypes({ a: decimal, b: decimal });
+  const scope = { message: {} };
+  expect(read({ a: '€5', b: '$6' }, scope)).toEqual({ a: 5, b: 6 });
+  expect(() => read({ a: '$5' }, scope)).toThrow('a is "$5", which has another currency than the € before it');
+  expect(read({ a: '$5' }, { message: {} })).toEqual({ a: 5 });
+});

@@ -2,6 +2,7 @@ import type { FieldType } from '#config';
 import { errorText, isFields, ItemError, textOfScalar, UsageError, type Fields, type Value } from '#core';
 import { formatNamed } from '#formats';
 import { shown } from '../key-text';
+import { currencyCheck } from './currency-signs';
 import { dateParser } from './date';
 import { DecimalMarks, type InMessage } from './decimal-marks';
 import { numberParser, type Evidence } from './number';
@@ -75,10 +76,16 @@ export function compileTypes(
   { lenient = false, format = '' } = {},
 ): (value: Value, scope?: InMessage, decimalComma?: string) => Value {
   const marks = new DecimalMarks();
+  let message: object;
   function parserFor(path: string, type: FieldType): Parse {
     if (type.type === 'boolean') return parseBoolean;
     if (type.type === 'date') return dateParser(type.format, format !== '' && !!formatNamed(format).hasTypedCells);
-    return numberParser(type, (evidence, text) => marks.notice(evidence, path, text));
+    const checkCurrency = currencyCheck();
+    return numberParser(
+      type,
+      (evidence, text) => marks.notice(evidence, path, text),
+      (sign) => checkCurrency(message, sign),
+    );
   }
   const convert = copying(
     Object.entries(types).map(([path, type]) => {
@@ -90,6 +97,7 @@ export function compileTypes(
     }),
   );
   return (value, scope = { message: {} }, decimalComma) => {
+    message = scope.message;
     if (lenient && decimalComma === undefined) return convert(value);
     marks.startItem(scope, decimalComma);
     const converted = convert(value);

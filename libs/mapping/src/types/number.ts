@@ -55,6 +55,7 @@ export function isSettled({ decimal, group }: NumberType): boolean {
 export function numberParser(
   { type, decimal, group }: NumberType,
   notice: (evidence: Evidence, text: string) => void,
+  noticeCurrency?: (sign: string) => void,
 ): (text: string, value: Value) => Value {
   const point = decimal ?? (group === '.' ? ',' : '.');
   if (group === point || /[\d+-]/.test(group ?? ''))
@@ -82,7 +83,10 @@ export function numberParser(
 
   function parseUnusual(written: string): string | undefined {
     const text = written.replace(FULL_WIDTH, (wide) => wide.normalize('NFKC'));
-    return parse(text.replace(CURRENCY_SIGN, '$1'), CURRENCY_SIGN.test(text));
+    const sign = CURRENCY_SIGN.test(text) ? /\p{Sc}/u.exec(text)?.[0] : undefined;
+    const number = parse(text.replace(CURRENCY_SIGN, '$1'), sign !== undefined);
+    if (sign && number !== undefined) noticeCurrency?.(sign);
+    return number;
   }
 
   return (text, value) => {
