@@ -4,12 +4,19 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { stringify } = require('yaml');
+const { OPTIMIZE_LATE } = require('./engine');
 const { killAtEnd } = require('./leftovers');
 const { until } = require('./until');
 const { startValkey } = require('./valkey');
 
 const ENTRY_POINT = path.join(__dirname, '..', 'bin', 'millrace.js');
 const BUNDLED_LIBRARIES = ['--require', path.join(__dirname, 'libraries', 'preload.js')];
+
+/** Node's arguments that make a process cheaper. Without the bundles, as in a benchmark, it runs as a user's does. */
+function savingArgs(entryPoint, [command]) {
+  if (!process.env.MILLRACE_TEST_LIBRARIES) return [];
+  return [OPTIMIZE_LATE, ...(entryPoint === ENTRY_POINT && command === 'run' ? BUNDLED_LIBRARIES : [])];
+}
 
 /** A `millrace` process. */
 class Millrace {
@@ -22,8 +29,7 @@ class Millrace {
 
   /** `within` is a command that runs its further arguments. */
   constructor(args, { cwd, env, nodeArgs = [], entryPoint = ENTRY_POINT, within = [] }) {
-    const isBundled = process.env.MILLRACE_TEST_LIBRARIES && entryPoint === ENTRY_POINT && args[0] === 'run';
-    const [command, ...first] = [...within, process.execPath, ...(isBundled ? BUNDLED_LIBRARIES : [])];
+    const [command, ...first] = [...within, process.execPath, ...savingArgs(entryPoint, args)];
     const child = spawn(command, [...first, ...nodeArgs, entryPoint, ...args], {
       cwd,
       env: { ...process.env, ...env },
@@ -45,6 +51,8 @@ class Millrace {
     await until(
       () => `a log line like ${pattern} in:\n${this.stderr}`,
       () => found() || !this.alive,
+      undefined,
+      () => 20,
     );
     if (!found()) throw new Error(`millrace ended before it logged ${pattern}:\n${this.stderr}`);
     return found();

@@ -3,6 +3,7 @@ const { cache, findInstalled, findOnPath, install } = require('../scripts/instal
 /**
  * Where each program comes from: `conda` is a conda-forge package, `debian` a list of Debian packages. `file` is the
  * name of an entry's executable if that differs; such an entry stands for one version, so PATH is not searched.
+ * `lighter` is a program that does the same with less work, and is taken if it is on PATH.
  */
 const sources = {
   'valkey-server': { conda: 'valkey-server', debian: ['valkey-server'] },
@@ -19,14 +20,15 @@ const sources = {
   kustomize: { conda: 'kustomize' },
   'docker-compose': { conda: 'docker-compose' },
   promtool: { debian: ['prometheus'] },
-  chromium: { debian: ['chromium', 'chromium-common'] },
+  chromium: { lighter: 'chromium-headless-shell', debian: ['chromium', 'chromium-common'] },
   faketime: { debian: ['faketime'] },
   wrk: { debian: ['wrk'] },
 };
 
 /** The path of a program: from PATH, or else installed once into the user's cache. */
 function program(name) {
-  const onPath = sources[name]?.file ? undefined : findOnPath(name);
+  const { file, lighter } = sources[name] ?? {};
+  const onPath = file ? undefined : (lighter && findOnPath(lighter)) || findOnPath(name);
   if (onPath) return onPath;
   if (!sources[name])
     throw new Error(`${name} is not on PATH, and testing/programs.js does not say where it comes from.`);

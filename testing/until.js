@@ -1,10 +1,13 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 
 /** A long wait asks less often, which leaves the cores to the tests that run beside it. */
-const pauseAfter = (waitedMs) => Math.min(100, Math.max(20, waitedMs / 50));
+const lessOften = (waitedMs) => Math.min(100, Math.max(20, waitedMs / 5));
 
-/** Polls until `condition` gives something truthy without throwing, and gives that. `what` may be a function. */
-async function until(what, condition, timeoutMs = 40_000) {
+/**
+ * Polls until `condition` gives something truthy without throwing, and gives that. `what` may be a function. `pauseAfter`
+ * gives the next pause from the time waited.
+ */
+async function until(what, condition, timeoutMs = 40_000, pauseAfter = lessOften) {
   const startMs = Date.now();
   for (let failure; ; await sleep(pauseAfter(Date.now() - startMs))) {
     try {

@@ -3,6 +3,7 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { createSecureContext } = require('node:tls');
 const { Redis } = require('ioredis');
 const { makeCertificates } = require('./certificates');
 const { isRunning, killAtEnd, removeAtEnd } = require('./leftovers');
@@ -47,6 +48,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     ...['--repl-diskless-sync-delay', 0, ...security.args, ...args, ...(sentinel ? ['--sentinel'] : [])],
   ].map(String);
   const pems = tls && Object.fromEntries(Object.entries(tls).map(([name, pem]) => [name, fs.readFileSync(pem)]));
+  const clientTls = pems && { secureContext: createSecureContext(pems) };
   const url = `${tls ? 'rediss' : 'redis'}://${host}:${port}`;
   let child;
 
@@ -66,7 +68,7 @@ async function startServer(security, { args = [], config = '', sentinel = false,
     /** Runs one command on a connection of its own. */
     async call(...command) {
       const options = { lazyConnect: true, retryStrategy: null, enableReadyCheck: false, protocol: 2 };
-      const client = new Redis({ host, port, ...login, tls: pems, ...options }).on('error', () => {});
+      const client = new Redis({ host, port, ...login, tls: clientTls, ...options }).on('error', () => {});
       try {
         await client.connect();
         return await client.call(...command);

@@ -22,10 +22,14 @@ function contextFilter() {
     (rules.findLast(({ matches }) => matches(relative(checkout, file)))?.admits ?? true);
 }
 
-/** The variables of the npm command that runs the tests would steer the commands that they run. */
+/**
+ * The variables of the npm command that runs the tests would steer the commands that they run. The
+ * certificates that the tests' setup has put aside come back, since a registry may need them.
+ */
 export function withoutNpmRun(env) {
   const steers = /^(NODE_ENV|npm_(?!config_)|npm_config_(local_prefix|prefix|global_prefix)$)/;
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !steers.test(name)));
+  const kept = Object.fromEntries(Object.entries(env).filter(([name]) => !steers.test(name)));
+  return { ...kept, NODE_EXTRA_CA_CERTS: env.MILLRACE_TEST_CA_CERTS };
 }
 
 /**

@@ -37,11 +37,11 @@ export function itemsOf(message, count = 1) {
 }
 
 /** Keeps sending numbered messages to a route. `gateways` may be changed meanwhile. */
-export function traffic(gateways, route, answers?) {
+export function traffic(gateways, route, answers?, pauseMs?) {
   return repeating(async (message) => {
     const { status } = await insist(gateways, route, `m${message}`, ndjson(itemsOf(message)), answers);
     expect(status).toBe(202);
-  });
+  }, pauseMs);
 }
 
 /** Equal for two lists only if they hold the same items, and each key's in the same order. */

@@ -9,6 +9,8 @@ const rules = (list) => [login.username, 'on', `>${login.password}`, ...list];
 const secured = { tls: true, acl: true, args: ['--user', ...rules(rights.server)] };
 /** On a cluster of three, each lies on another shard. */
 const ROUTES = ['orders', 'invoices', 'payments'];
+/** Between a sender's messages. It is far below the batches' window, so a fault meets unfinished work. */
+const PAUSE_MS = 50;
 
 const toFiles = (name, source = { http: {} }) => ({
   from: [source],
@@ -40,12 +42,12 @@ async function expectToRideOut(server, store, faults) {
   const [gateway] = processes;
 
   const answers = new Set();
-  const senders = Object.fromEntries(ROUTES.map((name) => [name, traffic([gateway], name, answers)]));
+  const senders = Object.fromEntries(ROUTES.map((name) => [name, traffic([gateway], name, answers, PAUSE_MS)]));
   senders.files = repeating((n) => site.write(`inbox/${String(n).padStart(6, '0')}.ndjson`, ndjson(itemsOf(n))), 100);
   const caller = repeating(async (n) => {
     const reply = await insist([gateway], 'prices', `call${n}`, { n }, answers);
     expect(reply).toMatchObject({ status: 200, body: { double: 2 * n } });
-  });
+  }, PAUSE_MS);
   const logs = () => processes.map(({ stderr }) => stderr).join('');
   const delivered = (name, messages) =>
     until(

@@ -21,13 +21,14 @@ export async function besideHealthy(routes, more = {}, { prepare = () => {}, sta
     return body.id;
   }
 
-  /** Checks the healthy route again and again until `work` has ended, and gives its result. */
+  /** Checks the healthy route again and again, in time only each second, until `work` has ended, and gives its result. */
   async function whileHealthy(work) {
     let hasEnded = false;
+    const startMs = Date.now();
     const ended = work.finally(() => (hasEnded = true)).catch(() => undefined);
     do {
       await expectHealthy();
-      await Promise.race([ended, sleep(250)]);
+      await Promise.race([ended, sleep(Math.min(1000, 250 + (Date.now() - startMs) / 20))]);
     } while (!hasEnded);
     await expectHealthy();
     return work;

@@ -4,7 +4,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { wrap } = require('node:module');
-const { evaluate } = require('./evaluate');
+const { install } = require('../millrace');
 const { ownCode } = require('./own-code');
 
 const LIBRARIES = [
@@ -16,7 +16,15 @@ const LIBRARIES = [
 const LEFT_OUT =
   /^(@nestjs\/(microservices|websockets|platform-express)|@fastify\/(static|view|multipart)|class-|pg$|msgpackr-extract|thread-stream)/;
 
-async function bundleLibraries(folder) {
+const folder = process.env.MILLRACE_TEST_LIBRARIES;
+
+/** The file is ASCII, which a process reads many times faster than UTF-8. */
+function writeBundle(name, code) {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  fs.writeFileSync(path.join(folder, name), wrap(code).replace(/[\u0080-\uffff]/g, escaped));
+}
+
+async function bundleLibraries() {
   const { build } = await import('rolldown');
   const entry = path.join(folder, 'entry.cjs');
   fs.writeFileSync(entry, LIBRARIES.map((name) => `exports['${name}'] = () => require('${name}');\n`).join(''));
@@ -27,24 +35,30 @@ async function bundleLibraries(folder) {
     write: false,
     output: { format: 'cjs', codeSplitting: false, comments: false, keepNames: true },
   });
-  const source = wrap(output[0].code);
-  fs.writeFileSync(path.join(folder, 'source.js'), source);
-  // V8 compiles a function when it is first called, so the libraries are loaded before their code is saved.
-  const { script, loaders } = evaluate(source, path.join(folder, 'source.js'));
-  for (const load of Object.values(loaders)) load();
-  fs.writeFileSync(path.join(folder, 'compiled.bin'), script.createCachedData());
-  fs.writeFileSync(
-    path.join(folder, 'files.json'),
-    JSON.stringify(LIBRARIES.map((name) => [name, require.resolve(name)])),
-  );
+  writeBundle('libraries.js', output[0].code);
+  const files = LIBRARIES.map((name) => [name, require.resolve(name)]);
+  fs.writeFileSync(path.join(folder, 'files.json'), JSON.stringify(files));
 }
 
-function bundleOwnCode(folder) {
-  const source = wrap(ownCode());
-  fs.writeFileSync(path.join(folder, 'own-source.js'), source);
-  const { script } = evaluate(source, path.join(folder, 'own-source.js'));
-  fs.writeFileSync(path.join(folder, 'own-compiled.bin'), script.createCachedData());
+/** V8 compiles a function when it is first called, so the code is saved by a process that has done the usual work. */
+async function compile() {
+  const to = { out: { batch: { count: 1 }, folder: { path: 'out' } } };
+  const from = [{ http: {} }, { folder: { path: 'in', settle: '0s' } }];
+  const site = await install({ routes: { orders: { from, read: { format: 'ndjson' }, to } } });
+  try {
+    site.write('in/first.ndjson', '{"n":1}\n');
+    const millrace = await site.start(undefined, { nodeArgs: ['--require', require.resolve('./record')] });
+    const { body } = await millrace.post('orders', { n: 2 });
+    await millrace.reaches('orders', ({ destinations }) => destinations.out.delivered === 2);
+    await millrace.call(`/api/trace/${body.id}`);
+    await millrace.kill('SIGTERM');
+  } finally {
+    await site.close();
+  }
 }
 
-bundleOwnCode(process.argv[2]);
-void bundleLibraries(process.argv[2]);
+writeBundle('millrace.js', ownCode());
+void bundleLibraries().then(() =>
+  // The tests will say better what is broken.
+  compile().catch((error) => console.error(`Processes will start without compiled code: ${error.message}`)),
+);

@@ -1,11 +1,23 @@
+const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const { dirname } = require('node:path');
 const { Script } = require('node:vm');
 
-/** Runs a bundle. `loaders` has an entry for each library or file in it. */
-function evaluate(source, filename, cachedData) {
-  const [script, bundle] = [new Script(source, { filename, cachedData }), { exports: {} }];
+const scripts = new Map();
+const cacheOf = (filename) => `${filename}.bin`;
+
+/** Runs a bundle. The result has an entry for each library or file in it. */
+function evaluate(filename) {
+  const cachedData = existsSync(cacheOf(filename)) ? readFileSync(cacheOf(filename)) : undefined;
+  const script = new Script(readFileSync(filename).toString('latin1'), { filename, cachedData });
+  const bundle = { exports: {} };
+  scripts.set(filename, script);
   script.runInThisContext()(bundle.exports, require, bundle, filename, dirname(filename));
-  return { script, loaders: bundle.exports };
+  return bundle.exports;
 }
 
-module.exports = { evaluate };
+/** Keeps what V8 has compiled of the bundles so far, for the processes that follow. */
+function saveCompiledCode() {
+  for (const [filename, script] of scripts) writeFileSync(cacheOf(filename), script.createCachedData());
+}
+
+module.exports = { evaluate, saveCompiledCode };

@@ -6,11 +6,6 @@ const { evaluate } = require('./evaluate');
 
 const inFolder = (name) => join(process.env.MILLRACE_TEST_LIBRARIES, name);
 
-function loadersOf(prefix) {
-  const source = inFolder(`${prefix}source.js`);
-  return evaluate(readFileSync(source, 'utf8'), source, readFileSync(inFolder(`${prefix}compiled.bin`))).loaders;
-}
-
 /** Has `require` give what `load` gives for this file, unless an earlier preload has the file already. */
 function provide(filename, load) {
   if (require.cache[filename]) return;
@@ -21,9 +16,9 @@ function provide(filename, load) {
 
 let libraries;
 for (const [name, filename] of JSON.parse(readFileSync(inFolder('files.json'), 'utf8')))
-  provide(filename, () => (libraries ??= loadersOf(''))[name]());
+  provide(filename, () => (libraries ??= evaluate(inFolder('libraries.js')))[name]());
 
-for (const [filename, { files, run }] of Object.entries(loadersOf('own-'))) {
+for (const [filename, { files, run }] of Object.entries(evaluate(inFolder('millrace.js')))) {
   const provided = (request) => require.cache[files[request]];
   const fromFile = () => createRequire(filename);
   const requireModule = (request) => (provided(request) ? provided(request).exports : fromFile()(request));

@@ -17,10 +17,12 @@ function exemptTestHosts() {
 /** With MILLRACE_TEST_LIBRARIES set to nothing, processes load each file by itself. */
 module.exports = () => {
   exemptTestHosts();
+  // With this set, every start of Node reads all certificates. Only the tests that install packages need them.
+  if (process.env.NODE_EXTRA_CA_CERTS) process.env.MILLRACE_TEST_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS;
+  delete process.env.NODE_EXTRA_CA_CERTS;
   if (process.env.MILLRACE_TEST_LIBRARIES !== undefined) return;
   const cache = path.join(__dirname, '..', '..', 'node_modules', '.cache');
   fs.mkdirSync(cache, { recursive: true });
-  const folder = removeAtEnd(fs.mkdtempSync(path.join(cache, 'libraries-')));
-  execFileSync(process.execPath, [path.join(__dirname, 'bundle.js'), folder], { stdio: 'inherit' });
-  process.env.MILLRACE_TEST_LIBRARIES = folder;
+  process.env.MILLRACE_TEST_LIBRARIES = removeAtEnd(fs.mkdtempSync(path.join(cache, 'libraries-')));
+  execFileSync(process.execPath, [path.join(__dirname, 'bundle.js')], { stdio: 'inherit' });
 };
