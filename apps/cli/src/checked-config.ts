@@ -1,4 +1,4 @@
-import { inspectConfig, type Config, type Route, type Site } from '#config';
+import { inspectConfig, type Config, type Inspection, type Route, type Site } from '#config';
 import { errorText, UsageError } from '#core';
 import { keyProblems, openReader } from '#formats';
 import { createMapper, modulePool } from '#mapping';
@@ -68,10 +68,16 @@ async function pgpProblems({ name, read, to }: Route, refusesExpired: boolean): 
 
 /**
  * As `loadConfig`, and also builds every route, which loads its `map` modules and PGP keys. The `UsageError` lists the warnings
- * among the errors.
+ * among the errors. `toBuild` may leave out routes that are known to work.
  */
-export async function loadCheckedConfig(file: string, site?: Site, { refusesExpired = false } = {}): Promise<Config> {
-  const { config, routes, problems, describe } = inspectConfig(file, process.env, site);
+export async function loadCheckedConfig(
+  file: string,
+  site?: Site,
+  { refusesExpired = false, toBuild = ({ routes }: Inspection) => routes } = {},
+): Promise<Config> {
+  const inspection = inspectConfig(file, process.env, site);
+  const { config, problems, describe } = inspection;
+  const routes = toBuild(inspection);
   const refused = new Set(
     problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
   );

@@ -11,6 +11,7 @@ export const commands: Record<string, string> = {
   test: 'Run the route tests beside the configuration',
   notify: 'List the channels for alerts, or send them a test',
   run: 'Run the gateway, or some of its roles',
+  reload: 'Have every process read its configuration again',
   status: 'Show what each route has taken, holds and has delivered',
   events: 'List troubles, actions and restarts, and who did what',
   messages: "List a route's messages, or a message's items",

@@ -3,7 +3,7 @@ const STOPPING = ['SIGTERM', 'SIGINT', 'SIGQUIT', 'SIGUSR2', 'SIGALRM', 'SIGVTAL
 
 /**
  * Keeps a long run alive until it has stopped in good order, and gives the first signal that asks for that. A hang-up
- * asks for nothing: it comes from a terminal that is closed, also under `nohup`, and from log rotation.
+ * does not: it also comes from a terminal that is closed, also under `nohup`, and from log rotation.
  */
 export function stopSignal(onHangUp: () => void): Promise<string> {
   process.on('SIGHUP', onHangUp);

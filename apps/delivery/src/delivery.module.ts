@@ -15,7 +15,14 @@ class DeliveryService implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     const { fileNames, controlNumbers } = this.store;
-    const shared = { fileNames, controlNumbers, routes: this.config.routes };
+    const { config } = this;
+    const shared = {
+      fileNames,
+      controlNumbers,
+      get routes() {
+        return config.routes;
+      },
+    };
     await this.lifecycle.supervise((context) => openDeliveries(context, shared));
   }
 }

@@ -48,7 +48,7 @@ export class HistoryCleaner {
   private running?: AbortController;
 
   constructor(
-    private readonly retention: Config['retention'],
+    private readonly config: Pick<Config, 'retention'>,
     private readonly connection: Connection,
   ) {}
 
@@ -77,9 +77,9 @@ export class HistoryCleaner {
 
   private async expire(route: RouteHistory): Promise<boolean> {
     const { history, state: before } = route;
-    const state = (route.state = await history.purge(this.retention));
+    const state = (route.state = await history.purge(this.config.retention));
     const changing = state.residentBytes !== before?.residentBytes || state.version !== before.version;
-    const { payload, trace } = this.retention;
+    const { payload, trace } = this.config.retention;
     const expiresMs = Math.min(
       (state.oldestPayloadMs ?? state.now) + payload,
       (state.oldestTraceMs ?? state.now) + trace,

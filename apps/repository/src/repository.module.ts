@@ -15,7 +15,7 @@ class RepositoryService implements OnModuleInit {
   ) {}
 
   async onModuleInit(): Promise<void> {
-    const cleaner = new HistoryCleaner(this.config.retention, this.store.connection);
+    const cleaner = new HistoryCleaner(this.config, this.store.connection);
     await this.lifecycle.supervise((context) => {
       const assigner = new Assigner(context);
       return { start: () => cleaner.add(context), stop: () => assigner.stop() };

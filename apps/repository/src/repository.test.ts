@@ -23,7 +23,7 @@ test('passes of retention forget what is delivered, and keep what is not', async
   await route.deliver();
   const listed = (key) => route.store.routeKeys.command('zcard', key);
   expect([await listed('past:payloads'), await listed('undelivered')]).toEqual([1, 1]);
-  const cleaner = new HistoryCleaner(route.config.retention, route.all.connection);
+  const cleaner = new HistoryCleaner(route.config, route.all.connection);
   cleaner.add(route.context);
   await until('the purge', async () => !(await cleaner.pass()) && (await listed('past:payloads')) === 0);
   expect(await listed('undelivered')).toBe(1);

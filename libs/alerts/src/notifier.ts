@@ -122,7 +122,7 @@ export class Notifier {
       const ofRoutes = await sightings.ofRoutes(routesOf(channel, store), channelState.cursors);
       for (const { route, cursor } of ofRoutes) channelState.cursors[route] = cursor;
       const wanted = (alerts: Alert[]) => alerts.filter((alert) => takes(channel, alert));
-      const found = [...ofRoutes, sightings.ofStore()];
+      const found = [...ofRoutes, await sightings.ofStore()];
       noteSightings(
         channelState,
         found.map(({ route, begun, current }) => ({ route, begun: wanted(begun), current: wanted(current) })),

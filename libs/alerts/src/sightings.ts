@@ -47,10 +47,13 @@ export class Sightings {
     return found;
   }
 
-  ofStore(): Sighting {
+  async ofStore(): Promise<Sighting> {
     const { connection, routes } = this.store;
     const usedBytes = Math.max(...routes.map(({ routeKeys }) => connection.usedBytes(routeKeys.prefix)));
-    const troubles = storeTroubles(usedBytes, connection.memoryLimitBytes);
+    const troubles = [
+      ...storeTroubles(usedBytes, connection.memoryLimitBytes),
+      ...(await this.store.configurationTroubles()),
+    ];
     return { begun: [], current: troubles.flatMap((trouble) => alertOf(trouble, undefined, this.nowMs) ?? []) };
   }
 

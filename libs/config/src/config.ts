@@ -37,6 +37,8 @@ export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
   projectFolder: string;
   from: Source[];
   to: Destination[];
+  /** The files from which its fields were copied. */
+  copybooks?: string[];
   /** Set where it is no longer configured, and has the settings of the route that replaces it. It takes nothing in. */
   replacedBy?: string;
 }

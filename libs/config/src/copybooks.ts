@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { UsageError } from '#core';
 import { withCopybook } from '#formats';
 import { fault, type Problem, type SettingPath } from '#settings';
@@ -17,5 +18,10 @@ export function withCopybooks(route: Route, problems: Problem[]): Route | undefi
   }
   const read = resolved(route.read, 'read', []);
   const to = route.to.map((one) => ({ ...one, write: resolved(one.write, 'write', ['to', one.name]) }));
-  return problems.length === known ? { ...route, read, to } : undefined;
+  const copybooks = [route.read, ...route.to.map(({ write }) => write)].flatMap((settings) =>
+    'copybook' in settings && typeof settings.copybook === 'string'
+      ? resolve(route.projectFolder, settings.copybook)
+      : [],
+  );
+  return problems.length === known ? { ...route, read, to, ...(copybooks.length > 0 && { copybooks }) } : undefined;
 }

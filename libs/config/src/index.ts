@@ -12,6 +12,7 @@ export type {
 } from './config';
 export { covers } from './channels';
 export { exposureProblems } from './exposure';
+export type { Inspection } from './inspect';
 export { inspectConfig, loadConfig, parseConfig } from './load';
 export { successorOf, withReplaced } from './replaced';
 export type { Site } from './rules/places';

@@ -21,6 +21,7 @@ export {
   type Numeric,
   type Significant,
 } from './decimal';
+export { derived } from './derived';
 export {
   errorCode,
   errorText,

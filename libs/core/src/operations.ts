@@ -12,6 +12,7 @@ export const TROUBLE_KINDS = [
   'stalled',
   'full',
   'channel',
+  'configuration',
   'retrying',
   'removed',
   'waiting',

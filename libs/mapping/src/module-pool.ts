@@ -18,6 +18,7 @@ const waitedMs = () => performance.eventLoopUtilization().idle;
 class ModulePool {
   private idle: { process: ModuleProcess; timer: NodeJS.Timeout }[] = [];
   private lent = 0;
+  private renewals = 0;
   private readonly waiting: { sinceMs: number; resolve(process: ModuleProcess): void }[] = [];
   private quickTaskEndedMs = 0;
   private growth?: NodeJS.Timeout;
@@ -27,11 +28,12 @@ class ModulePool {
       this.waiting.push({ sinceMs: waitedMs(), resolve });
       this.lend();
     });
-    const startMs = waitedMs();
+    const [startMs, renewals] = [waitedMs(), this.renewals];
     try {
       return await work(process);
     } finally {
       if (waitedMs() < startMs + QUICK_TASK_MS) this.quickTaskEndedMs = waitedMs();
+      if (renewals < this.renewals) process.stop();
       this.takeBack(process);
     }
   }
@@ -42,6 +44,12 @@ class ModulePool {
       clearTimeout(timer);
       process.stop();
     }
+  }
+
+  /** A process reads a module only once. After this, tasks go to new ones. */
+  renew(): void {
+    this.renewals++;
+    this.clear();
   }
 
   private lend(): void {

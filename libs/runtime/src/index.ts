@@ -4,6 +4,7 @@ export { Lifecycle } from './lifecycle';
 export * from './log';
 export { tally } from './metrics/tally';
 export { sendProblem } from './problem';
+export type { ConfigSource, Revision } from './reloader';
 export type * from './route-supervisor';
 export * from './run-policy';
 export * from './tokens';

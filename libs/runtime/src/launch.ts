@@ -8,16 +8,17 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import type { Notifier } from '#alerts';
-import { withReplaced, type Config, type Route } from '#config';
+import { withReplaced } from '#config';
 import { localFolder, openSpill } from '#connectors';
 import { errorCode, errorText, FatalError, type Role } from '#core';
 import { problemOf } from '#http';
-import { connect, DueWatcher, recordProcess, startEmbedded, Store, workLeft } from '#store';
+import { connect, DueWatcher, recordProcess, startEmbedded, Store, workLeft, type ProcessEvent } from '#store';
 import { tuneEngine } from './engine';
 import { FrontHandler } from './front-handler';
 import { Lifecycle } from './lifecycle';
 import type { Log } from './log';
 import { ProblemFilter, sendProblem } from './problem';
+import { Reloader, type ConfigSource, type Revision } from './reloader';
 import { serverPolicy, type RunPolicy } from './run-policy';
 import { RuntimeModule } from './runtime.module';
 
@@ -30,9 +31,8 @@ const NO_MEMORY_LIMIT =
   'The store has no maxmemory, so Millrace lets it use 1 GiB. If its machine or pod has less, it will be killed under ' +
   'load. Set maxmemory on the store, or store.memory to about half of what it has';
 
-export interface LaunchOptions {
-  config: Config;
-  routes: Route[];
+export interface LaunchOptions extends Revision {
+  source: ConfigSource;
   roles: Role[];
   /** The Nest modules of its roles. */
   services: Type[];
@@ -56,6 +56,8 @@ export interface Launched {
   failed: Promise<never>;
   /** Sets the services to work, once the store is reached. */
   start(): Promise<void>;
+  /** Reads the configuration again. Call it after `start`. It never rejects. */
+  reload(): Promise<unknown>;
   /** Finishes or hands back the work in hand, and leaves the store open. */
   finish(): Promise<void>;
   /** Finishes, and lets go of the store. */
@@ -122,7 +124,8 @@ function openNotifier(
 
 /** Serves /healthz at once, even while the store is away. */
 export async function launch(options: LaunchOptions): Promise<Launched> {
-  const { config, routes, roles, services, dataDir, address, policy = serverPolicy, log } = options;
+  const { routes, digest, source, roles, services, dataDir, address, policy = serverPolicy, log } = options;
+  const config = { ...options.config };
   tuneEngine();
   const { url, sentinel, cluster, prefix } = config.store;
   const ownSpill = config.store.spill ? undefined : { path: join(dataDir, 'spill'), prefix };
@@ -148,15 +151,35 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
   }
   const [store, lifecycle] = [served.app.get(Store), served.app.get(Lifecycle)];
   await lifecycle.supervise(({ store, stopping }) => ({ start: () => new DueWatcher(store, log).start(stopping) }));
-  const notifier = openNotifier(options, store, served.url);
-  const own = { roles, routes: parts.routes.map(({ name }) => name), once: address ? undefined : (true as const) };
-  const servesAll = routes.length === config.routes.length;
-  const identity = { ...own, routes: servesAll ? undefined : own.routes, host: hostname(), pid: process.pid };
+  let notifier = openNotifier(options, store, served.url);
+  const own = () => ({
+    roles,
+    routes: store.routes.map(({ route }) => route.name),
+    once: address ? undefined : (true as const),
+  });
+  const reloader = new Reloader(
+    { config: options.config, routes, digest },
+    { source, live: config, store, lifecycle, onChange, record, log },
+  );
   let hasStarted = false;
+
+  function record(event: Pick<ProcessEvent, 'kind' | 'version'>): Promise<void> {
+    const servesAll = config.routes.every(({ name }) => store.route(name));
+    const identity = { ...own(), ...(servesAll && { routes: undefined }), host: hostname(), pid: process.pid };
+    return recordProcess(store.installation, { ...event, ...identity });
+  }
+
+  async function onChange(): Promise<void> {
+    await notifier?.stop();
+    if (lifecycle.closing) return;
+    notifier = openNotifier({ ...options, config }, store, served.url);
+    await notifier?.start();
+    await reportRemoved(store, log);
+  }
 
   async function drain(): Promise<void> {
     await lifecycle.stop();
-    if (hasStarted) await recordProcess(store.installation, { kind: 'stop', ...identity });
+    if (hasStarted) await record({ kind: 'stop' });
     await store.processes.leave();
     await served.app.close();
   }
@@ -177,13 +200,25 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     if (!embedded && connection.assumesMemoryLimit) log.warn(NO_MEMORY_LIMIT);
     await store.open();
     hasStarted = true;
-    await recordProcess(store.installation, { kind: 'start', ...identity });
+    await record({ kind: 'start' });
     await notifier?.start();
     await lifecycle.start();
-    if (!lifecycle.closing) await store.processes.join(own);
+    if (address) await store.processes.onReloadRequest((reloadMs) => void reloader.answer(reloadMs));
+    if (!lifecycle.closing) await store.processes.join(own(), digest);
     await reportRemoved(store, log);
   }
 
   const failed = embedded?.failed ?? new Promise<never>(() => undefined);
-  return { store, lifecycle, notifier, url: served.url, reached: connection.opened, failed, start, finish, stop };
+  return {
+    store,
+    lifecycle,
+    notifier,
+    url: served.url,
+    reached: connection.opened,
+    failed,
+    start: () => reloader.after(start),
+    reload: () => reloader.reload(),
+    finish,
+    stop,
+  };
 }

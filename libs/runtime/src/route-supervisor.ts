@@ -14,73 +14,81 @@ export interface RouteContext {
   log: Log;
 }
 
-/** A service's work on one route. The methods are called in this order, each at most once. */
+/**
+ * A service's work on one route. The methods are called in this order, each at most once. When a reload changes the route,
+ * a second worker is opened beside this one, and takes over as a replica would.
+ */
 export interface RouteWorker {
   /** The store has been reached. */
   start?(): Promise<void> | void;
-  /** The route is about to stop. The other services still work on it, for whatever needs them to finish. */
-  drain?(): Promise<void>;
+  /**
+   * The route is about to stop. The other services, or the route's next version, still work on it, for whatever needs
+   * them to finish. There is no hurry until `shutdown` aborts.
+   */
+  drain?(shutdown: AbortSignal): Promise<void>;
   /** `stopping` has aborted, and the jobs in hand have ended. */
   stop?(): Promise<void>;
-  /** The process goes on without the route. */
-  remove?(): void;
 }
 
-interface Running {
-  worker: RouteWorker;
-  subscription: Subscription;
-  stopper: AbortController;
+/** A worker, with what stops it. */
+class Running {
+  private drained?: Promise<void>;
+  private halted?: Promise<void>;
+  private stopped?: Promise<void>;
+
+  constructor(
+    readonly worker: RouteWorker,
+    private readonly subscription: Subscription,
+    private readonly stopper: AbortController,
+  ) {}
+
+  drain(shutdown: AbortSignal): Promise<void> | undefined {
+    return (this.drained ??= this.worker.drain?.(shutdown));
+  }
+
+  halt(): Promise<void> {
+    this.stopper.abort();
+    return (this.halted ??= this.subscription.close());
+  }
+
+  stop(): Promise<void> {
+    return (this.stopped ??= this.halt().then(() => this.worker.stop?.()));
+  }
 }
 
-/** Starts and stops the routes of one service. */
+/** Starts and stops the routes of one service. A route for which it has no worker is passed over. */
 export class RouteSupervisor {
-  private readonly running = new Map<string, Running>();
-  private hasStarted = false;
+  private readonly running = new Map<RouteStore, Running>();
 
   constructor(
     private readonly open: (context: RouteContext) => RouteWorker | Promise<RouteWorker>,
     private readonly shared: Pick<RouteContext, 'policy' | 'log'>,
   ) {}
 
-  /** The route starts at once if the others have. */
+  /** Opens the route's worker, which takes no jobs before the route's heartbeat has started. */
   async add(store: RouteStore): Promise<void> {
     const [subscription, stopper] = [store.heartbeat.subscribe(), new AbortController()];
     setMaxListeners(0, stopper.signal);
     const worker = await this.open({ ...this.shared, store, subscription, stopping: stopper.signal });
-    this.running.set(store.route.name, { worker, subscription, stopper });
-    if (this.hasStarted) await worker.start?.();
+    this.running.set(store, new Running(worker, subscription, stopper));
   }
 
-  /** Stops one route, and leaves the others running. */
-  async remove(route: string): Promise<void> {
-    const running = this.running.get(route);
-    if (!running) return;
-    this.running.delete(route);
-    await running.worker.drain?.();
-    await stop(running);
-    running.worker.remove?.();
+  async start(store: RouteStore): Promise<void> {
+    await this.running.get(store)?.worker.start?.();
   }
 
-  async start(): Promise<void> {
-    this.hasStarted = true;
-    await this.onAll(({ worker }) => worker.start?.());
+  /** Takes no more jobs from now on, without waiting for those in hand. */
+  halt(store: RouteStore): void {
+    void this.running.get(store)?.halt();
   }
 
-  drain(): Promise<void> {
-    return this.onAll(({ worker }) => worker.drain?.());
+  async drain(store: RouteStore, shutdown: AbortSignal): Promise<void> {
+    await this.running.get(store)?.drain(shutdown);
   }
 
-  stop(): Promise<void> {
-    return this.onAll(stop);
+  /** Finishes or hands back the route's work in hand. */
+  async remove(store: RouteStore): Promise<void> {
+    await this.running.get(store)?.stop();
+    this.running.delete(store);
   }
-
-  private async onAll(call: (running: Running) => Promise<void> | void): Promise<void> {
-    await Promise.all([...this.running.values()].map(async (running) => call(running)));
-  }
-}
-
-async function stop({ worker, subscription, stopper }: Running): Promise<void> {
-  stopper.abort();
-  await subscription.close();
-  await worker.stop?.();
 }

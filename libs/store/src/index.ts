@@ -35,6 +35,8 @@ export { paceOf, replyDestination } from './payloads/limits';
 export type { Upload } from './payloads/payloads';
 export type { Problem } from './operating/problems';
 export * from './accepting/requests';
+export type { KnownProcess, ReloadResult } from './processes/processes';
+export { outdatedAmong, serversOf } from './processes/versions';
 export { RouteStore } from './route-store';
 export { Sessions } from './operating/sessions';
 export * from './splitting/splitting';

@@ -1,6 +1,6 @@
 import type { QueueOptions } from 'bullmq';
 import { withReplaced, type Route } from '#config';
-import { StoreAwayError } from '#core';
+import { pauseIfDue, StoreAwayError } from '#core';
 import { AlertRecords } from './alerts/alert-records';
 import { ChannelFailures } from './alerts/channel-failures';
 import type { Connection } from './connection/connection';
@@ -11,6 +11,7 @@ import { HISTORY_MS } from './history/history';
 import type { Topic } from './jobs/jobs';
 import { queueNames, queueSpec } from './jobs/queues';
 import { migrate } from './migration/migrate';
+import { OpenQueues } from './open-queues';
 import type { Acting } from './operating/acting';
 import { discardRoute, finishDiscarding } from './operating/discard-route';
 import { readStatus, workLeft, type RouteStatus } from './operating/status';
@@ -19,6 +20,7 @@ import { Processes } from './processes/processes';
 import { TimedRouteKeys } from './operating/timed-route-keys';
 import { RouteStore, topicsChannel, type StoreParts } from './route-store';
 import { RouteKeys } from './scripting/route-keys';
+import { configurationTroubles } from './troubles/configuration';
 import type { Trouble } from './troubles/trouble';
 
 /** A process with more routes than this closes the workers of those that are idle. */
@@ -41,7 +43,8 @@ export function queueSpecs(
 
 /** All that the services share. */
 export class Store {
-  readonly routes: RouteStore[];
+  /** Those that this process serves. A reload replaces the list, and the entries of the routes that have changed. */
+  routes: RouteStore[] = [];
   readonly connection: Connection;
   readonly controlNumbers: ControlNumbers;
   readonly fileNames: StoredFileNames;
@@ -49,14 +52,16 @@ export class Store {
   /** Has the events of routes that have no keys left. */
   readonly installation: RouteKeys;
   private readonly alertKeys: RouteKeys;
-  private readonly byName: Map<string, RouteStore>;
+  private readonly queues = new OpenQueues();
+  private byName = new Map<string, RouteStore>();
+  private predecessorsTimer?: NodeJS.Timeout;
   private opening?: Promise<void>;
   private migrated = false;
 
   constructor(
     /** Those that this process serves. */
     routes: Route[],
-    private readonly configured: Route[],
+    private configured: Route[],
     private readonly parts: StoreParts,
   ) {
     this.connection = parts.connection;
@@ -65,19 +70,9 @@ export class Store {
     this.processes = new Processes(parts.connection, parts.prefix);
     this.installation = new RouteKeys(parts.connection, parts.prefix, INSTALLATION);
     this.alertKeys = new RouteKeys(parts.connection, parts.prefix, ALERTS);
-    this.routes = [];
-    for (const route of routes) {
-      // A route comes after those that it replaces, each of which goes after the ones before it.
-      const successor = route.replacedBy ?? route.name;
-      this.routes.push(
-        new RouteStore(
-          route,
-          { ...parts, processes: this.processes },
-          this.routes.filter((one) => one.route.replacedBy === successor),
-        ),
-      );
-    }
-    this.byName = new Map(this.routes.map((store) => [store.route.name, store]));
+    const stores = [...this.storesOf(routes)];
+    for (const store of stores) this.queues.open(store, parts.queueNamed);
+    this.switchRoutes(stores, configured);
   }
 
   /** It can be reached, and its data is in this version's format. */
@@ -99,6 +94,12 @@ export class Store {
     return new ChannelFailures(this.alertKeys).troubles(channels, signal);
   }
 
+  /** Refused reloads, and replicas that differ, among the processes that serve any of `routes`. */
+  async configurationTroubles(routes = this.routes, signal?: AbortSignal): Promise<Trouble[]> {
+    const names = routes.map(({ route }) => route.name);
+    return configurationTroubles(await this.processes.list(signal), names);
+  }
+
   /** Brings what is stored up to date. Nothing may be read or written before this has resolved. */
   open(): Promise<void> {
     return (this.opening ??= this.prepare());
@@ -113,8 +114,50 @@ export class Store {
       const [route = '', topic] = text.split(' ');
       this.route(route)?.heartbeat.hear(topic as Topic);
     });
-    for (const { heartbeat, route } of this.routes)
-      heartbeat.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
+    for (const store of this.routes) this.startRoute(store);
+  }
+
+  /** For routes that join a store which has started. Each has to be closed, whether or not it comes to be served. */
+  async openRoutes(routes: Route[]): Promise<RouteStore[]> {
+    const { connection, prefix } = this.parts;
+    const stores: RouteStore[] = [];
+    for (const store of this.storesOf(routes)) {
+      this.queues.open(store);
+      stores.push(store);
+      await pauseIfDue();
+    }
+    try {
+      await Promise.all(stores.map(({ routeKeys }) => finishDiscarding(routeKeys, this.parts)));
+      if (routes.length > 0)
+        await connection.command(
+          'sadd',
+          `${prefix}:routes`,
+          routes.map(({ name }) => name),
+        );
+      await Promise.all([this.watchPredecessors(stores), ...stores.map(pauseNewDestinations)]);
+      return stores;
+    } catch (error) {
+      await Promise.all(stores.map((store) => this.closeRoute(store)));
+      throw error;
+    }
+  }
+
+  /** From now on, these are the routes that this process serves. */
+  switchRoutes(routes: RouteStore[], configured: Route[]): void {
+    this.routes = routes;
+    this.byName = new Map(routes.map((store) => [store.route.name, store]));
+    this.configured = configured;
+    if (this.migrated) this.watchPredecessorsLater();
+  }
+
+  startRoute({ heartbeat, route }: RouteStore): void {
+    heartbeat.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
+  }
+
+  /** Call it once no service works on it. Its work stays in the store. */
+  async closeRoute(store: RouteStore): Promise<void> {
+    await store.heartbeat.stop();
+    await this.queues.close(store);
   }
 
   /** The routes that have work in the store and are not configured. */
@@ -125,13 +168,28 @@ export class Store {
     return statuses.filter((status) => workLeft(status) > 0);
   }
 
+  /** For a user's action that belongs to no route. */
+  installationFor(acting?: Acting): RouteKeys {
+    return new TimedRouteKeys(this.connection, this.parts.prefix, INSTALLATION, acting);
+  }
+
   /** Deletes all that a route which is no longer configured has stored, in the store and in the spill. */
   discardRoute(name: string, acting?: Acting, count?: number): Promise<boolean> {
     const { connection, prefix } = this.parts;
-    const events = new TimedRouteKeys(connection, prefix, INSTALLATION, acting);
     return discardRoute(new RouteKeys(connection, prefix, name), this.parts, () =>
-      recordAction(events, { kind: 'discard', of: 'route', route: name, count }, HISTORY_MS),
+      recordAction(this.installationFor(acting), { kind: 'discard', of: 'route', route: name, count }, HISTORY_MS),
     );
+  }
+
+  /** A route comes after those that it replaces, each of which goes after the ones before it. */
+  private *storesOf(routes: Route[]): Iterable<RouteStore> {
+    const parts = { ...this.parts, processes: this.processes, queueNamed: this.queues.named };
+    let replaced: RouteStore[] = [];
+    for (const route of routes) {
+      const store = new RouteStore(route, parts, replaced);
+      replaced = route.replacedBy ? [...replaced, store] : [];
+      yield store;
+    }
   }
 
   private async prepare(): Promise<void> {
@@ -143,13 +201,18 @@ export class Store {
   }
 
   /** Resolves after the first look, and looks again for as long as the store is open. */
-  private async watchPredecessors(): Promise<void> {
-    const watched = this.routes.map(({ predecessors }) => predecessors).filter(({ exist }) => exist);
+  private async watchPredecessors(routes = this.routes): Promise<void> {
+    const watched = routes.map(({ predecessors }) => predecessors).filter(({ exist }) => exist);
     if (watched.length === 0) return;
     await Promise.all(watched.map((predecessors) => predecessors.refresh()));
-    const again = () => void this.watchPredecessors().catch((error) => error instanceof StoreAwayError || later());
-    const later = () => setTimeout(again, PREDECESSORS_EVERY_MS).unref();
-    later();
+    this.watchPredecessorsLater();
+  }
+
+  private watchPredecessorsLater(): void {
+    const look = () =>
+      void this.watchPredecessors().catch((error) => error instanceof StoreAwayError || this.watchPredecessorsLater());
+    clearTimeout(this.predecessorsTimer);
+    this.predecessorsTimer = setTimeout(look, PREDECESSORS_EVERY_MS).unref();
   }
 
   /** Every route that has run on this store, by name. */

@@ -36,10 +36,11 @@ function memoryLines(routes: Api.RouteStatus[]): string[] {
 
 function processLines(processes: Api.Process[]): string[] {
   return table([
-    ['HOST', 'PID', 'ROLES', 'ROUTES', 'STARTED'],
-    ...processes.map(({ host, pid, roles, routes, once, startedAt }) => [
+    ['HOST', 'PID', 'ROLES', 'ROUTES', 'STARTED', 'VERSION', 'LOADED', ''],
+    ...processes.map(({ host, pid, roles, routes, once, startedAt, version, loadedAt, outdated, refused }) => [
       ...[host, String(pid), roles.join(',') + (once ? ' (--once)' : '')],
-      ...[routes?.join(',') ?? 'all', startedAt],
+      ...[routes?.join(',') ?? 'all', startedAt, version ?? '', loadedAt ?? ''],
+      refused ? 'reload refused' : outdated ? 'outdated' : '',
     ]),
   ]);
 }

@@ -62,6 +62,12 @@ export class Client {
     return this.json(await accepted(await this.fetch(path, { method: 'POST', body: JSON.stringify(body), headers })));
   }
 
+  /** For a call whose answer of status 422 has the members of `Reply` too. */
+  async postOrRefused<Reply>(path: string): Promise<Reply> {
+    const response = await this.fetch(path, { method: 'POST' });
+    return this.json(response.status === 422 ? response : await accepted(response));
+  }
+
   async download(path: string, query: Query = {}): Promise<Response> {
     const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
       value === undefined ? [] : [[name, String(value)]],

@@ -3,7 +3,7 @@ import { useSlice } from '../reading';
 import { count, counted, visible } from '../wording';
 import { Panel, Table } from './panel';
 import { Pager } from './states';
-import { Time } from './text';
+import { Badge, Time } from './text';
 
 const SHOWN = 10;
 const ROUTES_NAMED = 6;
@@ -14,13 +14,13 @@ function routesText(routes: string[] | undefined): string {
   return routes.slice(0, ROUTES_NAMED).join(', ') + (more > 0 ? ` and ${counted(more, 'other')}` : '');
 }
 
-/** Which live processes serve which roles and routes. */
+/** Which live processes serve which roles and routes, and under which version of the configuration. */
 export function Processes({ processes }: { processes: Process[] }) {
   const page = useSlice(processes, SHOWN);
   return (
     <Panel title="Processes" aside={<span class="muted">{count(processes.length)}</span>}>
-      <Table columns={['Host', 'PID', 'Roles', 'Routes', 'Started']}>
-        {page.entries.map(({ id, host, pid, roles, routes, once, startedAt }) => (
+      <Table columns={['Host', 'PID', 'Roles', 'Routes', 'Started', 'Configuration']}>
+        {page.entries.map(({ id, host, pid, roles, routes, once, startedAt, version, loadedAt, outdated, refused }) => (
           <tr key={id}>
             <td>{visible(host)}</td>
             <td>{pid}</td>
@@ -30,6 +30,10 @@ export function Processes({ processes }: { processes: Process[] }) {
             <td title={routes?.join(', ')}>{routesText(routes)}</td>
             <td>
               <Time at={startedAt} />
+            </td>
+            <td>
+              <code>{version}</code> {loadedAt && <Time at={loadedAt} />}{' '}
+              {outdated && <Badge tone="warn">Outdated</Badge>} {refused && <Badge tone="bad">Reload refused</Badge>}
             </td>
           </tr>
         ))}

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { LOCAL_CALLER, requiresSignIn, tokenLookup, type Caller, type Config } from '#config';
-import { MiB } from '#core';
+import { derived, MiB } from '#core';
 import { HttpProblem, localGuard, problemOf, tokenNeeded } from '#http';
 import { CONFIG, LOG, sendProblem, type Log } from '#runtime';
 import { admit, callerOf, hasBegunAction, isRead } from './caller';
@@ -31,15 +31,18 @@ function isAction(request: FastifyRequest): boolean {
 /** Stands before every request that Fastify gets. It finds the caller, and lets only an operator do more than read. */
 @Injectable()
 export class AccessGuard {
-  private readonly identify: (request: FastifyRequest) => Promise<Caller> | Caller;
+  private readonly identifier: () => (request: FastifyRequest) => Promise<Caller> | Caller;
 
   constructor(
     sessions: BrowserSessions,
-    @Inject(CONFIG) { server }: Config,
+    @Inject(CONFIG) config: Config,
     @Inject(LOG) log: Log,
     { httpAdapter }: HttpAdapterHost,
   ) {
-    this.identify = requiresSignIn(server) ? signedInCaller(server, sessions) : localCaller();
+    this.identifier = derived(
+      () => config.server,
+      (server) => (requiresSignIn(server) ? signedInCaller(server, sessions) : localCaller()),
+    );
     // Hooks for routes must be there before Nest adds the routes, which it does before any lifecycle hook.
     httpAdapter
       ?.getInstance<FastifyInstance>()
@@ -67,7 +70,7 @@ export class AccessGuard {
 
   private async check(request: FastifyRequest): Promise<void> {
     if (isOpen(request)) return;
-    const caller = await this.identify(request);
+    const caller = await this.identifier()(request);
     if (isAction(request) && caller.role !== 'operator')
       throw new HttpProblem(403, `${caller.name} is a viewer, and only an operator can change anything.`);
     admit(request, caller);

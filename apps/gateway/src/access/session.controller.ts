@@ -10,13 +10,13 @@ import { BrowserSessions } from './sessions';
 
 @Controller()
 export class SessionController {
-  private readonly tokenRequired: boolean;
-
   constructor(
     private readonly sessions: BrowserSessions,
-    @Inject(CONFIG) { server }: Config,
-  ) {
-    this.tokenRequired = requiresSignIn(server);
+    @Inject(CONFIG) private readonly config: Config,
+  ) {}
+
+  private get tokenRequired(): boolean {
+    return requiresSignIn(this.config.server);
   }
 
   @Call({ method: 'get', path: '/api/session', summary: 'Whose token or session this is', response: api.Session })

@@ -3,6 +3,7 @@ import { Body, Controller, Get, Headers, HttpCode, Inject, Post, Req, Res } from
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { tokenUsers, type Config } from '#config';
+import { derived } from '#core';
 import { bearerToken, HttpProblem } from '#http';
 import { CONFIG, LOG, type Log } from '#runtime';
 import { validated } from '../api/calls';
@@ -15,23 +16,22 @@ const Finishing = z.strictObject({ answer: z.string().max(8000) });
 /** What the console's sign-in page calls. Anyone may. */
 @Controller('auth')
 export class SignInController {
-  private readonly server: Config['server'];
-  private readonly configured?: Provider;
+  private readonly configured = derived(
+    () => this.config.server.oidc,
+    (oidc) => oidc && new Provider(oidc, this.log),
+  );
 
   constructor(
     private readonly sessions: BrowserSessions,
-    @Inject(CONFIG) { server }: Config,
-    @Inject(LOG) log: Log,
-  ) {
-    this.server = server;
-    this.configured = server.oidc && new Provider(server.oidc, log);
-  }
+    @Inject(CONFIG) private readonly config: Config,
+    @Inject(LOG) private readonly log: Log,
+  ) {}
 
   @Get('methods')
   methods(): api.SignInMethods {
-    const { oidc, users, url } = this.server;
+    const { oidc, users, url } = this.config.server;
     return {
-      token: tokenUsers(this.server).length === 0 ? undefined : users ? 'users' : 'server',
+      token: tokenUsers(this.config.server).length === 0 ? undefined : users ? 'users' : 'server',
       provider: oidc && { host: new URL(oidc.issuer).host, origin: url },
     };
   }
@@ -69,13 +69,14 @@ export class SignInController {
   }
 
   private provider(): Provider {
-    if (!this.configured) throw new HttpProblem(404, 'The configuration has no server.oidc.');
-    return this.configured;
+    const provider = this.configured();
+    if (!provider) throw new HttpProblem(404, 'The configuration has no server.oidc.');
+    return provider;
   }
 
   /** A browser's Origin is the public address whatever proxies lie between, and the provider refuses any but its own. */
   private callbackUrl(origin = ''): URL {
-    const url = URL.parse('/auth/callback', this.server.url ?? origin);
+    const url = URL.parse('/auth/callback', this.config.server.url ?? origin);
     if (!url) throw new HttpProblem(400, 'The request has no Origin. Set server.url to the address of the console.');
     return url;
   }

@@ -7,6 +7,7 @@ import { HistoryController } from './history.controller';
 import { MessagesController } from './messages.controller';
 import { ProcessesController } from './processes.controller';
 import { OpenApiController } from './openapi.controller';
+import { ReloadController } from './reload.controller';
 import { RemovedController } from './removed.controller';
 import { RouteAdmins } from './route-admins';
 import { RoutesController } from './routes.controller';
@@ -20,6 +21,7 @@ import { TraceController } from './trace.controller';
     EventsController,
     RemovedController,
     ProcessesController,
+    ReloadController,
     TraceController,
     MessagesController,
     ContentController,

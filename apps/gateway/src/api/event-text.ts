@@ -55,11 +55,14 @@ const ACTIONS: Texts<Exclude<Action['kind'], 'download'>> = {
   replay: (action) => `Replayed a batch${forDestination(action)} as a new one`,
   remove: (action) =>
     `Removed ${action.count === undefined ? `jobs${forDestination(action)}` : objectOf(action)} in /queues`,
+  reload: () => 'Asked every process to reload the configuration',
 };
 
 const PROCESSES: Texts<ProcessEvent['kind']> = {
   start: (event) => `${processOf(event)} started`,
   stop: (event) => `${processOf(event)} stopped`,
+  reloaded: (event) => `${processOf(event)} reloaded the configuration, as version ${event.version}`,
+  refused: (event) => `${processOf(event)} refused the configuration`,
 };
 
 const TEXTS: Texts<Kind> = {

@@ -41,7 +41,7 @@ export class EventsController {
   @Call({
     method: 'get',
     path: '/api/events',
-    summary: 'Troubles, actions, and the starts and stops of processes, newest first',
+    summary: 'Troubles, actions, and the starts, reloads and stops of processes, newest first',
     query: Query,
     response: api.EventPage,
   })

@@ -1,17 +1,27 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Config } from '#config';
+import { derived } from '#core';
 import { CONFIG } from '#runtime';
 import { RouteAdmin, Store, type Acting } from '#store';
 
 /** Every route of this gateway, whoever asks. Controllers use `ServedRoutes`. */
 @Injectable()
 export class RouteAdmins {
-  readonly byName: ReadonlyMap<string, RouteAdmin>;
+  private readonly admins = derived(
+    () => this.store.routes,
+    (routes) => new Map(routes.map((route) => [route.route.name, new RouteAdmin(route, this.prefix)])),
+  );
   private readonly prefix: string;
 
-  constructor(store: Store, @Inject(CONFIG) config: Config) {
+  constructor(
+    private readonly store: Store,
+    @Inject(CONFIG) config: Config,
+  ) {
     this.prefix = config.store.prefix;
-    this.byName = new Map(store.routes.map((route) => [route.route.name, new RouteAdmin(route, this.prefix)]));
+  }
+
+  get byName(): ReadonlyMap<string, RouteAdmin> {
+    return this.admins();
   }
 
   forAction({ store }: RouteAdmin, acting: Acting): RouteAdmin {

@@ -32,12 +32,16 @@ export class RoutesController {
     const channels = Object.entries(config.notify).flatMap(([name, channel]) =>
       served.some(({ route }) => covers(channel, route)) ? name : [],
     );
-    const [routes, removedRoutes, gauge, processes, ofChannels, usedBytes] = await Promise.all([
+    const [routes, removedRoutes, gauge, processes, ofChannels, ofConfiguration, usedBytes] = await Promise.all([
       this.all(),
       this.served.removed(),
       served[0]?.gauge(),
       processesOf(served),
       store.channelTroubles(channels, served[0]?.deadline()),
+      store.configurationTroubles(
+        served.map((admin) => admin.store),
+        served[0]?.deadline(),
+      ),
       // A cluster's limit applies to each shard, so the fullest counts.
       Promise.all((config.store.cluster ? served : served.slice(0, 1)).map((admin) => admin.payloads.usedBytes())),
     ]);
@@ -51,7 +55,12 @@ export class RoutesController {
         limitBytes: store.connection.memoryLimitBytes,
         spills: served.some(({ payloads }) => payloads.spill),
       },
-      troubles: [...storeTroubles(Math.max(0, ...usedBytes), store.connection.memoryLimitBytes), ...ofChannels],
+      troubles: [
+        ...storeTroubles(Math.max(0, ...usedBytes), store.connection.memoryLimitBytes),
+        ...ofChannels,
+        // The errors may name any route.
+        ...ofConfiguration.map((trouble) => (this.served.caller.routes ? { ...trouble, cause: undefined } : trouble)),
+      ],
       processes,
     };
   }

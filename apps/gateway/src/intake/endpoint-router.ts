@@ -19,7 +19,7 @@ export class EndpointRouter {
     this.byPath.set(endpoint.path, endpoint);
   }
 
-  /** Its callers are told to try again, until it is removed or replaced. */
+  /** Its callers are told to try again. */
   close(endpoint: Endpoint): void {
     this.closed.add(endpoint);
   }

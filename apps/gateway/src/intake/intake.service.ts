@@ -18,6 +18,11 @@ export class IntakeService implements OnModuleInit {
     const router = new EndpointRouter();
     const unavailable = () => (lifecycle.ready ? undefined : awayError(store.connection));
     this.front.handle = router.handle;
-    await lifecycle.supervise((context) => RouteSources.open(context, router, unavailable));
+    await lifecycle.supervise(async (context) => {
+      const sources = await RouteSources.open(context, router, unavailable);
+      // Callers are told to try again until the process is ready. At a reload, the route's earlier version serves them.
+      if (lifecycle.starting) sources.serve();
+      return sources;
+    });
   }
 }

@@ -8,6 +8,7 @@ import type { EndpointRouter } from './endpoint-router';
 export class RouteSources implements RouteWorker {
   private readonly listeners: Listener[] = [];
   private readonly partitions: GroupCommitter[] = [];
+  private readonly closed = new AbortController();
 
   private constructor(
     private readonly context: RouteContext,
@@ -26,32 +27,34 @@ export class RouteSources implements RouteWorker {
       const listener = await pushUseOf(source)?.open(source, sources.contextFor(source));
       if (listener) sources.listeners.push(listener);
     }
-    for (const endpoint of sources.endpoints) router.add(endpoint);
     return sources;
+  }
+
+  /** Its endpoints take the place of any that have the same paths. */
+  serve(): void {
+    for (const endpoint of this.endpoints) this.router.add(endpoint);
   }
 
   async start(): Promise<void> {
     await Promise.all(this.listeners.map(async (listener) => listener.start?.()));
+    this.serve();
   }
 
-  async drain(): Promise<void> {
-    for (const endpoint of this.endpoints) this.router.close(endpoint);
-    await Promise.all(this.listeners.map((listener) => this.close(listener)));
+  async drain(shutdown: AbortSignal): Promise<void> {
+    for (const endpoint of this.endpoints) this.router[shutdown.aborted ? 'close' : 'remove'](endpoint);
+    await Promise.all(this.listeners.map((listener) => this.close(listener, shutdown)));
     await this.writesEnded();
-  }
-
-  remove(): void {
-    for (const endpoint of this.endpoints) this.router.remove(endpoint);
+    this.closed.abort();
   }
 
   private get endpoints() {
     return this.listeners.flatMap(({ endpoints = [] }) => endpoints);
   }
 
-  private async close(listener: Listener): Promise<void> {
+  private async close(listener: Listener, shutdown: AbortSignal): Promise<void> {
     // Callers whose requests are being written must be among those for whose replies the listener then waits.
     if (listener.endpoints) await this.writesEnded();
-    await listener.close?.();
+    await listener.close?.(shutdown);
   }
 
   private writesEnded(): Promise<unknown> {
@@ -61,7 +64,7 @@ export class RouteSources implements RouteWorker {
   private contextFor(source: Source): PushContext {
     const { store, log } = this.context;
     const { name, read, rate, backlog, reply } = store.route;
-    const replies = reply && new StoredReplies(store.routeKeys, reply.timeout);
+    const replies = reply && new StoredReplies(store.routeKeys, reply.timeout, this.closed.signal);
     const subject = `source ${source.name}`;
     return {
       route: { name, isRaw: read.format === 'raw', rate, backlogItems: backlog.items, replies },

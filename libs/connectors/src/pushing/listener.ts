@@ -40,6 +40,9 @@ export interface Listener {
   endpoints?: Endpoint[];
   /** Called once the store has been reached. It must not wait for a server that is down. */
   start?(): Promise<void>;
-  /** Takes no more messages. The other services still run meanwhile, so it may wait for replies. */
-  close?(): Promise<void>;
+  /**
+   * Takes no more messages. The other services still run meanwhile, so it may wait for replies: at a reload for as long as
+   * they take, and briefly once `shutdown` has aborted.
+   */
+  close?(shutdown?: AbortSignal): Promise<void>;
 }

@@ -99,8 +99,9 @@ export async function storeFigures(store: Store, channels: string[]): Promise<Fa
       readRoutes(store, signal),
       store.removedRoutes(signal),
       store.channelTroubles(channels, signal),
+      store.configurationTroubles(store.routes, signal),
     ]).catch(() => undefined);
-  const [routes, removed = [], ofChannels = []] = (store.ready ? await read() : undefined) ?? [];
+  const [routes, removed = [], ofChannels = [], ofConfiguration = []] = (store.ready ? await read() : undefined) ?? [];
   const single = (name: string, help: string, value: number) => family(name, help, [{ labels: {}, value }]);
   const up = single('store_up', '1 if this process reaches the store. Aggregate with min.', routes ? 1 : 0);
   if (!routes) return [up];
@@ -113,7 +114,7 @@ export async function storeFigures(store: Store, channels: string[]): Promise<Fa
       ]),
     );
   const usedBytes = Math.max(0, ...routes.map(({ depths }) => depths.usedBytes));
-  const troubles = [...storeTroubles(usedBytes, store.connection.memoryLimitBytes), ...ofChannels];
+  const troubles = [...storeTroubles(usedBytes, store.connection.memoryLimitBytes), ...ofChannels, ...ofConfiguration];
   return [
     up,
     single('store_memory_bytes', `Memory in use on the fullest server. ${SHARED}`, usedBytes),

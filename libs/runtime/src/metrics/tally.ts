@@ -27,6 +27,11 @@ class Tally {
     this.durations.set(key, durations);
     return durations;
   }
+
+  /** Forgets the destinations that are no longer configured. */
+  keepOnly(isConfigured: (labels: Durations['labels']) => boolean): void {
+    for (const [key, { labels }] of this.durations) if (!isConfigured(labels)) this.durations.delete(key);
+  }
 }
 
 export const tally = new Tally();

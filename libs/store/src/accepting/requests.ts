@@ -44,15 +44,18 @@ export class StoredReplies implements Replies {
   constructor(
     private readonly routeKeys: RouteKeys,
     readonly timeoutMs: number,
+    /** Ends the listening. */
+    private readonly until?: AbortSignal,
   ) {}
 
   listen(onAnswer: (id: string, answer: string) => void): Promise<void> {
-    return this.routeKeys.connection.subscribe(`${this.routeKeys.prefix}answers`, (text) => {
+    const hear = (text: string) => {
       for (const entry of text.split('\0')) {
         const tab = entry.indexOf('\t');
         onAnswer(entry.slice(0, tab), entry.slice(tab + 1));
       }
-    });
+    };
+    return this.routeKeys.connection.subscribe(`${this.routeKeys.prefix}answers`, hear, this.until);
   }
 
   read(id: string, signal: AbortSignal): Promise<RequestState | undefined> {

@@ -111,9 +111,10 @@ class StoreConnection implements Connection {
     shard?.link.send('publish', [channel, text]).catch(() => undefined);
   }
 
-  async subscribe(channel: string, listener: (text: string) => void): Promise<void> {
+  async subscribe(channel: string, listener: (text: string) => void, until?: AbortSignal): Promise<void> {
     const { supervisor } = this;
     supervisor.subscriptions.add(channel, listener);
+    until?.addEventListener('abort', () => supervisor.subscriptions.remove(channel, listener));
     supervisor.hurry();
     while (!supervisor.subscriptions.isActive(channel)) {
       if (supervisor.closed) throw this.away();

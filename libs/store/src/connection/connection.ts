@@ -30,7 +30,7 @@ export interface Connection {
   /** Tells every subscriber, on any shard, as far as the store is there. Never fails. */
   publish(channel: string, text: string): void;
   /** Resolves once it listens, and listens again after a reconnection. What is published meanwhile is missed. */
-  subscribe(channel: string, listener: (text: string) => void): Promise<void>;
+  subscribe(channel: string, listener: (text: string) => void, until?: AbortSignal): Promise<void>;
   /** False while the store is known to be away or fails its checks. Costs nothing. */
   readonly ready: boolean;
   /** `store.memory`, or its default for this server. Applies to each shard. */

@@ -15,6 +15,10 @@ export class Subscriptions {
     this.listeners.set(channel, [...(this.listeners.get(channel) ?? []), listener]);
   }
 
+  remove(channel: string, listener: (text: string) => void): void {
+    this.listeners.set(channel, this.listeners.get(channel)?.filter((other) => other !== listener) ?? []);
+  }
+
   isActive(channel: string): boolean {
     return this.active.has(channel);
   }

@@ -24,6 +24,7 @@ export interface Action {
     | 'discard'
     | 'replay'
     | 'remove'
+    | 'reload'
     | 'download';
   /** Absent for the flush with which `run --once` ends. */
   actor?: string;
@@ -42,7 +43,9 @@ export interface Action {
 
 /** Only among the installation's events. */
 export interface ProcessEvent {
-  kind: 'start' | 'stop';
+  kind: 'start' | 'stop' | 'reloaded' | 'refused';
+  /** Of the configuration that it has reloaded. */
+  version?: string;
   host: string;
   pid: number;
   roles: Role[];

@@ -12,6 +12,11 @@ const SILENCE_MS = 10_000;
 const READING_LASTS_MS = 250;
 const LEAVE_WAIT_MS = 1000;
 
+/** What came of reading the configuration again. The lists name routes. */
+export type ReloadResult =
+  | { outcome: 'reloaded' | 'unchanged'; added: string[]; changed: string[]; removed: string[] }
+  | { outcome: 'refused'; errors: string[] };
+
 /** What a process says of itself. */
 interface Description {
   host: string;
@@ -21,6 +26,10 @@ interface Description {
   /** It is a `run --once`. */
   once?: true;
   startedAt: string;
+  /** Stands until a reload succeeds. */
+  refusal?: { errors: string[]; since: string };
+  /** The latest request for a reload that it has carried out. */
+  answer?: { reloadMs: number; result: ReloadResult };
 }
 
 export interface KnownProcess extends Omit<Description, 'routes'> {
@@ -30,6 +39,9 @@ export interface KnownProcess extends Omit<Description, 'routes'> {
   /** The start and end of its latest unbroken run of reports. An outage of the store breaks every run. */
   sinceMs: number;
   seenMs: number;
+  /** Of its configuration, and since when it has run that. */
+  version?: string;
+  versionMs?: number;
 }
 
 /** The live processes and the latest that have gone, oldest first, at `nowMs` by the store's clock. */
@@ -38,33 +50,64 @@ export interface ProcessList {
   processes: KnownProcess[];
 }
 
-type Described = Omit<KnownProcess, 'isLive' | 'sinceMs' | 'seenMs'>;
+type Described = Omit<KnownProcess, 'isLive' | 'sinceMs' | 'seenMs'> & { revision: number };
 
 /** Which processes run on this store. Each reports with one call, however many routes it has. */
 export class Processes {
   readonly id = randomUUID();
   private readonly routeKeys: RouteKeys;
-  private description?: string;
+  /** Of this process's configuration, as of its latest report. */
+  version?: string;
+  private readonly channel: string;
+  private own?: { description: Description; text: string; revision: number; digest: string };
+  private onReload?: (reloadMs: number) => void;
+  private heardReloadMs?: number;
   private timer?: NodeJS.Timeout;
   private described = new Map<string, Described>();
   private reading?: { list: Promise<ProcessList>; untilMs: number };
 
   constructor(connection: Connection, prefix: string) {
     this.routeKeys = new RouteKeys(connection, prefix, '_processes');
+    this.channel = `${prefix}:reload`;
   }
 
-  /** Lists this process until it leaves or dies. */
-  async join(own: Pick<Description, 'roles' | 'routes' | 'once'>): Promise<void> {
+  /** Lists this process until it leaves or dies. `digest` stands for its configuration, and is not stored. */
+  async join(own: Pick<Description, 'roles' | 'routes' | 'once'>, digest = ''): Promise<void> {
     const startedAt = new Date(performance.timeOrigin).toISOString();
-    this.description = JSON.stringify({ host: hostname(), pid: process.pid, ...own, startedAt });
+    const description = { host: hostname(), pid: process.pid, ...own, startedAt };
+    this.own = { description, text: JSON.stringify(description), revision: 1, digest };
     await this.keepReporting();
     this.reading = undefined;
+  }
+
+  /** Changes what is listed of this process, and reports it at once. */
+  async update(news: Partial<Pick<Description, 'routes' | 'refusal' | 'answer'>>, digest?: string): Promise<void> {
+    const { own } = this;
+    if (!own) return;
+    const description = { ...own.description, ...news };
+    const text = JSON.stringify(description);
+    this.own = { description, text, revision: own.revision + 1, digest: digest ?? own.digest };
+    await this.report();
+    this.reading = undefined;
+  }
+
+  /** Hears of each request for a reload since this process began. Several that come together count as the last. */
+  async onReloadRequest(listener: (reloadMs: number) => void): Promise<void> {
+    this.onReload = listener;
+    await this.routeKeys.connection.subscribe(this.channel, () => void this.report());
+  }
+
+  /** Gives the request's name. A process that misses the announcement learns of it with its next report. */
+  async requestReload(signal?: AbortSignal): Promise<number> {
+    const { reloadMs } = await this.routeKeys.run(scripts.requestReload, {}, { signal });
+    this.routeKeys.connection.publish(this.channel, '');
+    return reloadMs;
   }
 
   async leave(): Promise<void> {
     clearTimeout(this.timer);
     const reported = this.report(true, AbortSignal.timeout(LEAVE_WAIT_MS));
-    this.description = undefined;
+    this.own = undefined;
     await reported;
   }
 
@@ -79,33 +122,40 @@ export class Processes {
 
   private async keepReporting(): Promise<void> {
     await this.report();
-    if (this.description) this.timer = setTimeout(() => void this.keepReporting(), REPORT_EVERY_MS).unref();
+    if (this.own) this.timer = setTimeout(() => void this.keepReporting(), REPORT_EVERY_MS).unref();
   }
 
   /** Never fails: the connection reports an outage, and the next report makes up for this one. */
   private async report(leaves?: true, signal?: AbortSignal): Promise<void> {
-    const { id, description } = this;
-    if (!description) return;
-    const input = { id, description, leaves, silenceMs: SILENCE_MS };
-    await this.routeKeys.run(scripts.reportProcess, input, { signal }).catch(() => undefined);
+    if (!this.own) return;
+    const { text: description, revision, digest } = this.own;
+    const input = { id: this.id, description, revision, digest, salt: randomUUID(), leaves, silenceMs: SILENCE_MS };
+    const reply = await this.routeKeys.run(scripts.reportProcess, input, { signal }).catch(() => undefined);
+    if (!reply) return;
+    const { now, version, reloadMs } = reply;
+    this.version = version;
+    if (reloadMs === undefined || reloadMs === this.heardReloadMs) return;
+    this.heardReloadMs = reloadMs;
+    if (now - reloadMs < performance.now()) this.onReload?.(reloadMs);
   }
 
   private async read(): Promise<ProcessList> {
-    const known = this.described;
-    const { now, reports } = await this.routeKeys.run(scripts.readProcesses, { known: [...known.keys()] });
+    const before = this.described;
+    const known = Object.fromEntries([...before].map(([id, { revision }]) => [id, revision]));
+    const { now, reports } = await this.routeKeys.run(scripts.readProcesses, { known });
     this.described = new Map();
-    const processes = Object.entries(reports).flatMap(([id, { sinceMs, seenMs, left, description }]) => {
-      const described = description ? parseDescription(id, description) : known.get(id);
+    const processes = Object.entries(reports).flatMap(([id, { left, description, revision = 0, ...report }]) => {
+      const described = description ? parseDescription(id, description, revision) : before.get(id);
       if (!described) return [];
       this.described.set(id, described);
       // A report from the future was made before the clock was set back.
-      return { ...described, sinceMs, seenMs, isLive: !left && Math.abs(now - seenMs) <= SILENCE_MS };
+      return { ...described, ...report, isLive: !left && Math.abs(now - report.seenMs) <= SILENCE_MS };
     });
     return { nowMs: now, processes: processes.sort((one, other) => one.startedAt.localeCompare(other.startedAt)) };
   }
 }
 
-function parseDescription(id: string, text: string): Described {
+function parseDescription(id: string, text: string, revision: number): Described {
   const description = JSON.parse(text) as Description;
-  return { ...description, id, routes: new Set(description.routes) };
+  return { ...description, id, revision, routes: new Set(description.routes) };
 }

@@ -8,6 +8,7 @@ export * from './dead-letters';
 export * from './events';
 export * from './history';
 export * from './messages';
+export * from './reload';
 export * from './routes';
 export * from './session';
 export * from './traces';

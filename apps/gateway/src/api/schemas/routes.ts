@@ -61,6 +61,10 @@ export const Process = z.object({
   routes: z.array(z.string()).optional().describe('Absent if it serves just the routes that `GET /api/routes` lists.'),
   once: z.literal(true).optional().describe('It is a `run --once`.'),
   startedAt: time,
+  version: z.string().optional().describe('Of its configuration: the same wherever the files are the same.'),
+  loadedAt: time.optional().describe('Since when it has run that version.'),
+  outdated: z.literal(true).optional().describe('Another process of its routes runs a later version.'),
+  refused: z.literal(true).optional().describe('It has refused the latest reload.'),
 });
 
 const HOLDINGS = [

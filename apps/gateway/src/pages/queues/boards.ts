@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
+import { derived } from '#core';
 import { Cache, Store } from '#store';
 import { adaptProblem } from './problems';
 
@@ -9,14 +10,18 @@ const MOST_BOARDS = 16;
 /** Each set of rights has a board of its own, which knows of no other queues. */
 @Injectable()
 export class QueueBoards {
-  private readonly boards = new Cache(MOST_BOARDS, (key) => {
-    const [names, mayAct] = JSON.parse(key) as [string[], boolean];
-    const { queueBoard } = require('./board') as typeof import('./board');
-    return queueBoard(
-      this.store.routes.filter(({ route }) => names.includes(route.name)),
-      mayAct,
-    );
-  });
+  private readonly boards = derived(
+    () => this.store.routes,
+    (routes) =>
+      new Cache(MOST_BOARDS, (key) => {
+        const [names, mayAct] = JSON.parse(key) as [string[], boolean];
+        const { queueBoard } = require('./board') as typeof import('./board');
+        return queueBoard(
+          routes.filter(({ route }) => names.includes(route.name)),
+          mayAct,
+        );
+      }),
+  );
 
   constructor(
     private readonly store: Store,
@@ -28,6 +33,6 @@ export class QueueBoards {
   }
 
   of(routeNames: string[], mayAct: boolean): Promise<FastifyInstance> {
-    return this.boards.get(JSON.stringify([routeNames, mayAct]));
+    return this.boards().get(JSON.stringify([routeNames, mayAct]));
   }
 }

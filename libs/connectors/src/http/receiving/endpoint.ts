@@ -98,8 +98,8 @@ export class HttpEndpoint implements Listener, Endpoint {
     await this.replies?.start();
   }
 
-  async close(): Promise<void> {
-    await this.replies?.close();
+  async close(shutdown?: AbortSignal): Promise<void> {
+    await this.replies?.close(shutdown);
   }
 
   handle(request: IncomingMessage, response: ServerResponse, below: string): void {

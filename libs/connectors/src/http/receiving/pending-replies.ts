@@ -84,8 +84,9 @@ export class PendingReplies {
     else if (!waiter.owns) this.ask(id);
   }
 
-  /** Gives those who wait that long, and then treats them as timed out. */
-  async close(graceMs: number): Promise<void> {
+  /** Gives those who wait that long from the `shutdown` on, and then treats them as timed out. */
+  async close(graceMs: number, shutdown = AbortSignal.abort()): Promise<void> {
+    while (this.waiters.size > 0 && !shutdown.aborted) await sleepUnlessAborted(SWEEP_MS, shutdown);
     const grace = AbortSignal.timeout(graceMs);
     while (this.waiters.size > 0 && !grace.aborted) await sleepUnlessAborted(SWEEP_MS, grace);
     await this.giveUp(Infinity);

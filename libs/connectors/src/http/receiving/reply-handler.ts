@@ -53,8 +53,8 @@ export class ReplyHandler {
     return this.pending.listen();
   }
 
-  close(): Promise<void> {
-    return this.pending.close(GRACE_MS);
+  close(shutdown?: AbortSignal): Promise<void> {
+    return this.pending.close(GRACE_MS, shutdown);
   }
 
   /** For a request that has been stored. */
