@@ -15,10 +15,11 @@ test('routes are swapped, added and removed in every process, while no request f
   const slow = await receiver(async () => (await mayAnswer, { status: 200, body: { ok: true } }));
   const asking = (timeout) => ({
     from: [{ http: {} }],
-    reply: { timeout },
+    reply: { destination: 'out', timeout },
     to: { out: { http: { url: slow.url } } },
   });
-  const marked = (version) => toFolder('orders', { map: { n: 'n', version: `${version}` } });
+  const marked = (version) =>
+    toFolder('orders', { map: { n: 'n', version: `${version}` }, batch: { window: `${version}00ms` } });
   const [steady, old] = [toFolder('steady'), toFolder('old', { batch: { window: '1h' } })];
   const site = await system({ routes: { orders: marked(1), asking: asking('20s'), steady, old } });
   const [gateway, worker] = await Promise.all([
@@ -27,7 +28,7 @@ test('routes are swapped, added and removed in every process, while no request f
   ]);
   await gateway.post('old', { n: 0 });
   const waiting = gateway.post('asking', { n: 0 });
-  await until('the call', () => slow.requests.length === 1);
+  await until('the call', () => slow.arrivals.length === 1);
   const [first] = (await gateway.call('/api/processes')).body;
 
   let [isSending, sent] = [true, 0];
@@ -94,11 +95,11 @@ test('a wrong configuration is refused and is a trouble until it is mended; user
     return site.batches('out').at(-1)[0].mark;
   };
   const troubles = async (headers) => (await millrace.call('/api/overview', { headers })).body.troubles;
-  const notify = { ops: { webhook: { url: hook.url } } };
+  const notify = { ops: { webhook: hook.url } };
   const good = { ...site.config, notify, server: { users: { ...users, bob: limited } } };
   site.configure(good);
   const both = await Promise.all([reload(millrace, ada), reload(millrace, ada)]);
-  expect(both.map(({ status }) => status)).toEqual([200, 200]);
+  expect(both.map(({ status, body }) => body.detail ?? status)).toEqual([200, 200]);
   expect((await reload(millrace, as(limited.token))).status).toBe(403);
   expect((await millrace.call('/metrics')).status).toBe(401);
 
@@ -121,7 +122,7 @@ test('a wrong configuration is refused and is a trouble until it is mended; user
   expect(await nextMark()).toBe(1);
   expect(await troubles(ada)).toMatchObject([{ kind: 'configuration', label: 'Reload refused', cause: error }]);
   expect((await troubles(as(limited.token)))[0]).not.toHaveProperty('cause');
-  await until('an alert', () => hook.requests.some(({ body }) => /Reload refused|was refused/.test(body)));
+  await until('an alert', () => hook.arrivals.some(({ body }) => /Reload refused|was refused/.test(body)));
 
   site.configure({ ...good, server: { users } });
   expect((await reload(millrace, ada)).body.processes).toMatchObject([{ outcome: 'reloaded', changed: ['orders'] }]);
@@ -133,7 +134,10 @@ test('a wrong configuration is refused and is a trouble until it is mended; user
 test('--watch follows a ConfigMap, and waits for a file that is being written', async () => {
   const site = await system({ routes: { a: toFolder('../a') } });
   const textOf = (...names) =>
-    stringify({ ...site.config, routes: Object.fromEntries(names.map((name) => [name, toFolder(`../${name}`)])) });
+    stringify({
+      store: site.config.store,
+      routes: Object.fromEntries(names.map((name) => [name, toFolder(`../${name}`)])),
+    });
   const project = (folder, text) => {
     site.write(`mount/${folder}/millrace.yaml`, text);
     fs.symlinkSync(folder, site.path('mount/..data_tmp'));

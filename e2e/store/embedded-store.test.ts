@@ -69,7 +69,7 @@ test('a deleted spill that held a payload ends the process, which says why and t
   await until('the server to end', () => !isRunning(pid));
 });
 
-test('SIGHUP is logged and changes nothing, and other signals stop the store too', async () => {
+test('SIGHUP is logged and stops nothing, and other signals stop the store too', async () => {
   const site = await embedded();
   const millrace = await site.start();
   const pid = site.serverPid();

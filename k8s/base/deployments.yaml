@@ -14,7 +14,7 @@ spec:
     spec:
       containers:
         - name: millrace
-          args: [run, --role, gateway]
+          args: [run, --watch, --role, gateway]
           resources:
             requests: { cpu: 500m, memory: 256Mi }
             limits: { memory: 1Gi }
@@ -37,7 +37,7 @@ spec:
     spec:
       containers:
         - name: millrace
-          args: [run, --role, poller]
+          args: [run, --watch, --role, poller]
           resources:
             requests: { cpu: 100m, memory: 192Mi }
             limits: { memory: 512Mi }
@@ -57,7 +57,7 @@ spec:
     spec:
       containers:
         - name: millrace
-          args: [run, --role, splitter]
+          args: [run, --watch, --role, splitter]
           resources:
             requests: { cpu: '1', memory: 384Mi, ephemeral-storage: 4Gi }
             limits: { memory: 1Gi }
@@ -77,7 +77,7 @@ spec:
     spec:
       containers:
         - name: millrace
-          args: [run, --role, repository]
+          args: [run, --watch, --role, repository]
           resources:
             requests: { cpu: 250m, memory: 192Mi }
             limits: { memory: 512Mi }
@@ -97,7 +97,7 @@ spec:
     spec:
       containers:
         - name: millrace
-          args: [run, --role, delivery]
+          args: [run, --watch, --role, delivery]
           resources:
             requests: { cpu: 500m, memory: 256Mi }
             limits: { memory: 1Gi }

@@ -10,10 +10,12 @@ resources:
   - network.yaml
   - valkey
 
-# A generated name ends in a hash of the content, so a change rolls the pods.
 configMapGenerator:
   - name: millrace-config
     files: [config/millrace.yaml]
+    # The name stays the same, so a change reaches the running pods, which reload it.
+    options: { disableNameSuffixHash: true }
+  # This name ends in a hash of the content, so a change rolls the pods.
   - name: millrace-variables
     literals: [STORE_URL=redis://valkey:6379]
 

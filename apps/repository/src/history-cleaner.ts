@@ -112,7 +112,8 @@ export class HistoryCleaner {
 
   /** Evicts the oldest history on a shard that is short of memory, whichever route it belongs to. */
   private async makeRoom(): Promise<boolean> {
-    const { retention, connection } = this;
+    const { connection } = this;
+    const { retention } = this.config;
     const oldest = (
       field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs',
       share: number,

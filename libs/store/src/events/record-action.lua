@@ -6,7 +6,8 @@
 
 -- Anyone who may read can download, and cron may start a process every minute. So the events of each of these lists
 -- push out only each other.
-local LISTS, MOST_OF_A_LIST = { download = 'downloads', start = 'starts-and-stops', stop = 'starts-and-stops' }, 2000
+local OF_PROCESSES, MOST_OF_A_LIST = 'starts-and-stops', 2000
+local LISTS = { download = 'downloads', start = OF_PROCESSES, stop = OF_PROCESSES, reloaded = OF_PROCESSES, refused = OF_PROCESSES }
 
 return once(function()
   local id, list = emitAction(input.event.kind, input.event), LISTS[input.event.kind]

@@ -1,10 +1,13 @@
 import { command, HOUR_MS, routeKeys, run, stored } from '../testing/route';
+import { configurationTroubles } from '../troubles/configuration';
 import { presenceOn } from './presence';
 import { Processes } from './processes';
 import { readProcesses, reportProcess } from './scripts';
 
-const report = (id, more = {}) => run(reportProcess, { id, description: `"${id}"`, silenceMs: HOUR_MS, ...more });
-const read = async (...known) => (await run(readProcesses, { known })).reports;
+const report = (id, more = {}) =>
+  run(reportProcess, { id, description: `"${id}"`, revision: 1, digest: 'd', salt: id, silenceMs: HOUR_MS, ...more });
+const read = async (...known) =>
+  (await run(readProcesses, { known: Object.fromEntries(known.map((id) => [id, 1])) })).reports;
 
 async function age(id, byMs) {
   const { sinceMs, seenMs } = JSON.parse((await stored('reports'))[id]);
@@ -20,7 +23,40 @@ test('a run of reports lasts until a gap, and a description is sent only to thos
   await age('a', 2 * HOUR_MS);
   await report('a');
   const { a: broken } = await read('a');
-  expect(broken).toEqual({ sinceMs: broken.seenMs, seenMs: expect.any(Number) });
+  expect(broken).toEqual({
+    sinceMs: broken.seenMs,
+    seenMs: expect.any(Number),
+    revision: 1,
+    version: unbroken.version,
+    versionMs: broken.seenMs,
+  });
+  await report('a', { revision: 2, description: '"changed"' });
+  expect((await read('a')).a.description).toBe('"changed"');
+});
+
+test("a version is the same for the same files, and cannot be worked out without the store's salt", async () => {
+  const { version } = await report('a');
+  expect((await report('b')).version).toBe(version);
+  expect((await report('c', { digest: 'other' })).version).not.toBe(version);
+  await command('del', 'salt');
+  expect((await report('b')).version).not.toBe(version);
+});
+
+test('an older version is a trouble after two minutes, among processes that share a route', () => {
+  const one = (pid, version, versionMs, route = 'orders') => ({
+    host: 'h',
+    pid,
+    version,
+    versionMs,
+    isLive: true,
+    routes: new Set([route]),
+  });
+  const processes = [one(1, 'old', 0), one(2, 'new', 1000), one(3, 'old', 5000), one(4, 'apart', 0, 'other')];
+  const troublesAt = (nowMs) => configurationTroubles({ nowMs, processes }, ['orders', 'other']);
+  expect(troublesAt(120_999)).toEqual([]);
+  expect(troublesAt(121_000)).toMatchObject([
+    { what: 'An older configuration still runs in process 1 on h, process 3 on h' },
+  ]);
 });
 
 test('only the latest fifty that have gone are kept, and for a day', async () => {

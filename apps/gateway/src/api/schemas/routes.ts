@@ -38,6 +38,7 @@ export const Trouble = z.object({
     'stalled',
     'full',
     'channel',
+    'configuration',
     'retrying',
     'removed',
     'waiting',
