@@ -22,8 +22,9 @@ import {
 import type { Destination, Route } from '#config';
 import { fillName, targetTraits, type Delivery } from '#connectors';
 import { andThen, MiB, parseId, stampTimeMs, whole, type Eventually, type MessageFacts } from '#core';
-import { contentTypeOf, packerOf, type BatchFacts, type Label, type Packer } from '#formats';
+import { acknowledgeWithinOf, contentTypeOf, packerOf, type BatchFacts, type Label, type Packer } from '#formats';
 import { KeptOutput, type Claimed, type RouteStore, type Store } from '#store';
+import { announce } from './announcing';
 
 /** How much of a run is sent before its progress is saved. */
 const LOAD_ITEMS = 100;
@@ -111,6 +112,12 @@ export class BatchLoader {
   }
 
   async load(claimed: Claimed): Promise<LoadedBatch> {
+    const loaded = await this.read(claimed);
+    if (acknowledgeWithinOf(loaded.layout.write)) await announce(this.store, this.blobReader, claimed, loaded);
+    return loaded;
+  }
+
+  private async read(claimed: Claimed): Promise<LoadedBatch> {
     const { head, stored, cancelled } = claimed;
     const layout = await this.layoutOf(head);
     if (cancelled || stored.skip) return { layout, deliveries: [] };

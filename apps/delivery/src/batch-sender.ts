@@ -2,6 +2,7 @@ import { bytesOfRows, deliveryId, type Row } from '#batching';
 import type { Destination } from '#config';
 import { FileGoneError, targetTraits, type Delivery, type Outcome, type Sender } from '#connectors';
 import { errorText, UnavailableError, type Eventually } from '#core';
+import { acknowledgeWithinOf } from '#formats';
 import { createResultsReader, type ResultsReader } from '#mapping';
 import type { RouteContext } from '#runtime';
 import { eventText, troubleOf, type AttemptEvent, type Claimed, type RouteStore, type Settlement } from '#store';
@@ -155,6 +156,7 @@ export class BatchSender {
     builder.attempt = event;
     builder.settlement.sentMs = sentMs;
     builder.settlement.contact = 'answered';
+    const withinMs = acknowledgeWithinOf(load.layout.write);
 
     for (const [at, outcome] of outcomes.entries()) {
       const delivery = deliveries[at] as Delivery;
@@ -164,6 +166,10 @@ export class BatchSender {
       if (outcome.kind === 'failed') return this.failed(claimed, outcome, builder, signal);
       if (outcome.kind === 'held') return this.held(claimed, outcome, builder);
       if (outcome.kind === 'refused') return this.refused(claimed, load, outcome.answer, bytes, builder);
+      if (withinMs) {
+        const sent = (builder.settlement.sent ??= { withinMs, deliveries: [] });
+        sent.deliveries.push({ id: delivery.id, place: rows && stored.done + at });
+      }
       if (!this.readResults) {
         builder.delivered(delivery, bytes, outcome.name);
         continue;

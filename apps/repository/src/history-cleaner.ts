@@ -1,5 +1,6 @@
 import type { Config } from '#config';
 import { MiB, sleepUnlessAborted, steadyNow } from '#core';
+import { acknowledgeWithinOf } from '#formats';
 import type { RouteContext } from '#runtime';
 import { History, type Connection, type Purged, type RouteStore } from '#store';
 
@@ -83,6 +84,9 @@ export class HistoryCleaner {
     const expiresMs = Math.min(
       (state.oldestPayloadMs ?? state.now) + payload,
       (state.oldestTraceMs ?? state.now) + trace,
+      state.answerDueMs ?? Infinity,
+      // Nothing that is sent from now on can be overdue sooner.
+      ...route.store.route.to.map(({ write }) => state.now + Math.max(BUSY_MS, acknowledgeWithinOf(write) ?? Infinity)),
     );
     route.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;

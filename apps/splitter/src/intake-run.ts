@@ -16,6 +16,7 @@ import {
   type Item,
 } from '#core';
 import {
+  isEdi,
   membersOf,
   packedIn,
   readPieces,
@@ -29,6 +30,7 @@ import type { RouteContext } from '#runtime';
 import type { Claim, RouteStore } from '#store';
 import { BulkWriter, ReleaseIntake } from './bulk-writer';
 import type { InboundMessage, InboundMessages } from './inbound-messages';
+import { MessageAnswers } from './message-answers';
 
 /** A message up to this size is read in one call. */
 const SMALL_MESSAGE_BYTES = 128 * KiB;
@@ -97,7 +99,8 @@ export class IntakeRun {
     const { rules, writer } = this;
     const { content, retried, sizeBytes } = inbound;
     if (inbound.isEmpty) return;
-    const maker = new ItemMaker(rules, inbound, skip, writer.add);
+    const answers = isEdi(rules.route.read) ? new MessageAnswers(this.store, inbound.facts.id) : undefined;
+    const maker = new ItemMaker(rules, inbound, skip, writer.add, answers?.match);
     const isMessage = !retried || retried.form === 'message';
     const wrapper = isMessage ? this.wrapperOf(inbound) : undefined;
     const enveloped = rules.enveloped || !!wrapper || !isMessage;
@@ -113,7 +116,7 @@ export class IntakeRun {
       else if (wrapper || rules.readsInSteps || typeof content === 'function' || sizeBytes > SMALL_MESSAGE_BYTES)
         done = this.stream(inbound, maker, skip, wrapper);
       else done = read(maker, { bytes: content, ends: 'message' });
-      if (done) return done.then(() => this.finish(inbound)).catch(fail);
+      if (done) return done.then(() => this.finish(inbound, answers)).catch(fail);
       writer.endEnvelope();
     } catch (error) {
       return fail(error);
@@ -128,7 +131,9 @@ export class IntakeRun {
     return isItemId(inbound.origin) ? undefined : wrapperOfFile(read, inbound.facts.name);
   }
 
-  private async finish({ place }: InboundMessage): Promise<void> {
+  private async finish({ place }: InboundMessage, answers?: MessageAnswers): Promise<void> {
+    // Before the commit: after a crash the message is read again, and an answer that is repeated changes nothing.
+    if (answers && !answers.isEmpty) await this.context.policy.during(answers.apply());
     if (!this.writer.envelopeIsStored) return this.writer.endEnvelope();
     // The store may still refuse it as too large, so the envelope stays open until there is room for the rest.
     await this.writer.awaitRoom();

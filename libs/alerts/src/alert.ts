@@ -14,8 +14,8 @@ export interface Alert {
   since: string;
   /** When it was seen to be over. */
   until?: string;
-  /** How many dead letters the route has ever had. */
-  deadEver?: number;
+  /** How many dead letters the route has ever had, or how many such interchanges the destination. */
+  ever?: number;
 }
 
 /** One message to a channel: alerts of one kind, which have all begun or are all over. */

@@ -61,7 +61,7 @@ test.each([4, 20, 600])('a cause that comes and goes every %i s falls silent, an
 });
 
 test('further dead letters are told of once an hour, and those that only lie there are not', () => {
-  const dying = (second) => [alert('r0', 'dead', { deadEver: 1 + Math.min(second, 1.5 * HOUR) })];
+  const dying = (second) => [alert('r0', 'dead', { ever: 1 + Math.min(second, 1.5 * HOUR) })];
   expect(messagesOver(5 * HOUR, dying).kinds).toEqual(['dead', 'dead', 'dead']);
 });
 

@@ -56,8 +56,8 @@ const keyOf = ({ route = '', id }: Alert) => `${route} ${id}`;
 function afterSeeing(alert: Alert, entry: Entry | undefined, nowMs: number): Entry {
   if (!entry || entry.state === 'over')
     return { alert, state: 'new', atMs: nowMs, returns: entry ? entry.returns + 1 : 0 };
-  // One dead letter that is left lying must not hide all later ones.
-  const hasGrown = (alert.deadEver ?? 0) > (entry.alert.deadEver ?? 0) && between(entry.atMs, nowMs) >= HOUR_MS;
+  // One dead letter or rejection that is left lying must not hide all later ones.
+  const hasGrown = (alert.ever ?? 0) > (entry.alert.ever ?? 0) && between(entry.atMs, nowMs) >= HOUR_MS;
   if (entry.state === 'told' && hasGrown) return { alert, state: 'new', atMs: nowMs, returns: 0 };
   const latest = { ...alert, since: alert.since < entry.alert.since ? alert.since : entry.alert.since };
   return { ...entry, alert: entry.state === 'new' ? latest : entry.alert, goneMs: undefined };

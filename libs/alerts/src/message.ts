@@ -9,6 +9,8 @@ const TITLES: Record<AlertKind, string> = {
   outage: 'Receivers down',
   problem: 'Problems',
   late: 'Late',
+  rejected: 'Rejected',
+  overdue: 'Overdue',
 };
 /** The tab of a route's page that shows each kind. */
 const TABS: Partial<Record<AlertKind, string>> = { dead: '/dead', held: '/held', outage: '/waiting' };
@@ -26,7 +28,7 @@ export interface Message {
     route: string | null;
     routes: string[];
     count: number;
-    troubles: Omit<Alert, 'deadEver'>[];
+    troubles: Omit<Alert, 'ever'>[];
   };
   /** In place of the channel's own. */
   recipients?: string[];
@@ -67,7 +69,7 @@ export function messageOf(notice: Notice, consoleUrl: string | undefined): Messa
       route: route ?? null,
       routes,
       count,
-      troubles: alerts.map(({ deadEver, ...trouble }) => trouble),
+      troubles: alerts.map(({ ever, ...trouble }) => trouble),
     },
     recipients,
   };

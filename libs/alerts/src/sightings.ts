@@ -1,5 +1,13 @@
 import { covers, type Channel } from '#config';
-import { latestEventId, readEvents, storeTroubles, troubleBegunBy, type RouteStore, type Store } from '#store';
+import {
+  latestEventId,
+  readEvents,
+  storeTroubles,
+  troubleBegunBy,
+  type RouteStatus,
+  type RouteStore,
+  type Store,
+} from '#store';
 import type { Alert } from './alert';
 import { alertOf } from './from-trouble';
 import type { Sighting } from './channel-state';
@@ -22,6 +30,12 @@ export function takes({ on }: Channel, { kind }: Alert): boolean {
 /** Those that this process serves. */
 export function routesOf(channel: Channel, store: Store): RouteStore[] {
   return store.routes.filter(({ route }) => covers(channel, route));
+}
+
+function everOf({ kind, destination = '' }: Alert, { deadEver, destinations }: RouteStatus): number | undefined {
+  const ever = destinations[destination]?.acknowledgements?.ever;
+  if (ever && kind === 'rejected') return ever.rejected + ever.partial;
+  return kind === 'dead' ? deadEver : kind === 'overdue' ? ever?.overdue : undefined;
 }
 
 /** Reads each route once, for all the channels of one look. */
@@ -64,12 +78,12 @@ export class Sightings {
     const cursor = after ?? (await latestEventId(store.routeKeys));
     // Events first: a trouble that they tell of is then either in the status, or over.
     const events = await readEvents(store.routeKeys, cursor);
-    const { troubles, deadEver } = await store.status();
+    const status = await store.status();
     const begun = events.filter(({ atMs }) => atMs > nowMs - NEWS_MS).flatMap((event) => troubleBegunBy(event) ?? []);
-    const alertsOf = (list: typeof troubles) =>
+    const alertsOf = (list: RouteStatus['troubles']) =>
       list
         .flatMap((trouble) => alertOf(trouble, route, nowMs) ?? [])
-        .map((alert) => (alert.kind === 'dead' ? { ...alert, deadEver } : alert));
-    return { route, cursor: events.at(-1)?.id ?? cursor, begun: alertsOf(begun), current: alertsOf(troubles) };
+        .map((alert) => ({ ...alert, ever: everOf(alert, status) }));
+    return { route, cursor: events.at(-1)?.id ?? cursor, begun: alertsOf(begun), current: alertsOf(status.troubles) };
   }
 }

@@ -8,6 +8,7 @@ export * from './output/control-series';
 export * from './dead-letters/dead-letter';
 export * from './dead-letters/dead-places';
 export * from './bulks/duplicates';
+export type * from './items/answers';
 export type * from './items/entry';
 export * from './batches/groups';
 export * from './items/item-maker';

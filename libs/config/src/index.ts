@@ -20,3 +20,4 @@ export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
 export { ALERT_KINDS } from './schema/notify';
 export { guardsMetrics, LOCAL_CALLER, requiresSignIn, tokenLookup, tokenUsers, type Caller } from './users';
 export { isFrameField } from './schema/format';
+export { passesUnmatched } from './unmatched';

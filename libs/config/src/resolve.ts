@@ -58,7 +58,9 @@ export function resolveRoute(name: string, written: WrittenRoute, folder: string
       const source = resolveTransport(entry, folder);
       return { ...source, name: source.name ?? `${source.kind}-${index + 1}` };
     }),
-    to: Object.entries(written.to).map(([key, to]) => resolveDestination(key, to, Boolean(written.reply), folder)),
+    to: Object.entries(written.to ?? {}).map(([key, to]) =>
+      resolveDestination(key, to, Boolean(written.reply), folder),
+    ),
   };
 }
 

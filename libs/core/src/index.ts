@@ -38,7 +38,14 @@ export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTi
 export type * from './item';
 export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
 export type { Log } from './log';
-export { ROLES, TROUBLE_KINDS, type Role, type TroubleKind } from './operations';
+export {
+  ACKNOWLEDGEMENT_STATES,
+  ROLES,
+  TROUBLE_KINDS,
+  type AcknowledgementState,
+  type Role,
+  type TroubleKind,
+} from './operations';
 export { sleepUnlessAborted } from './sleep';
 export { shortHash } from './short-hash';
 export { steadyNow } from './steady-clock';

@@ -9,6 +9,8 @@ export const TROUBLE_KINDS = [
   'held',
   'problem',
   'late',
+  'rejected',
+  'overdue',
   'stalled',
   'full',
   'channel',
@@ -20,3 +22,7 @@ export const TROUBLE_KINDS = [
   'dead',
 ] as const;
 export type TroubleKind = (typeof TROUBLE_KINDS)[number];
+
+/** What has become of an interchange that was sent under `acknowledgeWithin`. */
+export const ACKNOWLEDGEMENT_STATES = ['awaited', 'accepted', 'partial', 'rejected', 'overdue'] as const;
+export type AcknowledgementState = (typeof ACKNOWLEDGEMENT_STATES)[number];

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Eventually, Fields, Item, ItemScope, Value } from '#core';
 import type { CompletenessTest } from './detection/sample';
+import type { Answer, Interchange } from './edi/answer';
 
 /** Takes what a reader finds, in the order of the message. */
 export interface ItemSink {
@@ -13,6 +14,8 @@ export interface ItemSink {
   fault(error: string, content: Buffer, header?: Value): void;
   /** A record is left out because it is no data, such as a row of totals. `note` names its line and says why. */
   drop?(note: string): void;
+  /** A TA1, which is no item. `content` is as for a fault. A sink without this method gets any `complaint` as one. */
+  answer?(answer: Answer, content: Buffer, complaint?: string): void;
   /** A header or trailer record, which is no item. There are several where files were joined. */
   frame?(kind: 'header' | 'trailer', value: Fields, line: number): void;
 }
@@ -87,6 +90,8 @@ export interface Writer {
   checkKey?(key: string): Eventually<void>;
   /** Names the run of control numbers that this envelope draws from. */
   series?(envelope: string): string;
+  /** How an acknowledgement will refer to a batch. Nothing for one that is an acknowledgement itself. */
+  interchange?(envelope: string, control: number): Interchange | undefined;
   /** The encoding of a batch, where the `encoding` setting does not name it. */
   charset?(envelope: string | undefined): string | undefined;
   /** True if `render` gives the item's value as UTF-8 JSON, so that no second copy is needed for a dead letter. */

@@ -86,10 +86,13 @@ export class PieceReader {
   }
 }
 
-function sinkOfMember(sink: ItemSink, member: string): Required<ItemSink> {
+function sinkOfMember(sink: ItemSink, member: string): ItemSink {
   return {
     item: (item) => sink.item(item),
     fault: (error, content, header) => sink.fault(inMember(member, error), content, header),
+    answer:
+      sink.answer &&
+      ((answer, content, complaint) => sink.answer?.(answer, content, complaint && inMember(member, complaint))),
     frame: (...record) => sink.frame?.(...record),
     drop: (note) => sink.drop?.(inMember(member, note)),
   };

@@ -1,4 +1,5 @@
 export { GroupCommitter } from './accepting/group-committer';
+export * from './acknowledgements';
 export type { AlertQueue, ChannelService } from './alerts/alert-queue';
 export type { AlertRecords } from './alerts/alert-records';
 export * from './assigning/assigning';

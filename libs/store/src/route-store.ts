@@ -1,8 +1,9 @@
 import type { Queue } from 'bullmq';
 import type { Layout } from '#batching';
-import { withReplaced, type Destination, type Route } from '#config';
+import { passesUnmatched, withReplaced, type Destination, type Route } from '#config';
 import type { Spill } from '#connectors';
 import type { Log } from '#core';
+import { Interchanges } from './acknowledgements/interchanges';
 import { Cache } from './cache';
 import type { Connection } from './connection/connection';
 import { Predecessors } from './delivering/predecessors';
@@ -23,6 +24,8 @@ export interface StoreParts {
   prefix: string;
   spill?: Spill;
   processes?: Processes;
+  /** All routes of the present configuration. */
+  configured?: () => Route[];
   queueNamed: (name: string) => Queue | undefined;
   log: Log;
 }
@@ -49,10 +52,12 @@ export class RouteStore {
   readonly problems: Problems;
   readonly processes?: Processes;
   readonly layouts: Cache<Layout>;
+  readonly interchanges: Interchanges;
+  private readonly configured: StoreParts['configured'];
 
   constructor(
     readonly route: Route,
-    { connection, prefix, spill, processes, queueNamed, log }: StoreParts,
+    { connection, prefix, spill, processes, configured, queueNamed, log }: StoreParts,
     /** The routes that it replaces. */
     replaced: RouteStore[] = [],
   ) {
@@ -72,10 +77,16 @@ export class RouteStore {
     this.heartbeat = new Heartbeat(this, log);
     this.problems = new Problems(routeKeys, route, log);
     this.processes = processes;
+    this.configured = configured;
+    this.interchanges = new Interchanges(connection, prefix);
     this.layouts = new Cache(
       64,
       async (id) => JSON.parse(await routeKeys.command<string>('hget', 'layouts', [id])) as Layout,
     );
+  }
+
+  get passesUnmatched(): boolean {
+    return passesUnmatched(this.route, this.configured?.() ?? []);
   }
 
   limits(): Limits {

@@ -183,7 +183,7 @@ export class Store {
 
   /** A route comes after those that it replaces, each of which goes after the ones before it. */
   private *storesOf(routes: Route[]): Iterable<RouteStore> {
-    const parts = { ...this.parts, processes: this.processes, queueNamed: this.queues.named };
+    const parts = { ...this.parts, processes: this.processes, configured: () => this.configured, queueNamed: this.queues.named };
     let replaced: RouteStore[] = [];
     for (const route of routes) {
       const store = new RouteStore(route, parts, replaced);

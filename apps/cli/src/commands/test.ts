@@ -1,7 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { RouteRules } from '#batching';
+import { passesUnmatched, type Route } from '#config';
 import { UsageError } from '#core';
+import { isEdi } from '#formats';
 import { createMapper } from '#mapping';
 import { loadCheckedConfig } from '../checked-config';
 import { configOption, parseCommandLine } from '../options';
@@ -44,8 +46,12 @@ function caseNames(folder: string, asked: string[]): string[] {
   return asked.length > 0 ? asked : names;
 }
 
-async function run(testCase: TestCase): Promise<Files> {
-  const simulation = new RouteSimulation(new RouteRules(testCase.route, await createMapper(testCase.route)));
+/** A case sends nothing to a partner, so on a route that expects acknowledgements, each is taken to match. */
+async function run(testCase: TestCase, routes: Route[]): Promise<Files> {
+  const { route } = testCase;
+  const matches = isEdi(route.read) && !passesUnmatched(route, routes);
+  const rules = new RouteRules(route, await createMapper(route));
+  const simulation = new RouteSimulation(rules, matches ? () => Promise.resolve('matched') : undefined);
   await simulation.play(testCase);
   return outcomeOf(simulation);
 }
@@ -69,7 +75,7 @@ export async function main(args: string[]): Promise<number> {
   let changed = 0;
   for (const { name, testCase } of cases) {
     const expectedFolder = join(folder, name, 'expected');
-    const [expected, actual] = [readFiles(expectedFolder), await run(testCase)];
+    const [expected, actual] = [readFiles(expectedFolder), await run(testCase, config.routes)];
     const found =
       expected.size > 0 ? differences(testCase.route, expected, actual) : [`${expectedFolder} had no files`];
     if (found.length > 0) changed++;

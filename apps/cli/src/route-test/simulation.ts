@@ -10,6 +10,7 @@ import {
   type DuplicateCheck,
   type Entry,
   type Manifest,
+  type MatchAnswers,
   type OpenBatch,
   type RouteRules,
   type SealedBatch,
@@ -30,7 +31,10 @@ export class RouteSimulation {
   private nowMs = 0;
   private stampMicroseconds = 0;
 
-  constructor(readonly rules: RouteRules) {}
+  constructor(
+    readonly rules: RouteRules,
+    private readonly match?: MatchAnswers,
+  ) {}
 
   /** After the last step the clock runs on until every batch is sealed. */
   async play({ steps }: TestCase): Promise<void> {
@@ -111,7 +115,13 @@ export class RouteSimulation {
   private async split(facts: MessageFacts, content: Buffer): Promise<Entry[]> {
     const { rules } = this;
     const entries: Entry[] = [];
-    const maker = new ItemMaker(rules, { place: 0, origin: facts.id, facts }, 0, (entry) => entries.push(entry));
+    const maker = new ItemMaker(
+      rules,
+      { place: 0, origin: facts.id, facts },
+      0,
+      (entry) => entries.push(entry),
+      this.match,
+    );
     const packed = rules.packed([content], facts.name);
     try {
       await readPieces(packed, (piece) => maker.read(piece));

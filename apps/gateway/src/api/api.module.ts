@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AcknowledgementsController } from './acknowledgements.controller';
 import { BatchesController } from './batches.controller';
 import { ContentController } from './content.controller';
 import { DeadController } from './dead.controller';
@@ -27,6 +28,7 @@ import { TraceController } from './trace.controller';
     ContentController,
     BatchesController,
     DeadController,
+    AcknowledgementsController,
     OpenApiController,
   ],
   providers: [RouteAdmins, ServedRoutes],

@@ -1,4 +1,13 @@
-import { allLetters, findBatch, membersOf, readDeaths, type BatchLocation, type TraceReader } from '#store';
+import {
+  allLetters,
+  findBatch,
+  findInterchange,
+  membersOf,
+  readDeaths,
+  type BatchLocation,
+  type TraceReader,
+} from '#store';
+import { acknowledgementDetails, acknowledgementEvents } from './acknowledgement-views';
 import { BatchDescriber } from './batch-descriptions';
 import type { Trace } from './schemas';
 import { batchEvents, diedAt, inOrder, replaysOf } from './views';
@@ -31,9 +40,11 @@ export async function traceBatch(
   const { members, end } = await membersOf(traces, record, first, most);
   const parent = place === undefined ? record.stored && record.head.parent?.id : record.head.id;
   const children = (place === undefined && record.stored?.children) || [];
+  const sent = record.head.envelope === undefined ? undefined : await findInterchange(traces.admin, id);
   return {
     state: batch.state,
-    events: inOrder(locations.flatMap(batchEvents)),
+    events: inOrder([...locations.flatMap(batchEvents), ...(sent ? acknowledgementEvents(sent) : [])]),
+    acknowledgement: sent && (await acknowledgementDetails(traces, sent)),
     messages: [...new Set(members.map(({ message }) => message.id))],
     items: members.map((member) => member.id),
     bulks: [...new Set(members.map(({ bulk }) => bulk))],

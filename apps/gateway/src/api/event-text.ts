@@ -9,6 +9,7 @@ const NOUNS = {
   letters: ['dead letter', 'dead letters'],
   items: ['item', 'items'],
   jobs: ['job', 'jobs'],
+  interchanges: ['interchange', 'interchanges'],
 } as const;
 
 const forDestination = ({ destination }: Action) => (destination ? ` for ${destination}` : '');
@@ -39,6 +40,10 @@ const TROUBLES: Texts<Exclude<Kind, Action['kind'] | ProcessEvent['kind']>> = {
   'dead-over': () => 'No dead letters are left',
   late: () => 'What is due has not come',
   'late-over': () => 'The route is no longer late',
+  rejected: ({ destination }) => `An interchange sent to ${destination} is rejected`,
+  'rejected-over': ({ destination }) => `No rejected interchange is left for ${destination}`,
+  overdue: ({ destination }) => `The acknowledgement of an interchange sent to ${destination} is overdue`,
+  'overdue-over': ({ destination }) => `No acknowledgement is overdue for ${destination} any more`,
   problem: ({ subject, step, error }) => `${subject}: ${step} fails: ${error}`,
   'problem-over': ({ subject, step }) => `${subject}: ${step} no longer fails`,
 };
@@ -53,6 +58,8 @@ const ACTIONS: Texts<Exclude<Action['kind'], 'download'>> = {
   restore: (action) => `Restored the original of ${objectOf(action)}`,
   discard: (action) => `Discarded ${objectOf(action)}`,
   replay: (action) => `Replayed a batch${forDestination(action)} as a new one`,
+  resend: (action) => `Sent the documents of an interchange${forDestination(action)} again`,
+  dismiss: (action) => `Dismissed ${objectOf(action)}`,
   remove: (action) =>
     `Removed ${action.count === undefined ? `jobs${forDestination(action)}` : objectOf(action)} in /queues`,
   reload: () => 'Asked every process to reload the configuration',

@@ -14,6 +14,7 @@ import {
   type ItemDelivery,
   type ItemInBulk,
 } from '#store';
+import { followDocument } from './acknowledgement-views';
 import type { ItemState, Trace, TraceEvent } from './schemas';
 import { batchEvents, deathEvents, inOrder, iso, letterView, messageView, replaysOf } from './views';
 
@@ -156,6 +157,19 @@ export function indexView(entries: [name: string, value: string][]): Record<stri
   return Object.fromEntries(index);
 }
 
+/** What partners have said of it, by the id of each delivery that awaited that. */
+async function answersTo({ admin }: TraceReader, { passages }: ItemHistory) {
+  const locations = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.locations.at(-1) ?? []));
+  const followed = locations
+    .filter(({ record }) => record.head.envelope !== undefined)
+    .map(async (location) => {
+      const { record, place = 0 } = location;
+      const id = idOfSpot(location);
+      return [id, await followDocument(admin, id, record.stored && record.head.each ? 0 : place)] as const;
+    });
+  return new Map<string | undefined, Awaited<(typeof followed)[number]>[1]>(await Promise.all(followed));
+}
+
 /** Its own `items` are the further ones that a retry split it into: `most` of them, after number `after`. */
 export async function traceItem(traces: TraceReader, id: string, after: number, most: number): Promise<Trace> {
   const journey = await journeyOf(traces, id);
@@ -166,12 +180,15 @@ export async function traceItem(traces: TraceReader, id: string, after: number, 
   const index = last ? indexOfItem(last.bulk.contents.index, last.ordinal) : (deaths.letter?.details.index ?? []);
   const locations = passages.flatMap(({ legs }) => legs.flatMap((leg) => leg.locations));
   const received = facts ? [{ at: facts.receivedAt, event: 'received', detail: facts.source }] : [];
+  const [fate, answers] = [fateOf(id, journey), await answersTo(traces, journey)];
+  const answerEvents = [...answers.values()].flatMap((answer) => answer?.events ?? []);
   return {
     kind: 'item',
     id,
     route: traces.admin.route.name,
-    ...fateOf(id, journey),
-    events: inOrder([...received, ...passages.flatMap(passageEvents), ...deathEvents(deaths)]),
+    ...fate,
+    deliveries: fate.deliveries?.map((way) => ({ ...way, acknowledgement: answers.get(way.batch)?.acknowledgement })),
+    events: inOrder([...received, ...passages.flatMap(passageEvents), ...deathEvents(deaths), ...answerEvents]),
     messages: [id.slice(0, id.indexOf('.'))],
     items: parts.entries.map(({ bulk, ordinal }) => traces.origin(bulk, ordinal).id),
     next: parts.next,

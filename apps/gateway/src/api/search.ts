@@ -3,6 +3,7 @@ import { HttpProblem } from '#http';
 import {
   cursorParts,
   findBatch,
+  listInterchanges,
   Refusal,
   searchFiles,
   searchIndex,
@@ -69,6 +70,17 @@ function routeFinder(routes: RouteAdmin[], text: string): Finder {
   };
 }
 
+function controlFinder(routes: RouteAdmin[], text: string): Finder {
+  return async (paging) => {
+    if (!/^\s*\d+\s*$/.test(text)) return { entries: [] };
+    const { entries, next } = await listInterchanges(routes, { control: text }, paging);
+    return {
+      entries: entries.map(({ id, route, control, atMs }) => ({ id, kind: 'batch', route, control, at: iso(atMs) })),
+      next,
+    };
+  };
+}
+
 function fileFinders(admin: RouteAdmin, text: string): Finder[] {
   return (['received', 'delivered'] as const).map((fileKind) => async (paging) => {
     const { entries, next } = await searchFiles(admin, fileKind, text, paging);
@@ -110,7 +122,7 @@ async function withDeliveryTime(traces: TraceReader, hit: Hit): Promise<Hit> {
   }
 }
 
-/** Goes through routes, indexes and file names in a fixed order. The cursor is a finder's place in that, and its own cursor. */
+/** Goes through routes, indexes, control numbers and file names in a fixed order. The cursor is a finder's place in that, and its own cursor. */
 async function findAll(served: ServedRoutes, text: string, { next, limit }: Paging): Promise<SearchPage> {
   const [first = '0', inner] = cursorParts(next, /^(\d{1,6})(?:\.(.+))?$/);
   const { entries, note }: SearchPage = next ? { entries: [] } : await searchId(served, text.trim());
@@ -118,6 +130,7 @@ async function findAll(served: ServedRoutes, text: string, { next, limit }: Pagi
   const finders = [
     routeFinder(routes, text),
     ...routes.flatMap((admin) => valueFinders(admin, text)),
+    controlFinder(routes, text),
     ...routes.flatMap((admin) => fileFinders(admin, text)),
   ];
   // A value that every route has would cost a page from each, so they are asked in growing rounds.

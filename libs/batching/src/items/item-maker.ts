@@ -12,9 +12,10 @@ import {
   type MessageFacts,
   type Value,
 } from '#core';
-import { factsOfMember, type ItemSink, type Piece } from '#formats';
+import { answersOf, factsOfMember, type Answer, type ItemSink, type Piece } from '#formats';
 import type { RecordReader } from '#mapping';
 import type { DeadDetails } from '../dead-letters/dead-letter';
+import type { AnswerFate, MatchAnswers } from './answers';
 import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
 import { UnreadableRun } from './neighbours';
@@ -66,12 +67,13 @@ export class ItemMaker implements ItemSink {
   /** For a dead item that is tried again: the header that it had in its file. */
   private readonly keptHeader?: Value;
 
-  /** The first `skip` items are in the store already. */
+  /** The first `skip` items are in the store already. Without `match`, acknowledgements are ordinary items. */
   constructor(
     private readonly rules: RouteRules,
     private readonly incoming: Incoming,
     private readonly skip: number,
     private readonly emit: (entry: Entry) => void,
+    private readonly match?: MatchAnswers,
   ) {
     this.entries = new EntryMaker(rules, incoming);
     if (incoming.retried?.header !== undefined) this.keptHeader = parseJson(incoming.retried.header);
@@ -103,7 +105,8 @@ export class ItemMaker implements ItemSink {
     this.member = member;
     item.header = this.keptHeader;
     this.latestRecord = item;
-    this.inTurn(() => (expanded ? this.prepare(item, item, 'item') : this.expand(item)));
+    if (expanded) this.inTurn(() => this.prepare(item, item, 'item'));
+    else this.takeRecord(item);
     return this.ended();
   }
 
@@ -112,7 +115,13 @@ export class ItemMaker implements ItemSink {
     this.unreadable?.end(record);
     this.unreadable = undefined;
     this.latestRecord = record;
-    this.inTurn(() => this.expand(record));
+    this.takeRecord(record);
+  }
+
+  answer(answer: Answer, content: Buffer, complaint?: string): void {
+    const { neighbours } = new UnreadableRun(undefined);
+    const fail = (error: string) => this.reject((n) => this.entries.ofUnreadable(n, error, content, neighbours));
+    this.takeAnswers([answer], fail, () => (complaint ? fail(complaint) : undefined));
   }
 
   fault(error: string, content: Buffer, header?: Value): void {
@@ -133,6 +142,24 @@ export class ItemMaker implements ItemSink {
     const entry = this.entries.ofDeadMessage(grown + errorText(error), kept, retried);
     if (entry.dead) entry.dead.details.sentRecords = sentRecords;
     return entry;
+  }
+
+  private takeRecord(record: Item): void {
+    const answers = this.match && answersOf(record.value);
+    if (!answers) return this.inTurn(() => this.expand(record));
+    const fail = (error: string) => this.reject((n) => this.entries.ofFault(n, { stage: 'read', error }, record));
+    this.takeAnswers(answers, fail, () => this.expand(record));
+  }
+
+  /** The look-up starts at once, so that those of one piece share their round trips. */
+  private takeAnswers(answers: Answer[], fail: (error: string) => Eventually<void>, pass: Step): void {
+    const found = this.match?.(answers) ?? Promise.resolve<AnswerFate>('passed');
+    found.catch(() => undefined);
+    this.inTurn(async () => {
+      const fate = await found;
+      if (fate === 'matched') return this.reject((n) => this.dropped(n));
+      return fate === 'passed' ? pass() : fail(fate.error);
+    });
   }
 
   private afterPiece({ ends }: Piece): Eventually<void> {

@@ -1,5 +1,5 @@
 import { MessageError, stringifyJson, type Item, type Value } from '#core';
-import { piecesOf, type ItemSink, type Packed } from '#formats';
+import { piecesOf, type Answer, type ItemSink, type Packed } from '#formats';
 import type { OpenRecords } from '#mapping';
 
 /** The records of a message that went out while it was shorter. */
@@ -59,6 +59,11 @@ export class UnsentRecords implements ItemSink {
 
   drop(note: string): void {
     if (this.seen >= this.count) this.sink.drop?.(note);
+  }
+
+  answer(answer: Answer, content: Buffer, complaint?: string): void {
+    const isNew = complaint ? this.compare(() => null) !== undefined : this.seen >= this.count;
+    if (isNew) this.sink.answer?.(answer, content, complaint);
   }
 
   /** Undefined for a record that was already sent, '' for a new one, or an error text if it was sent truncated. */

@@ -1,4 +1,5 @@
 import { isMailbox, problemsOf, pushUseOf, targetTraits } from '#connectors';
+import { isEdi } from '#formats';
 import { didYouMean, fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Reply, Route } from '../config';
 import { cronProblems } from './cron';
@@ -61,6 +62,10 @@ export function* routeProblems(route: Route, isWritten: IsWritten): Iterable<Pro
   const { members, compress = route.read.format === 'raw' ? 'none' : 'zip' } = route.read;
   if (members !== undefined && compress !== 'zip')
     yield fault([...at, 'read', 'members'], 'applies only to zip archives. Remove it, or set compress to zip.');
+  if (route.to.length === 0 && !isEdi(route.read))
+    yield fault([...at, 'to'], 'is missing. Name at least one destination.');
+  if (route.to.length === 0 && route.read.passUnmatched)
+    yield fault([...at, 'read', 'passUnmatched'], 'needs a destination to pass them to. Add one, or remove it.');
   if (route.index?.next)
     yield fault([...at, 'index', 'next'], 'is a name that searches use for paging. Choose another.');
   if (route.due) yield* cronProblems('by', route.due.by, route.due.timezone, [...at, 'due']);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { exactlyOneOf, name, names, text, url } from '#settings';
 
-export const ALERT_KINDS = ['dead', 'held', 'outage', 'problem', 'late'] as const;
+export const ALERT_KINDS = ['dead', 'held', 'outage', 'problem', 'late', 'rejected', 'overdue'] as const;
 
 const address = text.regex(
   /^(?:[^\s@<>,;]+@[^\s@<>,;]+|[^\p{Cc}@<>,;]*<[^\s@<>,;]+@[^\s@<>,;]+>)$/u,

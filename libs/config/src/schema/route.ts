@@ -52,7 +52,10 @@ const routeSettings = z.strictObject({
   to: z
     .record(name, destination)
     .refine((to) => Object.keys(to).length > 0, 'needs at least one destination')
-    .describe('The destinations, by name. An item goes to every one that it matches.'),
+    .optional()
+    .describe(
+      'The destinations, by name. An item goes to every one that it matches. A route that only reads acknowledgements needs none.',
+    ),
 });
 
 /** The formats that apply when none is named. */

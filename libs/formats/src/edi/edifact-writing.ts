@@ -6,7 +6,14 @@ import { declares, encodingOfSyntax, syntaxDeclaring } from './character-sets';
 import { EDIFACT, hasRepeats } from './edifact-reading';
 import type { Origin } from './envelopes';
 import { startAtSetting } from './series';
-import { delimiterSetting, delimiterSettings, ediWriteSettings, envelopeText, optionalEncoding } from './settings';
+import {
+  acknowledgeWithinSetting,
+  delimiterSetting,
+  delimiterSettings,
+  ediWriteSettings,
+  envelopeText,
+  optionalEncoding,
+} from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 
 const ID_LENGTH = 35;
@@ -29,7 +36,8 @@ export const edifactWriteShape = {
         .describe('The character set and syntax version.'),
       application: envelopeText(14, 'The application reference in UNB.'),
       test: z.boolean().optional().describe('Marks the interchange as a test, or as production.'),
-      acknowledge: z.boolean().optional().describe('Asks for a CONTRL message.'),
+      acknowledge: z.boolean().optional().describe('Asks for a CONTRL message. Unset: true with `acknowledgeWithin`.'),
+      acknowledgeWithin: acknowledgeWithinSetting('CONTRL'),
       startAt: startAtSetting(MAX_CONTROL),
     })
     .default({})
@@ -137,6 +145,7 @@ export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
       UNH02_4: given(item, 'agency', 3) || 'UN',
       UNH02_5: given(item, 'association', 35),
     }),
+    interchangeOf: ({ type, sender, receiver }) => ({ standard: 'edifact', type, sender, receiver }),
     frame(envelope, { count, control, date, time, format }) {
       const { syntax, group, decimalMark } = envelope;
       const day = repeats(envelope) ? date : date.slice(2);
@@ -155,7 +164,7 @@ export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
         UNB04_2: time,
         UNB05: control,
         UNB07: envelope.application,
-        UNB09: settings.envelope.acknowledge ? '1' : '',
+        UNB09: (settings.envelope.acknowledge ?? settings.envelope.acknowledgeWithin) ? '1' : '',
         UNB10: envelope.agreement,
         UNB11: envelope.test ? '1' : '',
       });

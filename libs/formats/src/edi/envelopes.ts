@@ -6,6 +6,7 @@ import type { ByteText } from './byte-text';
 import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dialect';
 import { elementOf } from './segment';
 import type { EdiReadSettings } from './settings';
+import { answerOfTa1 } from './ta1';
 
 /** What a shorter segment or element counts as toward the limit, since it costs memory however short it is. */
 const LEAST_SEGMENT_BYTES = 24;
@@ -118,7 +119,10 @@ export class Envelopes {
       this.group = undefined;
     } else if (!group && dialect.answers?.has(tag)) {
       const complaint = dialect.answers.get(tag)?.(header, interchange.header);
-      if (complaint) this.sink.fault(complaint, this.alone([raw], 0));
+      const content = this.alone([raw], 0);
+      if (tag === 'TA1' && this.sink.answer)
+        this.sink.answer(answerOfTa1(header, interchange.header), content, complaint);
+      else if (complaint) this.sink.fault(complaint, content);
     } else if (group || !dialect.controls.has(tag)) {
       const next = group || !dialect.needsGroup ? dialect.item : dialect.group;
       throw this.broken(`${tag} stands where ${next.header} or ${this.due().trailer} must come`);

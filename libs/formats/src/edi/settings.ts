@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { period } from '#settings';
 import { encodingName, encodingSetting, maxItemBytesSetting } from '../settings';
 import { encodingNamed, isEncoding } from '../text/encoding';
 import { loopsSetting } from './loops';
@@ -18,6 +19,12 @@ export const ediReadSettings = {
   encoding,
   maxItemBytes: maxItemBytesSetting,
   acceptMiscounts: z.boolean().default(false).describe('Accepts trailers with a wrong count or reference.'),
+  passUnmatched: z
+    .boolean()
+    .optional()
+    .describe(
+      'An acknowledgement that matches nothing goes on as an item. Unset: only if nothing has `acknowledgeWithin`.',
+    ),
   loops: loopsSetting,
 };
 
@@ -31,6 +38,10 @@ export const ediWriteSettings = {
 };
 
 export type EdiWriteSettings = Settings<typeof ediWriteSettings>;
+
+export function acknowledgeWithinSetting(answer: string) {
+  return period.optional().describe(`Each interchange awaits a ${answer}, and is overdue after this long without one.`);
+}
 
 /** A value of the envelope. YAML would read `01` as the number 1, so only text is taken. */
 export function envelopeText(maxLength: number, description: string): z.ZodOptional<z.ZodString> {

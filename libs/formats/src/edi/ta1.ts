@@ -1,5 +1,6 @@
 import type { Fields } from '#core';
 import { quoted } from '../faults';
+import { withoutZeros, type Answer } from './answer';
 import { elementOf } from './segment';
 
 /** By the note code in TA105. */
@@ -50,9 +51,28 @@ export function complaintOf(ta1: Fields, isa: Fields): string | undefined {
   if (verdict === 'A') return undefined;
   const what = `interchange ${elementOf(ta1, 'TA101')} of ${elementOf(ta1, 'TA102')} at ${elementOf(ta1, 'TA103')}`;
   const said = VERDICTS.get(verdict)?.(what) ?? `gave the unknown verdict ${quoted(verdict)} on ${what}`;
+  return `the partner ${quoted(elementOf(isa, 'ISA06'))} ${said}: ${causeOf(ta1)}`;
+}
+
+function causeOf(ta1: Fields): string {
   const code = elementOf(ta1, 'TA105');
-  const cause = CAUSES[Number(code)] ?? 'ask the partner what the code means';
-  return `the partner ${quoted(elementOf(isa, 'ISA06'))} ${said}: ${cause} (TA1 note code ${code || 'missing'})`;
+  return `${CAUSES[Number(code)] ?? 'ask the partner what the code means'} (TA1 note code ${code || 'missing'})`;
+}
+
+/** A TA1 that accepts says nothing of the documents, so their 997 is still awaited. */
+export function answerOfTa1(ta1: Fields, isa: Fields): Answer {
+  const verdict = elementOf(ta1, 'TA104');
+  return {
+    kind: 'TA1',
+    standard: 'x12',
+    sender: elementOf(isa, 'ISA08'),
+    receiver: elementOf(isa, 'ISA06'),
+    control: withoutZeros(elementOf(ta1, 'TA101')),
+    verdict: verdict === 'R' ? 'rejected' : verdict === 'A' || verdict === 'E' ? 'noted' : undefined,
+    isOfEnvelope: true,
+    causes: verdict === 'A' ? [] : [causeOf(ta1)],
+    documents: [],
+  };
 }
 
 /** A TA3 may say that a network could not deliver one of our interchanges, so a person has to see it. */

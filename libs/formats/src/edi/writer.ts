@@ -4,6 +4,7 @@ import type { Writer } from '../format';
 import { NEWLINES } from '../settings';
 import { encodingNamed, textRenderer, type Encoding } from '../text/encoding';
 import { fieldText } from '../text/field-text';
+import { isAcknowledgement, type Interchange } from './answer';
 import { isEnvelopeTag, type Standard } from './dialect';
 import type { Origin } from './envelopes';
 import { formatter } from './formatter';
@@ -47,6 +48,7 @@ export interface WriteDialect<Envelope extends Parties> extends Standard {
   syntaxOf(envelope: Envelope): { repeats: boolean; decimalMark?: string; encoding?: string };
   /** The elements of the item's own header, but for its reference. */
   headerOf(item: Fields, envelope: Envelope): Fields;
+  interchangeOf(envelope: Envelope): Omit<Interchange, 'control'>;
   /** The segments before the items and after them, without terminators. */
   frame(envelope: Envelope, framing: Framing): [string[], string[]];
 }
@@ -116,6 +118,8 @@ export function ediWriter<Envelope extends Parties>(
     return plan;
   }
 
+  const wrapped = (control: number) => ((control - 1) % dialect.maxControl) + 1;
+
   let latest: { envelope: Envelope; key: string } | undefined;
   /** Neighbouring items mostly share an envelope, and comparing it costs far less than serialising it. */
   function keyOf(envelope: Envelope): string {
@@ -164,11 +168,14 @@ export function ediWriter<Envelope extends Parties>(
       }
     },
     // A batch that is looked at before it has a number shows zero.
-    frame: ({ envelope, count, control = 0, timeMs }) =>
-      frame(planOf(envelope), count, ((control - 1) % dialect.maxControl) + 1, timeMs),
+    frame: ({ envelope, count, control = 0, timeMs }) => frame(planOf(envelope), count, wrapped(control), timeMs),
     overheadBytes: (_count, envelope) => (envelope === undefined ? 0 : planOf(envelope).overheadBytes),
     charset: (envelope) => planOf(envelope).encoding.name,
     fits: ({ count }) => count <= MAX_COUNT,
+    interchange(key, control) {
+      const facts = dialect.interchangeOf(planOf(key).envelope);
+      return isAcknowledgement(facts.type) ? undefined : { ...facts, control: String(wrapped(control)) };
+    },
     series(key) {
       const { sender, receiver } = planOf(key).envelope;
       return seriesBetween(sender, receiver);

@@ -3,7 +3,7 @@ import { ItemError, type Fields } from '#core';
 import { quoted } from '../faults';
 import type { Origin } from './envelopes';
 import { startAtSetting } from './series';
-import { delimiterSettings, ediWriteSettings, envelopeText } from './settings';
+import { acknowledgeWithinSetting, delimiterSettings, ediWriteSettings, envelopeText } from './settings';
 import { given, isTest, missing, type WriteDialect } from './writer';
 import { hasRepeats, X12 } from './x12-reading';
 
@@ -31,6 +31,7 @@ export const x12WriteShape = {
       groupReceiver: envelopeText(ID_LENGTH, 'GS03. Follows `receiver` if that is set.'),
       test: z.boolean().optional().describe('Marks the interchange as a test, or as production, in ISA15.'),
       acknowledge: z.boolean().optional().describe('Asks for a TA1 in ISA14.'),
+      acknowledgeWithin: acknowledgeWithinSetting('997 or 999'),
       startAt: startAtSetting(MAX_CONTROL),
     })
     .default({})
@@ -79,6 +80,11 @@ export function x12Writing(settings: Settings): WriteDialect<Envelope> {
     envelopeOf: (item, origin) => envelopeOf(settings.envelope, item, origin),
     syntaxOf: ({ interchangeVersion }) => ({ repeats: hasRepeats(interchangeVersion) }),
     headerOf: (_item, { type }) => ({ ST01: type }),
+    interchangeOf({ type, group, sender, receiver, groupSender, groupReceiver }) {
+      const isSame = groupSender === sender && groupReceiver === receiver;
+      const groupParties = isSame ? undefined : { sender: groupSender, receiver: groupReceiver };
+      return { standard: 'x12', type, group, sender, receiver, groupParties };
+    },
     frame(envelope, { count, control, date, time, format }) {
       const { sender, receiver, senderQualifier, receiverQualifier, interchangeVersion, version } = envelope;
       if (!/^\d{5}$/.test(interchangeVersion)) {

@@ -58,7 +58,7 @@ class Verifier implements Stage {
         const adding = this.add(found.item, tally);
         if (adding) await adding;
       } else if (found.kind === 'header') tally.header = found.value;
-      else await this.verify(found.value);
+      else if (found.kind === 'trailer') await this.verify(found.value);
     }
     if (ends) {
       await this.verify();

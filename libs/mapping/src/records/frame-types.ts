@@ -29,7 +29,8 @@ export function frameTypes({ types = {} }: ReadConfig): OpenStage | undefined {
         for (const found of passing) {
           if (found.kind === 'item') found.item.header = typedHeader(found.item.header, found.item.decimalComma);
           else if (found.kind === 'fault') found.header = typedHeader(found.header);
-          else if (found.kind !== 'drop') found.value = typed(`$${found.kind}`, found.value) as Fields;
+          else if (found.kind === 'header' || found.kind === 'trailer')
+            found.value = typed(`$${found.kind}`, found.value) as Fields;
         }
         return passing;
       },

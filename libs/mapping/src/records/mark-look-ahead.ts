@@ -64,11 +64,14 @@ class MarkLookAhead implements ItemSink {
   private header: Value | undefined;
   private firstDoubtful = '';
   private hasAssumedPoint = false;
+  readonly answer: ItemSink['answer'];
 
   constructor(
     private readonly search: Search,
     private readonly sink: ItemSink,
-  ) {}
+  ) {
+    this.answer = sink.answer && ((...found) => this.pass(() => sink.answer?.(...found)));
+  }
 
   item(item: Item): void {
     if (this.isSearching) {

@@ -54,6 +54,8 @@ class StagedReader implements RecordReader {
       item: (item) => found.push({ kind: 'item', item }),
       fault: (error, content, header) => found.push({ kind: 'fault', error, content, header }),
       drop: (note) => found.push({ kind: 'drop', note }),
+      answer:
+        sink.answer && ((answer, content, complaint) => found.push({ kind: 'answer', answer, content, complaint })),
       frame: (kind, value, line) => found.push({ kind, value, line }),
     });
   }
@@ -77,6 +79,7 @@ class StagedReader implements RecordReader {
       if (found.kind === 'item') sink.item(found.item);
       else if (found.kind === 'fault') sink.fault(found.error, found.content, found.header);
       else if (found.kind === 'drop') sink.drop?.(found.note);
+      else if (found.kind === 'answer') sink.answer?.(found.answer, found.content, found.complaint);
     }
   }
 }

@@ -1,11 +1,12 @@
 import type { Fields, Item, Value } from '#core';
-import type { Piece } from '#formats';
+import type { Answer, Piece } from '#formats';
 
 /** A call that a reader made to its sink. */
 export type Found =
   | { kind: 'item'; item: Item }
   | { kind: 'fault'; error: string; content: Buffer; header: Value | undefined }
   | { kind: 'drop'; note: string }
+  | { kind: 'answer'; answer: Answer; content: Buffer; complaint: string | undefined }
   | { kind: 'header' | 'trailer'; value: Fields; line: number };
 
 /**

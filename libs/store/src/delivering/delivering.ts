@@ -98,6 +98,8 @@ export interface Settlement {
   deliveries?: string[];
   /** Those of its `deliveries`, if they were delivered. */
   fileNames?: string[];
+  /** The interchanges that await an acknowledgement from now on, each of a run with its place. */
+  sent?: { withinMs: number; deliveries: { id: string; place?: number }[] };
 }
 
 /** What a turn has done to a group. See `settle-batch.lua`. */

@@ -7,6 +7,7 @@ type Trouble =
   | { kind: 'outage'; destination: string; error: string; sinceMs?: number }
   | { kind: 'recovered'; destination: string; sinceMs?: number }
   | { kind: 'held' | 'held-over'; destination: string }
+  | { kind: 'rejected' | 'rejected-over' | 'overdue' | 'overdue-over'; destination: string }
   | { kind: 'dead' | 'dead-over' | 'late' | 'late-over' }
   | { kind: 'problem'; subject: string; step: string; error: string }
   | { kind: 'problem-over'; subject: string; step: string };
@@ -23,6 +24,8 @@ export interface Action {
     | 'restore'
     | 'discard'
     | 'replay'
+    | 'resend'
+    | 'dismiss'
     | 'remove'
     | 'reload'
     | 'download';
@@ -31,7 +34,7 @@ export interface Action {
   /** Absent where the action is for the whole route. */
   destination?: string;
   /** What `count` counts. A `route` is discarded with its items, messages and dead letters. */
-  of?: 'batches' | 'letters' | 'items' | 'jobs' | 'route';
+  of?: 'batches' | 'letters' | 'items' | 'jobs' | 'interchanges' | 'route';
   count?: number;
   /** The id of what was acted on, if that was one thing. For a replay, the new batch. */
   target?: string;

@@ -1,3 +1,4 @@
+import { Interchanges } from '../acknowledgements/interchanges';
 import { spillFolderOf, type StoreParts } from '../route-store';
 import type { RouteKeys } from '../scripting/route-keys';
 import * as scripts from './scripts';
@@ -15,6 +16,7 @@ export async function discardRoute(
 ): Promise<boolean> {
   if (record && (await routeKeys.command<number>('exists', 'heard'))) return false;
   await record?.();
+  await new Interchanges(routeKeys.connection, prefix).takeOutAll(routeKeys);
   const step = (input: { cursor?: string; last?: true }) =>
     routeKeys.run(scripts.discardRoute, input, { durable: true });
   let reply = await step({});

@@ -15,6 +15,7 @@ const KINDS = {
   dedupeKeys: ['dedupe keys', 'Shorten dedupe.for'],
   replies: ['the replies that are kept for a day', 'Wait until they go'],
   files: ['the list of the files that it has taken and kept', 'Clear those out of the mailbox'],
+  interchanges: ['interchanges that are not acknowledged', 'Have them answered, or dismiss the overdue ones'],
 } satisfies Record<string, [name: string, remedy?: string]>;
 
 /** A route that holds less than this part of the store is not why that is full. */

@@ -7,9 +7,22 @@ import { placesOfDead } from './delivered-items';
 import { Refusal, type RouteAdmin } from './route-admin';
 import * as scripts from './scripts';
 
-async function without({ payloads }: RouteAdmin, whole: BatchHead, dead: Set<number>): Promise<BatchHead> {
-  if (dead.size === 0) return whole;
-  if (dead.size === whole.count) {
+/** An interchange that a replay resolves, as it was read. With `only`, just the items at those places are sent. */
+interface Resent {
+  id: string;
+  version: number;
+  only?: number[];
+}
+
+/** The places of the items that are sent. Nothing stands for all. */
+function placesToSend({ count }: BatchHead, dead: Set<number>, only?: number[]): number[] | undefined {
+  if (dead.size === 0) return only;
+  return (only ?? Array.from({ length: count }, (_, place) => place)).filter((place) => !dead.has(place));
+}
+
+async function partOf({ payloads }: RouteAdmin, whole: BatchHead, places?: number[]): Promise<BatchHead> {
+  if (!places) return whole;
+  if (places.length === 0) {
     const why = 'every item that it carried became a dead letter, there or in a replay. Mend those letters instead';
     throw new Refusal('conflict', `Nothing of ${whole.id} is left to replay: ${why}.`);
   }
@@ -21,7 +34,7 @@ async function without({ payloads }: RouteAdmin, whole: BatchHead, dead: Set<num
   return headOfRows(
     payloads,
     whole,
-    rows.filter((_, place) => !dead.has(place)),
+    places.flatMap((place) => rows[place] ?? []),
   );
 }
 
@@ -29,6 +42,7 @@ async function without({ payloads }: RouteAdmin, whole: BatchHead, dead: Set<num
 export async function replay(
   admin: RouteAdmin,
   location: BatchLocation,
+  resent?: Resent,
 ): Promise<{ id: string; count: number; leftOut: number }> {
   const { routeKeys, store, route, payloads } = admin;
   const { record, place } = location;
@@ -37,7 +51,8 @@ export async function replay(
     throw new Refusal('conflict', `The destination ${destination} is no longer in the configuration.`);
 
   const [whole, layout] = await Promise.all([headAt(admin, location), store.layouts.get(record.head.layout)]);
-  const first = await without(admin, whole, await placesOfDead(admin, location));
+  const places = placesToSend(whole, await placesOfDead(admin, location), resent?.only);
+  const first = await partOf(admin, whole, places);
   const { now } = await admin.gauge();
   const head: BatchHead = {
     ...first,
@@ -57,7 +72,10 @@ export async function replay(
   };
   const { group } = record as SealedRecord;
   const input = { token: randomUUID(), of: group?.id ?? record.head.id, member: group?.member, place, draft };
-  const { gone } = await routeKeys.run(scripts.replay, input, { durable: true });
+  const resends = resent && { id: resent.id, version: resent.version, places: places && JSON.stringify(places) };
+  const { gone, changed } = await routeKeys.run(scripts.replay, { ...input, resends }, { durable: true });
+  if (changed)
+    throw new Refusal('conflict', `${resent?.id} has just been answered or sent again. Look at it once more.`);
   if (gone) throw contentPurged(idOfSpot(location));
   return { id: head.id, count: head.count, leftOut: whole.count - head.count };
 }

@@ -1,6 +1,7 @@
 import type { DueState } from '../due/deadlines';
 import type { RequestNews } from '../accepting/requests';
 import type { MendAction, PageDraft } from '../assigning/dead-pages';
+import type { InterchangeFigures } from '../acknowledgements/counts';
 import type { BatchDraft } from '../assigning/drafts';
 import type { CountedLetter } from '../messages/deaths';
 import type { Upload } from '../payloads/payloads';
@@ -47,6 +48,7 @@ export interface DestinationFigures extends Counters<DestinationCounter> {
   failing?: string;
   outage?: boolean;
   isProbed?: boolean;
+  interchanges?: InterchangeFigures;
   oldestClaim?: { atMs: number; bytes: number };
 }
 
@@ -145,8 +147,15 @@ export const countLetters = new LuaScript<{ cause?: string }, { total: number; p
 export const mendDead = new LuaScript<LetterMend, { stale?: true; intake?: string }>(__dirname, 'mend-dead');
 
 export const replay = new LuaScript<
-  { token: string; of: string; member?: number; place?: number; draft: BatchDraft & { pages?: string[] } },
-  { gone?: true }
+  {
+    token: string;
+    of: string;
+    member?: number;
+    place?: number;
+    draft: BatchDraft & { pages?: string[] };
+    resends?: { id: string; version: number; places?: string };
+  },
+  { gone?: true; changed?: true }
 >(__dirname, 'replay');
 
 export const discardBatches = new LuaScript<

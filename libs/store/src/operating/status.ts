@@ -1,3 +1,5 @@
+import { acknowledgeWithinOf } from '#formats';
+import { acknowledgementCounts, type AcknowledgementCounts } from '../acknowledgements/counts';
 import type { DueState } from '../due/deadlines';
 import { deliveryQueue } from '../jobs/queues';
 import { presenceOn } from '../processes/presence';
@@ -42,6 +44,8 @@ export interface DestinationStatus {
   paused?: true;
   /** It sends nothing until this route or destination, which it replaces, has nothing left. */
   waitsFor?: string;
+  /** If it has `acknowledgeWithin`, or has had. */
+  acknowledgements?: AcknowledgementCounts;
 }
 
 export interface RouteStatus {
@@ -142,6 +146,8 @@ export async function readStatus(routeKeys: RouteKeys, store?: RouteStore, signa
   for (const name of new Set([...served, ...stored.keys()])) {
     const counters = stored.get(name);
     const status = destinationStatus(counters, figures.now);
+    const awaits = route?.to.some((one) => one.name === name && acknowledgeWithinOf(one.write));
+    if (awaits || counters?.interchanges) status.acknowledgements = acknowledgementCounts(counters?.interchanges);
     if (served.includes(name)) {
       destinations.set(name, {
         ...status,

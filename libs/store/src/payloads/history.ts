@@ -22,6 +22,8 @@ export interface Purged {
   oldestPayloadMs?: number;
   oldestResidentMs?: number;
   oldestTraceMs?: number;
+  /** When the next interchange becomes overdue. */
+  answerDueMs?: number;
   /** Some of the blobs that are forgotten, and still lie in the spill. */
   trash: string[];
   now: number;
@@ -44,13 +46,15 @@ export class History {
       ...early,
     };
     const { routeKeys } = this.store;
-    const [{ trash, mendedPages, ...purged }, usedBytes] = await Promise.all([
+    const [{ trash, mendedPages, interchanges, ...purged }, usedBytes] = await Promise.all([
       routeKeys.run(scripts.purge, input, { durable: true }),
       routeKeys.measureMemory(),
     ]);
     const pages = listOf(mendedPages).map(Number);
     await this.forgetLetters(pages);
-    return { ...purged, usedBytes, more: purged.more || pages.length > 0, trash: listOf(trash) };
+    const answered = listOf(interchanges);
+    await this.store.interchanges.forget(routeKeys, answered);
+    return { ...purged, usedBytes, more: purged.more || pages.length + answered.length > 0, trash: listOf(trash) };
   }
 
   async emptyTrash(trash: string[]): Promise<void> {

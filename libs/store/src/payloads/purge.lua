@@ -2,11 +2,14 @@
 --
 -- Input: payloadMs, traceMs, eventsMs, diskBytes (the retention), and under memory pressure payloadsUntilMs or tracesUntilMs
 -- Output: { more, version?, lastingBytes, residentBytes, oldestPayloadMs?, oldestResidentMs?, oldestTraceMs?, trash: [blob],
---           mendedPages: [number] (for `forget-letters`), now }
+--           mendedPages: [number] (for `forget-letters`), interchanges: [id] (for `forget`), answerDueMs?, now }
+--
+-- It also marks the interchanges whose acknowledgement is overdue.
 
 -- @include ../assigning/include/groups.lua
 -- @include ../splitting/include/intakes.lua
 -- @include ../accepting/include/idempotency.lua
+-- @include ../acknowledgements/include/interchanges.lua
 -- @include ./include/share.lua
 
 local MOST, MOST_PAGES, MOST_MENDED_PAGES, INDEX_KEY_LENGTH = 200, 40, 20, 12
@@ -41,10 +44,14 @@ local function forgetBulk(id)
   notePurged(id)
 end
 
-local hasForgottenBatches = false
+local hasForgottenBatches, hasAwaiting = false, call('EXISTS', 'awaiting') == 1
 
 local function forgetBatch(id)
   hasForgottenBatches = true
+  if hasAwaiting and call('ZSCORE', 'awaiting', id) then
+    edit('batch:' .. id).spared = true
+    return
+  end
   if string.sub(id, -1) == 'g' then
     local group = read('batch:' .. id)
     if group.state == 'pending' then return end
@@ -85,6 +92,7 @@ local kinds = {
   { key = 'past:bulks', most = call('EXISTS', 'index') == 1 and 2 or MOST, forget = forgetBulk },
   { key = 'past:batches', most = call('EXISTS', 'grouped') == 1 and MOST / 2 or 5 * MOST, forget = forgetBatch },
   { key = 'past:mended', most = MOST_MENDED_PAGES },
+  { key = 'past:interchanges', most = MOST },
 }
 local earlyMs = input.tracesUntilMs or 0
 for _, kind in ipairs(earlyMs > 0 and kinds or none) do
@@ -101,6 +109,7 @@ if hasForgottenBatches then
 end
 more = sweepFileIndex(MOST_FILE_NAMES) or more
 local mendedPages = dueIn('past:mended', tracesUntilMs, MOST_MENDED_PAGES)
+more = markOverdue(MOST) or more
 
 local unseen, moreSeen = tableSweep('seen', function(untilMs) return tonumber(untilMs) <= now end)
 callOnAll('HDEL', 'lacking', unseen)
@@ -117,7 +126,7 @@ if takenFiles ~= counter('takenFiles') then setOnRoute('takenFiles', takenFiles)
 -- Whenever a batch is listed, its layout counts as used. So none needs a layout that was last used before the oldest.
 -- One that has just left `releasing` is listed only at the end of this call.
 local oldestBatchMs = wasReleasing and 0 or now
-for _, key in ipairs({ 'opened', 'pending', 'held', 'past:batches' }) do
+for _, key in ipairs({ 'opened', 'pending', 'held', 'awaiting', 'past:batches' }) do
   oldestBatchMs = math.min(oldestBatchMs, select(2, earliest(key)) or now)
 end
 purge('layouts-used', oldestBatchMs - LAYOUT_GRACE_MS, MOST, function(id) call('HDEL', 'layouts', id) end)
@@ -125,10 +134,11 @@ purge('layouts-used', oldestBatchMs - LAYOUT_GRACE_MS, MOST, function(id) call('
 local oldestTraceMs
 for _, kind in ipairs(kinds) do
   local _, atMs = earliest(kind.key)
-  oldestTraceMs = atMs and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
+  oldestTraceMs = atMs and atMs <= now and math.min(atMs, oldestTraceMs or atMs) or oldestTraceMs
 end
 return {
   more = more, now = now, version = route.version, lastingBytes = sumOf(lastingHoldings()), residentBytes = counter('residentBytes'),
   oldestPayloadMs = select(2, earliest('past:payloads')), oldestResidentMs = select(2, earliest('resident')),
   oldestTraceMs = oldestTraceMs, mendedPages = mendedPages, trash = call('SRANDMEMBER', 'trash', MOST),
+  interchanges = dueIn('past:interchanges', tracesUntilMs, MOST), answerDueMs = select(2, earliest('answers-due')),
 }

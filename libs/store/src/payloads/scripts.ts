@@ -23,5 +23,9 @@ export const purge = new LuaScript<
     payloadsUntilMs?: number;
     tracesUntilMs?: number;
   },
-  Omit<Purged, 'trash' | 'usedBytes'> & { trash: LuaList<string>; mendedPages: LuaList<string> }
+  Omit<Purged, 'trash' | 'usedBytes'> & {
+    trash: LuaList<string>;
+    mendedPages: LuaList<string>;
+    interchanges: LuaList<string>;
+  }
 >(__dirname, 'purge');

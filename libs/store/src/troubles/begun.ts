@@ -1,4 +1,5 @@
 import type { RouteEvent } from '../events/events';
+import { answerTrouble } from './answers';
 import { DEAD_LETTERS, troubleOfProblem } from './intake';
 import { LATE } from './late';
 import { heldFor, receiverDown } from './receivers';
@@ -21,6 +22,12 @@ export function troubleBegunBy(event: RouteEvent): Trouble | undefined {
       return { ...DEAD_LETTERS, what: 'Items or messages became dead letters', since };
     case 'late':
       return { ...LATE, what: 'What was due did not come in time', since };
+    case 'rejected':
+    case 'overdue': {
+      const fate = event.kind === 'rejected' ? 'rejected' : 'not acknowledged in time';
+      const what = `An interchange sent to ${event.destination} was ${fate}`;
+      return { ...answerTrouble(event.kind, event.destination), what, since };
+    }
     case 'problem':
       return troubleOfProblem({ ...event, since });
     default:

@@ -1,4 +1,5 @@
 import { TROUBLE_KINDS } from '#core';
+import { badAnswers } from './answers';
 import { deadLetters, fullBacklog, problems } from './intake';
 import { lateness } from './late';
 import { pauses, replacements } from './pauses';
@@ -14,6 +15,7 @@ const JUDGES: Judge[] = [
   heldBatches,
   problems,
   lateness,
+  badAnswers,
   unansweredDeliveries,
   stalledSplitting,
   fullBacklog,

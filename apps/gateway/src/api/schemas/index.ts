@@ -1,6 +1,7 @@
 // Every request and response of the HTTP API. Times are ISO 8601 in UTC. A list has `next` while there is more of it:
 // send that back as `?next=`. Any error is a `Problem`.
 
+export * from './acknowledgements';
 export * from './actions';
 export * from './batches';
 export * from './common';

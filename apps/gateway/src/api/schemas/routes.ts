@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AcknowledgementCounts } from './acknowledgements';
 import { count, id, time } from './fields';
 
 /** `POST /in/<route>` */
@@ -25,6 +26,7 @@ export const DestinationStatus = z.object({
   removed: z.literal(true).optional(),
   paused: z.literal(true).optional(),
   waitsFor: z.string().optional().describe('The route or destination that it replaces, while that has work left.'),
+  acknowledgements: AcknowledgementCounts.optional(),
 });
 
 export const Trouble = z.object({
@@ -35,6 +37,8 @@ export const Trouble = z.object({
     'held',
     'problem',
     'late',
+    'rejected',
+    'overdue',
     'stalled',
     'full',
     'channel',
@@ -78,6 +82,7 @@ const HOLDINGS = [
   'dedupeKeys',
   'replies',
   'files',
+  'interchanges',
 ] as const;
 
 /** `GET /api/routes/<route>`; `GET /api/routes` gives an array of them. */

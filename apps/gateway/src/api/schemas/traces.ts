@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AcknowledgementDetails, ItemAcknowledgement } from './acknowledgements';
 import { Batch } from './batches';
 import { PageQuery } from './common';
 import { DeadLetter } from './dead-letters';
@@ -10,7 +11,7 @@ export const TraceEvent = z.object({
     .string()
     .describe(
       'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, answered, held, delivered, omitted, ' +
-        "replaced, cancelled, dead; and an operator's retried, corrected, restored, discarded, skipped, replayed",
+        "replaced, cancelled, dead, awaited, acknowledged, overdue; and an operator's retried, corrected, restored, discarded, skipped, replayed, dismissed",
     ),
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
   destination: z.string().optional(),
@@ -50,6 +51,7 @@ export const Trace = z.object({
       Batch.pick({ destination: true, name: true, cause: true, waitsFor: true, behind: true, closesAt: true }).extend({
         state: ItemState,
         batch: id.optional(),
+        acknowledgement: ItemAcknowledgement.optional(),
       }),
     )
     .optional(),
@@ -58,13 +60,14 @@ export const Trace = z.object({
   count: count.optional(),
   reason: z.string().optional(),
   batch: Batch.optional(),
+  acknowledgement: AcknowledgementDetails.optional(),
   parent: id.optional().describe('The batch that it is a part or a replay of.'),
 });
 
 /** `GET /api/routes/<route>/search?<index name>=<value>`, newest first. */
 export const IndexPage = z.object({ items: z.array(id), next });
 
-/** `GET /api/search?q=`: any id, a route, a file's name, or a value of any index of any route. */
+/** `GET /api/search?q=`: any id, a route, a file's name, an awaited control number, or a value of any index of any route. */
 export const SearchQuery = PageQuery.extend({ q: z.string().min(1).max(1000) });
 export const SearchPage = pageOf(
   z.object({
@@ -73,6 +76,7 @@ export const SearchPage = pageOf(
     route: z.string(),
     index: z.string().optional().describe('The index under which an item has the value.'),
     name: z.string().optional().describe('The path of the file that a message came as, or a batch went as.'),
+    control: z.string().optional().describe('The control number that a batch went under.'),
     at: time.optional(),
   }),
 ).extend({

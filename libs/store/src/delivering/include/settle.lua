@@ -7,12 +7,14 @@
 --   contact?      answered or failed: what was learnt of the receiver; with error?, retryAfterMs?
 --   inTurn?       the children go one after the other, even where the destination keeps no order
 --   refusedAlone? one item of a refused batch was refused by itself
+--   sent?         the interchanges that now await an acknowledgement
 --   events?, blobs?, retains?, letters? (drafts of pages), requests?, deliveries? (the ids to take out of the journal)
 
 -- @include ./claims.lua
 -- @include ../../assigning/include/dead-letters.lua
 -- @include ../../messages/include/file-index.lua
 -- @include ./journal.lua
+-- @include ../../acknowledgements/include/interchanges.lua
 
 local MOST_REFUSALS_IN_A_ROW = 10
 local DOWN_AFTER_MS, DOWN_AFTER_DEFERRALS_MS = 30 * 1000, 300 * 1000
@@ -115,6 +117,7 @@ local function settle(settlement, claim)
   end
   batch.deadPlaces = settlement.deadPlaces or batch.deadPlaces
   indexDelivered(id, settlement)
+  if settlement.sent then awaitAnswers(id, settlement.sent) end
   if settlement.files then call('RPUSH', 'files:' .. id, settlement.files) end
   if settlement.contact then noteContact(settlement, batch, destination, claim) end
   for _, text in ipairs(settlement.events or none) do addEvent(batch, text) end

@@ -1,7 +1,8 @@
 -- A blob is a payload, in the store or in the spill. It counts the rows and dead letters that still need it. With none
 -- left, a bulk's blob becomes history, kept for replay while there is room; any other blob goes at once.
 -- For as long as a blob is needed, so are those that it `holds`: the originals of what was corrected. So are
--- its `outputs`: see `keep-output.lua`.
+-- its `outputs`: see `keep-output.lua`. Of its `refs`, `awaited` are interchanges that may have to be sent again, which
+-- are no undelivered work.
 
 local retainBlob, releaseBlob
 
@@ -66,6 +67,8 @@ function retainBlob(id, count)
     setHistory(id, blob, false)
     setNeeded(id, blob, true)
     call('ZREM', 'past:bulks', bulkOfBlob(id))
+  elseif blob.refs == blob.awaited then
+    call('ZADD', 'undelivered', now, id)
   end
   blob.refs = blob.refs + count
 end
@@ -74,8 +77,22 @@ function releaseBlob(id, count)
   local blob, bulk = edit('blob:' .. id), bulkOfBlob(id)
   if blob.refs <= count and not bulk then return dropBlob(id) end
   blob.refs = blob.refs - count
+  if blob.refs == blob.awaited then call('ZREM', 'undelivered', id) end
   if blob.refs > 0 then return end
   setNeeded(id, blob, false)
   setHistory(id, blob, true)
   call('ZADD', 'past:bulks', now, bulk)
+end
+
+local function retainForAnswer(id)
+  retainBlob(id, 1)
+  local blob = read('blob:' .. id)
+  blob.awaited = (blob.awaited or 0) + 1
+  if blob.refs == blob.awaited then call('ZREM', 'undelivered', id) end
+end
+
+local function releaseForAnswer(id)
+  local blob = read('blob:' .. id)
+  blob.awaited = blob.awaited > 1 and blob.awaited - 1 or nil
+  releaseBlob(id, 1)
 end

@@ -4,7 +4,7 @@
 -- @include ../../scripting/table.lua
 
 -- What the store needs for one of each, about.
-local BYTES = { openBatch = 450, sealedBatch = 1800, groupedBatch = 270, idempotencyKey = 46, dedupeKey = 42, takenFile = 150 }
+local BYTES = { openBatch = 450, sealedBatch = 1800, groupedBatch = 270, idempotencyKey = 46, dedupeKey = 42, takenFile = 150, interchange = 1100 }
 
 -- What only time or an operator frees, and what cannot move to the spill.
 local function lastingHoldings()
@@ -18,6 +18,8 @@ local function lastingHoldings()
     dedupeKeys = tableSize('seen') * BYTES.dedupeKey,
     replies = replies,
     files = counter('takenFiles') * BYTES.takenFile,
+    interchanges = counter('openInterchanges') > 0
+      and counter('openInterchanges') * BYTES.interchange + call('ZCARD', 'awaiting') * BYTES.sealedBatch or 0,
   }
 end
 
