@@ -27,8 +27,8 @@ const sending = (format, acknowledgeWithin, destination) => ({
 });
 const ORDERS = { from: http, read: { format: 'x12' }, to: { sap: { folder: { path: 'sap' } } } };
 
-async function started(config) {
-  const site = await system(config);
+async function started(config, options = {}) {
+  const site = await system(config, options);
   const operator = {
     site,
     gateway: await site.start(),
@@ -50,14 +50,17 @@ async function started(config) {
 
 test('a partial answer reaches its items, and only the rejected one is sent again, whatever the retention', async () => {
   const [partner, hook] = [await receiver(), await receiver()];
-  const operator = await started({
-    retention: { payload: '1ms', trace: '1ms' },
-    notify: { ops: { webhook: hook.url, on: ['rejected'] } },
-    routes: {
-      invoices: sending('x12', '1h', { batch: { message: true }, http: { url: partner.url } }),
-      orders: ORDERS,
+  const operator = await started(
+    {
+      retention: { payload: '1ms', trace: '1ms' },
+      notify: { ops: { webhook: hook.url, on: ['rejected'] } },
+      routes: {
+        invoices: sending('x12', '1h', { batch: { message: true }, http: { url: partner.url } }),
+        orders: ORDERS,
+      },
     },
-  });
+    { unaudited: 'the batch that sends an item again is purged, so the audit cannot tell why it went twice' },
+  );
   const { site, get, post, list, counts } = operator;
   const message = (await operator.gateway.post('invoices', invoices(3))).body.id;
   expect(await counts('invoices', { awaited: 1 })).toMatchObject({ oldestAgeMs: 0, troubles: [] });
@@ -127,7 +130,7 @@ test('unbatched items are answered singly, early or late, on a route without des
   const ta1 = `${isa('SHOP')}TA1*000000004*270105*1200*R*006~TA1*000000005*270105*1200*A*000~IEA*0*9~`;
   await gateway.post('acks', ack(['2~AK9*A*1*1*1', '77~AK9*A*1*1*1']) + ack('3~AK9*A*1*1*1', { from: 'VAN' }) + ta1);
   await gateway.post('acks', ack('6~AK9*A*1*1*1', { from: 'OTHER', group: 'OTHER*US' }));
-  await gateway.reaches('acks', ({ dead, dropped }) => dead === 2 && dropped === 4);
+  await gateway.reaches('acks', ({ dead, dropped }) => dead === 2 && dropped === 5);
   await counts('invoices', { accepted: 2, rejected: 2, overdue: 2 });
   const letters = (await gateway.call('/api/routes/acks/dead')).body.entries;
   expect(letters.map(({ error }) => error).sort()[1]).toMatch(

@@ -67,6 +67,7 @@ export function summarize(
       ...destinations.map(([name, status]) => destinationLine(name, status, was.destinations[name])),
       ...now.problems.map(({ subject, step, error }) => `  ${subject}: ${step} failed: ${error}`),
       ...now.troubles.flatMap(({ kind, what, cause }) => (kind === 'late' ? `  late: ${what}. ${cause}` : [])),
+      ...now.troubles.flatMap(({ kind, what }) => (kind === 'rejected' || kind === 'overdue' ? `  ${what}` : [])),
     ];
   });
   return { lines: [...lines, ...leftBehind].map(asText), clean };

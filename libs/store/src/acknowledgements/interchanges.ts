@@ -125,16 +125,17 @@ export class Interchanges {
   private async findByGroup(answer: Answer): Promise<string | undefined> {
     const { standard, control, sender, receiver, groupParties } = answer;
     if (!groupParties) return undefined;
-    const flat = await this.index.command<string[]>('hgetall', `control:${control}`);
     const wanted = partiesKey(standard, groupParties);
-    const found = flat.filter(
-      (value, at) => at % 2 === 1 && (value.includes(' ') ? value.endsWith(` ${wanted}`) : flat[at - 1] === wanted),
-    );
-    if (found.length !== 1) return undefined;
+    const found = new Set<string>();
+    for await (const page of this.index.scan('hscan', `control:${control}`)) {
+      for (const [parties, value] of page)
+        if (value.includes(' ') ? value.endsWith(` ${wanted}`) : parties === wanted) found.add(idOf(value));
+    }
+    if (found.size !== 1) return undefined;
     // Partners may share the ids of their groups. One that has control numbers of its own answers only those.
     const series = seriesBetween(sender, receiver);
     const isOther = await this.keysOf('_control-numbers').command<number>('hexists', 'last', [series]);
-    return isOther ? undefined : idOf(found[0] as string);
+    return isOther ? undefined : [...found][0];
   }
 
   private async applyStep(routeKeys: RouteKeys, matches: Match[]): Promise<void> {
