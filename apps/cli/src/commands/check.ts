@@ -28,7 +28,10 @@ const usage = {
 function flow({ name, from, read, to }: Route): [string, string] {
   const sources = [...new Set(from.map(({ kind }) => kind))].join(', ');
   const destinations = to.map(({ name, write, target }) => `${name} (${write.format}, ${target.kind})`).join(', ');
-  return [name, `${read.format} from ${sources} to ${destinations}`];
+  return [
+    name,
+    `${read.format} from ${sources}${destinations ? ` to ${destinations}` : ', for acknowledgements alone'}`,
+  ];
 }
 
 export async function main(args: string[]): Promise<number> {
