@@ -29,7 +29,7 @@ async function diverged() {
 
 /** A poller's tasks in a failover that comes just after its first call: only durable calls are then sent again. */
 async function choresOn(mill, first, lasting) {
-  const { store, routes } = loadConfig(mill.path('millrace.yaml'));
+  const { store, routes } = await loadConfig(mill.path('millrace.yaml'));
   const [before, after] = [first, lasting].map((server) => connect({ ...store, ...server.store }, { log }));
   afterwards(() => Promise.all([before.close(), after.close()]));
   const reach = (options) => (options?.durable ? after : before);

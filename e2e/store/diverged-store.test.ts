@@ -15,7 +15,7 @@ test('a plan for a bulk that a failover has lost changes nothing on the new prim
 
   const promoted = await startValkey();
   afterwards(() => promoted.stop());
-  const { store, routes } = loadConfig(mill.path('millrace.yaml'));
+  const { store, routes } = await loadConfig(mill.path('millrace.yaml'));
   const [before, after] = [store.url, promoted.url].map((url) => connect({ ...store, url }, { log }));
   afterwards(() => Promise.all([before.close(), after.close()]));
   const connection = { run: (script, ...rest) => (script.name === 'look' ? before : after).run(script, ...rest) };
@@ -31,7 +31,7 @@ test('a file whose last piece a failover has lost is not committed, and is read 
   const mill = await system({ routes: { orders: { from: [{ http: {} }], read: { format: 'raw' }, to } } });
   const gateway = await mill.start('gateway');
   await gateway.post('orders', 'first, second');
-  const config = loadConfig(mill.path('millrace.yaml'));
+  const config = await loadConfig(mill.path('millrace.yaml'));
   const connection = connect(config.store, { log });
   afterwards(() => connection.close());
   const store = new RouteStore(config.routes[0], { connection, prefix: config.store.prefix, log });

@@ -3,6 +3,16 @@ import { errorText, UsageError } from '#core';
 import { keyProblems, openReader } from '#formats';
 import { createMapper, modulePool } from '#mapping';
 import type { Problem, SettingPath } from '#settings';
+import { tableProblems } from './table-problems';
+
+interface CheckOptions {
+  refusesExpired?: boolean;
+  /** Also reads the tables of `$table`. A server leaves that to its splitter, so that no other role holds them. */
+  readsTables?: boolean;
+  /** The routes that will be used. The others may lack variables. */
+  only?: readonly string[];
+  toBuild?: (inspection: Inspection) => Route[];
+}
 
 async function attempt(path: SettingPath, build: () => unknown): Promise<Problem[]> {
   try {
@@ -70,18 +80,22 @@ async function pgpProblems({ name, read, to }: Route, refusesExpired: boolean): 
  * As `loadConfig`, and also builds every route, which loads its `map` modules and PGP keys. The `UsageError` lists the warnings
  * among the errors. `toBuild` may leave out routes that are known to work.
  */
-export async function loadCheckedConfig(
-  file: string,
-  site?: Site,
-  { refusesExpired = false, toBuild = ({ routes }: Inspection) => routes } = {},
+export async function loadCheckedConfig(file: string, site?: Site, options: CheckOptions = {}): Promise<Config> {
+  return checked(await inspectConfig(file, process.env, site, options.only), options);
+}
+
+/** As `loadCheckedConfig`, for a configuration that has been inspected. */
+export async function checked(
+  inspection: Inspection,
+  { refusesExpired = false, readsTables, toBuild }: CheckOptions,
 ): Promise<Config> {
-  const inspection = inspectConfig(file, process.env, site);
   const { config, problems, describe } = inspection;
-  const routes = toBuild(inspection);
+  const routes = toBuild?.(inspection) ?? inspection.routes;
   const refused = new Set(
     problems.filter(({ warning }) => !warning).map(({ path }) => path[0] === 'routes' && path[1]),
   );
   const unbuilt = (await Promise.all(routes.filter(({ name }) => !refused.has(name)).map(buildProblems))).flat();
+  if (readsTables) unbuilt.push(...(await tableProblems(inspection)));
   // This process may have no use for those modules.
   modulePool.clear();
   const ofKeys = (await Promise.all(routes.map((route) => pgpProblems(route, refusesExpired)))).flat();

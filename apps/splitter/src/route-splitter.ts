@@ -8,6 +8,7 @@ import { ReleaseIntake } from './bulk-writer';
 import { fileMessages } from './file-messages';
 import { storedMessages } from './inbound-messages';
 import { IntakeRun } from './intake-run';
+import { loadTables, refreshTables, watchTables } from './watched-tables';
 
 const RETRY_MS = 2000;
 /** A file that changes during every read blocks later ones. It is reported as a problem, and later dead-lettered. */
@@ -29,6 +30,7 @@ export class RouteSplitter implements RouteWorker {
   private readonly store: RouteStore;
   /** By intake: the file that has changed while it was read, and when that first happened. */
   private readonly changing = new Map<string, { path: string; sinceMs: number }>();
+  private endWatches: (() => void)[] = [];
 
   constructor(
     private readonly rules: RouteRules,
@@ -45,11 +47,17 @@ export class RouteSplitter implements RouteWorker {
 
   static async open(context: RouteContext): Promise<RouteSplitter> {
     const { route, payloads } = context.store;
+    await loadTables(route);
     const mapper = await createMapper(route, () => payloads.largestUpload / 2);
     return new RouteSplitter(new RouteRules(route, mapper), context);
   }
 
+  start(): void {
+    this.endWatches = watchTables(this.store);
+  }
+
   stop(): Promise<void> {
+    for (const end of this.endWatches) end();
     return this.mailboxes.close();
   }
 
@@ -81,6 +89,7 @@ export class RouteSplitter implements RouteWorker {
     const place = JSON.stringify([store.route.name, claim.view.id, intake.position.message, intake.position.n]);
     try {
       if (context.policy.hasGivenUpReading(place)) return await retryLater(claim, 'this run has given up on it');
+      if (intake.kind === 'retry') await refreshTables(store.route);
       const isOfFiles = intake.kind === 'files';
       const messages = isOfFiles
         ? fileMessages(store, rules, claim.view, (await this.mailboxes.of(claim.view)).mailbox, this.givenUp(claim))

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Place, Source, Target } from '#connectors';
+import type { RouteTable } from '#formats';
 import type { destination } from './schema/destination';
 import type { configFile } from './schema/file';
 import type { route } from './schema/route';
@@ -37,6 +38,8 @@ export interface Route extends Omit<WrittenRoute, 'from' | 'to'> {
   projectFolder: string;
   from: Source[];
   to: Destination[];
+  /** Those that its expressions read. */
+  tables?: RouteTable[];
   /** The files from which its fields were copied. */
   copybooks?: string[];
   /** Set where it is no longer configured, and has the settings of the route that replaces it. It takes nothing in. */

@@ -1,10 +1,15 @@
 import { dirname, resolve } from 'node:path';
-import { pathText, valueAt, type Problem } from '#settings';
+import { tableSettings } from '#formats';
+import { pathText, valueAt, withPaths, type Problem } from '#settings';
 import type { Config } from './config';
 import { withCopybooks } from './copybooks';
+import { describeProblems } from './reading/describe';
+import { printRoutes } from './reading/printed-routes';
+import { Sources } from './reading/sources';
 import { validate, validPart } from './reading/validate';
 import { WrittenFile } from './reading/written-file';
 import { resolveRoute, resolveStore } from './resolve';
+import { lookupProblems, lookupsIn, withTables, type PlacedLookup, type Tables } from './rows/lookups';
 import { mailboxProblems } from './rules/mailboxes';
 import { notifyProblems } from './rules/notify';
 import type { Site } from './rules/places';
@@ -15,66 +20,74 @@ import { storeProblems } from './rules/store';
 import { configFile } from './schema/file';
 import { route as routeSchema } from './schema/route';
 
-const MAX_SHOWN = 100;
-
 export interface Inspection {
   /** Undefined if there is an error. */
   config?: Config;
-  /** The routes that have no error of their own. */
+  /** The routes that have no error of their own, and lack no variable. */
   routes: Config['routes'];
+  /** Each `$table` of the routes. */
+  lookups: PlacedLookup[];
   problems: Problem[];
   /** One line for each problem, in the order of the file: `millrace.yaml:12:9: routes.orders.ceiling must be ...`. */
   describe: (problems: Problem[]) => string[];
+  /** The routes of these names as YAML, without secrets. */
+  print: (names: string[]) => string;
 }
 
-function describeIn(written: WrittenFile, file: string, problems: Problem[]): string[] {
-  const lines = problems
-    .map((problem) => ({ ...problem, ...written.position(problem) }))
-    .sort((a, b) => a.line - b.line || a.col - b.col)
-    .map(({ line, col, path, message, warning }) => {
-      const follows =
-        /^(must|is|has|needs|names|can|cannot|would|applies|unlocks|gives|reads|holds|writes|takes) /.test(message);
-      const subject = path.length > 0 ? `${pathText(path)}${follows ? '' : ':'} ` : follows ? 'The file ' : '';
-      return `${file}:${line}:${col}: ${warning ? 'warning: ' : ''}${subject}${message}${/[.?]$/.test(message) ? '' : '.'}`;
-    });
-  const distinct = [...new Set(lines)];
-  const hidden = distinct.length - MAX_SHOWN;
-  return hidden > 0 ? [...distinct.slice(0, MAX_SHOWN), `${file}: and ${hidden} more.`] : distinct;
+/** For a text that has no `each`. */
+export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, site: Site = {}): Inspection {
+  return inspectWritten(new WrittenFile(new Sources(text, file, env)), site);
 }
 
 /** Finds all that it can in one pass: the rules between settings are applied to each part that is right by itself. */
-export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, site: Site = {}): Inspection {
-  const written = new WrittenFile(text, env);
-  const describe = (problems: Problem[]) => describeIn(written, file, problems);
-  if (written.data === undefined) return { routes: [], problems: written.problems, describe };
+export function inspectWritten(written: WrittenFile, site: Site = {}): Inspection {
+  const describe = (problems: Problem[]) => describeProblems(written, problems);
+  const print = (names: string[]) => printRoutes(written, names);
+  if (written.data === undefined) return { routes: [], lookups: [], problems: written.problems, describe, print };
 
-  const path = resolve(file);
+  const path = resolve(written.sources.file);
   const { value, problems: refused } = validate(written, configFile);
   // A value with an unset variable has been reported, and is wrong in other ways only because of that.
   const reported = new Set(written.problems.map((problem) => pathText(problem.path)));
+  // Routes may be missing only because their rows are.
+  if (written.eachTables.size > 0 && written.problems.some(({ warning }) => !warning)) reported.add('routes');
   const problems = [...written.problems, ...refused.filter((problem) => !reported.has(pathText(problem.path)))];
+
+  const tables: Tables = new Map();
+  for (const name of Object.keys(valueAt(written.data, ['tables']) ?? {})) {
+    const settings = validPart(written, ['tables', name], tableSettings);
+    tables.set(name, settings && withPaths(settings, dirname(path), 'file'));
+  }
+  const lookups: PlacedLookup[] = [];
 
   const faulty = new Set(problems.map((problem) => problem.path[0] === 'routes' && problem.path[1]));
   const routes = Object.keys(valueAt(written.data, ['routes']) ?? {}).flatMap((name) => {
     const route = !faulty.has(name) && (value?.routes[name] ?? validPart(written, ['routes', name], routeSchema));
-    return route ? (withCopybooks(resolveRoute(name, route, dirname(path)), problems) ?? []) : [];
+    if (!route) return [];
+    const own = lookupsIn(valueAt(written.data, ['routes', name]), ['routes', name]);
+    lookups.push(...own);
+    return withCopybooks(withTables(resolveRoute(name, route, dirname(path)), own, tables), problems) ?? [];
   });
   const storeSchema = configFile.shape.store;
   const store = resolveStore(validPart(written, ['store'], storeSchema) ?? storeSchema.parse({}), dirname(path));
   const server = validPart(written, ['server'], configFile.shape.server);
   const routeNames = Object.keys(valueAt(written.data, ['routes']) ?? {});
+  const complete = routes.filter(({ name }) => !written.incomplete.has(name));
   problems.push(
     ...serverProblems(server ?? {}, routeNames),
     ...notifyProblems(validPart(written, ['notify'], configFile.shape.notify) ?? {}, routeNames),
+    ...lookupProblems(lookups, tables),
     ...storeProblems(store),
     ...replacesProblems(routes),
-    ...routes.flatMap((route) => [...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined)]),
-    ...mailboxProblems({ file: path, store, routes }, site),
+    ...complete.flatMap((route) => [
+      ...routeProblems(route, (setting) => valueAt(written.data, setting) !== undefined),
+    ]),
+    ...mailboxProblems({ file: path, store, routes: complete }, site),
   );
 
   const valid = value && problems.every((problem) => problem.warning);
   const config = valid
-    ? { ...value, file: path, files: [path], store, routes, warnings: describe(problems) }
+    ? { ...value, file: path, files: [...written.sources.paths], store, routes, warnings: describe(problems) }
     : undefined;
-  return { config, routes, problems, describe };
+  return { config, routes: complete, lookups, problems, describe, print };
 }

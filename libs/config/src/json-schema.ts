@@ -13,6 +13,7 @@ export interface Shape {
   required?: string[];
   properties?: Record<string, Shape>;
   additionalProperties?: Shape | boolean;
+  propertyNames?: Shape;
   items?: Shape;
   anyOf?: Shape[];
   oneOf?: Shape[];
@@ -31,8 +32,8 @@ export function alternatives(shape: Shape, root: Shape): Shape[] {
   return (shape.anyOf ?? shape.oneOf)?.flatMap((option) => alternatives(option, root)) ?? [shape];
 }
 
-/** The settings that may stand at `path`. A `format` or `type` in the data narrows them to its own. */
-export function settingsAt(root: Shape, data: unknown, path: SettingPath): Record<string, Shape> {
+/** The shapes that a value at `path` may have. A `format` or `type` in the data narrows them to its own. */
+export function shapesAt(root: Shape, data: unknown, path: SettingPath): Shape[] {
   let shapes = [root];
   for (const step of path) {
     data = valueAt(data, [step]);
@@ -45,5 +46,10 @@ export function settingsAt(root: Shape, data: unknown, path: SettingPath): Recor
     );
     shapes = chosen.length > 0 ? chosen : options;
   }
-  return Object.fromEntries(shapes.flatMap(({ properties = {} }) => Object.entries(properties)));
+  return shapes;
+}
+
+/** The settings that may stand at `path`. */
+export function settingsAt(root: Shape, data: unknown, path: SettingPath): Record<string, Shape> {
+  return Object.fromEntries(shapesAt(root, data, path).flatMap(({ properties = {} }) => Object.entries(properties)));
 }

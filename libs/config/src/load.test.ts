@@ -175,19 +175,19 @@ describe('files', () => {
   const file = join(folder, 'millrace.yaml');
   afterAll(() => rmSync(folder, { recursive: true }));
 
-  test('a byte order mark, CRLF and no final newline change nothing', () => {
+  test('a byte order mark, CRLF and no final newline change nothing', async () => {
     writeFileSync(file, `\uFEFF${SMALLEST.trimEnd().replaceAll('\n', '\r\n')}`);
-    expect(loadConfig(file)).toEqual(parseConfig(SMALLEST, file));
+    expect(await loadConfig(file)).toEqual(parseConfig(SMALLEST, file));
   });
 
-  test.each(['utf16le', 'latin1'])('%s is refused', (encoding) => {
+  test.each(['utf16le', 'latin1'])('%s is refused', async (encoding) => {
     writeFileSync(file, `# Größe\n${SMALLEST}`, encoding);
-    expect(() => loadConfig(file)).toThrow('Save it as UTF-8');
+    await expect(loadConfig(file)).rejects.toThrow('Save it as UTF-8');
   });
 
-  test('a missing file or a folder says what to do', () => {
-    expect(() => loadConfig(join(folder, 'none.yaml'))).toThrow('millrace init');
-    expect(() => loadConfig(folder)).toThrow('is a folder');
+  test('a missing file or a folder says what to do', async () => {
+    await expect(loadConfig(join(folder, 'none.yaml'))).rejects.toThrow('millrace init');
+    await expect(loadConfig(folder)).rejects.toThrow('is a folder');
   });
 });
 

@@ -1,44 +1,35 @@
-import { isUtf8 } from 'node:buffer';
-import { existsSync, readFileSync } from 'node:fs';
-import { errorCode, errorText, UsageError } from '#core';
+import { UsageError } from '#core';
 import type { Config } from './config';
-import { inspectText, type Inspection } from './inspect';
+import { inspectText, inspectWritten, type Inspection } from './inspect';
+import { Sources } from './reading/sources';
+import { readText } from './reading/text-file';
+import { withRows } from './rows/each-tables';
 import type { Site } from './rules/places';
 
-function unreadable(file: string, error: unknown): string {
-  if (errorCode(error) === 'EISDIR') return `${file} is a folder. Name the configuration file in it.`;
-  if (errorCode(error) !== 'ENOENT') return `${file} cannot be read: ${errorText(error)}`;
-  const sibling = file.replace(/\.yaml$/, '.yml');
-  const fix = existsSync(sibling)
-    ? `Did you mean --config ${sibling}?`
-    : 'Name a configuration with --config, or write one with "millrace init".';
-  return `${file} does not exist. ${fix}`;
+/**
+ * Every error and warning of a configuration. Throws a `UsageError` only if the file itself cannot be read. With `only`,
+ * the other routes may lack variables, and nothing but their names may be relied on.
+ */
+export async function inspectConfig(
+  file: string,
+  env: NodeJS.ProcessEnv = process.env,
+  site?: Site,
+  only?: readonly string[],
+): Promise<Inspection> {
+  return inspectWritten(await withRows(new Sources(readText(file), file, env), only), site);
 }
 
-function readText(file: string): string {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    throw new UsageError(unreadable(file, error));
-  }
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new UsageError(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  return bytes.toString();
-}
-
-/** Every error and warning of a configuration file. Throws a `UsageError` only if the file cannot be read. */
-export function inspectConfig(file: string, env: NodeJS.ProcessEnv = process.env, site?: Site): Inspection {
-  return inspectText(readText(file), file, env, site);
-}
-
-/** Throws a `UsageError` with one line for each error. Relative paths start at the folder of `file`. */
-export function parseConfig(text: string, file: string, env: NodeJS.ProcessEnv = process.env): Config {
-  const { config, problems, describe } = inspectText(text, file, env);
+function validConfig({ config, problems, describe }: Inspection): Config {
   if (config) return config;
   throw new UsageError(describe(problems.filter(({ warning }) => !warning)).join('\n'));
 }
 
-/** As `parseConfig`, from a file. */
-export function loadConfig(file: string, env: NodeJS.ProcessEnv = process.env): Config {
-  return parseConfig(readText(file), file, env);
+/** Fails with a `UsageError` that has one line for each error. Relative paths start at the folder of `file`. */
+export async function loadConfig(file: string, env = process.env, only?: readonly string[]): Promise<Config> {
+  return validConfig(await inspectConfig(file, env, undefined, only));
+}
+
+/** As `loadConfig`, from a text that has no `each`. */
+export function parseConfig(text: string, file: string, env: NodeJS.ProcessEnv = process.env): Config {
+  return validConfig(inspectText(text, file, env));
 }

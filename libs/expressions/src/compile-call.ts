@@ -45,6 +45,8 @@ export function compileCall(node: Node, written: Node[], whole: boolean, compile
   const operands = written.map((operand) => compile(operand, whole));
   const [first = unsupported, second] = operands;
 
+  const lookUp = node.procedure?.lookUp;
+  if (lookUp) return (context, run) => lookUp(operands.map((operand) => operand(context, run)));
   if (name.startsWith(' ')) {
     const operator = (functionNamed(name) as Definition).implementation as (typeof OPERATORS)[string];
     return (context, run) => operator(first(context, run), second?.(context, run));

@@ -7,6 +7,7 @@ import { functionNamed } from './functions';
 import { parse, type Parsed } from './interpret';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Run } from './run';
+import { waitingFor } from './tables';
 import { localNames, nodesOf, type Node } from './tree';
 import { CHECK_VARIABLES, VARIABLES, variablesRead } from './variables';
 
@@ -24,7 +25,8 @@ export function compileCheck(source: string): Expression {
 
 function compile(source: string, isCheck: boolean): Expression {
   const parsed = parseChecked(source, isCheck);
-  const find = finder(source, parsed);
+  const tables = new Set(parsed.lookups.flatMap(({ rows }) => rows ?? []));
+  const find = [...tables].reduce((inner, table) => waitingFor(table, inner), finder(source, parsed));
   const required = (found: Found): Value => {
     if (found === undefined) throw new ItemError(`${source} finds nothing`);
     return found;
@@ -33,6 +35,7 @@ function compile(source: string, isCheck: boolean): Expression {
     source,
     fields: fieldsRead(parsed.tree),
     variables: variablesRead(nodesOf(parsed.tree)),
+    lookups: parsed.lookups.map(({ table, keyCount, column }) => ({ table, keyCount, column })),
     find,
     value(input, bindings) {
       const found = find(input, bindings);
@@ -54,8 +57,8 @@ function parseChecked(source: string, isCheck: boolean): Parsed {
   const nodes = nodesOf(parsed.tree);
   const variables = [...VARIABLES.keys()].filter((name) => isCheck || !CHECK_VARIABLES.has(name));
   const known = new Set(['', '$', ...variables, ...localNames(nodes)]);
-  for (const { type, value } of nodes) {
-    if (type === 'variable' && !known.has(value) && !functionNamed(value as string)) {
+  for (const { type, value, lookUp } of nodes) {
+    if (type === 'variable' && !lookUp && !known.has(value) && !functionNamed(value as string)) {
       const own = isCheck ? '$header, $trailer, $count or $totals' : '$message, $header, $item, $root or $batch';
       const why = CHECK_VARIABLES.has(value) ? 'only read.verify has' : `is not a JSONata function, nor ${own}`;
       throw new UsageError(`${source} uses $${value as string}, which ${why}`);

@@ -1,4 +1,5 @@
 import type { Eventually, ItemScope, Value } from '#core';
+import type { Lookup } from './tables';
 
 /** What an expression sees beside its input. */
 export interface Bindings {
@@ -21,6 +22,7 @@ export interface Expression {
   readonly fields?: readonly string[];
   /** Each use of one of Millrace's variables, with the name that follows it in a path. */
   readonly variables: readonly { name: string; member?: string }[];
+  readonly lookups: readonly Lookup[];
   /** `undefined` where it finds nothing. */
   readonly find: Evaluate<Value | undefined>;
   /** Fails, naming the path, where it finds nothing. */

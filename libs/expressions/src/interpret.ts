@@ -6,12 +6,14 @@ import { MAX_DEPTH, MAX_LIST_LENGTH, MAX_RUNNING_MS } from './limits';
 import { lower, lowerSorts } from './lower';
 import type { Found } from './operators';
 import { BoundedRegExp } from './regex';
+import { bindTables, type BoundLookup } from './tables';
 import { calleeOf, localNames, nodesOf, type Node } from './tree';
 import { bindCount, VARIABLES } from './variables';
 
 export interface Parsed {
   /** Lowered. */
   tree: Node;
+  lookups: BoundLookup[];
   /** Evaluates it with JSONata itself, within the limits. */
   interpret: (input: Value, bindings: Bindings) => Promise<Found>;
 }
@@ -49,6 +51,7 @@ export function parse(source: string, { isCheck = false, sortsExactly = false } 
   const expression = jsonata(source, options);
   const tree = expression.ast() as Node;
   if (isCheck) bindCount(nodesOf(tree));
+  const lookups = bindTables(nodesOf(tree));
   lower(tree, source);
   if (sortsExactly) lowerSorts(tree);
 
@@ -62,11 +65,16 @@ export function parse(source: string, { isCheck = false, sortsExactly = false } 
     nodes.some((node) => node.type === 'variable' && node.value === name),
   );
   for (const [name, definition] of FUNCTIONS) expression.assign(name, definition);
+  for (const { procedure } of lookups) {
+    const implementation = (...keys: Found[]) => procedure.lookUp?.(keys);
+    expression.assign(procedure.value as string, { _jsonata_function: true, implementation });
+  }
 
   let exact: Parsed | undefined;
 
   return {
     tree,
+    lookups,
     async interpret(input, bindings) {
       const bound = Object.fromEntries(
         variables.map(([name, read]) => [name, changesInput ? copyOf(read(bindings)) : read(bindings)]),

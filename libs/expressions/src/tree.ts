@@ -1,4 +1,5 @@
 import type { Signature } from './definitions';
+import type { Found } from './operators';
 
 /** A node of JSONata's syntax tree. Its published type leaves out most of these members. */
 export interface Node {
@@ -27,6 +28,8 @@ export interface Node {
   pattern?: Node;
   /** The types that a lambda declares. */
   signature?: Signature;
+  /** On the variable of a `$table` call: from its keys to the row. */
+  lookUp?: (keys: Found[]) => Found;
   /** Written with `[]`. */
   keepArray?: boolean;
   keepSingletonArray?: boolean;

@@ -25,3 +25,6 @@ export { wrappers } from './wrappers/registry';
 export { factsOfMember, membersOf, packedIn, unwrapped, type Packed } from './wrappers/unwrap';
 export type * from './wrappers/wrapper';
 export { metaOfParts } from './xml/parts';
+export { readTable, type TableRow, type TableRows } from './tables/read-table';
+export { tableSettings, type TableSettings } from './tables/settings';
+export { nameTables, tableFileOf, type RouteTable } from './tables/route-tables';

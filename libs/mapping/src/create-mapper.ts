@@ -1,5 +1,6 @@
 import type { Route } from '#config';
 import { errorText, pauseIfDue, UsageError, type Eventually, type Item, type ItemScope } from '#core';
+import { nameTables } from '#formats';
 import { destinationSteps, type OutputDraft } from './destination-steps';
 import { createExpand } from './expand';
 import { isLarge, LargeOutputs } from './large-outputs';
@@ -33,6 +34,7 @@ async function setUp<T>(place: string, create: () => Eventually<T>): Promise<T> 
  * much the outputs of one item may add up to in the store.
  */
 export async function createMapper(route: Route, roomBytes = () => Infinity): Promise<Mapper> {
+  nameTables(route);
   const expand = await setUp(`route ${route.name}`, () => createExpand(route));
   const shared = await setUp(`route ${route.name}`, () => routeSteps(route));
   const destinations = await Promise.all(

@@ -11,6 +11,7 @@ import {
   type Value,
 } from '#core';
 import { compileExpression } from '#expressions';
+import { nameTables } from '#formats';
 import { compileFieldMap } from './field-map';
 
 /** `reply` is the caller's JSON text. `replyError` says why an item that was delivered has none. */
@@ -35,6 +36,7 @@ function attempt<T>(run: () => Eventually<T>, recover: (error: unknown) => T): E
 }
 
 export function createResultsReader(route: Route, destination: Destination): ResultsReader {
+  nameTables(route);
   const settings = targetTraits(destination.target).results;
   const reply = route.reply?.destination === destination.name ? route.reply : undefined;
   const map = reply?.map && compileFieldMap(reply.map);

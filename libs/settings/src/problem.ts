@@ -9,6 +9,8 @@ export interface Problem {
   warning?: boolean;
   /** The place in the text, where `path` does not give it. */
   offset?: number;
+  /** The row of `each`, where `path` does not give it. `template` is the route's name as it is written. */
+  row?: { file: string; number: number; template: string };
 }
 
 export function fault(path: SettingPath, message: string): Problem {

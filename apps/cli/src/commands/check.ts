@@ -1,6 +1,7 @@
-import { exposureProblems, type Route } from '#config';
+import { exposureProblems, inspectConfig, type Route } from '#config';
 import { UsageError } from '#core';
-import { loadCheckedConfig } from '../checked-config';
+import { checked } from '../checked-config';
+import { chosen, listed } from '../chosen';
 import { columns, configOption, parseCommandLine } from '../options';
 
 const usage = {
@@ -9,6 +10,8 @@ const usage = {
     'Validates the configuration, with the schemas, modules and keys that it names, and connects to nothing.\nEach error gives its file and line. Warnings do not change the exit status.',
   options: {
     config: configOption,
+    route: { description: 'Only these routes need their variables, and are listed', value: 'LIST' },
+    print: { description: 'Print the routes as YAML, with rows and anchors filled in, and without secrets' },
     host: {
       description: 'Also check that it is safe to listen on this address',
       value: 'HOST',
@@ -22,7 +25,11 @@ const usage = {
       default: '7400',
     },
   },
-  examples: ['millrace check', 'millrace check --config production.yaml --host 0.0.0.0'],
+  examples: [
+    'millrace check',
+    'millrace check --print --route orders-acme',
+    'millrace check --config production.yaml --host 0.0.0.0',
+  ],
 } as const;
 
 function flow({ name, from, read, to }: Route): [string, string] {
@@ -37,10 +44,19 @@ function flow({ name, from, read, to }: Route): [string, string] {
 export async function main(args: string[]): Promise<number> {
   const { options } = parseCommandLine(usage, args);
   const site = { address: { host: options.host, port: Number(options.port) } };
-  const config = await loadCheckedConfig(options.config, site, { refusesExpired: true });
+  const inspection = await inspectConfig(options.config, process.env, site, listed(options.route));
+  const config = await checked(inspection, { refusesExpired: true, readsTables: true });
+  const names = chosen(
+    'route',
+    options.route,
+    config.routes.map(({ name }) => name),
+  );
+  const routes = config.routes.filter(({ name }) => names.includes(name));
   for (const warning of config.warnings) console.error(warning);
-  const exposed = exposureProblems(config, options.host);
+  const exposed = exposureProblems({ ...config, routes }, options.host);
   if (exposed.length > 0) throw new UsageError(exposed.map((problem) => `${options.config}: ${problem}`).join('\n'));
-  console.log(`${options.config} is valid.\n${columns(config.routes.map(flow))}`);
+  console.log(
+    options.print ? inspection.print(names).trimEnd() : `${options.config} is valid.\n${columns(routes.map(flow))}`,
+  );
   return 0;
 }

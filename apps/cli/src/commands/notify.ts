@@ -20,7 +20,7 @@ function summary({ mail, on, routes }: Channel): string {
 
 export async function main(args: string[]): Promise<number> {
   const { options, operands } = parseCommandLine(usage, args);
-  const { notify, server } = loadConfig(options.config, process.env);
+  const { notify, server } = await loadConfig(options.config, process.env, []);
   const known = Object.keys(notify);
   if (known.length === 0) throw new UsageError(`${options.config} has no channel under notify.`);
   const unknown = operands.find((name) => !known.includes(name));

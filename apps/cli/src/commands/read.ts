@@ -32,7 +32,7 @@ const usage = {
 export async function main(args: string[]): Promise<number> {
   const { options, operands } = parseCommandLine(usage, args);
   const file = operands[0] as string;
-  const plan = readPlan(options);
+  const plan = await readPlan(options);
   const complain = (problems: string[]) => {
     const name = file === '-' ? 'standard input' : file;
     return write(process.stderr, problems.map((problem) => `${asText(`${name}: ${problem}`)}\n`).join(''));

@@ -4,11 +4,11 @@ import { exposureProblems, type Config } from '#config';
 import { ROLES, UsageError, type Role } from '#core';
 import type * as RuntimeLibrary from '#runtime';
 import { OncePolicy } from '../once/policy';
+import { chosen, listed } from '../chosen';
 import { configOption, parseCommandLine } from '../options';
 import { ConfigFiles } from '../reloading/config-files';
 import { watch } from '../reloading/watch';
 import { stopSignal } from '../signals';
-import { suggestion } from '../suggestion';
 
 /** Each role's code is loaded only by a process that has it. */
 const MODULES: Record<Role, () => Type> = {
@@ -52,16 +52,6 @@ const usage = {
   examples: ['millrace run', 'millrace run --once', 'millrace run --role splitter,delivery --redis redis://store:6379'],
 } as const;
 
-/** The names in a comma-separated option, or all that are known. */
-function chosen<Name extends string>(what: string, list: string | undefined, known: readonly Name[]): Name[] {
-  const names = list?.split(',').map((name) => name.trim() as Name) ?? known;
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown === undefined) return [...new Set(names)];
-  throw new UsageError(
-    `Unknown ${what} "${unknown}".${suggestion(unknown, [...known]) || ` There are: ${known.join(', ')}.`}`,
-  );
-}
-
 function addressOf(host: string, port: string) {
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65535)
     throw new UsageError(`The port must be a number up to 65535, not "${port}".`);
@@ -99,7 +89,9 @@ export async function main(args: string[]): Promise<number> {
   const address = options.once ? undefined : addressOf(options.host, options.port);
   // The other roles serve only health and metrics.
   const intake = roles.includes('gateway') ? address : undefined;
-  const source = new ConfigFiles({ file: options.config, address: intake }, (read) => fit(read, options, intake?.host));
+  const source = new ConfigFiles({ file: options.config, address: intake, only: listed(options.route) }, (read) =>
+    fit(read, options, intake?.host),
+  );
   const revision = await source.readFirst();
   const { config, routes } = revision;
 

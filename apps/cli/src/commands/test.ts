@@ -64,7 +64,7 @@ function report(verdict: string, name: string, found: string[]): void {
 
 export async function main(args: string[]): Promise<number> {
   const { options, operands } = parseCommandLine(usage, args);
-  const config = await loadCheckedConfig(options.config);
+  const config = await loadCheckedConfig(options.config, undefined, { readsTables: true });
   const folder = join(dirname(options.config), 'tests');
   const names = caseNames(
     folder,

@@ -2,7 +2,16 @@ import type * as Yaml from 'yaml';
 import type * as config from '#config';
 import { errorText, UsageError } from '#core';
 import { recordExpressionSetting } from '#expressions';
-import { formatNamed, formats, pgpReading, withCopybook, withKeyPaths, wrappers, type ReadSettings } from '#formats';
+import {
+  formatNamed,
+  formats,
+  nameTables,
+  pgpReading,
+  withCopybook,
+  withKeyPaths,
+  wrappers,
+  type ReadSettings,
+} from '#formats';
 import { size } from '#settings';
 import { suggestion } from '../suggestion';
 
@@ -23,9 +32,10 @@ export interface ReadPlan {
 }
 
 /** The route's settings, if one is named, with those of the command line over them. */
-export function readPlan(options: ReadOptions): ReadPlan {
+export async function readPlan(options: ReadOptions): Promise<ReadPlan> {
   const { format, path, encoding } = options;
-  const route = options.route === undefined ? undefined : routeNamed(options.config, options.route);
+  const route = options.route === undefined ? undefined : await routeNamed(options.config, options.route);
+  if (route) nameTables(route);
   const fromRoute = route && { ...route.read, ...(route.read.asWritten as object | undefined) };
   const given = Object.entries({ format, path, encoding }).filter(([, value]) => value !== undefined);
   const merged: Record<string, unknown> = {
@@ -70,8 +80,8 @@ export function readPlan(options: ReadOptions): ReadPlan {
   };
 }
 
-function routeNamed(file: string, name: string): config.Route {
-  const { routes } = (require('#config') as typeof config).loadConfig(file);
+async function routeNamed(file: string, name: string): Promise<config.Route> {
+  const { routes } = await (require('#config') as typeof config).loadConfig(file, process.env, [name]);
   const route = routes.find((candidate) => candidate.name === name);
   if (route) return route;
   throw new UsageError(`${file} has no route "${name}". It has ${routes.map((each) => each.name).join(', ')}.`);

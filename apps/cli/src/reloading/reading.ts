@@ -8,6 +8,8 @@ export interface ReadingRequest {
   file: string;
   /** Where this process takes messages, if it does. */
   address?: { host: string; port: number };
+  /** The routes of `--route`. */
+  only?: string[];
   /** The digests of the routes that run, by name. These need no second check. */
   known: Map<string, string>;
 }
@@ -25,7 +27,7 @@ export interface Accepted {
 /** Plain data, which can pass between threads. `files` are the paths and patterns on which the outcome depends. */
 export type Reading = (Accepted | { errors: string }) & { files: string[] };
 
-export async function readConfiguration({ file, address, known }: ReadingRequest): Promise<Reading> {
+export async function readConfiguration({ file, address, only, known }: ReadingRequest): Promise<Reading> {
   const [mounts, used, routeDigests] = [readMounts(), new RouteFiles(), new Map<string, string>()];
   let written = [file];
   const files = () => [...written, ...used.all.map(({ path }) => path)];
@@ -38,6 +40,7 @@ export async function readConfiguration({ file, address, known }: ReadingRequest
     // A network mount that hangs must not keep the other routes from starting.
     const site = { address, mayExamine: (path: string) => mounts.get(path) !== false };
     const config = await loadCheckedConfig(file, site, {
+      only,
       toBuild(inspection) {
         written = inspection.config?.files ?? written;
         return inspection.routes.filter(isNew);

@@ -3,6 +3,7 @@ import { size } from '#settings';
 import { writtenShape, type Shape } from '../json-schema';
 import { DEFAULT_FORMATS } from '../schema/route';
 
+const VARIABLE = { $ref: '#/definitions/variable' };
 const EXPRESSIONS = [expressionSetting, recordExpressionSetting, checkSetting];
 
 function makeFormatsOptional(shape: Shape): void {
@@ -44,12 +45,13 @@ function mapShapes(shape: Shape, change: (shape: Shape) => Shape): Shape {
 
 /** An editor sees a value before its variables are filled in, and before `1234` is taken as text. */
 function allowOtherReadings(shape: Shape): Shape {
+  if (shape.propertyNames) return { ...shape, propertyNames: { anyOf: [shape.propertyNames, VARIABLE] } };
   const { title, description, default: preset, ...rule } = shape;
   if ('const' in rule || typeof rule.type !== 'string' || ['object', 'array', 'null'].includes(rule.type)) return shape;
   if (rule.type === 'string' && Object.keys(rule).every((key) => ['type', 'minLength', 'maxLength'].includes(key))) {
     return { ...shape, type: ['string', 'number', 'boolean'] };
   }
-  return { title, description, default: preset, anyOf: [rule, { $ref: '#/definitions/variable' }] };
+  return { title, description, default: preset, anyOf: [rule, VARIABLE] };
 }
 
 /** States the entries of each list once, however many places take that list. */
@@ -70,9 +72,11 @@ function withSharedEntries(shape: Shape): Shape {
 /** The text of `millrace.schema.json`. */
 export function editorSchema(): string {
   const { definitions, ...shape } = withSharedEntries(mapShapes(documentedShape(), allowOtherReadings));
+  // The routes may be in another file.
+  const open = { required: undefined, patternProperties: { '^x-': { description: 'A place for anchors.' } } };
   const variable = { type: 'string', pattern: '\\$\\{' };
   return JSON.stringify(
-    { title: 'Millrace configuration', ...shape, definitions: { ...definitions, variable } },
+    { title: 'Millrace configuration', ...shape, ...open, definitions: { ...definitions, variable } },
     null,
     2,
   );

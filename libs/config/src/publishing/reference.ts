@@ -35,7 +35,8 @@ routes:
 | expression | [JSONata](https://jsonata.org) over the item. A constant text needs both kinds of quotes: \`'"H"'\`. |
 
 - The name of a route or destination is a letter, then letters, digits, \`_\` and \`-\`, at most 64 in all.
-- An unknown setting is an error. Anchors, aliases and \`<<\` can share settings between routes.
+- An unknown setting is an error. Anchors, aliases and \`<<\` can share settings between routes, and top-level keys
+  that start with \`x-\` are a place for anchors.
 - Put single quotes around a value that holds \`{\`, \`[\`, \`*\`, \`: \` or \` #\`, and within \`{ }\` around one that holds a
   comma. That covers most templates, globs and longer expressions.
 
@@ -49,6 +50,7 @@ and booleans.
 | \`\${NAME}\` | The variable. It is an error if it is not set. |
 | \`\${NAME:-text}\` | The variable, or \`text\` if it is unset or empty. |
 | \`\${NAME:-}\` | The variable, or, as a whole value, leaves the setting unset. |
+| \`\${each.column}\` | A cell, in [a route that is made for each row](partners.md). It takes a default in the same way. |
 | \`$\${\` | The two characters \`\${\`. |
 `;
 

@@ -142,14 +142,14 @@ export class IssueExplainer {
   private other(issue: Issue): Problem[] {
     const { path } = issue;
     const value = valueAt(this.file.data, path);
-    const template = this.file.template(path);
+    const filled = this.file.filled(path);
     const explained = (place: SettingPath) => this.meant.has(JSON.stringify(place));
     const oneOf = issue.code === 'custom' ? (issue.params?.oneOf as string[] | undefined) : undefined;
     if (oneOf?.some((key) => explained([...path, key]))) return [];
 
     if (value === undefined && issue.code !== 'custom') {
       if (explained(path)) return [];
-      if (template) return [fault(path, `is required, but ${withoutDefaults(template)} is empty.`)];
+      if (filled) return [fault(path, `is required, but ${filled.origin} is empty.`)];
       const { description = '' } = settingsAt(this.shape, this.data, path.slice(0, -1))[String(path.at(-1))] ?? {};
       const allowed = choices(issue);
       return [fault(path, `is required. ${allowed ? `It is one of ${allowed.join(', ')}.` : description}`.trim())];
@@ -159,19 +159,17 @@ export class IssueExplainer {
       const example = names.find((name) => ['type', 'format', 'path', 'url', 'folder'].includes(name)) ?? names[0];
       return [fault(path, `must be ${KINDS.object}, such as { ${example}: ... }`)];
     }
-    const message = wrongValue(issue, value);
-    if (!template) return [fault(path, message)];
-    const origin = withoutDefaults(template);
+    const startsBadly = issue.code === 'invalid_key' && this.file.rowAt(path) && /^[\d_-]/.test(String(path.at(-1)));
+    const message =
+      wrongValue(issue, value) + (startsBadly ? '. Put a word before the cell, as in orders-${each.id}' : '');
+    if (!filled) return [fault(path, message)];
+    const { origin, hasVariables } = filled;
     if (value === '')
       return [
         fault(path, `is empty, because ${origin} is. Give it a value, or end it with :-} to leave the setting unset.`),
       ];
-    const quotesValue = issue.code === 'custom' && String(value).length > 3 && message.includes(String(value));
+    const quotesValue =
+      hasVariables && issue.code === 'custom' && String(value).length > 3 && message.includes(String(value));
     return [fault(path, `${quotesValue ? NO_MESSAGE : message.replace(/\.$/, '')} (its value comes from ${origin})`)];
   }
-}
-
-/** Only the variables that a value names, since the text around them may be a secret. */
-function withoutDefaults(template: string): string {
-  return [...template.matchAll(/\$\{(\w+)/g)].map(([, name]) => `\${${name}}`).join(' and ');
 }

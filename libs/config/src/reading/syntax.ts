@@ -9,6 +9,8 @@ export interface Syntax {
   root: Node | null;
   /** The node that each alias stands for. */
   anchored: Map<Alias, Node>;
+  /** By name. */
+  anchors: Map<string, Node>;
   lines: LineCounter;
   /** At most one for each line. With any, the tree is not what its author meant. */
   problems: Problem[];
@@ -37,13 +39,14 @@ function explain({ code, message }: YAMLError, line: string): string {
   return MISALIGNED;
 }
 
-export function parseSyntax(text: string): Syntax {
+/** Offsets count from `start`. Aliases may also name the `inherited` anchors, which are another file's. */
+export function parseSyntax(text: string, start = 0, inherited?: Map<string, Node>): Syntax {
   const lines = new LineCounter();
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, uniqueKeys: false, schema: 'core' });
   const byLine = new Map<number, Problem>();
   const report = (offset: number, message: string) => {
     const { line } = lines.linePos(offset);
-    if (!byLine.has(line)) byLine.set(line, { path: [], offset, message });
+    if (!byLine.has(line)) byLine.set(line, { path: [], offset: start + offset, message });
   };
   const lineAt = (offset: number) => {
     const { line } = lines.linePos(offset);
@@ -59,7 +62,7 @@ export function parseSyntax(text: string): Syntax {
     report(offset, explain(error, lineAt(offset)));
   }
 
-  const anchors = new Map<string, Node>();
+  const anchors = new Map<string, Node>(inherited);
   const anchored = new Map<Alias, Node>();
   visit(document, {
     Value: (_, node) => void (node.anchor && anchors.set(node.anchor, node)),
@@ -75,7 +78,8 @@ export function parseSyntax(text: string): Syntax {
       report(key.range?.[0] ?? 0, joined ? 'A colon needs a space after it.' : NEEDS_QUOTES);
     },
   });
-  return { root: document.contents, anchored, lines, problems: [...byLine.values()] };
+  if (start > 0) visit(document, { Node: (_, { range }) => void (range && (range[0] += start)) });
+  return { root: document.contents, anchored, anchors, lines, problems: [...byLine.values()] };
 }
 
 /** The parser notices an unclosed quote or bracket where it gives up, which can be far below the mistake. */

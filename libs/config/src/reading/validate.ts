@@ -14,17 +14,23 @@ export interface Validated<T> {
  * wrong kind is given its other reading and the file is checked again.
  */
 export function validate<T>(file: WrittenFile, schema: z.ZodType<T>): Validated<T> {
+  const { value, issues } = parseAt(file, [], schema);
+  return { value, problems: issues.length > 0 ? new IssueExplainer(file).explain(issues) : [] };
+}
+
+function parseAt<T>(file: WrittenFile, path: SettingPath, schema: z.ZodType<T>) {
   for (;;) {
     // Compiling each object's parser costs more than it saves on data that is parsed once.
-    const result = schema.safeParse(file.data, { jitless: true, error: () => NO_MESSAGE });
-    if (result.success) return { value: result.data, problems: [] };
-    const issues = specificIssues(result.error.issues);
-    const reread = issues.filter((issue) => file.reread(issue.path, (reading) => satisfiesKind(issue, reading)));
-    if (reread.length === 0) return { problems: new IssueExplainer(file).explain(issues) };
+    const { data, error } = schema.safeParse(valueAt(file.data, path), { jitless: true, error: () => NO_MESSAGE });
+    const issues = specificIssues(error?.issues ?? []);
+    const reread = issues.filter((issue) =>
+      file.reread([...path, ...issue.path], (reading) => satisfiesKind(issue, reading)),
+    );
+    if (reread.length === 0) return { value: data, issues };
   }
 }
 
-/** A part of a file that `validate` has refused, if that part is right. */
+/** A part of a file, if that part is right. */
 export function validPart<T>(file: WrittenFile, path: SettingPath, schema: z.ZodType<T>): T | undefined {
-  return schema.safeParse(valueAt(file.data, path), { jitless: true }).data;
+  return parseAt(file, path, schema).value;
 }

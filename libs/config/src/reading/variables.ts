@@ -1,28 +1,40 @@
 const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)(?::-([^}]*))?\}|(?=\s*[A-Za-z_]))/g;
 
 export interface Substitution {
+  /** An unset variable gives `unset-` and its name. */
   text: string;
-  /** Whether the text named any variable. */
-  used: boolean;
+  /** The text with `${NAME}` in place of each variable's value. */
+  shown: string;
+  /** The variables that the text names. */
+  variables: string[];
+  /** Those of them that are not set, and have no default. */
+  unset: string[];
   errors: string[];
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`, as a shell does. `$${` stands for `${`. A variable's value is only text. */
 export function substitute(written: string, env: NodeJS.ProcessEnv): Substitution {
-  const errors: string[] = [];
-  let used = false;
-  const text = written.replace(REFERENCE, (reference, name: string | undefined, fallback: string | undefined) => {
-    if (reference === '$${') return '${';
-    used = true;
-    if (name === undefined || fallback?.includes('${')) {
-      errors.push('has a ${ that is neither ${NAME} nor ${NAME:-default}. Write $${ for those two characters.');
-      return reference;
-    }
-    const value = Object.hasOwn(env, name) ? env[name] : undefined;
-    if (fallback !== undefined) return value || fallback;
-    if (value === undefined)
-      errors.push(`needs the variable ${name}, which is not set. Set it, or write \${${name}:-default}.`);
-    return value ?? reference;
-  });
-  return { text, used, errors };
+  const found: Substitution = { text: written, shown: written, variables: [], unset: [], errors: [] };
+  if (!written.includes('${')) return found;
+  found.shown = written.replace(REFERENCE, (reference, name?: string) => (name ? `\${${name}}` : reference));
+  found.text = written.replace(
+    REFERENCE,
+    (reference, name: string | undefined, fallback: string | undefined, at: number) => {
+      if (reference === '$${') return '${';
+      if (name === undefined || fallback?.includes('${')) {
+        found.errors.push(
+          written.startsWith('${each.', at)
+            ? 'names a cell with ${each...}, which only a route with "each: TABLE" can do.'
+            : 'has a ${ that is neither ${NAME} nor ${NAME:-default}. Write $${ for those two characters.',
+        );
+        return reference;
+      }
+      found.variables.push(name);
+      const value = Object.hasOwn(env, name) ? env[name] : undefined;
+      if (fallback !== undefined) return value || fallback;
+      if (value === undefined) found.unset.push(name);
+      return value ?? `unset-${name}`;
+    },
+  );
+  return found;
 }

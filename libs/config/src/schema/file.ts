@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { duration, name, size } from '#settings';
+import { tableSettings } from '#formats';
+import { duration, name, size, text } from '#settings';
 import { notify } from './notify';
 import { route } from './route';
 import { server } from './server';
@@ -7,6 +8,13 @@ import { store } from './store';
 
 /** Every setting of a configuration file. Types, validation, the JSON Schema and the reference page come from this. */
 export const configFile = z.strictObject({
+  include: z
+    .union([text, z.array(text)])
+    .optional()
+    .describe(
+      'More files of settings, or patterns such as `routes/*.yaml`. Relative paths in them start at this file.',
+    ),
+  tables: z.record(name, tableSettings).optional().describe('Tables by name, for `each` and `$table`.'),
   store: store.prefault({}).describe('Where all state is kept.'),
   server: server.prefault({}).describe('The HTTP server, and who may use it.'),
   notify: notify.prefault({}).describe('The channels that are told of trouble, by name. Each has `webhook` or `mail`.'),

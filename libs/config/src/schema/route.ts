@@ -8,6 +8,7 @@ import { read } from './format';
 import { oneTransportFor } from './transports';
 
 const routeSettings = z.strictObject({
+  each: text.optional().describe('A table. There is a route for each row, whose cells are `${each.column}`.'),
   from: z.array(oneTransportFor('push', 'mailbox')).min(1).describe('The sources.'),
   replaces: names.optional().describe('A route that is gone from the configuration. This one finishes its work first.'),
   read: read.describe('The input format. Unset: `json`.'),

@@ -13,7 +13,7 @@ const SEQ_DIGITS = 10;
 
 const STRING_OR_COMMENT = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\/\*[^]*?\*\//g;
 const BATCH_MEMBER = /\$batch\b(?:\s*\.\s*(\w+)(?:\s*\.\s*(?:(\w+)|`([^`]*)`))?)?/g;
-const UNSTEADY = /\$(?:now|millis|random|shuffle|eval|message|item|root)\b/;
+const UNSTEADY = /\$(?:now|millis|random|shuffle|eval|message|item|root|table)\b/;
 
 interface BatchWriter extends Pick<Writer, 'frame' | 'overheadBytes' | 'fits' | 'checkKey'> {
   /** The trial of those fields that JSONata has to be awaited for. No item may be rendered unless it succeeds. */

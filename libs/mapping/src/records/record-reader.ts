@@ -1,6 +1,6 @@
 import type { Route } from '#config';
 import type { Eventually } from '#core';
-import { ANY_HEADER, openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
+import { ANY_HEADER, nameTables, openReader, PieceReader, type ItemSink, type OpenReader, type Piece } from '#formats';
 import { controlTotals } from './control-totals';
 import { frameTypes } from './frame-types';
 import { headerUseOf } from './header-use';
@@ -20,11 +20,12 @@ export type OpenRecords = (sink: ItemSink) => RecordReader;
  * They have a header if the route uses it, or `showsHeader`.
  */
 export function openRecords(
-  route: Pick<Route, 'read' | 'group'>,
+  route: Pick<Route, 'read' | 'group' | 'tables'>,
   fields?: readonly string[],
   showsHeader = false,
 ): OpenRecords {
   const { read, group } = route;
+  nameTables(route);
   // A group ends where the header changes.
   const headerUse = headerUseOf(route) ?? (showsHeader || group !== undefined ? ANY_HEADER : undefined);
   const open = withMarkLookAhead(read, openReader(read, fields, headerUse));

@@ -1,0 +1,115 @@
+import { open } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { errorCode, errorText, formatSize, isFields, MiB, setField, stringifyJson, UsageError, type Item } from '#core';
+import type { ItemSink } from '../format';
+import { PieceReader, readPieces } from '../reading-loop';
+import { formatNamed, openReader, type ReadSettings } from '../registry';
+import { formatOfTable, type TableSettings } from './settings';
+
+const MAX_ROWS = 2_000_000;
+const MAX_FILE_BYTES = 256 * MiB;
+const UNPACKED = { maxExpandedBytes: MAX_FILE_BYTES, maxArchiveBytes: MAX_FILE_BYTES };
+/** Joins the cells of a key. No key's cell may hold it, so two different keys never give the same text. */
+const BETWEEN_KEYS = '\0';
+
+export type TableRow = Record<string, string>;
+
+/** What a table's file held at one time. */
+export class TableRows {
+  readonly rows: TableRow[] = [];
+  /** Of each row: its line in a CSV file, its row in a sheet, or its place in a JSON array. */
+  readonly numbers: number[] = [];
+  /** Empty if there are no rows. */
+  readonly columns = new Set<string>();
+  /** Whether the file ends with a line break. */
+  endsLine = false;
+  private readonly byKey = new Map<string, TableRow>();
+
+  constructor(private readonly key: readonly string[] = []) {}
+
+  find(key: readonly string[]): TableRow | undefined {
+    return this.byKey.get(key.length === 1 ? (key[0] as string) : key.join(BETWEEN_KEYS));
+  }
+
+  lacks(column: string): boolean {
+    return this.rows.length > 0 && !this.columns.has(column);
+  }
+
+  add(row: TableRow, number: number): void {
+    if (this.rows.length === MAX_ROWS) throw new Error(`it has more than the limit of ${MAX_ROWS} rows`);
+    for (const column in row) this.columns.add(column);
+    if (this.key.length > 0) this.index(row, number);
+    this.rows.push(row);
+    this.numbers.push(number);
+  }
+
+  private index(row: TableRow, number: number): void {
+    const cells = this.key.map((column) => {
+      if (!Object.hasOwn(row, column)) throw new Error(`row ${number} has no ${column}, which "key" names`);
+      return row[column] as string;
+    });
+    if (cells.every((cell) => cell === '')) throw new Error(`row ${number} has nothing under ${this.key.join(', ')}`);
+    if (cells.some((cell) => cell.includes(BETWEEN_KEYS))) throw new Error(`row ${number} has a NUL in its key`);
+    const text = cells.join(BETWEEN_KEYS);
+    const earlier = this.byKey.get(text);
+    if (earlier) {
+      const rows = `rows ${this.numbers[this.rows.indexOf(earlier)]} and ${number}`;
+      throw new Error(`${rows} have the same key, ${cells.map((cell) => JSON.stringify(cell)).join(', ')}`);
+    }
+    this.byKey.set(text, row);
+  }
+}
+
+function rowOfJson({ value }: Item, number: number): TableRow {
+  if (!isFields(value)) throw new Error(`row ${number} is no object; write [{ "column": "text" }, ...]`);
+  for (const [column, cell] of Object.entries(value)) {
+    if (Array.isArray(cell) || isFields(cell))
+      throw new Error(`row ${number} has a list or an object under ${column}, where text is needed`);
+    if (typeof cell !== 'string') setField(value, column, cell === null ? '' : stringifyJson(cell));
+  }
+  return value as TableRow;
+}
+
+function readSettingsOf({ file, key, ...given }: TableSettings): ReadSettings {
+  const format = formatOfTable({ file, ...given });
+  const tabular = format !== 'json' && { columns: key, keepTotals: true };
+  return formatNamed(format).readSettings.parse({ ...given, format, ...tabular }) as ReadSettings;
+}
+
+async function readRows(settings: TableSettings): Promise<TableRows> {
+  const read = readSettingsOf(settings);
+  const table = new TableRows(settings.key);
+  const sink: ItemSink = {
+    item(item) {
+      const place = table.rows.length + 1;
+      if (read.format === 'json') table.add(rowOfJson(item, place), place);
+      else table.add(item.value as TableRow, item.line ?? place);
+    },
+    fault(error) {
+      throw new Error(error);
+    },
+  };
+  const file = await open(settings.file);
+  try {
+    const { size } = await file.stat();
+    if (size === 0) throw new Error('it is empty');
+    if (size > MAX_FILE_BYTES) throw new Error(`it is larger than the limit of ${formatSize(MAX_FILE_BYTES)}`);
+    const reader = new PieceReader(openReader(read), sink);
+    const chunks = file.createReadStream({ autoClose: false, highWaterMark: MiB });
+    await readPieces({ chunks, wrapper: undefined, ...UNPACKED }, (piece) => {
+      if (piece.bytes.length > 0) table.endsLine = /[\r\n]\0?$/.test(piece.bytes.subarray(-2).toString('latin1'));
+      reader.read(piece);
+    });
+    return table;
+  } finally {
+    await file.close();
+  }
+}
+
+/** Reads all rows, and lets other work run meanwhile. One bad row fails it, with a `UsageError` that names the file. */
+export function readTable(settings: TableSettings): Promise<TableRows> {
+  return readRows(settings).catch((error: unknown) => {
+    if (errorCode(error) === 'ENOENT') throw new UsageError(`${settings.file} does not exist`);
+    throw new UsageError(`${basename(settings.file)}: ${errorText(error)}`);
+  });
+}
