@@ -14,6 +14,11 @@ const ASK_AGAIN_MS = 100;
 const FOLLOW_MS = 1000;
 const CLEAN_UP_EVERY_MS = 60_000;
 
+/** Up to a tenth less than `everyMs`, so that idle mailboxes are polled at the same instants and the process wakes less often. */
+function idlePauseMs(everyMs: number): number {
+  return Math.ceil(everyMs - (performance.now() % (everyMs / 10)));
+}
+
 /** Lists one mailbox, and takes its settled files. It waits for other mailboxes only when it calls the store. */
 export class MailboxPoller {
   private readonly store: RouteStore;
@@ -56,7 +61,7 @@ export class MailboxPoller {
       try {
         const waitMs = await this.pass();
         if (!this.polling.goesOn(waitMs !== undefined)) break;
-        const cooldownMs = Math.max(waitMs ?? every, this.settling.cooldownMs(performance.now()));
+        const cooldownMs = Math.max(waitMs ?? idlePauseMs(every), this.settling.cooldownMs(performance.now()));
         await policy.during(sleepUnlessAborted(Math.min(cooldownMs, every), stopping));
       } catch (error) {
         if (stopping.aborted) break;

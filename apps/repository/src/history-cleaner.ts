@@ -71,7 +71,8 @@ export class HistoryCleaner {
 
   /** One bounded round. True if there is more to do at once. */
   async pass(): Promise<boolean> {
-    const due = this.routes.filter(({ dueMs }) => dueMs <= steadyNow());
+    const nowMs = steadyNow();
+    const due = this.routes.filter(({ dueMs }) => dueMs <= nowMs);
     const more = await Promise.all(due.map((route) => this.attempt(route, () => this.expire(route))));
     return (await this.makeRoom()) || more.includes(true);
   }
@@ -116,28 +117,26 @@ export class HistoryCleaner {
 
   /** Evicts the oldest history on a shard that is short of memory, whichever route it belongs to. */
   private async makeRoom(): Promise<boolean> {
-    const { connection } = this;
     const { retention } = this.config;
+    const { memoryLimitBytes } = this.connection;
+    if (!this.routes.some(({ state }) => state && state.usedBytes > EVICT_PAYLOADS_AT * memoryLimitBytes)) return false;
     const oldest = (
       field: 'oldestPayloadMs' | 'oldestResidentMs' | 'oldestTraceMs',
       share: number,
       routes = this.routes,
     ) =>
       routes
-        .filter(({ state }) => state?.[field] !== undefined && state.usedBytes > share * connection.memoryLimitBytes)
+        .filter(({ state }) => state?.[field] !== undefined && state.usedBytes > share * memoryLimitBytes)
         .sort((a, b) => (a.state?.[field] ?? 0) - (b.state?.[field] ?? 0))[0];
     const lastingBytes = SERVER_BYTES + Math.max(...this.routes.map(({ state }) => state?.lastingBytes ?? 0));
-    const lasting = lastingBytes / connection.memoryLimitBytes;
+    const lasting = lastingBytes / memoryLimitBytes;
     const replayable = oldest('oldestPayloadMs', EVICT_PAYLOADS_AT);
     const waiting = oldest('oldestResidentMs', EVICT_TRACES_AT, this.routes.filter(canSpill));
     const traced = oldest('oldestTraceMs', Math.max(EVICT_TRACES_AT, lasting + LEFT_FOR_TRACES));
     const route = replayable ?? waiting ?? traced;
     if (!route) {
       // The memory in use may be the history of another route, whose state has not been read for a while.
-      const crowded = this.routes.some(
-        ({ state }) => state && state.usedBytes > EVICT_PAYLOADS_AT * connection.memoryLimitBytes,
-      );
-      if (crowded) for (const other of this.routes) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
+      for (const other of this.routes) other.dueMs = Math.min(other.dueMs, steadyNow() + 5 * BUSY_MS);
       return false;
     }
 

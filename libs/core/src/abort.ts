@@ -1,19 +1,23 @@
 // Lists, because a Set that changes this often chains each of its tables to the next, and the collector then keeps all
 // that the listeners of finished calls refer to.
-const listenersOf = new WeakMap<AbortSignal, (() => void)[]>();
+const listenersOf = new WeakMap<AbortSignal, { list: { call?: () => void }[]; stopped: number }>();
 
 /** Any number of calls may share a signal, at far less than its own listeners cost. Gives a function that stops listening. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const known = listenersOf.get(signal);
-  const listeners = known ?? [];
+  const listeners = known ?? { list: [], stopped: 0 };
   if (!known) {
     listenersOf.set(signal, listeners);
-    signal.addEventListener('abort', () => listeners.splice(0).forEach((call) => call()));
+    signal.addEventListener('abort', () => listeners.list.splice(0).forEach(({ call }) => call?.()));
   }
-  listeners.push(listener);
+  const own: { call?: () => void } = { call: listener };
+  listeners.list.push(own);
   return () => {
-    const at = listeners.indexOf(listener);
-    if (at >= 0) listeners.splice(at, 1);
+    own.call = undefined;
+    // Many leave the list together, so that the cost for each does not grow with its length.
+    if (2 * ++listeners.stopped < listeners.list.length) return;
+    listeners.list = listeners.list.filter(({ call }) => call);
+    listeners.stopped = 0;
   };
 }
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import jsonata from 'jsonata';
 import { ExactNumber, ItemError, parseJson, stringifyJson } from '#core';
+import { compileCheck } from './compile-expression';
 import { compileExpression, expressionSetting } from './index';
 
 /** A block of two expressions is never compiled. */
@@ -226,4 +227,10 @@ describe('the fields that an expression reads', () => {
     await fc.assert(property, { seed: 1, numRuns: 2000 });
     expect(narrowed).toBeGreaterThan(100);
   });
+});
+
+test('an expression is compiled once, and one for `verify` gives no other its variables', () => {
+  expect(compileExpression('a.b + 1')).toBe(compileExpression('a.b + 1'));
+  compileCheck('$trailer.count');
+  expect(() => compileExpression('$trailer.count')).toThrow('only read.verify has');
 });

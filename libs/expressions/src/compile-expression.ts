@@ -13,14 +13,25 @@ import { CHECK_VARIABLES, VARIABLES, variablesRead } from './variables';
 
 const run: Run = { input: null, bindings: {}, steps: 0, deadlineMs: 0 };
 
+/** Routes that differ only in their partner have the same expressions, and share them. */
+const MOST_SHARED = 1000;
+const shared = new Map<string, Expression>();
+
 /** Fails with a `UsageError` for bad syntax, and for a variable or function that does not exist. */
 export function compileExpression(source: string): Expression {
-  return compile(source, false);
+  return compileOnce(source, false);
 }
 
 /** An expression of `verify`, which also has `$trailer`, `$count` and `$totals`. */
 export function compileCheck(source: string): Expression {
-  return compile(source, true);
+  return compileOnce(source, true);
+}
+
+function compileOnce(source: string, isCheck: boolean): Expression {
+  const key = `${isCheck} ${source}`;
+  const expression = shared.get(key) ?? compile(source, isCheck);
+  if (shared.set(key, expression).size > MOST_SHARED) shared.clear();
+  return expression;
 }
 
 function compile(source: string, isCheck: boolean): Expression {

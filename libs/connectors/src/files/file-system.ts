@@ -66,6 +66,11 @@ export interface FileSystem {
   list(folder: string, wanted: (name: string) => boolean): Promise<Entry[]>;
   /** Only where the disk tells of changes. It misses a few, such as a write through a link in another folder. */
   watch?(folder: string): Watch | undefined;
+  /**
+   * Differs once a name has come to the folder or left it, or another folder has its path. Gives nothing where that is
+   * not certain, or not known at once.
+   */
+  versionOfFolder?(folder: string): string | undefined;
   /** Only on this machine: a folder's path without links, and the mount that it lies on, where the system tells. */
   locate?(folder: string): Promise<{ realPath: string; mountPoint?: string }>;
   facts(path: string): Promise<Facts | undefined>;

@@ -46,6 +46,11 @@ export class Lister {
     return performance.now() >= this.thoroughAtMs;
   }
 
+  /** In the last look. */
+  get hasEnteredFolders(): boolean {
+    return this.folders.size > 0;
+  }
+
   async look(look: Look, thorough: boolean): Promise<void> {
     const { fs, root } = this;
     // A server's listing comes with the facts of every file, so there is nothing to save.

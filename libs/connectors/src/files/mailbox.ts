@@ -37,6 +37,8 @@ export class FileMailbox implements Mailbox {
   private readonly lister: Lister;
   /** Names that `recursive` had to examine, and that turned out to be files which are not taken. */
   private unwanted = new Set<string>();
+  /** The version of the folder, if its last listing found nothing to take or to look at again. */
+  private emptyVersion?: string;
   private readonly held: Claims;
   private readonly inPlace: InPlaceClaims;
   private readonly archive: Archive;
@@ -63,6 +65,9 @@ export class FileMailbox implements Mailbox {
   }
 
   async list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]> {
+    const version = this.fs.versionOfFolder?.(`${this.root}/.`);
+    if (version !== undefined && version === this.emptyVersion) return [];
+    this.emptyVersion = undefined;
     const { root, selection, obstacles, lister } = this;
     const { recursive } = this.source;
     const { marker } = selection;
@@ -91,6 +96,7 @@ export class FileMailbox implements Mailbox {
     await this.folder?.require();
     await this.files.around(files, () => lister.look(look, thorough));
     this.unwanted = unwanted;
+    if (thorough && files.length === 0 && !lister.hasEnteredFolders && !this.obstacle()) this.emptyVersion = version;
     return selection.ready(files, isKept, isReleased);
   }
 

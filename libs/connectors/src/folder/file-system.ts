@@ -1,4 +1,4 @@
-import { constants, type Stats } from 'node:fs';
+import { constants, statSync, type Stats } from 'node:fs';
 import { posix } from 'node:path';
 import { KiB, MiB, steadyNow } from '#core';
 import {
@@ -33,6 +33,8 @@ const QUICK_BYTES = 64 * KiB;
 /** Syncs that are under way together share one commit of the file system's journal. */
 const WRITTEN_AT_ONCE = 32;
 const MOUNTS_VALID_MS = 30_000;
+/** A folder's times are coarse, so a change that follows another within this time may leave them as they are. */
+const TIME_STEP_MS = 2000;
 const NO_THROW = { throwIfNoEntry: false };
 
 function factsOf({ mode, size, mtimeMs, ctimeMs, dev, ino }: Stats): Facts {
@@ -120,6 +122,17 @@ export class LocalFileSystem implements FileSystem {
   watch(folder: string): Watch | undefined {
     try {
       return this.isOnLocalDisk ? new FolderWatch(folder) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** A network mount may hang, and may give times from its cache. */
+  versionOfFolder(folder: string): string | undefined {
+    try {
+      if (!this.isOnLocalDisk) return undefined;
+      const { dev, ino, ctimeMs } = statSync(systemPath(folder));
+      return ctimeMs < Date.now() - TIME_STEP_MS ? `${dev} ${ino} ${ctimeMs}` : undefined;
     } catch {
       return undefined;
     }

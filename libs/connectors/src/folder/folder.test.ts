@@ -99,3 +99,45 @@ test('calls that hang time out, and leave other file work alone', async () => {
   // A writer that stays open lets every thread go on, however late it comes to the FIFO.
   fs.openSync(fifo, 'r+');
 });
+
+describe('an empty mailbox', () => {
+  const paths = async (mailbox) => (await mailbox.list()).map(({ path }) => path);
+  let listings;
+  beforeEach(() => (listings = jest.spyOn(LocalFileSystem.prototype, 'list')));
+  afterEach(() => jest.restoreAllMocks());
+
+  /** Waits for the disk's coarse clock to move on, and makes all that came before seem old. */
+  async function age() {
+    const nowMs = Date.now();
+    await until('the next tick', () => Date.now() > nowMs + 20);
+    jest.spyOn(Date, 'now').mockReturnValue(nowMs + 10_000);
+  }
+
+  test('is listed again only once it has changed', async () => {
+    const mailbox = await here.mailbox();
+    await age();
+    await mailbox.list();
+    listings.mockClear();
+    expect(await paths(mailbox)).toEqual([]);
+    expect(listings).not.toHaveBeenCalled();
+    fs.writeFileSync(`${here.root}/a`, 'x');
+    expect([await paths(mailbox), await paths(mailbox)]).toEqual([['a'], ['a']]);
+  });
+
+  test('is listed each time while its last change is recent', async () => {
+    const mailbox = await here.mailbox();
+    await mailbox.list();
+    listings.mockClear();
+    await mailbox.list();
+    expect(listings).toHaveBeenCalled();
+  });
+
+  test('shows a file that comes to a folder within it', async () => {
+    fs.mkdirSync(`${here.root}/inner`);
+    const mailbox = await here.mailbox({ recursive: true });
+    await age();
+    await mailbox.list();
+    fs.writeFileSync(`${here.root}/inner/a`, 'x');
+    expect(await paths(mailbox)).toEqual(['inner/a']);
+  });
+});

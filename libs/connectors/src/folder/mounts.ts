@@ -38,7 +38,9 @@ export function remoteMountOf(path: string, mounts: Mounts, links = 0): string |
     reached += `/${name}`;
     if (mounts.get(reached) === false) return reached;
     try {
-      if (!lstatSync(reached).isSymbolicLink()) continue;
+      const stats = lstatSync(reached, { throwIfNoEntry: false });
+      if (!stats) return undefined;
+      if (!stats.isSymbolicLink()) continue;
       const target = posix.resolve(posix.dirname(reached), readlinkSync(reached), ...names.slice(index + 1));
       return remoteMountOf(target, mounts, links + 1);
     } catch {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, steadyNow } from '#core';
 import { Semaphore } from '../overlap';
 import { openSession, type Account, type Session } from './session';
@@ -10,8 +11,28 @@ const SHORT_TASKS_AT_ONCE = 80;
 /** A failure stands this long for everyone, so that many mailboxes do not hammer a server or lock an account. */
 const FAILURE_STANDS_MS = 250;
 const REFUSAL_STANDS_MS = 10_000;
+/** OpenSSH begins to drop connections once ten have yet to sign in. */
+const SIGN_INS_AT_ONCE = 8;
+/** A sign-in that hangs holds up those of other accounts for no longer than this. */
+const SIGN_IN_TURN_MS = 2000;
 
 const pools = new Map<string, Pool>();
+const signInsByServer = new Map<string, Semaphore>();
+
+/** Many accounts on one server take turns to sign in. */
+function openInTurn(account: Account, timeoutMs: number, signal: AbortSignal): Promise<Session> {
+  const server = `${account.host.toLowerCase()}:${account.port}`;
+  const signIns = signInsByServer.get(server) ?? new Semaphore(SIGN_INS_AT_ONCE);
+  signInsByServer.set(server, signIns);
+  return new Promise((resolve, reject) => {
+    void signIns.pass(() =>
+      Promise.race([
+        openSession(account, timeoutMs, signal).then(resolve, reject),
+        sleep(SIGN_IN_TURN_MS, undefined, { ref: false }),
+      ]),
+    );
+  });
+}
 
 /** The connections to one account, shared by all its mailboxes and destinations in this process. */
 export class Pool {
@@ -62,7 +83,7 @@ export class Pool {
   }
 
   private connect(): Promise<Session> {
-    return (this.connecting ??= openSession(this.account, this.timeoutMs, this.closing.signal)
+    return (this.connecting ??= openInTurn(this.account, this.timeoutMs, this.closing.signal)
       .then(
         (session) => {
           if (this.closing.signal.aborted) session.close();

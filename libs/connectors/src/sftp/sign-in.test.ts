@@ -87,3 +87,20 @@ test.each([false, true])('the listed algorithms are those that ssh2 offers (with
     expect(offered.sort()).toEqual([...usual, ...wanted[kind]].sort());
   }
 });
+
+test('many accounts of one server sign in eight at a time', async () => {
+  gateway = await startSftpGateway();
+  let [signingIn, most] = [0, 0];
+  const connectClient = Client.prototype.connect;
+  const spy = jest.spyOn(Client.prototype, 'connect').mockImplementation(function (options) {
+    most = Math.max(most, ++signingIn);
+    return connectClient.call(
+      this.once('ready', () => signingIn--),
+      options,
+    );
+  });
+  gateway.signsIn = (attempt) => attempt.accept();
+  const kinds = await Promise.all(Array.from({ length: 12 }, (_, at) => connect({ user: `partner-${at}` })));
+  spy.mockRestore();
+  expect([new Set(kinds), most]).toEqual([new Set(['folder']), 8]);
+});

@@ -10,6 +10,7 @@ import { JobWorker, type Service } from './job-worker';
 import type { Topic } from './jobs';
 import { queueNames, type QueueName } from './queues';
 import * as scripts from './scripts';
+import { WorkerLimit } from './worker-limit';
 
 const BUSY_TICK_MS = 1000;
 const IDLE_TICK_MS = 2500;
@@ -42,6 +43,7 @@ export class Heartbeat {
   removed = { items: 0, bytes: 0 };
   private readonly id = randomUUID();
   private readonly events = new EventEmitter<Events>().setMaxListeners(0);
+  private readonly limit: WorkerLimit;
   private workers: JobWorker[] = [];
   private timer?: NodeJS.Timeout;
   private state: 'new' | 'working' | 'stopped' = 'new';
@@ -55,7 +57,9 @@ export class Heartbeat {
   constructor(
     private readonly store: RouteStore,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.limit = WorkerLimit.of(store.routeKeys.connection);
+  }
 
   subscribe(): Subscription {
     const events = this.events as EventEmitter;
@@ -66,7 +70,7 @@ export class Heartbeat {
         const worker = new JobWorker(service, this.store.routeKeys, this.store.jobs, this.log);
         workers.push(worker);
         this.workers.push(worker);
-        if (this.state === 'working' && steadyNow() < this.awakeUntilMs) worker.open();
+        this.open(worker, false);
       },
       on(event, listener) {
         const untyped = listener as () => void;
@@ -76,7 +80,7 @@ export class Heartbeat {
       close: async () => {
         for (const remove of removals) remove();
         this.workers = this.workers.filter((worker) => !workers.includes(worker));
-        await Promise.all(workers.map((worker) => worker.close()));
+        await Promise.all(workers.map((worker) => this.close(worker)));
       },
     };
   }
@@ -84,16 +88,19 @@ export class Heartbeat {
   /** With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. */
   start(sleeps: boolean): void {
     this.state = 'working';
-    this.store.jobs.onAdding = (queue, id) =>
-      this.workers.find(({ service }) => service.queue === queue)?.nextJob.noteAdded(id);
-    if (!sleeps) this.wake(Infinity);
+    this.store.jobs.onAdding = (queue, id) => {
+      const worker = this.workers.find(({ service }) => service.queue === queue);
+      worker?.nextJob.noteAdded(id);
+      if (worker) this.open(worker, true);
+    };
+    if (!sleeps) this.wake([], Infinity);
     void this.beat();
   }
 
   hear(topic: Topic): void {
-    if (topic === 'jobs') this.wake();
-    else if (topic === 'tasks') this.events.emit('tasks');
-    else this.events.emit('deadline', 0);
+    if (topic === 'tasks') this.events.emit('tasks');
+    else if (topic === 'flush') this.events.emit('deadline', 0);
+    else this.wake([topic]);
   }
 
   /** Call it after the subscriptions are closed. */
@@ -103,18 +110,31 @@ export class Heartbeat {
     await this.store.jobs.settled();
   }
 
-  private wake(forMs = AWAKE_MS): void {
+  private wake(withWork: QueueName[], forMs = AWAKE_MS): void {
     if (this.state !== 'working') return;
     this.events.emit('busy');
     this.awakeUntilMs = Math.max(this.awakeUntilMs, steadyNow() + forMs);
-    for (const worker of this.workers) worker.open();
+    for (const worker of this.workers) this.open(worker, withWork.includes(worker.service.queue));
+  }
+
+  /** Only the workers of a route that may sleep count against the limit. */
+  private open(worker: JobWorker, hasWork: boolean): void {
+    if (this.state !== 'working' || steadyNow() >= this.awakeUntilMs) return;
+    if (this.awakeUntilMs === Infinity) return worker.open();
+    if (hasWork) worker.expectJob();
+    this.limit.admit(worker, hasWork);
+  }
+
+  private close(worker: JobWorker): Promise<void> {
+    this.limit.forget(worker);
+    return worker.close();
   }
 
   private async beat(): Promise<void> {
     await this.tick().catch((error: unknown) => this.report(error, 'The store failed a heartbeat'));
     if (this.state === 'stopped') return;
     const awake = steadyNow() < this.awakeUntilMs;
-    if (!awake) for (const worker of this.workers) void worker.close();
+    if (!awake) for (const worker of this.workers) void this.close(worker);
     // On the same instants for every route, so that their calls share a write.
     const everyMs = awake ? BUSY_TICK_MS : IDLE_TICK_MS;
     this.timer = setTimeout(() => void this.beat(), everyMs - (performance.now() % everyMs) + 1);
@@ -139,7 +159,7 @@ export class Heartbeat {
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
     for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
     if (!tick.busy) return;
-    this.wake();
+    this.wake(listOf(tick.withWork));
     const isAlone = Object.values(tick.workers).every((count) => count === 1);
     for (const worker of this.workers) {
       worker.setPeers(tick.workers[worker.service.queue] ?? 1);

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
-import { errorText, type Log } from '#core';
+import { errorText, steadyNow, type Log } from '#core';
 import type { RouteKeys } from '../scripting/route-keys';
 import type { Jobs } from './jobs';
 import { NextJob } from './next-job';
 import { queueSpec, type QueueName } from './queues';
+import type { LimitedWorker } from './worker-limit';
 
 const CLOSE_WAIT_MS = 2000;
 const AFTER_ERROR_MS = 2000;
@@ -48,12 +49,16 @@ class Backoff extends Error {
 }
 
 /** This process's BullMQ worker for one queue. It exists only while the route is awake, as each costs a connection. */
-export class JobWorker {
+export class JobWorker implements LimitedWorker {
   readonly nextJob = new NextJob();
   /** Whether a finished job may stay active for a moment, so that `nextJob` comes sooner. */
   awaitsNextJob = false;
   private peers = 1;
   private worker?: Worker;
+  /** Whether the open worker has had an answer from its queue. */
+  private hasAsked = false;
+  private activeMs = 0;
+  private readonly closing = new Set<Promise<void>>();
   private readonly running = new Map<string, Promise<JobEnd>>();
 
   constructor(
@@ -69,6 +74,15 @@ export class JobWorker {
     return Math.min(most, Math.ceil(concurrency / this.peers));
   }
 
+  get idleSinceMs(): number {
+    return this.hasAsked && this.running.size === 0 ? this.activeMs : Infinity;
+  }
+
+  /** Its queue has a job for it. */
+  expectJob(): void {
+    this.activeMs = steadyNow();
+  }
+
   /** `peers` are the live processes that work on this queue. */
   setPeers(peers: number): void {
     this.peers = peers;
@@ -77,6 +91,7 @@ export class JobWorker {
 
   open(): void {
     if (this.worker) return;
+    this.hasAsked = false;
     const { name, prefix, connection } = queueSpec(this.routeKeys, this.service.queue);
     const worker = (this.worker = new Worker(
       name,
@@ -101,6 +116,8 @@ export class JobWorker {
         },
       },
     ));
+    for (const event of ['active', 'drained'] as const)
+      worker.once(event, () => (this.hasAsked ||= this.worker === worker));
     worker.on('lockRenewalFailed', (ids) => ids.forEach((id) => worker.cancelJob(id)));
     // Lost locks and connections. The store's connection reports an outage once.
     worker.on('error', () => undefined);
@@ -116,10 +133,17 @@ export class JobWorker {
 
   /** Takes no more jobs. Resolves when those in hand have ended, and BullMQ has been told or has had time to be. */
   async close(): Promise<void> {
-    const closed = this.worker?.close().catch(() => undefined);
-    this.worker = undefined;
+    if (this.worker) {
+      const closed: Promise<void> = this.worker
+        .close()
+        .catch(() => undefined)
+        .finally(() => this.closing.delete(closed));
+      this.closing.add(closed);
+      this.worker = undefined;
+    }
+    if (this.closing.size === 0) return;
     const ended = Promise.allSettled(this.running.values());
-    await Promise.race([closed, ended.then(() => sleep(CLOSE_WAIT_MS, undefined, { ref: false }))]);
+    await Promise.race([Promise.all(this.closing), ended.then(() => sleep(CLOSE_WAIT_MS, undefined, { ref: false }))]);
   }
 
   /** No job is taken before the cap is set. */
@@ -171,7 +195,10 @@ export class JobWorker {
         if (this.routeKeys.connection.ready) this.log.warn(fields, 'A job failed, and is retried');
         return { state: 'delayed', waitMs: AFTER_ERROR_MS, cause: errorText(error) };
       })
-      .finally(() => this.running.get(job.id) === end && this.running.delete(job.id));
+      .finally(() => {
+        this.activeMs = steadyNow();
+        if (this.running.get(job.id) === end) this.running.delete(job.id);
+      });
     this.running.set(job.id, end);
     return end;
   }

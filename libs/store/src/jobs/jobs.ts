@@ -6,8 +6,8 @@ import { jobData, jobName, type Work } from './job-data';
 import type { QueueName } from './queues';
 import * as scripts from './scripts';
 
-/** What a process tells the others about a route: there are jobs, files to put away, or open batches to seal. */
-export type Topic = 'jobs' | 'tasks' | 'flush';
+/** What a process tells the others about a route: a queue has jobs, or there are files to put away or batches to seal. */
+export type Topic = QueueName | 'tasks' | 'flush';
 
 /** The scores of `include/jobs.lua` that are no time. */
 export const [BEHIND, HELD, CLAIMED] = [-1, -2, -3];
@@ -30,7 +30,7 @@ export interface DescribedJob {
 export class Jobs {
   /** Hears of each job that this process adds, and that may start at once. */
   onAdding?: (queue: QueueName, id: string) => void;
-  private wokenMs = 0;
+  private readonly wokenMs = new Map<QueueName, number>();
   private readonly placing = new Set<Promise<void>>();
 
   constructor(
@@ -83,7 +83,7 @@ export class Jobs {
     await Promise.all(jobs.map(async ({ queue, id, isNew }) => isNew ?? (await this.queue(queue).remove(id))));
     const added = Promise.all(jobs.map((job) => this.add(job)));
     for (const { queue, id, score } of jobs) if (score === 0) this.onAdding?.(queue, id);
-    this.wakeWorkers();
+    for (const { queue } of jobs) this.wakeWorkers(queue);
     await added;
     await this.checkBehind(jobs.filter(({ score }) => score === BEHIND));
   }
@@ -117,9 +117,9 @@ export class Jobs {
     }
   }
 
-  private wakeWorkers(): void {
-    if (steadyNow() - this.wokenMs < WAKE_EVERY_MS) return;
-    this.wokenMs = steadyNow();
-    this.announce('jobs');
+  private wakeWorkers(queue: QueueName): void {
+    if (steadyNow() - (this.wokenMs.get(queue) ?? 0) < WAKE_EVERY_MS) return;
+    this.wokenMs.set(queue, steadyNow());
+    this.announce(queue);
   }
 }

@@ -7,6 +7,7 @@ export interface Tick {
   busy: boolean;
   removed: { items: number; bytes: number };
   workers: Partial<Record<QueueName, number>>;
+  withWork?: LuaList<QueueName>;
   tasks?: boolean;
   flushing?: boolean;
   unappliedPauses?: Record<string, boolean>;

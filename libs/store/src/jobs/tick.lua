@@ -3,10 +3,12 @@
 --
 -- Input: worker, present (the queues that this process works on), queues (all of the route's), destinations
 -- Output: { busy, removed: { items, bytes }, workers: { queue: count }, tasks, flushing, skipped: { destination: [id] },
+--           withWork?: [queue] (those of `present` whose work may start, or is claimed by a worker that may have died),
 --           nextDeadlineMs?, hasProblems?, unappliedPauses?,
 --           checksJobs? (this process is to compare the queues with the store now), grown?: [intake],
 --           outages?: { queue: boolean }, clockSteps?, now }
 
+-- @include include/jobs.lua
 -- @include ../delivering/include/pacing.lua
 -- @include ../accepting/include/requests.lua
 
@@ -47,7 +49,7 @@ noteClock()
 -- A gateway that is alive abandons its own requests on time.
 for _, id in ipairs(dueIn('waiting', now - 1000, 1000)) do abandonRequest(id) end
 
-reply.tasks, reply.skipped = call('EXISTS', 'chores') == 1, {}
+reply.tasks, reply.skipped, reply.withWork = call('EXISTS', 'chores') == 1, {}, {}
 for _, id in ipairs(call('SRANDMEMBER', 'skipped', 200)) do
   local name = read('batch:' .. id).destination
   reply.skipped[name] = reply.skipped[name] or {}
@@ -59,5 +61,6 @@ for _, queue in ipairs(input.present) do
   call('ZREMRANGEBYSCORE', key, '-inf', now)
   call('PEXPIRE', key, SILENCE_MS)
   reply.workers[queue] = call('ZCARD', key)
+  if countJobs(queue, 0, now) + countJobs(queue, CLAIMED) > 0 then table.insert(reply.withWork, queue) end
 end
 return reply
