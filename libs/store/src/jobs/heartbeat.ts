@@ -15,6 +15,8 @@ import { WorkerLimit } from './worker-limit';
 const BUSY_TICK_MS = 1000;
 const IDLE_TICK_MS = 2500;
 const AWAKE_MS = 60_000;
+/** How long a route that waits for a worker may go without a check of its queues. */
+const CHECK_PUT_OFF_MS = 30_000;
 const STEP_BACK_MS = 1000;
 
 interface Events {
@@ -50,6 +52,7 @@ export class Heartbeat {
   private awakeUntilMs = 0;
   /** As of the last beat: how far this process's clock had been set back, and how often the store's. */
   private clocks?: { setBackMs: number; steps: number };
+  private checkPutOffSinceMs?: number;
   private checking?: Promise<void>;
   /** The latest minute that this process has marked as measured in the route's history. */
   private recordedMinute?: number;
@@ -125,6 +128,11 @@ export class Heartbeat {
     this.limit.admit(worker, hasWork);
   }
 
+  /** The process then has more work than it can do, and the upkeep of all routes that wait would leave no time for it. */
+  private get waitsForWorker(): boolean {
+    return this.workers.some((worker) => this.limit.isWaiting(worker));
+  }
+
   private close(worker: JobWorker): Promise<void> {
     this.limit.forget(worker);
     return worker.close();
@@ -136,7 +144,7 @@ export class Heartbeat {
     const awake = steadyNow() < this.awakeUntilMs;
     if (!awake) for (const worker of this.workers) void this.close(worker);
     // On the same instants for every route, so that their calls share a write.
-    const everyMs = awake ? BUSY_TICK_MS : IDLE_TICK_MS;
+    const everyMs = awake && !this.waitsForWorker ? BUSY_TICK_MS : IDLE_TICK_MS;
     this.timer = setTimeout(() => void this.beat(), everyMs - (performance.now() % everyMs) + 1);
   }
 
@@ -192,8 +200,11 @@ export class Heartbeat {
   private async checkJobs({ now, outages, grown }: scripts.Tick): Promise<void> {
     const { store } = this;
     const check = (queue: QueueName) => checkQueue(store, queue, { atMs: now, isOutage: outages?.[queue] ?? false });
-    await Promise.all([...queueNames(store.route).map(check), recountIntakes(store, listOf(grown))]).catch(
-      (error: unknown) => this.report(error, 'Could not compare the queues with the store'),
+    const isPutOff = this.waitsForWorker && steadyNow() < (this.checkPutOffSinceMs ??= steadyNow()) + CHECK_PUT_OFF_MS;
+    if (!isPutOff) this.checkPutOffSinceMs = undefined;
+    const queues = isPutOff ? [] : queueNames(store.route);
+    await Promise.all([...queues.map(check), recountIntakes(store, listOf(grown))]).catch((error: unknown) =>
+      this.report(error, 'Could not compare the queues with the store'),
     );
   }
 

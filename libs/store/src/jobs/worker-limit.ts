@@ -4,7 +4,7 @@ import type { Connection } from '../connection/connection';
 const MOST_OPEN = 150;
 const PASS_EVERY_MS = 20;
 /** A worker's connection ends a moment after that of its successor has begun. */
-const REPLACED_AT_ONCE = 10;
+const REPLACED_AT_ONCE = 40;
 /** Time enough for a worker to fetch a job that it has been told of. */
 const IDLE_MS = 100;
 const TURN_MS = 2000;
@@ -45,6 +45,10 @@ export class WorkerLimit {
     if (!hasWork) return;
     this.waiting.set(worker, steadyNow());
     this.timer ??= setTimeout(() => this.pass(), 0);
+  }
+
+  isWaiting(worker: LimitedWorker): boolean {
+    return this.waiting.has(worker);
   }
 
   /** For a worker that its owner closes. */
