@@ -100,11 +100,11 @@ async function serve(root: DynamicModule, { host, port }: { host: string; port: 
   return { app, url: `http://${host.includes(':') ? `[${host}]` : host}:${bound}` };
 }
 
-async function reportRemoved(store: Store, log: Log): Promise<void> {
+async function reportRemoved(store: Store, log: Log, routes = store.routes): Promise<void> {
   const text = 'is not in the configuration. Its work waits until it is put back, named in `replaces`, or discarded';
   for (const status of await store.removedRoutes())
     log.warn({ route: status.name, left: workLeft(status) }, `This route ${text}`);
-  for (const { name: route, destinations } of await Promise.all(store.routes.map((one) => one.status()))) {
+  for (const { name: route, destinations } of await Promise.all(routes.map((one) => one.status()))) {
     for (const [destination, { removed, pending, held }] of Object.entries(destinations))
       if (removed) log.warn({ route, destination, left: pending + held }, `This destination ${text}`);
   }
@@ -169,12 +169,16 @@ export async function launch(options: LaunchOptions): Promise<Launched> {
     return recordProcess(store.installation, { ...event, ...identity });
   }
 
-  async function onChange(): Promise<void> {
+  async function onChange(opened: string[]): Promise<void> {
     await notifier?.stop();
     if (lifecycle.closing) return;
     notifier = openNotifier({ ...options, config }, store, served.url);
     await notifier?.start();
-    await reportRemoved(store, log);
+    await reportRemoved(
+      store,
+      log,
+      opened.flatMap((name) => store.route(name) ?? []),
+    );
   }
 
   async function drain(): Promise<void> {

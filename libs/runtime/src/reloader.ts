@@ -29,8 +29,8 @@ interface Parts {
   live: Config;
   store: Store;
   lifecycle: Lifecycle;
-  /** Called after a reload that has changed something. */
-  onChange(): Promise<void>;
+  /** Called after a reload that has changed something, with the names of the routes that it has opened. */
+  onChange(opened: string[]): Promise<void>;
   record(event: Pick<ProcessEvent, 'kind' | 'version'>): Promise<void>;
   log: Log;
 }
@@ -101,7 +101,9 @@ export class Reloader {
       return { outcome: 'unchanged', ...changes };
     }
     for (const warning of config.warnings) if (!before.config.warnings.includes(warning)) log.warn(warning);
-    await this.parts.onChange().catch((err: unknown) => log.error({ err }, 'Could not finish the reload'));
+    await this.parts
+      .onChange([...changes.added, ...changes.changed])
+      .catch((err: unknown) => log.error({ err }, 'Could not finish the reload'));
     await this.parts.record({ kind: 'reloaded', version });
     log.info({ version, ...changes }, `Reloaded the configuration, as version ${version}`);
     return { outcome: 'reloaded', ...changes };

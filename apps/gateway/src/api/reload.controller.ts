@@ -45,7 +45,7 @@ export class ReloadController {
   private async results(reloadMs: number): Promise<api.ProcessReload[]> {
     for (const endMs = performance.now() + ANSWER_WAIT_MS; ; await sleep(LOOK_EVERY_MS)) {
       const { processes } = await this.store.processes.list(AbortSignal.timeout(ADMIN_TIMEOUT_MS));
-      const asked = processes.filter(({ isLive, once, sinceMs }) => isLive && !once && sinceMs <= reloadMs);
+      const asked = processes.filter(({ id, isLive, once }) => (isLive && !once) || id === this.store.processes.id);
       const results = asked.map((process) => resultOf(process, reloadMs));
       if (results.every(({ outcome }) => outcome !== 'unanswered') || performance.now() > endMs) return results;
     }

@@ -136,7 +136,9 @@ export class Processes {
     this.version = version;
     if (reloadMs === undefined || reloadMs === this.heardReloadMs) return;
     this.heardReloadMs = reloadMs;
-    if (now - reloadMs < performance.now()) this.onReload?.(reloadMs);
+    if (now - reloadMs < performance.now()) return this.onReload?.(reloadMs);
+    // It has started since, and so has read the files after the request.
+    await this.update({ answer: { reloadMs, result: { outcome: 'unchanged', added: [], changed: [], removed: [] } } });
   }
 
   private async read(): Promise<ProcessList> {
