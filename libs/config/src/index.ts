@@ -14,6 +14,7 @@ export { covers } from './channels';
 export { exposureProblems } from './exposure';
 export type { Inspection } from './inspect';
 export { inspectConfig, loadConfig, parseConfig } from './load';
+export { filesMatching, isPattern } from './reading/included-files';
 export { successorOf, withReplaced } from './replaced';
 export type { Site } from './rules/places';
 export type { FieldType, ReadConfig, WriteConfig } from './schema/format';
