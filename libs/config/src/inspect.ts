@@ -28,6 +28,8 @@ export interface Inspection {
   /** Each `$table` of the routes. */
   lookups: PlacedLookup[];
   problems: Problem[];
+  /** As `Config.files`, as far as they could be found. */
+  files: string[];
   /** One line for each problem, in the order of the file: `millrace.yaml:12:9: routes.orders.ceiling must be ...`. */
   describe: (problems: Problem[]) => string[];
   /** The routes of these names as YAML, without secrets. */
@@ -43,7 +45,9 @@ export function inspectText(text: string, file: string, env: NodeJS.ProcessEnv, 
 export function inspectWritten(written: WrittenFile, site: Site = {}): Inspection {
   const describe = (problems: Problem[]) => describeProblems(written, problems);
   const print = (names: string[]) => printRoutes(written, names);
-  if (written.data === undefined) return { routes: [], lookups: [], problems: written.problems, describe, print };
+  const files = [...written.sources.paths];
+  if (written.data === undefined)
+    return { routes: [], files, lookups: [], problems: written.problems, describe, print };
 
   const path = resolve(written.sources.file);
   const { value, problems: refused } = validate(written, configFile);
@@ -86,8 +90,6 @@ export function inspectWritten(written: WrittenFile, site: Site = {}): Inspectio
   );
 
   const valid = value && problems.every((problem) => problem.warning);
-  const config = valid
-    ? { ...value, file: path, files: [...written.sources.paths], store, routes, warnings: describe(problems) }
-    : undefined;
-  return { config, routes: complete, lookups, problems, describe, print };
+  const config = valid ? { ...value, file: path, files, store, routes, warnings: describe(problems) } : undefined;
+  return { config, routes: complete, files, lookups, problems, describe, print };
 }

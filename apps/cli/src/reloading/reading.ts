@@ -42,7 +42,7 @@ export async function readConfiguration({ file, address, only, known }: ReadingR
     const config = await loadCheckedConfig(file, site, {
       only,
       toBuild(inspection) {
-        written = inspection.config?.files ?? written;
+        written = inspection.files;
         return inspection.routes.filter(isNew);
       },
     });
