@@ -30,6 +30,8 @@ export function compileCheck(source: string): Expression {
 function compileOnce(source: string, isCheck: boolean): Expression {
   const key = `${isCheck} ${source}`;
   const expression = shared.get(key) ?? compile(source, isCheck);
+  // One that reads a table is tied to the table that had the name when it was compiled.
+  if (expression.lookups.length > 0) return expression;
   if (shared.set(key, expression).size > MOST_SHARED) shared.clear();
   return expression;
 }
