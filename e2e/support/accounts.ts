@@ -32,15 +32,26 @@ export async function expectAccounted(gateway, route, messageIds, { replayed = {
   const ids = { delivered: [], dead: [], dropped: [], pending: [], held: [], cancelled: [] };
   for (const { id, state } of items) ids[state].push(id);
 
-  const figures = figuresOf(messages, items, Object.keys(status.destinations));
+  const figures = figuresOf(
+    messages,
+    items,
+    Object.keys(status.destinations),
+    await traceAll(acknowledgementIds(messages)),
+  );
   for (const [name, count] of Object.entries(replayed)) figures.destinations[name].delivered += count;
   expect(status).toMatchObject(figures);
   return ids;
 }
 
+export function acknowledgementIds(messages) {
+  return messages.flatMap(({ events }) =>
+    events.flatMap(({ event, detail }) => (event === 'acknowledgement' ? detail : [])),
+  );
+}
+
 /** What these traces add to a route's counters. */
-export function figuresOf(messages, items, destinations) {
-  const ways = items.flatMap(({ deliveries }) => deliveries);
+export function figuresOf(messages, items, destinations, acknowledgements = []) {
+  const ways = [...items, ...acknowledgements].flatMap(({ deliveries }) => deliveries);
   const figures = (name) => {
     const count = (state) => ways.filter((way) => way.destination === name && way.state === state).length;
     return { delivered: count('delivered'), pending: count('pending'), held: count('held') };
@@ -48,7 +59,7 @@ export function figuresOf(messages, items, destinations) {
   return {
     messages: messages.length,
     items: new Set(items.map(({ id }) => id)).size,
-    dead: [...messages, ...items].filter(({ dead }) => dead).length,
+    dead: [...messages, ...items, ...acknowledgements].filter(({ dead }) => dead).length,
     dropped: items.filter(({ state, duplicate }) => state === 'dropped' && !duplicate).length,
     duplicates: items.filter(({ duplicate }) => duplicate).length,
     destinations: Object.fromEntries(destinations.map((name) => [name, figures(name)])),

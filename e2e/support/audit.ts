@@ -2,7 +2,7 @@
 // them, and the traces for a sample, which is everything in a small run.
 
 import { isDeepStrictEqual } from 'node:util';
-import { figuresOf } from './accounts';
+import { acknowledgementIds, figuresOf } from './accounts';
 
 const MOST_ROUTES = 3;
 const MOST_BATCHES = 4;
@@ -52,8 +52,19 @@ async function sampleOf(read, route, posted) {
   // A retry may have split a dead item into several.
   const parts = items.flatMap((item) => item.items);
   items.push(...(await traceAll(parts.slice(0, MOST_ITEMS), 1)));
-  const hasGaps = [...messages, ...items].some(({ next }) => next) || items.length < firsts.length + parts.length;
-  return { messages, items, hasGaps, replays: batches.flat().some(({ reason }) => reason === 'replay') };
+  const sent = acknowledgementIds(messages);
+  const acknowledgements = await traceAll(sent.slice(0, MOST_ITEMS), 1);
+  const hasGaps =
+    sent.length >= MOST_ITEMS ||
+    [...messages, ...items].some(({ next }) => next) ||
+    items.length < firsts.length + parts.length;
+  return {
+    messages,
+    items,
+    acknowledgements,
+    hasGaps,
+    replays: batches.flat().some(({ reason }) => reason === 'replay'),
+  };
 }
 
 function countersOf({ messages, items, dropped, duplicates, dead, deadEver, unsplit, unassigned, destinations }) {
@@ -75,8 +86,8 @@ function faultsOfCounters({ items, dropped, duplicates, deadEver, destinations }
 }
 
 /** A whole sample must give the counters, and a part no more than them. A replay counts its items once more. */
-function faultsOfSample(counters, { messages, items, hasGaps, replays }, keepsAll) {
-  const figures = figuresOf(messages, items, Object.keys(counters.destinations));
+function faultsOfSample(counters, { messages, items, acknowledgements, hasGaps, replays }, keepsAll) {
+  const figures = figuresOf(messages, items, Object.keys(counters.destinations), acknowledgements);
   const isWhole = keepsAll && !hasGaps && figures.messages === counters.messages;
   const compare = (traced, counted, where, exactly) =>
     Object.entries(traced)

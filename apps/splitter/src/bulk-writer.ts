@@ -175,8 +175,8 @@ export class BulkWriter {
     this.pack();
     const { openBulk, claim } = this;
     const { uploads } = openBulk;
-    const { message, n } = this.entries[0] ?? this.reading;
-    const to = { message, n };
+    const { message, n, acknowledged } = this.entries[0] ?? this.reading;
+    const to = acknowledged ? { message, n, acknowledged } : { message, n };
     const bulk = this.build(openBulk, to);
     if (streamer) uploads.push(await streamInto(bulk, streamer));
     const progress: Progress = { bulk, uploads };

@@ -100,7 +100,8 @@ function retried({ payloads, route }: RouteStore, view: IntakeView): InboundMess
     const content =
       ahead.contents[place - ahead.first] ?? (pointer ? () => payloads.stream(...pointer) : Buffer.alloc(0));
     const sizeBytes = pointer?.[2] ?? 0;
-    const sent = details.sentRecords ? { sure: details.sentRecords, last: [] } : undefined;
+    const { sentRecords: sure = 0, sentInterchanges: interchanges } = details;
+    const sent = sure || interchanges ? { sure, last: [], interchanges } : undefined;
     return {
       place,
       sent,

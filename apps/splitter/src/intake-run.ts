@@ -75,11 +75,12 @@ export class IntakeRun {
         if (inbound instanceof Promise) inbound = await this.context.policy.during(inbound);
         const resumed = place === position.message;
         const skip = Math.max(resumed ? position.n : 0, inbound.retried?.skip ?? 0);
+        const acknowledged = resumed ? position.acknowledged : 0;
         if (claim.isCrashSuspect) {
           await writer.drain();
           await claim.put({ trying: true });
         }
-        const done = this.splitMessage(inbound, skip, resumed && tries >= MOST_CRASHES);
+        const done = this.splitMessage(inbound, skip, acknowledged, resumed && tries >= MOST_CRASHES);
         if (done) await done;
         writer.reading = { message: place + 1, n: 0 };
         if (writer.full) await writer.storeFullBulks();
@@ -95,17 +96,22 @@ export class IntakeRun {
   }
 
   /** Stays synchronous for a small message whose items need no waiting, as nearly all HTTP messages are. */
-  private splitMessage(inbound: InboundMessage, skip: number, crashesWorkers: boolean): Eventually<void> {
+  private splitMessage(
+    inbound: InboundMessage,
+    skip: number,
+    acknowledged: number | undefined,
+    crashesWorkers: boolean,
+  ): Eventually<void> {
     const { rules, writer } = this;
     const { content, retried, sizeBytes } = inbound;
     if (inbound.isEmpty) return;
     const answers = isEdi(rules.route.read) ? new MessageAnswers(this.store, inbound.facts.id) : undefined;
-    const maker = new ItemMaker(rules, inbound, skip, writer.add, answers?.match);
+    const maker = new ItemMaker(rules, inbound, skip, writer.add, answers?.match, acknowledged);
     const isMessage = !retried || retried.form === 'message';
     const wrapper = isMessage ? this.wrapperOf(inbound) : undefined;
     const enveloped = rules.enveloped || !!wrapper || !isMessage;
     const fail = (error: unknown) =>
-      this.makeDeadLetter(inbound, maker, enveloped ? skip : Math.max(skip, maker.n), error);
+      this.makeDeadLetter(inbound, maker, enveloped ? skip : Math.max(skip, maker.n), error, !crashesWorkers);
     if (enveloped) writer.beginEnvelope();
     try {
       if (crashesWorkers) throw new MessageError(`reading it has brought down ${MOST_CRASHES} workers in a row`);
@@ -142,9 +148,9 @@ export class IntakeRun {
     await this.writer.drain();
   }
 
-  private packed(inbound: InboundMessage, wrapper: Unwrapper | undefined): Packed {
+  private packed(inbound: InboundMessage, wrapper: Unwrapper | undefined, isWatched = wrapper?.hasMembers): Packed {
     const chunks = chunksOf(inbound);
-    return packedIn(wrapper, wrapper?.hasMembers ? this.watched(chunks) : chunks, this.rules.route.read);
+    return packedIn(wrapper, isWatched ? this.watched(chunks) : chunks, this.rules.route.read);
   }
 
   /** A wrapper may take in a whole message before it gives any content. */
@@ -224,10 +230,23 @@ export class IntakeRun {
   }
 
   /** Makes the message a dead letter, if the fault is its own. Its first `kept` items have gone on. */
-  private async makeDeadLetter(inbound: InboundMessage, maker: ItemMaker, kept: number, error: unknown): Promise<void> {
+  private async makeDeadLetter(
+    inbound: InboundMessage,
+    maker: ItemMaker,
+    kept: number,
+    error: unknown,
+    mayReread: boolean,
+  ): Promise<void> {
     if (!(error instanceof MessageError || error instanceof FileGoneError)) throw error;
     const { writer, store, claim } = this;
     await writer.dropEnvelope();
+    if (this.rules.acknowledgesTo !== undefined) {
+      const isReadable = mayReread && !inbound.fault && error instanceof MessageError;
+      const packed = isReadable ? this.packed(inbound, this.wrapperOf(inbound), true) : undefined;
+      await maker.rejectMessage(packed, kept).catch((cause: unknown) => {
+        if (!(cause instanceof FileGoneError)) throw cause;
+      });
+    }
     const entry = maker.deadMessage(error, kept, inbound.retried);
     const largest = store.payloads.spill
       ? Infinity

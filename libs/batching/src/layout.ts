@@ -63,7 +63,7 @@ export function layoutOf(route: Route, destination: Destination): Layout {
     reply: route.reply?.destination === destination.name,
     lanes: batch || order === 'key' ? 1 : destination.concurrency,
     overlaps: !batch && order === 'none' && overlapsItems ? (true as const) : undefined,
-    source: canDie ? form : undefined,
+    source: canDie && !destination.acknowledges ? form : undefined,
   };
   return { id: shortHash(JSON.stringify(settings), 12), ...settings };
 }

@@ -29,6 +29,8 @@ export interface Destination extends WrittenDestination {
   order: 'key' | 'none';
   /** Set where it is no longer configured, and has the settings of the destination that replaces it. */
   replacedBy?: string;
+  /** It is the one that `read.acknowledge` names. */
+  acknowledges?: true;
   target: Target;
 }
 

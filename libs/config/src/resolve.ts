@@ -1,5 +1,5 @@
 import { connectorOf, type TransportSettings } from '#connectors';
-import { formatNamed, withKeyPaths } from '#formats';
+import { acknowledgeOf, formatNamed, withKeyPaths } from '#formats';
 import { withPaths, withTlsPaths } from '#settings';
 import type {
   BatchConfig,
@@ -41,6 +41,12 @@ function resolveDestination(name: string, written: WrittenDestination, replies: 
   };
 }
 
+/** Acknowledgements go back in the encoding that the route reads. */
+function withRole(destination: Destination, read: ReadConfig): Destination {
+  if (destination.name !== acknowledgeOf(read)?.to) return destination;
+  return { ...destination, acknowledges: true, write: { ...destination.write, encoding: read.encoding } };
+}
+
 /** A table's column that `types` names is a named column. In another letter case it would otherwise stay text, unnoticed. */
 function resolveRead(read: ReadConfig): ReadConfig {
   const typed = Object.keys(read.types ?? {}).filter((name) => !isFrameField(name));
@@ -59,7 +65,7 @@ export function resolveRoute(name: string, written: WrittenRoute, folder: string
       return { ...source, name: source.name ?? `${source.kind}-${index + 1}` };
     }),
     to: Object.entries(written.to ?? {}).map(([key, to]) =>
-      resolveDestination(key, to, Boolean(written.reply), folder),
+      withRole(resolveDestination(key, to, Boolean(written.reply), folder), written.read),
     ),
   };
 }

@@ -2,6 +2,7 @@
 //
 //   message  <route>-m<intake>-<place in the intake>
 //   item     <message>.<n>
+//            <message>.0-<n> for an acknowledgement that it got
 //   bulk     <route>-k<intake>-<place in the intake>
 //   batch    <route>-b<stamp>-<number>, and further letters and digits for one that was made from another
 //
@@ -50,6 +51,14 @@ export function isItemId(id: string): boolean {
 export function itemId(origin: string, n: number): string {
   if (!isItemId(origin)) return `${origin}.${n}`;
   return n === 1 ? origin : `${origin}-${n}`;
+}
+
+export function acknowledgementId(message: string, number: number): string {
+  return `${message}.0-${number}`;
+}
+
+export function isAcknowledgementId(id: string): boolean {
+  return /\.0-\d+$/.test(id);
 }
 
 export function stampOf(microseconds: number): string {

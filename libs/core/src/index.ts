@@ -34,7 +34,19 @@ export {
 } from './errors';
 export { pauseIfDue } from './event-loop';
 export { andThen, mapInTurn, type Eventually } from './eventually';
-export { batchId, bulkId, isItemId, itemId, messageId, parseId, stampOf, stampTimeMs, type ParsedId } from './ids';
+export {
+  acknowledgementId,
+  batchId,
+  bulkId,
+  isAcknowledgementId,
+  isItemId,
+  itemId,
+  messageId,
+  parseId,
+  stampOf,
+  stampTimeMs,
+  type ParsedId,
+} from './ids';
 export type * from './item';
 export { MAX_NESTING, parseJson, parseNumber, stringifyJson } from './json';
 export type { Log } from './log';

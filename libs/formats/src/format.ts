@@ -18,6 +18,26 @@ export interface ItemSink {
   answer?(answer: Answer, content: Buffer, complaint?: string): void;
   /** A header or trailer record, which is no item. There are several where files were joined. */
   frame?(kind: 'header' | 'trailer', value: Fields, line: number): void;
+  /** With `acknowledge`: an interchange has ended, and these answer it if its message is read to the end. */
+  acknowledge?(acknowledgements: Acknowledgement[]): void;
+}
+
+/** A 997, 999, TA1 or CONTRL that is to go to the sender of an interchange. */
+export interface Acknowledgement {
+  type: string;
+  /** That sender's ID. */
+  partner: string;
+  /** As in `Rendered`. */
+  envelope: string;
+  /** With a character for each byte, as has `terminator`. */
+  segments: string[];
+  terminator: string;
+}
+
+/** Takes what is found in a message that is a dead letter. */
+export interface RejectionSink extends Required<Pick<ItemSink, 'acknowledge'>> {
+  /** The message as a whole cannot be read. */
+  broken(): void;
 }
 
 /**
@@ -77,6 +97,8 @@ export interface BatchFacts extends Tally {
 export interface Writer {
   /** Fails with an `ItemError` that names the field. Never alters a value to make it fit. */
   render(item: Item, scope: ItemScope): Eventually<Rendered>;
+  /** In place of `render`, for a destination that `acknowledges`. */
+  renderAcknowledgement?(acknowledgement: Acknowledgement): Rendered;
   /** The same facts give the same bytes. Does not fail for a batch that `fits` and whose key passed `checkKey`. */
   frame(batch: BatchFacts): Eventually<{ header: Buffer; trailer: Buffer }>;
   /** At least the size of header, separators and trailer; exact where it can be. Never falls as `count` grows. */
@@ -105,6 +127,8 @@ export interface WriterContext {
   totals: string[];
   /** Its name is part of every batch's id. Without it, the longest name is assumed. */
   route?: string;
+  /** The destination gets acknowledgements, and no items. */
+  acknowledges?: true;
 }
 
 /**
@@ -138,5 +162,7 @@ export interface Format<Read extends z.ZodObject = z.ZodObject, Write extends z.
   readonly hasTextItems?: boolean;
   /** With `fields`, items are mostly asked only for those and for their `json`. */
   reader(settings: z.output<Read>, fields?: readonly string[], headerUse?: HeaderUse): OpenReader;
+  /** With `acknowledge`: opens readers that reject every interchange, go on past a broken envelope, and never fail. */
+  rejectingReader?(settings: z.output<Read>, sink: RejectionSink): () => Reader;
   writer(settings: z.output<Write>, context: WriterContext): Writer;
 }

@@ -4,6 +4,8 @@ export type { ControlSettings } from './control-totals/settings';
 export { contentTypeOf } from './text/content-type';
 export { withCopybook } from './copybook/settings';
 export { CutEnds } from './detection/cut-ends';
+export { rejectionsOf } from './edi/acknowledging/rejections';
+export { acknowledgeOf } from './edi/acknowledging/settings';
 export * from './edi/answer';
 export { answersOf } from './edi/answer-reading';
 export { seriesBetween, startAtOf } from './edi/series';

@@ -94,6 +94,7 @@ function sinkOfMember(sink: ItemSink, member: string): ItemSink {
       sink.answer &&
       ((answer, content, complaint) => sink.answer?.(answer, content, complaint && inMember(member, complaint))),
     frame: (...record) => sink.frame?.(...record),
+    acknowledge: (acknowledgements) => sink.acknowledge?.(acknowledgements),
     drop: (note) => sink.drop?.(inMember(member, note)),
   };
 }

@@ -19,14 +19,17 @@ export interface OutputDraft extends Draft {
 }
 
 const MAX_CHECKED_KEYS = 10_000;
+const TAKES_NONE: Step<OutputDraft> = { stage: 'route', setting: 'when', find: () => false, take: () => false };
 
 export function writerContext(route: string, destination: Destination): WriterContext {
-  return { route, batched: destination.batch !== undefined, totals: Object.keys(destination.batch?.totals ?? {}) };
+  const { batch, acknowledges } = destination;
+  return { route, batched: batch !== undefined, totals: Object.keys(batch?.totals ?? {}), acknowledges };
 }
 
 /** The steps that fill in `output`. They end without a fault if the destination does not take the item. */
 export async function destinationSteps(route: string, destination: Destination): Promise<Step<OutputDraft>[]> {
-  const { when, key, map, batch, target } = destination;
+  const { when, key, map, batch, target, acknowledges } = destination;
+  if (acknowledges) return [TAKES_NONE];
   const writer = createWriter(destination.write, writerContext(route, destination));
   const { params } = targetTraits(target);
   const steps = [

@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { errorCode, errorText, MessageError, UnavailableError, UsageError } from '#core';
 import { isEnveloped, packedIn, wrapperOfFile, type Packed } from '#formats';
 import { configOption, parseCommandLine } from '../options';
+import { AcknowledgementNotes } from '../read/acknowledgements';
 import { readFindings } from '../read/pieces';
 import { readPlan, type ReadPlan } from '../read/settings';
 import { Spool } from '../read/spool';
@@ -12,7 +13,7 @@ const usage = {
   name: 'read',
   description:
     'Prints the items of a file as JSON lines, as expressions see them. FILE may be packed (.gz, .zip, PGP), or "-"\n' +
-    'for standard input. Standard error has `$header`, and any bad items, which make the exit status 3.',
+    'for standard input. Standard error has `$header`, acknowledgements, and any bad items, which make the exit status 3.',
   operands: ['FILE'] as string[],
   options: {
     format: { description: 'The format, such as json, ndjson, csv, xml, idoc-xml or x12', value: 'FORMAT', short: 'f' },
@@ -37,29 +38,38 @@ export async function main(args: string[]): Promise<number> {
     const name = file === '-' ? 'standard input' : file;
     return write(process.stderr, problems.map((problem) => `${asText(`${name}: ${problem}`)}\n`).join(''));
   };
-  const packed = content(file, plan);
+  const acknowledgements = AcknowledgementNotes.of(plan.settings);
+  const chunks = (file === '-' && (await acknowledgements?.repeatable(fileChunks(file)))) || (() => fileChunks(file));
+  const packed = content(file, chunks(), plan);
   const spool = isEnveloped(plan.settings) || packed.wrapper ? new Spool() : undefined;
   let status = 0;
   try {
-    await readFindings(packed, plan, async ({ output, problems, notes }) => {
-      if (problems.length > 0) status = 3;
-      await complain([...problems, ...notes]);
-      await (spool ? spool.add(output) : write(process.stdout, output));
-    });
+    await readFindings(
+      packed,
+      plan,
+      async ({ output, problems, notes }) => {
+        if (problems.length > 0) status = 3;
+        await complain([...problems, ...notes]);
+        await (spool ? spool.add(output) : write(process.stdout, output));
+      },
+      acknowledgements?.take,
+    );
+    await complain((await acknowledgements?.all()) ?? []);
     for await (const chunk of spool?.chunks() ?? []) await write(process.stdout, chunk);
     return status;
   } catch (error) {
     if (error instanceof UnavailableError) throw new UsageError(`${error.message}.`);
     if (!(error instanceof MessageError)) throw error;
-    await complain([error.message]);
+    await complain([error.message, ...((await acknowledgements?.all(content(file, chunks(), plan))) ?? [])]);
     return 3;
   } finally {
     await spool?.close();
+    await acknowledgements?.close();
   }
 }
 
-function content(file: string, { settings: { format }, packing }: ReadPlan): Packed {
-  return packedIn(wrapperOfFile({ ...packing, format }, file), fileChunks(file), packing);
+function content(file: string, chunks: AsyncIterable<Buffer>, { settings: { format }, packing }: ReadPlan): Packed {
+  return packedIn(wrapperOfFile({ ...packing, format }, file), chunks, packing);
 }
 
 async function* fileChunks(file: string): AsyncIterable<Buffer> {

@@ -1,3 +1,4 @@
+import type { Route } from '#config';
 import type { DestinationStatus, RouteStatus } from '#store';
 import { asText, counted, drawProgress } from '../terminal';
 
@@ -25,13 +26,18 @@ export function progressLine(before: RouteStatus[]): (now: RouteStatus[]) => voi
   };
 }
 
-function destinationLine(name: string, now: DestinationStatus, before: DestinationStatus | undefined): string {
+function destinationLine(
+  name: string,
+  now: DestinationStatus,
+  before: DestinationStatus | undefined,
+  noun: string,
+): string {
   const { delivered, batches, held, pending, error, removed } = now;
   const parts = [
-    `${counted(delivered - (before?.delivered ?? 0), 'item')} delivered`,
+    `${counted(delivered - (before?.delivered ?? 0), noun)} delivered`,
     `${counted(batches - (before?.batches ?? 0), 'batch', 'batches')} sealed`,
-    held > 0 && `${counted(held, 'item')} held`,
-    pending > 0 && `${counted(pending, 'item')} left queued${error ? ` (${error})` : ''}`,
+    held > 0 && `${counted(held, noun)} held`,
+    pending > 0 && `${counted(pending, noun)} left queued${error ? ` (${error})` : ''}`,
     removed && 'no longer in the configuration',
   ];
   return `  to ${name}: ${parts.filter(Boolean).join(', ')}`;
@@ -42,12 +48,15 @@ export function summarize(
   before: RouteStatus[],
   after: RouteStatus[],
   leftBehind: string[],
+  routes: Route[],
 ): { lines: string[]; clean: boolean } {
   let clean = leftBehind.length === 0;
   const lines = after.flatMap((now, at) => {
     const was = before[at] as RouteStatus;
     const grown = (name: 'messages' | 'items' | 'dropped' | 'duplicates' | 'deadEver') => now[name] - was[name];
     const destinations = Object.entries(now.destinations);
+    const { to = [] } = routes.find(({ name }) => name === now.name) ?? {};
+    const nounOf = (name: string) => (to.find((one) => one.name === name)?.acknowledges ? 'acknowledgement' : 'item');
     const queued = now.unsplit + now.unassigned + now.inFlight > 0;
     const stuck = destinations.some(
       ([name, { pending, held }]) => pending > 0 || held > (was.destinations[name]?.held ?? 0),
@@ -64,7 +73,7 @@ export function summarize(
     ];
     return [
       `${now.name}: ${parts.filter(Boolean).join(', ')}`,
-      ...destinations.map(([name, status]) => destinationLine(name, status, was.destinations[name])),
+      ...destinations.map(([name, status]) => destinationLine(name, status, was.destinations[name], nounOf(name))),
       ...now.problems.map(({ subject, step, error }) => `  ${subject}: ${step} failed: ${error}`),
       ...now.troubles.flatMap(({ kind, what, cause }) => (kind === 'late' ? `  late: ${what}. ${cause}` : [])),
       ...now.troubles.flatMap(({ kind, what }) => (kind === 'rejected' || kind === 'overdue' ? `  ${what}` : [])),

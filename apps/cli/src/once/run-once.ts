@@ -90,7 +90,12 @@ export async function runOnce(
   await launched.finish();
   await onAll(async (route) => postponed.has(route.route.name) && endBackoff(route, 'hurry'));
   if (!interrupted) await onAll((route) => new DueWatcher(route, log).look(true));
-  const { lines, clean } = summarize(before, await statuses(), leftBehind);
+  const { lines, clean } = summarize(
+    before,
+    await statuses(),
+    leftBehind,
+    routes.map(({ route }) => route),
+  );
   console.log(lines.join('\n'));
   if (launched.notifier) await withStore(launched.notifier.conclude());
   return clean || interrupted ? 0 : 3;

@@ -1,5 +1,5 @@
 import { asList, ItemError, stringifyJson, type Eventually, type Item, type Value } from '#core';
-import { ANY_HEADER, openReader, PieceReader, readPieces, type Packed } from '#formats';
+import { ANY_HEADER, openReader, PieceReader, readPieces, type ItemSink, type Packed } from '#formats';
 import type * as mapping from '#mapping';
 import type { ReadPlan } from './settings';
 
@@ -16,7 +16,12 @@ interface Findings {
   notes: string[];
 }
 
-export function readFindings(packed: Packed, plan: ReadPlan, take: (found: Findings) => Promise<void>): Promise<void> {
+export function readFindings(
+  packed: Packed,
+  plan: ReadPlan,
+  take: (found: Findings) => Promise<void>,
+  acknowledge?: ItemSink['acknowledge'],
+): Promise<void> {
   const { open, valuesOf } = stepsOf(plan);
   const found: (Item | string)[] = [];
   const notes: string[] = [];
@@ -24,6 +29,7 @@ export function readFindings(packed: Packed, plan: ReadPlan, take: (found: Findi
     item: (item) => found.push(item),
     fault: (error) => found.push(error),
     drop: (note) => notes.push(note),
+    acknowledge,
   });
   let header: Value | undefined;
   return readPieces(packed, async (piece) => {

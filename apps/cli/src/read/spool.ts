@@ -10,8 +10,8 @@ export class Spool {
   private headBytes = 0;
   private file: FileHandle | undefined;
 
-  async add(text: string): Promise<void> {
-    const bytes = Buffer.from(text);
+  async add(data: string | Buffer): Promise<void> {
+    const bytes = Buffer.from(data);
     if (this.headBytes < MEMORY_BYTES) {
       this.head.push(bytes);
       this.headBytes += bytes.length;

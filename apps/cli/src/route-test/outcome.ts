@@ -95,7 +95,7 @@ export async function outcomeOf({ rules, blobReader, sealed, origins, dead, coun
       const details = [
         head.key !== '' && `key ${JSON.stringify(head.key)}`,
         head.params && `params ${head.params}`,
-        facts.count === 1 ? '1 item' : `${facts.count} items`,
+        `${facts.count} ${layout.context.acknowledges ? 'acknowledgement' : 'item'}${facts.count === 1 ? '' : 's'}`,
         !head.each && `closed by ${head.reason}`,
         marker && `marker ${marker.of(name)}`,
         hold && `held: ${hold}`,

@@ -127,8 +127,10 @@ export class RouteSimulation {
       await readPieces(packed, (piece) => maker.read(piece));
       return entries;
     } catch (error) {
-      const kept = rules.enveloped || packed.wrapper ? [] : entries;
-      return [...kept, maker.deadMessage(error, kept.length)];
+      if (rules.enveloped || packed.wrapper) entries.length = 0;
+      const kept = entries.length;
+      await maker.rejectMessage(packed, kept);
+      return [...entries, maker.deadMessage(error, kept)];
     }
   }
 }

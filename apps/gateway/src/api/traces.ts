@@ -2,6 +2,7 @@
 
 import type { ParsedId } from '#core';
 import {
+  acknowledgementsOf,
   allLetters,
   cursorParts,
   deliveriesOf,
@@ -52,6 +53,21 @@ function readingEvents({ view }: Reading): TraceEvent[] {
   );
 }
 
+/** An event for each of the first `most` acknowledgements that a message got. */
+async function acknowledgementEvents(traces: TraceReader, readings: Reading[], most: number): Promise<TraceEvent[]> {
+  const sent = (await Promise.all(readings.map((reading) => acknowledgementsOf(traces, reading)))).flat();
+  const events = sent.slice(0, most).map(async (passage) =>
+    (await deliveriesOf(traces, passage)).map(({ destination, locations }) => ({
+      at: iso(passage.bulk.trace?.assignedMs ?? 0),
+      event: 'acknowledgement',
+      destination,
+      detail: traces.origin(passage.bulk, passage.ordinal).id,
+      batch: locations.map(idOfSpot).at(-1),
+    })),
+  );
+  return (await Promise.all(events)).flat();
+}
+
 async function traceMessage(
   traces: TraceReader,
   id: string,
@@ -66,6 +82,10 @@ async function traceMessage(
   if (!facts) throw await admin.missing(id);
 
   const { entries: found, next } = await itemsOf(traces, readings, offsetOf(paging), paging.limit);
+  const [links, sent] = await Promise.all([
+    linksOf(traces, found),
+    acknowledgementEvents(traces, readings, paging.limit),
+  ]);
   const discarded = deaths.mends.at(-1)?.action === 'discarded' || undefined;
   const isUnreadable = last.view?.intake.unreadable?.includes(last.place);
   const isSplit = !last.view || last.view.intake.position.message > last.place;
@@ -78,8 +98,10 @@ async function traceMessage(
       { at: facts.receivedAt, event: 'received', detail: facts.source },
       ...readings.flatMap(readingEvents),
       ...deathEvents(deaths),
+      ...sent,
     ]),
-    ...(await linksOf(traces, found)),
+    ...links,
+    batches: unique([...links.batches, ...sent.flatMap(({ batch }) => batch ?? [])]),
     messages: [],
     next,
     message: messageView(facts),

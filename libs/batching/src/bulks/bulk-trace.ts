@@ -5,7 +5,7 @@ import { packJson, unpackJson } from './packed-json';
 /** What became of an assigned bulk's items. It is all that is kept of them: an item has no record of its own. */
 export interface BulkTrace extends Pick<
   Manifest,
-  'blob' | 'from' | 'to' | 'spans' | 'ordinals' | 'dropped' | 'index' | 'members'
+  'blob' | 'from' | 'to' | 'spans' | 'ordinals' | 'dropped' | 'index' | 'members' | 'acknowledgements'
 > {
   splitMs: number;
   assignedMs: number;

@@ -2,7 +2,7 @@ import { MiB } from '#core';
 import type { Output } from '#mapping';
 import type { Entry, Position } from '../items/entry';
 import type { Layout } from '../layout';
-import type { Manifest, Slice } from './manifest';
+import { ordinalOfAcknowledgement, type Manifest, type Slice } from './manifest';
 
 export const BULK_BYTES = MiB;
 const MOST_BULK_BYTES = 8 * MiB;
@@ -23,9 +23,10 @@ export function bulkBytesFor(destinations: number, storeBytes: number): number {
  */
 export const TABLE_ROW_BYTES = 16;
 
-export function entryBytes({ prepared, notes, content, dead }: Entry): number {
+export function entryBytes({ prepared, acknowledgement, notes, content, dead }: Entry): number {
   let bytes = (content?.length ?? 0) + (dead?.details.header?.length ?? 0);
   if (prepared) for (const output of prepared.outputs) bytes += output.data.length;
+  if (acknowledgement) bytes += acknowledgement.output.data.length;
   if (notes) for (const note of notes) bytes += note.length;
   return bytes;
 }
@@ -75,6 +76,7 @@ export class BulkBuilder {
   private readonly dedupe: Omit<NonNullable<Manifest['dedupe']>, 'forMs'> = { ordinals: [], keys: [] };
   private readonly index: Manifest['index'] = [];
   private members: Manifest['members'];
+  private acknowledgements: Manifest['acknowledgements'];
   private items = 0;
   private readonly rows = new Rows();
   private bytes = 0;
@@ -95,9 +97,18 @@ export class BulkBuilder {
 
   /** A large entry gets a bulk to itself, in which the rows that have the same bytes share them. */
   takes(entry: Entry): boolean {
-    if (this.shared || this.bytes >= this.mostBytes || this.items >= BULK_ITEMS || this.records >= BULK_RECORDS)
+    if (
+      this.shared ||
+      this.bytes >= this.mostBytes ||
+      this.items + (this.acknowledgements?.length ?? 0) >= BULK_ITEMS ||
+      this.records >= BULK_RECORDS
+    )
       return false;
-    return this.items === 0 || (entry.prepared?.outputs.length ?? 0) < 2 || entryBytes(entry) < BULK_BYTES;
+    return this.isBlank || (entry.prepared?.outputs.length ?? 0) < 2 || entryBytes(entry) < BULK_BYTES;
+  }
+
+  private get isBlank(): boolean {
+    return this.items === 0 && !this.acknowledgements;
   }
 
   add(entry: Entry): void {
@@ -105,10 +116,16 @@ export class BulkBuilder {
     const ordinal = this.items;
     const bytes = entryBytes(entry);
     this.bytes += bytes;
-    if (ordinal === 0 && bytes >= BULK_BYTES) this.shared = new Map();
+    if (this.isBlank && bytes >= BULK_BYTES) this.shared = new Map();
     if (dead) {
       this.dead.push({ ordinal: prepared && ordinal, message, letter: dead, content: entry.content });
       this.records++;
+    }
+    if (entry.acknowledgement) {
+      const { number, output } = entry.acknowledgement;
+      const place = (this.acknowledgements ??= []).push([message, number]) - 1;
+      this.addRow(this.draftFor(output, message), output, ordinalOfAcknowledgement(place), undefined);
+      this.addHeader(undefined);
     }
     if (!prepared) return;
 
@@ -229,6 +246,7 @@ export class BulkBuilder {
       dedupe: this.dedupe.keys.length > 0 ? { forMs: dedupeMs, ...this.dedupe } : undefined,
       index: this.index,
       members: this.members,
+      acknowledgements: this.acknowledgements,
     };
     return { manifest, payload: this.packRows(manifest), deadContent };
   }

@@ -48,6 +48,8 @@ export interface Manifest {
   records?: number[];
   totals?: (Record<string, string> | null)[];
 
+  /** Each with its message's place and its number. They are no items, so their rows have ordinals below 0. */
+  acknowledgements?: [message: number, number: number][];
   dropped: number[];
   /** A dead message has no ordinal. */
   dead: { ordinal?: number; message: number; letter: DeadLetter }[];
@@ -56,6 +58,11 @@ export interface Manifest {
   index: [ordinal: number, name: string, value: string][];
   /** By ordinal, the names of the raw items that were members of their messages. */
   members?: Record<number, string>;
+}
+
+/** For the one at a place in `acknowledgements`. It also turns that ordinal back into the place. */
+export function ordinalOfAcknowledgement(place: number): number {
+  return -1 - place;
 }
 
 /** For each ordinal, its message's place and its `n`. */

@@ -35,6 +35,10 @@ export interface DeadDetails {
   skip?: number;
   /** For a file that has grown: how many of its records went out before, as another message. A retry passes over them. */
   sentRecords?: number;
+  /** Likewise, how many of its interchanges were acknowledged. */
+  sentInterchanges?: number;
+  /** For a message: how many acknowledgements it has had. */
+  acknowledgements?: number;
   /** The batch that it left. */
   batch?: string;
   /** The `dedupe` key that it had in that batch. A repeat may reach the letter's destinations. */

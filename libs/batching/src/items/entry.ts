@@ -1,5 +1,5 @@
 import type { MessageFacts } from '#core';
-import type { Prepared } from '#mapping';
+import type { Output, Prepared } from '#mapping';
 import type { DeadDetails, DeadLetter } from '../dead-letters/dead-letter';
 import type { SentRecords } from './sent-records';
 
@@ -7,6 +7,8 @@ import type { SentRecords } from './sent-records';
 export interface Position {
   message: number;
   n: number;
+  /** So do this many of its acknowledgements, which follow its items. */
+  acknowledged?: number;
 }
 
 /** A message that is being read. */
@@ -24,13 +26,12 @@ export interface Incoming {
   readonly retried?: DeadDetails;
 }
 
-/** An item that is ready for a bulk, or a message that is dead as a whole. */
-export interface Entry {
-  /** Its position. The entry is item `n + 1`. */
-  message: number;
-  n: number;
-  /** Absent for a dead message. */
+/** An item or acknowledgement that is ready for a bulk, or a message that is dead as a whole. An item is number `n + 1`. */
+export interface Entry extends Position {
+  /** Set for an item. */
   prepared?: Prepared;
+  /** `number` counts from 1, over all readings of the message. */
+  acknowledgement?: { number: number; output: Output };
   /** For each output, its `Note` as JSON, where the layout keeps one. */
   notes?: string[];
   /** `$header` as JSON, where an earlier item had the same. It is then not in the notes, and a bulk stores it once. */

@@ -12,9 +12,10 @@ import {
   type MessageFacts,
   type Value,
 } from '#core';
-import { answersOf, factsOfMember, type Answer, type ItemSink, type Piece } from '#formats';
+import { answersOf, factsOfMember, type Acknowledgement, type Answer, type ItemSink, type Packed, type Piece } from '#formats';
 import type { RecordReader } from '#mapping';
 import type { DeadDetails } from '../dead-letters/dead-letter';
+import { Acknowledger } from './acknowledger';
 import type { AnswerFate, MatchAnswers } from './answers';
 import type { Entry, Incoming } from './entry';
 import { EntryMaker } from './entry-maker';
@@ -63,18 +64,24 @@ export class ItemMaker implements ItemSink {
   private member?: string;
   private unreadable?: UnreadableRun;
   private readonly entries: EntryMaker;
+  private readonly acknowledger?: Acknowledger;
   private readonly unsent?: UnsentRecords;
   /** For a dead item that is tried again: the header that it had in its file. */
   private readonly keptHeader?: Value;
 
-  /** The first `skip` items are in the store already. Without `match`, acknowledgements are ordinary items. */
+  /**
+   * The first `skip` items, and `acknowledged` of our own acknowledgements, are in the store already. Without `match`, a
+   * partner's acknowledgements are ordinary items.
+   */
   constructor(
     private readonly rules: RouteRules,
     private readonly incoming: Incoming,
     private readonly skip: number,
     private readonly emit: (entry: Entry) => void,
     private readonly match?: MatchAnswers,
+    private readonly acknowledged = 0,
   ) {
+    this.acknowledger = Acknowledger.of(rules, incoming);
     this.entries = new EntryMaker(rules, incoming);
     if (incoming.retried?.header !== undefined) this.keptHeader = parseJson(incoming.retried.header);
     if (rules.isRaw) this.emit = (entry) => emit(Object.assign(entry, { member: this.member }));
@@ -134,6 +141,16 @@ export class ItemMaker implements ItemSink {
     this.inTurn(() => this.reject((n) => this.dropped(n)));
   }
 
+  acknowledge(acknowledgements: Acknowledgement[]): void {
+    this.acknowledger?.take(acknowledgements);
+  }
+
+  /** Before `deadMessage`: emits the acknowledgements that reject `packed`, the message, if it can still be read. */
+  async rejectMessage(packed: Packed | undefined, kept: number): Promise<void> {
+    await this.acknowledger?.reject(kept === 0 ? packed : undefined);
+    this.emitAcknowledgements(kept);
+  }
+
   /** The entry for the message as a dead letter. Its first `kept` items have gone on. */
   deadMessage(error: unknown, kept: number, retried?: DeadDetails): Entry {
     const sentRecords = this.unsent?.count || undefined;
@@ -141,6 +158,11 @@ export class ItemMaker implements ItemSink {
       sentRecords && !retried ? `the file grew after ${sentRecords} of its records had gone out, and now ` : '';
     const entry = this.entries.ofDeadMessage(grown + errorText(error), kept, retried);
     if (entry.dead) entry.dead.details.sentRecords = sentRecords;
+    if (entry.dead && this.acknowledger) {
+      const { count, sentInterchanges } = this.acknowledger;
+      Object.assign(entry.dead.details, { acknowledgements: count, sentInterchanges });
+      entry.acknowledged = count - (retried?.acknowledgements ?? 0);
+    }
     return entry;
   }
 
@@ -191,7 +213,16 @@ export class ItemMaker implements ItemSink {
   private ended(): Eventually<void> {
     this.unreadable?.end();
     const settled = this.settled();
-    return settled ? settled.then(() => this.endEmptyRetry()) : this.endEmptyRetry();
+    return settled ? settled.then(() => this.afterItems()) : this.afterItems();
+  }
+
+  private afterItems(): void {
+    this.endEmptyRetry();
+    this.emitAcknowledgements(this.n);
+  }
+
+  private emitAcknowledgements(n: number): void {
+    if (this.acknowledger) for (const entry of this.acknowledger.entries(n, this.acknowledged)) this.emit(entry);
   }
 
   /**

@@ -13,6 +13,8 @@ export class RouteRules {
   readonly keepsNotes: boolean;
   /** A `map` module runs in another process, and is quick only with many items on their way. */
   readonly preparesAhead: boolean;
+  /** The place of the destination that gets acknowledgements. */
+  readonly acknowledgesTo: number | undefined;
 
   constructor(
     readonly route: Route,
@@ -27,6 +29,8 @@ export class RouteRules {
       !!route.dedupe ||
       mapper.usesFileHeader ||
       this.layouts.some(({ source, context }) => source ?? context.totals.length > 0);
+    const place = route.to.findLastIndex(({ acknowledges }) => acknowledges);
+    this.acknowledgesTo = place < 0 ? undefined : place;
     this.preparesAhead = route.to.some(({ map }) => typeof map === 'string');
   }
 

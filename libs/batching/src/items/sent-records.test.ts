@@ -1,4 +1,7 @@
 import { formatNamed, openReader, PieceReader } from '#formats';
+import { group, interchange, set } from '../../../../testing/interchanges';
+import { FACTS, rulesOf } from '../testing/bench';
+import { ItemMaker } from './item-maker';
 import { sentRecordsOf, UnsentRecords } from './sent-records';
 
 function collect(open, bytes, wrap = (sink) => sink) {
@@ -41,4 +44,20 @@ test('nothing has gone out of an envelope that was not closed', async () => {
     sure: 0,
     last: [],
   });
+});
+
+test('a file that has grown is acknowledged only for its new interchanges', async () => {
+  const to = { acks: { folder: { path: 'acks' } }, out: { folder: { path: 'out' } } };
+  const rules = await rulesOf({}, { read: { format: 'x12', acknowledge: { to: 'acks' } }, to });
+  const [first, second] = [1, 2].map((control) => interchange(control, [group(control, [set('0001')])]));
+  const packed = (text) => rules.packed([Buffer.from(text)], 'in.edi');
+  const sent = await sentRecordsOf(packed(first), rules.openRecords, true);
+  const said = [];
+  const makerOf = () =>
+    new ItemMaker(rules, { place: 0, origin: FACTS.id, facts: FACTS, sent }, 0, ({ acknowledgement }) => {
+      if (acknowledgement) said.push(acknowledgement.output.data.match(/AK1[^~]*|AK9\*./g).join(' '));
+    });
+  await makerOf().read({ bytes: Buffer.from(first + second), ends: 'message' });
+  await makerOf().rejectMessage(packed(first + second.slice(0, -8)), 0);
+  expect(said).toEqual(['AK1*PO*2 AK9*A', 'AK1*PO*2 AK9*R']);
 });

@@ -1,5 +1,5 @@
 import { MessageError, stringifyJson, type Item, type Value } from '#core';
-import { piecesOf, type Answer, type ItemSink, type Packed } from '#formats';
+import { piecesOf, type Acknowledgement, type Answer, type ItemSink, type Packed } from '#formats';
 import type { OpenRecords } from '#mapping';
 
 /** The records of a message that went out while it was shorter. */
@@ -8,6 +8,8 @@ export interface SentRecords {
   sure: number;
   /** Those after them, which the reader gave only because the message ended: an item's JSON, or null for a fault. */
   last: (string | null)[];
+  /** How many interchanges were acknowledged. */
+  interchanges?: number;
 }
 
 const MOST_QUOTED = 300;
@@ -18,6 +20,7 @@ export async function sentRecordsOf(packed: Packed, open: OpenRecords, enveloped
   let atEnd = false;
   const reader = open({
     item: ({ value }) => (atEnd ? sent.last.push(stringifyJson(value)) : sent.sure++),
+    acknowledge: () => (sent.interchanges = (sent.interchanges ?? 0) + 1),
     fault: () => (atEnd ? sent.last.push(null) : sent.sure++),
   });
   try {
@@ -55,6 +58,10 @@ export class UnsentRecords implements ItemSink {
   fault(error: string, content: Buffer, header?: Value): void {
     const cause = this.compare(() => null);
     if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content, header);
+  }
+
+  acknowledge(acknowledgements: Acknowledgement[]): void {
+    this.sink.acknowledge?.(acknowledgements);
   }
 
   drop(note: string): void {

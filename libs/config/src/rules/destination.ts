@@ -42,7 +42,7 @@ export function* destinationProblems(route: Route, destination: Destination, isW
   yield* problemsOf(target, 'target', [...at, target.kind]);
   yield* rawProblems(route, destination, at);
   yield* totalProblems(destination, at);
-  if (order === 'key' && !key && concurrency > 1 && isWritten([...at, 'concurrency'])) {
+  if (order === 'key' && !key && !destination.acknowledges && concurrency > 1 && isWritten([...at, 'concurrency'])) {
     yield warning(
       [...at, 'concurrency'],
       'has no effect: order allows one delivery at a time for each key, and there is no key. Set a key, or order: none.',

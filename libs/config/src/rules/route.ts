@@ -2,6 +2,7 @@ import { isMailbox, problemsOf, pushUseOf, targetTraits } from '#connectors';
 import { isEdi } from '#formats';
 import { didYouMean, fault, warning, type Problem, type SettingPath } from '#settings';
 import type { Reply, Route } from '../config';
+import { acknowledgeProblems } from './acknowledge';
 import { cronProblems } from './cron';
 import { destinationProblems, type IsWritten } from './destination';
 
@@ -70,5 +71,6 @@ export function* routeProblems(route: Route, isWritten: IsWritten): Iterable<Pro
     yield fault([...at, 'index', 'next'], 'is a name that searches use for paging. Choose another.');
   if (route.due) yield* cronProblems('by', route.due.by, route.due.timezone, [...at, 'due']);
   if (route.reply) yield* replyProblems(route, route.reply, at);
+  yield* acknowledgeProblems(route, isWritten);
   for (const destination of route.to) yield* destinationProblems(route, destination, isWritten);
 }

@@ -70,9 +70,12 @@ function withFormat(settings: unknown, format: string): unknown {
 export function withDefaultFormats(written: unknown): unknown {
   if (!isFields(written)) return written;
   const output = isFields(written.read) && written.read.format === 'raw' ? 'raw' : DEFAULT_FORMATS.write;
+  const read = isFields(written.read) ? written.read : {};
+  const acknowledges = (key: string) => isFields(read.acknowledge) && read.acknowledge.to === key;
+  const formatOf = (key: string) => (acknowledges(key) && typeof read.format === 'string' ? read.format : output);
   const withWrite = ([key, to]: [string, unknown]) => [
     key,
-    isFields(to) ? { ...to, write: withFormat(to.write, output) } : to,
+    isFields(to) ? { ...to, write: withFormat(to.write, formatOf(key)) } : to,
   ];
   return {
     ...written,

@@ -52,7 +52,7 @@ export const edifactWriteShape = {
 };
 
 type Settings = z.output<z.ZodObject<typeof edifactWriteShape>>;
-type Envelope = ReturnType<typeof envelopeOf>;
+export type EdifactEnvelope = ReturnType<typeof envelopeOf>;
 
 /** The texts in a value that have characters beyond ASCII, end to end. */
 function beyondAscii(value: unknown): string {
@@ -124,9 +124,9 @@ function envelopeOf(settings: Settings, item: Fields, origin: Origin) {
   };
 }
 
-export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
+export function edifactWriting(settings: Settings): WriteDialect<EdifactEnvelope> {
   const { component, element, release, repetition } = settings.delimiters;
-  const repeats = ({ syntax }: Envelope) => hasRepeats(syntax.slice(-1));
+  const repeats = ({ syntax }: EdifactEnvelope) => hasRepeats(syntax.slice(-1));
   return {
     ...EDIFACT,
     delimiters: settings.delimiters,
@@ -149,7 +149,7 @@ export function edifactWriting(settings: Settings): WriteDialect<Envelope> {
     frame(envelope, { count, control, date, time, format }) {
       const { syntax, group, decimalMark } = envelope;
       const day = repeats(envelope) ? date : date.slice(2);
-      const una = `UNA${component}${element}${decimalMark}${release}${repeats(envelope) ? repetition : ' '}`;
+      const una = `UNA${component}${element}${decimalMark}${release || ' '}${(repeats(envelope) && repetition) || ' '}`;
       const unb = format({
         tag: 'UNB',
         UNB01: syntax.slice(0, 4),

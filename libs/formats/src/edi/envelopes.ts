@@ -38,12 +38,17 @@ interface OpenItem {
   error?: string;
 }
 
+/** Takes the segments of one message. */
+export type SegmentSink = Pick<Envelopes, 'count' | 'isOpen' | 'begin' | 'segment' | 'end'>;
+
 /** Follows the envelopes of one message, checks their trailers, and hands over the items within them. */
 export class Envelopes {
   /** Segments so far. */
   count = 0;
   /** True from the start of an interchange to its trailer. */
   isOpen = false;
+  /** The number of the first segment of the latest item that was not handed over. */
+  rejectedItem = 0;
   private opening!: Opening;
   private openingRaw = '';
   private interchange: Open | undefined;
@@ -154,6 +159,7 @@ export class Envelopes {
     const { dialect, opening } = this;
     this.item = undefined;
     const error = item.error ?? this.mismatch(dialect.item, item.header, trailer, this.count - item.first + 1);
+    if (error) this.rejectedItem = item.first;
     if (error) return this.sink.fault(`${this.nameOf(item)}: ${error}`, this.alone(item.raws, 1));
     const interchange = (this.interchange as Open).header;
     const value = dialect.describe({ opening, interchange, group: this.group?.header, item: item.header });
@@ -195,6 +201,6 @@ export class Envelopes {
   }
 }
 
-function isSame(a: string, b: string): boolean {
+export function isSame(a: string, b: string): boolean {
   return a === b || a.replace(/^0+(?=\d+$)/, '') === b.replace(/^0+(?=\d+$)/, '');
 }

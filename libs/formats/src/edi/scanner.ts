@@ -5,7 +5,7 @@ import { byteStream } from '../text/byte-stream';
 import type { Banners } from './banners';
 import type { ByteText } from './byte-text';
 import { OPENING_LENGTH, type Opening, type ReadDialect } from './dialect';
-import type { Envelopes } from './envelopes';
+import type { SegmentSink } from './envelopes';
 import { LineBreaks, SAMPLE_LENGTH } from './line-breaks';
 import { segmentParser } from './segment-parser';
 
@@ -18,7 +18,7 @@ export function scanner(
   dialect: ReadDialect,
   codec: ByteText,
   maxBytes: number,
-  envelopes: Envelopes,
+  envelopes: SegmentSink,
   banners: Banners,
 ): Reader {
   let opening: Opening;

@@ -15,7 +15,7 @@ import type { EdiWriteSettings } from './settings';
 
 /** A group's or an interchange's trailer has six digits to count its items. */
 const REFERENCE_DIGITS = 6;
-const MAX_COUNT = 10 ** REFERENCE_DIGITS - 1;
+export const MAX_COUNT = 10 ** REFERENCE_DIGITS - 1;
 const FIRST_REFERENCE = '1'.padStart(REFERENCE_DIGITS, '0');
 const MAX_PLANS = 10_000;
 const JOINED_PIECES = 2048;
@@ -74,6 +74,11 @@ export function isTest(item: Fields, origin: Origin): boolean {
   return test;
 }
 
+export function momentOf(timeMs: number): Pick<Framing, 'date' | 'time'> {
+  const stamp = new Date(timeMs).toISOString().replace(/\D/g, '');
+  return { date: stamp.slice(0, 8), time: stamp.slice(8, 12) };
+}
+
 export function ediWriter<Envelope extends Parties>(
   dialect: WriteDialect<Envelope>,
   settings: EdiWriteSettings,
@@ -88,8 +93,7 @@ export function ediWriter<Envelope extends Parties>(
   const zero = encodingNamed(settings.encoding ?? 'utf-8').encode('0')[0] as number;
 
   function frame({ envelope, format, encoding }: Plan, count: number, control: number, timeMs: number) {
-    const stamp = new Date(timeMs).toISOString().replace(/\D/g, '');
-    const framing = { count, control, date: stamp.slice(0, 8), time: stamp.slice(8, 12), format };
+    const framing = { count, control, ...momentOf(timeMs), format };
     const [header, trailer] = dialect
       .frame(envelope, framing)
       .map((segments) => encoding.encode(segments.join(ending) + ending));

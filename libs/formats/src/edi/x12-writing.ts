@@ -45,11 +45,11 @@ export const x12WriteShape = {
 };
 
 type Settings = z.output<z.ZodObject<typeof x12WriteShape>>;
-type Envelope = ReturnType<typeof envelopeOf>;
+export type X12Envelope = ReturnType<typeof envelopeOf>;
 
 function envelopeOf(set: Settings['envelope'], item: Fields, origin: Origin) {
   const type = given(item, 'type', 3) || missing('type', false);
-  if (!/^[A-Z\d]{3}$/.test(type))
+  if (!/^[A-Z\d]{3}$/.test(type) || type === 'TA1')
     throw new ItemError(`the "type" ${quoted(type)} is not a transaction set, such as 850`);
   const version = given(item, 'version', 12) || missing('version', false);
   const sender = set.sender ?? (given(item, 'sender', ID_LENGTH) || missing('sender'));
@@ -70,7 +70,7 @@ function envelopeOf(set: Settings['envelope'], item: Fields, origin: Origin) {
   };
 }
 
-export function x12Writing(settings: Settings): WriteDialect<Envelope> {
+export function x12Writing(settings: Settings): WriteDialect<X12Envelope> {
   const delimiters = { ...settings.delimiters, release: '' };
   return {
     ...X12,
@@ -116,6 +116,8 @@ export function x12Writing(settings: Settings): WriteDialect<Envelope> {
         envelope.test ? 'T' : 'P',
         delimiters.component,
       ];
+      const iea = (groups: number) => format({ tag: 'IEA', IEA01: groups, IEA02: padded });
+      if (envelope.type === 'TA1') return [[isa.join(delimiters.element)], [iea(0)]];
       const gs = format({
         tag: 'GS',
         GS01: envelope.group,
@@ -129,7 +131,7 @@ export function x12Writing(settings: Settings): WriteDialect<Envelope> {
       });
       return [
         [isa.join(delimiters.element), gs],
-        [format({ tag: 'GE', GE01: count, GE02: control }), format({ tag: 'IEA', IEA01: 1, IEA02: padded })],
+        [format({ tag: 'GE', GE01: count, GE02: control }), iea(1)],
       ];
     },
   };

@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { acknowledgeWithContrl } from '../edi/acknowledging/contrl';
+import { edifactAcknowledgeSetting } from '../edi/acknowledging/settings';
+import { acknowledgementWriter } from '../edi/acknowledging/writer';
 import { endsInterchange } from '../edi/completeness';
 import { edifactReading } from '../edi/edifact-reading';
 import { edifactWriteShape, edifactWriting } from '../edi/edifact-writing';
-import { ediReader } from '../edi/reader';
+import { ediReader, rejectingEdiReader } from '../edi/reader';
 import { ediReadSettings, optionalEncoding } from '../edi/settings';
 import { ediWriter } from '../edi/writer';
 import type { Format } from '../format';
@@ -11,6 +14,7 @@ const format = z.literal('edifact').describe('UN/EDIFACT. Each message, from UNH
 const readSettings = z.strictObject({
   format,
   ...ediReadSettings,
+  acknowledge: edifactAcknowledgeSetting,
   encoding: optionalEncoding.describe('For a sender whose UNB names the wrong character set, or who sends EBCDIC.'),
   terminator: z
     .string()
@@ -29,6 +33,11 @@ export const edifact: Format<typeof readSettings, typeof writeSettings> = {
   completenessTest: () => endsInterchange,
   readSettings,
   writeSettings,
-  reader: (settings) => ediReader(edifactReading(settings), settings),
-  writer: (settings) => ediWriter(edifactWriting(settings), settings),
+  reader: (settings) => ediReader(edifactReading(settings), settings, settings.acknowledge && acknowledgeWithContrl),
+  rejectingReader: (settings, sink) =>
+    rejectingEdiReader(edifactReading(settings), settings, acknowledgeWithContrl, sink),
+  writer: (settings, { acknowledges }) =>
+    acknowledges
+      ? acknowledgementWriter((delimiters) => edifactWriting({ ...settings, delimiters }), settings)
+      : ediWriter(edifactWriting(settings), settings),
 };

@@ -1,6 +1,6 @@
 import type { ReadConfig } from '#config';
 import { isFields, MessageError, MiB, stringifyJson, type Fields, type Item, type Value } from '#core';
-import { formatNamed, type ItemSink, type OpenReader } from '#formats';
+import { formatNamed, type Acknowledgement, type ItemSink, type OpenReader } from '#formats';
 import { shown } from '../key-text';
 import { compileMarkSearch } from '../types/convert';
 import { isSettled, SET_DECIMAL, type Evidence } from '../types/number';
@@ -93,6 +93,10 @@ class MarkLookAhead implements ItemSink {
 
   drop(note: string): void {
     this.pass(() => this.sink.drop?.(note));
+  }
+
+  acknowledge(acknowledgements: Acknowledgement[]): void {
+    this.sink.acknowledge?.(acknowledgements);
   }
 
   frame(kind: 'header' | 'trailer', value: Fields, line: number): void {

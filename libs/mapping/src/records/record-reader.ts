@@ -57,6 +57,7 @@ class StagedReader implements RecordReader {
       drop: (note) => found.push({ kind: 'drop', note }),
       answer:
         sink.answer && ((answer, content, complaint) => found.push({ kind: 'answer', answer, content, complaint })),
+      acknowledge: (acknowledgements) => sink.acknowledge?.(acknowledgements),
       frame: (kind, value, line) => found.push({ kind, value, line }),
     });
   }

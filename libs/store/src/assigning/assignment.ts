@@ -107,7 +107,7 @@ export class Assignment {
 
   /** `layouts` name the destinations under which the rows were batched. */
   trace({ placements }: Batcher, layouts: Layout[], splitMs: number, assignedMs: number): Buffer {
-    const { blob, from, to, spans, ordinals, dropped, index, members, slices } = this.manifest;
+    const { blob, from, to, spans, ordinals, dropped, index, members, slices, acknowledgements } = this.manifest;
     const { duplicates, dead } = this.check;
     const repeatedRows = [...this.check.repeatedRows].filter((row) => !duplicates.has(ordinals[row] as number));
     const rows: BulkTrace['rows'] = [];
@@ -119,6 +119,7 @@ export class Assignment {
     }
     return encodeTrace({
       ...{ blob, from, to, spans, ordinals, dropped, index, members, splitMs, assignedMs, rows, placements },
+      acknowledgements,
       repeatedRows: repeatedRows.length > 0 ? repeatedRows : undefined,
       duplicates: [...duplicates],
       dead: this.deadOrdinals(),

@@ -1,7 +1,7 @@
 // What `include/deaths.lua` takes and keeps.
 
 import type { DeadLetter } from '#batching';
-import { parseId } from '#core';
+import { isAcknowledgementId, parseId } from '#core';
 import type { RouteKeys } from '../scripting/route-keys';
 
 export interface CountedLetter {
@@ -12,6 +12,8 @@ export interface CountedLetter {
 }
 
 export function countedLetter({ id, cause, details: { message, index } }: DeadLetter): CountedLetter {
+  // Without an intake, it does not count among its message's items.
+  if (isAcknowledgementId(id)) return { part: 'later' };
   const { stamp, place } = parseId(message.id) ?? {};
   const part = id === message.id ? 'message' : id === `${message.id}.1` ? 'first' : 'later';
   return { intake: stamp, place, part, unindexed: index?.length === 0 ? cause : undefined };

@@ -45,13 +45,22 @@ export async function correctLetter(
 
 /** The letter that this one came of by a correction, if that had content. */
 export function originalOf(letter: Letter): Letter | undefined {
-  const { original, message, batch, dedupe, index, header } = letter.details;
+  const { original, message, batch, dedupe, index, header, acknowledgements, sentInterchanges } = letter.details;
   if (!original?.details.content?.[2]) return undefined;
   return {
     ...letter,
     id: original.id,
     cause: original.cause,
-    details: { ...original.details, message, batch, dedupe, index, header: isItemId(original.id) ? header : undefined },
+    details: {
+      ...original.details,
+      message,
+      batch,
+      dedupe,
+      index,
+      acknowledgements,
+      sentInterchanges,
+      header: isItemId(original.id) ? header : undefined,
+    },
   };
 }
 

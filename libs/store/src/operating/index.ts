@@ -11,6 +11,7 @@ export * from './flush';
 export * from './trace-reader';
 export * from './mending';
 export * from './replay';
+export * from './sent-acknowledgements';
 export * from './waits';
 export * from './search';
 export * from './item-history';

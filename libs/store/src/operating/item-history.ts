@@ -1,12 +1,13 @@
 // An item has no record of its own. Where it is follows from its id, its bulk's trace and the batches named there.
 
 import { allRanges, bulkOfBlob, type BulkTrace, type Range } from '#batching';
-import { isItemId, parseId } from '#core';
+import { isAcknowledgementId, isItemId, parseId } from '#core';
 import type { IntakeView } from '../splitting/intakes';
 import type { Origin } from '../splitting/origins';
 import type { BatchLocation, BatchRecord } from './batches';
 import type { Deaths } from './dead-letters';
 import type { Page } from './route-admin';
+import { acknowledgementsOf } from './sent-acknowledgements';
 import type { BulkRecord, TraceReader } from './trace-reader';
 
 /** One reading of a message or dead item: the first, or a retry. Without `view`, its history is purged. */
@@ -59,9 +60,15 @@ async function passageOf(
   return view.intake.position.message > place ? undefined : 'unread';
 }
 
+async function acknowledgementIn(traces: TraceReader, reading: Reading, n: number): ReturnType<typeof passageOf> {
+  return reading.view ? (await acknowledgementsOf(traces, reading)).find(({ number }) => number === n) : 'purged';
+}
+
 /** Every passage of an item, oldest first: from the readings of what it was split from, then from its own retries. */
 export async function passagesOf(traces: TraceReader, id: string, own: Deaths) {
-  const [, source = '', n] = /^(.*)[.-](\d+)$/.exec(id) ?? [];
+  const isAcknowledgement = isAcknowledgementId(id);
+  const [, source = '', n] = (isAcknowledgement ? /^(.*)\.0-(\d+)$/ : /^(.*)[.-](\d+)$/).exec(id) ?? [];
+  const find = isAcknowledgement ? acknowledgementIn : passageOf;
   const [readings, retries] = await Promise.all([
     traces.deaths.get(source).then((deaths) => readingsOf(traces, source, deaths)),
     readingsOf(traces, id, own),
@@ -69,7 +76,7 @@ export async function passagesOf(traces: TraceReader, id: string, own: Deaths) {
   // The first item of a dead item's retry keeps that item's id, so no id ends in -1.
   const born = isItemId(source) && n === '1' ? [] : readings;
   const [first, again] = await Promise.all([
-    Promise.all(born.map((reading) => passageOf(traces, reading, Number(n)))),
+    Promise.all(born.map((reading) => find(traces, reading, Number(n)))),
     Promise.all(retries.map((reading) => passageOf(traces, reading, 1))),
   ]);
   return { first, again };

@@ -15,7 +15,7 @@ const MOST_UNPACKED = 100_000;
 export interface BulkRecord extends ReturnType<typeof expandSpans> {
   id: string;
   view: IntakeView;
-  contents: Pick<Manifest, 'blob' | 'from' | 'to' | 'spans' | 'dropped' | 'ordinals' | 'index'>;
+  contents: Pick<Manifest, 'blob' | 'from' | 'to' | 'spans' | 'dropped' | 'ordinals' | 'index' | 'acknowledgements'>;
   trace?: BulkTrace;
 }
 
@@ -86,7 +86,7 @@ export class TraceReader {
   }
 
   origin(bulk: BulkRecord, ordinal: number): Origin {
-    return originOf(this.admin.route.name, bulk, ordinal);
+    return originOf(this.admin.route.name, bulk, bulk.contents, ordinal);
   }
 
   private async readBulk(id: string): Promise<BulkRecord | undefined> {

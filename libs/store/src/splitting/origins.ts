@@ -3,13 +3,14 @@ import {
   decodeTrace,
   expandSpans,
   indexOfItem,
+  ordinalOfAcknowledgement,
   shownIndex,
   type BulkTrace,
   type DeadDetails,
   type Original,
   type Row,
 } from '#batching';
-import { itemId, parseId, type MessageFacts } from '#core';
+import { acknowledgementId, itemId, parseId, type MessageFacts } from '#core';
 import { factsOfMember } from '#formats';
 import { Cache } from '../cache';
 import type { RouteKeys } from '../scripting/route-keys';
@@ -40,7 +41,17 @@ async function readTracedBulk(routeKeys: RouteKeys, bulk: string): Promise<Trace
   return { trace, view, ...expandSpans(trace.spans) };
 }
 
-export function originOf(route: string, { view, messages, ns }: Omit<TracedBulk, 'trace'>, ordinal: number): Origin {
+export function originOf(
+  route: string,
+  { view, messages, ns }: Omit<TracedBulk, 'trace'>,
+  { acknowledgements }: Pick<BulkTrace, 'acknowledgements'>,
+  ordinal: number,
+): Origin {
+  const acknowledgement = acknowledgements?.[ordinalOfAcknowledgement(ordinal)];
+  if (acknowledgement) {
+    const { origin, facts } = describeMessage(route, view, acknowledgement[0]);
+    return { id: acknowledgementId(origin, acknowledgement[1]), message: facts };
+  }
   const place = messages[ordinal] as number;
   const { origin, facts } = describeMessage(route, view, place);
   const retried = view.intake.kind === 'retry' ? (view.entries?.[place] as Retry) : undefined;
@@ -65,7 +76,7 @@ export class Origins {
       if (!bulk) throw new Error(`the trace of ${bulkOfBlob(blob)} is no longer kept`);
       const ordinal = bulk.trace.ordinals[row] as number;
       const index = shownIndex(indexOfItem(bulk.trace.index, ordinal));
-      const origin = originOf(this.routeKeys.route, bulk, ordinal);
+      const origin = originOf(this.routeKeys.route, bulk, bulk.trace, ordinal);
       const message = factsOfMember(origin.message, bulk.trace.members?.[ordinal]);
       return { ...origin, message, index: index.length > 0 ? index : undefined };
     });

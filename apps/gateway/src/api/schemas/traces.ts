@@ -10,7 +10,7 @@ export const TraceEvent = z.object({
   event: z
     .string()
     .describe(
-      'received, split, archived, assigned, dropped, duplicate, opened, sealed, failed, refused, answered, held, delivered, omitted, ' +
+      'received, split, archived, assigned, dropped, duplicate, acknowledgement, opened, sealed, failed, refused, answered, held, delivered, omitted, ' +
         "replaced, cancelled, dead, awaited, acknowledged, overdue; and an operator's retried, corrected, restored, discarded, skipped, replayed, dismissed",
     ),
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
