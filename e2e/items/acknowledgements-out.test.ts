@@ -1,6 +1,6 @@
 import { group, interchange, set } from '../../testing/interchanges';
 import { operated } from '../support/operator';
-import { expectAccounted, receiver, until } from '../support/system';
+import { expectAccounted, receiver } from '../support/system';
 
 test('retries neither lose nor double an acknowledgement, and traces lead to each', async () => {
   const accepted = [];
@@ -35,7 +35,6 @@ test('retries neither lose nor double an acknowledgement, and traces lead to eac
   refuses = false;
   await mend('retry', { ids: [`${refused}.0-1`] });
   await delivered(4, 'acks');
-  await until(() => accepted.length === 4);
   expect(accepted).toEqual(['1P', '2R', '2A', '3A']);
 
   const { events, batches } = await trace(broken);
