@@ -1,15 +1,16 @@
 import jsonata from 'jsonata';
+import { remembering } from './remembering';
 
 /** What surrounds a place in an expression: quotes, backticks, or neither. `invalid` is for bad syntax elsewhere. */
 export type Quoting = 'text' | 'name' | 'none' | 'invalid';
 
-function treeAsJson(source: string): string | undefined {
+const treeAsJson = remembering((source) => {
   try {
     return JSON.stringify(jsonata(source).ast());
   } catch {
     return undefined;
   }
-}
+});
 
 /** The parser itself is asked, since a quote within a comment or a regular expression opens nothing. */
 export function quotingBetween(before: string, after: string): Quoting {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { errorText } from '#core';
 import { compileCheck, compileExpression } from './compile-expression';
 import type { Expression } from './expression';
+import { remembering } from './remembering';
 
 /** YAML reads `1` and `true` as a number and a boolean. A long number may already be rounded, so it is not taken. */
 function asSource(value: unknown): unknown {
@@ -15,9 +16,10 @@ function settingOf(compile: (source: string) => Expression, has?: string[]) {
   const source = z.string({
     error: ({ input }) => (input === undefined ? undefined : 'must be an expression: put it in quotes'),
   });
+  const variablesOf = remembering((text) => compile(text).variables);
   const checked = source.superRefine((text, context) => {
     try {
-      const lacking = compile(text).variables.find(({ name }) => has?.includes(`$${name}`) === false);
+      const lacking = variablesOf(text).find(({ name }) => has?.includes(`$${name}`) === false);
       if (lacking)
         context.addIssue({ code: 'custom', message: `cannot use $${lacking.name}. It has ${has?.join(', ')}` });
     } catch (error) {

@@ -1,5 +1,5 @@
-import { isNumber, ItemError, stringifyJson, UsageError, type Eventually, type Fields } from '#core';
-import type { Evaluate } from './expression';
+import { isNumber, ItemError, stringifyJson, UsageError, type Eventually, type Fields, type Value } from '#core';
+import type { Bindings, Evaluate } from './expression';
 import { typeOf, type Found } from './operators';
 import { calleeOf, isCoalescing, localNames, type Node } from './tree';
 
@@ -63,7 +63,7 @@ function lookUpIn(table: string, rows: LookupTable | undefined, isOptional: bool
   return (keys: Found[]): Found => {
     if (!rows) throw new ItemError(`there is no table ${table}`);
     if (isOptional && keys.some((key) => key === undefined || key === null)) return undefined;
-    const texts = keys.map((key) => keyText(key, table));
+    const texts = keys.every((key) => typeof key === 'string') ? keys : keys.map((key) => keyText(key, table));
     const row = rows.find(texts);
     if (row || isOptional) return row;
     throw new ItemError(`the table ${table} has no row for ${texts.map((text) => JSON.stringify(text)).join(', ')}`);
@@ -98,20 +98,20 @@ export function bindTables(nodes: Node[]): BoundLookup[] {
 
 /** Waits until `table` can be read. After a failure it looks at the file, so that a row which was just added is found. */
 export function waitingFor(table: LookupTable, find: Evaluate<Found>): Evaluate<Found> {
+  function again(error: unknown, generation: number, input: Value, bindings: Bindings): Eventually<Found> {
+    const decide = () => {
+      if (table.generation === generation) throw error;
+      return find(input, bindings);
+    };
+    return table.recheck()?.then(decide) ?? decide();
+  }
   const attempt: Evaluate<Found> = (input, bindings) => {
     const { generation } = table;
-    function again(error: unknown): Eventually<Found> {
-      const decide = () => {
-        if (table.generation === generation) throw error;
-        return find(input, bindings);
-      };
-      return table.recheck()?.then(decide) ?? decide();
-    }
     try {
       const found = find(input, bindings);
-      return found instanceof Promise ? found.catch(again) : found;
+      return found instanceof Promise ? found.catch((error) => again(error, generation, input, bindings)) : found;
     } catch (error) {
-      return again(error);
+      return again(error, generation, input, bindings);
     }
   };
   return (input, bindings) => table.ready()?.then(() => attempt(input, bindings)) ?? attempt(input, bindings);
