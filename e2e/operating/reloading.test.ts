@@ -131,11 +131,12 @@ test('a wrong configuration is refused and is a trouble until it is mended; user
   expect((await millrace.call('/api/routes', { headers: as(limited.token) })).status).toBe(401);
 });
 
-test('--watch follows a ConfigMap, and waits for a file that is being written', async () => {
+test('--watch follows a ConfigMap, new included files and tables, and waits for a file that is being written', async () => {
   const site = await system({ routes: { a: toFolder('../a') } });
   const textOf = (...names) =>
     stringify({
       store: site.config.store,
+      include: ['more/*.yaml'],
       routes: Object.fromEntries(names.map((name) => [name, toFolder(`../${name}`)])),
     });
   const project = (folder, text) => {
@@ -159,8 +160,20 @@ test('--watch follows a ConfigMap, and waits for a file that is being written', 
   await new Promise((resolve) => setTimeout(resolve, 1000));
   fs.appendFileSync(file, textOf('a', 'b', 'c').slice(textOf('a').length));
   await until('the reload', () => reloads().length === 2);
+
+  // The table that it names is missing at first.
+  const rows = {
+    tables: { partners: { file: site.path('partners.csv'), key: 'id' } },
+    routes: { 'to-${each.id}': { each: 'partners', ...toFolder('../${each.id}') } },
+  };
+  site.write('mount/more/partners.yaml', stringify(rows));
+  await until('the refusal', () => reloads().length === 3);
+  site.write('partners.csv', 'id\nacme\n');
+  await until('the reload', () => reloads().length === 4);
   expect(reloads()).toMatchObject([
     { added: ['b'], changed: [], removed: [] },
     { added: ['c'], changed: [], removed: [] },
+    { errors: [expect.stringContaining('tables.partners')] },
+    { added: ['to-acme'], changed: [], removed: [] },
   ]);
 });
