@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import jsonata from 'jsonata';
 import { ExactNumber, ItemError, parseJson, stringifyJson } from '#core';
 import { compileCheck } from './compile-expression';
-import { compileExpression, expressionSetting } from './index';
+import { compileExpression, expressionSetting, nameTable } from './index';
 
 /** A block of two expressions is never compiled. */
 const interpreted = (source) => `(0; ${source})`;
@@ -233,4 +233,11 @@ test('an expression is compiled once, and one for `verify` gives no other its va
   expect(compileExpression('a.b + 1')).toBe(compileExpression('a.b + 1'));
   compileCheck('$trailer.count');
   expect(() => compileExpression('$trailer.count')).toThrow('only read.verify has');
+});
+
+test('a look-up that is compiled again reads the table that has its name by then', async () => {
+  for (const ours of ['old', 'new']) {
+    nameTable('renamed', { generation: 0, ready() {}, recheck() {}, find: () => ({ ours }) });
+    expect(await find('$table("renamed", "a").ours')).toBe(ours);
+  }
 });
