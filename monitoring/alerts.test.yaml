@@ -137,3 +137,44 @@ tests:
         exp_alerts:
           - exp_labels: { route: r, destination: down, severity: critical }
             exp_annotations: { summary: Deliveries from r to down keep failing. }
+
+  - name: rejected and overdue interchanges count once for all replicas, until they are resolved
+    interval: 1m
+    input_series:
+      - {
+          series: 'millrace_open_acknowledgements{instance="a",route="r",destination="d",state="awaited"}',
+          values: 9 9 9,
+        }
+      - {
+          series: 'millrace_open_acknowledgements{instance="a",route="r",destination="d",state="rejected"}',
+          values: 0 1 0,
+        }
+      - {
+          series: 'millrace_open_acknowledgements{instance="b",route="r",destination="d",state="rejected"}',
+          values: 0 1 0,
+        }
+      - {
+          series: 'millrace_open_acknowledgements{instance="a",route="r",destination="d",state="partial"}',
+          values: 0 2 0,
+        }
+      - {
+          series: 'millrace_open_acknowledgements{instance="a",route="r",destination="d",state="overdue"}',
+          values: 0 4 0,
+        }
+      - {
+          series: 'millrace_open_acknowledgements{instance="b",route="r",destination="d",state="overdue"}',
+          values: 0 4 0,
+        }
+    alert_rule_test:
+      - { alertname: MillraceInterchangeRejected, eval_time: 2m }
+      - alertname: MillraceInterchangeRejected
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { route: r, destination: d, severity: warning }
+            exp_annotations: { summary: 'Rejected interchanges from r to d: 3.' }
+      - { alertname: MillraceAcknowledgementOverdue, eval_time: 2m }
+      - alertname: MillraceAcknowledgementOverdue
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { route: r, destination: d, severity: warning }
+            exp_annotations: { summary: 'Overdue interchanges from r to d: 4.' }

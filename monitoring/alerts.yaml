@@ -107,6 +107,20 @@ groups:
         annotations:
           summary: What was due on {{ $labels.route }} has not come.
 
+      - alert: MillraceInterchangeRejected
+        expr: >-
+          sum by (route, destination)
+          (max by (route, destination, state) (millrace_open_acknowledgements{state=~"rejected|partial"})) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: 'Rejected interchanges from {{ $labels.route }} to {{ $labels.destination }}: {{ $value }}.'
+
+      - alert: MillraceAcknowledgementOverdue
+        expr: max by (route, destination) (millrace_open_acknowledgements{state="overdue"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: 'Overdue interchanges from {{ $labels.route }} to {{ $labels.destination }}: {{ $value }}.'
+
       - alert: MillraceAlertsFailing
         expr: max(millrace_troubles{kind="channel"}) > 0
         for: 5m

@@ -24,6 +24,7 @@ export const commands: Record<string, string> = {
   retry: "Try a route's waiting batches now, or some of them",
   dead: 'List, show, retry, correct or discard dead letters',
   held: 'List held batches; retry or skip them, or one that keeps failing',
+  acknowledgements: "List sent interchanges with their partners' answers; resend or dismiss them",
   discard: 'Delete the work of a removed route or destination',
   replay: 'Send a delivered batch again',
 };

@@ -18,6 +18,8 @@ export const linkTo = {
   held: (name: string) => `#/${pathOf(['routes', name, 'held'])}`,
   delivered: (name: string) => `#/${pathOf(['routes', name, 'delivered'])}`,
   dead: (name: string, cause?: string) => `#/${pathOf(['routes', name, 'dead'], { cause })}`,
+  acknowledgements: (query?: Query) => `#/${pathOf(['acknowledgements'], query)}`,
+  acknowledgement: (batch: string) => `#/${pathOf(['acknowledgements', batch])}`,
   events: (query?: Query) => `#/${pathOf(['events'], query)}`,
   trace: (id: string) => `#/${pathOf(['trace', id])}`,
   search: (q: string) => `#/${pathOf(['search'], { q })}`,
@@ -41,6 +43,14 @@ function addressOf(hash: string): Address {
 export function linkWith(changes: Query): string {
   const { parts, query } = addressOf(location.hash);
   return `#/${pathOf(parts, { ...Object.fromEntries(query), ...changes })}`;
+}
+
+/** What an address or a form has under these names. An empty value is `undefined`. */
+export function valuesIn<Name extends string>(fields: URLSearchParams | FormData, names: readonly Name[]) {
+  return Object.fromEntries(names.map((name) => [name, fields.get(name) || undefined])) as Record<
+    Name,
+    string | undefined
+  >;
 }
 
 export function useAddress(): Address {

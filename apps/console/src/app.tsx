@@ -3,6 +3,8 @@ import type { Overview, Session } from '#api';
 import { linkTo, useAddress, type Address } from './address';
 import { apiEvents, apiPath } from './api';
 import { remember } from './live-figures';
+import { AcknowledgementPage } from './pages/acknowledgement';
+import { AcknowledgementsPage } from './pages/acknowledgements';
 import { EventsPage } from './pages/events';
 import { OverviewPage } from './pages/overview';
 import { QueuesSignInPage } from './pages/queues-sign-in';
@@ -24,6 +26,10 @@ function Page({ address: { parts, query }, overview }: { address: Address; overv
   if (page === 'trace' && name) return <TracePage key={name} id={name} />;
   if (page === 'search') return <SearchPage q={query.get('q') ?? ''} overview={overview.data} />;
   if (page === 'events') return <EventsPage query={query} />;
+  if (page === 'acknowledgements') {
+    if (name) return <AcknowledgementPage key={name} id={name} />;
+    return <Loaded reading={overview}>{(data) => <AcknowledgementsPage query={query} overview={data} />}</Loaded>;
+  }
   if (page === 'routes' && name) {
     return (
       <Loaded reading={overview}>

@@ -1,6 +1,7 @@
 // The server judges what is a trouble. This only adds where each one leads in the console.
 
 import type * as Api from '#api';
+import { filterOfCount, isTrouble } from './acknowledgements';
 import { linkTo } from './address';
 import { total } from './live-figures';
 
@@ -19,7 +20,11 @@ export function toneOf({ severity }: Api.Trouble): Trouble['tone'] {
   return severity === 'critical' ? 'bad' : 'warn';
 }
 
-function linkOf(route: string, { kind, destination }: Api.Trouble): string {
+function linkOf(route: string, { kind, destination }: Api.Trouble, to?: Api.DestinationStatus): string {
+  if (kind === 'rejected' || kind === 'overdue') {
+    const state = to?.acknowledgements?.[kind] === 0 ? 'partial' : kind;
+    return linkTo.acknowledgements({ route, ...filterOfCount(state) });
+  }
   if (kind === 'dead' || kind === 'held') return linkTo[kind](route);
   return destination === undefined ? linkTo.route(route) : linkTo.waiting(route);
 }
@@ -31,9 +36,9 @@ export function troublesOfRoute({ name, troubles, destinations }: Api.RouteStatu
       ...trouble,
       route: name,
       tone: toneOf(trouble),
-      link: linkOf(name, trouble),
+      link: linkOf(name, trouble, to),
       retryAt: ['outage', 'retrying'].includes(trouble.kind) && !to?.paused ? to?.retryAt : undefined,
-      left: to?.removed && to.pending + to.held,
+      left: to?.removed && !isTrouble(trouble.kind) ? to.pending + to.held : undefined,
     };
   });
 }

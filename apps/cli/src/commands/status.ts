@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatSize, MiB } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
+import { countLines } from '../remote/acknowledgements';
 import { at, Client, remoteOptions, UnreachableError } from '../remote/client';
 import { print } from '../remote/output';
 import { troubleLines } from '../remote/troubles';
@@ -73,6 +74,7 @@ function linesOf(routes: Api.RouteStatus[], processes: Api.Process[], otherTroub
       ),
     ]),
     '',
+    ...countLines(routes),
     ...processLines(processes),
     '',
     ...(troubles.length > 0 ? troubles : ['Nothing is stuck.']),

@@ -1,6 +1,7 @@
 import { FatalError, parseId } from '#core';
 import type { Api } from '#gateway';
 import { parseCommandLine } from '../options';
+import { interchangeLines, itemAnswerRows } from '../remote/acknowledgements';
 import { limitOption, positiveNumber } from '../remote/actions';
 import { at, Client, remoteOptions } from '../remote/client';
 import { printContent } from '../remote/content';
@@ -11,7 +12,8 @@ const LINKS = ['messages', 'bulks', 'batches', 'items'] as const;
 
 const usage = {
   name: 'trace',
-  description: "Follows a message, item, bulk or batch by its id, or finds one by an index value or a file's name.",
+  description:
+    "Follows a message, item, bulk or batch by its id, or finds one by an index value, a file's name or a control number.",
   operands: ['ID|VALUE|FILE'],
   options: {
     ...remoteOptions,
@@ -45,6 +47,7 @@ function traceLines(trace: Api.Trace): string[] {
         `${way.state}${way.batch ? ` in ${way.batch}` : ''}${way.name ? ` as ${way.name}` : ''}`,
       ],
       way.cause && ['', way.cause],
+      ...(way.acknowledgement ? itemAnswerRows(way.acknowledgement) : []),
     ]),
     batch && ['to', `${batch.destination}: ${counted(batch.count, 'item')}`],
     batch &&
@@ -76,6 +79,7 @@ function traceLines(trace: Api.Trace): string[] {
     ...table(facts, '  '),
     '',
     ...table(history, '  '),
+    ...(trace.acknowledgement ? ['', ...interchangeLines(trace.acknowledgement)] : []),
     ...LINKS.flatMap((link) =>
       trace[link].length > 0 ? ['', `${link}:`, ...trace[link].map((other) => `  ${other}`)] : [],
     ),
@@ -96,13 +100,17 @@ export async function main(args: string[]): Promise<number> {
     found.entries = found.entries.filter(({ kind }) => kind !== 'route');
     const [hit, second] = found.entries;
     if (!hit) {
-      const nothing = `"${text}" is not an id, and no item that is still traced has it under an index. No file has that name.`;
+      const nothing = `"${text}" is not an id, and no item that is still traced has it under an index. No file has that name, and no sent interchange that number.`;
       throw new FatalError(asText([nothing, found.note].filter(Boolean).join(' ')));
     }
     if (options.content && second) throw new FatalError('Several items have this value. Give the id of one.');
     // A script gets one shape of answer, however many match.
     if (!options.content && (second || found.next || options.json)) {
-      const rows = found.entries.map((entry) => [entry.id, entry.index ?? `file ${entry.name}`, entry.at]);
+      const rows = found.entries.map((entry) => [
+        entry.id,
+        entry.index ?? (entry.control ? `control number ${entry.control}` : `file ${entry.name}`),
+        entry.at,
+      ]);
       print(options.json, found, () => [
         ...table([['ID', 'FOUND BY', 'TIME'], ...rows]),
         ...(found.next ? ['and more: raise --limit'] : []),

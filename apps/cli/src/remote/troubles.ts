@@ -3,7 +3,7 @@ import { asText } from '../terminal';
 
 /** The commands that lead further. */
 function adviceOn({ kind, destination }: Api.Trouble, { name, destinations }: Api.RouteStatus): string | undefined {
-  const { failing, retryAt, paused } = (destination !== undefined && destinations[destination]) || {};
+  const { failing, retryAt, paused, acknowledgements } = (destination !== undefined && destinations[destination]) || {};
   switch (kind) {
     case 'outage':
     case 'retrying':
@@ -18,6 +18,15 @@ function adviceOn({ kind, destination }: Api.Trouble, { name, destinations }: Ap
       return `See "millrace held list ${name}".`;
     case 'dead':
       return `See "millrace dead causes ${name}".`;
+    case 'rejected':
+    case 'overdue': {
+      const states =
+        kind === 'overdue'
+          ? [kind]
+          : (['rejected', 'partial'] as const).filter((state) => acknowledgements?.[state] !== 0);
+      const lists = states.map((state) => `"millrace acknowledgements --route ${name} --state ${state} --open"`);
+      return `See ${lists.join(' and ')}.`;
+    }
     case 'paused':
       return `"millrace resume ${name}${destination ? ` --destination ${destination}` : ''}" restarts it.`;
     case 'removed':

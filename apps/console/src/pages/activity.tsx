@@ -1,9 +1,13 @@
 import type { RouteDescription, RouteStatus } from '#api';
+import { awaitsAnswers } from '../acknowledgements';
+import { linkTo } from '../address';
 import { RouteHistory } from '../charts/route-history';
+import { AcknowledgementCounts } from '../parts/acknowledgement-counts';
 import { BatchList } from '../parts/batch-list';
 import { Flow } from '../parts/flow';
 import { Facts, Panel, Table } from '../parts/panel';
 import { PauseSwitch } from '../parts/route-controls';
+import { Empty } from '../parts/states';
 import { Badge } from '../parts/text';
 import { TroubleList } from '../parts/trouble-list';
 import { useMayAct } from '../session';
@@ -40,70 +44,67 @@ function Place({ kind, location }: { kind: string; location: string }) {
   );
 }
 
-function Ends({ route, description }: Props) {
+function Destinations({ route, description }: Props) {
   const offersPause = useMayAct() && description.destinations.length > 1;
   return (
-    <>
-      <Panel title="Destinations">
-        <Table
-          columns={[
-            'Name',
-            'Goes to',
-            'Format',
-            'Closes at',
-            '#Pending',
-            '#Held',
-            '#Delivered',
-            '#Failed attempts',
-            ...(offersPause ? ['Actions'] : []),
-          ]}
-        >
-          {description.destinations.map(({ name, kind, location, format, batch }) => {
-            const {
-              pending = 0,
-              held = 0,
-              delivered = 0,
-              failures = 0,
-              paused = false,
-            } = route.destinations[name] ?? {};
-            return (
-              <tr key={name}>
-                <td>
-                  {name} {paused && <Badge tone="warn">Paused</Badge>}
-                </td>
-                <Place kind={kind} location={location} />
-                <td>{format}</td>
-                <td>{closingRules(batch)}</td>
-                {[pending, held, delivered, failures].map((value, at) => (
-                  <td key={at} class="number">
-                    {count(value)}
-                  </td>
-                ))}
-                {offersPause && (
-                  <td>
-                    <div class="actions">
-                      <PauseSwitch route={route.name} destination={name} paused={paused} />
-                    </div>
-                  </td>
-                )}
-              </tr>
-            );
-          })}
-        </Table>
-      </Panel>
-      <Panel title="Sources">
-        <Table columns={['Name', 'Comes from', 'Format', '#Parked']}>
-          {description.sources.map(({ name, kind, location, polled }) => (
+    <Panel title="Destinations">
+      <Table
+        columns={[
+          'Name',
+          'Goes to',
+          'Format',
+          'Closes at',
+          '#Pending',
+          '#Held',
+          '#Delivered',
+          '#Failed attempts',
+          ...(offersPause ? ['Actions'] : []),
+        ]}
+      >
+        {description.destinations.map(({ name, kind, location, format, batch }) => {
+          const { pending = 0, held = 0, delivered = 0, failures = 0, paused = false } = route.destinations[name] ?? {};
+          return (
             <tr key={name}>
-              <td>{name}</td>
+              <td>
+                {name} {paused && <Badge tone="warn">Paused</Badge>}
+              </td>
               <Place kind={kind} location={location} />
-              <td>{description.format}</td>
-              <td class="number">{polled ? count(route.parkedBySource[name] ?? 0) : '–'}</td>
+              <td>{format}</td>
+              <td>{closingRules(batch)}</td>
+              {[pending, held, delivered, failures].map((value, at) => (
+                <td key={at} class="number">
+                  {count(value)}
+                </td>
+              ))}
+              {offersPause && (
+                <td>
+                  <div class="actions">
+                    <PauseSwitch route={route.name} destination={name} paused={paused} />
+                  </div>
+                </td>
+              )}
             </tr>
-          ))}
-        </Table>
-      </Panel>
-    </>
+          );
+        })}
+      </Table>
+    </Panel>
+  );
+}
+
+function Sources({ route, description }: Props) {
+  return (
+    <Panel title="Sources">
+      <Table columns={['Name', 'Comes from', 'Format', '#Parked']}>
+        {description.sources.map(({ name, kind, location, polled }) => (
+          <tr key={name}>
+            <td>{name}</td>
+            <Place kind={kind} location={location} />
+            <td>{description.format}</td>
+            <td class="number">{polled ? count(route.parkedBySource[name] ?? 0) : '–'}</td>
+          </tr>
+        ))}
+      </Table>
+    </Panel>
   );
 }
 
@@ -122,7 +123,10 @@ export function Activity({ route, description }: Props) {
             ['Dropped', count(route.dropped)],
             ['Duplicates', count(route.duplicates)],
             ['Backlog limit', `${counted(backlog.items, 'item')} or ${size(backlog.bytes)}`],
-            ['Search by', description.indexes.join(', ') || 'id only'],
+            [
+              'Search by',
+              [...description.indexes, ...(awaitsAnswers(route) ? ['control number'] : [])].join(', ') || 'id only',
+            ],
           ]}
         />
       </section>
@@ -137,10 +141,23 @@ export function Activity({ route, description }: Props) {
           ))}
         </p>
       )}
+      {awaitsAnswers(route) && <AcknowledgementCounts route={route} />}
       <RouteHistory route={route} />
-      <BatchList route={route.name} state="open" limit={8} />
-      <BatchList route={route.name} state="delivered" limit={8} />
-      <Ends route={route} description={description} />
+      {Object.keys(route.destinations).length > 0 ? (
+        <>
+          <BatchList route={route.name} state="open" limit={8} />
+          <BatchList route={route.name} state="delivered" limit={8} />
+          <Destinations route={route} description={description} />
+        </>
+      ) : (
+        <Panel title="Destinations">
+          <Empty title="None">
+            This route only reads <a href={linkTo.acknowledgements()}>acknowledgements</a>. Those that it matches count
+            as dropped.
+          </Empty>
+        </Panel>
+      )}
+      <Sources route={route} description={description} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { Message, MessagePage, MessageState } from '#api';
-import { linkTo, linkWith } from '../address';
+import { linkTo, linkWith, valuesIn } from '../address';
 import { Panel, Table } from '../parts/panel';
 import { RangePicker, rangeIn } from '../parts/range-picker';
 import { Empty, Loaded, Pager } from '../parts/states';
@@ -33,7 +33,7 @@ const COLUMNS = [
 type Filter = Record<(typeof FILTERS)[number], string | undefined>;
 
 function filterIn(fields: URLSearchParams | FormData): Filter {
-  return Object.fromEntries(FILTERS.map((name) => [name, fields.get(name) || undefined])) as Filter;
+  return valuesIn(fields, FILTERS);
 }
 
 function Filters({ filter: { state, source, name }, sources }: { filter: Filter; sources: string[] }) {

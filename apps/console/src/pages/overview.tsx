@@ -56,7 +56,7 @@ function RouteRow(props: { route: RouteStatus; description?: RouteDescription; t
           {route.name}
         </a>
         <p class="muted">
-          {sources} → {Object.keys(route.destinations).join(', ')}
+          {sources} → {Object.keys(route.destinations).join(', ') || 'no destination'}
         </p>
         <div class="badges">
           {[...new Map(troubles.map(({ label, tone }) => [label, tone]))].map(([label, tone]) => (

@@ -12,6 +12,8 @@ import { Delivered } from './delivered';
 import { overviewLink } from './overview';
 import { Messages } from './messages';
 
+const OF_DELIVERIES = ['waiting', 'held', 'delivered'];
+
 export function RoutePage(props: { name: string; tab?: string; query: URLSearchParams; overview: Overview }) {
   const { name, tab, query, overview } = props;
   useTitle(name);
@@ -26,6 +28,7 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
   }
 
   const { heldBatches, dead } = route;
+  const delivers = Object.keys(route.destinations).length > 0;
   const tabs = [
     { label: 'Activity', link: linkTo.route(name), view: <Activity route={route} description={description} /> },
     {
@@ -60,7 +63,7 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
       figure: dead,
       view: <DeadLetters route={route} cause={query.get('cause') ?? undefined} />,
     },
-  ];
+  ].filter(({ id = '' }) => delivers || !OF_DELIVERIES.includes(id));
   const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
   return (
     <>
@@ -73,7 +76,7 @@ export function RoutePage(props: { name: string; tab?: string; query: URLSearchP
             {name} {route.paused && <Badge tone="warn">Paused</Badge>}
           </h1>
         </div>
-        <RouteControls route={route} />
+        {(delivers || route.paused) && <RouteControls route={route} />}
       </div>
       <nav class="tabs" aria-label="Route">
         {tabs.map((one) => (

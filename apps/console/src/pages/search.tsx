@@ -1,7 +1,9 @@
 import { useEffect } from 'preact/hooks';
-import type { Message, Overview, SearchPage as Results, Trace } from '#api';
+import type { Acknowledgement, Message, Overview, SearchPage as Results, Trace } from '#api';
+import { awaitsAnswers } from '../acknowledgements';
 import { linkTo, useTitle } from '../address';
 import { apiPath } from '../api';
+import { StateBadges } from '../parts/acknowledgement';
 import { Table } from '../parts/panel';
 import { Empty, Loaded, Pager } from '../parts/states';
 import { Badge, Time } from '../parts/text';
@@ -12,7 +14,8 @@ type Found = Results['entries'][number];
 
 const FILES: Partial<Record<Found['kind'], string>> = { message: 'received file', batch: 'delivered file' };
 
-function linkOf({ id, kind }: Found): string {
+function linkOf({ id, kind, control }: Found): string {
+  if (control !== undefined) return linkTo.acknowledgement(id);
   return kind === 'route' ? linkTo.route(id) : linkTo.trace(id);
 }
 
@@ -22,8 +25,22 @@ function State({ hit: { id, kind } }: { hit: Found }) {
   return state ? <Badge>{state}</Badge> : null;
 }
 
+function Answer({ id }: { id: string }) {
+  const { data } = useReading<Acknowledgement>(apiPath(['acknowledgements', id]), false);
+  return data ? (
+    <>
+      <StateBadges of={data} /> <span class="muted">to {visible(data.receiver)}</span>
+    </>
+  ) : null;
+}
+
+function foundBy({ kind, index, name, control }: Found): string | undefined {
+  if (control !== undefined) return 'control number';
+  return index ?? (name ? FILES[kind] : kind === 'route' ? 'route name' : `${kind} id`);
+}
+
 function Hit({ hit }: { hit: Found }) {
-  const { id, kind, route, index, name, at } = hit;
+  const { id, kind, route, control, name, at } = hit;
   return (
     <tr>
       <td>
@@ -31,11 +48,11 @@ function Hit({ hit }: { hit: Found }) {
           {visible(name ?? id)}
         </a>
       </td>
-      <td>{kind !== 'route' && <State hit={hit} />}</td>
+      <td>{control === undefined ? kind !== 'route' && <State hit={hit} /> : <Answer id={id} />}</td>
       <td>
         <a href={linkTo.route(route)}>{route}</a>
       </td>
-      <td>{index ?? (name ? FILES[kind] : kind === 'route' ? 'route name' : `${kind} id`)}</td>
+      <td>{foundBy(hit)}</td>
       <td>{at && <Time at={at} />}</td>
     </tr>
   );
@@ -59,8 +76,9 @@ function Hint({ overview }: { overview?: Overview }) {
   const indexes = [...new Set(overview?.descriptions.flatMap(({ indexes }) => indexes))];
   return (
     <p>
-      Search takes the name of a route, the name of a received or delivered file (or its start and *), the whole id of a
-      message, item, bulk or batch
+      Search takes the name of a route, the name of a received or delivered file (or its start and *),{' '}
+      {overview?.routes.some(awaitsAnswers) && 'the control number of a sent interchange, '}the whole id of a message,
+      item, bulk or batch
       {indexes.length > 0
         ? `, or an exact value of: ${indexes.slice(0, 12).join(', ')}.`
         : '. To search by a value such as an order number, give the route an index.'}
@@ -82,7 +100,7 @@ function Hits({ q, overview }: { q: string; overview?: Overview }) {
           entries.length > 0 ? (
             <Table columns={['Found', 'State', 'Route', 'Found by', 'Time']}>
               {entries.map((hit) => (
-                <Hit key={`${hit.id} ${hit.index}`} hit={hit} />
+                <Hit key={`${hit.id} ${foundBy(hit)}`} hit={hit} />
               ))}
             </Table>
           ) : (

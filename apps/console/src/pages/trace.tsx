@@ -1,6 +1,7 @@
 import type { Message, Trace } from '#api';
 import { linkTo, useTitle } from '../address';
 import { apiPath } from '../api';
+import { AcknowledgementPanel } from '../parts/acknowledgement';
 import { BatchCallout, factsOfBatch } from '../parts/batch-facts';
 import { ContentPanel } from '../parts/content';
 import { DeadLetterPanel } from '../parts/dead-letter';
@@ -66,6 +67,7 @@ function Links({ id, message }: { id: string; message?: Message }) {
 /** `message` is there for a message, unless only its dead letter is kept. */
 function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
   const { id, kind, route, state, batch, dead, deliveries = [] } = trace;
+  const answers = new Set([trace, ...deliveries].flatMap(({ acknowledgement }) => acknowledgement?.state ?? []));
   const destinations = new Set(deliveries.flatMap((one) => (one.state === 'dead' ? [] : one.destination)));
   return (
     <>
@@ -77,6 +79,9 @@ function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
           <h1>
             <code>{id}</code> <Badge>{message?.state ?? state}</Badge> {trace.discarded && <Badge>discarded</Badge>}
             {trace.duplicate && <Badge>duplicate</Badge>}
+            {[...answers].map((answer) => (
+              <Badge key={answer}>{answer}</Badge>
+            ))}
           </h1>
         </div>
         {batch && <BatchActions batch={batch} />}
@@ -88,6 +93,7 @@ function TraceView({ trace, message }: { trace: Trace; message?: Message }) {
       <div class="sides">
         <div>
           <DeadLetterPanel route={route} letter={dead} />
+          {trace.acknowledgement && <AcknowledgementPanel of={trace.acknowledgement} />}
           {!!message?.items && <ItemsPanel message={message} />}
           {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
           <Timeline events={trace.events} of={id} />

@@ -2,6 +2,7 @@ import type { Trace } from '#api';
 import { apiPath } from '../api';
 import { useReading } from '../reading';
 import { visible } from '../wording';
+import { ItemAnswer } from './acknowledgement';
 import { Cause } from './batch-list';
 import { BatchActions } from './mending';
 import { Panel, Table } from './panel';
@@ -17,7 +18,7 @@ export function Deliveries({ deliveries }: { deliveries: NonNullable<Trace['deli
   return (
     <Panel title="Deliveries">
       <Table columns={['Destination', 'State', 'In batch', 'Actions']}>
-        {deliveries.map(({ destination, state, batch, name, ...wait }) => (
+        {deliveries.map(({ destination, state, batch, name, acknowledgement, ...wait }) => (
           <tr key={`${destination} ${batch} ${state} ${wait.waitsFor}`}>
             <td>{destination}</td>
             <td>
@@ -31,6 +32,7 @@ export function Deliveries({ deliveries }: { deliveries: NonNullable<Trace['deli
                 </div>
               )}
               {wait.cause && <Cause of={wait} />}
+              {acknowledgement && <ItemAnswer of={acknowledgement} />}
             </td>
             <td class="number">{batch && <BatchActionsById id={batch} />}</td>
           </tr>

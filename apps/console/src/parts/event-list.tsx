@@ -1,4 +1,5 @@
 import type { EventEntry, EventPage } from '#api';
+import { isTrouble } from '../acknowledgements';
 import { linkTo } from '../address';
 import { apiPath } from '../api';
 import { usePages, useReading } from '../reading';
@@ -14,6 +15,8 @@ const TONES: Record<string, string> = {
   held: 'bad',
   late: 'bad',
   dead: 'warn',
+  rejected: 'warn',
+  overdue: 'warn',
   recovered: 'good',
 };
 
@@ -36,6 +39,9 @@ function EventTable({ entries, withRoute }: { entries: EventEntry[]; withRoute: 
           <td>
             <div class="prose">
               {visible(event.text)} {event.target && <IdLink id={event.target} />}
+              {isTrouble(event.kind) && (
+                <a href={linkTo.acknowledgements({ route: event.route, state: event.kind })}>See which</a>
+              )}
               {event.since && (
                 <p class="muted">
                   {event.kind === 'recovered' &&

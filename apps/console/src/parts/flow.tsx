@@ -16,7 +16,7 @@ interface Stage {
 /** The stage at which a trouble holds work up, if any. */
 function stageOf({ id, kind }: Trouble): string | undefined {
   if (id === 'unserved:poller' || id.startsWith('problem:source ')) return 'Parked';
-  return kind === 'dead' || kind === 'late' || id === 'unserved:gateway' ? undefined : 'Waiting';
+  return ['dead', 'late', 'rejected', 'overdue'].includes(kind) || id === 'unserved:gateway' ? undefined : 'Waiting';
 }
 
 function toneAt({ troubles }: RouteStatus, stage: string): string | undefined {
@@ -27,6 +27,7 @@ function toneAt({ troubles }: RouteStatus, stage: string): string | undefined {
 function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
   const [taking, delivering] = [rateNow(route.name, 'items'), rateNow(route.name, 'delivered')];
   const polls = description?.sources.some(({ polled }) => polled);
+  const hasDestination = Object.keys(route.destinations).length > 0;
   const held = total(route, 'held');
   const delivered = total(route, 'delivered');
   const age = route.backlogAgeMs >= 1000 ? `oldest ${duration(route.backlogAgeMs)}` : noun(route.backlog.items, 'item');
@@ -64,7 +65,7 @@ function stagesOf(route: RouteStatus, description?: RouteDescription): Stage[] {
       name: 'Delivered',
       meaning: 'Items that a receiver has taken',
       value: delivered,
-      note: delivering > 0 ? `${roughly(delivering)}/s` : noun(delivered, 'item'),
+      note: delivering > 0 ? `${roughly(delivering)}/s` : hasDestination ? noun(delivered, 'item') : 'no destination',
       fed: delivering > 0,
       tone: 'good',
     },

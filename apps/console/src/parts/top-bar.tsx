@@ -1,5 +1,6 @@
 import { useContext, useEffect, useRef } from 'preact/hooks';
 import type { Overview } from '#api';
+import { awaitsAnswers } from '../acknowledgements';
 import { linkTo } from '../address';
 import { apiEvents } from '../api';
 import logo from '../logo.svg';
@@ -70,6 +71,7 @@ export function TopBar({ q, overview }: { q: string; overview: Reading<Overview>
         <a class="wide" href={linkTo.overview()}>
           Overview
         </a>
+        {overview.data?.routes.some(awaitsAnswers) && <a href={linkTo.acknowledgements()}>Acknowledgements</a>}
         <a href="queues/">Queues</a>
         <span class={`pulse ${tone}`}>{state}</span>
         <SignedInUser />

@@ -1,4 +1,5 @@
 import type { Route } from '#config';
+import { ACKNOWLEDGEMENT_STATES } from '#core';
 import {
   readDepths,
   storeTroubles,
@@ -82,6 +83,25 @@ function troubleFamily(lists: { name?: string; troubles: Trouble[] }[]): Family 
   return family('troubles', `The troubles that the console lists. ${SHARED}`, [...samples.values()]);
 }
 
+/** Only for the destinations that await acknowledgements. */
+function acknowledgementFamilies(destinations: [Sample['labels'], DestinationStatus][]): Family[] {
+  const byState = destinations.flatMap(([labels, { acknowledgements: counts }]) =>
+    counts ? ACKNOWLEDGEMENT_STATES.map((state) => ({ state, labels: { ...labels, state }, counts })) : [],
+  );
+  return [
+    family(
+      'open_acknowledgements',
+      `Interchanges that are not accepted, sent again or dismissed. ${SHARED}`,
+      byState.flatMap(({ state, labels, counts }) => (state === 'accepted' ? [] : { labels, value: counts[state] })),
+    ),
+    family(
+      'acknowledgements_total',
+      `Interchanges that have entered the state. ${SHARED}`,
+      byState.map(({ state, labels, counts }) => ({ labels, value: counts.ever[state] })),
+    ),
+  ];
+}
+
 function readRoutes(store: Store, signal: AbortSignal): Promise<RouteReading[]> {
   return Promise.all(
     store.routes.map(async (part) => {
@@ -113,6 +133,7 @@ export async function storeFigures(store: Store, channels: string[]): Promise<Fa
         part,
       ]),
     );
+  const destinations = within('destination', (route) => route.destinations);
   const usedBytes = Math.max(0, ...routes.map(({ depths }) => depths.usedBytes));
   const troubles = [...storeTroubles(usedBytes, store.connection.memoryLimitBytes), ...ofChannels, ...ofConfiguration];
   return [
@@ -124,10 +145,8 @@ export async function storeFigures(store: Store, channels: string[]): Promise<Fa
       OF_A_ROUTE,
       routes.map((route) => [{ route: route.name }, route]),
     ),
-    ...families(
-      OF_A_DESTINATION,
-      within('destination', (route) => route.destinations),
-    ),
+    ...families(OF_A_DESTINATION, destinations),
+    ...acknowledgementFamilies(destinations),
     ...families(
       OF_A_QUEUE,
       within('queue', (route) => route.depths.queues),

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { ACKNOWLEDGEMENT_STATES } from '#core';
 import { PageQuery } from './common';
 import { count, id, pageOf, time } from './fields';
 
-const state = z.enum(ACKNOWLEDGEMENT_STATES);
+const state = z.enum(['awaited', 'accepted', 'partial', 'rejected', 'overdue']);
 
 /** An interchange that was sent under `acknowledgeWithin`, and what the partner has said of it. */
 export const Acknowledgement = z.object({
