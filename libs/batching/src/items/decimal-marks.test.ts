@@ -23,14 +23,12 @@ test.each([
   for (const chunks of [[text], [...text]]) expect(results(await entriesOf(rules, chunks))).toEqual(expected);
 });
 
-test('the comma is found 10,000 rows on, and rows are held back no further', async () => {
-  for (const [between, first] of [
-    [9999, ambiguous],
-    [10_000, 1.234],
-  ]) {
-    const entries = await entriesOf(await rulesFor(csv), ['sku;price\nA;1.234\n', 'B;5\n'.repeat(between), 'C;0,80\n']);
-    expect([entries.length, ...results(entries.slice(0, 1))]).toEqual([between + 2, first]);
-  }
+test('the comma is found 10,000 rows on, and one further on fails the message', async () => {
+  const read = async (between) =>
+    entriesOf(await rulesFor(csv), ['sku;price\nA;1.234\n', 'B;5\n'.repeat(between), 'C;0,80\n']);
+  const entries = await read(9999);
+  expect([entries.length, ...results(entries.slice(0, 1))]).toEqual([10_001, ambiguous]);
+  await expect(read(10_000)).rejects.toThrow('line 10003: "0,80" has a decimal comma, but "1.234"');
 });
 
 test('a group is refused for a comma in a later one', async () => {
