@@ -2,6 +2,10 @@ import { errorCode, errorText, ItemError, tooLarge } from '#core';
 import { tooDeep, tooLong, tooSlow } from './limits';
 
 const MAX_CAUSE_CHARACTERS = 300;
+/** A long expression would push the cause out of sight. */
+const MAX_SOURCE_CHARACTERS = 120;
+
+const cut = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}...` : text);
 
 const KNOWN: Record<string, () => ItemError> = { D1011: tooDeep, D1012: tooSlow, D2015: tooLong, D2016: tooLarge };
 
@@ -10,9 +14,7 @@ export function explain(source: string, error: unknown): ItemError {
   const message = errorText(KNOWN[String(errorCode(error))]?.() ?? error);
   // JSONata quotes a value as JSON, in which an ExactNumber shows as an object.
   const cause = message.replace(/\{"text":"(-?\d[\d.eE+-]*)"\}/g, '$1');
-  return new ItemError(
-    `${source}: ${cause.length > MAX_CAUSE_CHARACTERS ? `${cause.slice(0, MAX_CAUSE_CHARACTERS)}...` : cause}`,
-  );
+  return new ItemError(`${cut(source, MAX_SOURCE_CHARACTERS)}: ${cut(cause, MAX_CAUSE_CHARACTERS)}`);
 }
 
 export function explainSyntax(source: string, error: unknown): string {
