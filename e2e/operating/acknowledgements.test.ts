@@ -82,7 +82,7 @@ test('a partial answer reaches its items, and only the rejected one is sent agai
   expect(site.list('sap')).toEqual([]);
 
   const trace = await get(`trace/${batch}`, 'Trace');
-  expect(eventsOf(trace).slice(-3)).toEqual(['delivered', 'awaited', 'acknowledged']);
+  expect(eventsOf(trace).slice(-3)).toEqual(['delivered', 'awaited', 'answered']);
   expect(trace.acknowledgement.documents).toMatchObject([{ control: '2', item: `${message}.2`, state: 'rejected' }]);
   const fateOf = async (n) => (await get(`trace/${message}.${n}`, 'Trace')).deliveries[0].acknowledgement;
   expect(await fateOf(1)).toMatchObject({ state: 'accepted', errors: [] });

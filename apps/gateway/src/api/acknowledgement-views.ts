@@ -59,7 +59,7 @@ export function acknowledgementEvents(sent: SentInterchange): TraceEvent[] {
   return [
     ...event(sentMs, { event: 'awaited', detail: `an acknowledgement of interchange ${control} from ${receiver}` }),
     ...event(overdueMs, { event: 'overdue' }),
-    ...sent.answers.flatMap(({ atMs, text }) => event(atMs, { event: 'acknowledged', detail: text })),
+    ...sent.answers.flatMap(({ atMs, text }) => event(atMs, { event: 'answered', detail: text })),
     ...(resolved?.action === 'dismissed' ? event(resolved.atMs, { event: 'dismissed', actor: resolved.actor }) : []),
   ];
 }

@@ -11,7 +11,7 @@ export const TraceEvent = z.object({
     .string()
     .describe(
       'received, split, archived, assigned, dropped, duplicate, acknowledgement, opened, sealed, failed, refused, answered, held, delivered, omitted, ' +
-        "replaced, cancelled, dead, awaited, acknowledged, overdue; and an operator's retried, corrected, restored, discarded, skipped, replayed, dismissed",
+        "replaced, cancelled, dead, awaited, answered, overdue; and an operator's retried, corrected, restored, discarded, skipped, replayed, dismissed",
     ),
   detail: z.string().optional().describe("The source, the rule that closed a batch, the receiver's answer, the error."),
   destination: z.string().optional(),
