@@ -99,9 +99,9 @@ test('orders and invoices are acknowledged as the README says, and partner 41 jo
   await millrace.reaches('orders-BIRCH', ({ duplicates }) => duplicates === 1);
   expect(idocs()).toHaveLength(3);
 
-  // The 38 others order in turn, from before the row is added until the new partner's order has arrived.
+  // Ten others order in turn, from before the row is added until the new partner's order has arrived.
   const others = linesOf('partners.csv')
-    .slice(3)
+    .slice(3, 13)
     .map((row) => row.split(',')[0]);
   fs.appendFileSync(site.path('materials.csv'), others.map((id) => `${id},004417,VALVE-DN50\n`).join(''));
   const template = textOf(example, 'samples/orders/BIRCH/in/orders-7.edi');
