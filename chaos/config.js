@@ -1,4 +1,5 @@
-const { asChanged, RECEIVER_TIMEOUT_MS, REPLY_TIMEOUT_MS } = require('./setup');
+const { asChanged, DELIMITERS, RECEIVER_TIMEOUT_MS, REPLY_TIMEOUT_MS } = require('./setup');
+const { tradeRoutesOf } = require('./trading/routes');
 
 const READ_SETTINGS = { csv: { delimiter: ',' }, xml: { path: '/all/item' } };
 /** Every X12 destination sends to this one partner. */
@@ -11,6 +12,20 @@ const X12 = {
   write: { format: 'x12', envelope: { sender: 'HUB', receiver: 'ACME' } },
 };
 
+/** Every reload replaces these routes, and the trading partners'. It leaves the others alone. */
+const RELOADED = ['lines', 'prices', 'orders'];
+
+const retryOf = (revision) => ({ delay: `${200 + revision}ms`, maxDelay: '1s' });
+
+function writingOf(format, revision) {
+  if (format === 'x12') return X12;
+  if (format !== 'csv') return { write: format && { format } };
+  return {
+    map: { n: 'n', key: 'key', amount: 'amount', code: 'code' },
+    write: { format, delimiter: DELIMITERS[revision] },
+  };
+}
+
 function targetOf({ kind, folder, staging, reply }, firstName, { receiver, partner }) {
   if (kind === 'folder') return { path: `${folder}/${firstName}` };
   if (kind === 'sftp') return { ...partner.inbox.settings, path: partner.inbox.root, staging };
@@ -18,16 +33,16 @@ function targetOf({ kind, folder, staging, reply }, firstName, { receiver, partn
   return { url: `${receiver.url}/${firstName}`, timeout: `${RECEIVER_TIMEOUT_MS}ms`, results };
 }
 
-function destinationOf(destination, firstName, servers) {
+function destinationOf(destination, firstName, servers, revision) {
   const { kind, lanes, count, window = '500ms', concurrency, rate, reply, holds, format } = destination;
   return {
     when: lanes?.map((lane) => `lane = "${lane}"`).join(' or '),
     key: reply ? undefined : 'key',
     batch: count && { count, window: reply ? '50ms' : window },
-    ...(format === 'x12' ? X12 : { write: format && { format } }),
+    ...writingOf(format, revision),
     concurrency,
     rate: rate && `${rate.count}/${rate.periodMs}ms`,
-    retry: { delay: '200ms', maxDelay: '1s' },
+    retry: retryOf(RELOADED.includes(destination.route) ? revision : 0),
     onRefusal: holds && 'hold',
     [kind]: targetOf(destination, firstName, servers),
   };
@@ -41,14 +56,14 @@ function sourcesOf({ mailbox, after, http }, firstName, { partner }) {
   return [mailbox && { [mailbox]: { ...place, settle: '100ms', after } }, http && { http: {} }].filter(Boolean);
 }
 
-/** The first configuration of a seed, or with `changed` its second. `servers` are `{ receiver, partner }`. */
-function configOf({ setup, squeeze }, servers, { changed = false } = {}) {
+/** The first configuration of a seed, or with `changed` its second, at a `revision`. `servers` are `{ receiver, partner }`. */
+function configOf({ setup, squeeze }, servers, { changed = false, revision = 0 } = {}) {
   const byName = (parts, settingsOf) =>
     Object.fromEntries(
       parts.map((first) => {
         const part = changed ? asChanged(first) : first;
         const replaces = part.name === first.name ? undefined : first.name;
-        return [part.name, { replaces, ...settingsOf(part, first.name, servers) }];
+        return [part.name, { replaces, ...settingsOf(part, first.name, servers, revision) }];
       }),
     );
   const routeOf = (route, firstName) => ({
@@ -66,9 +81,11 @@ function configOf({ setup, squeeze }, servers, { changed = false } = {}) {
       destinationOf,
     ),
   });
+  const routes = setup.routes.filter(({ temporary }) => !temporary || revision === 1);
+  const ofTrades = setup.trades.map((trade) => tradeRoutesOf(trade, setup, servers, retryOf(revision)));
   return {
     store: squeeze === 'small store' ? { memory: '16MiB', spill: { folder: { path: 'spill' } } } : {},
-    routes: byName(setup.routes, routeOf),
+    routes: Object.assign(byName(routes, routeOf), ...ofTrades),
   };
 }
 

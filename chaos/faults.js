@@ -1,7 +1,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const { until } = require('../testing/until');
-const { configOf } = require('./config');
 const { randomOf } = require('./random');
+const { RELOADS } = require('./reloads');
 
 const PAST_A_LOCK_MS = [6200, 8000];
 /** Text by which a proxy knows the command of each service's main steps. */
@@ -54,22 +54,6 @@ async function dropReplies(proxy, durationMs) {
   proxy.heal();
 }
 
-/** Changes the configuration, and restarts each process that has the old one: all at once, or some time apart. */
-async function roll(trial, random) {
-  const { plan, installation, fleet } = trial;
-  installation.configure(configOf(plan, trial, { changed: true }));
-  const gapMs = random.pick([0, 700, 1500]);
-  const restart = async (member, at) => {
-    const signal = random.chance(0.25) ? 'SIGKILL' : 'SIGTERM';
-    await sleep(at * gapMs);
-    while (member.config !== installation.config) {
-      if (trial.signal.aborted) throw new Error('a process was never restarted');
-      await (fleet.awake().includes(member) ? fleet.replace(member, signal) : sleep(100));
-    }
-  };
-  await Promise.all(random.shuffled(fleet.members).map(restart));
-}
-
 /** Each does its harm, and resolves once that is healed: with `false` if it found nothing to strike. */
 const FAULTS = {
   async kill({ fleet }, random, note) {
@@ -84,7 +68,8 @@ const FAULTS = {
     member.frozen = false;
   },
   async 'store killed'(trial, random) {
-    const { store, storeRestart: earlier } = trial;
+    const { storeRestart: earlier } = trial;
+    const store = trial.store.servers ? random.pick(trial.store.servers) : trial.store;
     await (trial.storeRestart = (async () => {
       await earlier;
       await store.kill();
@@ -100,7 +85,7 @@ const FAULTS = {
   },
   async 'connections dropped'({ fleet, store, receiver }, random) {
     receiver.proxy.cut();
-    if (store.sentinels) return tellServers(store, 'CLIENT', 'KILL', 'TYPE', 'normal');
+    if (!store.port) return tellServers(store, 'CLIENT', 'KILL', 'TYPE', 'normal');
     // In the middle of a command or a reply where there is traffic, and otherwise between two.
     const cut = async ({ proxy }) => {
       const fuse = proxy.cutAfter(random.between(1, 20_000), random.pick(['up', 'down']));
@@ -119,18 +104,15 @@ const FAULTS = {
   'receiver fails': ({ receiver }, random) => misbehave(receiver, 'failing', random.between(500, 2500)),
   'receiver replies dropped': ({ receiver }, random) => dropReplies(receiver.proxy, random.between(500, 1500)),
   'partner hangs up': ({ partner }, random) => partner.hangUp(random),
-  async 'configuration changed'(trial, random) {
-    await roll(trial, random);
-    trial.isChanged = true;
-  },
+  ...RELOADS,
 };
 
 /** Starts each fault of the plan at its time, whether or not earlier ones have healed, and adds it to `struck`. */
 function injectFaults(trial, struck) {
-  const inject = async ({ kind, atMs }, at) => {
+  const inject = async ({ atMs, ...fault }, at) => {
     await trial.reach(atMs);
-    const note = { kind, ...clocks() };
-    const hit = await FAULTS[kind](trial, randomOf(trial.plan.seed, `fault ${at}`), note);
+    const note = { ...fault, ...clocks() };
+    const hit = await FAULTS[fault.kind](trial, randomOf(trial.plan.seed, `fault ${at}`), note);
     if (hit !== false) struck.push({ ...note, healedMs: performance.now() });
   };
   return Promise.all(trial.plan.faults.map(inject));

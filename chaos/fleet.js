@@ -1,10 +1,15 @@
+const { stringify } = require('yaml');
 const { startTcpProxy } = require('../testing/tcp-proxy');
 
-/** The Millrace processes of a seed. Each member reaches a single store through a proxy of its own. */
+/**
+ * The Millrace processes of a seed. Each member reaches a single store through a proxy of its own. Each process has its own
+ * copy of the configuration, so one that starts never finds the wrong one that another was given.
+ */
 class Fleet {
   members = [];
   /** Processes that ended, or failed to start, without being killed. */
   crashes = [];
+  launches = 0;
 
   constructor(installation) {
     this.installation = installation;
@@ -19,7 +24,9 @@ class Fleet {
 
   async launch(member) {
     const args = member.proxy ? ['--redis', `redis://127.0.0.1:${member.proxy.port}`] : [];
-    member.config = this.installation.config;
+    member.file = `millrace-${++this.launches}.yaml`;
+    this.write(member, this.installation.config);
+    args.push('--config', member.file);
     const millrace = await this.installation.start(member.roles.join(), { args, ready: false });
     member.millrace = millrace;
     void millrace.exited.then((status) => {
@@ -27,6 +34,11 @@ class Fleet {
       member.millrace = undefined;
       this.crashes.push(`process ${millrace.pid} (${member.roles}) ended by itself with ${status}`);
     });
+  }
+
+  write(member, config) {
+    member.config = config;
+    this.installation.write(member.file, stringify(config, { aliasDuplicateObjects: false }));
   }
 
   async replace(member, signal = 'SIGKILL') {
@@ -44,6 +56,11 @@ class Fleet {
   /** Frozen gateways are listed too, as they are for a load balancer that has not noticed yet. */
   gateways(members = this.members) {
     return members.flatMap(({ millrace, roles }) => (millrace && roles.includes('gateway') ? millrace.url : []));
+  }
+
+  /** Whether a gateway runs at this address, and has not been told to stop. */
+  serves(url) {
+    return this.gateways().includes(url);
   }
 
   /** The status of all routes, or nothing if no gateway gives it. */

@@ -18,6 +18,8 @@ const SENDERS = [
   ...['lines', 'lines', 'envelopes'].map((route) => ({ route, turns: 36 })),
   ...Array(9).fill({ route: 'prices', turns: 10 }),
 ];
+const ALL_GOOD = ['prices', 'orders', 'notes', 'extra'];
+const NOTES = 30;
 const ORDER_SENDERS = 2;
 const ORDER_TURNS = 20;
 const ORDER_LANES = [...Array(27).fill('order'), 'unknown', 'invalid', 'disputed'];
@@ -34,8 +36,7 @@ function itemMaker(random) {
     return draw < 1 ? 'refused' : draw < 20 ? 'slip' : draw < 55 ? 'ping' : draw < 1000 ? 'call' : 'plain';
   };
   return (route, small) => {
-    const bad =
-      route !== 'prices' && route !== 'orders' && random.chance(route === 'uploads' ? 0.015 : small ? 0.01 : 0.0005);
+    const bad = !ALL_GOOD.includes(route) && random.chance(route === 'uploads' ? 0.015 : small ? 0.01 : 0.0005);
     return {
       n: ++count,
       key: random.pick(KEYS),
@@ -142,6 +143,22 @@ function withResends(random, orders) {
   return [...orders, ...resends].sort((a, b) => a.atMs - b.atMs);
 }
 
+/** Notes keep batches open throughout. The last, and those for the added route, wait for a revision. */
+function planAroundReloads(random) {
+  const request = (route, atMs, needs) => ({
+    route,
+    source: `${route} sender`,
+    atMs,
+    size: random.between(1, 3),
+    needs,
+  });
+  return [
+    ...Array.from({ length: NOTES }, (_, at) => request('notes', Math.round((at * WAVES * WAVE_MS) / NOTES))),
+    request('notes', 0, 2),
+    ...Array.from({ length: 3 }, () => request('extra', 0, 1)),
+  ];
+}
+
 /** The messages of a plan. Within a source, they and their items' `n` are in the order of sending. */
 function loadOf({ seed, setup: { routes } }) {
   const random = randomOf(seed, 'load');
@@ -153,6 +170,7 @@ function loadOf({ seed, setup: { routes } }) {
   const [files, requests] = [planFiles(random).map(fill), planRequests(random).map(fill)];
   files.push(...[...planSmallFiles(random, routes), ...planStalledFiles(random, routes)].map(fill));
   requests.push(...withResends(random, planOrders(random).map(fill)));
+  requests.push(...planAroundReloads(random).map(fill));
   return { files: files.sort((a, b) => a.atMs - b.atMs), requests };
 }
 

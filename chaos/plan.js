@@ -16,10 +16,16 @@ function placeRoles(random) {
   return processes;
 }
 
-function chooseFaults(random, sentinel) {
-  const ofStore = sentinel
-    ? ['failover', 'connections dropped']
-    : ['store killed', 'connections dropped', 'store replies dropped', 'store reply lost'];
+/** Replies are lost by a proxy, which only a single server has. */
+const STORE_FAULTS = {
+  single: ['store killed', 'connections dropped', 'store replies dropped', 'store reply lost'],
+  Sentinel: ['failover', 'connections dropped'],
+  Cluster: ['store killed', 'connections dropped'],
+  embedded: ['store killed', 'connections dropped'],
+};
+
+function chooseFaults(random, store) {
+  const ofStore = STORE_FAULTS[store];
   const always = ['kill', 'kill', 'freeze', 'script flush', 'receiver hangs', 'receiver fails', ...ofStore];
   // A second failover could promote a replica that is still catching up, which the promises do not cover.
   const more = [...always.filter((kind) => kind !== 'failover'), 'freeze', 'receiver replies dropped'];
@@ -33,19 +39,30 @@ function chooseOutsideFaults(random) {
   return [{ kind: 'configuration changed', atMs: random.between(2, 7) * WAVE_MS }, hangUp(), hangUp(), hangUp()];
 }
 
+/** One of the two reloads that are taken goes by the API, and the other by a signal. */
+function chooseReloads(random) {
+  const [first, second] = random.shuffled(['API', 'SIGHUP']);
+  const inWaves = (least, most) => random.between(least * WAVE_MS, most * WAVE_MS);
+  return [
+    { kind: 'route added', by: first, atMs: inWaves(0, 2) },
+    { kind: 'reload refused', by: random.chance(0.25) ? 'API' : 'SIGHUP', atMs: inWaves(2, 9) },
+    { kind: 'route removed', by: second, atMs: inWaves(6, 9) },
+  ];
+}
+
 /** The installation and the faults of a seed. */
 function planOf(seed) {
   const random = randomOf(seed, 'plan');
-  const sentinel = seed % 5 === 0;
+  const store = { 0: 'Sentinel', 5: 'Sentinel', 7: 'Cluster', 8: 'embedded' }[seed % 10] ?? 'single';
   const formats = { lines: random.pick(['ndjson', 'csv']), envelopes: random.pick(['json', 'xml']), prices: 'json' };
   return {
     seed,
-    sentinel,
+    store,
     squeeze: [undefined, undefined, 'small backlog', 'small store'][seed % 4],
     formats,
     setup: setupOf(seed, formats, randomOf(seed, 'setup')),
     processes: placeRoles(random),
-    faults: [...chooseFaults(random, sentinel), ...chooseOutsideFaults(random)],
+    faults: [...chooseFaults(random, store), ...chooseOutsideFaults(random), ...chooseReloads(random)],
   };
 }
 

@@ -38,7 +38,7 @@ class Rejections {
   }
 
   statusFor({ destination, id, body }) {
-    const { rejects, holds } = named(this.destinations, destination);
+    const { rejects, holds } = named(this.destinations, destination) ?? {};
     if (!rejects || this.final.has(id)) return this.final.get(id) ?? 200;
     const lines = body.trimEnd().split('\n');
     const all = lines.map((line) => JSON.parse(line)).map(({ n, lane }) => ({ n: Number(n), lane }));

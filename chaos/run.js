@@ -46,8 +46,16 @@ const figure = (number) => number.toLocaleString('en-US');
 const secondsSince = (startMs) => `${Math.round((performance.now() - startMs) / 1000)} s`;
 
 function printSeed(seed, { violations, items, faults }, startMs, evidence) {
-  const { formats, sentinel, squeeze, setup } = planOf(seed);
-  const setting = [formats.lines, formats.envelopes, sentinel && 'Sentinel', squeeze].filter(Boolean).join(', ');
+  const { formats, store, squeeze, setup } = planOf(seed);
+  const setting = [
+    formats.lines,
+    formats.envelopes,
+    ...setup.trades.map(({ kind = 'CONTRL' }) => kind),
+    store !== 'single' && store,
+    squeeze,
+  ]
+    .filter(Boolean)
+    .join(', ');
   const [from, to] = [setup.routes, setup.destinations].map((parts) => parts.find(({ habits }) => habits).habits);
   const verdict = violations.length > 0 ? `${figure(violations.length)} VIOLATIONS` : 'ok';
   console.log(

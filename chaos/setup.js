@@ -3,8 +3,11 @@
 const CEILING = 6;
 const RECEIVER_TIMEOUT_MS = 3000;
 const REPLY_TIMEOUT_MS = 4000;
+const ACKNOWLEDGE_WITHIN_MS = 3000;
+/** By revision, the delimiter of a destination that writes CSV. Each reload that is taken brings the next revision. */
+const DELIMITERS = [',', ';', '|', '\t'];
 
-/** `reads` says which of the seed's formats a route has. */
+/** `reads` says which of the seed's formats a route has. A `temporary` one is only in revision 1. */
 const ROUTES = [
   { name: 'lines', reads: 'lines', mailbox: 'folder', http: true },
   { name: 'envelopes', reads: 'envelopes', mailbox: 'folder', http: true },
@@ -13,6 +16,8 @@ const ROUTES = [
   { name: 'uploads', reads: 'lines', mailbox: 'folder' },
   { name: 'documents', reads: 'envelopes', mailbox: 'folder' },
   { name: 'partner', reads: 'lines', mailbox: 'sftp' },
+  { name: 'notes', reads: 'prices', http: true },
+  { name: 'extra', reads: 'prices', http: true, temporary: true },
 ];
 
 /**
@@ -54,6 +59,8 @@ const DESTINATIONS = [
   { route: 'uploads', name: 'rows', kind: 'folder', count: 100 },
   { route: 'documents', name: 'notices', kind: 'folder', count: 50, format: 'x12' },
   { route: 'partner', name: 'returns', kind: 'sftp', count: 50 },
+  { route: 'notes', name: 'ledger', kind: 'folder', count: 20, window: '2s', format: 'csv' },
+  { route: 'extra', name: 'extras', kind: 'folder', count: 20 },
 ];
 
 /** What a partner's server may be like, and the settings that the docs ask for there. */
@@ -90,7 +97,13 @@ const CHANGES = {
   'route renamed': (choose) => choose('orders', 'uploads', 'documents').rename(),
 };
 
-/** Gives `{ routes, destinations, ceiling, changes }`. The last are the kinds of change that the seed has. */
+/** The names of the routes and destinations for a trading partner, and the `kind` of its X12 acknowledgements. */
+function tradeIn(standard, kind) {
+  const parts = ['inbound', 'outbound', 'acks', 'sets', 'bills'];
+  return { standard, kind, ...Object.fromEntries(parts.map((part) => [part, `${standard}-${part}`])) };
+}
+
+/** Gives `{ routes, destinations, trades, ceiling, changes }`. The last are the kinds of change that the seed has. */
 function setupOf(seed, formats, random) {
   const inTurn = (list) => structuredClone(list[seed % list.length]);
   const routes = ROUTES.map(({ reads, ...route }) => ({
@@ -112,7 +125,8 @@ function setupOf(seed, formats, random) {
   };
   const changes = random.shuffled(Object.keys(CHANGES)).slice(0, random.between(3, 5));
   for (const kind of changes) CHANGES[kind](choose, random);
-  return { routes, destinations, ceiling: CEILING, changes };
+  const trades = [tradeIn('x12', random.pick(['997', '999'])), ...(seed % 3 === 1 ? [tradeIn('edifact')] : [])];
+  return { routes, destinations, trades, ceiling: CEILING, changes };
 }
 
 /** A route or destination as the second configuration has it. */
@@ -122,4 +136,13 @@ const namesOf = (part) => [...new Set([part.name, asChanged(part).name])];
 /** The route or destination that has or had this name. */
 const named = (parts, name) => parts.find((part) => namesOf(part).includes(name));
 
-module.exports = { asChanged, named, namesOf, RECEIVER_TIMEOUT_MS, REPLY_TIMEOUT_MS, setupOf };
+module.exports = {
+  ACKNOWLEDGE_WITHIN_MS,
+  asChanged,
+  DELIMITERS,
+  named,
+  namesOf,
+  RECEIVER_TIMEOUT_MS,
+  REPLY_TIMEOUT_MS,
+  setupOf,
+};

@@ -3,7 +3,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { install } = require('../testing/millrace');
-const { startSentinel, startValkey } = require('../testing/valkey');
+const { until } = require('../testing/until');
 const { audit } = require('./audit');
 const { configOf } = require('./config');
 const { injectFaults } = require('./faults');
@@ -13,8 +13,12 @@ const { Operator } = require('./operator');
 const { startPartner } = require('./partner');
 const { planOf } = require('./plan');
 const { collectFiles, receiveCalls } = require('./receivers');
+const { takingTurns } = require('./reloads');
 const { sendRequests } = require('./senders');
 const { asChanged } = require('./setup');
+const { startStore } = require('./stores');
+const { tradeOf } = require('./trading/load');
+const { Trader } = require('./trading/trader');
 const { Writers } = require('./writers');
 
 const LIMIT_MS = 150_000;
@@ -22,7 +26,8 @@ const LIMIT_MS = 150_000;
 const NOTICE_MS = 15_000;
 
 const atRest = ({ parked, unsplit, unassigned, inFlight, destinations }) =>
-  parked + unsplit + unassigned + inFlight === 0 && Object.values(destinations).every(({ pending }) => pending === 0);
+  parked + unsplit + unassigned + inFlight === 0 &&
+  Object.values(destinations).every(({ pending, acknowledgements }) => pending === 0 && !acknowledgements?.awaited);
 
 /** Whether the last good item of each mailbox and each stalled file has reached a receiver. */
 function hasSeenAllFiles({ files, deliveries }) {
@@ -33,14 +38,14 @@ function hasSeenAllFiles({ files, deliveries }) {
 }
 
 /** Reads the status until the faults have healed, all is sent, and two looks in a row find nothing left to do. */
-async function watch({ fleet, operator, signal }, record) {
+async function watch({ fleet, operator, traders, signal }, record) {
   for (let quietSinceMs; ; await sleep(operator.isCalm ? 500 : 1000)) {
     if (signal.aborted)
       return record.troubles.push(`it did not drain${operator.isCalm ? '' : ', and senders still wait'}`);
     const status = await fleet.status();
     record.status = status ?? record.status;
     record.mostInFlight = Math.max(record.mostInFlight, ...record.status.map(({ inFlight }) => inFlight));
-    if (!operator.isDone || !status?.every(atRest)) quietSinceMs = undefined;
+    if (![operator, ...traders].every(({ isDone }) => isDone) || !status?.every(atRest)) quietSinceMs = undefined;
     else if (!quietSinceMs) quietSinceMs = performance.now();
     else if (hasSeenAllFiles(record) || performance.now() > quietSinceMs + NOTICE_MS) return;
   }
@@ -49,6 +54,8 @@ async function watch({ fleet, operator, signal }, record) {
 /** Takes the files from every folder that a destination has in either configuration. Gives functions that stop that. */
 function collectFolders({ plan, installation }, deliveries) {
   const inFolders = plan.setup.destinations.filter(({ kind }) => kind === 'folder');
+  for (const { acks, sets } of plan.setup.trades)
+    inFolders.push(...[acks, sets].map((name) => ({ name, folder: 'out' })));
   return inFolders.flatMap(({ name, ...destination }) =>
     [...new Set([destination.folder, asChanged(destination).folder])].map((folder) =>
       collectFiles(installation.path(folder, name), { destination: name, folder }, deliveries),
@@ -62,23 +69,33 @@ async function play(trial, record) {
   const writers = new Writers(record.files, trial);
   writers.prepare();
   const collectors = [...collectFolders(trial, record.deliveries), partner.stopCollecting];
+  const traders = plan.setup.trades.map((trade) => new Trader(trade, trial, record));
   const fleet = new Fleet(installation);
   await fleet.start(plan.processes);
 
   const startMs = performance.now();
   const reach = async (atMs) => startMs + atMs > performance.now() && sleep(startMs + atMs - performance.now());
   const signal = AbortSignal.timeout(LIMIT_MS);
-  Object.assign(trial, { store: installation.server, fleet, writers, reach, signal, isChanged: false });
+  Object.assign(trial, { store: installation.server, fleet, writers, traders, reach, signal });
+  Object.assign(trial, { requests: record.requests, inTurn: takingTurns(), isChanged: false, revision: 0 });
   const operator = (trial.operator = new Operator(trial, record));
   const trouble = (who) => (error) => record.troubles.push(`${who} failed: ${error.stack}`);
   const operating = operator.work().catch(trouble('the operator'));
-  void Promise.all([writers.writeAll(trial), sendRequests(record.requests, trial), injectFaults(trial, record.faults)])
+  for (const trader of traders) void trader.answerAll(trouble('a trading partner'));
+  const sending = [
+    writers.writeAll(trial),
+    sendRequests(record.requests, trial),
+    ...traders.map((one) => one.sendAll()),
+  ];
+  void Promise.all([...sending, injectFaults(trial, record.faults)])
     .catch(trouble('a fault or sender'))
     .then(() => (operator.isCalm = true));
   await watch(trial, record);
 
-  operator.isStopped = true;
+  for (const one of [operator, ...traders]) one.isStopped = true;
   await operating;
+  const list = async () => (await operator.desk.get('acknowledgements?limit=1000')).entries;
+  await until('the acknowledgements', async () => (record.awaited = await list()), 5000).catch(trouble('a listing'));
   collectors.forEach((stop) => stop());
   record.troubles.push(...fleet.crashes);
   record.found = writers.survey();
@@ -87,11 +104,11 @@ async function play(trial, record) {
 async function keepEvidence(folder, { installation, partner }, record, violations) {
   const write = (name, text) => fs.writeFileSync(path.join(folder, name), text);
   const servers = installation.server.servers ?? [installation.server];
-  await Promise.all([...installation.processes, ...servers].map((running) => running.kill()));
-  fs.cpSync(installation.dir, folder, { recursive: true });
+  for (const group of [installation.processes, servers]) await Promise.all(group.map((running) => running.kill()));
+  fs.cpSync(installation.dir, folder, { recursive: true, filter: (file) => !file.endsWith('.sock') });
   for (const name of ['mailbox', 'inbox'])
     fs.cpSync(partner[name].root, path.join(folder, `partner-${name}`), { recursive: true });
-  servers.forEach(({ dir }, at) => fs.cpSync(dir, path.join(folder, `store-${at}`), { recursive: true }));
+  servers.forEach(({ dir }, at) => dir && fs.cpSync(dir, path.join(folder, `store-${at}`), { recursive: true }));
   installation.processes.forEach(({ pid, stderr }) => write(`process-${pid}.log`, stderr));
   write('record.json', JSON.stringify(record));
   write('violations.txt', violations.join('\n'));
@@ -99,13 +116,14 @@ async function keepEvidence(folder, { installation, partner }, record, violation
 
 async function runSeed(seed, evidence, keep) {
   const plan = planOf(seed);
-  const record = { plan, ...loadOf(plan) };
+  const record = { plan, ...loadOf(plan), ...tradeOf(plan), answers: [], awaited: [] };
   Object.assign(record, { deliveries: [], faults: [], actions: [], troubles: [], status: [], mostInFlight: 0 });
   const trial = { plan };
   trial.receiver = await receiveCalls(plan, record.deliveries);
   trial.partner = await startPartner(plan.setup, record.deliveries);
-  const server = await (plan.sentinel ? startSentinel() : startValkey());
-  trial.installation = await install(configOf(plan, trial), { server });
+  const installation = (trial.installation = await install({}, { server: null }));
+  installation.server = await startStore(plan.store, installation.path('.millrace'));
+  installation.configure(configOf(plan, trial));
   const { violations, items } = await play(trial, record).then(
     () => audit(record),
     (error) => ({ violations: [`it could not run: ${error.stack}`], items: 0 }),

@@ -5,7 +5,9 @@ import path from 'node:path';
 import { audit } from '../chaos/audit';
 import { loadOf } from '../chaos/load';
 import { planOf } from '../chaos/plan';
+import { tradeOf } from '../chaos/trading/load';
 import { HABITS } from '../testing/sftp-gateway';
+import { evidenceOfFailures } from './support/chaos-evidence';
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'millrace-'));
 const chaos = (...args) =>
@@ -24,17 +26,18 @@ beforeAll(() => {
   });
 }, 320_000);
 
-afterAll(() => fs.rmSync(folder, { recursive: true, force: true }));
+afterAll(() => run?.status === 0 && fs.rmSync(folder, { recursive: true, force: true }));
 
 test('the promises hold on a small store with a spill, and on Sentinel with a small backlog', () => {
+  if (run.status !== 0) throw new Error(`${run.stdout}${run.stderr}\n${evidenceOfFailures(run.stdout)}`);
   expect(run.stdout + run.stderr).toMatch(/^2 seeds, 2[01]\d,\d{3} items, [23]\d faults[^]*No violations/m);
   for (const kind of ['kill', 'freeze', 'store killed', 'failover', 'configuration changed', 'correct', 'discard'])
     expect(run.stdout).toMatch(new RegExp(`\\d ${kind}\n`));
-  expect(run.status).toBe(0);
+  expect(run.stdout).toMatch(/2 route added\n +2 route removed\n/);
 });
 
 test('a seed always gives the same plan and load', () => {
-  const chosen = (seed) => JSON.stringify([planOf(seed), loadOf(planOf(seed))]);
+  const chosen = (seed) => JSON.stringify([planOf(seed), loadOf(planOf(seed)), tradeOf(planOf(seed))]);
   expect([chosen(1) === chosen(1), chosen(1) === chosen(2)]).toEqual([true, false]);
 });
 
@@ -288,6 +291,83 @@ describe('among changes, stalls, partners and operators, the auditor', () => {
     ],
     ['content that a server collected under a hidden name', 'hidden name', upload(() => ({ id: '.millrace-1.tmp' }))],
     ['a staged upload that came twice', 'promise 6, repeated', upload(() => ({}))],
+  ])('catches %s', (_, violation, plant) => {
+    expect(violationsAfter(plant)).toContainEqual(expect.stringContaining(violation));
+  });
+
+  const fileOf = (record, name, text) => at(record, name).find(({ body }) => body.includes(text));
+  const rewrite = (name, text, other) => (record) => {
+    const file = fileOf(record, name, text);
+    file.body = file.body.replace(text, other);
+  };
+  const lose = (name, text) => (record) => {
+    const { id } = fileOf(record, name, text);
+    record.deliveries = record.deliveries.filter((one) => one.destination !== name || one.id !== id);
+  };
+  const twice = (name) => again(name, { id: 'new' });
+  const deliverMiscounted = (record) => {
+    const { n } = record.interchanges.flatMap(({ items }) => items).find(({ miscounted }) => miscounted);
+    again('x12-sets', { id: 'new', body: `{"REF02":"${n}"}\n` })(record);
+  };
+  const listed = (state, changes) => (record) =>
+    Object.assign(
+      record.awaited.find((one) => one.state === state),
+      changes,
+    );
+  const statusOf = (record, route) => record.status.find(({ name }) => name === route);
+  const counts = (record) => statusOf(record, 'x12-outbound').destinations['x12-bills'].acknowledgements;
+  const reload = (kind, more) => (record) => record.faults.push({ kind, ...more });
+  const answered = (answer) => (record) => record.requests[0].answers.unshift({ wasSteady: true, ...answer });
+  /** Changes the file with the note that was sent after the last reload. */
+  const lastLedger = (change) => (record) => {
+    const [file] = holding(record, 'ledger', record.requests.find(({ needs }) => needs === 2).items[0]);
+    file.body = change(file.body);
+  };
+
+  test.each([
+    ['a group without a 997', 'not acknowledged', lose('x12-acks', 'AK1')],
+    ['a missing TA1', 'not acknowledged: the TA1', lose('x12-acks', 'TA1')],
+    ['a missing CONTRL', 'not acknowledged: the CONTRL', lose('edifact-acks', 'UCI')],
+    ['a second acknowledgement', 'acknowledged twice', twice('x12-acks')],
+    ['a miscounted set that is accepted', 'wrong codes', rewrite('x12-acks', 'K5*R*4', 'K5*A')],
+    ['a broken envelope that is accepted', 'wrong codes', rewrite('edifact-acks', 'HUB+4+13', 'HUB+7')],
+    ['an acknowledgement of something else', 'stray', rewrite('x12-acks', 'AK1*PO*', 'AK1*FA*9')],
+    ['an acknowledgement that is cut', 'not whole', rewrite('x12-acks', 'IEA', '')],
+    ['an accepted set that is lost', 'promise 1, lost', lose('x12-sets', 'REF')],
+    ['one that came twice', 'promise 6, repeated', twice('edifact-sets')],
+    ['a rejected set that is delivered', 'not accepted, yet delivered', deliverMiscounted],
+    ['an invoice that is lost', 'promise 1, lost', lose('x12-bills', 'REF')],
+    ['an interchange under two keys', 'control number used twice', twice('x12-bills')],
+    ['one with other bytes under its key', 'promise 2, changed', again('x12-bills', { body: '', taken: false })],
+    ['an answer that is lost', 'wrong state', listed('accepted', { state: 'overdue' })],
+    ['an interchange that never gets overdue', 'wrong state', listed('overdue', { state: 'awaited' })],
+    ['a rejection of other documents', 'wrong state', listed('partial', { rejected: 3 })],
+    [
+      'an interchange that was never sent',
+      'listed for',
+      ({ awaited }) => awaited.push({ ...awaited[0], control: '0' }),
+    ],
+    ['a wrong count of a state', 'interchanges overdue', (record) => counts(record).overdue++],
+    ['a repeated answer that is counted', 'ever partial', (record) => counts(record).ever.partial++],
+    ['an answer that matched nothing', 'answers matched', (record) => statusOf(record, 'x12-inbound').dropped--],
+    ['a dead interchange too many', 'dead letters in x12', (record) => statusOf(record, 'x12-inbound').dead++],
+    ['a batch of two layouts', 'mixes two layouts', lastLedger((body) => `${body}1;north;1;007\r\n`)],
+    ['the old layout after a reload', 'old settings', lastLedger((body) => body.replaceAll('|', ';'))],
+    ['work that was lost with its route', 'never reached extras', lose('extras', 'amount')],
+    ['a removed route that is served', 'yet served', reload('route removed', { afterRemoval: [404, 202] })],
+    [
+      'a good configuration that is refused',
+      'wrongly refused',
+      reload('route added', { outcomes: [{ outcome: 'refused' }] }),
+    ],
+    [
+      'a wrong one that is taken',
+      'wrongly reloaded',
+      reload('reload refused', { outcomes: [{ outcome: 'reloaded' }] }),
+    ],
+    ['a reload that fails', 'answered with 500', reload('route added', { status: 500 })],
+    ['a connection that a running gateway breaks', 'dropped', answered({ status: 0, body: 'socket hang up' })],
+    ['a request that it turns away', 'dropped', answered({ status: 503, body: 'This gateway is shutting down.' })],
   ])('catches %s', (_, violation, plant) => {
     expect(violationsAfter(plant)).toContainEqual(expect.stringContaining(violation));
   });

@@ -1,4 +1,5 @@
 // The receivers' own reading of what they got.
+const { DELIMITERS } = require('../setup');
 
 /** `amount` is read as text, since a double cannot hold it. */
 const parsed = (json) => JSON.parse(json.replace(/"amount":([^",}]+)/g, '"amount":"$1"'));
@@ -18,17 +19,30 @@ function readX12(body) {
   return { items, control: header[13] };
 }
 
-const READERS = { ndjson: readNdjson, json: (body) => ({ items: parsed(body) }), x12: readX12 };
+/** The header's delimiter tells the revision. No value has a delimiter or a quote. */
+function readCsv(body) {
+  if (!body.endsWith('\n')) throw new Error('its last line is cut');
+  const delimiter = body[1];
+  const [names, ...rows] = body
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => line.split(delimiter));
+  if (rows.some((row) => row.length !== names.length)) throw new Error('it mixes two layouts');
+  const items = rows.map((row) => Object.fromEntries(names.map((name, at) => [name, row[at]])));
+  return { items, revision: DELIMITERS.indexOf(delimiter) };
+}
 
-/** Gives `{ format, items, control }`, or throws. A file's name says whether it is JSON. */
+const READERS = { csv: readCsv, ndjson: readNdjson, json: (body) => ({ items: parsed(body) }), x12: readX12 };
+
+/** Gives `{ format, items, control, revision }`, or throws. A file's name says whether it is JSON. */
 function contentOf({ id, body }, destination) {
   const format = id.endsWith('.json') ? 'json' : (destination.format ?? 'ndjson');
   return { format, ...READERS[format](body) };
 }
 
-/** CSV, XML and X12 have only text, so values are compared as text. X12 carries only some of the fields. */
+/** CSV, XML and X12 have only text, so values are compared as text. X12 and CSV carry only some of the fields. */
 function same(sent, got, format) {
-  const names = format === 'x12' ? ['n', 'key', 'amount', 'code'] : Object.keys(sent);
+  const names = format === 'x12' || format === 'csv' ? ['n', 'key', 'amount', 'code'] : Object.keys(sent);
   return names.length === Object.keys(got).length && names.every((name) => String(sent[name]) === String(got[name]));
 }
 

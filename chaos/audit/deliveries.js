@@ -36,7 +36,7 @@ function withoutRepeats(destination, all, expectations, report) {
 }
 
 /** A batch has one key, and keeps to either configuration: to the second if it has an item that was sent after the change. */
-function auditBatch(destination, { id, folder }, { format, items }, { sent }, report) {
+function auditBatch(destination, { id, folder }, { format, items, revision }, { sent }, report) {
   const { name, reply } = destination;
   const changed = asChanged(destination);
   const isLate = items.some(({ n }) => sent.get(Number(n))?.message.afterChange);
@@ -45,6 +45,8 @@ function auditBatch(destination, { id, folder }, { format, items }, { sent }, re
   if (!reply && items.some(({ key }) => key !== items[0].key)) report(5, `mixed: ${id} at ${name} has several keys`);
   if (isLate && (folder !== changed.folder || format !== (changed.format ?? 'ndjson')))
     report(2, `old settings: ${id} at ${name} came as ${format} in ${folder} after the change`);
+  if (items.some(({ n }) => sent.get(Number(n))?.message.revision > revision))
+    report(2, `old settings: ${id} at ${name} has the layout of revision ${revision} after a reload`);
 }
 
 /** Gives the number of items that arrived, replays included, and the control number of each interchange. */

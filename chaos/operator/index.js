@@ -23,10 +23,10 @@ class Operator {
     this.batches = new Batches(trial, desk, random);
   }
 
-  /** Gives whether the route needs nothing more. */
+  /** Gives whether the route needs nothing more. A trading partner's routes, and the one that is removed, are left alone. */
   async attend({ name, dead, heldBatches, destinations }, isCalm) {
     const route = named(this.trial.plan.setup.routes, name);
-    if (route.reply) return true;
+    if (!route || route.reply || route.temporary) return true;
     const isStuck = heldBatches > 0 || Object.values(destinations).some(({ failing }) => failing);
     const [isClear] = await Promise.all([
       dead === 0 || this.letters.attend({ route, name }, isCalm),
