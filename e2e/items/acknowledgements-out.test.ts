@@ -44,3 +44,15 @@ test('retries neither lose nor double an acknowledgement, and traces lead to eac
   expect(await trace(sent[1].batch)).toMatchObject({ state: 'delivered', messages: [broken] });
   expect((await expectAccounted(operator.gateway, 'orders', [partly, broken, refused])).delivered).toHaveLength(4);
 });
+
+test('a CONTRL is delivered whatever character set its interchange names', async () => {
+  const partner = await receiver();
+  const { send, delivered } = await operated({
+    read: { format: 'edifact', acknowledge: { to: 'acks' } },
+    to: { acks: { http: { url: partner.url } }, out: { folder: { path: 'out' } } },
+  });
+  const sets = ['UNOA', 'UNOB', 'UNOC', 'IATB'];
+  await send(sets.map((set) => `UNB+${set}:3+SHOP+HUB+270105:1200+1'UNH+1+ORDERS:D:96A:UN'UNT+2+1'UNZ+1+1'`).join(''));
+  await delivered(sets.length, 'acks');
+  expect(partner.arrivals.map(({ body }) => /UNB\+(\w+)/.exec(body)[1])).toEqual(sets);
+});

@@ -78,7 +78,7 @@ export function acknowledgementWriter<Envelope extends Parties & { type: string 
     },
     charset(envelope) {
       const { dialect, raw } = planOf(envelope);
-      return settings.encoding ?? dialect.syntaxOf(raw).encoding;
+      return settings.encoding ?? dialect.syntaxOf(raw).encoding ?? 'utf-8';
     },
     fits: ({ count }) => count <= MAX_COUNT,
     series(key) {
