@@ -146,7 +146,7 @@ describe('among changes, stalls, partners and operators, the auditor', () => {
     const isSmall = (route) => route !== 'lines' && route !== 'envelopes';
     const small = (list) => list.filter(({ route }) => isSmall(route));
     const { routes, destinations, ...setup } = record.plan.setup;
-    const kept = small(destinations).map(({ name }) => name);
+    const large = destinations.filter(({ route }) => !isSmall(route)).map(({ name }) => name);
     return structuredClone({
       ...record,
       plan: {
@@ -154,7 +154,7 @@ describe('among changes, stalls, partners and operators, the auditor', () => {
       },
       files: small(record.files),
       requests: small(record.requests),
-      deliveries: record.deliveries.filter(({ destination }) => kept.includes(destination)),
+      deliveries: record.deliveries.filter(({ destination }) => !large.includes(destination)),
       actions: small(record.actions),
     });
   };

@@ -1,10 +1,10 @@
 // Acknowledgements in both directions, between Millrace and the partner of one standard.
-const { isDeepStrictEqual } = require('node:util');
 const { acknowledgementsOf, documentsOf, interchangeOf } = require('../trading/reading');
 
 const ACCEPTING = ['A', '7'];
 const ANSWERED = ['accepted', 'partial', 'rejected'];
 
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 const codesOf = (sets, good, bad) => Object.fromEntries(sets.map(({ n, miscounted }) => [n, miscounted ? bad : good]));
 
 /** The acknowledgements that an interchange is owed, in the form of `acknowledgementsOf`. */
@@ -66,8 +66,7 @@ function auditInbound(trade, record, report, expect) {
     const [first, ...more] = got.filter(({ of }) => of === wanted.of);
     if (!first) report(1, `not acknowledged: the ${wanted.of} never came`);
     else if (more.length > 0) report(6, `acknowledged twice: the ${wanted.of}`);
-    else if (!isDeepStrictEqual(first, wanted))
-      report(8, `wrong codes: ${JSON.stringify(first)}, not ${JSON.stringify(wanted)}`);
+    else if (!isSame(first, wanted)) report(8, `wrong codes: ${JSON.stringify(first)}, not ${JSON.stringify(wanted)}`);
   }
   for (const { of } of got) if (!owed.some((wanted) => wanted.of === of)) report(2, `stray: the ${of}`);
 
@@ -113,7 +112,7 @@ function auditOutbound(trade, record, report, expect) {
     const found = listed
       .filter((entry) => entry.control === String(control))
       .map(({ state, count, rejected = 0 }) => ({ state, count, rejected }));
-    if (!isDeepStrictEqual(found, [fates[at]]))
+    if (!isSame(found, [fates[at]]))
       report(2, `wrong state: ${control} of ${outbound} is ${JSON.stringify(found)}, not ${JSON.stringify(fates[at])}`);
   });
   expect(`interchanges listed for ${outbound}`, listed.length, interchanges.length);
