@@ -81,6 +81,8 @@ tests:
       - { series: 'millrace_troubles{route="r",kind="problem"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="r",kind="late"}', values: 1+0x20 }
       - { series: 'millrace_troubles{kind="channel"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{kind="configuration",severity="critical"}', values: 1+0x20 }
+      - { series: 'millrace_troubles{kind="configuration",severity="warning"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="r",kind="unserved",severity="critical"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="s",kind="unserved",severity="critical"}', values: 1+0x20 }
       - { series: 'millrace_troubles{route="s",destination="d",kind="stalled",severity="critical"}', values: 1+0x20 }
@@ -104,6 +106,8 @@ tests:
           - { labels: '{alertname="MillraceStalled"}', value: 1 }
           - { labels: '{alertname="MillraceLate"}', value: 1 }
           - { labels: '{alertname="MillraceAlertsFailing"}', value: 1 }
+          - { labels: '{alertname="MillraceReloadRefused"}', value: 1 }
+          - { labels: '{alertname="MillraceVersionsDiffer"}', value: 1 }
           - { labels: '{alertname="MillraceReceiverDown"}', value: 1 }
           - { labels: '{alertname="MillraceBatchHeld"}', value: 1 }
           - { labels: '{alertname="MillraceDeadLetters"}', value: 1 }

@@ -121,6 +121,20 @@ groups:
         annotations:
           summary: 'Overdue interchanges from {{ $labels.route }} to {{ $labels.destination }}: {{ $value }}.'
 
+      - alert: MillraceReloadRefused
+        expr: max(millrace_troubles{kind="configuration",severity="critical"}) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: A reload was refused, and no process could start on those files. The console has the errors.
+
+      - alert: MillraceVersionsDiffer
+        expr: max(millrace_troubles{kind="configuration",severity="warning"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Some processes run an older configuration. The console names them.
+
       - alert: MillraceAlertsFailing
         expr: max(millrace_troubles{kind="channel"}) > 0
         for: 5m

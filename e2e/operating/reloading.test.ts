@@ -177,3 +177,29 @@ test('--watch follows a ConfigMap, new included files and tables, and waits for 
     { added: ['to-acme'], changed: [], removed: [] },
   ]);
 });
+
+test('callers who are queued for a reply destination or route that is removed get their replies', async () => {
+  let answer;
+  const mayAnswer = new Promise((resolve) => (answer = resolve));
+  const slow = await receiver(async () => (await mayAnswer, { status: 200, body: { ok: true } }));
+  const asking = (destination) => ({
+    from: [{ http: {} }],
+    reply: { destination, timeout: '15s' },
+    to: { [destination]: { concurrency: 1, http: { url: slow.url } } },
+  });
+  const site = await system({ routes: { moved: asking('old'), gone: asking('old') } });
+  const [gateway] = await Promise.all([site.start('gateway'), site.start('poller,splitter,repository,delivery')]);
+  const waiting = [];
+  for (const count of [1, 2, 3]) {
+    for (const route of ['moved', 'gone']) {
+      waiting.push(gateway.post(route, { count }));
+      await gateway.reaches(route, ({ destinations }) => destinations.old.pending === count);
+    }
+  }
+  site.configure({ routes: { moved: asking('new') } });
+  expect((await reload(gateway)).status).toBe(200);
+  waiting.push(gateway.post('moved', {}));
+  answer();
+  expect((await Promise.all(waiting)).map(({ status }) => status)).toEqual(Array(7).fill(200));
+  expect(slow.arrivals).toHaveLength(7);
+});

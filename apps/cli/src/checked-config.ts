@@ -99,7 +99,7 @@ export async function checked(
   // This process may have no use for those modules.
   modulePool.clear();
   const ofKeys = (await Promise.all(routes.map((route) => pgpProblems(route, refusesExpired)))).flat();
-  if (config && unbuilt.length === 0 && ofKeys.every(({ warning }) => warning))
-    return { ...config, warnings: describe([...problems, ...ofKeys]) };
-  throw new UsageError(describe([...problems, ...unbuilt, ...ofKeys]).join('\n'));
+  const all = [...problems, ...unbuilt, ...ofKeys];
+  if (config && all.every(({ warning }) => warning)) return { ...config, warnings: describe(all) };
+  throw new UsageError(describe(all).join('\n'));
 }

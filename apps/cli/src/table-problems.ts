@@ -1,9 +1,10 @@
 import type { Inspection } from '#config';
-import { tableFileOf } from '#formats';
+import { errorText } from '#core';
+import { readTable, tableFileOf } from '#formats';
 import { didYouMean, fault, type Problem } from '#settings';
 
-/** What shows only once the tables of `$table` are read. */
-export async function tableProblems({ routes, lookups }: Inspection): Promise<Problem[]> {
+/** What shows only once the tables are read. */
+export async function tableProblems({ routes, lookups, unusedTables }: Inspection): Promise<Problem[]> {
   const used = new Map(
     routes.flatMap(({ tables = [] }) => tables.map(({ name, settings }) => [name, settings] as const)),
   );
@@ -18,6 +19,10 @@ export async function tableProblems({ routes, lookups }: Inspection): Promise<Pr
       const hint = didYouMean(column, columns) || ` It has ${columns.join(', ')}.`;
       problems.push(fault(path, `names the column ${column}, which the table ${name} does not have.${hint}`));
     }
+  }
+  for (const [name, settings] of unusedTables) {
+    const message = settings && (await readTable(settings).then(() => undefined, errorText));
+    if (message) problems.push({ path: ['tables', name], message, warning: true });
   }
   return problems;
 }

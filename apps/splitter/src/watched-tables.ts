@@ -1,6 +1,6 @@
 import type { Route } from '#config';
 import { UsageError } from '#core';
-import { tableFileOf } from '#formats';
+import { renewTableFile, tableFileOf } from '#formats';
 import type { RouteStore } from '#store';
 
 /** Takes in every change that the route's tables have had so far. */
@@ -12,6 +12,10 @@ export async function refreshTables({ tables = [] }: Route): Promise<void> {
 export async function loadTables(route: Route): Promise<void> {
   await refreshTables(route);
   for (const { name, settings, columns } of route.tables ?? []) {
+    const present = tableFileOf(settings);
+    // A file with a renamed column is refused for the sake of the routes that run, and may be right for this one.
+    if (present.problem && columns.some((column) => present.rows?.lacks(column)))
+      await renewTableFile(settings).refresh();
     const { rows, problem = 'its file keeps changing' } = tableFileOf(settings);
     if (!rows) throw new UsageError(`tables.${name}: ${problem}.`);
     const lacking = columns.find((column) => rows.lacks(column));

@@ -65,7 +65,9 @@ export function layoutOf(route: Route, destination: Destination): Layout {
     overlaps: !batch && order === 'none' && overlapsItems ? (true as const) : undefined,
     source: canDie && !destination.acknowledges ? form : undefined,
   };
-  return { id: shortHash(JSON.stringify(settings), 12), ...settings };
+  // A set that is closed early would be held as incomplete, so it stays open for another `map`.
+  const mapping = batch && !whole ? JSON.stringify(destination.moduleDigest ?? destination.map) : undefined;
+  return { id: shortHash(JSON.stringify(settings) + (mapping ?? ''), 12), ...settings };
 }
 
 /** The same for two layouts whose items are rendered alike. */

@@ -31,6 +31,8 @@ export interface Destination extends WrittenDestination {
   replacedBy?: string;
   /** It is the one that `read.acknowledge` names. */
   acknowledges?: true;
+  /** Of the content of its `map` module, and of what that imports. A server sets it. */
+  moduleDigest?: string;
   target: Target;
 }
 

@@ -27,6 +27,8 @@ export interface Inspection {
   routes: Config['routes'];
   /** Each `$table` of the routes. */
   lookups: PlacedLookup[];
+  /** The tables that neither `each` nor an expression names. */
+  unusedTables: Tables;
   problems: Problem[];
   /** As `Config.files`, as far as they could be found. */
   files: string[];
@@ -47,7 +49,7 @@ export function inspectWritten(written: WrittenFile, site: Site = {}): Inspectio
   const print = (names: string[]) => printRoutes(written, names);
   const files = [...written.sources.paths];
   if (written.data === undefined)
-    return { routes: [], files, lookups: [], problems: written.problems, describe, print };
+    return { routes: [], files, lookups: [], unusedTables: new Map(), problems: written.problems, describe, print };
 
   const path = resolve(written.sources.file);
   const { value, problems: refused } = validate(written, configFile);
@@ -91,5 +93,7 @@ export function inspectWritten(written: WrittenFile, site: Site = {}): Inspectio
 
   const valid = value && problems.every((problem) => problem.warning);
   const config = valid ? { ...value, file: path, files, store, routes, warnings: describe(problems) } : undefined;
-  return { config, routes: complete, files, lookups, problems, describe, print };
+  const used = new Set([...written.eachTables, ...lookups.map(({ table }) => table)]);
+  const unusedTables = new Map([...tables].filter(([name]) => !used.has(name)));
+  return { config, routes: complete, files, lookups, unusedTables, problems, describe, print };
 }

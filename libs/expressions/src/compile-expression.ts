@@ -5,6 +5,7 @@ import type { Evaluate, Expression } from './expression';
 import { fieldsRead } from './fields-read';
 import { functionNamed } from './functions';
 import { parse, type Parsed } from './interpret';
+import { memoized } from './memoized';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Run } from './run';
 import { waitingFor } from './tables';
@@ -13,27 +14,18 @@ import { CHECK_VARIABLES, VARIABLES, variablesRead } from './variables';
 
 const run: Run = { input: null, bindings: {}, steps: 0, deadlineMs: 0 };
 
-/** Routes that differ only in their partner have the same expressions, and share them. */
 const MOST_SHARED = 1000;
-const shared = new Map<string, Expression>();
 
 /** Fails with a `UsageError` for bad syntax, and for a variable or function that does not exist. */
-export function compileExpression(source: string): Expression {
-  return compileOnce(source, false);
-}
+export const compileExpression = compilerOf(false);
 
 /** An expression of `verify`, which also has `$trailer`, `$count` and `$totals`. */
-export function compileCheck(source: string): Expression {
-  return compileOnce(source, true);
-}
+export const compileCheck = compilerOf(true);
 
-function compileOnce(source: string, isCheck: boolean): Expression {
-  const key = `${isCheck} ${source}`;
-  const expression = shared.get(key) ?? compile(source, isCheck);
+function compilerOf(isCheck: boolean): (source: string) => Expression {
+  const shared = memoized((source) => compile(source, isCheck), MOST_SHARED);
   // One that reads a table is tied to the table that had the name when it was compiled.
-  if (expression.lookups.length > 0) return expression;
-  if (shared.set(key, expression).size > MOST_SHARED) shared.clear();
-  return expression;
+  return (source) => (source.includes('$table') ? compile(source, isCheck) : shared(source));
 }
 
 function compile(source: string, isCheck: boolean): Expression {

@@ -1,10 +1,10 @@
 import jsonata from 'jsonata';
-import { remembering } from './remembering';
+import { memoized } from './memoized';
 
 /** What surrounds a place in an expression: quotes, backticks, or neither. `invalid` is for bad syntax elsewhere. */
 export type Quoting = 'text' | 'name' | 'none' | 'invalid';
 
-const treeAsJson = remembering((source) => {
+const treeAsJson = memoized((source) => {
   try {
     return JSON.stringify(jsonata(source).ast());
   } catch {

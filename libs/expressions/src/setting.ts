@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { errorText } from '#core';
 import { compileCheck, compileExpression } from './compile-expression';
 import type { Expression } from './expression';
-import { remembering } from './remembering';
+import { memoized } from './memoized';
 
 /** YAML reads `1` and `true` as a number and a boolean. A long number may already be rounded, so it is not taken. */
 function asSource(value: unknown): unknown {
@@ -16,7 +16,7 @@ function settingOf(compile: (source: string) => Expression, has?: string[]) {
   const source = z.string({
     error: ({ input }) => (input === undefined ? undefined : 'must be an expression: put it in quotes'),
   });
-  const variablesOf = remembering((text) => compile(text).variables);
+  const variablesOf = memoized((text) => compile(text).variables);
   const checked = source.superRefine((text, context) => {
     try {
       const lacking = variablesOf(text).find(({ name }) => has?.includes(`$${name}`) === false);

@@ -1,6 +1,7 @@
 import { withReplaced, type Route } from '#config';
 import { pauseIfDue, type Log } from '#core';
-import type { RouteStore, Store } from '#store';
+import { deliveryQueue, type RouteStore, type Store } from '#store';
+import { lastReplies, removedReplyDestination } from './last-replies';
 import { RouteSupervisor, type RouteContext, type RouteWorker } from './route-supervisor';
 import type { RunPolicy } from './run-policy';
 
@@ -64,14 +65,14 @@ export class Lifecycle {
     for (const one of opened) {
       if (this.closing) break;
       const old = before.get(one.route.name);
-      if (old) for (const supervisor of this.supervisors) supervisor.halt(old);
+      if (old) this.halt(old, removedReplyDestination(old, one));
       store.startRoute(one);
       starts.push(Promise.allSettled(this.supervisors.map((supervisor) => supervisor.start(one))));
       await pauseIfDue();
     }
     const failure = (await Promise.all(starts)).flat().find((result) => result.status === 'rejected');
     for (const one of outgoing) {
-      void this.retire(one);
+      void this.retire(one, removedReplyDestination(one, store.route(one.route.name)));
       await pauseIfDue();
     }
     if (failure) throw failure.reason;
@@ -101,8 +102,19 @@ export class Lifecycle {
     }
   }
 
-  private async retire(store: RouteStore): Promise<void> {
+  /** Only the service that sends for `replying` goes on. */
+  private halt(store: RouteStore, replying?: string): void {
+    for (const supervisor of this.supervisors)
+      if (!replying || !supervisor.serves(store, deliveryQueue(replying))) supervisor.halt(store);
+  }
+
+  /** Callers who are queued for `replying`, perhaps at another process, are served first. */
+  private async retire(store: RouteStore, replying?: string): Promise<void> {
     try {
+      if (replying) {
+        await this.drain([store]);
+        await lastReplies(store, replying, this.shutdown.signal);
+      }
       await this.finish([store]);
       await this.store.closeRoute(store);
     } catch (error) {
@@ -111,8 +123,12 @@ export class Lifecycle {
     this.retiring.delete(store);
   }
 
+  private drain(routes: RouteStore[]): Promise<void> {
+    return this.onAll(routes, (supervisor, store) => supervisor.drain(store, this.shutdown.signal));
+  }
+
   private async finish(routes: RouteStore[]): Promise<void> {
-    await this.onAll(routes, (supervisor, store) => supervisor.drain(store, this.shutdown.signal));
+    await this.drain(routes);
     await this.onAll(routes, (supervisor, store) => supervisor.remove(store));
   }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Log } from '#core';
-import type { RouteStore, Subscription } from '#store';
+import type { QueueName, RouteStore, Subscription } from '#store';
 import type { RunPolicy } from './run-policy';
 
 /** What a service is given for its work on one route. */
@@ -38,7 +38,7 @@ class Running {
 
   constructor(
     readonly worker: RouteWorker,
-    private readonly subscription: Subscription,
+    readonly subscription: Subscription,
     private readonly stopper: AbortController,
   ) {}
 
@@ -75,6 +75,10 @@ export class RouteSupervisor {
 
   async start(store: RouteStore): Promise<void> {
     await this.running.get(store)?.worker.start?.();
+  }
+
+  serves(store: RouteStore, queue: QueueName): boolean {
+    return this.running.get(store)?.subscription.serves(queue) ?? false;
   }
 
   /** Takes no more jobs from now on, without waiting for those in hand. */

@@ -46,6 +46,10 @@ export async function readConfiguration({ file, address, only, known }: ReadingR
         return inspection.routes.filter(isNew);
       },
     });
+    for (const to of config.routes.flatMap((route) => route.to)) {
+      const modules = used.of({ map: to.map });
+      if (modules.length > 0) to.moduleDigest = digestOf(modules.map((one) => one.digest).join());
+    }
     const shared = used.all.flatMap(({ kind, digest }) => (kind === 'key' ? [] : digest));
     const digest = digestOf([...written.map((path) => digestOf(contentOf(path))), ...shared].join());
     const modules = used.all.filter(({ kind }) => kind === 'module');

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
-import type { Route } from '#config';
+import type { Destination, Route } from '#config';
 import { isFile } from '#settings';
 
 type Kind = 'module' | 'schema' | 'copybook' | 'key';
@@ -56,8 +56,8 @@ export class RouteFiles {
     return [...this.read.values()];
   }
 
-  of(route: Route): UsedFile[] {
-    const named = new Map(namedFiles(route));
+  of(settings: Route | Pick<Destination, 'map'>): UsedFile[] {
+    const named = new Map(namedFiles(settings));
     const files: UsedFile[] = [];
     // The loop also visits what it adds.
     for (const [path, kind] of named) {

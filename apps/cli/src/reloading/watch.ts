@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { differ, SETTLE_MS, stampsOf, type Stamps } from './stamps';
+import { differ, settleMs, stampsOf, type Stamps } from './stamps';
 
 const LOOK_EVERY_MS = 500;
 /** Keeps the cost of looking small where there are many files. */
@@ -16,6 +16,7 @@ export async function watch(read: { stamps: Stamps }, reload: () => Promise<unkn
     const present = await stampsOf(read.stamps.keys());
     if (differ(present, seen) || present.size !== seen.size) seenSinceMs = performance.now();
     seen = present;
-    if (performance.now() - seenSinceMs >= SETTLE_MS && differ(present, read.stamps)) await reload();
+    if (performance.now() - seenSinceMs >= settleMs(read.stamps, present) && differ(present, read.stamps))
+      await reload();
   }
 }

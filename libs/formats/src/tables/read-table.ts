@@ -5,60 +5,10 @@ import type { ItemSink } from '../format';
 import { PieceReader, readPieces } from '../reading-loop';
 import { formatNamed, openReader, type ReadSettings } from '../registry';
 import { formatOfTable, type TableSettings } from './settings';
+import { TableRows, type TableRow } from './table-rows';
 
-const MAX_ROWS = 2_000_000;
 const MAX_FILE_BYTES = 256 * MiB;
 const UNPACKED = { maxExpandedBytes: MAX_FILE_BYTES, maxArchiveBytes: MAX_FILE_BYTES };
-/** Joins the cells of a key. No key's cell may hold it, so two different keys never give the same text. */
-const BETWEEN_KEYS = '\0';
-
-export type TableRow = Record<string, string>;
-
-/** What a table's file held at one time. */
-export class TableRows {
-  readonly rows: TableRow[] = [];
-  /** Of each row: its line in a CSV file, its row in a sheet, or its place in a JSON array. */
-  readonly numbers: number[] = [];
-  /** Empty if there are no rows. */
-  readonly columns = new Set<string>();
-  /** Whether the file ends with a line break. */
-  endsLine = false;
-  private readonly byKey = new Map<string, TableRow>();
-
-  constructor(private readonly key: readonly string[] = []) {}
-
-  find(key: readonly string[]): TableRow | undefined {
-    return this.byKey.get(key.length === 1 ? (key[0] as string) : key.join(BETWEEN_KEYS));
-  }
-
-  lacks(column: string): boolean {
-    return this.rows.length > 0 && !this.columns.has(column);
-  }
-
-  add(row: TableRow, number: number): void {
-    if (this.rows.length === MAX_ROWS) throw new Error(`it has more than the limit of ${MAX_ROWS} rows`);
-    for (const column in row) this.columns.add(column);
-    if (this.key.length > 0) this.index(row, number);
-    this.rows.push(row);
-    this.numbers.push(number);
-  }
-
-  private index(row: TableRow, number: number): void {
-    const cells = this.key.map((column) => {
-      if (!Object.hasOwn(row, column)) throw new Error(`row ${number} has no ${column}, which "key" names`);
-      return row[column] as string;
-    });
-    if (cells.every((cell) => cell === '')) throw new Error(`row ${number} has nothing under ${this.key.join(', ')}`);
-    if (cells.some((cell) => cell.includes(BETWEEN_KEYS))) throw new Error(`row ${number} has a NUL in its key`);
-    const text = cells.join(BETWEEN_KEYS);
-    const earlier = this.byKey.get(text);
-    if (earlier) {
-      const rows = `rows ${this.numbers[this.rows.indexOf(earlier)]} and ${number}`;
-      throw new Error(`${rows} have the same key, ${cells.map((cell) => JSON.stringify(cell)).join(', ')}`);
-    }
-    this.byKey.set(text, row);
-  }
-}
 
 function rowOfJson({ value }: Item, number: number): TableRow {
   if (!isFields(value)) throw new Error(`row ${number} is no object; write [{ "column": "text" }, ...]`);

@@ -15,9 +15,16 @@ const held = new WeakMap<TableSettings, TableFile>();
 
 /** The process's one copy. It is read at its first use. */
 export function tableFileOf(settings: TableSettings): TableFile {
-  const key = JSON.stringify(settings);
-  const file = bySettings.get(key)?.deref() ?? new TableFile(settings);
-  bySettings.set(key, new WeakRef(file));
+  return held.get(settings) ?? hold(settings, bySettings.get(JSON.stringify(settings))?.deref());
+}
+
+/** Gives the configuration that has these settings a copy of its own. Earlier ones keep theirs, with its old rows. */
+export function renewTableFile(settings: TableSettings): TableFile {
+  return hold(settings);
+}
+
+function hold(settings: TableSettings, file = new TableFile(settings)): TableFile {
+  bySettings.set(JSON.stringify(settings), new WeakRef(file));
   held.set(settings, file);
   return file;
 }

@@ -3,8 +3,9 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorText, UnavailableError } from '#core';
 import type { LookupTable } from '#expressions';
-import { readTable, type TableRow, type TableRows } from './read-table';
+import { readTable } from './read-table';
 import { formatOfTable, type TableSettings } from './settings';
+import type { TableRow, TableRows } from './table-rows';
 
 const POLL_MS = 500;
 /** A changed file is read once it has stayed the same for this long. */
@@ -121,20 +122,38 @@ export class TableFile implements LookupTable {
     // Only the first reading trusts the file's clock, which may be a server's.
     if (!(await this.staysFor(version, SETTLE_MS - (this.tried ? 0 : Math.max(0, version.ageMs))))) return false;
     const read = await readTable(this.settings).catch(errorText);
-    const looksCut = typeof read !== 'string' && this.looksCut(read, version);
+    const problem = typeof read === 'string' ? read : (this.lostColumn(read) ?? this.cutRow(read, version));
+    const looksCut = typeof read !== 'string' && !problem && this.looksCut(read, version);
     if (!(await this.staysFor(version, looksCut ? CUT_SETTLE_MS : 0))) return false;
     this.tried = { stamp: version.stamp, atMs: performance.now() };
-    this.problem = typeof read === 'string' ? read : this.lostColumn(read);
-    if (typeof read === 'string' || this.problem) return true;
+    this.problem = problem;
+    if (typeof read === 'string' || problem) return true;
     this.rows = read;
     this.inode = version.inode;
     this.generation++;
     return true;
   }
 
-  private looksCut({ rows, endsLine }: TableRows, { inode }: Version): boolean {
-    if (!this.rows || inode !== this.inode || formatOfTable(this.settings) !== 'csv') return false;
-    return rows.length < this.rows.rows.length || (this.rows.endsLine && !endsLine);
+  /** The rows from before, if this version is CSV that was written over them in place. */
+  private overwritten({ inode }: Version): TableRows | undefined {
+    return inode === this.inode && formatOfTable(this.settings) === 'csv' ? this.rows : undefined;
+  }
+
+  private looksCut({ rows, endsLine }: TableRows, version: Version): boolean {
+    const before = this.overwritten(version);
+    return !!before && (rows.length < before.rows.length || (before.endsLine && !endsLine));
+  }
+
+  /** However long its writer pauses, a file that has lost its final line break and some content is not whole. */
+  private cutRow({ rows, endsLine }: TableRows, version: Version): string | undefined {
+    const before = this.overwritten(version);
+    if (endsLine || !before?.endsLine) return undefined;
+    const last = rows.at(-1) ?? {};
+    const earlier = before.find((this.settings.key ?? []).map((column) => last[column] ?? '')) ?? {};
+    const isShortened = ([column, cell]: [string, string]) =>
+      earlier[column] !== cell && earlier[column]?.startsWith(cell);
+    if (rows.length >= before.rows.length && !Object.entries(last).some(isShortened)) return undefined;
+    return `${basename(this.settings.file)} seems to stop within a row. If it is whole, end it with a line break`;
   }
 
   private lostColumn(rows: TableRows): string | undefined {

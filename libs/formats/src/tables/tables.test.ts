@@ -1,9 +1,12 @@
 import { appendFileSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { parseJson, UnavailableError } from '#core';
 import { compileExpression } from '#expressions';
+import { workbookOf } from '../xlsx/testing/workbooks';
 import { nameTables, tableFileOf } from './route-tables';
+import { TableRows } from './table-rows';
 
 const root = mkdtempSync(join(tmpdir(), 'millrace-tables-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -113,4 +116,39 @@ test.concurrent.each([
   setTimeout(() => appendFileSync(path, rest), 1500);
   await file.refresh();
   expect([file.generation, await ours({ id: 2 })]).toEqual([2, 'bb']);
+});
+
+test.concurrent.each(['id,ours\n1,aa\n2,b', 'id,ours\n1,c'])(
+  '%j is not taken, as it stops within a row',
+  async (cut) => {
+    const { path, ours, file } = table('id,ours\n1,aa\n2,bb\n');
+    await file.refresh();
+    writeFileSync(path, cut);
+    await file.refresh();
+    expect([await ours({ id: 2 }), file.problem]).toEqual(['bb', expect.stringContaining('end it with a line break')]);
+  },
+);
+
+test.concurrent('a workbook is a table', async () => {
+  const workbook = await workbookOf({
+    S: [
+      ['id', 'ours'],
+      ['0012', 4.5],
+      [7, null],
+    ],
+  });
+  const { ours } = table(workbook, ['id'], 't.xlsx');
+  expect([await ours({ id: '0012' }), await ours({ id: 7 })]).toEqual(['4.5', '']);
+});
+
+test('a key of several cells finds the row that has them all, and no other', () => {
+  const cell = fc.constantFrom('a', 'b', 'ab');
+  const key = fc.tuple(cell, cell, cell);
+  const holds = fc.property(fc.uniqueArray(key, { selector: String }), key, (keys, wanted) => {
+    const rows = new TableRows(['x', 'y', 'z']);
+    keys.forEach(([x, y, z], at) => rows.add({ x, y, z }, at));
+    expect(keys.map((one) => rows.find(one))).toEqual(rows.rows);
+    expect(rows.find(wanted)).toBe(rows.rows[keys.map(String).indexOf(String(wanted))]);
+  });
+  fc.assert(holds, { seed: 1 });
 });

@@ -34,6 +34,7 @@ interface Events {
 export interface Subscription {
   /** Works on a queue's jobs. */
   serve(service: Service): void;
+  serves(queue: QueueName): boolean;
   on<Name extends keyof Events>(event: Name, listener: (...args: Events[Name]) => void): void;
   /** Takes no more jobs, hears no more events, and waits for the jobs in hand. */
   close(): Promise<void>;
@@ -75,6 +76,7 @@ export class Heartbeat {
         this.workers.push(worker);
         this.open(worker, false);
       },
+      serves: (queue) => workers.some(({ service }) => service.queue === queue),
       on(event, listener) {
         const untyped = listener as () => void;
         events.on(event, untyped);

@@ -59,6 +59,13 @@ test('an older version is a trouble after two minutes, among processes that shar
   ]);
 });
 
+test('a refusal shows its first errors, and counts the others', () => {
+  const refusal = { errors: ['A.', 'B.', 'C.', 'D.'], since: '2030-01-01T00:00:00.000Z' };
+  const processes = [{ host: 'h', pid: 1, isLive: true, routes: new Set(['orders']), refusal }];
+  const [{ cause }] = configurationTroubles({ nowMs: 0, processes }, ['orders']);
+  expect(cause).toBe('A. B. "millrace reload" lists 2 more errors.');
+});
+
 test('only the latest fifty that have gone are kept, and for a day', async () => {
   await report('live');
   for (let n = 0; n < 60; n++) await report(`gone-${n}`, { leaves: true });

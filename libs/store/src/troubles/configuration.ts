@@ -6,12 +6,19 @@ import { isoOf, type Trouble } from './trouble';
 /** Longer than Kubernetes takes to bring a changed ConfigMap to every pod. */
 const DIFFERING_MS = 120_000;
 const MOST_NAMED = 5;
+const MOST_ERRORS = 2;
 
 function namesOf(servers: KnownProcess[]): string {
   const named = servers.slice(0, MOST_NAMED).map(({ host, pid }) => `process ${pid} on ${host}`);
   return (
     named.join(', ') + (servers.length > MOST_NAMED ? ` and ${counted(servers.length - MOST_NAMED, 'other')}` : '')
   );
+}
+
+function firstErrors(errors: string[]): string {
+  const left = errors.length - MOST_ERRORS;
+  const more = left > 0 ? ` "millrace reload" lists ${counted(left, 'more error')}.` : '';
+  return errors.slice(0, MOST_ERRORS).join(' ') + more;
 }
 
 function refused(servers: KnownProcess[]): Trouble | [] {
@@ -24,7 +31,7 @@ function refused(servers: KnownProcess[]): Trouble | [] {
     severity: 'critical',
     label: 'Reload refused',
     what: `The configuration was refused, and the one before runs on in ${namesOf(servers.filter((one) => one.refusal))}`,
-    cause: [...new Set(refusals.flatMap(({ errors }) => errors))].join(' '),
+    cause: firstErrors([...new Set(refusals.flatMap(({ errors }) => errors))]),
     since: refusals.map(({ since }) => since).sort()[0],
   };
 }
