@@ -27,7 +27,7 @@ export { wrappers } from './wrappers/registry';
 export { factsOfMember, membersOf, packedIn, unwrapped, type Packed } from './wrappers/unwrap';
 export type * from './wrappers/wrapper';
 export { metaOfParts } from './xml/parts';
-export { readTable } from './tables/read-table';
+export { endsWithLineBreak, readTable } from './tables/read-table';
 export type { TableRow, TableRows } from './tables/table-rows';
 export { tableSettings, type TableSettings } from './tables/settings';
 export { nameTables, renewTableFile, tableFileOf, type RouteTable } from './tables/route-tables';

@@ -1,5 +1,6 @@
 import { open, stat } from 'node:fs/promises';
 import { filesMatching, isPattern } from '#config';
+import { endsWithLineBreak } from '#formats';
 
 interface Stamp {
   /** Changes when a file is written, replaced, added or removed. */
@@ -20,7 +21,7 @@ async function lacksFinalLineBreak(path: string, size: number): Promise<boolean>
   const file = await open(path);
   try {
     const { buffer } = await file.read(Buffer.alloc(2), 0, 2, Math.max(0, size - 2));
-    return !/[\r\n]/.test(buffer.toString('latin1'));
+    return !endsWithLineBreak(buffer);
   } finally {
     await file.close();
   }

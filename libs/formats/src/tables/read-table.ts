@@ -10,6 +10,11 @@ import { TableRows, type TableRow } from './table-rows';
 const MAX_FILE_BYTES = 256 * MiB;
 const UNPACKED = { maxExpandedBytes: MAX_FILE_BYTES, maxArchiveBytes: MAX_FILE_BYTES };
 
+/** Also in UTF-16. */
+export function endsWithLineBreak(bytes: Buffer): boolean {
+  return /[\r\n]\0?$/.test(bytes.subarray(-2).toString('latin1'));
+}
+
 function rowOfJson({ value }: Item, number: number): TableRow {
   if (!isFields(value)) throw new Error(`row ${number} is no object; write [{ "column": "text" }, ...]`);
   for (const [column, cell] of Object.entries(value)) {
@@ -47,7 +52,7 @@ async function readRows(settings: TableSettings): Promise<TableRows> {
     const reader = new PieceReader(openReader(read), sink);
     const chunks = file.createReadStream({ autoClose: false, highWaterMark: MiB });
     await readPieces({ chunks, wrapper: undefined, ...UNPACKED }, (piece) => {
-      if (piece.bytes.length > 0) table.endsLine = /[\r\n]\0?$/.test(piece.bytes.subarray(-2).toString('latin1'));
+      if (piece.bytes.length > 0) table.endsLine = endsWithLineBreak(piece.bytes);
       reader.read(piece);
     });
     return table;

@@ -129,7 +129,7 @@ test.concurrent.each(['id,ours\n1,aa\n2,b', 'id,ours\n1,c'])(
   },
 );
 
-test.concurrent('a workbook is a table', async () => {
+test('a workbook is a table', async () => {
   const workbook = await workbookOf({
     S: [
       ['id', 'ours'],
