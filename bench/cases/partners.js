@@ -7,29 +7,50 @@ const { cpuSeconds, residentBytes, stopwatch } = require('../usage');
 
 exports.about = '1,000 partners with a route each: starting, at rest, one file, and a file for all at once';
 
-const ORDER = [
-  'ISA*00*          *00*          *ZZ*PARTNER        *ZZ*US             *270105*1200*U*00401*000000001*0*P*>',
-  'GS*PO*PARTNER*US*20270105*1200*1*X*004010',
-  'ST*850*0001',
-  'BEG*00*SA*4500012345**20270105',
-  'PO1*1*12*EA*9.5**VP*A-100',
-  'SE*4*0001',
-  'GE*1*1',
-  'IEA*1*000000001',
-  '',
-].join('~');
+const orderOf = (id) =>
+  [
+    `ISA*00*          *00*          *ZZ*${id.padEnd(15)}*ZZ*US             *270105*1200*U*00401*000000001*0*P*>`,
+    `GS*PO*${id}*US*20270105*1200*1*X*004010`,
+    'ST*850*0001',
+    'BEG*00*SA*4500012345**20270105',
+    'PO1*1*12*EA*9.5**VP*A-100',
+    'SE*4*0001',
+    'GE*1*1',
+    'IEA*1*000000001',
+    '',
+  ].join('~');
 
-const routeOf = (id) => ({
-  from: [{ folder: { path: `in/${id}` } }],
-  read: { format: 'x12' },
-  to: {
-    copy: { batch: { count: 1 }, folder: { path: `copy/${id}` } },
-    erp: {
-      map: { partner: 'sender', order: 'segments[tag = "BEG"][0].BEG03' },
-      batch: { count: 1 },
-      folder: { path: `erp/${id}` },
+const ID = '${each.id}';
+const DESTINATIONS = ['acks', 'erp'];
+
+const configOf = (source) => ({
+  tables: {
+    partners: { file: 'partners.csv', key: 'id' },
+    materials: { file: 'materials.csv', key: ['partner', 'theirs'] },
+  },
+  routes: {
+    [`orders-${ID}`]: {
+      each: 'partners',
+      from: [source],
+      read: { format: 'x12', acknowledge: { to: 'acks', kind: '997' } },
+      to: {
+        acks: { folder: { path: `acks/${ID}` } },
+        erp: {
+          map: {
+            order: 'segments[tag = "BEG"][0].BEG03',
+            material: '$table("materials", sender, segments[tag = "PO1"][0].PO107).ours',
+          },
+          batch: { count: 1 },
+          folder: { path: `erp/${ID}` },
+        },
+      },
     },
   },
+});
+
+const tablesOf = (ids) => ({
+  'partners.csv': ['id', ...ids, ''].join('\n'),
+  'materials.csv': ['partner,theirs,ours', ...ids.map((id) => `${id},A-100,M-${id}`), ''].join('\n'),
 });
 
 async function connections(store) {
@@ -48,10 +69,10 @@ function connectionsTo(port) {
 
 /** Gives each partner a file, and waits until both destinations have it. */
 async function deliver({ installation, store, gateway }, ids, name) {
-  const count = (id) => Math.min(installation.list(`copy/${id}`).length, installation.list(`erp/${id}`).length);
+  const count = (id) => Math.min(...DESTINATIONS.map((to) => installation.list(`${to}/${id}`).length));
   const waiting = ids.map((id) => [id, count(id) + 1]);
   const elapsed = stopwatch();
-  for (const id of ids) installation.write(`in/${id}/${name}`, ORDER);
+  for (const id of ids) installation.write(`in/${id}/${name}`, orderOf(id));
   let peakConnections = 0;
   while (waiting.length > 0) {
     assert.ok(elapsed() < 120, `${waiting.length} partners' files were not delivered:\n${gateway.stderr.slice(-2000)}`);
@@ -82,10 +103,10 @@ async function rest(product, seconds) {
 
 exports.run = async (bench) => {
   const ids = Array.from({ length: 1000 }, (_, at) => `p${at}`);
-  const config = { routes: Object.fromEntries(ids.map((id) => [`orders-${id}`, routeOf(id)])) };
+  const files = tablesOf(ids);
 
   async function start(trial) {
-    const product = await trial.product(config, { roles: [] });
+    const product = await trial.product(configOf({ folder: { path: `in/${ID}` } }), { roles: [], files });
     for (const id of ids) fs.mkdirSync(product.installation.path('in', id), { recursive: true });
     const elapsed = stopwatch();
     const { pid } = await product.add();
@@ -120,8 +141,7 @@ exports.run = async (bench) => {
   async function onServer(trial) {
     const { at } = await sftp(trial);
     for (const id of ids) fs.mkdirSync(at(`in/${id}`).path);
-    const routes = ids.map((id) => [`orders-${id}`, { ...routeOf(id), from: [{ sftp: at(`in/${id}`) }] }]);
-    const product = await trial.product({ routes: Object.fromEntries(routes) });
+    const product = await trial.product(configOf({ sftp: at(`in/${ID}`) }), { files });
     await sleep(bench.seconds(15) * 1000);
     return { ...(await rest(product, bench.seconds(60))), sessions: connectionsTo(at('in').port) };
   }
@@ -139,7 +159,7 @@ exports.run = async (bench) => {
     { what: 'all delivered', value: all.seconds, unit: 's' },
     { what: 'CPU of the process', value: all.processCpuSeconds, unit: 's' },
     { what: 'CPU of the store', value: all.storeCpuSeconds, unit: 's' },
-    { what: 'peak memory', value: all.peakBytes / 1e6, unit: 'MB' },
+    { what: 'peak memory', value: all.peakBytes / 1e6, unit: 'MB', under: 600 },
     { what: 'peak store connections', value: all.peakConnections, unit: '', under: 200 },
   ]);
 };

@@ -8,7 +8,7 @@ import { parse, type Parsed } from './interpret';
 import { memoized } from './memoized';
 import { isTrue, type Found } from './operators';
 import { UNSUPPORTED, type Run } from './run';
-import { waitingFor } from './tables';
+import { tablesVersion, waitingFor } from './tables';
 import { localNames, nodesOf, type Node } from './tree';
 import { CHECK_VARIABLES, VARIABLES, variablesRead } from './variables';
 
@@ -24,8 +24,15 @@ export const compileCheck = compilerOf(true);
 
 function compilerOf(isCheck: boolean): (source: string) => Expression {
   const shared = memoized((source) => compile(source, isCheck), MOST_SHARED);
-  // One that reads a table is tied to the table that had the name when it was compiled.
-  return (source) => (source.includes('$table') ? compile(source, isCheck) : shared(source));
+  // One that reads a table is tied to the table that had the name when it was compiled, and must not keep it alive.
+  const slotOf = memoized((): { version?: number; held?: WeakRef<Expression> } => ({}), MOST_SHARED);
+  return (source) => {
+    if (!source.includes('$table')) return shared(source);
+    const slot = slotOf(source);
+    const expression = (slot.version === tablesVersion() && slot.held?.deref()) || compile(source, isCheck);
+    [slot.version, slot.held] = [tablesVersion(), new WeakRef(expression)];
+    return expression;
+  };
 }
 
 function compile(source: string, isCheck: boolean): Expression {

@@ -29,8 +29,16 @@ export interface BoundLookup extends Lookup {
 
 const named = new Map<string, WeakRef<LookupTable>>();
 
+let namings = 0;
+
+/** Changes whenever an expression that is compiled again could find another table. */
+export function tablesVersion(): number {
+  return namings;
+}
+
 /** Expressions that are compiled from now on find `table` under this name, and keep it. */
 export function nameTable(name: string, table: LookupTable): void {
+  if (named.get(name)?.deref() !== table) namings++;
   named.set(name, new WeakRef(table));
 }
 

@@ -126,7 +126,7 @@ function openNotifier(
 export async function launch(options: LaunchOptions): Promise<Launched> {
   const { routes, digest, source, roles, services, dataDir, address, policy = serverPolicy, log } = options;
   const config = { ...options.config };
-  tuneEngine();
+  tuneEngine(routes.length);
   const { url, sentinel, cluster, prefix } = config.store;
   const ownSpill = config.store.spill ? undefined : { path: join(dataDir, 'spill'), prefix };
   const embedded = url || sentinel || cluster ? undefined : await startEmbedded({ dataDir, spill: ownSpill, log });

@@ -12,6 +12,9 @@ import { MetricsController } from './metrics/metrics.controller';
 import type { RunPolicy } from './run-policy';
 import { CONFIG, LOG } from './tokens';
 
+/** Nest's time to resolve providers grows with the square of their number. The store opens the other routes' queues. */
+const MOST_REGISTERED = 50;
+
 export interface RuntimeParts {
   config: Config;
   /** Those that this process serves. */
@@ -26,7 +29,7 @@ export interface RuntimeParts {
 export class RuntimeModule {
   static register({ config, routes, connection, spill, log, policy }: RuntimeParts): DynamicModule {
     const { prefix } = config.store;
-    const specs = queueSpecs(connection, prefix, routes);
+    const specs = queueSpecs(connection, prefix, routes.slice(0, MOST_REGISTERED));
     const useFactory = (...queues: Queue[]) => {
       // The store's own connection reports an outage, once.
       const byName = new Map(queues.map((queue) => [queue.name, queue.on('error', () => undefined)]));

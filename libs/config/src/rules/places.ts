@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { posix } from 'node:path';
 import { partOf, type Place } from '#connectors';
 
@@ -23,7 +23,8 @@ export const folderPath = (...parts: string[]) => posix.join(...parts, '/').repl
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most paths are no link, and an error for each would cost more than this.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

@@ -17,7 +17,7 @@ import {
 } from '../files/file-system';
 import { closingAfter, writeFile } from '../files/transfer';
 import { mapOverlapped } from '../overlap';
-import { mountPointOf, readMounts, remoteMountOf } from './mounts';
+import { mountPointOf, readMounts, remoteMountOf, type Mounts } from './mounts';
 import { isLossy, nameFromLatin1, systemPath } from './raw-names';
 import { callsFor, directCalls, type SystemCalls } from './system-calls';
 import { FolderWatch } from './watch';
@@ -36,6 +36,14 @@ const MOUNTS_VALID_MS = 30_000;
 /** A folder's times are coarse, so a change that follows another within this time may leave them as they are. */
 const TIME_STEP_MS = 2000;
 const NO_THROW = { throwIfNoEntry: false };
+
+let latest: { mounts: Mounts; untilMs: number } | undefined;
+
+/** The folders of many routes ask at about the same time, and share a reading. */
+function recentMounts(): Mounts {
+  if (!latest || latest.untilMs < steadyNow()) latest = { mounts: readMounts(), untilMs: steadyNow() + 100 };
+  return latest.mounts;
+}
 
 function factsOf({ mode, size, mtimeMs, ctimeMs, dev, ino }: Stats): Facts {
   return { kind: kindOf(mode), sizeBytes: size, modifiedMs: mtimeMs, changedMs: ctimeMs, device: dev, inode: ino };
@@ -99,7 +107,7 @@ export class LocalFileSystem implements FileSystem {
 
   private get calls(): SystemCalls {
     if (!this.chosen || this.chosen.untilMs < steadyNow()) {
-      const mounts = readMounts();
+      const mounts = recentMounts();
       const remote = this.places.map((path) => remoteMountOf(path, mounts)).find(Boolean);
       this.chosen = { calls: callsFor(remote), untilMs: steadyNow() + MOUNTS_VALID_MS };
     }

@@ -20,7 +20,8 @@ interface Moment {
 
 async function statesOfJobs(queue: Queue): Promise<Map<string, State>> {
   const states = new Map<string, State>();
-  for (const state of STATES) {
+  const counts = await queue.getJobCounts(...STATES);
+  for (const state of STATES.filter((state) => counts[state])) {
     for (let first = 0, more = true; more; first += IDS_AT_A_TIME) {
       const ids = await queue.getRanges([state], first, first + IDS_AT_A_TIME - 1);
       for (const id of ids) states.set(id, state);

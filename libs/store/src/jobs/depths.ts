@@ -1,6 +1,6 @@
 import { paceOf } from '../payloads/limits';
 import type { RouteStore } from '../route-store';
-import { deliveryQueue, type QueueName } from './queues';
+import { deliveryQueue, queueNames, type QueueName } from './queues';
 import * as scripts from './scripts';
 
 /** A queue's jobs, by state. */
@@ -22,19 +22,27 @@ export interface Depths {
   queues: Record<string, QueueDepth>;
 }
 
+const NO_JOBS = { waiting: 0, active: 0, delayed: 0, failed: 0, behind: 0, startable: 0 };
+
+/** BullMQ is asked only about the queues for which the store lists work. */
 export async function readDepths(store: RouteStore, signal?: AbortSignal): Promise<Depths> {
   const { routeKeys, route, jobs, destinations, predecessors } = store;
-  const [{ room }, usedBytes] = await Promise.all([
-    routeKeys.run(scripts.callRoom, { paces: destinations.map(paceOf) }, { signal }),
+  const [{ queues: listed }, usedBytes] = await Promise.all([
+    routeKeys.run(scripts.countWork, { queues: queueNames(route) }, { signal }),
     routeKeys.measureMemory(signal),
   ]);
+  const paces = destinations.filter(({ name }) => listed[deliveryQueue(name)]?.jobs).map(paceOf);
+  const { room = {} } = paces.length > 0 ? await routeKeys.run(scripts.callRoom, { paces }, { signal }) : {};
   const calls = new Map(Object.entries(room));
 
   async function depthOf(name: QueueName, concurrency: number, most = Infinity): Promise<[string, QueueDepth]> {
-    const [[counts, paused], workers] = await Promise.all([
-      jobs.ask(name, (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]), signal),
-      routeKeys.command<number>('zcard', `workers:${name}`, [], { signal }),
-    ]);
+    const { jobs: count = 0, workers = 0 } = listed[name] ?? {};
+    if (count === 0) return [name, { ...NO_JOBS, workers }];
+    const [counts, paused] = await jobs.ask(
+      name,
+      (queue) => Promise.all([queue.getJobCounts(), queue.isPaused()]),
+      signal,
+    );
     const { waiting = 0, active = 0, delayed = 0, failed = 0, 'waiting-children': behind = 0 } = counts;
     const startable = paused ? 0 : Math.max(0, Math.min(waiting, concurrency - active, most));
     return [name, { waiting, active, delayed, failed, behind, startable, workers }];

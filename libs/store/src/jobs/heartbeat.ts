@@ -15,7 +15,7 @@ import { WorkerLimit } from './worker-limit';
 const BUSY_TICK_MS = 1000;
 const IDLE_TICK_MS = 2500;
 const AWAKE_MS = 60_000;
-/** How long a route that waits for a worker may go without a check of its queues. */
+/** How long a route may go without a check of its queues while workers wait for their turn. */
 const CHECK_PUT_OFF_MS = 30_000;
 const STEP_BACK_MS = 1000;
 
@@ -117,9 +117,9 @@ export class Heartbeat {
 
   private wake(withWork: QueueName[], forMs = AWAKE_MS): void {
     if (this.state !== 'working') return;
-    this.events.emit('busy');
     this.awakeUntilMs = Math.max(this.awakeUntilMs, steadyNow() + forMs);
     for (const worker of this.workers) this.open(worker, withWork.includes(worker.service.queue));
+    if (!this.waitsForWorker) this.events.emit('busy');
   }
 
   /** Only the workers of a route that may sleep count against the limit. */
@@ -130,7 +130,10 @@ export class Heartbeat {
     this.limit.admit(worker, hasWork);
   }
 
-  /** The process then has more work than it can do, and the upkeep of all routes that wait would leave no time for it. */
+  private get isCrowded(): boolean {
+    return this.limit.isCrowded && this.awakeUntilMs !== Infinity;
+  }
+
   private get waitsForWorker(): boolean {
     return this.workers.some((worker) => this.limit.isWaiting(worker));
   }
@@ -146,7 +149,7 @@ export class Heartbeat {
     const awake = steadyNow() < this.awakeUntilMs;
     if (!awake) for (const worker of this.workers) void this.close(worker);
     // On the same instants for every route, so that their calls share a write.
-    const everyMs = awake && !this.waitsForWorker ? BUSY_TICK_MS : IDLE_TICK_MS;
+    const everyMs = awake && !this.isCrowded ? BUSY_TICK_MS : IDLE_TICK_MS;
     this.timer = setTimeout(() => void this.beat(), everyMs - (performance.now() % everyMs) + 1);
   }
 
@@ -202,10 +205,11 @@ export class Heartbeat {
   private async checkJobs({ now, outages, grown }: scripts.Tick): Promise<void> {
     const { store } = this;
     const check = (queue: QueueName) => checkQueue(store, queue, { atMs: now, isOutage: outages?.[queue] ?? false });
-    const isPutOff = this.waitsForWorker && steadyNow() < (this.checkPutOffSinceMs ??= steadyNow()) + CHECK_PUT_OFF_MS;
+    const isPutOff = this.isCrowded && steadyNow() < (this.checkPutOffSinceMs ??= steadyNow()) + CHECK_PUT_OFF_MS;
     if (!isPutOff) this.checkPutOffSinceMs = undefined;
-    const queues = isPutOff ? [] : queueNames(store.route);
-    await Promise.all([...queues.map(check), recountIntakes(store, listOf(grown))]).catch((error: unknown) =>
+    const checkAll = async () => this.state === 'working' && Promise.all(queueNames(store.route).map(check));
+    const checked = isPutOff ? undefined : this.isCrowded ? this.limit.upkeep.run(checkAll) : checkAll();
+    await Promise.all([checked, recountIntakes(store, listOf(grown))]).catch((error: unknown) =>
       this.report(error, 'Could not compare the queues with the store'),
     );
   }

@@ -5,10 +5,13 @@ import type { RouteKeys } from '../scripting/route-keys';
 import type { Jobs } from './jobs';
 import { NextJob } from './next-job';
 import { queueSpec, type QueueName } from './queues';
+import { workerBackend } from './worker-backend';
 import type { LimitedWorker } from './worker-limit';
 
 const CLOSE_WAIT_MS = 2000;
 const AFTER_ERROR_MS = 2000;
+/** Time enough for the worker of a busy process to fetch a job that it has been told of. */
+const FETCH_MS = 1000;
 /** Longer than it takes to put a job behind the work that it waits for. */
 const SET_ASIDE_MS = 5000;
 /** An operator may end a wait just before a worker puts it on the queue, so a job asks the store again after this long. */
@@ -58,6 +61,7 @@ export class JobWorker implements LimitedWorker {
   /** Whether the open worker has had an answer from its queue. */
   private hasAsked = false;
   private activeMs = 0;
+  private expectsUntilMs = 0;
   private readonly closing = new Set<Promise<void>>();
   private readonly running = new Map<string, Promise<JobEnd>>();
 
@@ -75,12 +79,16 @@ export class JobWorker implements LimitedWorker {
   }
 
   get idleSinceMs(): number {
-    return this.hasAsked && this.running.size === 0 ? this.activeMs : Infinity;
+    return this.hasAsked && this.running.size === 0 ? Math.max(this.activeMs, this.expectsUntilMs) : Infinity;
+  }
+
+  get beginsWork(): boolean {
+    return this.service.queue === 'split';
   }
 
   /** Its queue has a job for it. */
   expectJob(): void {
-    this.activeMs = steadyNow();
+    this.expectsUntilMs = steadyNow() + FETCH_MS;
   }
 
   /** `peers` are the live processes that work on this queue. */
@@ -115,6 +123,7 @@ export class JobWorker implements LimitedWorker {
           backoffStrategy: (_attempts, _type, error) => (error instanceof Backoff ? error.waitMs : AFTER_ERROR_MS),
         },
       },
+      workerBackend,
     ));
     for (const event of ['active', 'drained'] as const)
       worker.once(event, () => (this.hasAsked ||= this.worker === worker));
@@ -196,7 +205,7 @@ export class JobWorker implements LimitedWorker {
         return { state: 'delayed', waitMs: AFTER_ERROR_MS, cause: errorText(error) };
       })
       .finally(() => {
-        this.activeMs = steadyNow();
+        [this.activeMs, this.expectsUntilMs] = [steadyNow(), 0];
         if (this.running.get(job.id) === end) this.running.delete(job.id);
       });
     this.running.set(job.id, end);

@@ -3,7 +3,7 @@ import { attempt, claimed, failed, mend, pace, QUEUE, seal } from '../testing/ba
 import { mailed, post, split, take } from '../testing/intakes';
 import { age, command, HOUR_MS, patch, run, stored, withoutEffect } from '../testing/route';
 import { BEHIND, CLAIMED, HELD } from './jobs';
-import { callRoom, describeJobs, tick } from './scripts';
+import { callRoom, countWork, describeJobs, tick } from './scripts';
 
 const queues = ['split', 'assign', QUEUE];
 const beat = (more = {}) => run(tick, { worker: 'w', present: [QUEUE], queues, destinations: ['erp'], ...more });
@@ -92,6 +92,16 @@ describe('describe-jobs', () => {
     const [bulk, intake] = [await split({ items: 3 }), await mailed()];
     expect(await read('split', [intake, bulk.intake])).toMatchObject([{ score: 0, work: { kind: 'files' } }, {}]);
     expect(await read('assign', [bulk.id])).toMatchObject([{ score: 0, work: { items: 3, source: 'web' } }]);
+  });
+});
+
+test('count-work counts the unfinished work of each queue, held batches too, and its workers', async () => {
+  const [batch] = await seal({}, {});
+  await command('zadd', `jobs:${QUEUE}`, HELD, batch.id);
+  await beat();
+  expect((await withoutEffect(() => run(countWork, { queues: ['split', QUEUE] }))).queues).toEqual({
+    split: { jobs: 0, workers: 0 },
+    [QUEUE]: { jobs: 2, workers: 1 },
   });
 });
 

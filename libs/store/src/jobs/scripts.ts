@@ -33,3 +33,8 @@ export const describeJobs = new LuaScript<{ queue: QueueName; ids: string[] }, {
 );
 
 export const callRoom = new LuaScript<{ paces: Pace[] }, { room: Record<string, number> }>(__dirname, 'call-room');
+
+export const countWork = new LuaScript<
+  { queues: QueueName[] },
+  { queues: Partial<Record<QueueName, { jobs: number; workers: number }>> }
+>(__dirname, 'count-work');

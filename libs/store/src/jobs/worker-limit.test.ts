@@ -44,3 +44,27 @@ test('a worker that its owner closes leaves its room to the next, and is not ope
   await opened(next);
   expect([first.isOpen, gone.isOpen]).toEqual([true, false]);
 });
+
+test('work that has begun gets three places in four, and new work the fourth', async () => {
+  const limit = new WorkerLimit(1);
+  const order = [];
+  const all = [...'-nnnbbbbbb'].map((kind) => ({
+    ...workers(-Infinity)[0],
+    beginsWork: kind === 'n',
+    open: () => order.push(kind),
+  }));
+  for (const worker of all) limit.admit(worker, true);
+  await until('every turn', () => order.length === all.length);
+  expect(order.join('')).toBe('-nbbbnbbbn');
+  expect(limit.isCrowded).toBe(false);
+});
+
+test('a turn does not end while the event loop has given the worker no time', async () => {
+  const limit = new WorkerLimit(1);
+  const all = workers(Infinity, Infinity);
+  for (const worker of all) limit.admit(worker, true);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);
+  const resumedMs = steadyNow();
+  await opened(all[1]);
+  expect(steadyNow() - resumedMs).toBeGreaterThan(500);
+});
