@@ -4,7 +4,7 @@ import type { Connection } from '../connection/connection';
 const MOST_OPEN = 128;
 const PASS_EVERY_MS = 20;
 /** A worker's connection ends a moment after that of its successor has begun. */
-const REPLACED_AT_ONCE = 40;
+const REPLACED_AT_ONCE = 24;
 /** Time enough for a worker to fetch its next job. */
 const IDLE_MS = 100;
 const TURN_MS = 2000;
