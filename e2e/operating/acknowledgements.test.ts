@@ -1,4 +1,5 @@
 import * as schemas from '../../apps/gateway/src/api/schemas';
+import { startCluster } from '../../testing/valkey';
 import { eventsOf } from '../support/operator';
 import { ndjson, range, receiver, system, until } from '../support/system';
 
@@ -185,4 +186,49 @@ test('acknowledgements are ordinary items where nothing awaits one, and users se
   for (const path of ['acknowledgements', 'acknowledgements?control=1', 'search?q=1'])
     expect((await as('bob', path)).body.entries).toEqual([]);
   expect((await as('bob', `acknowledgements/${entries[0].batch}`)).status).toBe(404);
+});
+
+test('on Cluster, a route that answers its own interchanges settles them, and dead answers can be corrected', async () => {
+  const partner = await receiver(async ({ body }) => {
+    if (!String(body).includes('*UNANSWERED')) await operator.gateway.post('orders', body);
+    return {};
+  });
+  const operator = await started(
+    {
+      routes: {
+        invoices: sending('x12', '1h', { batch: { message: true }, http: { url: partner.url } }),
+        orders: {
+          ...ORDERS,
+          read: { format: 'x12', acknowledge: { to: 'acks' }, loops: { AK2: ['AK5'] } },
+          drop: 'type != "810"',
+          to: { ...ORDERS.to, acks: { http: { url: partner.url } } },
+        },
+      },
+    },
+    { server: await startCluster() },
+  );
+  const { gateway, post, counts } = operator;
+  await gateway.post('invoices', invoices(2));
+  await counts('invoices', { accepted: 1 });
+  await gateway.reaches('orders', ({ dropped }) => dropped === 1);
+
+  for (const _ of range(2))
+    await gateway.post('invoices', invoices(1, { receiver: 'UNANSWERED', groupReceiver: 'UNANSWERED' }));
+  await counts('invoices', { awaited: 2 });
+  const answer = ack('1~AK9*A*1*1*1', { from: 'UNANSWERED', group: 'UNANSWERED*US' });
+  const ta1 = `${isa('UNANSWERED')}TA1*000000002*270105*1200*R*006~`;
+  const ids = [];
+  for (const text of [answer.replace('*P*>', '*T*>'), answer.replace('GE*1', 'GE*2'), ta1])
+    ids.push((await gateway.post('orders', text)).body.id);
+  await gateway.reaches('orders', ({ dead }) => dead === 3);
+  expect((await gateway.call(`/api/routes/orders/dead/${ids[0]}.1`)).body.error).toMatch(
+    /the test 997 .* sent as a test/,
+  );
+  await counts('invoices', { awaited: 2 });
+
+  const corrections = { [ids[1]]: answer, [ids[2]]: `${ta1}IEA*0*9~` };
+  for (const [id, content] of Object.entries(corrections))
+    expect((await post(`routes/orders/dead/${id}/correct`, { content })).body).toMatchObject({ count: 1 });
+  await counts('invoices', { awaited: 0, accepted: 2, rejected: 1 });
+  expect(partner.arrivals.filter(({ body }) => String(body).includes('ST*997'))).toHaveLength(1);
 });

@@ -3,10 +3,10 @@ import { UnavailableError, errorText } from '#core';
 import type { Answer } from '#formats';
 import type { Match, RouteStore } from '#store';
 
-function nameOf({ kind, group, control, sender, receiver, causes }: Answer): string {
+function nameOf({ kind, group, control, sender, receiver, causes, test }: Answer): string {
   const what = group ? `the ${group} group` : 'the interchange';
   const said = kind === 'TA1' && causes.length > 0 ? ` (${causes.join('; ')})` : '';
-  return `the ${kind} for ${what} ${control || 'without a number'} from "${sender}" to "${receiver}"${said}`;
+  return `the ${test ? 'test ' : ''}${kind} for ${what} ${control || 'without a number'} from "${sender}" to "${receiver}"${said}`;
 }
 
 /** Matches the acknowledgements of one message. They take effect only once all of it has been read. */
@@ -39,7 +39,7 @@ export class MessageAnswers {
     if (store.passesUnmatched) return 'passed';
     const remedy = store.route.to.length > 0 ? '. To treat such acknowledgements as items, set read.passUnmatched' : '';
     return {
-      error: `${nameOf(stray)} matches nothing that was sent under acknowledgeWithin and is still kept${remedy}`,
+      error: `${nameOf(stray)} matches nothing that was sent ${stray.test ? 'as a test ' : ''}under acknowledgeWithin and is still kept${remedy}`,
     };
   };
 

@@ -18,8 +18,8 @@ export interface ItemSink {
   answer?(answer: Answer, content: Buffer, complaint?: string): void;
   /** A header or trailer record, which is no item. There are several where files were joined. */
   frame?(kind: 'header' | 'trailer', value: Fields, line: number): void;
-  /** With `acknowledge`: an interchange has ended, and these answer it if its message is read to the end. */
-  acknowledge?(acknowledgements: Acknowledgement[]): void;
+  /** With `acknowledge`: an interchange has ended, and these answer it if its message is read to the end. Iterate once. */
+  acknowledge?(acknowledgements: Iterable<Acknowledgement>): void;
 }
 
 /** A 997, 999, TA1 or CONTRL that is to go to the sender of an interchange. */

@@ -20,7 +20,7 @@ export class AcknowledgementNotes {
     return () => copy.chunks();
   }
 
-  readonly take = (acknowledgements: Acknowledgement[]): void => {
+  readonly take = (acknowledgements: Iterable<Acknowledgement>): void => {
     for (const { type, partner, segments, terminator } of acknowledgements) {
       const ending = /^[!-~]$/.test(terminator) ? terminator : '~';
       const text = Buffer.from(segments.join(ending) + ending, 'latin1').toString();

@@ -46,7 +46,7 @@ export class Acknowledger {
   }
 
   /** Takes those of the next interchange. */
-  take(acknowledgements: Acknowledgement[]): void {
+  take(acknowledgements: Iterable<Acknowledgement>): void {
     if (++this.interchanges <= this.sentInterchanges) return;
     const { destination, outputs } = this;
     const writer = writerOf(this.rules.layouts[destination] as Layout);

@@ -12,7 +12,15 @@ import {
   type MessageFacts,
   type Value,
 } from '#core';
-import { answersOf, factsOfMember, type Acknowledgement, type Answer, type ItemSink, type Packed, type Piece } from '#formats';
+import {
+  answersOf,
+  factsOfMember,
+  type Acknowledgement,
+  type Answer,
+  type ItemSink,
+  type Packed,
+  type Piece,
+} from '#formats';
 import type { RecordReader } from '#mapping';
 import type { DeadDetails } from '../dead-letters/dead-letter';
 import { Acknowledger } from './acknowledger';
@@ -141,7 +149,7 @@ export class ItemMaker implements ItemSink {
     this.inTurn(() => this.reject((n) => this.dropped(n)));
   }
 
-  acknowledge(acknowledgements: Acknowledgement[]): void {
+  acknowledge(acknowledgements: Iterable<Acknowledgement>): void {
     this.acknowledger?.take(acknowledgements);
   }
 

@@ -60,7 +60,7 @@ export class UnsentRecords implements ItemSink {
     if (cause !== undefined) this.sink.fault(cause ? `${cause}. Now ${error}` : error, content, header);
   }
 
-  acknowledge(acknowledgements: Acknowledgement[]): void {
+  acknowledge(acknowledgements: Iterable<Acknowledgement>): void {
     this.sink.acknowledge?.(acknowledgements);
   }
 

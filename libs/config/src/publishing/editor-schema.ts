@@ -43,6 +43,19 @@ function mapShapes(shape: Shape, change: (shape: Shape) => Shape): Shape {
   });
 }
 
+/** The destination of a route's acknowledgements takes its format from `read`, so its `write` may have an `envelope` alone. */
+function allowAcknowledgements(shape: Shape): Shape {
+  const write = shape.properties?.write;
+  const x12 = write?.oneOf?.find(({ properties }) => properties?.format?.const === 'x12');
+  if (!write?.oneOf || !x12?.properties) return shape;
+  const { newline, compress, pgp, envelope } = x12.properties;
+  const startAt = write.oneOf.flatMap(({ properties }) => properties?.envelope?.properties?.startAt ?? []);
+  const onlyStart = { ...envelope, properties: { startAt: { description: startAt[0]?.description, anyOf: startAt } } };
+  const properties = { newline, compress, pgp, envelope: onlyStart } as Record<string, Shape>;
+  const option = { type: 'object', properties, required: ['envelope'], additionalProperties: false };
+  return { ...shape, properties: { ...shape.properties, write: { ...write, oneOf: [...write.oneOf, option] } } };
+}
+
 /** An editor sees a value before its variables are filled in, and before `1234` is taken as text. */
 function allowOtherReadings(shape: Shape): Shape {
   if (shape.propertyNames) return { ...shape, propertyNames: { anyOf: [shape.propertyNames, VARIABLE] } };
@@ -51,7 +64,13 @@ function allowOtherReadings(shape: Shape): Shape {
   if (rule.type === 'string' && Object.keys(rule).every((key) => ['type', 'minLength', 'maxLength'].includes(key))) {
     return { ...shape, type: ['string', 'number', 'boolean'] };
   }
-  return { title, description, default: preset, anyOf: [rule, VARIABLE] };
+  const numbers = rule.enum?.filter((one) => typeof one === 'string' && /^\d+$/.test(one)).map(Number) ?? [];
+  return {
+    title,
+    description,
+    default: preset,
+    anyOf: [rule, ...(numbers.length > 0 ? [{ enum: numbers }] : []), VARIABLE],
+  };
 }
 
 /** States the entries of each list once, however many places take that list. */
@@ -71,7 +90,8 @@ function withSharedEntries(shape: Shape): Shape {
 
 /** The text of `millrace.schema.json`. */
 export function editorSchema(): string {
-  const { definitions, ...shape } = withSharedEntries(mapShapes(documentedShape(), allowOtherReadings));
+  const written = mapShapes(documentedShape(), allowAcknowledgements);
+  const { definitions, ...shape } = withSharedEntries(mapShapes(written, allowOtherReadings));
   // The routes may be in another file.
   const open = { required: undefined, patternProperties: { '^x-': { description: 'A place for anchors.' } } };
   const variable = { type: 'string', pattern: '\\$\\{' };

@@ -1,17 +1,44 @@
-// What the codes in a partner's 997, 999 or CONTRL mean.
+// What the codes in a partner's 997, 999, TA1 or CONTRL mean.
+
+import { withoutZeros } from './answer';
 
 type Meanings = Record<string, string>;
 
-const SECURITY: Meanings = {
-  10: 'the authentication key is unknown',
-  11: 'the encryption key is unknown',
-  12: 'the requested security service is not available',
-  13: 'the security recipient is unknown',
-  14: 'the security originator is unknown',
-  15: 'the decrypted text has a syntax error',
-  16: 'security is not supported',
-  17: 'the length of the encrypted message is wrong',
-  18: 'the message authentication code failed',
+/** TA105. */
+export const NOTE_CODES: Meanings = {
+  0: 'no cause is given',
+  1: 'the control numbers in ISA13 and IEA02 differ',
+  2: 'the standard in ISA11 is not supported',
+  3: 'the version in ISA12 is not supported',
+  4: 'the segment terminator is invalid',
+  5: "the sender's qualifier in ISA05 is invalid",
+  6: 'the sender ID in ISA06 is invalid',
+  7: "the receiver's qualifier in ISA07 is invalid",
+  8: 'the receiver ID in ISA08 is invalid',
+  9: 'the receiver ID in ISA08 is unknown',
+  10: 'the authorization qualifier in ISA01 is invalid',
+  11: 'the authorization in ISA02 is invalid',
+  12: 'the security qualifier in ISA03 is invalid',
+  13: 'the security information in ISA04 is invalid',
+  14: 'the date in ISA09 is invalid',
+  15: 'the time in ISA10 is invalid',
+  16: 'the standards identifier in ISA11 is invalid',
+  17: 'the version in ISA12 is invalid',
+  18: 'the control number in ISA13 is invalid',
+  19: 'the request for an acknowledgement in ISA14 is invalid',
+  20: 'the test indicator in ISA15 is invalid',
+  21: 'the count of groups in IEA01 is invalid',
+  22: 'the envelopes are out of order',
+  23: 'it ends too early',
+  24: 'its content, such as a GS, is invalid',
+  25: 'the control number in ISA13 is a duplicate',
+  26: 'the element separator is invalid',
+  27: 'the component separator is invalid',
+  28: 'the date for deferred delivery is invalid',
+  29: 'the time for deferred delivery is invalid',
+  30: 'the time code for deferred delivery is invalid',
+  31: 'the grade of service is invalid',
+  32: 'the repetition separator is invalid',
 };
 
 /** AK905 to AK909. */
@@ -22,8 +49,22 @@ export const GROUP_CODES: Meanings = {
   4: 'the control numbers in GS and GE differ',
   5: 'the count of transaction sets is wrong',
   6: "the group's control number is invalid",
-  ...SECURITY,
+  10: 'the authentication key is unknown',
+  11: 'the encryption key is unknown',
+  12: 'the requested security service is not available',
+  13: 'the security recipient is unknown',
+  14: 'the security originator is unknown',
+  15: 'the decrypted text has a syntax error',
+  16: 'security is not supported',
+  17: 'the length of the encrypted message is wrong',
+  18: 'the message authentication code failed',
   19: "the group's control number is not unique in its interchange",
+  23: 'the security segment S3E is missing',
+  24: 'the security segment S3S is missing',
+  25: 'the security segment S4E is missing',
+  26: 'the security segment S4S is missing',
+  30: "the group's date is invalid",
+  31: "the group's time is invalid",
 };
 
 /** AK502 to AK506, and the same of IK5. */
@@ -47,6 +88,10 @@ export const SET_CODES: Meanings = {
   18: 'it does not belong in this functional group',
   19: 'its implementation convention reference is invalid',
   23: 'its control number is not unique in its group',
+  24: 'the security segment S3E is missing',
+  25: 'the security segment S3S is missing',
+  26: 'the security segment S4E is missing',
+  27: 'the security segment S4S is missing',
   I5: 'one or more segments break the implementation guide',
   I6: 'the implementation convention is not supported',
 };
@@ -129,11 +174,15 @@ export const SYNTAX_CODES: Meanings = {
   45: 'it has a trailing separator',
   46: 'the character set is not supported',
   47: "the envelope's functionality is not supported",
+  48: 'a dependency between elements is violated',
 };
+
+export function meaningOf(meanings: Meanings, code: string): string {
+  const known = withoutZeros(code);
+  return Object.hasOwn(meanings, known) ? (meanings[known] as string) : 'ask the partner what the code means';
+}
 
 /** The words for a code, followed by the code itself, which is what the partner will ask for. */
 export function explained(meanings: Meanings, code: string): string {
-  const known = code.replace(/^0+(?=\d)/, '');
-  const words = Object.hasOwn(meanings, known) ? meanings[known] : 'ask the partner what the code means';
-  return `${words} (code ${code.slice(0, 10)})`;
+  return `${meaningOf(meanings, code)} (code ${code.slice(0, 10)})`;
 }

@@ -47,6 +47,7 @@ function x12Answers(item: Fields, kind: '997' | '999'): Answer[] {
     ...answeredParties(item, 'sender', 'receiver'),
     groupParties: answeredParties(item, 'groupSender', 'groupReceiver'),
     group,
+    test: item.test === true,
     control: withoutZeros(control),
     causes: [],
     documents: [],
@@ -92,7 +93,15 @@ function x12Answers(item: Fields, kind: '997' | '999'): Answer[] {
 
 function contrlAnswer(item: Fields): Answer {
   const parties = answeredParties(item, 'sender', 'receiver');
-  const answer: Answer = { kind: 'CONTRL', standard: 'edifact', ...parties, control: '', causes: [], documents: [] };
+  const answer: Answer = {
+    kind: 'CONTRL',
+    standard: 'edifact',
+    ...parties,
+    test: item.test === true,
+    control: '',
+    causes: [],
+    documents: [],
+  };
   let segmentName = 'a segment';
   let document: DocumentAnswer | undefined;
   for (const segment of segmentsOf(item)) {

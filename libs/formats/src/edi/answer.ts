@@ -6,6 +6,8 @@ export interface Interchange extends Parties {
   /** Without leading zeros. */
   control: string;
   type: string;
+  /** Of an answer: that of its own interchange. */
+  test: boolean;
   /** GS01. */
   group?: string;
   /** GS02 and GS03, unless they are the interchange's own. */

@@ -2,11 +2,13 @@ import type { Fields } from '#core';
 import type { ByteText } from './byte-text';
 import type { Delimiters } from './segment';
 
-/** One level of enveloping. Its trailer holds a count, and then the reference that its header has in `control`. */
+/** One level of enveloping. Its trailer's `reference` repeats its header's `control`. */
 export interface Level {
   header: string;
   trailer: string;
   control: string;
+  count: string;
+  reference: string;
 }
 
 /** What X12 and EDIFACT call the same things. */

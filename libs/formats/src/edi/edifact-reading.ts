@@ -8,9 +8,9 @@ import type { EdiReadSettings } from './settings';
 
 export const EDIFACT: Standard = {
   noun: 'message',
-  interchange: { header: 'UNB', trailer: 'UNZ', control: 'UNB05' },
-  group: { header: 'UNG', trailer: 'UNE', control: 'UNG05' },
-  item: { header: 'UNH', trailer: 'UNT', control: 'UNH01' },
+  interchange: { header: 'UNB', trailer: 'UNZ', control: 'UNB05', count: 'UNZ01', reference: 'UNZ02' },
+  group: { header: 'UNG', trailer: 'UNE', control: 'UNG05', count: 'UNE01', reference: 'UNE02' },
+  item: { header: 'UNH', trailer: 'UNT', control: 'UNH01', count: 'UNT01', reference: 'UNT02' },
   binary: new Map(),
 };
 

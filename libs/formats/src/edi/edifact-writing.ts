@@ -145,7 +145,7 @@ export function edifactWriting(settings: Settings): WriteDialect<EdifactEnvelope
       UNH02_4: given(item, 'agency', 3) || 'UN',
       UNH02_5: given(item, 'association', 35),
     }),
-    interchangeOf: ({ type, sender, receiver }) => ({ standard: 'edifact', type, sender, receiver }),
+    interchangeOf: ({ type, sender, receiver, test }) => ({ standard: 'edifact', type, sender, receiver, test }),
     frame(envelope, { count, control, date, time, format }) {
       const { syntax, group, decimalMark } = envelope;
       const day = repeats(envelope) ? date : date.slice(2);

@@ -2,6 +2,7 @@ import { ItemError, MessageError, type Fields, type Value } from '#core';
 import { overLimit, quoted } from '../faults';
 import type { ItemSink } from '../format';
 import { NO_BYTES } from '../text/text-stream';
+import { withoutZeros } from './answer';
 import type { ByteText } from './byte-text';
 import { isEnvelopeTag, type Level, type Opening, type ReadDialect } from './dialect';
 import { elementOf } from './segment';
@@ -174,13 +175,12 @@ export class Envelopes {
   private mismatch(level: Level, header: Fields, trailer: Fields, count: number): string | undefined {
     if (this.settings.acceptMiscounts) return undefined;
     const hint = 'set "acceptMiscounts" if this sender is always wrong';
-    const said = elementOf(trailer, `${level.trailer}01`);
-    if (!isSame(said, String(count)))
-      return `${level.trailer}01 says ${quoted(said)}, but the count is ${count}; ${hint}`;
+    const said = elementOf(trailer, level.count);
+    if (!isSame(said, String(count))) return `${level.count} says ${quoted(said)}, but the count is ${count}; ${hint}`;
     const opened = elementOf(header, level.control);
-    const closed = elementOf(trailer, `${level.trailer}02`);
+    const closed = elementOf(trailer, level.reference);
     if (isSame(opened, closed)) return undefined;
-    return `${level.trailer}02 is ${quoted(closed)}, but ${level.control} is ${quoted(opened)}; ${hint}`;
+    return `${level.reference} is ${quoted(closed)}, but ${level.control} is ${quoted(opened)}; ${hint}`;
   }
 
   /** Segments as they came, within their own headers, and trailers that count `count`. */
@@ -202,5 +202,5 @@ export class Envelopes {
 }
 
 export function isSame(a: string, b: string): boolean {
-  return a === b || a.replace(/^0+(?=\d+$)/, '') === b.replace(/^0+(?=\d+$)/, '');
+  return a === b || withoutZeros(a) === withoutZeros(b);
 }

@@ -86,7 +86,10 @@ function withRepeat(earlier: Value | undefined, repeat: number, value: string): 
 
 /** An element of an envelope, without its padding. */
 export function elementOf(segment: Fields | undefined, name: string): string {
-  const value = segment?.[name];
+  return unpadded(segment?.[name]);
+}
+
+export function unpadded(value: Value | undefined): string {
   return typeof value === 'string' ? value.trim() : '';
 }
 

@@ -1,44 +1,12 @@
 import type { Fields } from '#core';
 import { quoted } from '../faults';
 import { withoutZeros, type Answer } from './answer';
+import { meaningOf, NOTE_CODES } from './answer-codes';
 import { elementOf } from './segment';
 
-/** By the note code in TA105. */
-const CAUSES = [
-  'no cause is given',
-  'the control numbers in ISA13 and IEA02 differ',
-  'the standard in ISA11 is not supported',
-  'the version in ISA12 is not supported',
-  'the segment terminator is invalid',
-  "the sender's qualifier in ISA05 is invalid",
-  'the sender ID in ISA06 is invalid',
-  "the receiver's qualifier in ISA07 is invalid",
-  'the receiver ID in ISA08 is invalid',
-  'the receiver ID in ISA08 is unknown',
-  'the authorization qualifier in ISA01 is invalid',
-  'the authorization in ISA02 is invalid',
-  'the security qualifier in ISA03 is invalid',
-  'the security information in ISA04 is invalid',
-  'the date in ISA09 is invalid',
-  'the time in ISA10 is invalid',
-  'the standards identifier in ISA11 is invalid',
-  'the version in ISA12 is invalid',
-  'the control number in ISA13 is invalid',
-  'the request for an acknowledgement in ISA14 is invalid',
-  'the test indicator in ISA15 is invalid',
-  'the count of groups in IEA01 is invalid',
-  'the envelopes are out of order',
-  'it ends too early',
-  'its content, such as a GS, is invalid',
-  'the control number in ISA13 is a duplicate',
-  'the element separator is invalid',
-  'the component separator is invalid',
-  'the date for deferred delivery is invalid',
-  'the time for deferred delivery is invalid',
-  'the time code for deferred delivery is invalid',
-  'the grade of service is invalid',
-  'the repetition separator is invalid',
-];
+export function isTestIsa(isa: Fields): boolean {
+  return /^[TI]/i.test(elementOf(isa, 'ISA15'));
+}
 
 const VERDICTS = new Map([
   ['R', (what: string) => `rejected ${what}`],
@@ -56,7 +24,7 @@ export function complaintOf(ta1: Fields, isa: Fields): string | undefined {
 
 function causeOf(ta1: Fields): string {
   const code = elementOf(ta1, 'TA105');
-  return `${CAUSES[Number(code)] ?? 'ask the partner what the code means'} (TA1 note code ${code || 'missing'})`;
+  return `${meaningOf(NOTE_CODES, code || '0')} (TA1 note code ${code || 'missing'})`;
 }
 
 /** A TA1 that accepts says nothing of the documents, so their 997 is still awaited. */
@@ -70,6 +38,7 @@ export function answerOfTa1(ta1: Fields, isa: Fields): Answer {
     control: withoutZeros(elementOf(ta1, 'TA101')),
     verdict: verdict === 'R' ? 'rejected' : verdict === 'A' || verdict === 'E' ? 'noted' : undefined,
     isOfEnvelope: true,
+    test: isTestIsa(isa),
     causes: verdict === 'A' ? [] : [causeOf(ta1)],
     documents: [],
   };

@@ -16,7 +16,8 @@ import type { EdiWriteSettings } from './settings';
 /** A group's or an interchange's trailer has six digits to count its items. */
 const REFERENCE_DIGITS = 6;
 export const MAX_COUNT = 10 ** REFERENCE_DIGITS - 1;
-const FIRST_REFERENCE = '1'.padStart(REFERENCE_DIGITS, '0');
+/** An item's reference until it has its place in a batch. */
+export const FIRST_REFERENCE = '1'.padStart(REFERENCE_DIGITS, '0');
 const MAX_PLANS = 10_000;
 const JOINED_PIECES = 2048;
 

@@ -2,13 +2,13 @@ import { ItemError, type Fields } from '#core';
 import { BEYOND_ASCII, type ByteText } from './byte-text';
 import { OPENING_LENGTH, withHeader, withPresent, type Opening, type ReadDialect, type Standard } from './dialect';
 import { elementOf } from './segment';
-import { complaintOf, noticeOf } from './ta1';
+import { complaintOf, isTestIsa, noticeOf } from './ta1';
 
 export const X12: Standard = {
   noun: 'transaction set',
-  interchange: { header: 'ISA', trailer: 'IEA', control: 'ISA13' },
-  group: { header: 'GS', trailer: 'GE', control: 'GS06' },
-  item: { header: 'ST', trailer: 'SE', control: 'ST02' },
+  interchange: { header: 'ISA', trailer: 'IEA', control: 'ISA13', count: 'IEA01', reference: 'IEA02' },
+  group: { header: 'GS', trailer: 'GE', control: 'GS06', count: 'GE01', reference: 'GE02' },
+  item: { header: 'ST', trailer: 'SE', control: 'ST02', count: 'SE01', reference: 'SE02' },
   binary: new Map([
     ['BIN', 2],
     ['BDS', 3],
@@ -93,7 +93,7 @@ export const x12Reading: ReadDialect = {
       sender: elementOf(interchange, 'ISA06'),
       receiver: elementOf(interchange, 'ISA08'),
       version: elementOf(group, 'GS08'),
-      test: /^[TI]/i.test(elementOf(interchange, 'ISA15')),
+      test: isTestIsa(interchange),
     };
     withPresent(value, {
       senderQualifier: elementOf(interchange, 'ISA05'),

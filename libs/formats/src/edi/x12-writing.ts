@@ -80,10 +80,10 @@ export function x12Writing(settings: Settings): WriteDialect<X12Envelope> {
     envelopeOf: (item, origin) => envelopeOf(settings.envelope, item, origin),
     syntaxOf: ({ interchangeVersion }) => ({ repeats: hasRepeats(interchangeVersion) }),
     headerOf: (_item, { type }) => ({ ST01: type }),
-    interchangeOf({ type, group, sender, receiver, groupSender, groupReceiver }) {
+    interchangeOf({ type, group, sender, receiver, groupSender, groupReceiver, test }) {
       const isSame = groupSender === sender && groupReceiver === receiver;
       const groupParties = isSame ? undefined : { sender: groupSender, receiver: groupReceiver };
-      return { standard: 'x12', type, group, sender, receiver, groupParties };
+      return { standard: 'x12', type, group, sender, receiver, groupParties, test };
     },
     frame(envelope, { count, control, date, time, format }) {
       const { sender, receiver, senderQualifier, receiverQualifier, interchangeVersion, version } = envelope;

@@ -95,7 +95,7 @@ class MarkLookAhead implements ItemSink {
     this.pass(() => this.sink.drop?.(note));
   }
 
-  acknowledge(acknowledgements: Acknowledgement[]): void {
+  acknowledge(acknowledgements: Iterable<Acknowledgement>): void {
     this.sink.acknowledge?.(acknowledgements);
   }
 

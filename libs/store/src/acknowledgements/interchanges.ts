@@ -79,13 +79,13 @@ export class Interchanges {
     await this.index.run(scripts.enter, { entries }, { durable: true });
   }
 
-  /** The id of the interchange that an answer is for. */
+  /** The id of the interchange that an answer is for. One from a partner's test system is for no production one. */
   async find(answer: Answer): Promise<string | undefined> {
     const { standard, control, group } = answer;
     const value = await this.index.command<string | null>('hget', `control:${control}`, [partiesKey(standard, answer)]);
     const id = value ? idOf(value) : await this.findByGroup(answer);
     const [record] = id ? await readInterchanges(this.keysOf(routeOfId(id)), [id]) : [];
-    return !group || record?.group === group ? record?.id : undefined;
+    return record && (!group || record.group === group) && (record.test || !answer.test) ? record.id : undefined;
   }
 
   /** The ids of those that have this control number, on any route. */

@@ -105,3 +105,21 @@ test('a later answer decides, unless it is a repeat or is only about the envelop
   const singly = ['AK2*810*1~AK5*R~AK9*R*1*1*0', 'AK2*810*2~AK5*A~AK9*A*1*1*1'].map((body) => x12(body));
   expect(after(...singly).outcome).toMatchObject({ state: 'partial', rejected: [0] });
 });
+
+test('an answer on some documents says nothing of the others', () => {
+  const [first, second, third] = [1, 2, 3].map((n) => x12(`AK2*810*${n}~AK5*A~AK9*A*1*1*1`));
+  const waiting = after(first, ta1('A*000'), third);
+  expect(waiting.outcome).toBeUndefined();
+  expect(waiting.answers[2].text).toBe('The 997 leaves 1 of 3 documents without an answer, and accepts the rest');
+  expect(after(first, ta1('A*000'), third, second).outcome.state).toBe('accepted');
+  expect(after(x12('AK9*R*3*3*0'), second).outcome).toMatchObject({ state: 'partial', rejected: [0, 2] });
+  expect(after(x12('AK9*P*3*3*1'), second).outcome.state).toBe('partial');
+});
+
+test('the codes for security segments, dates and dependencies have words too', () => {
+  expect([...x12('AK9*R*3*3*0*23*30').causes, ...contrl('4+48').causes]).toEqual([
+    'the security segment S3E is missing (code 23)',
+    "the group's date is invalid (code 30)",
+    'a dependency between elements is violated (code 48)',
+  ]);
+});

@@ -23,6 +23,8 @@ export interface Answers {
   /** Those that differed from each other, oldest first. */
   answers: { kind: string; atMs: number; message: string; text: string; hash: string }[];
   outcome?: Outcome;
+  /** Until there is an outcome: the places of the documents that answers on some of them have accepted. */
+  acceptedSoFar?: number[];
 }
 
 function bounded(errors: string[]): string[] {
@@ -35,12 +37,17 @@ function placeOf(control: string, count: number): number | undefined {
   return /^[1-9]\d*$/.test(control) && Number(control) <= count ? Number(control) - 1 : undefined;
 }
 
+/** Some partners answer an interchange's documents in several acknowledgements. Gives the places of one such. */
+function someOf(answer: Answer, count: number): number[] | undefined {
+  const places = [...new Set(answer.documents.flatMap(({ control }) => placeOf(control, count) ?? []))];
+  return places.length > 0 && places.length === answer.count && answer.count < count ? places : undefined;
+}
+
 function verdictOf(answer: Answer, count: number, earlier?: Outcome): Pick<Outcome, 'state' | 'rejected' | 'errors'> {
   const named = new Map(answer.documents.map((document) => [placeOf(document.control, count), document]));
   const hasStranger = answer.documents.some((one) => !one.isAccepted && placeOf(one.control, count) === undefined);
   named.delete(undefined);
   const places = [...named.keys()] as number[];
-  // Some partners answer an interchange's documents in several acknowledgements.
   const isUnnamed = (place: number) => places.length > 0 && !named.has(place);
   const errors = [
     ...(earlier?.errors.filter(([place]) => isUnnamed(place)) ?? []),
@@ -49,16 +56,19 @@ function verdictOf(answer: Answer, count: number, earlier?: Outcome): Pick<Outco
     .filter(([, list]) => list.length > 0)
     .sort(([a], [b]) => a - b)
     .slice(0, MOST_DOCUMENTS);
-  const isOfSome = places.length > 0 && places.length === answer.count && answer.count < count;
+  const isOfSome = !!someOf(answer, count);
+  const everyPlace = () => Array.from({ length: count }, (_, place) => place);
   if (answer.verdict === 'rejected' && !isOfSome) return { state: 'rejected', errors };
 
   let rejected = places.filter((place) => answer.verdict === 'rejected' || !named.get(place)?.isAccepted);
   const said = answer.verdict === 'partial' && !isOfSome ? count - (answer.accepted ?? count) : 0;
   if (said > rejected.length && places.length - rejected.length === answer.accepted)
-    rejected = Array.from({ length: count }, (_, place) => place).filter((place) => !named.get(place)?.isAccepted);
+    rejected = everyPlace().filter((place) => !named.get(place)?.isAccepted);
   else if (hasStranger || said > rejected.length || (answer.verdict === 'partial' && rejected.length === 0))
     return { state: 'partial', errors };
-  rejected = [...rejected, ...(earlier?.rejected?.filter(isUnnamed) ?? [])].sort((a, b) => a - b);
+  if (isOfSome && earlier?.state === 'partial' && !earlier.rejected) return { state: 'partial', errors };
+  const before = earlier?.rejected ?? (isOfSome && earlier?.state === 'rejected' ? everyPlace() : []);
+  rejected = [...rejected, ...before.filter(isUnnamed)].sort((a, b) => a - b);
   if (rejected.length === 0) return { state: 'accepted', errors };
   return { state: rejected.length === count ? 'rejected' : 'partial', rejected, errors };
 }
@@ -88,11 +98,17 @@ export function withAnswer(known: Answers, count: number, answer: Answer, messag
   if (known.answers.some((one) => one.hash === hash)) return known;
   const earlier = known.outcome;
   const judged = verdictOf(answer, count, earlier);
-  const text = textOf(answer, count, judged);
+  const some = !earlier && judged.state === 'accepted' && someOf(answer, count);
+  const soFar = some ? [...new Set([...(known.acceptedSoFar ?? []), ...some])] : undefined;
+  const acceptedSoFar = soFar && soFar.length < count ? soFar : undefined;
+  const text = acceptedSoFar
+    ? `The ${kind} leaves ${count - acceptedSoFar.length} of ${counted(count, 'document')} without an answer, and accepts the rest`
+    : textOf(answer, count, judged);
   // An interchange that was sent twice may be accepted by a 997, and then rejected as a duplicate by a TA1.
-  const decides = verdict !== 'noted' && (!isOfEnvelope || !earlier || earlier.isOfEnvelope);
+  const decides = verdict !== 'noted' && !acceptedSoFar && (!isOfEnvelope || !earlier || earlier.isOfEnvelope);
   return {
     answers: [...known.answers, { kind, atMs, message, text, hash }].slice(-MOST_ANSWERS),
     outcome: decides ? { ...judged, text, atMs, isOfEnvelope } : earlier,
+    acceptedSoFar: decides ? undefined : (acceptedSoFar ?? known.acceptedSoFar),
   };
 }

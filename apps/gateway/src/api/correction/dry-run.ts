@@ -1,6 +1,6 @@
 import type { Route } from '#config';
 import { itemId, parseJson, pauseIfDue, type Item, type ItemScope } from '#core';
-import { piecesOf, type Packed } from '#formats';
+import { answersOf, isEdi, piecesOf, type Packed } from '#formats';
 import { createMapper, openRecords, type Mapper } from '#mapping';
 import type { Letter } from '#store';
 
@@ -11,6 +11,9 @@ export interface Outcome {
   items: Item[];
   fault?: string;
 }
+
+/** Stands for a TA1, which is no record but is matched like one. */
+const TA1: Item = { value: { type: 'TA1' } };
 
 /**
  * Reads content for a dead letter as a splitter would, up to the point where its items are known. It sends nothing, and
@@ -43,6 +46,7 @@ export class DryRun {
   }
 
   async expand(record: Item): Promise<Outcome> {
+    if (this.isAnswer(record)) return this.passedOver(record);
     record.decimalComma ??= this.letter.details.decimalComma;
     const items = (await this.mapper.expand?.(record, this.scope(record))) ?? [record];
     if (!Array.isArray(items)) return { ...this.failed(items.error), record };
@@ -53,8 +57,14 @@ export class DryRun {
   /** Whether the route's `drop` lets any of the latest items pass. */
   async keepsAny(items: Item[]): Promise<boolean> {
     for (const [at, item] of items.entries())
-      if (!(await this.mapper.prepare(item, this.scope(item, at - items.length))).dropped) return true;
+      if (this.isAnswer(item) || !(await this.mapper.prepare(item, this.scope(item, at - items.length))).dropped)
+        return true;
     return false;
+  }
+
+  /** A partner's acknowledgement is matched before the route's `split` and `drop` see it. */
+  private isAnswer(item: Item): boolean {
+    return item === TA1 || (isEdi(this.route.read) && !!answersOf(item.value));
   }
 
   /** Of a file that has grown. They are not split again, and take no ids. */
@@ -86,6 +96,7 @@ async function* recordsOf(route: Route, packed: Packed): AsyncIterable<(Item | s
   const reader = openRecords(route)({
     item: (item) => found.push(item),
     fault: (error) => found.push(error),
+    answer: () => found.push(TA1),
   });
   try {
     for await (const piece of piecesOf(packed)) {

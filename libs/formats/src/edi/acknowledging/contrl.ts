@@ -1,8 +1,9 @@
 // The CONTRL message for an interchange, as in ISO 9735-4.
 import type { Fields } from '#core';
 import type { EdifactEnvelope } from '../edifact-writing';
-import { elementOf } from '../segment';
-import { FIRST_REFERENCE, rawFormat } from './raw-format';
+import { elementOf, unpadded, type Delimiters } from '../segment';
+import { FIRST_REFERENCE } from '../writer';
+import { joined, rawText } from './raw-format';
 import type { Flaw, GroupReceipt, InterchangeReceipt, Receipt } from './receipts';
 import type { Acknowledge, AcknowledgementEnvelope } from './writer';
 
@@ -23,25 +24,13 @@ function holdsOnlyContrl(items: Receipt[]): boolean {
   return items.length > 0 && items.every(isContrl);
 }
 
-const componentNames = new Map<string, string[]>();
-
 function componentsOf(element: string): string[] {
-  let names = componentNames.get(element);
-  if (names) return names;
-  names = Array.from({ length: MOST_COMPONENTS }, (_, at) => (at === 0 ? element : `${element}_${at + 1}`));
-  componentNames.set(element, names);
-  return names;
+  return Array.from({ length: MOST_COMPONENTS }, (_, at) => (at === 0 ? element : `${element}_${at + 1}`));
 }
 
-/** Copies an element with all its components. */
-function copy(header: Fields, from: string, segment: Fields, to: string): void {
-  const names = componentsOf(to);
-  const own = componentsOf(from);
-  for (const name in header) {
-    const at = own.indexOf(name);
-    if (at >= 0) segment[names[at] as string] = elementOf(header, name);
-  }
-}
+const MESSAGE_TYPE = componentsOf('UNH02');
+const GROUP_PARTIES = ['UNG02', 'UNG03'].map(componentsOf);
+const PARTIES = ['UNB02', 'UNB03'].map(componentsOf);
 
 /** The code of the first flaw of an interchange or group. */
 function codeOf({ flaws }: GroupReceipt): string | undefined {
@@ -54,34 +43,51 @@ function placeOf(flaw: Flaw | undefined, trailer: string): string {
   return flaw && flaw !== 'segment' ? trailer : '';
 }
 
-function ucm({ header, flaws, isRejected }: Receipt): Fields {
-  const segment: Fields = { tag: 'UCM', UCM01: elementOf(header, 'UNH01') };
-  copy(header, 'UNH02', segment, 'UCM02');
-  segment.UCM03 = isRejected ? REJECTED : ACKNOWLEDGED;
-  const flaw = flaws?.includes('segment') ? 'segment' : flaws?.[0];
-  return flaw ? Object.assign(segment, { UCM04: CODES[flaw], UCM05: placeOf(flaw, 'UNT') }) : segment;
-}
+/** Writes the segments that report on each level. */
+class Reports {
+  private readonly text: ReturnType<typeof rawText>;
 
-function ucf(group: GroupReceipt): Fields {
-  const segment: Fields = { tag: 'UCF', UCF01: elementOf(group.header, 'UNG05') };
-  copy(group.header, 'UNG02', segment, 'UCF02');
-  copy(group.header, 'UNG03', segment, 'UCF03');
-  const error = { UCF05: codeOf(group) ?? '', UCF06: placeOf(group.flaws?.[0], 'UNE') };
-  return Object.assign(segment, { UCF04: ACKNOWLEDGED }, error);
-}
+  constructor(private readonly delimiters: Delimiters) {
+    this.text = rawText(delimiters);
+  }
 
-/** Nothing is reported below a rejected interchange, so its UCI has the code of whatever broke it. */
-function uci(interchange: InterchangeReceipt, messages: Receipt[], isKept: boolean): Fields {
-  const { header, flaws, groups } = interchange;
-  const segment: Fields = { tag: 'UCI', UCI01: elementOf(header, 'UNB05') };
-  copy(header, 'UNB02', segment, 'UCI02');
-  copy(header, 'UNB03', segment, 'UCI03');
-  const codeWithin = () =>
-    messages.some((message) => message.flaws?.includes('unclosed')) ? CODES.unclosed : groups.map(codeOf).find(Boolean);
-  segment.UCI04 = isKept ? ACKNOWLEDGED : REJECTED;
-  segment.UCI05 = codeOf(interchange) ?? (isKept ? '' : (codeWithin() ?? ''));
-  segment.UCI06 = placeOf(flaws?.[0], 'UNZ');
-  return segment;
+  ucm({ header, flaws, isRejected }: Receipt): string {
+    const flaw = flaws?.includes('segment') ? 'segment' : flaws?.[0];
+    const [reference, type] = [this.text(unpadded(header.UNH01)), this.composite(header, MESSAGE_TYPE)];
+    const action = isRejected ? REJECTED : ACKNOWLEDGED;
+    return this.segment(['UCM', reference, type, action, flaw ? CODES[flaw] : '', placeOf(flaw, 'UNT')]);
+  }
+
+  ucf(group: GroupReceipt): string {
+    const { header, flaws } = group;
+    const parts = ['UCF', this.text(unpadded(header.UNG05))];
+    for (const party of GROUP_PARTIES) parts.push(this.composite(header, party));
+    parts.push(ACKNOWLEDGED, codeOf(group) ?? '', placeOf(flaws?.[0], 'UNE'));
+    return this.segment(parts);
+  }
+
+  /** Nothing is reported below a rejected interchange, so its UCI has the code of whatever broke it. */
+  uci(interchange: InterchangeReceipt, messages: Receipt[], isKept: boolean): string {
+    const { header, flaws, groups } = interchange;
+    const codeWithin = () =>
+      messages.some((message) => message.flaws?.includes('unclosed'))
+        ? CODES.unclosed
+        : groups.map(codeOf).find(Boolean);
+    const code = codeOf(interchange) ?? (isKept ? '' : (codeWithin() ?? ''));
+    const named = [this.text(unpadded(header.UNB05)), ...PARTIES.map((party) => this.composite(header, party))];
+    return this.segment(['UCI', ...named, isKept ? ACKNOWLEDGED : REJECTED, code, placeOf(flaws?.[0], 'UNZ')]);
+  }
+
+  segment(parts: string[]): string {
+    return joined(this.delimiters.element, parts);
+  }
+
+  private composite(header: Fields, names: string[]): string {
+    return joined(
+      this.delimiters.component,
+      names.map((name) => (name in header ? this.text(elementOf(header, name)) : '')),
+    );
+  }
 }
 
 function envelopeOf({ header, opening }: InterchangeReceipt): EdifactEnvelope {
@@ -114,19 +120,19 @@ export const acknowledgeWithContrl: Acknowledge = (interchange, isKept) => {
   if (!receiver || holdsOnlyContrl(messages)) return [];
 
   const { delimiters } = opening;
-  const format = rawFormat(delimiters);
+  const reports = new Reports(delimiters);
   const raw = envelopeOf(interchange);
   const { type, version, release } = raw;
   const segments = [
-    format({ tag: 'UNH', UNH01: FIRST_REFERENCE, UNH02: type, UNH02_2: version, UNH02_3: release, UNH02_4: 'UN' }),
-    format(uci(interchange, messages, isKept)),
+    reports.segment(['UNH', FIRST_REFERENCE, joined(delimiters.component, [type, version, release, 'UN'])]),
+    reports.uci(interchange, messages, isKept),
   ];
   for (const part of isKept ? [interchange, ...groups] : []) {
     if (holdsOnlyContrl(part.items)) continue;
-    if (part !== interchange) segments.push(format(ucf(part)));
-    for (const message of part.items) if (!isContrl(message)) segments.push(format(ucm(message)));
+    if (part !== interchange) segments.push(reports.ucf(part));
+    for (const message of part.items) if (!isContrl(message)) segments.push(reports.ucm(message));
   }
-  segments.push(format({ tag: 'UNT', UNT01: segments.length + 1, UNT02: FIRST_REFERENCE }));
+  segments.push(reports.segment(['UNT', String(segments.length + 1), FIRST_REFERENCE]));
   const envelope: AcknowledgementEnvelope<EdifactEnvelope> = { sender, receiver, delimiters, raw };
   return [{ type, partner: receiver, envelope: JSON.stringify(envelope), segments, terminator: delimiters.terminator }];
 };

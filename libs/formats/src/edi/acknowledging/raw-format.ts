@@ -1,24 +1,37 @@
-import type { Fields, Value } from '#core';
+import type { Fields } from '#core';
 import { fieldText } from '../../text/field-text';
 import { formatSegment, type Delimiters } from '../segment';
 
-/** The reference of an acknowledgement until it has its place in a batch. */
-export const FIRST_REFERENCE = '000001';
 /** No element that is repeated to its sender may be longer, in bytes. */
 const MAX_LENGTH = 140;
 /** No delimiter is one of these. */
 const PLAIN = /^[A-Z\d]*$/;
 
-/** Writes segments in raw text, without terminators. It never fails, whatever a partner has put in its headers. */
-export function rawFormat(delimiters: Delimiters): (segment: Fields) => string {
+/** Makes a value fit to stand in raw text. It never fails, whatever a partner has put in its headers. */
+export function rawText(delimiters: Delimiters): (value: string) => string {
   const { element, component, repetition, release, terminator } = delimiters;
-  function textOf(value: Value): string {
-    if (value === '') return value;
-    let text = fieldText(value).slice(0, MAX_LENGTH);
-    if (PLAIN.test(text)) return text;
-    for (const mark of release ? [release, element, component, repetition, terminator] : [element, terminator])
-      if (mark) text = text.replaceAll(mark, () => (release ? release + mark : ' '));
+  const marks = (release ? [release, element, component, repetition, terminator] : [element, terminator]).filter(
+    Boolean,
+  );
+  return (value) => {
+    if (value.length <= MAX_LENGTH && PLAIN.test(value)) return value;
+    let text = value.slice(0, MAX_LENGTH);
+    for (const mark of marks) text = text.replaceAll(mark, () => (release ? release + mark : ' '));
     return text;
-  }
-  return (segment) => formatSegment(segment.tag as string, segment, delimiters, textOf);
+  };
+}
+
+/** Writes segments in raw text, without terminators. */
+export function rawFormat(delimiters: Delimiters): (segment: Fields) => string {
+  const text = rawText(delimiters);
+  return (segment) => formatSegment(segment.tag as string, segment, delimiters, (value) => text(fieldText(value)));
+}
+
+/** A segment or composite of parts in raw text, without the empty ones at its end. It is far quicker than `rawFormat`. */
+export function joined(separator: string, parts: string[]): string {
+  let end = parts.length;
+  while (end > 1 && parts[end - 1] === '') end--;
+  let text = parts[0] ?? '';
+  for (let at = 1; at < end; at++) text += separator + (parts[at] as string);
+  return text;
 }

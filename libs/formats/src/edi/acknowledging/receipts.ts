@@ -155,8 +155,8 @@ export class Receipts implements SegmentSink {
 
   /** Gives the count that the trailer states. */
   private compare(level: Level, receipt: Receipt, trailer: Fields, count: number): string {
-    const stated = elementOf(trailer, `${level.trailer}01`);
-    if (!isSame(elementOf(receipt.header, level.control), elementOf(trailer, `${level.trailer}02`)))
+    const stated = elementOf(trailer, level.count);
+    if (!isSame(elementOf(receipt.header, level.control), elementOf(trailer, level.reference)))
       addFlaw(receipt, 'reference');
     if (!isSame(stated, String(count))) addFlaw(receipt, 'count');
     return stated;

@@ -8,8 +8,8 @@ import type { Packed } from '../../wrappers/unwrap';
  * Reads a dead message once more, to its end, and gives the acknowledgements that reject each of its interchanges. There
  * are none if its content is not what killed it, or if its wrapper or signature does not vouch for that content.
  */
-export async function rejectionsOf(packed: Packed, settings: ReadSettings): Promise<Acknowledgement[][]> {
-  const found: Acknowledgement[][] = [];
+export async function rejectionsOf(packed: Packed, settings: ReadSettings): Promise<Iterable<Acknowledgement>[]> {
+  const found: Iterable<Acknowledgement>[] = [];
   let isBroken = false;
   const open = formatNamed(settings.format).rejectingReader?.(settings, {
     acknowledge: (acknowledgements) => found.push(acknowledgements),

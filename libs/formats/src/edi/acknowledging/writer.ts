@@ -7,14 +7,14 @@ import { BEYOND_ASCII, byteText } from '../byte-text';
 import type { Delimiters } from '../segment';
 import { seriesBetween } from '../series';
 import type { EdiWriteSettings } from '../settings';
-import { MAX_COUNT, momentOf, type Parties, type WriteDialect } from '../writer';
-import { FIRST_REFERENCE, rawFormat } from './raw-format';
+import { FIRST_REFERENCE, MAX_COUNT, momentOf, type Parties, type WriteDialect } from '../writer';
+import { rawFormat } from './raw-format';
 import type { InterchangeReceipt } from './receipts';
 
 const MAX_PLANS = 10_000;
 
 /** An interchange's acknowledgements. Unless `isKept`, its message is a dead letter, and all of it is rejected. */
-export type Acknowledge = (interchange: InterchangeReceipt, isKept: boolean) => Acknowledgement[];
+export type Acknowledge = (interchange: InterchangeReceipt, isKept: boolean) => Iterable<Acknowledgement>;
 
 export interface AcknowledgementEnvelope<Envelope> extends Parties {
   delimiters: Delimiters;

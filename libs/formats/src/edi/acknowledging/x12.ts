@@ -1,9 +1,13 @@
 // The 997 or 999 for each functional group of an interchange, and its TA1.
+import type { Value } from '#core';
 import type { Acknowledgement } from '../../format';
-import { elementOf, type Delimiters } from '../segment';
+import { isAcknowledgement } from '../answer';
+import { elementOf, unpadded, type Delimiters } from '../segment';
+import { isTestIsa } from '../ta1';
+import { FIRST_REFERENCE } from '../writer';
 import { hasRepeats } from '../x12-reading';
 import type { X12Envelope } from '../x12-writing';
-import { FIRST_REFERENCE, rawFormat } from './raw-format';
+import { joined, rawText } from './raw-format';
 import type { Flaw, GroupReceipt, InterchangeReceipt, Receipt } from './receipts';
 import type { Acknowledge, AcknowledgementEnvelope } from './writer';
 
@@ -22,12 +26,12 @@ const GUIDE_OF_999 = '005010X231A1';
 const GUIDE = /(?<=^\d{6})X\d.*/;
 const NO_FLAWS: Flaw[] = [];
 
-function isAcknowledgement({ header }: Receipt): boolean {
-  return header.ST01 === '997' || header.ST01 === '999';
+function acknowledges({ header }: Receipt): boolean {
+  return isAcknowledgement(header.ST01);
 }
 
 function holdsOnlyAcknowledgements({ header, items }: GroupReceipt): boolean {
-  return items.length > 0 ? items.every(isAcknowledgement) : header.GS01 === 'FA';
+  return items.length > 0 ? items.every(acknowledges) : header.GS01 === 'FA';
 }
 
 /** An ISA has fixed widths, and takes only ASCII. */
@@ -44,13 +48,20 @@ function delimitersOf({ opening }: InterchangeReceipt, interchangeVersion: strin
   return { element, component, repetition: repeats, release: '', terminator };
 }
 
+/** The envelope of the 997s or 999s for the groups that have these elements in GS. */
+interface GroupEnvelope {
+  header: Receipt['header'];
+  version: string;
+  key: string;
+}
+
 /** Makes the acknowledgements of one interchange. */
 class X12Acknowledger {
   private readonly delimiters: Delimiters;
-  private readonly format: ReturnType<typeof rawFormat>;
+  private readonly text: ReturnType<typeof rawText>;
   /** That of a TA1. */
   private readonly envelope: X12Envelope;
-  private latest?: { raw: X12Envelope; key: string };
+  private latest?: GroupEnvelope;
 
   constructor(
     private readonly interchange: InterchangeReceipt,
@@ -59,7 +70,7 @@ class X12Acknowledger {
     const stated = elementOf(interchange.header, 'ISA12');
     const interchangeVersion = /^\d{5}$/.test(stated) ? stated : '00401';
     this.delimiters = delimitersOf(interchange, interchangeVersion);
-    this.format = rawFormat(this.delimiters);
+    this.text = rawText(this.delimiters);
     this.envelope = {
       type: 'TA1',
       version: '',
@@ -72,7 +83,7 @@ class X12Acknowledger {
       group: 'FA',
       agency: 'X',
       interchangeVersion,
-      test: /^[TI]/i.test(elementOf(interchange.header, 'ISA15')),
+      test: isTestIsa(interchange.header),
     };
   }
 
@@ -81,82 +92,87 @@ class X12Acknowledger {
     const [flaw] = interchange.flaws ?? NO_FLAWS;
     const isBroken = ({ flaws, items }: GroupReceipt) => flaws ?? items.some((set) => set.flaws?.includes('unclosed'));
     const code = flaw ? NOTE_CODES[flaw] : !isKept && interchange.groups.some(isBroken) ? INVALID_CONTENT : NO_ERROR;
-    const ta1 = this.format({
-      tag: 'TA1',
-      TA101: inIsa(interchange, 'ISA13', 9).padStart(9, '0'),
-      TA102: inIsa(interchange, 'ISA09', 6),
-      TA103: inIsa(interchange, 'ISA10', 4),
-      TA104: !isKept ? 'R' : flaw ? 'E' : 'A',
-      TA105: code,
-    });
-    return this.acknowledge('TA1', this.envelopeFor('TA1', '', '', ''), [ta1]);
+    const named = [
+      inIsa(interchange, 'ISA13', 9).padStart(9, '0'),
+      inIsa(interchange, 'ISA09', 6),
+      inIsa(interchange, 'ISA10', 4),
+    ];
+    const ta1 = this.segment(['TA1', ...named.map(this.text), !isKept ? 'R' : flaw ? 'E' : 'A', code]);
+    return this.acknowledge('TA1', this.keyOf(this.envelope), [ta1]);
   }
 
   ofGroup(group: GroupReceipt, type: string): Acknowledgement {
-    const { format, envelope } = this;
     const { header } = group;
-    const theirs = elementOf(header, 'GS08');
-    const release = theirs.replace(GUIDE, '') || `${envelope.interchangeVersion}0`;
+    const { version, key } = this.envelopeFor(group, type);
     const is999 = type === '999';
-    const version = is999 && release.slice(0, 6) <= VERSION_5010 ? GUIDE_OF_999 : release;
     const namesVersions = version >= VERSION_5010;
+    const theirs = namesVersions ? this.echo(header.GS08) : '';
     const segments = [
-      is999
-        ? format({ tag: 'ST', ST01: type, ST02: FIRST_REFERENCE, ST03: version })
-        : this.joined('ST', [type, FIRST_REFERENCE]),
-      format({
-        tag: 'AK1',
-        AK101: elementOf(header, 'GS01'),
-        AK102: elementOf(header, 'GS06') || '0',
-        AK103: namesVersions ? theirs : '',
-      }),
+      this.segment(['ST', type, FIRST_REFERENCE, is999 ? this.text(version) : '']),
+      this.segment(['AK1', this.echo(header.GS01), this.echo(header.GS06) || '0', theirs]),
     ];
     for (const set of group.items) this.addSet(segments, set, is999 ? 'IK5' : 'AK5', namesVersions);
     segments.push(this.ak9(group));
-    segments.push(this.joined('SE', [String(segments.length + 1), FIRST_REFERENCE]));
-    const groupSender = elementOf(header, 'GS03') || envelope.sender;
-    const groupReceiver = elementOf(header, 'GS02') || envelope.receiver;
-    return this.acknowledge(type, this.envelopeFor(type, version, groupSender, groupReceiver), segments);
+    segments.push(this.segment(['SE', String(segments.length + 1), FIRST_REFERENCE]));
+    return this.acknowledge(type, key, segments);
   }
 
   /** In a group that is rejected as a whole, only the sets with a flaw of their own are named. */
   private addSet(segments: string[], { header, flaws, isRejected }: Receipt, tag: string, namesVersion: boolean): void {
-    const [type, control] = [elementOf(header, 'ST01'), elementOf(header, 'ST02')];
+    const type = this.echo(header.ST01);
+    const control = this.echo(header.ST02);
     if (!type || !control || !(this.isKept || flaws)) return;
     const verdict = isRejected || !this.isKept ? 'R' : 'E';
     segments.push(
-      this.format({ tag: 'AK2', AK201: type, AK202: control, AK203: namesVersion ? elementOf(header, 'ST03') : '' }),
-      this.joined(tag, flaws ? [verdict, ...flaws.map((flaw) => SET_CODES[flaw])] : ['A']),
+      this.segment(['AK2', type, control, namesVersion ? this.echo(header.ST03) : '']),
+      this.segment(flaws ? [tag, verdict, ...flaws.map((flaw) => SET_CODES[flaw])] : [tag, 'A']),
     );
   }
 
   private ak9({ items, flaws = NO_FLAWS, stated = '' }: GroupReceipt): string {
-    const accepted = this.isKept ? items.filter(({ isRejected }) => !isRejected).length : 0;
+    const accepted = this.isKept ? items.reduce((count, { isRejected }) => (isRejected ? count : count + 1), 0) : 0;
     const isWhole = this.isKept && accepted === items.length;
     const hasFlaws = flaws.length > 0 || items.some((set) => set.flaws);
     const verdict = isWhole ? (hasFlaws ? 'E' : 'A') : accepted > 0 ? 'P' : 'R';
     const included = /^0*\d{1,6}$/.test(stated) ? Number(stated) : items.length;
-    const codes = flaws.flatMap((flaw) => GROUP_CODES[flaw] ?? []);
-    return this.joined('AK9', [verdict, included, items.length, accepted, ...codes]);
+    const parts = ['AK9', verdict, String(included), String(items.length), String(accepted)];
+    for (const flaw of flaws) if (GROUP_CODES[flaw]) parts.push(GROUP_CODES[flaw]);
+    return this.segment(parts);
   }
 
-  /** For a segment of codes and counts. */
-  private joined(tag: string, elements: (string | number)[]): string {
-    let text = tag;
-    for (const element of elements) text += this.delimiters.element + element;
-    return text;
+  private segment(parts: string[]): string {
+    return joined(this.delimiters.element, parts);
+  }
+
+  /** An element of the partner's, as it goes back. */
+  private echo(value: Value | undefined): string {
+    return this.text(unpadded(value));
   }
 
   /** Neighbouring groups mostly share an envelope, and comparing it costs far less than serialising it. */
-  private envelopeFor(type: string, version: string, groupSender: string, groupReceiver: string): string {
-    const { latest, delimiters, envelope } = this;
-    const isSame = latest?.raw.type === type && latest.raw.version === version;
-    if (isSame && latest.raw.groupSender === groupSender && latest.raw.groupReceiver === groupReceiver)
-      return latest.key;
-    const raw = { ...envelope, type, version, groupSender, groupReceiver };
-    const whole: AcknowledgementEnvelope<X12Envelope> = { sender: raw.sender, receiver: raw.receiver, delimiters, raw };
-    this.latest = { raw, key: JSON.stringify(whole) };
-    return this.latest.key;
+  private envelopeFor({ header }: GroupReceipt, type: string): GroupEnvelope {
+    const { latest, envelope } = this;
+    const isAlike = latest && latest.header.GS02 === header.GS02 && latest.header.GS03 === header.GS03;
+    if (isAlike && latest.header.GS08 === header.GS08) return latest;
+    const release = elementOf(header, 'GS08').replace(GUIDE, '') || `${envelope.interchangeVersion}0`;
+    const version = type === '999' && release.slice(0, 6) <= VERSION_5010 ? GUIDE_OF_999 : release;
+    const groupSender = elementOf(header, 'GS03') || envelope.sender;
+    const groupReceiver = elementOf(header, 'GS02') || envelope.receiver;
+    return (this.latest = {
+      header,
+      version,
+      key: this.keyOf({ ...envelope, type, version, groupSender, groupReceiver }),
+    });
+  }
+
+  private keyOf(raw: X12Envelope): string {
+    const { sender, receiver } = raw;
+    return JSON.stringify({
+      sender,
+      receiver,
+      delimiters: this.delimiters,
+      raw,
+    } satisfies AcknowledgementEnvelope<X12Envelope>);
   }
 
   private acknowledge(type: string, envelope: string, segments: string[]): Acknowledgement {
@@ -165,17 +181,14 @@ class X12Acknowledger {
 }
 
 export function x12Acknowledging(type: string): Acknowledge {
-  return (interchange, isKept) => {
+  return function* (interchange, isKept) {
     const { header, groups, items, hasAnswer } = interchange;
-    if (!elementOf(header, 'ISA06')) return [];
-    const acknowledger = new X12Acknowledger(interchange, isKept);
-    const ofGroups = groups.flatMap((group) =>
-      holdsOnlyAcknowledgements(group) ? [] : acknowledger.ofGroup(group, type),
-    );
     const hasNoGroup = groups.length === 0;
-    if (hasNoGroup && hasAnswer) return [];
+    if (!elementOf(header, 'ISA06') || (hasNoGroup && hasAnswer)) return;
+    const acknowledger = new X12Acknowledger(interchange, isKept);
     // Without a group to name, only a TA1 can reject it.
-    const needsTa1 = !isKept && hasNoGroup && !items.some(isAcknowledgement);
-    return elementOf(header, 'ISA14') === '1' || needsTa1 ? [acknowledger.ta1(), ...ofGroups] : ofGroups;
+    const needsTa1 = !isKept && hasNoGroup && !items.some(acknowledges);
+    if (elementOf(header, 'ISA14') === '1' || needsTa1) yield acknowledger.ta1();
+    for (const group of groups) if (!holdsOnlyAcknowledgements(group)) yield acknowledger.ofGroup(group, type);
   };
 }
