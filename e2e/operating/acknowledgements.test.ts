@@ -212,7 +212,7 @@ test('on Cluster, a route that answers its own interchanges settles them, and de
   await counts('invoices', { accepted: 1 });
   await gateway.reaches('orders', ({ dropped }) => dropped === 1);
 
-  for (const _ of range(2))
+  for (let sent = 0; sent < 2; sent++)
     await gateway.post('invoices', invoices(1, { receiver: 'UNANSWERED', groupReceiver: 'UNANSWERED' }));
   await counts('invoices', { awaited: 2 });
   const answer = ack('1~AK9*A*1*1*1', { from: 'UNANSWERED', group: 'UNANSWERED*US' });

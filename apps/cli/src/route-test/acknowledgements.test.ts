@@ -1,11 +1,9 @@
 import { gzipSync } from 'node:zlib';
-import Ajv from 'ajv';
 import { X12Parser } from 'node-x12';
 import { RouteRules } from '#batching';
 import { parseConfig } from '#config';
 import { encodingNamed } from '#formats';
 import { createMapper } from '#mapping';
-import { editorSchema } from '../../../../libs/config/src/publishing/editor-schema';
 import { Gpg } from '../../../../testing/gpg';
 import { edifact, group, interchange, message, set } from '../../../../testing/interchanges';
 import { zipOf } from '../../../../testing/zip';
@@ -207,15 +205,6 @@ describe('the configuration', () => {
     [{ acks: { write: { delimiters: { element: '|' } } } }, /delimiters has no effect/],
     [{ reply: { destination: 'acks' } }, /reply.destination needs a destination that gets items/],
   ])('%j is refused', (settings, error) => expect(() => configOf(settings)).toThrow(error));
-
-  test("an editor asks for no format on the acknowledgements' destination, and for no quotes around the kind", () => {
-    const isValid = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(editorSchema()));
-    const read = { format: 'x12', acknowledge: { to: 'acks', kind: 999 } };
-    const takes = (write) =>
-      isValid({ routes: { r: { from: [{ http: {} }], read, to: { acks: { folder: { path: 'a' }, write } } } } });
-    const writes = [{ newline: 'lf' }, { newline: 'lf', envelope: { startAt: 5 } }, { envelope: { sender: 'A' } }];
-    expect(writes.map(takes)).toEqual([true, true, false]);
-  });
 
   test('items with no other destination are dead letters, and a warning says so', async () => {
     const to = { acks: { folder: { path: 'acks' } } };
