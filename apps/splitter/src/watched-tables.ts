@@ -28,10 +28,12 @@ export async function loadTables(route: Route): Promise<void> {
 export function watchTables({ route, problems }: RouteStore): (() => void)[] {
   return (route.tables ?? []).map(({ name, settings, columns }) => {
     const step = `reading the table ${name}`;
-    const tell = (problem: string | undefined) =>
-      problem
-        ? problems.report('splitter', step, `${problem}. Its earlier rows stay in use`)
-        : problems.clear('splitter', step);
+    let isClear = false;
+    const tell = (problem: string | undefined) => {
+      if (problem) problems.report('splitter', step, `${problem}. Its earlier rows stay in use`);
+      else if (!isClear) problems.clear('splitter', step);
+      isClear = !problem;
+    };
     return tableFileOf(settings).watch({ columns, tell });
   });
 }

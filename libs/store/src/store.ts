@@ -25,6 +25,8 @@ import type { Trouble } from './troubles/trouble';
 
 /** A process with more routes than this closes the workers of those that are idle. */
 const WAKEFUL_ROUTES = 16;
+/** With more routes than this, the heartbeats of the idle ones would take much of a process's time at rest. */
+const MANY_ROUTES = 250;
 const PREDECESSORS_EVERY_MS = 250;
 const INSTALLATION = '_installation';
 const ALERTS = '_alerts';
@@ -151,7 +153,7 @@ export class Store {
   }
 
   startRoute({ heartbeat, route }: RouteStore): void {
-    heartbeat.start(this.routes.length > WAKEFUL_ROUTES && !route.reply);
+    heartbeat.start(this.routes.length > WAKEFUL_ROUTES && !route.reply, this.routes.length > MANY_ROUTES);
   }
 
   /** Call it once no service works on it. Its work stays in the store. */
@@ -183,7 +185,12 @@ export class Store {
 
   /** A route comes after those that it replaces, each of which goes after the ones before it. */
   private *storesOf(routes: Route[]): Iterable<RouteStore> {
-    const parts = { ...this.parts, processes: this.processes, configured: () => this.configured, queueNamed: this.queues.named };
+    const parts = {
+      ...this.parts,
+      processes: this.processes,
+      configured: () => this.configured,
+      queueNamed: this.queues.named,
+    };
     let replaced: RouteStore[] = [];
     for (const route of routes) {
       const store = new RouteStore(route, parts, replaced);

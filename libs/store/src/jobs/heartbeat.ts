@@ -14,6 +14,8 @@ import { WorkerLimit } from './worker-limit';
 
 const BUSY_TICK_MS = 1000;
 const IDLE_TICK_MS = 2500;
+/** Among hundreds of routes, for one that has nothing at all to do. News of work wakes it at once. */
+const RESTING_TICK_MS = 3 * IDLE_TICK_MS;
 const AWAKE_MS = 60_000;
 /** How long a route may go without a check of its queues while workers wait for their turn. */
 const CHECK_PUT_OFF_MS = 30_000;
@@ -51,6 +53,9 @@ export class Heartbeat {
   private timer?: NodeJS.Timeout;
   private state: 'new' | 'working' | 'stopped' = 'new';
   private awakeUntilMs = 0;
+  private mayRest = false;
+  /** The next beat is far off. */
+  private isResting = false;
   /** As of the last beat: how far this process's clock had been set back, and how often the store's. */
   private clocks?: { setBackMs: number; steps: number };
   private checkPutOffSinceMs?: number;
@@ -90,19 +95,25 @@ export class Heartbeat {
     };
   }
 
-  /** With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. */
-  start(sleeps: boolean): void {
+  /**
+   * With `sleeps`, the workers are closed while the route is idle, which delays its next message a little. With `rests`,
+   * it also beats less often then.
+   */
+  start(sleeps: boolean, rests = false): void {
     this.state = 'working';
+    this.mayRest = rests;
     this.store.jobs.onAdding = (queue, id) => {
       const worker = this.workers.find(({ service }) => service.queue === queue);
       worker?.nextJob.noteAdded(id);
       if (worker) this.open(worker, true);
+      this.endRest();
     };
     if (!sleeps) this.wake([], Infinity);
     void this.beat();
   }
 
   hear(topic: Topic): void {
+    this.endRest();
     if (topic === 'tasks') this.events.emit('tasks');
     else if (topic === 'flush') this.events.emit('deadline', 0);
     else this.wake([topic]);
@@ -144,16 +155,28 @@ export class Heartbeat {
   }
 
   private async beat(): Promise<void> {
-    await this.tick().catch((error: unknown) => this.report(error, 'The store failed a heartbeat'));
+    this.isResting = false;
+    const isQuiet = await this.tick().catch((error: unknown) => this.report(error, 'The store failed a heartbeat'));
     if (this.state === 'stopped') return;
     const awake = steadyNow() < this.awakeUntilMs;
     if (!awake) for (const worker of this.workers) void this.close(worker);
-    // On the same instants for every route, so that their calls share a write.
-    const everyMs = awake && !this.isCrowded ? BUSY_TICK_MS : IDLE_TICK_MS;
+    this.isResting = this.mayRest && !awake && isQuiet === true;
+    this.beatEvery(this.isResting ? RESTING_TICK_MS : awake && !this.isCrowded ? BUSY_TICK_MS : IDLE_TICK_MS);
+  }
+
+  /** On the same instants for every route, so that their calls share a write. */
+  private beatEvery(everyMs: number): void {
+    clearTimeout(this.timer);
     this.timer = setTimeout(() => void this.beat(), everyMs - (performance.now() % everyMs) + 1);
   }
 
-  private async tick(): Promise<void> {
+  private endRest(): void {
+    if (this.isResting && this.state === 'working') this.beatEvery(IDLE_TICK_MS);
+    this.isResting = false;
+  }
+
+  /** True if the route has nothing to do, now or at a known time. */
+  private async tick(): Promise<boolean> {
     const { routeKeys, route, destinations } = this.store;
     const tick = await routeKeys.run(scripts.tick, {
       worker: this.id,
@@ -162,7 +185,7 @@ export class Heartbeat {
       destinations: destinations.map(({ name }) => name),
     });
     this.removed = tick.removed;
-    if (this.state !== 'working') return;
+    if (this.state !== 'working') return false;
     this.recordMinute(tick.now);
     this.store.problems.review(!!tick.hasProblems).catch(() => undefined);
     if (tick.unappliedPauses) await applyPauses(this.store, tick.unappliedPauses);
@@ -171,7 +194,7 @@ export class Heartbeat {
     else if (tick.nextDeadlineMs !== undefined) this.events.emit('deadline', tick.nextDeadlineMs - tick.now);
     if (tick.checksJobs) this.checking ??= this.checkJobs(tick).finally(() => (this.checking = undefined));
     for (const worker of this.workers) worker.restoreCap().catch(() => undefined);
-    if (!tick.busy) return;
+    if (!tick.busy) return !tick.hasProblems && !tick.flushing && tick.nextDeadlineMs === undefined;
     this.wake(listOf(tick.withWork));
     const isAlone = Object.values(tick.workers).every((count) => count === 1);
     for (const worker of this.workers) {
@@ -180,6 +203,7 @@ export class Heartbeat {
     }
     if (tick.tasks) this.events.emit('tasks');
     for (const [destination, ids] of Object.entries(tick.skipped ?? {})) this.events.emit('skipped', destination, ids);
+    return false;
   }
 
   private recordMinute(nowMs: number): void {
