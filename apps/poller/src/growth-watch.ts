@@ -45,6 +45,10 @@ export class GrowthWatch {
     this.perSecond = isOnDisk ? EXAMINED_ON_DISK : EXAMINED_ON_SERVER;
   }
 
+  get isEmpty(): boolean {
+    return this.intakeWatches.size === 0;
+  }
+
   has(intake: string): boolean {
     return this.intakeWatches.has(intake);
   }

@@ -30,6 +30,10 @@ export class MailboxPoller {
   private readonly subject: string;
   private readonly handOver: HandOver;
   private cleanUpAtMs = 0;
+  /** The last pass went to its end, and found nothing to do or to wait for. */
+  private foundNothing = false;
+  /** 0 until the mailbox is first seen to stay empty. */
+  private restsFromMs = 0;
   private parked = 0;
   private freedWhenAsked = 0;
   private reportedParked?: number;
@@ -59,7 +63,7 @@ export class MailboxPoller {
     const { every } = this.polled.source;
     while (!stopping.aborted) {
       try {
-        const waitMs = await this.pass();
+        const waitMs = this.isAtRest() ? undefined : await this.pass();
         if (!this.polling.goesOn(waitMs !== undefined)) break;
         const cooldownMs = Math.max(waitMs ?? idlePauseMs(every), this.settling.cooldownMs(performance.now()));
         await policy.during(sleepUnlessAborted(Math.min(cooldownMs, every), stopping));
@@ -72,6 +76,18 @@ export class MailboxPoller {
       }
     }
     this.polling.end(this.polled.mailbox.obstacle());
+  }
+
+  /** Whether a pass would find nothing again. That keeps a thousand idle mailboxes cheap. */
+  private isAtRest(): boolean {
+    const { polled } = this;
+    const nowMs = steadyNow();
+    if (!this.foundNothing || this.polling.isThorough || nowMs >= this.cleanUpAtMs) return false;
+    if (polled.mailbox.isStillEmpty?.())
+      return nowMs >= (this.restsFromMs ||= nowMs) && this.tasks.watches.hasNothingFor(polled);
+    // Another poller may have taken a file, whose watch this one has yet to hear of.
+    if (this.restsFromMs > 0) this.restsFromMs = nowMs + CLEAN_UP_EVERY_MS;
+    return false;
   }
 
   private holdBack(files: MailFile[]): void {
@@ -88,6 +104,7 @@ export class MailboxPoller {
   async pass(): Promise<number | undefined> {
     const { policy } = this.context;
     const { mailbox, line } = this.polled;
+    this.foundNothing = false;
     if (!(await this.handOver.isComplete())) return ASK_AGAIN_MS;
     if (steadyNow() >= this.cleanUpAtMs) await this.cleanUp();
     if (this.formerMarkers?.size !== 0) this.formerMarkers = await this.tasks.formerMarkers(this.polled);
@@ -112,6 +129,7 @@ export class MailboxPoller {
     await this.noteParked(waiting + (mailbox.unmarked ?? 0));
     if (await this.takeAll(due)) return 0;
     const soonestMs = Math.min(waitMs, (nextMs ?? Infinity) - performance.now());
+    this.foundNothing = files.length === 0 && formerMarkers.size === 0 && !obstacle;
     return soonestMs === Infinity ? undefined : Math.ceil(soonestMs) + 1;
   }
 

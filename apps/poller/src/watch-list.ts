@@ -32,6 +32,11 @@ export class WatchList {
     this.catchUpAtMs = 0;
   }
 
+  /** As far as this process has heard. */
+  hasNothingFor(polled: PolledMailbox): boolean {
+    return this.catchUpAtMs > 0 && this.watches.get(polled)?.isEmpty !== false;
+  }
+
   /** The mailbox's watch, refreshed from the store. Undefined for a mailbox that the route no longer has. */
   async current({ line, source }: PolledMailbox): Promise<GrowthWatch | undefined> {
     await this.catchUp();

@@ -6,6 +6,8 @@ import { History, type Connection, type Purged, type RouteStore } from '#store';
 
 const BUSY_MS = 200;
 const IDLE_MS = 15_000;
+/** With hundreds of routes, each idle one is looked at less often than that. */
+const IDLE_MS_PER_ROUTE = 60;
 const SPILL_RETRY_MS = 5000;
 const ORPHANS_EVERY_MS = 3_600_000;
 /** An undelivered payload that has waited this long moves to the spill. */
@@ -89,7 +91,8 @@ export class HistoryCleaner {
       // Nothing that is sent from now on can be overdue sooner.
       ...route.store.route.to.map(({ write }) => state.now + Math.max(BUSY_MS, acknowledgeWithinOf(write) ?? Infinity)),
     );
-    route.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : IDLE_MS, expiresMs - state.now);
+    const idleMs = Math.max(IDLE_MS, this.routes.length * IDLE_MS_PER_ROUTE);
+    route.dueMs = state.more ? 0 : steadyNow() + Math.min(changing ? BUSY_MS : idleMs, expiresMs - state.now);
     const longAgoMs = state.now - WAITED_LONG_MS;
     const overdue = (state.oldestResidentMs ?? Infinity) <= longAgoMs;
     if (!overdue && state.trash.length === 0) return state.more;

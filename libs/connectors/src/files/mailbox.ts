@@ -64,6 +64,10 @@ export class FileMailbox implements Mailbox {
     return new Archive(this.fs, folderPath(posix.isAbsolute(path) ? path : `${this.root}/${path}`));
   }
 
+  isStillEmpty(): boolean {
+    return this.emptyVersion !== undefined && this.emptyVersion === this.fs.versionOfFolder?.(`${this.root}/.`);
+  }
+
   async list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]> {
     const version = this.fs.versionOfFolder?.(`${this.root}/.`);
     if (version !== undefined && version === this.emptyVersion) return [];

@@ -95,6 +95,8 @@ export interface Mailbox {
    * One call at a time.
    */
   list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]>;
+  /** True if it is known, at next to no cost, that the mailbox has not changed since it was listed as empty. */
+  isStillEmpty?(): boolean;
   /** Whether the file still lies in the mailbox, unchanged. */
   isAsListed(file: Pick<MailFile, 'path' | 'version'>): Promise<boolean>;
   /** How many files the last listing left out because their marker has not come. */
