@@ -10,7 +10,7 @@ const { planOf } = require('./plan');
 
 const USAGE = 'Usage: npm run chaos -- [--seeds 1-10,15] [--parallel 2] [--keep]';
 /** Beyond a trial's own limit, for one that hangs. */
-const SEED_LIMIT_MS = 300_000;
+const SEED_LIMIT_MS = 480_000;
 const VIOLATIONS_SHOWN = 8;
 
 function readOptions() {

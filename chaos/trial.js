@@ -21,13 +21,24 @@ const { tradeOf } = require('./trading/load');
 const { Trader } = require('./trading/trader');
 const { Writers } = require('./writers');
 
-const LIMIT_MS = 150_000;
+/** A seed fails when no item has moved for this long. A busy machine makes it slow, but does not make it stand still. */
+const STALL_MS = 75_000;
+const LIMIT_MS = 360_000;
 /** The status does not show a file that has yet to be noticed, or to be seen to grow. It gets this long to show up. */
 const NOTICE_MS = 15_000;
 
 const atRest = ({ parked, unsplit, unassigned, inFlight, destinations }) =>
   parked + unsplit + unassigned + inFlight === 0 &&
   Object.values(destinations).every(({ pending, acknowledgements }) => pending === 0 && !acknowledgements?.awaited);
+
+const movesOf = (routes) =>
+  String(
+    routes.map(({ items, deadEver, destinations }) => [
+      items,
+      deadEver,
+      ...Object.values(destinations).map(({ delivered }) => delivered),
+    ]),
+  );
 
 /** Whether the last good item of each mailbox and each stalled file has reached a receiver. */
 function hasSeenAllFiles({ files, deliveries }) {
@@ -38,11 +49,12 @@ function hasSeenAllFiles({ files, deliveries }) {
 }
 
 /** Reads the status until the faults have healed, all is sent, and two looks in a row find nothing left to do. */
-async function watch({ fleet, operator, traders, signal }, record) {
+async function watch({ fleet, operator, traders, signal, stall }, record) {
   for (let quietSinceMs; ; await sleep(operator.isCalm ? 500 : 1000)) {
     if (signal.aborted)
       return record.troubles.push(`it did not drain${operator.isCalm ? '' : ', and senders still wait'}`);
     const status = await fleet.status();
+    if (status && movesOf(status) !== movesOf(record.status)) stall.refresh();
     record.status = status ?? record.status;
     record.mostInFlight = Math.max(record.mostInFlight, ...record.status.map(({ inFlight }) => inFlight));
     if (![operator, ...traders].every(({ isDone }) => isDone) || !status?.every(atRest)) quietSinceMs = undefined;
@@ -75,8 +87,10 @@ async function play(trial, record) {
 
   const startMs = performance.now();
   const reach = async (atMs) => startMs + atMs > performance.now() && sleep(startMs + atMs - performance.now());
-  const signal = AbortSignal.timeout(LIMIT_MS);
-  Object.assign(trial, { store: installation.server, fleet, writers, traders, reach, signal });
+  const stopper = new AbortController();
+  const [stall] = [STALL_MS, LIMIT_MS].map((ms) => setTimeout(() => stopper.abort(), ms));
+  const { signal } = stopper;
+  Object.assign(trial, { store: installation.server, fleet, writers, traders, reach, signal, stall });
   Object.assign(trial, { requests: record.requests, inTurn: takingTurns(), isChanged: false, revision: 0 });
   const operator = (trial.operator = new Operator(trial, record));
   const trouble = (who) => (error) => record.troubles.push(`${who} failed: ${error.stack}`);

@@ -24,7 +24,7 @@ beforeAll(() => {
     const [, evidence] = new RegExp(`evidence: (.*seed-${seed})$`, 'm').exec(run.stdout) ?? [];
     return evidence && JSON.parse(fs.readFileSync(path.join(evidence, 'record.json'), 'utf8'));
   });
-}, 320_000);
+}, 500_000);
 
 afterAll(() => run?.status === 0 && fs.rmSync(folder, { recursive: true, force: true }));
 

@@ -52,6 +52,9 @@ test('dead letters stop their own route at its share, status names them, and dis
   const { site, millrace, api, expectHealthy, whileHealthy } = await besideHealthy({ orders: fromInbox }, { store });
   site.write('in/wrong.csv', csvOf(ROWS));
   const isStopped = (status) => status.problems.some(({ step }) => step === 'storing items') && status.unassigned === 0;
+  // In steps, since on a busy machine they take longer together than one wait may.
+  for (const dead of [20_000, 40_000, 60_000])
+    await whileHealthy(millrace.reaches('orders', (status) => status.dead >= dead || isStopped(status)));
   const status = await whileHealthy(millrace.reaches('orders', isStopped));
   expect(status.dead).toBeLessThan(ROWS);
   expect(shareProblem(status)).toMatch(/MiB for dead letters\. Retry or discard them/);

@@ -7,8 +7,8 @@
 
 -- @include ../../assigning/include/batches.lua
 
--- An answer is applied before its message is committed, so after a crash it has to match once more.
-local LEAST_KEPT_MS = 60 * 1000
+-- An answer is applied before its message is committed, so it has to match once more after a crash and a restart.
+local LEAST_KEPT_MS = 15 * 60 * 1000
 local UNSENT_KEPT_MS = 24 * 3600 * 1000
 
 local function readInterchange(id)
