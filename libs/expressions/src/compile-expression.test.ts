@@ -146,7 +146,10 @@ describe.each([
     ['$reduce([1..40], function($a, $b) { $a & $a }, "x")', /more than 64 MiB/],
     ['($f := function($n) { 1 + $f($n) }; $f(1))', /too deeply/],
   ])('%s fails', async (source, message) => {
+    // The clock stands still, or on a busy machine the limit of time would come before that of depth.
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(0);
     const error = await find(form(source)).catch((thrown) => thrown);
+    clock.mockRestore();
     expect(error).toBeInstanceOf(ItemError);
     expect(error.message).toMatch(message);
     expect(error.message).toContain(source);
