@@ -28,8 +28,8 @@ test('a route test reads and writes by a copybook beside the configuration', asy
   expect(readFileSync(join(folder, 'tests/a/expected/d/a.dat'), 'hex')).toBe('00070000f21c2d');
 });
 
-test('the read command takes the copybook of a route, with other settings over it', () => {
-  const { settings } = readPlan({ config, route: 'r', set: ['newline=rdw'] });
+test('the read command takes the copybook of a route, with other settings over it', async () => {
+  const { settings } = await readPlan({ config, route: 'r', set: ['newline=rdw'] });
   expect(settings).toMatchObject({ newline: 'rdw', fields: [{ name: 'N' }, { name: 'T', variable: true }] });
 });
 
