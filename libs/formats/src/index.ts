@@ -28,6 +28,7 @@ export { factsOfMember, membersOf, packedIn, unwrapped, type Packed } from './wr
 export type * from './wrappers/wrapper';
 export { metaOfParts } from './xml/parts';
 export { endsWithLineBreak, readTable } from './tables/read-table';
-export type { TableRow, TableRows } from './tables/table-rows';
+export type { TableRow } from './tables/packed-rows';
+export type { TableRows } from './tables/table-rows';
 export { tableSettings, type TableSettings } from './tables/settings';
 export { nameTables, renewTableFile, tableFileOf, type RouteTable } from './tables/route-tables';

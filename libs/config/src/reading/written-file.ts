@@ -168,10 +168,11 @@ export class WrittenFile {
       return refuse(`has each: ${name}, which is not under tables.${hint}`, each.offset);
     }
     if (!table.rows) return [];
-    const { rows, numbers, columns } = table.rows;
-    if (this.rows.size + rows.length > MAX_ROWS)
+    const { rows } = table;
+    const { numbers, columns } = rows;
+    if (this.rows.size + rows.count > MAX_ROWS)
       return refuse(`would make more than the limit of ${MAX_ROWS} routes from rows.`);
-    return rows.map((cells, at) => ({ cells, columns, file: table.file, number: numbers[at] as number, template }));
+    return numbers.map((number, at) => ({ cells: rows.at(at), columns, file: table.file, number, template }));
   }
 
   private nameFrom(row: Row, written: string, path: SettingPath, offset: number): string | undefined {

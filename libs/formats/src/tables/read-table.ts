@@ -4,8 +4,9 @@ import { errorCode, errorText, formatSize, isFields, MiB, setField, stringifyJso
 import type { ItemSink } from '../format';
 import { PieceReader, readPieces } from '../reading-loop';
 import { formatNamed, openReader, type ReadSettings } from '../registry';
+import type { TableRow } from './packed-rows';
 import { formatOfTable, type TableSettings } from './settings';
-import { TableRows, type TableRow } from './table-rows';
+import { TableRows } from './table-rows';
 
 const MAX_FILE_BYTES = 256 * MiB;
 const UNPACKED = { maxExpandedBytes: MAX_FILE_BYTES, maxArchiveBytes: MAX_FILE_BYTES };
@@ -36,7 +37,7 @@ async function readRows(settings: TableSettings): Promise<TableRows> {
   const table = new TableRows(settings.key);
   const sink: ItemSink = {
     item(item) {
-      const place = table.rows.length + 1;
+      const place = table.count + 1;
       if (read.format === 'json') table.add(rowOfJson(item, place), place);
       else table.add(item.value as TableRow, item.line ?? place);
     },

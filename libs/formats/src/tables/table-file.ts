@@ -2,10 +2,11 @@ import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorText, UnavailableError } from '#core';
+import type { TableRow } from './packed-rows';
 import type { LookupTable } from '#expressions';
 import { readTable } from './read-table';
 import { formatOfTable, type TableSettings } from './settings';
-import type { TableRow, TableRows } from './table-rows';
+import type { TableRows } from './table-rows';
 
 const POLL_MS = 500;
 /** A changed file is read once it has stayed the same for this long. */
@@ -139,20 +140,20 @@ export class TableFile implements LookupTable {
     return inode === this.inode && formatOfTable(this.settings) === 'csv' ? this.rows : undefined;
   }
 
-  private looksCut({ rows, endsLine }: TableRows, version: Version): boolean {
+  private looksCut({ count, endsLine }: TableRows, version: Version): boolean {
     const before = this.overwritten(version);
-    return !!before && (rows.length < before.rows.length || (before.endsLine && !endsLine));
+    return !!before && (count < before.count || (before.endsLine && !endsLine));
   }
 
   /** However long its writer pauses, a file that has lost its final line break and some content is not whole. */
-  private cutRow({ rows, endsLine }: TableRows, version: Version): string | undefined {
+  private cutRow(rows: TableRows, version: Version): string | undefined {
     const before = this.overwritten(version);
-    if (endsLine || !before?.endsLine) return undefined;
-    const last = rows.at(-1) ?? {};
+    if (rows.endsLine || !before?.endsLine) return undefined;
+    const last = rows.count > 0 ? rows.at(rows.count - 1) : {};
     const earlier = before.find((this.settings.key ?? []).map((column) => last[column] ?? '')) ?? {};
     const isShortened = ([column, cell]: [string, string]) =>
       earlier[column] !== cell && earlier[column]?.startsWith(cell);
-    if (rows.length >= before.rows.length && !Object.entries(last).some(isShortened)) return undefined;
+    if (rows.count >= before.count && !Object.entries(last).some(isShortened)) return undefined;
     return `${basename(this.settings.file)} seems to stop within a row. If it is whole, end it with a line break`;
   }
 

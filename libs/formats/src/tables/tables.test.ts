@@ -147,8 +147,20 @@ test('a key of several cells finds the row that has them all, and no other', () 
   const holds = fc.property(fc.uniqueArray(key, { selector: String }), key, (keys, wanted) => {
     const rows = new TableRows(['x', 'y', 'z']);
     keys.forEach(([x, y, z], at) => rows.add({ x, y, z }, at));
-    expect(keys.map((one) => rows.find(one))).toEqual(rows.rows);
-    expect(rows.find(wanted)).toBe(rows.rows[keys.map(String).indexOf(String(wanted))]);
+    expect(keys.map((one) => rows.find(one))).toEqual(keys.map(([x, y, z]) => ({ x, y, z })));
+    const place = keys.map(String).indexOf(String(wanted));
+    expect(rows.find(wanted)).toBe(place < 0 ? undefined : rows.at(place));
   });
   fc.assert(holds, { seed: 1 });
+});
+
+test('a large table gives every row as it was added, and names a repeated key', () => {
+  const cells = ['', 'Köln 😀', '"\\\n', '\ud800', 'null'];
+  const rowAt = (at) => ({ id: String(at), ...(at % 3 > 0 && { [at < 25_000 ? 'a' : '__proto__']: cells[at % 5] }) });
+  const rows = new TableRows(['id']);
+  const added = Array.from({ length: 30_000 }, (_, at) => rowAt(at));
+  added.forEach((row, at) => rows.add(row, at + 2));
+  expect(JSON.stringify(added.map(({ id }) => rows.find([id])))).toBe(JSON.stringify(added));
+  expect(rows.find(['30000'])).toBeUndefined();
+  expect(() => rows.add(rowAt(29_000), 30_002)).toThrow('rows 29002 and 30002 have the same key, "29000"');
 });
