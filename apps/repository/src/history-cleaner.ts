@@ -23,7 +23,7 @@ const EVICT_TRACES_AT = 0.42;
  */
 const LEFT_FOR_TRACES = 0.1;
 /** What a server uses with its scripts and connections, and no data. */
-const SERVER_BYTES = 3 * MiB;
+const SERVER_BYTES = 3.5 * MiB;
 
 interface RouteHistory {
   store: RouteStore;
