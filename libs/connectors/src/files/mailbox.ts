@@ -65,12 +65,16 @@ export class FileMailbox implements Mailbox {
   }
 
   isStillEmpty(): boolean {
-    return this.emptyVersion !== undefined && this.emptyVersion === this.fs.versionOfFolder?.(`${this.root}/.`);
+    return this.emptyVersion !== undefined && this.emptyVersion === this.folderVersion();
+  }
+
+  private folderVersion(): string | undefined {
+    return this.fs.versionOfFolder?.(`${this.root}/.`);
   }
 
   async list(isKept?: (path: string) => boolean, isReleased?: (file: MailFile) => boolean): Promise<MailFile[]> {
-    const version = this.fs.versionOfFolder?.(`${this.root}/.`);
-    if (version !== undefined && version === this.emptyVersion) return [];
+    if (this.isStillEmpty()) return [];
+    const version = this.folderVersion();
     this.emptyVersion = undefined;
     const { root, selection, obstacles, lister } = this;
     const { recursive } = this.source;
